@@ -1,0 +1,95 @@
+package contributions
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	decoration = "[\\s\\p{Zs}*_`]*"
+	separator  = `[:：—–―-]+|\.(?:\s|$)`
+)
+
+var (
+	// label matches the head of a position: "OBJECT-1 [judgment]:", "**P2 (OBJECTION)**:", "⚠️ Disagree —".
+	label = regexp.MustCompile(`(?i)^[^\pL\pN]*(?:(?:[a-z]{0,3}|position\s*)-?\d+[^\pL\pN]+)?` +
+		`((?:partial(?:ly)?\s+|strong(?:ly)?\s+|minor\s+|major\s+)?` +
+		`(agree(?:ments?|d)?|object(?:ions?)?|disagree(?:ments?)?|recommend(?:ations?|ed)?))` +
+		`(?:[-\s#]*\d+\s*([:：(（\[*)—–]|$))?`)
+	qualifier = regexp.MustCompile(`^[)\]）]?` + decoration + `((?:[(（\[][^)）\]]*[)）\]]` + decoration + `)*)(` + separator + `)?`)
+	classTag  = regexp.MustCompile(`(?i)^[(\[](judge?ment|knowledge)[)\]][:\s]*`)
+	nothing   = regexp.MustCompile(`(?i)^[\s*_(（]*(none|nothing|n/a|no(?: \w+)? (?:objections?|positions?)|なし|特になし|ありません|없음|없습니다|[-—–])[\s*_)）.。!]*$`)
+)
+
+// readLabel splits a line that starts with a stance.
+func readLabel(line string) (Position, bool) {
+	at := label.FindStringSubmatchIndex(line)
+	if at == nil {
+		return Position{}, false
+	}
+	word, end := line[at[4]:at[5]], at[1]
+	if at[6] >= 0 {
+		end = at[6]
+	}
+	tail := qualifier.FindStringSubmatch(line[end:])
+	rest := line[end+len(tail[0]):]
+	// Without a separator, only capitals tell "OBJECT to the split" from "Object storage is cheap".
+	shouted := word == strings.ToUpper(word) && tail[0] != ""
+	compound := tail[0] == "-" && !strings.HasPrefix(rest, " ")
+	if compound || (tail[2] == "" && rest != "" && !shouted) {
+		return Position{}, false
+	}
+	if closing := strings.TrimLeft(rest, "*_"); closing == "" || strings.Count(line[:len(line)-len(rest)], "**")%2 == 1 || closing[0] == ' ' {
+		rest = closing
+	}
+	rest = strings.TrimSpace(rest)
+	tag := classTag.FindString(rest)
+	return Position{Stance: stanceOf(word), Class: classIn(tail[1] + tag), Text: rest[len(tag):]}, true
+}
+
+func stanceOf(word string) Stance {
+	switch word = strings.ToLower(word); {
+	case strings.HasPrefix(word, "agree"):
+		return Agree
+	case strings.HasPrefix(word, "recommend"):
+		return Recommend
+	}
+	return Object
+}
+
+func classIn(s string) string {
+	switch s = strings.ToLower(s); {
+	case strings.Contains(s, "judgment"), strings.Contains(s, "judgement"):
+		return "judgment"
+	case strings.Contains(s, "knowledge"):
+		return "knowledge"
+	}
+	return ""
+}
+
+// readRow reads a table row in which any one cell holds the stance.
+func readRow(line string) (Position, bool) {
+	var position Position
+	var words []string
+	class := ""
+	for cell := range strings.SplitSeq(strings.Trim(line, "| \t"), "|") {
+		cell = strings.TrimSpace(cell)
+		labelled, ok := readLabel(cell)
+		switch {
+		case ok && position.Stance == "":
+			position, cell = labelled, labelled.Text
+		case len(cell) < 14 && classIn(cell) != "":
+			class, cell = classIn(cell), ""
+		case strings.Trim(cell, "0123456789#") == "":
+			cell = ""
+		}
+		if cell != "" {
+			words = append(words, cell)
+		}
+	}
+	if position.Class == "" {
+		position.Class = class
+	}
+	position.Text = strings.Join(words, " — ")
+	return position, position.Stance != ""
+}

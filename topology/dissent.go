@@ -1,0 +1,178 @@
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Fate is how a dissent ended. Until something closes it, a dissent is maintained, so none can vanish.
+type Fate string
+
+// The fates.
+const (
+	Maintained Fate = "maintained"
+	Accepted   Fate = "accepted"
+	Withdrawn  Fate = "withdrawn"
+	Ruled      Fate = "ruled"
+)
+
+const (
+	judgment  = "judgment"
+	knowledge = "knowledge"
+)
+
+type route int
+
+const (
+	unrouted route = iota
+	toPerson
+	toRoundTwo
+	toGate
+)
+
+// Dissent is one objection and what became of it.
+type Dissent struct {
+	ID      string `json:"id"`
+	Agent   string `json:"agent"`
+	Text    string `json:"text"`
+	Outcome Fate   `json:"outcome"`
+	Reason  string `json:"reason"`
+	// History tells each turn that the dissent took, oldest first.
+	History []string `json:"history,omitempty"`
+
+	objection Objection
+	triage    Triage
+	removed   bool // The accepted passage was taken out, not put in.
+	route     route
+}
+
+func (d *Dissent) end(fate Fate, reason string) {
+	d.Outcome, d.Reason = fate, reason
+	d.History = append(d.History, reason)
+}
+
+// Dissents returns every dissent so far, in the declared order of the supports.
+func (e *Ensemble) Dissents() []Dissent {
+	return e.dissentsWhere(func(*Dissent) bool { return true })
+}
+
+func (e *Ensemble) dissentsWhere(keep func(*Dissent) bool) []Dissent {
+	var found []Dissent
+	for _, d := range e.dissents {
+		if keep(d) {
+			found = append(found, *d)
+		}
+	}
+	return found
+}
+
+func (e *Ensemble) dissent(id string) *Dissent {
+	for _, d := range e.dissents {
+		if strings.EqualFold(d.ID, strings.TrimSpace(id)) {
+			return d
+		}
+	}
+	return nil
+}
+
+func (e *Ensemble) noteObjections(o Outcome) {
+	name := strings.TrimSuffix(strings.TrimPrefix(o.Agent, "aidlc-"), "-agent")
+	if e.stage.Unit != "" {
+		name = e.stage.Unit + "/" + name
+	}
+	n := 0
+	for _, objection := range o.Objections {
+		if slices.ContainsFunc(e.dissents, func(d *Dissent) bool { return d.Agent == o.Agent && d.Text == objection.Text }) {
+			continue
+		}
+		for n++; e.dissent(fmt.Sprintf("%s-%d", name, n)) != nil; n++ {
+		}
+		d := &Dissent{ID: fmt.Sprintf("%s-%d", name, n), Agent: o.Agent, Text: objection.Text, Outcome: Maintained, objection: objection}
+		d.Reason = "The lead has not answered it."
+		e.dissents = append(e.dissents, d)
+	}
+	slices.SortStableFunc(e.dissents, func(a, b *Dissent) int { return e.seat(a.Agent) - e.seat(b.Agent) })
+}
+
+// seat orders agents as the stage declares them, the lead first.
+func (e *Ensemble) seat(agent string) int { return slices.Index(e.stage.Supports, agent) }
+
+// routeDissents sends each open dissent on after an integrate, and returns the rounds that this takes.
+func (e *Ensemble) routeDissents() []round {
+	var objectors []string
+	asked := false
+	for _, d := range e.dissents {
+		if d.route != unrouted {
+			continue
+		}
+		switch d.route = e.routeOf(d); d.route {
+		case toPerson:
+			asked = true
+			e.askRuling(d)
+		case toRoundTwo:
+			objectors = append(objectors, d.Agent)
+		}
+	}
+	var rounds []round
+	if len(objectors) > 0 {
+		e.roundTwo = true
+		rounds = append(rounds, round{kind: Reconsider, agents: slices.Compact(objectors)})
+	}
+	if asked {
+		rounds = append(rounds, round{kind: pause})
+	}
+	if len(objectors) > 0 {
+		rounds = append(rounds, solo(Integrate, e.stage.Lead))
+	}
+	return rounds
+}
+
+// routeOf is the routing table: the first match wins.
+func (e *Ensemble) routeOf(d *Dissent) route {
+	calls := func(class string) bool { return d.triage.As == class || d.objection.Class == class }
+	switch {
+	case d.Outcome == Accepted, e.stage.Mode != Mob:
+		return toGate
+	case calls(judgment):
+		return toPerson
+	case calls(knowledge) && e.roundTwo:
+		return toGate
+	case calls(knowledge):
+		return toRoundTwo
+	case d.objection.Unclear:
+		return toGate
+	}
+	return toPerson
+}
+
+func (e *Ensemble) noteStances(o Outcome) {
+	for _, d := range e.dissents {
+		if d.Agent != o.Agent || d.route != toRoundTwo {
+			continue
+		}
+		d.route = toGate
+		switch stance := o.Report.StanceOn(d.ID); stance.Stance {
+		case "withdraw":
+			d.end(Withdrawn, "Withdrawn in round two: "+orNoReason(stance.Reason))
+		case "maintain":
+			d.end(Maintained, "Maintained in round two: "+orNoReason(stance.Reason))
+		default:
+			d.end(Maintained, "The objector gave no answer in round two.")
+		}
+	}
+}
+
+// StanceOn returns the report's stance on a dissent. Where it takes two, the one that keeps the dissent wins.
+func (r Report) StanceOn(id string) Stance {
+	var found Stance
+	for _, stance := range r.Stances {
+		if strings.EqualFold(strings.TrimSpace(stance.ID), id) && found.Stance != "maintain" {
+			found = stance
+		}
+	}
+	return found
+}
+
+func orNoReason(reason string) string { return cmp.Or(reason, "no reason given") }

@@ -1,0 +1,148 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const (
+	defaultReviews = 2
+	maxAsks        = 3
+)
+
+// Ensemble is the progress of one stage, or of one unit in it.
+type Ensemble struct {
+	stage     Stage
+	todo      []round
+	rounds    int
+	dissents  []*Dissent
+	questions []*Question
+	roundTwo  bool    // The mob has had its second round.
+	reviews   int     // Since a person last sent the work back.
+	review    *Report // The latest.
+	reviewed  bool    // The latest review saw the work as it stands.
+	consented bool    // A person has decided whether to act on the plan as it stands.
+}
+
+// Start returns an ensemble that has done nothing yet. The stage must be valid.
+func Start(stage Stage) *Ensemble {
+	return &Ensemble{stage: stage, todo: openings[stage.Mode](stage)}
+}
+
+// Adopt returns an ensemble whose artifacts already exist. With a nil review, it is still to be reviewed.
+func Adopt(stage Stage, review *Report) *Ensemble {
+	e := &Ensemble{stage: stage, review: review, reviewed: review != nil, consented: true}
+	e.settle()
+	return e
+}
+
+// Steps are the steps to run now. They may run in any order, or all at once.
+func (e *Ensemble) Steps() []Step {
+	if len(e.todo) == 0 {
+		return nil
+	}
+	var steps []Step
+	for _, agent := range e.todo[0].agents {
+		steps = append(steps, e.step(e.todo[0], agent))
+	}
+	return steps
+}
+
+// Done reports whether the work is ready for its gate. Until then there is always a step or a question.
+func (e *Ensemble) Done() bool { return len(e.todo) == 0 }
+
+// Built reports whether nothing but a review is left.
+func (e *Ensemble) Built() bool { return e.Done() || e.todo[0].kind == Review }
+
+// Review returns the latest review, or nil, and whether it saw the work as it stands.
+func (e *Ensemble) Review() (review *Report, current bool) { return e.review, e.reviewed }
+
+// Apply records a finished step. It ignores, and returns false for, a step that was not due.
+func (e *Ensemble) Apply(o Outcome) bool {
+	if len(e.todo) == 0 || e.todo[0].kind != o.Kind || !slices.Contains(e.todo[0].agents, o.Agent) {
+		return false
+	}
+	r := e.todo[0]
+	if o.Kind.WritesArtifacts() {
+		e.noteEdit(o)
+	}
+	if len(o.Report.Questions) > 0 && e.asksInPlace(r) {
+		e.noteQueries(o, true)
+		e.todo[0].asks++
+		e.todo = slices.Insert(e.todo, 0, round{kind: pause})
+		e.rounds++
+		return true
+	}
+	e.noteQueries(o, e.due(pause) && (o.Kind == Draft || o.Kind == Contribute))
+	switch o.Kind {
+	case Contribute:
+		e.noteObjections(o)
+	case Reconsider:
+		e.noteStances(o)
+	}
+	e.todo[0].agents = slices.DeleteFunc(slices.Clone(r.agents), func(agent string) bool { return agent == o.Agent })
+	if len(e.todo[0].agents) == 0 {
+		e.todo = append(e.sequel(o), e.todo[1:]...)
+		e.rounds++
+		e.settle()
+	}
+	return true
+}
+
+// sequel returns the rounds that a finished round calls for.
+func (e *Ensemble) sequel(o Outcome) []round {
+	switch o.Kind {
+	case Integrate:
+		return e.routeDissents()
+	case Review:
+		e.reviews++
+		e.review, e.reviewed = &o.Report, true
+		if o.Report.Verdict == NotReady && e.reviews < cmp.Or(e.stage.MaxReviews, defaultReviews) {
+			findings := "The reviewer's verdict is NOT-READY.\n- " + strings.Join(o.Report.Findings, "\n- ")
+			return []round{{kind: Revise, agents: []string{e.stage.Lead}, feedback: strings.TrimSuffix(findings, "\n- ")}}
+		}
+	}
+	return nil
+}
+
+// settle passes pauses in which nothing is left to ask, and appends what every stage ends with.
+func (e *Ensemble) settle() {
+	for len(e.todo) > 0 && e.todo[0].kind == pause && len(e.Questions()) == 0 {
+		e.todo = e.todo[1:]
+	}
+	switch {
+	case len(e.todo) > 0:
+	case e.stage.Reviewer != "" && !e.reviewed:
+		e.todo = []round{solo(Review, e.stage.Reviewer)}
+	case e.stage.Effects && !e.consented:
+		e.AskConsent()
+	}
+}
+
+// Revise recalls the lead alone, with the reason. The revision is reviewed afresh.
+func (e *Ensemble) Revise(feedback string) {
+	e.reviews = 0
+	e.Repeat(Revise, e.stage.Lead, feedback)
+}
+
+// Repeat runs one step before all else that is due, because its result is missing or was refused.
+func (e *Ensemble) Repeat(kind Kind, agent, feedback string) {
+	e.todo = slices.DeleteFunc(e.todo, func(r round) bool { return r.kind == Review })
+	rounds := []round{{kind: kind, agents: []string{agent}, feedback: feedback}}
+	if kind == Contribute && !e.due(Integrate) {
+		rounds = append(rounds, round{kind: pause}, solo(Integrate, e.stage.Lead))
+	}
+	e.todo = append(rounds, e.todo...)
+	e.rounds++
+}
+
+// asksInPlace reports whether the round's questions stop it, to run again with the answers.
+func (e *Ensemble) asksInPlace(r round) bool {
+	waitsForSupports := r.kind == Draft && e.due(Contribute)
+	return r.kind.WritesArtifacts() && r.kind != Act && !waitsForSupports && r.asks < maxAsks
+}
+
+func (e *Ensemble) due(kind Kind) bool {
+	return slices.ContainsFunc(e.todo, func(r round) bool { return r.kind == kind })
+}

@@ -1,0 +1,77 @@
+package topology
+
+import (
+	"slices"
+	"strings"
+)
+
+// Evidence lists, by dissent id, what an edit did to the passages that the lead has cited.
+type Evidence struct {
+	Added   []string `json:"added,omitempty"`
+	Removed []string `json:"removed,omitempty"`
+	// Undone are accepted dissents whose passage this edit reverted.
+	Undone []string `json:"undone,omitempty"`
+}
+
+// Weigh holds a report's claims against the text of the work before and after the step.
+// A lead's word alone accepts no dissent.
+func (e *Ensemble) Weigh(report Report, before, after string) Evidence {
+	var evidence Evidence
+	before, after = plain(before), plain(after)
+	for _, triage := range report.Triage {
+		d, passage := e.dissent(triage.ID), plain(triage.Passage)
+		if d == nil || triage.As != string(Accepted) || passage == "" {
+			continue
+		}
+		switch was, is := strings.Contains(before, passage), strings.Contains(after, passage); {
+		case is && !was:
+			evidence.Added = append(evidence.Added, d.ID)
+		case was && !is:
+			evidence.Removed = append(evidence.Removed, d.ID)
+		}
+	}
+	for _, d := range e.dissents {
+		if d.Outcome == Accepted && strings.Contains(after, plain(d.triage.Passage)) == d.removed {
+			evidence.Undone = append(evidence.Undone, d.ID)
+		}
+	}
+	return evidence
+}
+
+var emphasis = strings.NewReplacer("*", "", "`", "")
+
+// plain ignores the wrapping and emphasis that a quotation loses.
+func plain(s string) string { return strings.Join(strings.Fields(emphasis.Replace(s)), " ") }
+
+// noteEdit records what a step that writes the artifacts means for the review, the plan and the dissents.
+func (e *Ensemble) noteEdit(o Outcome) {
+	if o.Kind != Act {
+		e.reviewed, e.consented = false, false
+	}
+	for _, id := range o.Evidence.Undone {
+		if d := e.dissent(id); d != nil && d.Outcome == Accepted {
+			d.end(Maintained, "Accepted at first, but a later revision undid the change.")
+		}
+	}
+	for _, triage := range o.Report.Triage {
+		d := e.dissent(triage.ID)
+		if d == nil || d.Outcome != Maintained {
+			continue
+		}
+		d.triage, d.removed = triage, slices.Contains(o.Evidence.Removed, d.ID)
+		reason := "The lead did not accept it: " + orNoReason(triage.Reason)
+		if triage.As == string(Accepted) {
+			if d.removed || slices.Contains(o.Evidence.Added, d.ID) {
+				d.end(Accepted, "Accepted by the lead: "+orNoReason(triage.Reason))
+				continue
+			}
+			reason = "The lead called it accepted, but its edit neither added nor removed the cited passage."
+		}
+		// The objector's last word stays the reason; the lead's reply joins the history.
+		if d.route == toGate {
+			d.History = append(d.History, reason)
+		} else {
+			d.end(Maintained, reason)
+		}
+	}
+}

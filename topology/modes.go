@@ -1,0 +1,57 @@
+package topology
+
+// pause is a round in which a person answers the open questions.
+const pause Kind = "pause"
+
+// A round is a set of steps that run side by side, blind to each other.
+type round struct {
+	kind     Kind
+	agents   []string // Those who have not finished.
+	feedback string
+	asks     int // How often this step has already stopped to ask.
+}
+
+func solo(kind Kind, agent string) round { return round{kind: kind, agents: []string{agent}} }
+
+// openings gives each mode's first rounds. What follows depends on the outcomes.
+var openings = map[Mode]func(Stage) []round{
+	Inline:   inline,
+	Subagent: hubAndSpokes,
+	Pipeline: chain,
+	Mob:      hubAndSpokes,
+}
+
+func inline(s Stage) []round { return []round{solo(Draft, s.Lead)} }
+
+func chain(s Stage) []round {
+	rounds := inline(s)
+	for _, support := range s.Supports {
+		rounds = append(rounds, solo(Link, support))
+	}
+	return rounds
+}
+
+func hubAndSpokes(s Stage) []round {
+	if len(s.Supports) == 0 {
+		return inline(s)
+	}
+	return []round{solo(Draft, s.Lead), {kind: Contribute, agents: s.Supports}, {kind: pause}, solo(Integrate, s.Lead)}
+}
+
+// step fixes what one agent of the current round is granted.
+func (e *Ensemble) step(r round, agent string) Step {
+	step := Step{Kind: r.kind, Agent: agent, Round: e.rounds, Feedback: r.feedback, MayDefer: e.asksInPlace(r)}
+	switch r.kind {
+	case Integrate:
+		step.Contributions, step.Dissents = e.stage.Contributors(), e.Dissents()
+	case Reconsider:
+		step.Contributions = e.stage.Contributors()
+		step.Dissents = e.dissentsWhere(func(d *Dissent) bool { return d.Agent == agent && d.route == toRoundTwo })
+	case Revise:
+		step.Dissents = e.Dissents()
+	}
+	if e.stage.Mode == Inline && r.kind.WritesArtifacts() {
+		step.Personas = e.stage.Supports
+	}
+	return step
+}

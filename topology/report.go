@@ -1,0 +1,70 @@
+package topology
+
+// The verdicts of a review.
+const (
+	Ready    = "READY"
+	NotReady = "NOT-READY"
+)
+
+// Report is the JSON that an agent may leave beside its files.
+type Report struct {
+	Summary   string     `json:"summary,omitempty"`
+	Skip      string     `json:"skip,omitempty"`
+	Blocked   string     `json:"blocked,omitempty"`
+	Questions []Query    `json:"questions,omitempty"`
+	Triage    []Triage   `json:"triage,omitempty"`
+	Stances   []Stance   `json:"stances,omitempty"`
+	Verdict   string     `json:"verdict,omitempty"`
+	Findings  []string   `json:"findings,omitempty"`
+	Learnings []Learning `json:"learnings,omitempty"`
+}
+
+// Query is a question as an agent asks it.
+type Query struct {
+	Text    string   `json:"text"`
+	Options []string `json:"options,omitempty"`
+	// Assumed is what the agent took the answer to be.
+	Assumed string `json:"assumed,omitempty"`
+}
+
+// Triage is what the lead did with one dissent.
+type Triage struct {
+	ID string `json:"id"`
+	// As is "accepted", "judgment" or "knowledge".
+	As      string `json:"as"`
+	Reason  string `json:"reason,omitempty"`
+	Passage string `json:"passage,omitempty"`
+}
+
+// Stance is an objector's last word on one dissent.
+type Stance struct {
+	ID string `json:"id"`
+	// Stance is "withdraw" or "maintain".
+	Stance string `json:"stance"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Learning is a rule that an agent proposes for later work.
+type Learning struct {
+	Text        string `json:"text"`
+	Contradicts string `json:"contradicts,omitempty"`
+}
+
+// Objection is a dissent as its contribution file states it.
+type Objection struct {
+	Text string `json:"text"`
+	// Class is "judgment", "knowledge" or empty.
+	Class string `json:"class,omitempty"`
+	// Unclear marks a position that could be read neither as agreement nor as objection.
+	Unclear bool `json:"unclear,omitempty"`
+}
+
+// Outcome is a finished step.
+type Outcome struct {
+	Kind       Kind        `json:"kind"`
+	Agent      string      `json:"agent"`
+	Report     Report      `json:"report,omitzero"`
+	Objections []Objection `json:"objections,omitempty"`
+	// Evidence is what the step's edit really did; see [Ensemble.Weigh].
+	Evidence Evidence `json:"evidence,omitzero"`
+}

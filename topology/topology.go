@@ -1,0 +1,104 @@
+// Package topology decides who works next in one stage, what each agent may see, and where each dissent goes.
+//
+// An [Ensemble] is a pure state machine, with no clock and no I/O. Ask it for the [Ensemble.Steps] to run and
+// the [Ensemble.Questions] to put to a person, then tell it what happened. The same calls in the same order
+// always give the same state, and the order of outcomes inside one round does not matter.
+package topology
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Mode names a topology.
+type Mode string
+
+// The modes. AgentTeam is a valid word that is reserved, and never runs.
+const (
+	Inline    Mode = "inline"
+	Subagent  Mode = "subagent"
+	Pipeline  Mode = "pipeline"
+	Mob       Mode = "mob"
+	AgentTeam Mode = "agent-team"
+)
+
+// ErrReserved is what [Stage.Validate] returns for [AgentTeam].
+var ErrReserved = errors.New("mode agent-team is reserved and cannot run; use inline, subagent, pipeline or mob")
+
+// Kind names a step.
+type Kind string
+
+// The kinds of step.
+const (
+	Draft      Kind = "draft"
+	Contribute Kind = "contribute"
+	Integrate  Kind = "integrate"
+	Reconsider Kind = "reconsider"
+	Link       Kind = "link"
+	Act        Kind = "act"
+	Review     Kind = "review"
+	Revise     Kind = "revise"
+)
+
+// WritesArtifacts reports whether steps of this kind own the stage's artifacts.
+func (k Kind) WritesArtifacts() bool { return k != Contribute && k != Reconsider && k != Review }
+
+// Stage is the cast of one stage.
+type Stage struct {
+	Mode     Mode     `json:"mode"`
+	Lead     string   `json:"lead"`
+	Supports []string `json:"supports,omitempty"`
+	Reviewer string   `json:"reviewer,omitempty"`
+	// MaxReviews counts the reviews of one revision. Zero means two.
+	MaxReviews int `json:"max_reviews,omitempty"`
+	// Effects makes the artifacts a plan, which the lead carries out once a person agrees.
+	Effects bool `json:"effects,omitempty"`
+	// Unit prefixes dissent ids, so that they stay distinct at a gate that covers several units.
+	Unit string `json:"unit,omitempty"`
+}
+
+// Validate returns an error for a stage that cannot run.
+func (s Stage) Validate() error {
+	if _, known := openings[s.Mode]; !known && s.Mode != AgentTeam {
+		return fmt.Errorf("unknown mode %q; use inline, subagent, pipeline or mob", s.Mode)
+	}
+	if (s.Mode == Pipeline || s.Mode == Mob) && len(s.Supports) == 0 {
+		return fmt.Errorf("a %s needs supports; add support_agents, or use mode inline", s.Mode)
+	}
+	for i, support := range s.Supports {
+		if support == s.Lead || slices.Contains(s.Supports[:i], support) {
+			return fmt.Errorf("%s has two seats; name each agent once", support)
+		}
+	}
+	if s.Mode == AgentTeam {
+		return ErrReserved
+	}
+	return nil
+}
+
+// Contributors are the supports who owe a contribution file.
+func (s Stage) Contributors() []string {
+	if s.Mode == Mob || s.Mode == Subagent {
+		return s.Supports
+	}
+	return nil
+}
+
+// Step is one agent's turn, with its grant. Every step also sees the stage's artifacts as they stand.
+type Step struct {
+	Kind  Kind
+	Agent string
+	// Round counts the rounds that came before, so it tells two turns of one agent apart.
+	Round int
+	// Contributions are the agents whose contribution files this step may read.
+	Contributions []string
+	// Personas are the supports whose points of view the lead of an inline stage takes on.
+	Personas []string
+	// Dissents are those that the step must answer.
+	Dissents []Dissent
+	// Feedback is why the work came back.
+	Feedback string
+	// MayDefer is true if the step may ask its questions first and write its files afterwards.
+	MayDefer bool
+}
