@@ -1,0 +1,202 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/conductor/conductor/internal/text"
+)
+
+// Line is one intent's use of a [Dispatcher].
+type Line struct {
+	// Results delivers each result until it is acknowledged, and Progress what running delegations do.
+	Results  <-chan Delivery
+	Progress <-chan Progress
+	// Changed fires when workers come or go, or when room is freed.
+	Changed <-chan struct{}
+
+	d       *Dispatcher
+	owner   string
+	changed chan struct{}
+	cancel  context.CancelFunc
+	subs    []*nats.Subscription
+}
+
+// Delivery is a result that its worker keeps offering until Ack is called.
+type Delivery struct {
+	Result
+	Ack func()
+}
+
+// Open starts a line for an owner, which must be a [Token]. serve answers workers' wants, from other goroutines.
+func (d *Dispatcher) Open(ctx context.Context, owner string, serve func(Want) ([]byte, error)) (*Line, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	results, progress, changed := make(chan Delivery, 64), make(chan Progress, 256), make(chan struct{}, 1)
+	l := &Line{Results: results, Progress: progress, Changed: changed, d: d, owner: owner, changed: changed, cancel: cancel}
+	for kind, handle := range map[string]nats.MsgHandler{
+		"result":   func(msg *nats.Msg) { l.takeResult(ctx, msg, results) },
+		"progress": func(msg *nats.Msg) { l.takeProgress(msg, progress) },
+		"fetch":    func(msg *nats.Msg) { l.takeWant(ctx, msg, serve) },
+	} {
+		sub, err := d.conn.Subscribe(subject(d.blobs.project, kind, owner), handle)
+		if err != nil {
+			l.Close()
+			return nil, err
+		}
+		l.subs = append(l.subs, sub)
+	}
+	// What an earlier conductor left in the queue is sent again if it is still due. If this fails, a step may run twice, but is accepted once.
+	if d.stream.CachedInfo().State.Msgs > 0 {
+		bounded, stop := context.WithTimeout(ctx, patience)
+		_ = d.stream.Purge(bounded, jetstream.WithPurgeSubject(subject(d.blobs.project, "work", "*", owner)))
+		stop()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lines[owner] = l
+	return l, nil
+}
+
+// Close ends the line. Workers keep its results for the next one.
+func (l *Line) Close() {
+	l.cancel()
+	for _, sub := range l.subs {
+		_ = sub.Unsubscribe()
+	}
+	l.d.mu.Lock()
+	defer l.d.mu.Unlock()
+	delete(l.d.lines, l.owner)
+}
+
+func (l *Line) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Delivery) {
+	payload, err := l.d.blobs.unwrap(ctx, msg.Header, msg.Data, 2*MaxResult)
+	delivery := Delivery{Ack: func() { respond(l.d.conn, msg.Reply, &nats.Msg{}) }}
+	if err != nil || json.Unmarshal(payload, &delivery.Result) != nil || delivery.Version != Version {
+		return
+	}
+	select {
+	case results <- delivery:
+	case <-ctx.Done():
+	}
+}
+
+func (l *Line) takeProgress(msg *nats.Msg, progress chan<- Progress) {
+	var p Progress
+	if json.Unmarshal(msg.Data, &p) == nil {
+		select {
+		case progress <- p:
+		default: // Progress is only for show.
+		}
+	}
+}
+
+func (l *Line) takeWant(ctx context.Context, msg *nats.Msg, serve func(Want) ([]byte, error)) {
+	var want Want
+	if json.Unmarshal(msg.Data, &want) != nil {
+		return
+	}
+	payload, err := serve(want)
+	var reply *nats.Msg
+	if err == nil {
+		reply, err = l.d.blobs.wrap(ctx, "", payload)
+	}
+	if err != nil {
+		reply = &nats.Msg{Header: nats.Header{errorHeader: {text.Squeeze(err.Error())}}}
+	}
+	respond(l.d.conn, msg.Reply, reply)
+}
+
+// Send queues a delegation for a worker that has room. It fails with [ErrBusy] or [ErrUnserved] if there is none.
+func (l *Line) Send(ctx context.Context, delegation Delegation) error {
+	f, err := l.d.reserve(&delegation)
+	if err != nil {
+		return err
+	}
+	delegation.Version, delegation.Owner, delegation.Project = Version, l.owner, l.d.blobs.project
+	payload, _ := json.Marshal(delegation)
+	msg, err := l.d.blobs.wrap(ctx, subject(delegation.Project, "work", f.pool, l.owner), payload)
+	var ack *jetstream.PubAck
+	if err == nil {
+		bounded, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		ack, err = l.d.blobs.js.PublishMsg(bounded, msg)
+	}
+	if err != nil {
+		l.Done(delegation.ID)
+		return fmt.Errorf("queue a delegation: %w", err)
+	}
+	f.sequence, f.header = ack.Sequence, msg.Header
+	return nil
+}
+
+// Held maps each of this line's delegations that a worker holds to that worker.
+func (l *Line) Held() map[string]Worker {
+	held := map[string]Worker{}
+	for _, w := range l.d.Workers() {
+		for id, owner := range w.Holds {
+			if owner == l.owner {
+				held[id] = w
+			}
+		}
+	}
+	return held
+}
+
+// Adopt treats a delegation that a worker already holds as sent.
+func (l *Line) Adopt(id string, holder Worker) {
+	l.d.mu.Lock()
+	defer l.d.mu.Unlock()
+	l.d.flights[id] = &flight{pool: holder.pool(), heard: time.Now()}
+	l.d.load[holder.pool()]++
+}
+
+// Lost reports whether a delegation will never return unless it is sent again.
+func (l *Line) Lost(id string) bool {
+	l.d.mu.Lock()
+	defer l.d.mu.Unlock()
+	f := l.d.flights[id]
+	if f == nil {
+		return true
+	}
+	// JetStream hands on a queued delegation after one lease, and gets a second to do so.
+	silence := time.Since(f.heard)
+	return silence > 2*l.d.lease || !f.queued && silence > l.d.lease
+}
+
+// Done frees the room that a delegation took.
+func (l *Line) Done(id string) { l.release(id) }
+
+// Cancel takes a delegation off the queue, and stops whoever runs it.
+func (l *Line) Cancel(id string) {
+	l.Withdraw(id)
+	_ = l.d.conn.Publish(cancelSubject, []byte(id)) // A worker that misses this finishes, and its result is refused.
+}
+
+// Withdraw takes a delegation off the queue, and leaves a worker that has it to finish.
+func (l *Line) Withdraw(id string) {
+	if f := l.release(id); f != nil && f.sequence > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		_ = l.d.stream.DeleteMsg(ctx, f.sequence) // It may be gone already.
+	}
+}
+
+func (l *Line) release(id string) *flight {
+	l.d.mu.Lock()
+	f := l.d.flights[id]
+	if f != nil {
+		delete(l.d.flights, id)
+		l.d.load[f.pool]--
+		l.d.wakeLines()
+	}
+	l.d.mu.Unlock()
+	if f != nil {
+		l.d.blobs.discard(f.header)
+	}
+	return f
+}

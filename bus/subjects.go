@@ -1,0 +1,51 @@
+package bus
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/conductor/conductor/internal/text"
+)
+
+const (
+	heartbeatSubject = "conductor.workers"
+	rollCallSubject  = "conductor.rollcall"
+	cancelSubject    = "conductor.cancel"
+	// Conductors take their replies outside _INBOX, where workers cannot listen.
+	conductorInbox = "_CONDUCTOR"
+)
+
+var unfit = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// Token makes any name fit for a subject and a stream. A name that had to change gains a hash, so two never meet.
+func Token(name string) string {
+	fit := strings.Trim(unfit.ReplaceAllString(name, "-"), "-")
+	if fit == name && name != "" && len(name) <= 40 {
+		return name
+	}
+	return strings.TrimPrefix(fit[:min(len(fit), 30)]+"-"+text.Digest(name)[:8], "-")
+}
+
+func subject(project, kind string, rest ...string) string {
+	return strings.Join(append([]string{"conductor", project, kind}, rest...), ".")
+}
+
+func streamOf(project string) string { return "CONDUCTOR_" + project }
+
+func bucketOf(project string) string { return "conductor-" + project }
+
+// workerPermissions let a worker take delegations and return results, and nothing else.
+func workerPermissions(project string) *server.Permissions {
+	stream, blobs := streamOf(project), "OBJ_"+bucketOf(project)
+	return &server.Permissions{
+		Publish: &server.SubjectPermission{Allow: []string{
+			heartbeatSubject, subject(project, "result", "*"), subject(project, "fetch", "*"), subject(project, "progress", "*"),
+			"$JS.API.CONSUMER.INFO." + stream + ".*", "$JS.API.CONSUMER.MSG.NEXT." + stream + ".*", "$JS.ACK.>",
+			"$O." + bucketOf(project) + ".>", "$JS.API.STREAM.INFO." + blobs, "$JS.API.STREAM.MSG.GET." + blobs,
+			"$JS.API.STREAM.PURGE." + blobs, "$JS.API.CONSUMER.*." + blobs + ".>", "$JS.API.CONSUMER.MSG.NEXT." + blobs + ".*", "$JS.FC.>",
+		}},
+		Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>", rollCallSubject, cancelSubject}},
+	}
+}

@@ -1,0 +1,218 @@
+// Package bus carries delegations from a conductor to workers over NATS, and their results back.
+//
+// The bus holds only work in flight. A conductor opens a [Dispatcher] on an [Embed]ded server or an outside
+// cluster; a worker runs a [Receiver]. Workers share no disk with the conductor: files travel in messages
+// or, when large, through the JetStream object store.
+package bus
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/conductor/conductor/internal/text"
+)
+
+// Version is the format of every message. Both sides must speak the same one.
+const Version = 1
+
+// Limits on what one delegation may return.
+const (
+	MaxFile   = 16 << 20
+	MaxFiles  = 5000
+	MaxResult = 128 << 20
+	MaxReport = 256 << 10
+)
+
+// Delegation is one job: an agent's step or, if it has Commands, a run of the check or of sensors.
+type Delegation struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Owner stands for the intent, and Project for its project, in subjects.
+	Owner   string `json:"owner"`
+	Project string `json:"project"`
+
+	Agent   string `json:"agent,omitempty"`
+	Stage   string `json:"stage"`
+	Unit    string `json:"unit,omitempty"`
+	Step    string `json:"step"`
+	Harness string `json:"harness,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Brief   string `json:"brief,omitempty"`
+	Task    Task   `json:"task,omitzero"`
+
+	// Commit is the source. With Writable, changes to it are part of the result.
+	Commit   string `json:"commit,omitempty"`
+	Writable bool   `json:"writable,omitempty"`
+	// Shared names, by hash, lists of granted files that many delegations have in common.
+	Shared []string `json:"shared,omitempty"`
+	// Files are the rest of the grant.
+	Files []File `json:"files,omitempty"`
+
+	Setup    string    `json:"setup,omitempty"`
+	Commands []Command `json:"commands,omitempty"`
+
+	Timeout time.Duration `json:"timeout"`
+	Silence time.Duration `json:"silence"`
+	// Once marks a step with effects, which is never delivered twice.
+	Once bool `json:"once,omitempty"`
+	// Confined refuses a worker that has no sandbox.
+	Confined bool `json:"confined,omitempty"`
+}
+
+// Task is the JSON file that an agent finds at CONDUCTOR_TASK.
+type Task struct {
+	Inputs   []string  `json:"inputs"`
+	Outputs  []string  `json:"outputs"`
+	Dissents []Dissent `json:"dissents"`
+	Answers  []Answer  `json:"answers"`
+	Feedback string    `json:"feedback"`
+}
+
+// Dissent is an objection that the step must answer.
+type Dissent struct {
+	ID    string `json:"id"`
+	Agent string `json:"agent"`
+	Text  string `json:"text"`
+}
+
+// Answer is what a person said to a question of this stage.
+type Answer struct {
+	ID       string `json:"id"`
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+// File is a file of a view. In a shared list it has a Hash in place of Data.
+type File struct {
+	Path       string `json:"path"`
+	Hash       string `json:"hash,omitempty"`
+	Data       []byte `json:"data,omitempty"`
+	Executable bool   `json:"executable,omitempty"`
+	// Link makes Data the target of a symbolic link.
+	Link    bool `json:"link,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+}
+
+// Command is a shell command of the project's own: its check, or a sensor.
+type Command struct {
+	Name    string        `json:"name"`
+	Run     string        `json:"run"`
+	Env     []string      `json:"env,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
+	// Again runs a command that fails a second time, to tell a flaky one.
+	Again bool `json:"again,omitempty"`
+}
+
+// Run is how a command ended.
+type Run struct {
+	Name   string        `json:"name"`
+	Passed bool          `json:"passed"`
+	Flaky  bool          `json:"flaky,omitempty"`
+	Output string        `json:"output,omitempty"`
+	Took   time.Duration `json:"took"`
+}
+
+// Result is what a worker claims. The conductor checks all of it against the grant.
+type Result struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	Worker  string `json:"worker"`
+	// Files are the outputs that exist, and Source the changes to the source.
+	Files  []File `json:"files,omitempty"`
+	Source []File `json:"source,omitempty"`
+	// Dropped are the paths of changes that the step does not own.
+	Dropped    []string      `json:"dropped,omitempty"`
+	Report     []byte        `json:"report,omitempty"`
+	Runs       []Run         `json:"runs,omitempty"`
+	Failure    *Failure      `json:"failure,omitempty"`
+	Usage      Usage         `json:"usage,omitzero"`
+	Transcript string        `json:"transcript,omitempty"`
+	Took       time.Duration `json:"took"`
+	// View is where the view of a step with effects was kept.
+	View string `json:"view,omitempty"`
+}
+
+// Usage is what a step cost, as far as its harness says.
+type Usage struct {
+	TokensIn  int `json:"tokens_in,omitempty"`
+	TokensOut int `json:"tokens_out,omitempty"`
+	// USD is nil if the cost is unknown.
+	USD *float64 `json:"usd,omitempty"`
+}
+
+// Cause is why a delegation failed, which decides what follows.
+type Cause string
+
+// The causes.
+const (
+	// Crashed covers crashes, time-outs and silence. The step is retried after a pause.
+	Crashed Cause = "crashed"
+	// Invalid output goes back to its agent with the reason.
+	Invalid Cause = "invalid"
+	// Limited pauses the harness, and spends no retry.
+	Limited Cause = "limited"
+	// Unusable stops the run: there is no such program, no login or no credit.
+	Unusable Cause = "unusable"
+	// Interrupted is the machine's doing, such as its sleep, and spends no retry.
+	Interrupted Cause = "interrupted"
+)
+
+// Failure is why a delegation has no result.
+type Failure struct {
+	Cause   Cause  `json:"cause"`
+	Message string `json:"message"`
+	// Until is when a limit lifts, if the harness said.
+	Until time.Time `json:"until,omitzero"`
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Want asks the conductor for something that a delegation grants: files by hash, or else its source as a git pack.
+type Want struct {
+	Delegation string   `json:"delegation"`
+	Hashes     []string `json:"hashes,omitempty"`
+	// Has lists commits that the pack can leave out.
+	Has []string `json:"has,omitempty"`
+}
+
+// Progress says what a running delegation is doing.
+type Progress struct {
+	ID       string `json:"id"`
+	Worker   string `json:"worker"`
+	Activity string `json:"activity,omitempty"`
+}
+
+// Worker is a worker's heartbeat.
+type Worker struct {
+	Version   int      `json:"version"`
+	Name      string   `json:"name"`
+	Slots     int      `json:"slots"`
+	Harnesses []string `json:"harnesses"`
+	// Agents and Project, if set, are all that the worker serves.
+	Agents    []string `json:"agents,omitempty"`
+	Project   string   `json:"project,omitempty"`
+	Sandboxed bool     `json:"sandboxed"`
+	Draining  bool     `json:"draining,omitempty"`
+	// Holds maps each delegation that the worker runs, or has a result for, to its owner.
+	Holds map[string]string `json:"holds,omitempty"`
+}
+
+// pool names the queue of all workers that can do the same.
+func (w Worker) pool() string {
+	return text.Digest(strings.Join(w.Harnesses, ","), strings.Join(w.Agents, ","))[:10]
+}
+
+func (w Worker) serves(d *Delegation) bool {
+	if w.Version != Version || w.Draining {
+		return false
+	}
+	return d.Agent == "" || slices.Contains(w.Harnesses, d.Harness) && (len(w.Agents) == 0 || slices.Contains(w.Agents, d.Agent))
+}
+
+// invitation is a conductor's reply to a heartbeat.
+type invitation struct {
+	Version int           `json:"version"`
+	Project string        `json:"project"`
+	Lease   time.Duration `json:"lease"`
+}

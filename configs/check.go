@@ -1,0 +1,66 @@
+package configs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/conductor/conductor/internal/text"
+)
+
+var builtinHarnesses = []string{"claude", "codex", "opencode", "gemini", "kiro"}
+
+func (s *Settings) checkValues() error {
+	for _, choice := range []struct {
+		key, value string
+		allowed    []string
+	}{
+		{"land", s.Land, []string{"worktree", "branch"}},
+		{"presence", s.Presence, []string{"turn", "strict"}},
+		{"sandbox.mode", s.Sandbox.Mode, []string{"auto", "required", "off"}},
+		{"logs", s.Logs, []string{"text", "json"}},
+	} {
+		if !slices.Contains(choice.allowed, choice.value) {
+			return fmt.Errorf("%s is %q; use %s", choice.key, choice.value, strings.Join(choice.allowed, " or "))
+		}
+	}
+	if min(s.Timeout, s.Silence, s.Bus.Lease) < time.Millisecond {
+		return errors.New("timeout, silence and bus.lease need a time with its unit, such as 30m or 90s")
+	}
+	if min(s.Workers, s.Retries, s.Budget.Delegations) < 0 || s.Budget.USD < 0 {
+		return errors.New("workers, retries and budget cannot be negative; use 0 or more")
+	}
+	for _, pattern := range slices.Concat(s.Protect, s.Copy) {
+		if !doublestar.ValidatePattern(pattern) || !filepath.IsLocal(pattern) {
+			return fmt.Errorf("%q in protect or copy is no pattern inside the project; write one such as \"acceptance/**\"", pattern)
+		}
+	}
+	for name, h := range s.Harnesses {
+		if len(h.Command) > 0 && len(h.ACP) > 0 || len(h.Command)+len(h.ACP) == 0 && !slices.Contains(builtinHarnesses, name) {
+			return fmt.Errorf("harnesses.%s needs either command or acp, such as {command: [python3, agent.py]}", name)
+		}
+	}
+	return nil
+}
+
+// CheckHarnesses returns an error if the settings name a harness that they do not define.
+// [Load] leaves this out, since a remote worker may define it.
+func (s Settings) CheckHarnesses() error {
+	known := slices.Concat(builtinHarnesses, slices.Sorted(maps.Keys(s.Harnesses)))
+	names := []string{s.Harness}
+	for _, agent := range s.Agents {
+		names = append(names, agent.Harness)
+	}
+	for _, name := range names {
+		if name != "" && !slices.Contains(known, name) {
+			return fmt.Errorf("unknown harness %q; did you mean %q? Otherwise define it under harnesses in %s", name, text.Nearest(name, known), FileName)
+		}
+	}
+	return nil
+}

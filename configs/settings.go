@@ -1,0 +1,123 @@
+// Package configs holds Conductor's settings and its built-in pack.
+//
+// [Load] reads the user's config folder, then conductor.yaml in a project, then CONDUCTOR_* variables.
+// Each wins over the one before.
+package configs
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// FileName is the settings file of a project, and of the user's config folder.
+const FileName = "conductor.yaml"
+
+// Settings is conductor.yaml.
+type Settings struct {
+	// Harness is a built-in harness, or a key of Harnesses.
+	Harness   string
+	Harnesses map[string]Harness
+	Agents    map[string]Agent
+	// Pack is the folder of the lifecycle. Empty means the built-in one.
+	Pack    string
+	Workers int
+	// Timeout bounds one delegation, and Silence the time that an agent may print nothing.
+	Timeout time.Duration
+	Silence time.Duration
+	Retries int
+	Setup   string
+	Copy    []string
+	Check   string
+	// Land is "worktree" or "branch".
+	Land    string
+	Protect []string
+	Budget  Budget
+	Effects Effects
+	// Presence is "turn" or "strict".
+	Presence string
+	Sandbox  Sandbox
+	Notify   []string
+	// NATS is the URL of an outside bus, and Listen the address on which the embedded one takes workers.
+	NATS   string
+	Listen string
+	Bus    Bus
+	// Metrics is the address on which Prometheus metrics are served.
+	Metrics string
+	// Logs is "text" or "json".
+	Logs string
+}
+
+// Harness defines an agent program, or adds to a built-in one.
+type Harness struct {
+	// Command is any program that takes the brief on stdin.
+	Command []string
+	// ACP is a program that speaks the Agent Client Protocol.
+	ACP []string
+	// Args are added to a built-in harness's command line.
+	Args []string
+	// Env holds NAME=value pairs.
+	Env   []string
+	Model string
+}
+
+// Agent overrides the harness and the model of one agent.
+type Agent struct {
+	Harness string
+	Model   string
+}
+
+// Budget limits one intent. Zero means no limit.
+type Budget struct {
+	Delegations int
+	USD         float64
+}
+
+// Effects are the credentials that only an act step gets.
+type Effects struct {
+	Env   []string
+	Paths []string
+}
+
+// Sandbox says how agents are confined.
+type Sandbox struct {
+	// Mode is "auto", "required" or "off".
+	Mode  string
+	Read  []string
+	Write []string
+}
+
+// Bus holds the details of a bus that other machines reach.
+type Bus struct {
+	// Project names this project's subjects and streams. The default is the folder's name.
+	Project string
+	// Creds is a NATS credentials file. CA, Cert and Key are PEM files.
+	Creds string
+	CA    string
+	Cert  string
+	Key   string
+	// Insecure lets the embedded bus listen beyond loopback without TLS.
+	Insecure bool
+	// Advertise is the host name that workers dial.
+	Advertise string
+	// URLFile is a second place for the workers' URL, and where a worker reads it.
+	URLFile string `mapstructure:"url_file"`
+	// Lease is how long a silent worker keeps its delegations.
+	Lease time.Duration
+}
+
+// Defaults are the settings of a project with no conductor.yaml.
+func Defaults() Settings {
+	return Settings{
+		Workers: 4, Timeout: 30 * time.Minute, Silence: 15 * time.Minute, Retries: 2,
+		Land: "worktree", Presence: "turn", Logs: "text",
+		Sandbox: Sandbox{Mode: "auto"}, Bus: Bus{Lease: 15 * time.Second},
+	}
+}
+
+// For returns the harness and the model of an agent.
+func (s Settings) For(agent string) (harness, model string) {
+	own := s.Agents[strings.ToLower(agent)]
+	harness = cmp.Or(own.Harness, s.Harness)
+	return harness, cmp.Or(own.Model, s.Harnesses[harness].Model)
+}

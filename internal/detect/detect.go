@@ -1,0 +1,121 @@
+// Package detect tells what a project is made of from its files, with no model.
+package detect
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Project is what detection found.
+type Project struct {
+	Brownfield                          bool
+	Languages, Frameworks, BuildSystems []string
+	// Check, Setup, Lint and TypeCheck are the project's likely commands, or empty.
+	Check, Setup, Lint, TypeCheck string
+}
+
+var languages = map[string]string{
+	".go": "Go", ".py": "Python", ".js": "JavaScript", ".mjs": "JavaScript", ".cjs": "JavaScript", ".jsx": "JavaScript",
+	".ts": "TypeScript", ".tsx": "TypeScript", ".rs": "Rust", ".java": "Java", ".kt": "Kotlin", ".rb": "Ruby", ".php": "PHP",
+	".cs": "C#", ".c": "C", ".cc": "C++", ".cpp": "C++", ".swift": "Swift", ".sh": "Shell", ".tf": "Terraform",
+	".scala": "Scala", ".ex": "Elixir", ".dart": "Dart", ".vue": "Vue", ".html": "HTML", ".lua": "Lua", ".pl": "Perl",
+}
+
+// builds are in order of preference: the first manifest that exists gives the commands.
+var builds = []struct{ manifest, name, check, setup, lint, types string }{
+	{"go.mod", "Go modules", "go test ./...", "", "! gofmt -l . | grep .", "go vet ./..."},
+	{"Cargo.toml", "Cargo", "cargo test", "", "cargo clippy -q", "cargo check -q"},
+	{"pnpm-lock.yaml", "pnpm", "pnpm test", "pnpm install --frozen-lockfile", "", ""},
+	{"yarn.lock", "Yarn", "yarn test", "yarn install --frozen-lockfile", "", ""},
+	{"package-lock.json", "npm", "npm test", "npm ci", "", ""},
+	{"package.json", "npm", "npm test", "npm install --no-package-lock", "", ""},
+	{"uv.lock", "uv", "uv run pytest", "uv sync", "", ""},
+	{"pyproject.toml", "pyproject", "python3 -m pytest", "", "", ""},
+	{"requirements.txt", "pip", "python3 -m pytest", "", "", ""},
+	{"pom.xml", "Maven", "mvn -q test", "", "", ""},
+	{"build.gradle", "Gradle", "./gradlew test", "", "", ""},
+	{"build.gradle.kts", "Gradle", "./gradlew test", "", "", ""},
+	{"Gemfile", "Bundler", "bundle exec rake test", "bundle install", "", ""},
+	{"Makefile", "Make", "make test", "", "", ""},
+}
+
+// frameworks are found by a word in a manifest.
+var frameworks = [][2]string{
+	{`"react"`, "React"}, {`"next"`, "Next.js"}, {`"vue"`, "Vue"}, {`"svelte"`, "Svelte"}, {`"@angular/core"`, "Angular"},
+	{`"express"`, "Express"}, {`"fastify"`, "Fastify"}, {`"@nestjs/core"`, "NestJS"}, {"aws-cdk", "AWS CDK"},
+	{"django", "Django"}, {"flask", "Flask"}, {"fastapi", "FastAPI"}, {"gin-gonic/gin", "Gin"}, {"labstack/echo", "Echo"},
+	{"go-chi/chi", "chi"}, {"spf13/cobra", "Cobra"}, {"axum", "Axum"}, {"actix-web", "Actix"}, {"spring-boot", "Spring Boot"}, {"rails", "Rails"},
+}
+
+// Scan looks at a project's paths, and reads its manifests.
+func Scan(paths []string, read func(path string) string) Project {
+	var p Project
+	counts, top := map[string]int{}, map[string]bool{}
+	for _, file := range paths {
+		if language := languages[path.Ext(file)]; language != "" && !strings.HasPrefix(file, ".") {
+			counts[language]++
+		}
+		if !strings.Contains(file, "/") {
+			top[file] = true
+		}
+	}
+	p.Languages = slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+	manifests := ""
+	for _, build := range builds {
+		if !top[build.manifest] {
+			continue
+		}
+		if len(p.BuildSystems) == 0 {
+			p.Check, p.Setup, p.Lint, p.TypeCheck = build.check, build.setup, build.lint, build.types
+		}
+		p.BuildSystems = slices.Compact(append(p.BuildSystems, build.name))
+		if !strings.Contains(build.manifest, "lock") {
+			manifests += strings.ToLower(read(build.manifest))
+		}
+	}
+	for _, framework := range frameworks {
+		if strings.Contains(manifests, framework[0]) {
+			p.Frameworks = append(p.Frameworks, framework[1])
+		}
+	}
+	p.findTools(top, manifests)
+	p.Brownfield = len(p.Languages)+len(p.BuildSystems) > 0
+	return p
+}
+
+// findTools picks the linter and the type checker that the project has set up itself.
+func (p *Project) findTools(top map[string]bool, manifests string) {
+	if top["package.json"] && strings.Contains(manifests, `"lint"`) {
+		p.Lint = "npm run --silent lint"
+	} else if strings.Contains(manifests, "ruff") {
+		p.Lint = "ruff check ."
+	}
+	if top["tsconfig.json"] {
+		p.TypeCheck = "npx --no-install tsc --noEmit"
+	} else if strings.Contains(manifests, "mypy") {
+		p.TypeCheck = "mypy ."
+	}
+}
+
+var testPath = regexp.MustCompile(`(^|/)(tests?|__tests__|spec|testdata)/|[_.-](test|spec)s?\.\w+$|(^|/)test[_.-][^/]*$|Tests?\.\w+$`)
+
+var testSettings = regexp.MustCompile(`^((jest|vitest|playwright)\.config\..*|pytest\.ini|conftest\.py|tox\.ini|setup\.cfg|\.mocharc.*)$`)
+
+// DefinesCheck reports whether a file is a test, or has a say in what the check does.
+func DefinesCheck(file, check string) bool {
+	for word := range strings.FieldsSeq(check) {
+		if path.Clean(strings.Trim(word, `"';`)) == file {
+			return true
+		}
+	}
+	for _, build := range builds {
+		if path.Base(file) == build.manifest {
+			return true
+		}
+	}
+	return testPath.MatchString(file) || testSettings.MatchString(path.Base(file))
+}

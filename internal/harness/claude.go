@@ -1,0 +1,105 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+var claude = &CLI{
+	Name: "claude", Program: "claude",
+	Install: "install it with `npm install -g @anthropic-ai/claude-code`",
+	Login:   "run `claude` and type /login, or set ANTHROPIC_API_KEY",
+	Keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+	Logins: func(home string) []Shared {
+		return []Shared{{filepath.Join(claudeHome(home), ".credentials.json"), ".credentials.json"}}
+	},
+	Prepare: prepareClaude,
+	Read:    readClaude,
+}
+
+func claudeHome(home string) string {
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
+}
+
+func prepareClaude(c *Call) (args, env []string, err error) {
+	// Naming the tools drops those that start subagents. The project's own settings would bring its hooks and servers.
+	const tools = "Bash,Read,Edit,Write,Glob,Grep"
+	args = c.withModel("--model", "-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk",
+		"--allowedTools", tools, "--tools", tools, "--setting-sources", "user", "--strict-mcp-config", "--no-session-persistence")
+	env = []string{
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
+		"CLAUDE_CODE_MAX_RETRIES=" + cmp.Or(c.getenv("CLAUDE_CODE_MAX_RETRIES"), "2"),
+	}
+	if onMac {
+		return append(args, "--settings", fmt.Sprintf(`{"disableAllHooks":true,"sandbox":{"enabled":%t}}`, c.OwnSandbox)), env, nil
+	}
+	// Of the user's settings, only those that say how to reach a model carry over.
+	var settings struct {
+		Env          json.RawMessage `json:"env,omitempty"`
+		APIKeyHelper string          `json:"apiKeyHelper,omitempty"`
+		Model        string          `json:"model,omitempty"`
+	}
+	data, _ := os.ReadFile(filepath.Join(claudeHome(c.Home), "settings.json"))
+	_ = json.Unmarshal(data, &settings)
+	data, _ = json.Marshal(settings)
+	return args, append(env, "CLAUDE_CONFIG_DIR="+c.State), c.writeState("settings.json", data)
+}
+
+// toolInput holds the arguments that say best what a tool call is about.
+type toolInput struct {
+	Command  string
+	FilePath string `json:"file_path"`
+	Path     string `json:"filePath"`
+	Pattern  string
+}
+
+func (t toolInput) String() string {
+	return cmp.Or(t.Command, t.Pattern, strings.TrimPrefix(filepath.Base(cmp.Or(t.FilePath, t.Path)), "."))
+}
+
+func readClaude(line []byte, s *Session) {
+	var event struct {
+		Type, Subtype, Result string
+		Errors                []string
+		IsError               bool `json:"is_error"`
+		Status                int  `json:"api_error_status"`
+
+		Cost  *float64 `json:"total_cost_usd"`
+		Usage struct {
+			In      int `json:"input_tokens"`
+			Written int `json:"cache_creation_input_tokens"`
+			Cached  int `json:"cache_read_input_tokens"`
+			Out     int `json:"output_tokens"`
+		}
+		Limit struct {
+			Status   string
+			ResetsAt int64
+		} `json:"rate_limit_info"`
+		Message struct {
+			Content []struct {
+				Text, Name string
+				Input      toolInput
+			}
+		}
+	}
+	_ = json.Unmarshal(line, &event) // Fields of other shapes stay empty.
+	switch {
+	case event.Type == "assistant":
+		for _, block := range event.Message.Content {
+			s.Doing(block.Text, block.Name, block.Input.String())
+		}
+	case event.Limit.Status == "rejected":
+		s.LiftsAt(time.Unix(event.Limit.ResetsAt, 0))
+	case event.Type == "result":
+		s.Count(event.Usage.In+event.Usage.Written+event.Usage.Cached, event.Usage.Out, event.Cost)
+		if event.IsError {
+			s.Fail(event.Status, cmp.Or(event.Result, strings.Join(event.Errors, "; "), event.Subtype))
+		}
+		s.Finish()
+	}
+}

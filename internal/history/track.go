@@ -1,0 +1,206 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/edits"
+	"github.com/conductor/conductor/internal/sensor"
+	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/topology"
+)
+
+// The seats of jobs that no agent runs.
+const (
+	CheckSeat    = "(check)"
+	BaselineSeat = "(baseline)"
+	SensorSeat   = "(sensors)"
+)
+
+// Track is the progress of one unit through a stage.
+type Track struct {
+	TrackPlan
+	Ensemble *topology.Ensemble
+
+	Started, Finished, Approved bool
+	// Skipped is the reason, if the unit was left out.
+	Skipped string
+	// Halted is true once the audit says that the track has failed.
+	Halted bool
+	// Steps counts accepted steps, and Attempts the times that the lead was sent to write.
+	Steps, Attempts int
+	Summary         string
+	Dropped         []string
+	Edits           []edits.Edit
+	Readings        []sensor.Reading
+	Acting          string
+
+	// Tree is the track's source, and Base the tip that it was made from.
+	Base, Tree string
+	Check      *Checked
+	Flaky      bool
+	Merges     []Merge
+
+	needs      []*Track
+	tries      map[string]Attempt
+	failure    string // Set when only a person can move the track on.
+	setbacks   int    // Red checks and conflicts since a person last spoke.
+	setback    string
+	checks     int
+	current    bool // The source has met the tip since its last edit.
+	passed     bool // The source has passed the check since its last edit.
+	sensed     bool
+	queued     int
+	takesIn    string
+	handedTree string
+	handedBase string
+}
+
+// Merge is one arrival of a track's source on the branch.
+type Merge struct{ From, To string }
+
+// Attempt counts one seat's failures at its current step.
+type Attempt struct {
+	Number, Spent int
+	Reason, Note  string
+}
+
+func newTrack(b *Begun, plan *TrackPlan) *Track {
+	cast := b.Cast
+	cast.Unit = plan.Name
+	t := &Track{TrackPlan: *plan, Ensemble: topology.Start(cast), tries: map[string]Attempt{}}
+	t.Files = map[string]string{}
+	maps.Copy(t.Files, plan.Files)
+	if plan.Adopted {
+		t.Ensemble, t.sensed = topology.Adopt(cast, plan.Review), true
+		t.Finished = t.Ensemble.Done()
+		t.Approved = t.Finished
+	}
+	if plan.Name != "" && len(plan.Owed) == 0 && !b.MustChange {
+		t.Skipped = noArtifacts
+	}
+	return t
+}
+
+const noArtifacts = "A unit of this kind owes no artifact in this stage."
+
+// Idle reports whether the stage has nothing for this kind of unit.
+func (t *Track) Idle() bool { return t.Skipped == noArtifacts }
+
+// Over reports whether the track needs no more work.
+func (t *Track) Over() bool { return t.Finished || t.Skipped != "" }
+
+// Paths returns the files that the lead may write, those that it owes first.
+func (t *Track) Paths() []string {
+	paths := slices.Concat(t.Owed, t.Optional)
+	for i, name := range paths {
+		paths[i] = t.Dir + "/" + name
+	}
+	return paths
+}
+
+// Contribution is the path of a support's file.
+func (t *Track) Contribution(agent string) string { return t.Dir + "/contributions/" + agent + ".md" }
+
+// Failure says why the track waits for a person, or is empty.
+func (t *Track) Failure(retries int) string {
+	if t.failure != "" {
+		return t.failure
+	}
+	if t.setbacks > retries {
+		return fmt.Sprintf("It was still not fit to merge after %s. %s", text.Count(t.setbacks, "attempt"), t.setback)
+	}
+	worst := ""
+	for seat, try := range t.tries {
+		if try.Spent > retries && (worst == "" || seat < worst) {
+			worst = seat
+		}
+	}
+	if worst == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s failed %s. The last time: %s", worst, text.Count(t.tries[worst].Spent, "time"), t.tries[worst].Reason)
+}
+
+func (t *Track) reopen() {
+	t.Started, t.Finished, t.Approved, t.Skipped, t.queued = false, false, false, "", 0
+}
+
+func (t *Track) resetFailures() {
+	t.failure, t.setbacks, t.Halted = "", 0, false
+	for seat, try := range t.tries {
+		try.Spent = 0
+		t.tries[seat] = try
+	}
+}
+
+func (t *Track) accept(a *Accepted) {
+	t.Ensemble.Apply(a.Outcome)
+	t.Steps++
+	delete(t.tries, a.Agent)
+	maps.Copy(t.Files, a.Files)
+	t.Edits = append(t.Edits, a.Edits...)
+	t.Dropped = append(t.Dropped, a.Dropped...)
+	if !a.Kind.WritesArtifacts() {
+		return
+	}
+	if a.Kind == topology.Draft || a.Kind == topology.Revise {
+		t.Attempts++
+	}
+	t.Tree, t.Summary = cmp.Or(a.Tree, t.Tree), cmp.Or(a.Report.Summary, t.Summary)
+	t.current, t.passed, t.sensed, t.queued, t.Acting = false, false, false, 0, ""
+}
+
+func (t *Track) fail(f *Failed) {
+	try := t.tries[f.Seat]
+	try.Number, try.Reason, try.Note = try.Number+1, f.Reason, cmp.Or(f.Note, try.Note)
+	switch {
+	case t.Acting != "":
+		t.Acting = ""
+		t.Ensemble.AskConsent()
+	case f.Seat == SensorSeat:
+		t.sensed = f.Severity != Free
+	case f.Severity == Final:
+		t.failure, t.Tree = f.Reason, cmp.Or(f.Tree, t.Tree)
+	case f.Severity == Retried:
+		try.Spent++
+	}
+	t.tries[f.Seat] = try
+}
+
+func (t *Track) rebase(r *Rebased) {
+	t.Base, t.Tree, t.current = r.Base, r.Tree, true
+	if len(r.Conflicts) > 0 {
+		t.sendBack("Your source conflicts with work that merged first. These files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " + strings.Join(r.Conflicts, "\n- "))
+	}
+}
+
+func (t *Track) check(c *Checked) {
+	t.Check, t.Flaky, t.passed = c, t.Flaky || c.Flaky, c.Green
+	t.checks++
+	delete(t.tries, CheckSeat)
+	switch {
+	case len(c.Protected) > 0:
+		t.Tree = c.Restored
+		t.failure = "It changed protected files: " + strings.Join(c.Protected, ", ") + "."
+		t.sendBack(t.failure + " They have been restored. Make the check pass without changing them.")
+	case !c.Green:
+		t.sendBack(fmt.Sprintf("The check `%s` failed:\n%s", c.Command, c.Output))
+	}
+}
+
+func (t *Track) sendBack(why string) {
+	t.setbacks, t.setback, t.passed, t.queued = t.setbacks+1, why, false, 0
+	t.Ensemble.Revise(why)
+}
+
+func (t *Track) sense(s *Sensed) {
+	t.sensed = t.sensed || s.Commands
+	t.Readings = slices.DeleteFunc(t.Readings, func(old sensor.Reading) bool {
+		return slices.ContainsFunc(s.Readings, func(r sensor.Reading) bool { return r.Sensor == old.Sensor && r.Path == old.Path })
+	})
+	t.Readings = append(t.Readings, s.Readings...)
+}

@@ -1,0 +1,241 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/conductor/conductor/internal/learning"
+	"github.com/conductor/conductor/internal/swarm"
+)
+
+// The modes of Construction.
+const (
+	Autonomous = "autonomous"
+	Gated      = "gated"
+)
+
+// Visit is one pass through a stage: the fold of its facts.
+type Visit struct {
+	Stage string
+	// Number tells this visit from the stage's earlier ones.
+	Number  int
+	Entered Entered
+	// Begun is nil until the conductor first works on the stage.
+	*Begun
+	// Tracks are in the order in which they should start.
+	Tracks    []*Track
+	Questions []*Question
+	Learnings []learning.Candidate
+	// Tip is the source with every finished track in it, and Landed the tree that the working tree last matched.
+	Tip, Landed string
+	// Mode is Autonomous, Gated or, until a person has chosen, empty.
+	Mode     string
+	Baseline *Checked
+	// Gate is the open gate, if there is one.
+	Gate *Opened
+	// Shown are the artifacts as the open gate showed them, and Seen as the person saw them before that.
+	Shown, Seen map[string]string
+	// SkipReason is set once the stage is to be skipped as a whole.
+	SkipReason string
+	// Repairs counts the times in a row that a guard has sent work back.
+	Repairs int
+
+	byUnit   map[string]*Track
+	baseline Attempt
+	goOnRed  bool
+	clock    int             // Counts facts, to order the merge queue.
+	reds     map[string]bool // Trees that failed the check.
+}
+
+// Track returns the track of a unit, or nil.
+func (v *Visit) Track(unit string) *Track { return v.byUnit[unit] }
+
+// Bolts reports whether the tracks are Bolts.
+func (v *Visit) Bolts() bool { return v.PerUnit && v.MustChange }
+
+// Apply folds in the next fact.
+func (v *Visit) Apply(f Fact) {
+	v.clock++
+	switch {
+	case f.Entered != nil && f.Entered.How == Resume:
+		v.Gate = nil
+	case f.Entered != nil:
+		v.Entered = *f.Entered
+	case f.Begun != nil:
+		v.begin(f.Begun)
+	case v.Begun == nil:
+	case f.Asked != nil:
+		v.Questions = append(v.Questions, new(*f.Asked))
+	case f.Answered != nil:
+		v.answer(*f.Answered)
+	case f.Checked != nil && f.Checked.Baseline:
+		v.Baseline = f.Checked
+	case f.Failed != nil && f.Failed.Seat == BaselineSeat:
+		v.baseline.Number++
+		if f.Failed.Severity != Free {
+			v.Baseline = &Checked{Output: f.Failed.Reason}
+		}
+	case f.Revised != nil:
+		v.revise(f.Revised)
+	case f.Opened != nil:
+		v.open(f.Opened)
+	case f.Approved != nil:
+		v.approve(f.Approved)
+	case v.byUnit[f.Unit] != nil:
+		v.applyToTrack(v.byUnit[f.Unit], f)
+	}
+}
+
+func (v *Visit) begin(b *Begun) {
+	v.Begun, v.Tip, v.Landed, v.Mode = b, b.Source, b.WorkingTree, b.Autonomy
+	v.byUnit, v.reds, v.Seen, v.Tracks = map[string]*Track{}, map[string]bool{}, map[string]string{}, nil
+	for _, plan := range b.Plans {
+		v.byUnit[plan.Name] = newTrack(b, plan)
+		maps.Copy(v.Seen, plan.Files)
+	}
+	for _, unit := range swarm.ByUrgency(v.Units()) {
+		t := v.byUnit[unit.Name]
+		for _, dependency := range unit.DependsOn {
+			t.needs = append(t.needs, v.byUnit[dependency])
+		}
+		v.Tracks = append(v.Tracks, t)
+	}
+	if v.Entered.How != Amend {
+		return
+	}
+	for _, t := range v.Tracks {
+		if t.Adopted && (len(v.Entered.Units) == 0 || slices.Contains(v.Entered.Units, t.Name)) {
+			t.reopen()
+			t.Ensemble.Revise(v.Entered.Feedback)
+		}
+	}
+}
+
+// Units is the graph, in its declared order.
+func (v *Visit) Units() []swarm.Unit {
+	units := make([]swarm.Unit, len(v.Plans))
+	for i, plan := range v.Plans {
+		units[i] = plan.Unit
+	}
+	return units
+}
+
+func (v *Visit) applyToTrack(t *Track, f Fact) {
+	switch {
+	case f.Started:
+		t.Started, t.Base, t.Tree = true, v.Tip, cmp.Or(t.handedTree, v.Tip)
+		t.Base, t.handedTree, t.handedBase = cmp.Or(t.handedBase, t.Base), "", ""
+	case f.Accepted != nil:
+		v.accept(t, f.Accepted)
+	case f.Failed != nil:
+		t.fail(f.Failed)
+	case f.Deferred != "":
+		t.Ensemble.Defer(f.Deferred)
+	case f.Acting != "":
+		t.Acting = f.Acting
+	case f.Rebased != nil:
+		t.rebase(f.Rebased)
+	case f.Checked != nil:
+		checked := *f.Checked
+		checked.Flaky = checked.Flaky || checked.Green && v.reds[checked.Tree]
+		v.reds[checked.Tree] = !checked.Green
+		t.check(&checked)
+	case f.Sensed != nil:
+		t.sense(f.Sensed)
+	case f.Halted:
+		t.Halted = true
+	case f.Finished:
+		t.Finished = true
+		if t.Tree != t.Base {
+			v.Tip, v.Landed = t.Tree, cmp.Or(t.takesIn, v.Landed)
+			t.Merges, t.takesIn = append(t.Merges, Merge{t.Base, t.Tree}), ""
+		}
+	}
+	if t.Ensemble.Done() && t.queued == 0 {
+		t.queued = v.clock
+	}
+}
+
+func (v *Visit) accept(t *Track, a *Accepted) {
+	t.accept(a)
+	t.current = t.current || t.Base == v.Tip
+	for _, proposed := range a.Report.Learnings {
+		v.Learnings = learning.Offer(v.Learnings, a.Agent, proposed)
+	}
+	if a.Report.Skip == "" {
+		return
+	}
+	t.Skipped = a.Report.Skip
+	if !slices.ContainsFunc(v.Tracks, func(other *Track) bool { return other.Skipped == "" && !other.Idle() }) {
+		v.SkipReason = a.Report.Skip
+	}
+}
+
+func (v *Visit) revise(r *Revised) {
+	if v.Gate != nil && !r.Guard {
+		v.Seen, v.Repairs = v.Shown, 0
+	}
+	if v.Gate = nil; r.Guard {
+		v.Repairs++
+	}
+	for i, unit := range r.Units {
+		t := v.byUnit[unit]
+		if t == nil {
+			continue
+		}
+		if t.Finished || t.Skipped != "" {
+			t.reopen()
+		}
+		t.resetFailures()
+		if i == 0 && r.Tree != "" {
+			t.takesIn, t.handedTree, t.handedBase = r.TakesIn, r.Tree, v.Tip
+		}
+		if r.Reads != nil {
+			t.Reads = r.Reads
+		}
+		switch {
+		case r.Kind != "":
+			t.Ensemble.Repeat(r.Kind, r.Agent, r.Feedback)
+		case t.Steps > 0 || t.Adopted:
+			t.Ensemble.Revise(r.Feedback)
+		}
+	}
+}
+
+func (v *Visit) open(o *Opened) {
+	v.Gate, v.Repairs, v.Shown = o, 0, map[string]string{}
+	for _, t := range v.Tracks {
+		maps.Copy(v.Shown, t.Files)
+	}
+	maps.Copy(v.Shown, o.Edited)
+}
+
+func (v *Visit) approve(a *Approved) {
+	for _, t := range v.Tracks {
+		t.Approved = t.Finished
+	}
+	if a.Landed {
+		v.Landed = v.Tip
+	}
+	v.Gate, v.Seen = nil, v.Shown
+}
+
+// Covered returns the tracks that a gate decides on: one Bolt, or all.
+func (v *Visit) Covered(bolt string) []*Track {
+	if t := v.byUnit[bolt]; bolt != "" && t != nil {
+		return []*Track{t}
+	}
+	return v.Tracks
+}
+
+// Left names the units that are neither finished nor skipped.
+func (v *Visit) Left() []string {
+	var left []string
+	for _, t := range v.Tracks {
+		if !t.Over() {
+			left = append(left, t.Name)
+		}
+	}
+	return left
+}

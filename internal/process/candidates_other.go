@@ -1,0 +1,25 @@
+//go:build !linux
+
+package process
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// candidates asks ps, which prints each process's environment after its command.
+func candidates(mark string, _ int) []candidate {
+	out, _ := exec.Command("/bin/ps", "-axEww", "-o", "pid=,ppid=,pgid=,command=").Output()
+	var found []candidate
+	for line := range strings.Lines(string(out)) {
+		var c candidate
+		if _, err := fmt.Sscan(line, &c.pid, &c.parent, &c.session); err == nil {
+			_, rest, _ := strings.Cut(line, " "+Marker+"=")
+			value, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			c.marked = under(value, mark)
+			found = append(found, c)
+		}
+	}
+	return found
+}

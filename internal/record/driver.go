@@ -1,0 +1,47 @@
+package record
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const driverFile = "driver"
+
+// Claim makes this process the intent's one conductor, until release is called or the process ends.
+func (i Intent) Claim() (release func(), err error) {
+	if err := i.MakeLocal(); err != nil {
+		return nil, err
+	}
+	lock := flock.New(i.Local(driverFile + ".lock"))
+	// A reader that only looks whether the intent is driven holds the lock for an instant.
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	if held, err := lock.TryLockContext(ctx, 10*time.Millisecond); !held {
+		if ctx.Err() == nil {
+			return nil, err
+		}
+		return nil, &HeldError{Intent: i.ID(), Holder: readLine(i.Local(driverFile))}
+	}
+	host, _ := os.Hostname()
+	err = os.WriteFile(i.Local(driverFile), fmt.Appendf(nil, "process %d on %s\n", os.Getpid(), host), 0o644)
+	return func() { _ = lock.Close() }, err
+}
+
+// Driven reports whether a conductor is running the intent.
+func (i Intent) Driven() bool {
+	lock := flock.New(i.Local(driverFile+".lock"), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// HeldError says who else is running an intent.
+type HeldError struct{ Intent, Holder string }
+
+func (e *HeldError) Error() string {
+	return fmt.Sprintf("another conductor, %s, is running %s; follow it with `conductor watch`, or stop it first", e.Holder, e.Intent)
+}

@@ -1,0 +1,181 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/state"
+	"github.com/conductor/conductor/internal/text"
+)
+
+// MaxFile is the largest file of a record that is read.
+const MaxFile = 32 << 20
+
+// Record is one intent, as far as it has been read. It is not safe for concurrent use.
+type Record struct {
+	Intent
+	State  *state.File
+	Ledger *history.Ledger
+	// Drift describes each checkbox that the audit has overruled.
+	Drift []string
+
+	root    *os.Root
+	shard   string
+	shards  map[string]*shard
+	stored  []byte // The state file as it is on disk.
+	visits  map[string]*folded
+	pending map[string]string // What the open transaction has written.
+}
+
+type folded struct {
+	visit *history.Visit
+	facts int
+}
+
+func newRecord(intent Intent) (*Record, error) {
+	root, err := os.OpenRoot(intent.Abs(Root))
+	r := &Record{Intent: intent, root: root}
+	r.forget()
+	return r, err
+}
+
+// Open reads a record. It takes no lock and writes nothing, unless the intent's very first write was interrupted.
+func Open(intent Intent) (*Record, error) {
+	r, err := newRecord(intent)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = r.Refresh(); errors.Is(err, fs.ErrNotExist) {
+		if _, interrupted := r.readJournal(); interrupted {
+			err = r.Transact(nil, func(*Tx) error { return nil })
+		}
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close lets go of the folder.
+func (r *Record) Close() { _ = r.root.Close() }
+
+func (r *Record) forget() {
+	r.Ledger, r.shards, r.visits, r.stored, r.pending = &history.Ledger{}, map[string]*shard{}, map[string]*folded{}, nil, nil
+}
+
+// Refresh reads what other processes have added, and reports whether there was anything.
+func (r *Record) Refresh() (changed bool, err error) {
+	// The state is written last, so it is read first: the audit is then never behind it.
+	file := r.Dir() + "/" + StateFile
+	data, err := r.readBytes(file)
+	if err != nil {
+		return false, fmt.Errorf("%w; restore the file from git", err)
+	}
+	if changed, err = r.readAudit(); err != nil {
+		r.forget()
+		return false, err
+	}
+	if !changed && r.stored != nil && bytes.Equal(data, r.stored) {
+		return false, nil
+	}
+	parsed, err := state.Parse(data)
+	if err != nil {
+		r.stored = nil
+		return false, fmt.Errorf("%s: %w", file, err)
+	}
+	r.State, r.stored = parsed, data
+	r.overrule()
+	return true, nil
+}
+
+// overrule corrects, in memory, each checkbox that differs from what Conductor last logged for its stage.
+func (r *Record) overrule() {
+	r.Drift = nil
+	for _, row := range r.State.Rows() {
+		logged := r.Ledger.Stage(row.Slug)
+		// A gate whose row is missing is backfilled by the next decision.
+		if logged.Ours && logged.Mark != row.Mark && (logged.Mark != state.Awaiting || row.Mark != state.InProgress) {
+			r.Drift = append(r.Drift, fmt.Sprintf("%s is [%c] in the state file and [%c] in the audit", row.Slug, row.Mark, logged.Mark))
+			r.State.SetMark(row.Slug, logged.Mark)
+		}
+	}
+	if r.Drift != nil && r.Ledger.Status != "" {
+		r.State.Set("Status", r.Ledger.Status)
+	}
+}
+
+func (r *Record) readBytes(file string) ([]byte, error) {
+	f, err := r.root.Open(strings.TrimPrefix(file, Root+"/"))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, errors.Unwrap(err))
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxFile+1))
+	if len(data) > MaxFile {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MB", file, MaxFile>>20)
+	}
+	return data, err
+}
+
+// Read returns the text of a file under aidlc/, and whether it can be read. A link that leads out of aidlc/ cannot.
+func (r *Record) Read(file string) (string, bool) {
+	if content, ok := r.pending[file]; ok {
+		return content, true
+	}
+	data, err := r.readBytes(file)
+	return text.Decode(data), err == nil
+}
+
+// Bytes returns a file under aidlc/ exactly.
+func (r *Record) Bytes(file string) ([]byte, error) {
+	if content, ok := r.pending[file]; ok {
+		return []byte(content), nil
+	}
+	return r.readBytes(file)
+}
+
+// Fact reads a file of a steps folder, by its path in the record.
+func (r *Record) Fact(name string) (fact history.Fact, err error) {
+	file := r.Dir() + "/" + name
+	data, err := r.Bytes(file)
+	if err == nil {
+		if err = json.Unmarshal([]byte(text.Decode(data)), &fact); err != nil {
+			err = fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	if err != nil {
+		return fact, fmt.Errorf("%w; restore the file from git, or do the stage again with `conductor jump`", err)
+	}
+	if fact.Version > history.FactVersion {
+		return fact, fmt.Errorf("%s has format %d, from a newer Conductor; upgrade this one", file, fact.Version)
+	}
+	return fact, nil
+}
+
+// Visit folds the facts of a stage's latest visit.
+func (r *Record) Visit(slug string) (*history.Visit, error) {
+	logged, f := r.Ledger.Stage(slug), r.visits[slug]
+	if f == nil || f.visit.Number != logged.Visits {
+		if len(r.visits) > 3 {
+			clear(r.visits)
+		}
+		f = &folded{visit: &history.Visit{Stage: slug, Number: logged.Visits}}
+		r.visits[slug] = f
+	}
+	for ; f.facts < len(logged.Facts); f.facts++ {
+		fact, err := r.Fact(logged.Facts[f.facts])
+		if err != nil {
+			return nil, err
+		}
+		f.visit.Apply(fact)
+	}
+	return f.visit, nil
+}

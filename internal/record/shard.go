@@ -1,0 +1,136 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/conductor/conductor/internal/audit"
+	"github.com/conductor/conductor/internal/text"
+)
+
+// shard is how far one audit file has been read.
+type shard struct {
+	info os.FileInfo
+	end  int64 // Where its last whole entry ends.
+	link string
+}
+
+func (r *Record) shardPath(name string) string { return r.Abs(r.Dir() + "/audit/" + name) }
+
+// readAudit notes new entries. If they do not simply follow those read so far, it starts again.
+func (r *Record) readAudit() (changed bool, err error) {
+	files, _ := os.ReadDir(r.shardPath("")) // A record may have no audit yet.
+	var added [][]audit.Entry
+	seen := 0
+	for _, file := range files {
+		info, err := file.Info()
+		if err != nil || !strings.HasSuffix(file.Name(), ".md") {
+			continue
+		}
+		s := cmp.Or(r.shards[file.Name()], &shard{link: audit.Origin})
+		r.shards[file.Name()] = s
+		seen++
+		if s.info != nil && (!os.SameFile(s.info, info) || info.Size() <= s.end && !info.ModTime().Equal(s.info.ModTime())) {
+			return r.rereadAudit()
+		}
+		if s.info = info; info.Size() > s.end {
+			entries, err := r.readShard(file.Name(), s)
+			if err != nil {
+				return false, err
+			}
+			added = append(added, entries)
+		}
+	}
+	entries := audit.Merge(added)
+	if seen < len(r.shards) || len(entries) > 0 && entries[0].Time.Before(r.Ledger.Latest.Time) {
+		return r.rereadAudit()
+	}
+	for _, entry := range entries {
+		r.Ledger.Note(entry)
+	}
+	return len(entries) > 0, nil
+}
+
+func (r *Record) rereadAudit() (bool, error) {
+	r.forget()
+	_, err := r.readAudit()
+	return true, err
+}
+
+func (r *Record) readShard(name string, s *shard) ([]audit.Entry, error) {
+	f, err := os.Open(r.shardPath(name))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data := make([]byte, s.info.Size()-s.end)
+	n, err := f.ReadAt(data, s.end)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	// Nothing writes to data again, and a long audit is read on every command.
+	content := unsafe.String(unsafe.SliceData(data), n)
+	whole := wholeEntries(content)
+	if strings.Contains(content, "\r") || s.end == 0 && !strings.HasPrefix(content, audit.Title) {
+		content = "\n" + text.Decode(data[:n])
+	} else if s.end > 0 {
+		content = "\n" + content
+	}
+	entries, err := audit.Parse(name, content)
+	if err != nil {
+		return nil, fmt.Errorf("%s/audit/%s: %w; keep the entries of both sides and delete the marker lines", r.Dir(), name, err)
+	}
+	if len(entries) > 0 {
+		s.end, s.link = s.end+int64(whole), strings.Clone(entries[len(entries)-1].Link())
+	}
+	return entries, nil
+}
+
+// wholeEntries is the length of content up to the end of its last closing rule.
+func wholeEntries(content string) int {
+	at := strings.LastIndex(content, "\n---")
+	if at < 0 {
+		return 0
+	}
+	return len(content) - len(strings.TrimLeft(content[at+1:], "- \r\n"))
+}
+
+// Shards reads every audit entry, shard by shard.
+func (r *Record) Shards() ([][]audit.Entry, error) {
+	var all [][]audit.Entry
+	for _, name := range slices.Sorted(maps.Keys(r.shards)) {
+		entries, err := r.readShard(name, &shard{info: r.shards[name].info})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, entries)
+	}
+	return all, nil
+}
+
+// Verify describes each break in the audit's hash chains.
+func (r *Record) Verify() ([]string, error) {
+	// The head is read first, so a conductor at work cannot make it newer than the shards.
+	name, head, _ := strings.Cut(readLine(r.Local(headFile)), " ")
+	if _, err := r.Refresh(); err != nil {
+		return nil, err
+	}
+	shards, err := r.Shards()
+	var breaks []string
+	reached := head == ""
+	for _, entries := range shards {
+		breaks = append(breaks, audit.Verify(entries)...)
+		reached = reached || slices.ContainsFunc(entries, func(e audit.Entry) bool { return e.Ours() && e.Link() == head })
+	}
+	if !reached {
+		breaks = append(breaks, name+": the last entry that this clone wrote is gone")
+	}
+	return breaks, err
+}

@@ -1,0 +1,179 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/conductor/conductor/internal/audit"
+	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/text"
+)
+
+// Tx is one atomic change to a record. What it does shows in the Record at once, and reaches the disk at the end.
+type Tx struct {
+	*Record
+	// Now is never earlier than the latest entry, so a clone with a fast clock locks nobody out.
+	Now time.Time
+
+	journal journal
+	link    string
+	err     error
+}
+
+// Transact runs change under the record's lock, on the latest state. If change fails, nothing is written.
+// It first finishes a transaction that a crash cut short; code carries out the parts that concern git, and may be nil.
+func (r *Record) Transact(code Code, change func(*Tx) error) error {
+	lock := flock.New(r.Abs(r.Dir()), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("lock %s: %w", r.Dir(), err)
+	}
+	defer lock.Close()
+	if left, interrupted := r.readJournal(); interrupted {
+		if err := r.replay(left, code); err != nil {
+			return err
+		}
+		r.forget()
+		if err := r.transact(code, true, func(*Tx) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return r.transact(code, false, change)
+}
+
+func (r *Record) transact(code Code, recovered bool, change func(*Tx) error) error {
+	if brandNew := r.State == nil && !r.exists(); !brandNew {
+		if _, err := r.Refresh(); err != nil {
+			return err
+		}
+	}
+	r.pending = map[string]string{}
+	tx := &Tx{Record: r, Now: time.Now().UTC().Truncate(time.Second)}
+	if latest := r.Ledger.Latest.Time; latest.After(tx.Now) {
+		tx.Now = latest
+	}
+	if recovered || r.Drift != nil {
+		current, _ := r.State.Current()
+		tx.Log(audit.New(audit.RecoveryCompleted).With("Choice", "Finished the last change from the audit").
+			With("Current Stage", current.Slug).Maybe("Details", strings.Join(r.Drift, "; ")))
+	}
+	err := cmp.Or(change(tx), tx.err)
+	if err == nil {
+		err = tx.commit(code)
+	}
+	if r.pending = nil; err != nil {
+		r.forget()
+		_, _ = r.Refresh() // If this fails too, the next use of the record says so.
+	}
+	return err
+}
+
+// Log appends an entry, and moves the checkbox that it speaks of.
+func (tx *Tx) Log(draft *audit.Draft) {
+	name := tx.ownShard()
+	if tx.link == "" {
+		s := cmp.Or(tx.shards[name], &shard{link: audit.Origin})
+		tx.link, tx.journal.Shard, tx.journal.Offset = s.link, name, s.end
+		// A tie between shards proves no order.
+		if latest := tx.Ledger.Latest; latest.Shard != name && !tx.Now.After(latest.Time) {
+			tx.Now = latest.Time.Add(time.Second)
+		}
+	}
+	entry, err := draft.Seal(tx.Now, name, tx.link)
+	if err != nil {
+		tx.err = err
+		return
+	}
+	tx.link = entry.Link()
+	tx.journal.Entries += entry.String()
+	for _, slug := range tx.Ledger.Note(entry) {
+		tx.State.SetMark(slug, tx.Ledger.Stage(slug).Mark)
+	}
+}
+
+// Note logs an entry about a stage, together with the fact that it stands for.
+func (tx *Tx) Note(stage string, draft *audit.Draft, fact history.Fact) {
+	fact.Version = history.FactVersion
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	tx.err = cmp.Or(tx.err, encoder.Encode(fact))
+	row, _ := tx.State.Row(stage)
+	// The hash keeps two clones from giving different facts the same name.
+	name := fmt.Sprintf("%s/%s/steps/%05d-%s.json", row.Phase, stage, tx.Ledger.Entries+1, text.Digest(data.String())[:6])
+	tx.pending[tx.Dir()+"/"+name] = data.String()
+	tx.journal.Facts = append(tx.journal.Facts, write{Path: tx.Dir() + "/" + name, Data: []byte(data.String())})
+	if !slices.ContainsFunc(draft.Fields, func(f audit.Field) bool { return f.Name == "Stage" }) {
+		draft.With("Stage", stage)
+	}
+	tx.Log(draft.With(history.FactField, name))
+	// Callers hold the visit, and expect it to be up to date.
+	if tx.visits[stage] != nil {
+		_, err := tx.Visit(stage)
+		tx.err = cmp.Or(tx.err, err)
+	}
+}
+
+// Write replaces a file under aidlc/, unless a person changes it before the transaction ends.
+func (tx *Tx) Write(file, content string) {
+	if !filepath.IsLocal(file) || !strings.HasPrefix(path.Clean(file), Root+"/") {
+		tx.err = fmt.Errorf("%s names the path %q, which is outside %s/; restore the record from git", tx.Dir(), file, Root)
+		return
+	}
+	tx.pending[file] = content
+	if at := slices.IndexFunc(tx.journal.Files, func(w write) bool { return w.Path == file }); at >= 0 {
+		tx.journal.Files[at].Data = []byte(content)
+		return
+	}
+	tx.journal.Files = append(tx.journal.Files, write{Path: file, Before: tx.hashOnDisk(file), Data: []byte(content)})
+}
+
+// SetRef moves a git ref or, with an empty commit, deletes it.
+func (tx *Tx) SetRef(ref, commit string) {
+	if tx.journal.Refs == nil {
+		tx.journal.Refs = map[string]string{}
+	}
+	tx.journal.Refs[ref] = commit
+}
+
+// Ref returns the commit that this transaction has set a ref to, or "".
+func (tx *Tx) Ref(ref string) string { return tx.journal.Refs[ref] }
+
+// Land merges the change between two trees into the working tree.
+func (tx *Tx) Land(from, to string) { tx.journal.Landing = &history.Merge{From: from, To: to} }
+
+func (tx *Tx) commit(code Code) error {
+	j := &tx.journal
+	if j.Entries == "" && len(j.Files) == 0 {
+		return nil
+	}
+	if !bytes.Equal(tx.State.Bytes(), tx.stored) {
+		tx.State.Summarise(tx.Now)
+		j.Files = append(j.Files, write{Path: tx.Dir() + "/" + StateFile, Before: hashOf(tx.stored), Data: tx.State.Bytes()})
+	}
+	j.Head = tx.link
+	if err := tx.writeJournal(*j); err != nil {
+		return err
+	}
+	if err := tx.replay(*j, code); err != nil {
+		return err
+	}
+	tx.stored, tx.Drift = tx.State.Bytes(), nil
+	if j.Entries == "" {
+		return nil
+	}
+	info, err := os.Stat(tx.shardPath(j.Shard))
+	if err == nil {
+		tx.shards[j.Shard] = &shard{info: info, end: info.Size(), link: tx.link}
+	}
+	return err
+}

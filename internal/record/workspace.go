@@ -1,0 +1,137 @@
+// Package record is the aidlc/ folder of a project: where things are, and how they change so that any crash is survived.
+// Paths are relative to the project, with forward slashes.
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/state"
+	"github.com/conductor/conductor/internal/text"
+)
+
+// Places in a project.
+const (
+	Root         = "aidlc"
+	DefaultSpace = "default"
+	StateFile    = "aidlc-state.md"
+	localDir     = ".aidlc-local"
+	activeSpace  = Root + "/active-space"
+)
+
+// ErrNoIntent means that a project has no workflow yet.
+var ErrNoIntent = errors.New("this project has no intent yet; start one with `conductor run \"what to build\"`, or try `conductor demo`")
+
+// Intent names one workflow of a project.
+type Intent struct{ Project, Space, Name string }
+
+// SpaceDir is the folder of the intent's space.
+func (i Intent) SpaceDir() string { return Root + "/spaces/" + i.Space }
+
+// Dir is the intent's record.
+func (i Intent) Dir() string { return i.SpaceDir() + "/intents/" + i.Name }
+
+// Abs turns a path of the project into one of the machine.
+func (i Intent) Abs(file string) string { return filepath.Join(i.Project, file) }
+
+// Local is the machine's path of a file that stays out of git.
+func (i Intent) Local(name string) string { return filepath.Join(i.Project, i.Dir(), localDir, name) }
+
+// ID tells the intent from those of other spaces.
+func (i Intent) ID() string {
+	if i.Space == DefaultSpace {
+		return i.Name
+	}
+	return i.Space + "/" + i.Name
+}
+
+// ActiveSpace is the space in which new intents start.
+func ActiveSpace(project string) string {
+	return cmp.Or(readLine(filepath.Join(project, activeSpace)), DefaultSpace)
+}
+
+func readLine(file string) string {
+	data, _ := os.ReadFile(file) // These files are optional.
+	return strings.TrimSpace(text.Decode(data))
+}
+
+// List returns the intents of every space. It trusts the folders, since intents.json can be stale.
+func List(project string) []Intent {
+	var intents []Intent
+	spaces, _ := os.ReadDir(filepath.Join(project, Root, "spaces"))
+	for _, space := range spaces {
+		folders, _ := os.ReadDir(filepath.Join(project, Root, "spaces", space.Name(), "intents"))
+		for _, folder := range folders {
+			if intent := (Intent{project, space.Name(), folder.Name()}); folder.IsDir() && intent.exists() {
+				intents = append(intents, intent)
+			}
+		}
+	}
+	return intents
+}
+
+func (i Intent) exists() bool {
+	for _, sign := range []string{StateFile, "audit"} {
+		if _, err := os.Stat(i.Abs(i.Dir() + "/" + sign)); err == nil {
+			return true
+		}
+	}
+	_, interrupted := i.readJournal()
+	return interrupted
+}
+
+// Find returns the intent with a name or, for "", the active one.
+func Find(project, name string) (Intent, error) {
+	space, all := ActiveSpace(project), List(project)
+	if len(all) == 0 {
+		return Intent{}, ErrNoIntent
+	}
+	keep := func(wanted func(Intent) bool) []Intent {
+		return slices.DeleteFunc(slices.Clone(all), func(i Intent) bool { return !wanted(i) })
+	}
+	active := readLine(filepath.Join(project, Root, "spaces", space, "intents", "active-intent"))
+	tries := []func(Intent) bool{
+		func(i Intent) bool { return i.Space == space && i.Name == active },
+		func(i Intent) bool { return i.Space == space && i.inFlight() },
+		func(i Intent) bool { return i.Space != ConveneSpace && i.inFlight() },
+		func(i Intent) bool { return i.Space == space },
+		func(Intent) bool { return true },
+	}
+	if name != "" {
+		tries = []func(Intent) bool{
+			func(i Intent) bool { return i.Space+"/"+i.Name == name || i.Space == space && i.Name == name },
+			func(i Intent) bool { return i.Name == name || i.label() == name },
+		}
+	}
+	for _, try := range tries {
+		if found := keep(try); len(found) == 1 {
+			return found[0], nil
+		} else if len(found) > 1 {
+			return Intent{}, fmt.Errorf("there are several intents; choose one with --intent:%s", listing(found))
+		}
+	}
+	return Intent{}, fmt.Errorf("there is no intent %q; choose one of these:%s", name, listing(all))
+}
+
+func listing(intents []Intent) (lines string) {
+	for _, intent := range intents {
+		lines += "\n  " + intent.ID()
+	}
+	return lines
+}
+
+func (i Intent) label() string {
+	_, label, _ := strings.Cut(i.Name, "-")
+	return label
+}
+
+func (i Intent) inFlight() bool {
+	data, _ := os.ReadFile(i.Abs(i.Dir() + "/" + StateFile))
+	file, err := state.Parse(data)
+	return err != nil || !file.Finished()
+}

@@ -1,0 +1,93 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/conductor/conductor/internal/git"
+)
+
+// ErrBlocked means that a path runs through a file, a link or a submodule.
+var ErrBlocked = errors.New("runs through a file, a link or a submodule")
+
+// Blob stores a file's content.
+func (r *Repo) Blob(content []byte) (string, error) { return r.objects.Write("blob", content) }
+
+// Edit returns a tree with some paths replaced. An empty entry removes its path.
+func (r *Repo) Edit(tree string, entries map[string]git.Entry) (string, error) {
+	id, _, err := r.edit(tree, entries)
+	return id, err
+}
+
+func (r *Repo) edit(id string, entries map[string]git.Entry) (edited string, empty bool, err error) {
+	tree := git.Tree{}
+	if id != "" {
+		_, body, err := r.reader.Read(id)
+		if err != nil {
+			return "", false, err
+		}
+		tree = r.objects.ParseTree(body)
+	}
+	below := map[string]map[string]git.Entry{}
+	for file, entry := range entries {
+		switch name, rest, nested := strings.Cut(file, "/"); {
+		case nested && below[name] == nil:
+			below[name] = map[string]git.Entry{rest: entry}
+		case nested:
+			below[name][rest] = entry
+		case tree[name].Mode == git.Submodule:
+		case entry.ID == "":
+			delete(tree, name)
+		default:
+			tree[name] = entry
+		}
+	}
+	for name, inner := range below {
+		if err := r.editFolder(tree, name, inner); err != nil {
+			return "", false, err
+		}
+	}
+	edited, err = r.objects.WriteTree(tree)
+	return edited, len(tree) == 0, err
+}
+
+func (r *Repo) editFolder(parent git.Tree, name string, entries map[string]git.Entry) error {
+	if old, exists := parent[name]; exists && old.Mode != git.Folder {
+		for file, entry := range entries {
+			if entry.ID != "" {
+				return fmt.Errorf("%s/%s %w", name, file, ErrBlocked)
+			}
+		}
+		return nil // A file has taken the place of a folder.
+	}
+	id, empty, err := r.edit(parent[name].ID, entries)
+	if parent[name] = (git.Entry{Mode: git.Folder, ID: id}); empty {
+		delete(parent, name)
+	}
+	return err
+}
+
+// Merge merges two trees that began as base. Files in conflict hold both sides between markers.
+func (r *Repo) Merge(base, ours, theirs string) (tree string, conflicts []string, err error) {
+	switch {
+	case base == theirs || ours == theirs:
+		return ours, nil, nil
+	case base == ours:
+		return theirs, nil, nil
+	}
+	// Git finds the base of commits by their parents.
+	root, rootErr := r.objects.Commit(base, "Base", time.Time{})
+	left, leftErr := r.objects.Commit(ours, "Ours", time.Time{}, root)
+	right, err := r.objects.Commit(theirs, "Theirs", time.Time{}, root)
+	if err = cmp.Or(rootErr, leftErr, err); err != nil {
+		return "", nil, err
+	}
+	fields, err := r.atTop().Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
+	if err != nil && (!git.Exited(err, 1) || len(fields) < 2) {
+		return "", nil, err
+	}
+	return fields[0], fields[1:], nil
+}

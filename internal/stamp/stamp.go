@@ -1,0 +1,43 @@
+// Package stamp tells whether a file has changed without reading it.
+package stamp
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// Stamp changes whenever its file does. A missing file has the zero stamp.
+type Stamp struct {
+	mode              uint32
+	inode             uint64
+	size              int64
+	modified, changed int64
+}
+
+// Of returns the stamp of a file, or of a link itself. A folder's stamp ignores what the folder holds.
+func Of(file string) Stamp {
+	var s unix.Stat_t
+	if unix.Lstat(file, &s) != nil {
+		return Stamp{}
+	}
+	stamp := Stamp{mode: uint32(s.Mode), inode: s.Ino} //nolint:unconvert // The mode has 16 bits on macOS.
+	if !stamp.Folder() {
+		stamp.size, stamp.modified, stamp.changed = s.Size, s.Mtim.Nano(), s.Ctim.Nano()
+	}
+	return stamp
+}
+
+// Exists reports whether there is such a file.
+func (s Stamp) Exists() bool { return s.mode != 0 }
+
+// Folder reports whether the file is a folder.
+func (s Stamp) Folder() bool { return s.mode&unix.S_IFMT == unix.S_IFDIR }
+
+// Link reports whether the file is a symbolic link.
+func (s Stamp) Link() bool { return s.mode&unix.S_IFMT == unix.S_IFLNK }
+
+// Executable reports whether the file's owner may run it.
+func (s Stamp) Executable() bool { return s.mode&0o100 != 0 }
+
+func (s Stamp) String() string { return fmt.Sprint(s.mode, s.inode, s.size, s.modified, s.changed) }
