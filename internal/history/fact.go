@@ -30,7 +30,7 @@ type Fact struct {
 	Checked  *Checked  `json:"checked,omitempty"`
 	Sensed   *Sensed   `json:"sensed,omitempty"`
 	Halted   bool      `json:"halted,omitempty"`
-	Finished bool      `json:"finished,omitempty"`
+	Finished *Finished `json:"finished,omitempty"`
 	Revised  *Revised  `json:"revised,omitempty"`
 	Opened   *Opened   `json:"opened,omitempty"`
 	Approved *Approved `json:"approved,omitempty"`
@@ -68,6 +68,8 @@ type Begun struct {
 	MayChange  bool   `json:"may_change,omitempty"`
 	Skeleton   string `json:"skeleton,omitempty"`
 	Autonomy   string `json:"autonomy,omitempty"`
+	// AtGate is true if the original had already opened the gate.
+	AtGate bool `json:"at_gate,omitempty"`
 	// Existing is true if there was code before this intent wrote any.
 	Existing bool `json:"existing,omitempty"`
 	// Source is the git tree that agents start from, and WorkingTree the part of it that the user already has.
@@ -98,9 +100,11 @@ type Accepted struct {
 	// Files holds the text of each file that the step changed, by path.
 	Files map[string]string `json:"files,omitempty"`
 	// Edits are the person's own changes that the step found.
-	Edits   []edits.Edit `json:"edits,omitempty"`
-	Tree    string       `json:"tree,omitempty"`
-	Dropped []string     `json:"dropped,omitempty"`
+	Edits []edits.Edit `json:"edits,omitempty"`
+	// Reads are the hashes of the inputs, if they differ from those of the track's last step.
+	Reads   map[string]string `json:"reads,omitempty"`
+	Tree    string            `json:"tree,omitempty"`
+	Dropped []string          `json:"dropped,omitempty"`
 }
 
 // Severity is what a failure costs.
@@ -161,6 +165,13 @@ type Sensed struct {
 	Commands bool `json:"commands,omitempty"`
 }
 
+// Finished ends a track's work, and merges its source if that changed.
+type Finished struct {
+	Stat string `json:"stat,omitempty"`
+	// Tests are the existing tests, and the files that define the check, that the source changes.
+	Tests []string `json:"tests,omitempty"`
+}
+
 // Revised sends work back.
 type Revised struct {
 	Units    []string `json:"units"`
@@ -172,8 +183,6 @@ type Revised struct {
 	// TakesIn is the user's newer working tree, and Tree the first unit's source with it merged in.
 	TakesIn string `json:"takes_in,omitempty"`
 	Tree    string `json:"tree,omitempty"`
-	// Reads replaces the units' input hashes.
-	Reads map[string]string `json:"reads,omitempty"`
 }
 
 // Opened is a gate.

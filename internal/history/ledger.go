@@ -33,6 +33,7 @@ const (
 	AmendmentField = "Amendment"
 	InputsField    = "Inputs"
 	UUIDField      = "Intent UUID"
+	DurationField  = "Duration ms"
 )
 
 // Ledger is the sum of an intent's audit. It keeps no entry, so it stays small.
@@ -49,7 +50,8 @@ type Ledger struct {
 	// Unlanded is code that was approved onto the branch alone: the working tree that it started from, and its tree.
 	Unlanded Merge
 	// Compacted is true from a chat's compaction until its next start.
-	Compacted bool
+	Compacted  bool
+	HadSession bool
 
 	stages map[string]*StageLedger
 }
@@ -103,6 +105,9 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	switch e.Event {
 	case audit.SessionCompacted, audit.RecoveryCompleted:
 		l.Compacted = e.Event == audit.SessionCompacted
+		return nil
+	case audit.SessionStarted:
+		l.HadSession = true
 		return nil
 	case audit.WorkflowStarted:
 		l.UUID, l.Status = strings.Clone(e.Get(UUIDField)), "Running"

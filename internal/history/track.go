@@ -32,17 +32,26 @@ type Track struct {
 	Halted bool
 	// Steps counts accepted steps, and Attempts the times that the lead was sent to write.
 	Steps, Attempts int
-	Summary         string
-	Dropped         []string
-	Edits           []edits.Edit
-	Readings        []sensor.Reading
-	Acting          string
+	Reviews         int
+	// Level is the unit's depth in the graph, from 1.
+	Level int
+	// Acted is true once an act has been sent, whatever became of it.
+	Acted    bool
+	Summary  string
+	Dropped  []string
+	Edits    []edits.Edit
+	Readings []sensor.Reading
+	Acting   string
 
 	// Tree is the track's source, and Base the tip that it was made from.
 	Base, Tree string
 	Check      *Checked
 	Flaky      bool
-	Merges     []Merge
+	Merges     []Finished
+	// Conflicts are the files that hold conflict markers for the lead to resolve.
+	Conflicts []string
+	// RoundTwo holds each objector's report from the second round.
+	RoundTwo map[string]topology.Report
 
 	needs      []*Track
 	tries      map[string]Attempt
@@ -59,7 +68,7 @@ type Track struct {
 	handedBase string
 }
 
-// Merge is one arrival of a track's source on the branch.
+// Merge is a change from one tree to another.
 type Merge struct{ From, To string }
 
 // Attempt counts one seat's failures at its current step.
@@ -71,7 +80,7 @@ type Attempt struct {
 func newTrack(b *Begun, plan *TrackPlan) *Track {
 	cast := b.Cast
 	cast.Unit = plan.Name
-	t := &Track{TrackPlan: *plan, Ensemble: topology.Start(cast), tries: map[string]Attempt{}}
+	t := &Track{TrackPlan: *plan, Ensemble: topology.Start(cast), tries: map[string]Attempt{}, RoundTwo: map[string]topology.Report{}}
 	t.Files = map[string]string{}
 	maps.Copy(t.Files, plan.Files)
 	if plan.Adopted {
@@ -144,8 +153,17 @@ func (t *Track) accept(a *Accepted) {
 	maps.Copy(t.Files, a.Files)
 	t.Edits = append(t.Edits, a.Edits...)
 	t.Dropped = append(t.Dropped, a.Dropped...)
+	if a.Kind == topology.Review {
+		t.Reviews++
+	}
+	if a.Kind == topology.Reconsider {
+		t.RoundTwo[a.Agent] = a.Report
+	}
 	if !a.Kind.WritesArtifacts() {
 		return
+	}
+	if t.Conflicts = nil; a.Reads != nil {
+		t.Reads = a.Reads
 	}
 	if a.Kind == topology.Draft || a.Kind == topology.Revise {
 		t.Attempts++
@@ -172,7 +190,7 @@ func (t *Track) fail(f *Failed) {
 }
 
 func (t *Track) rebase(r *Rebased) {
-	t.Base, t.Tree, t.current = r.Base, r.Tree, true
+	t.Base, t.Tree, t.Conflicts, t.current = r.Base, r.Tree, r.Conflicts, true
 	if len(r.Conflicts) > 0 {
 		t.sendBack("Your source conflicts with work that merged first. These files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " + strings.Join(r.Conflicts, "\n- "))
 	}

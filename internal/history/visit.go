@@ -40,6 +40,8 @@ type Visit struct {
 	SkipReason string
 	// Repairs counts the times in a row that a guard has sent work back.
 	Repairs int
+	// Swarming is true from the start of the first autonomous Bolt until the gate.
+	Swarming bool
 
 	byUnit   map[string]*Track
 	baseline Attempt
@@ -92,14 +94,21 @@ func (v *Visit) begin(b *Begun) {
 	v.byUnit, v.reds, v.Seen, v.Tracks = map[string]*Track{}, map[string]bool{}, map[string]string{}, nil
 	for _, plan := range b.Plans {
 		v.byUnit[plan.Name] = newTrack(b, plan)
-		maps.Copy(v.Seen, plan.Files)
+		if v.Entered.How == Amend {
+			maps.Copy(v.Seen, plan.Files)
+		}
 	}
+	levels := swarm.Levels(v.Units())
 	for _, unit := range swarm.ByUrgency(v.Units()) {
 		t := v.byUnit[unit.Name]
+		t.Level = levels[unit.Name]
 		for _, dependency := range unit.DependsOn {
 			t.needs = append(t.needs, v.byUnit[dependency])
 		}
 		v.Tracks = append(v.Tracks, t)
+	}
+	if b.AtGate {
+		v.open(&Opened{})
 	}
 	if v.Entered.How != Amend {
 		return
@@ -124,6 +133,7 @@ func (v *Visit) Units() []swarm.Unit {
 func (v *Visit) applyToTrack(t *Track, f Fact) {
 	switch {
 	case f.Started:
+		v.Swarming = v.Mode == Autonomous
 		t.Started, t.Base, t.Tree = true, v.Tip, cmp.Or(t.handedTree, v.Tip)
 		t.Base, t.handedTree, t.handedBase = cmp.Or(t.handedBase, t.Base), "", ""
 	case f.Accepted != nil:
@@ -133,7 +143,7 @@ func (v *Visit) applyToTrack(t *Track, f Fact) {
 	case f.Deferred != "":
 		t.Ensemble.Defer(f.Deferred)
 	case f.Acting != "":
-		t.Acting = f.Acting
+		t.Acting, t.Acted = f.Acting, true
 	case f.Rebased != nil:
 		t.rebase(f.Rebased)
 	case f.Checked != nil:
@@ -145,11 +155,11 @@ func (v *Visit) applyToTrack(t *Track, f Fact) {
 		t.sense(f.Sensed)
 	case f.Halted:
 		t.Halted = true
-	case f.Finished:
+	case f.Finished != nil:
 		t.Finished = true
 		if t.Tree != t.Base {
 			v.Tip, v.Landed = t.Tree, cmp.Or(t.takesIn, v.Landed)
-			t.Merges, t.takesIn = append(t.Merges, Merge{t.Base, t.Tree}), ""
+			t.Merges, t.takesIn = append(t.Merges, *f.Finished), ""
 		}
 	}
 	if t.Ensemble.Done() && t.queued == 0 {
@@ -191,9 +201,7 @@ func (v *Visit) revise(r *Revised) {
 		if i == 0 && r.Tree != "" {
 			t.takesIn, t.handedTree, t.handedBase = r.TakesIn, r.Tree, v.Tip
 		}
-		if r.Reads != nil {
-			t.Reads = r.Reads
-		}
+
 		switch {
 		case r.Kind != "":
 			t.Ensemble.Repeat(r.Kind, r.Agent, r.Feedback)
@@ -204,7 +212,7 @@ func (v *Visit) revise(r *Revised) {
 }
 
 func (v *Visit) open(o *Opened) {
-	v.Gate, v.Repairs, v.Shown = o, 0, map[string]string{}
+	v.Gate, v.Repairs, v.Swarming, v.Shown = o, 0, false, map[string]string{}
 	for _, t := range v.Tracks {
 		maps.Copy(v.Shown, t.Files)
 	}

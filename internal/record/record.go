@@ -64,8 +64,19 @@ func Open(intent Intent) (*Record, error) {
 	return r, nil
 }
 
+// InMemory returns the record of an intent that is not on disk. It can only be read.
+func InMemory(intent Intent, plan *state.File) *Record {
+	r, _ := newRecord(intent) // A project with no aidlc/ has no files to read.
+	r.State = plan
+	return r
+}
+
 // Close lets go of the folder.
-func (r *Record) Close() { _ = r.root.Close() }
+func (r *Record) Close() {
+	if r.root != nil {
+		_ = r.root.Close()
+	}
+}
 
 func (r *Record) forget() {
 	r.Ledger, r.shards, r.visits, r.stored, r.pending = &history.Ledger{}, map[string]*shard{}, map[string]*folded{}, nil, nil
@@ -113,6 +124,9 @@ func (r *Record) overrule() {
 }
 
 func (r *Record) readBytes(file string) ([]byte, error) {
+	if r.root == nil {
+		return nil, fs.ErrNotExist
+	}
 	f, err := r.root.Open(strings.TrimPrefix(file, Root+"/"))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, errors.Unwrap(err))

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/conductor/conductor/internal/audit"
+	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/questions"
+	"github.com/conductor/conductor/internal/stamp"
+	"github.com/conductor/conductor/internal/swarm"
+	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/topology"
+)
+
+// ask words a question, writes it to the questions file, and logs it.
+func (c *change) ask(t *history.Track, asked topology.Question) (err error) {
+	q := &history.Question{Question: asked, File: questionsFile(c.visit, t)}
+	if t != nil {
+		q.Unit = t.Name
+	}
+	switch asked.Topic {
+	case history.Failure:
+		c.wordFailure(q, t)
+	case history.Autonomy:
+		c.wordAutonomy(q)
+	case history.NoCheck:
+		err = c.wordCheck(q, t)
+	case history.RedStart:
+		q.Text = fmt.Sprintf("The check `%s` fails before any agent has touched the code.\n%s", c.engine.referee().Check, text.Tail(c.visit.Baseline.Output, 2000))
+		q.Options = []string{"Go on; the Bolts must make it green", "Stop, so that I can mend it"}
+	case topology.Consent:
+		c.wordConsent(q, t)
+	}
+	file, _ := c.Bytes(q.File)
+	last := c.Ledger.Stage(c.row.Slug).Questions
+	for _, block := range questions.Parse(file) {
+		n, _ := strconv.Atoi(strings.TrimPrefix(block.ID, "Q"))
+		last = max(last, n)
+	}
+	q.ID = fmt.Sprintf("Q%d", last+1)
+	c.Write(q.File, string(questions.Append(file, c.row.Slug, q.ID, q.Text, q.Options)))
+	c.note(c.entry(audit.DecisionRecorded).With("Decision", q.Text).With("Options", listed(q.Options)).
+		With(history.QuestionField, q.ID).With("Questions File", q.File).Maybe("Unit", q.Unit), history.Fact{Unit: q.Unit, Asked: q})
+	return err
+}
+
+func questionsFile(v *history.Visit, t *history.Track) string {
+	dir := v.Dir
+	if t != nil && t.Name != "" {
+		dir = t.Dir
+	}
+	return dir + "/" + v.Stage + "-questions.md"
+}
+
+func (c *change) wordFailure(q *history.Question, t *history.Track) {
+	what, skip, stop := "The stage "+c.row.Slug, "Skip the stage", "Stop, and park the workflow"
+	switch several := len(c.visit.Tracks) > 1; {
+	case several && c.visit.Bolts():
+		what, skip, stop = "The Bolt "+t.Name, "Skip it and its dependants", "Abort, and park the workflow"
+		if dependants := swarm.Dependants(c.visit.Units(), t.Name); len(dependants) > 0 {
+			skip += " (" + text.Clip(listed(dependants), 200) + ")"
+		}
+	case several:
+		what, skip = "The unit "+t.Name, "Skip the stage for this unit"
+	}
+	q.Text = what + " cannot go on.\n" + t.Failure(c.engine.settings.Retries)
+	if t.Tree != t.Base {
+		q.Text += "\nIts code is on the branch " + c.engine.workBranch(t.Name) + "."
+	}
+	q.Text += "\nYour own words retry it, and reach the agent."
+	q.Options = []string{"Retry", skip, stop}
+}
+
+func (c *change) wordAutonomy(q *history.Question) {
+	var limits []string
+	if budget := c.engine.settings.Budget; budget.Delegations > 0 {
+		limits = append(limits, text.Count(budget.Delegations, "delegation"))
+	}
+	if usd := c.engine.settings.Budget.USD; usd > 0 {
+		limits = append(limits, fmt.Sprintf("$%.2f", usd))
+	}
+	q.Text = fmt.Sprintf("The walking skeleton is approved, with %s to go. How should Construction go on?\nSpent so far: %s. Budget: %s.",
+		text.Count(len(c.visit.Left()), "Bolt"), c.Ledger.Cost, listed(limits))
+	q.Options = []string{"Continue autonomously, with one gate at the end", "Gate every Bolt"}
+}
+
+func (c *change) wordCheck(q *history.Question, t *history.Track) error {
+	tree := c.visit.Source
+	if t != nil {
+		tree = t.Tree
+	}
+	found, err := c.engine.scan(tree)
+	const none = "Go without a check"
+	if q.Text, q.Options = "No check is set, and none could be detected. Give the command that tests this project in your own words.", []string{none}; found.Check == "" {
+		return err
+	}
+	q.Proposal = &history.Referee{Check: found.Check, Setup: found.Setup}
+	proposal := "Use `" + found.Check + "`"
+	if found.Setup != "" {
+		proposal += ", after the setup `" + found.Setup + "`"
+	}
+	for _, file := range c.engine.repo.Ignored([]string{".env", ".env.test"}) {
+		if stamp.Of(c.Abs(file)).Exists() {
+			q.Proposal.Copy = append(q.Proposal.Copy, file)
+		}
+	}
+	if q.Proposal.Copy != nil {
+		proposal += ", and copy the ignored " + listed(q.Proposal.Copy) + " to where agents can read it"
+	}
+	q.Text, q.Options = "No check is set. Which command must pass before code is merged? Your own words name another.", []string{proposal, none}
+	return err
+}
+
+func (c *change) wordConsent(q *history.Question, t *history.Track) {
+	if t.Acted {
+		q.Text = "An earlier attempt was started, and may have done part of this. Look before you agree again.\n" + q.Text
+	}
+	for _, file := range t.Paths() {
+		if plan, exists := c.Read(file); exists {
+			q.Text += "\n\n" + file + ":\n" + strings.TrimSpace(plan)
+		}
+	}
+}

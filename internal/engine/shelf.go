@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/brief"
+	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/stamp"
+	"github.com/conductor/conductor/internal/state"
+	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/text"
+)
+
+// A list is a set of granted files that many delegations share. Workers fetch it, and its files, by hash.
+type list struct {
+	hash  string
+	blobs map[string][]byte
+	holds map[string]bool // By path.
+}
+
+// The shelf holds the approved work that the current stage may read.
+// It is stocked again whenever a person has had the chance to edit something.
+type shelf struct {
+	key string
+	// common is for everyone, units holds the artifacts of all units, and extras the source that git lacks.
+	common, units, extras *list
+	rules                 []brief.Section
+	inputs                []string
+	prints                *status.Fingerprints
+	cache                 map[string]cached
+}
+
+type cached struct {
+	stamp stamp.Stamp
+	file  bus.File
+}
+
+func (e *Engine) stock(row state.Row, v *history.Visit) error {
+	key := fmt.Sprint(row.Slug, v.Number, e.record.Ledger.Stage(row.Slug).Openings, len(v.Questions)-len(v.Open()))
+	if e.shelf.key == key {
+		return nil
+	}
+	fresh := shelf{key: key, rules: e.rules(row.Phase), inputs: e.Below(e.InputsDir()), prints: &status.Fingerprints{Record: e.record}, cache: e.shelf.cache}
+	if fresh.cache == nil {
+		fresh.cache = map[string]cached{}
+	}
+	common, units := e.approvedFiles(row)
+	var extras []string
+	var err error
+	if v.Source != "" {
+		if err = e.openRepo(); err == nil {
+			extras, err = e.repo.Extras(v.Source, e.referee().Copy)
+		}
+	}
+	var commonErr, unitsErr, extrasErr error
+	fresh.common, commonErr = e.listOf(slices.Concat(common, fresh.inputs), fresh.cache)
+	fresh.units, unitsErr = e.listOf(units, fresh.cache)
+	fresh.extras, extrasErr = e.listOf(extras, fresh.cache)
+	if err = cmp.Or(err, commonErr, unitsErr, extrasErr); err == nil {
+		e.shelf = fresh
+	}
+	return err
+}
+
+// approvedFiles lists the team's documents, and those of every completed stage before this one.
+func (e *Engine) approvedFiles(current state.Row) (common, units []string) {
+	common = slices.Concat(e.Below(e.SpaceDir()+"/memory"), e.Below(e.SpaceDir()+"/knowledge"))
+	if current.Slug != record.CodeKnowledge {
+		common = append(common, e.Below(e.SpaceDir()+"/codekb")...)
+	}
+	for _, row := range e.record.State.Rows()[:e.record.State.Index(current.Slug)] {
+		if row.Mark != state.Completed {
+			continue
+		}
+		common = append(common, e.Documents(e.OwnDir(row))...)
+		if s := e.pack.Stage(row.Slug); s == nil || s.PerUnit() {
+			for _, unit := range e.record.Units(row.Phase) {
+				units = append(units, e.Documents(e.StageDir(row, unit))...)
+			}
+		}
+	}
+	return slices.DeleteFunc(common, func(file string) bool { return strings.Contains(file, "/contributions/") }), units
+}
+
+func (e *Engine) listOf(paths []string, cache map[string]cached) (*list, error) {
+	l := &list{blobs: make(map[string][]byte, len(paths)+1), holds: make(map[string]bool, len(paths))}
+	var files []bus.File
+	for _, name := range paths {
+		if now := stamp.Of(e.Abs(name)); cache[name].stamp != now {
+			file, err := e.readGranted(name, now)
+			if err != nil {
+				return nil, fmt.Errorf("%w; agents are to read that file, so mend it or move it away", err)
+			}
+			cache[name] = cached{now, file}
+		}
+		if file := cache[name].file; file.Path != "" {
+			l.blobs[file.Hash], file.Data = file.Data, nil
+			files, l.holds[name] = append(files, file), true
+		}
+	}
+	encoded, err := json.Marshal(files)
+	l.hash = text.Hash(encoded)
+	l.blobs[l.hash] = encoded
+	return l, err
+}
+
+func (e *Engine) readGranted(name string, now stamp.Stamp) (file bus.File, err error) {
+	file = bus.File{Path: name, Executable: now.Executable()}
+	switch {
+	case strings.HasPrefix(name, record.Root+"/"):
+		file.Data, err = e.record.Bytes(name)
+	case now.Link():
+		var target string
+		target, err = os.Readlink(e.Abs(name))
+		file.Link, file.Data = true, []byte(target)
+	case now.Folder():
+		return bus.File{}, nil
+	default:
+		file.Data, err = os.ReadFile(e.Abs(name))
+	}
+	file.Hash = text.Hash(file.Data)
+	return file, err
+}

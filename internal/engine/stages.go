@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/conductor/conductor/internal/audit"
+	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/state"
+	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/topology"
+)
+
+// moveOn starts whatever follows the stage that has just ended. After an amendment, stale stages come first.
+func (c *change) moveOn(amending bool) error {
+	ended := c.row
+	next, remains := c.State.After(ended.Slug)
+	if amending {
+		for _, stale := range status.StaleStages(c.Record) {
+			if at := c.State.Index(stale.Stage); at > c.State.Index(ended.Slug) && (!remains || at < c.State.Index(next.Slug)) {
+				row, _ := c.State.Row(stale.Stage)
+				c.startStage(row, history.Entered{How: history.Amend, Units: stale.Units, Feedback: inputsChanged(stale.Changed)})
+				return nil
+			}
+		}
+	}
+	if remains && c.Ledger.Stage(next.Slug).SetAside {
+		return c.resume(next)
+	}
+	if next.Phase != ended.Phase && !amending {
+		c.crossPhases(ended.Phase, next.Phase)
+	}
+	if remains {
+		return c.enter(next)
+	}
+	c.complete()
+	return nil
+}
+
+func inputsChanged(files []string) string {
+	return "These inputs have changed since this work was done. Read them again, and bring the work into line with them:\n- " + strings.Join(files, "\n- ")
+}
+
+func (c *change) complete() {
+	c.Log(audit.New(audit.WorkflowCompleted).With("Scope", c.State.Get("Scope")).With("Details", c.Ledger.Cost.String()))
+	c.State.Set("Status", "Completed")
+	c.SetRegistered("status", "complete")
+	c.unpark()
+}
+
+// enter starts the next stage of the plan, unless it is the study of code that does not exist.
+func (c *change) enter(row state.Row) error {
+	if row.Slug != record.CodeKnowledge || c.brownfield() {
+		c.startStage(row, history.Entered{})
+		return nil
+	}
+	c.row = row
+	c.Log(c.skipEntry(row, "The project has no code to study yet."))
+	return c.moveOn(false)
+}
+
+func (c *change) startStage(row state.Row, how history.Entered) {
+	c.row = row
+	lead := "orchestrator"
+	if s, err := c.engine.stage(row.Slug); err == nil {
+		lead = cmp.Or(s.Lead, lead)
+	}
+	c.State.Set("Active Agent", lead)
+
+	started := c.entry(audit.StageStarted).With("Agent", lead)
+	switch {
+	case how.How != history.Fresh:
+		c.note(started.With(history.VisitField, string(how.How)), history.Fact{Entered: &how})
+	case c.Ledger.Stage(row.Slug).Visits > 0:
+		c.Log(started.With(history.VisitField, "redo"))
+	default:
+		c.Log(started)
+	}
+}
+
+func (c *change) brownfield() bool {
+	return strings.EqualFold(c.State.Get("Project Type"), "brownfield")
+}
+
+// resume carries on with a stage that an amendment set aside, and revises what the amendment has outdated.
+func (c *change) resume(row state.Row) error {
+	c.startStage(row, history.Entered{How: history.Resume})
+	if err := c.focus(); err != nil {
+		return err
+	}
+	now := status.Fingerprints{Record: c.Record}
+	for _, t := range c.visit.Tracks {
+		if changed := now.Changed(t.Reads); changed != nil && t.Skipped == "" && (t.Steps > 0 || t.Adopted) {
+			revised := &history.Revised{Units: []string{t.Name}, Feedback: inputsChanged(changed)}
+			c.note(c.entry(audit.StageRevising).With("Revision count", c.State.Get("Revision Count")).With("Feedback", revised.Feedback), history.Fact{Revised: revised})
+		}
+	}
+	return nil
+}
+
+func (c *change) logCompleted(details string, artifacts []string) {
+	c.Log(c.entry(audit.StageCompleted).With("Details", details).With("Artifacts", c.inRecord(artifacts)))
+}
+
+// inRecord lists paths as the audit names them.
+func (c *change) inRecord(files []string) string {
+	return strings.ReplaceAll(listed(files), c.Dir()+"/", "")
+}
+
+// skipEntry quotes the dissents that are still open, since no gate will.
+func (c *change) skipEntry(row state.Row, reason string) *audit.Draft {
+	return audit.New(audit.StageSkipped).With("Stage", row.Slug).With("Reason", reason).Maybe("Open Dissents", c.openDissents(row))
+}
+
+func (c *change) openDissents(row state.Row) string {
+	if c.visit == nil || row.Slug != c.visit.Stage {
+		return ""
+	}
+	var open []string
+	for _, t := range c.visit.Tracks {
+		for _, d := range t.Ensemble.Dissents() {
+			if d.Outcome == topology.Maintained {
+				open = append(open, d.Agent+": "+d.Text)
+			}
+		}
+	}
+	return strings.Join(open, "\n")
+}
