@@ -54,6 +54,7 @@ func (c *change) accept(j *Job, result *bus.Result) error {
 	case len(result.Runs) != len(j.Commands):
 		err = invalid("the worker did not run every command")
 	case j.action == history.RunSensors:
+		j.Outcome = "done"
 		c.acceptSensors(t, result.Runs)
 	default:
 		c.acceptCheck(j, result.Runs[0])
@@ -63,6 +64,7 @@ func (c *change) accept(j *Job, result *bus.Result) error {
 		return err
 	}
 	failed.Seat, failed.Reason = j.Seat, text.Tail(failed.Reason, 8000)
+	j.Outcome = "failed. " + text.Clip(failed.Reason, 300)
 	draft := c.errorEntry(j.Seat+" "+j.Step, failed.Reason).Maybe("Unit", j.Unit)
 	// A harness that never got to work has spent nothing of the budget.
 	if j.Agent != "" && (result.Failure == nil || failed.Severity != history.Free || result.Usage.TokensOut > 0) {
@@ -92,6 +94,7 @@ func (c *change) acceptCheck(j *Job, run bus.Run) {
 	} else if run.Flaky {
 		details = "flaky: it failed, and then passed on the same tree"
 	}
+	j.Outcome = details
 	c.note(c.entry(audit.HealthChecked).With("Request", checked.Command).With("Details", details).Maybe("Unit", j.Unit).With("Tree", j.tree),
 		history.Fact{Unit: j.Unit, Checked: checked})
 }
@@ -121,6 +124,9 @@ func (c *change) acceptStep(j *Job, t *history.Track, result *bus.Result) error 
 	}
 	if len(a.Dropped) > maxDropped {
 		a.Dropped = append(a.Dropped[:maxDropped], fmt.Sprintf("and %d more", len(a.Dropped)-maxDropped))
+	}
+	if j.Outcome = cmp.Or(a.Report.Verdict, "done"); len(a.Objections) > 0 {
+		j.Outcome = text.Count(len(a.Objections), "objection")
 	}
 	learned := len(c.visit.Learnings)
 	c.note(withUsage(c.entry(audit.SubagentCompleted).With("Agent Type", j.Agent).Maybe("Unit", j.Unit).Maybe("Message", a.Report.Summary), j, result).

@@ -55,7 +55,7 @@ func (e *Engine) Advance(returns []Return, slots int, known func(place string) b
 	} else if err != nil {
 		return due, err
 	}
-	due = Due{Places: map[string]bool{}, Allowance: status.Allowance(e.settings.Budget, at.Ledger.Cost), Revision: at.Ledger.Entries}
+	due = Due{Places: map[string]bool{}, Allowance: status.Allowance(e.settings.Budget, at.Ledger.Cost), Revision: at.Ledger.Moves}
 	if e.working = ""; len(moves) > 0 {
 		e.working, due.Autonomous = at.row.Slug, at.visit.Mode == history.Autonomous
 	}

@@ -14,14 +14,14 @@ import (
 )
 
 // Answer records answers, as they were typed, by the ids of their questions. With none, it takes those in the questions files.
-func (e *Engine) Answer(person Person, stage string, typed map[string]string) (answered []string, err error) {
-	err = e.change(func(c *change) error {
+func (e *Engine) Answer(person Person, stage string, typed map[string]string) error {
+	return e.change(func(c *change) error {
 		if err := c.focusUnfinished(); err != nil {
 			return err
 		}
 		open := c.visit.Open()
 		if len(open) == 0 || stage != "" && stage != c.row.Slug {
-			return refuse("no such question is open; `conductor status` says what the workflow waits for")
+			return Refuse("no such question is open; `conductor status` says what the workflow waits for")
 		}
 		if len(typed) == 0 {
 			typed = c.writtenAnswers(open)
@@ -36,12 +36,12 @@ func (e *Engine) Answer(person Person, stage string, typed map[string]string) (a
 		}
 		for _, q := range open {
 			if reply, given := replies[q.ID]; given {
-				answered, err = append(answered, q.ID), cmp.Or(err, c.answer(q, reply, proof))
+				err = cmp.Or(err, c.answer(q, reply, proof))
 			}
 		}
 		return err
 	})
-	return answered, err
+
 }
 
 func (c *change) writtenAnswers(open []*history.Question) map[string]string {
@@ -59,13 +59,13 @@ func (c *change) writtenAnswers(open []*history.Question) map[string]string {
 
 func interpret(open []*history.Question, typed map[string]string) (map[string]topology.Answer, error) {
 	if len(typed) == 0 {
-		return nil, refuse("%s holds no answer to %s; write one after its [Answer]: tag, or run `conductor answer %[2]s=A`", open[0].File, open[0].ID)
+		return nil, Refuse("%s holds no answer to %s; write one after its [Answer]: tag, or run `conductor answer %[2]s=A`", open[0].File, open[0].ID)
 	}
 	replies := map[string]topology.Answer{}
 	for _, id := range slices.Sorted(maps.Keys(typed)) {
 		at := slices.IndexFunc(open, func(q *history.Question) bool { return strings.EqualFold(q.ID, id) })
 		if at < 0 {
-			return nil, refuse("%s is no open question; answer %s, which `conductor status` shows", id, open[0].ID)
+			return nil, Refuse("%s is no open question; answer %s, which `conductor status` shows", id, open[0].ID)
 		}
 		q := open[at]
 		reply, err := questions.Interpret(typed[id], q.Options)

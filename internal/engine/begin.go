@@ -35,7 +35,7 @@ func (c *change) begin(found bool) error {
 		return err
 	}
 	if err := s.Cast().Validate(); err != nil {
-		return refuse("%s: %w", s.File, err)
+		return Refuse("%s: %w", s.File, err)
 	}
 	return c.beginStage(s, found)
 }

@@ -57,7 +57,7 @@ func (c *change) commit(branch, tree, message string) error {
 		return err
 	}
 	if repo.CheckedOut(heads + branch) {
-		return refuse("the branch %s has to move, and it is checked out; switch to another with `git switch -c mine`, then `conductor run`", branch)
+		return Refuse("the branch %s has to move, and it is checked out; switch to another with `git switch -c mine`, then `conductor run`", branch)
 	}
 	c.SetRef(heads+branch, commit)
 	return nil
@@ -102,7 +102,7 @@ func (e *Engine) recoverTrees(trees ...string) error {
 	}
 	for _, tree := range trees {
 		if !e.repo.Recover(tree) {
-			return refuse("this clone lacks code that the record names; push the branches %s and aidlc-bolt/* from the clone that made it and fetch them here, or do the stage again with `conductor jump`", e.Branch())
+			return Refuse("this clone lacks code that the record names; push the branches %s and aidlc-bolt/* from the clone that made it and fetch them here, or do the stage again with `conductor jump`", e.Branch())
 		}
 	}
 	return nil
@@ -147,7 +147,7 @@ func (c *change) land() (landed bool, err error) {
 	}
 	_, _, err = c.engine.repo.Landing(v.Landed, v.Tip)
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
-		return false, refuse("%w; undo or move your change and approve again, or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
+		return false, Refuse("%w; undo or move your change and approve again, or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
 	}
 	c.Land(v.Landed, v.Tip)
 	return true, err

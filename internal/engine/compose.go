@@ -64,7 +64,7 @@ func (c *change) recompose(asProposed bool) error {
 	content, _ := c.Read(file)
 	slugs, err := proposedStages(c.engine.pack, content)
 	if err != nil && asProposed {
-		return refuse("%s: %w", file, err)
+		return Refuse("%s: %w", file, err)
 	}
 	c.replan("composed", func(s *pack.Stage) bool { return !asProposed || slices.Contains(slugs, s.Slug) })
 	c.logCompleted("The person confirmed the plan", []string{file})

@@ -33,7 +33,7 @@ func Convene(project string, settings configs.Settings, cast topology.Stage, tas
 	s := conveneStage()
 	s.Mode, s.Lead, s.Supports, s.Reviewer = strings.ToLower(string(cast.Mode)), cast.Lead, cast.Supports, cast.Reviewer
 	if _, err = p.Overlay(s); cmp.Or(err, s.Cast().Validate()) != nil {
-		return nil, UsageError{cmp.Or(err, s.Cast().Validate())}
+		return nil, misuse{cmp.Or(err, s.Cast().Validate())}
 	}
 	documents, err := readDocuments(files)
 	if err != nil {

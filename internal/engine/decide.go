@@ -33,13 +33,13 @@ func (c *change) findGate(id string) error {
 		return err
 	}
 	if id != "" && id != status.GateID(c.Record, c.row.Slug) {
-		return refuse("the gate %s is not the open one; look at `conductor status`, and decide on what it shows", id)
+		return Refuse("the gate %s is not the open one; look at `conductor status`, and decide on what it shows", id)
 	}
 	if open := c.visit.Open(); len(open) > 0 {
-		return refuse("%s has no open gate%s; it waits for `conductor answer %s=…`", c.row.Slug, c.unitsLeft(), open[0].ID)
+		return Refuse("%s has no open gate%s; it waits for `conductor answer %s=…`", c.row.Slug, c.unitsLeft(), open[0].ID)
 	}
 	if !c.row.Mark.Active() || c.row.Slug == composeHost || c.Space == record.ConveneSpace {
-		return refuse("%s has no open gate; go on with `conductor run`", c.row.Slug)
+		return Refuse("%s has no open gate; go on with `conductor run`", c.row.Slug)
 	}
 	recorded := c.row.Mark == state.Awaiting && c.Ledger.Stage(c.row.Slug).Mark == state.Awaiting
 	if err := c.begin(true); err != nil {
@@ -52,7 +52,7 @@ func (c *change) findGate(id string) error {
 			return err
 		}
 		if len(agenda) != 1 || agenda[0].Action != history.OpenGate {
-			return refuse("%s has no open gate, since its work is not finished%s; go on with `conductor run`", c.row.Slug, c.unitsLeft())
+			return Refuse("%s has no open gate, since its work is not finished%s; go on with `conductor run`", c.row.Slug, c.unitsLeft())
 		}
 		opened, recorded = &history.Opened{Bolt: agenda[0].Bolt}, false
 	}
@@ -77,7 +77,7 @@ func (e *Engine) Approve(d Decision) error {
 		}
 		bolt := c.visit.Gate.Bolt
 		if d.AsIs && !slices.Contains(gate.Options(c.row.Phase, c.Ledger.Stage(c.row.Slug).Rejections[bolt]), gate.AsIs) {
-			return refuse("this gate does not offer Accept as-is, which comes after three rejections and never in Operation; use `conductor approve` or `conductor reject`")
+			return Refuse("this gate does not offer Accept as-is, which comes after three rejections and never in Operation; use `conductor approve` or `conductor reject`")
 		}
 		lacks, lifted := c.guards(bolt)
 		if len(lacks) > 0 {
@@ -100,7 +100,7 @@ func refuseLacks(lacks []gate.Lack) error {
 	if lifts := gate.Switches[lacks[0].Guard]; lifts != "" {
 		lines += "\nTo approve without that evidence, set " + lifts + "=1; the audit will say so."
 	}
-	return refuse("evidence is missing, and `conductor run` has it made again:%s", lines)
+	return Refuse("evidence is missing, and `conductor run` has it made again:%s", lines)
 }
 
 func (c *change) approve(d Decision, proof proof) (err error) {

@@ -22,7 +22,7 @@ func (e *Engine) Diff() (diff Diff, err error) {
 		return diff, err
 	}
 	if s.Gate == nil {
-		return diff, refuse("no gate is open; `conductor status` says what the workflow waits for")
+		return diff, Refuse("no gate is open; `conductor status` says what the workflow waits for")
 	}
 	err = e.Read(func(r *record.Record) error {
 		v, err := r.Visit(s.Stage)

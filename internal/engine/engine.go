@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -32,29 +33,48 @@ type Engine struct {
 	working string
 }
 
-// Refusal means that a guard, or the state, does not allow a move. Nothing has changed.
-type Refusal struct{ error }
+type (
+	refusal struct{ error }
+	misuse  struct{ error }
+)
 
-// UsageError means that the caller asked for something that makes no sense.
-type UsageError struct{ error }
+// Refused reports whether err is a refusal. Nothing has then changed.
+func Refused(err error) bool { return errors.As(err, new(refusal)) }
 
-func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+// Misused reports whether err is the caller's wrong usage.
+func Misused(err error) bool { return errors.As(err, new(misuse)) }
 
-// Misuse returns a [UsageError].
-func Misuse(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+// Refuse returns an error that says that a guard, or the state, does not allow a move.
+func Refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// Misuse returns an error that says that the caller asked for something that makes no sense.
+func Misuse(format string, args ...any) error { return misuse{fmt.Errorf(format, args...)} }
 
 // Open loads an intent and its pack.
 func Open(intent record.Intent, settings configs.Settings) (*Engine, error) {
-	r, err := record.Open(intent)
+	e, err := Attach(intent, settings)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Intent: intent, record: r, settings: settings}
-	if e.pack, err = pack.Open(intent.Project, settings.Pack); err != nil {
-		r.Close()
+	if err := e.LoadPack(); err != nil {
+		e.Close()
 		return nil, err
 	}
 	return e, nil
+}
+
+// Attach loads an intent without its pack, which is enough to read and to log.
+func Attach(intent record.Intent, settings configs.Settings) (*Engine, error) {
+	r, err := record.Open(intent)
+	return &Engine{Intent: intent, record: r, settings: settings}, err
+}
+
+// LoadPack reads the pack as it is now.
+func (e *Engine) LoadPack() (err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.pack, err = pack.Open(e.Project, e.settings.Pack)
+	return err
 }
 
 // Close releases the record and the repository.
@@ -88,17 +108,18 @@ func (e *Engine) Status() (s *status.Status, err error) {
 // Revision changes whenever the record does.
 func (e *Engine) Revision() (revision int, err error) {
 	err = e.Read(func(r *record.Record) error {
-		revision = r.Ledger.Entries
+		revision = r.Ledger.Moves
 		return nil
 	})
 	return revision, err
 }
 
-// SetBudget takes a budget that was changed while the engine is open.
-func (e *Engine) SetBudget(budget configs.Budget) {
+// SetBudget takes a budget that was changed while the engine is open, and reports whether it differs.
+func (e *Engine) SetBudget(budget configs.Budget) (differs bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.settings.Budget = budget
+	differs, e.settings.Budget = budget != e.settings.Budget, budget
+	return differs
 }
 
 // Log appends entries that move nothing.
@@ -151,7 +172,7 @@ func (c *change) focusUnfinished() error {
 	if err := c.focus(); err != nil || c.visit != nil {
 		return err
 	}
-	return refuse("the workflow %s is complete; start another with `conductor run \"what to build\"`, or reopen a stage with `conductor amend`", c.ID())
+	return Refuse("the workflow %s is complete; start another with `conductor run \"what to build\"`, or reopen a stage with `conductor amend`", c.ID())
 }
 
 func (c *change) entry(event audit.Event) *audit.Draft {

@@ -25,6 +25,8 @@ type Job struct {
 	// Failures counts the retries spent so far. Launched is true for an act that an earlier conductor sent.
 	Failures int
 	Launched bool
+	// Outcome says in a few words what the engine made of the result.
+	Outcome string
 
 	action history.Action
 	step   topology.Step
@@ -126,7 +128,7 @@ func (e *Engine) offerSource(j *Job, v *history.Visit, t *history.Track) (err er
 func (e *Engine) Launch(j *Job) error {
 	return e.change(func(c *change) error {
 		if t, due, err := c.stillDue(j.Place); err != nil || !due || t.Acting != "" {
-			return cmp.Or(err, refuse("the workflow moved on before the plan was carried out; go on with `conductor run`"))
+			return cmp.Or(err, Refuse("the workflow moved on before the plan was carried out; go on with `conductor run`"))
 		}
 		c.note(c.entry(audit.DecisionRecorded).With("Decision", "Carry out the plan, once").With("Options", "none"), history.Fact{Unit: j.Unit, Acting: j.Place})
 		return nil
@@ -138,7 +140,7 @@ func (e *Engine) Cancel(place, seat, note string) error {
 	return e.change(func(c *change) error {
 		t, due, err := c.stillDue(place)
 		if err != nil || !due {
-			return cmp.Or(err, refuse("that delegation has already ended; `conductor watch` shows those that run"))
+			return cmp.Or(err, Refuse("that delegation has already ended; `conductor watch` shows those that run"))
 		}
 		failed := &history.Failed{Seat: seat, Severity: history.Free, Reason: "Cancelled by the person.", Note: note}
 		c.note(c.errorEntry("cancel "+seat, strings.TrimSpace(failed.Reason+" "+note)), history.Fact{Unit: t.Name, Failed: failed})

@@ -61,7 +61,7 @@ func (c *change) keepLearnings(kept []string) error {
 		}
 		candidate := c.visit.Learnings[at]
 		if candidate.Contradicts != "" {
-			return refuse("%s contradicts a rule of org.md: %q; approve without keeping it, and if the rule is wrong change %s", id, candidate.Contradicts, c.engine.memoryFile("org"))
+			return Refuse("%s contradicts a rule of org.md: %q; approve without keeping it, and if the rule is wrong change %s", id, candidate.Contradicts, c.engine.memoryFile("org"))
 		}
 		if learning.Holds(c.rulesOf("team")+c.rulesOf("project"), candidate) {
 			continue

@@ -110,7 +110,7 @@ func (e *Engine) Amend(person Person, slug, words string, units []string) error 
 			return err
 		}
 		if target.Mark != state.Completed {
-			return refuse("%s is %s, and only approved work can be amended; at its gate use `conductor reject`, and otherwise `conductor jump %[1]s`", target.Slug, target.Mark)
+			return Refuse("%s is %s, and only approved work can be amended; at its gate use `conductor reject`, and otherwise `conductor jump %[1]s`", target.Slug, target.Mark)
 		}
 		if units, err = c.amendedUnits(target, units); err != nil {
 			return err
@@ -154,7 +154,7 @@ func (e *Engine) Park() error {
 			return err
 		}
 		if c.visit.Mode == history.Autonomous && c.visit.Gate == nil && !c.State.Parked() {
-			return refuse("autonomous Construction cannot be parked; stop its `conductor run` with Ctrl-C, and `conductor run` carries on later")
+			return Refuse("autonomous Construction cannot be parked; stop its `conductor run` with Ctrl-C, and `conductor run` carries on later")
 		}
 		c.park()
 		return nil

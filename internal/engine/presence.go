@@ -28,7 +28,7 @@ func isLifted(guard gate.Guard) bool { return os.Getenv(gate.Switches[guard]) ==
 func (c *change) authorise(person Person) (proof, error) {
 	switch {
 	case os.Getenv(process.Marker) != "":
-		return proof{}, refuse("an agent cannot decide for a person; put what you need into your report")
+		return proof{}, Refuse("an agent cannot decide for a person; put what you need into your report")
 	case person.Via != "":
 		c.Log(audit.New(audit.HumanTurn).With("Source", person.Via))
 		return proof{by: person.Via}, nil
@@ -37,7 +37,7 @@ func (c *change) authorise(person Person) (proof, error) {
 	case isLifted(gate.Present):
 		return proof{by: "a command", lifted: []gate.Guard{gate.Present}}, nil
 	}
-	return proof{}, refuse("presence guard: no person has had a turn since the last decision; run this command yourself in a terminal, or decide in the page of `conductor serve`. In a chat with hooks installed, wait for the person's reply")
+	return proof{}, Refuse("presence guard: no person has had a turn since the last decision; run this command yourself in a terminal, or decide in the page of `conductor serve`. In a chat with hooks installed, wait for the person's reply")
 }
 
 func (p proof) sign(draft *audit.Draft) *audit.Draft {

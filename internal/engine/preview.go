@@ -93,7 +93,7 @@ func (e *Engine) Preview(slug, name string) (j *Job, granted []string, err error
 	}
 	agent, err := e.pack.Agent(name)
 	if err != nil {
-		return nil, nil, UsageError{err}
+		return nil, nil, misuse{err}
 	}
 	steps := smoothRun(s.Cast())
 	at := slices.IndexFunc(steps, func(step topology.Step) bool { return step.Agent == agent.Name })

@@ -36,8 +36,7 @@ func (c *change) readText(t *history.Track) {
 	for _, file := range t.Paths() {
 		content, exists := c.Read(file)
 		if all += content; exists && slices.Contains(s.Sensors, "required-sections") && path.Ext(file) == ".md" {
-			template, _ := c.Read(c.engine.templateFile(path.Base(file)))
-			sensed.Readings = append(sensed.Readings, sensor.RequiredSections(file, edits.WithoutReview(content), template))
+			sensed.Readings = append(sensed.Readings, c.readSections(file))
 		}
 	}
 	if all != "" && slices.Contains(s.Sensors, "upstream-coverage") {
@@ -46,6 +45,12 @@ func (c *change) readText(t *history.Track) {
 	if sensed.Readings != nil {
 		c.noteReadings(t, sensed, nil)
 	}
+}
+
+func (c *change) readSections(file string) sensor.Reading {
+	content, _ := c.Read(file)
+	template, _ := c.Read(c.engine.templateFile(path.Base(file)))
+	return sensor.RequiredSections(file, edits.WithoutReview(content), template)
 }
 
 // sensorCommands are the project's own tools, if source changed, and each of the pack's sensors on the files that it matches.
@@ -105,18 +110,22 @@ func (c *change) noteReadings(t *history.Track, sensed *history.Sensed, runs []b
 		history.Fact{Unit: t.Name, Sensed: sensed})
 	facts := c.Ledger.Stage(c.row.Slug).Facts
 	for i, reading := range sensed.Readings {
-		entry := func(event audit.Event) *audit.Draft {
-			return audit.New(event).With("Fire id", text.Digest(facts[len(facts)-1], strconv.Itoa(i))[:8]).With("Sensor ID", reading.Sensor).
-				With("Stage slug", c.row.Slug).With("Output path", cmp.Or(reading.Path, "source"))
-		}
 		var took time.Duration
 		if runs != nil {
 			took = runs[i].Took
 		}
-		if c.Log(entry(audit.SensorFired)); len(reading.Findings) == 0 {
-			c.Log(entry(audit.SensorPassed).With(history.DurationField, strconv.FormatInt(took.Milliseconds(), 10)))
-		} else {
-			c.Log(entry(audit.SensorFailed).With("Detail path", facts[len(facts)-1]).With("Findings count", strconv.Itoa(len(reading.Findings))))
-		}
+		c.logReading(reading, facts[len(facts)-1], took)
+	}
+}
+
+func (c *change) logReading(reading sensor.Reading, details string, took time.Duration) {
+	id := text.Digest(details, strconv.Itoa(c.Ledger.Entries))[:8]
+	entry := func(event audit.Event) *audit.Draft {
+		return audit.New(event).With("Fire id", id).With("Sensor ID", reading.Sensor).With("Stage slug", c.row.Slug).With("Output path", cmp.Or(reading.Path, "source"))
+	}
+	if c.Log(entry(audit.SensorFired)); len(reading.Findings) == 0 {
+		c.Log(entry(audit.SensorPassed).With(history.DurationField, strconv.FormatInt(took.Milliseconds(), 10)))
+	} else {
+		c.Log(entry(audit.SensorFailed).With("Detail path", details).With("Findings count", strconv.Itoa(len(reading.Findings))).With("First finding", text.Clip(reading.Findings[0], 200)))
 	}
 }

@@ -35,7 +35,7 @@ func (c *change) setScope(name string) error {
 	}
 	scope, err := c.engine.pack.Scope(name)
 	if err != nil {
-		return UsageError{err}
+		return misuse{err}
 	}
 	if err := c.focusUnfinished(); err != nil {
 		return err
@@ -72,7 +72,7 @@ func (c *change) setDepth(word string) error {
 	}
 	depth, err := pack.Depth(word)
 	if err != nil {
-		return UsageError{err}
+		return misuse{err}
 	}
 	if old := c.State.Get("Depth"); old != depth {
 		c.State.Set("Depth", depth)

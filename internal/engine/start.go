@@ -67,7 +67,7 @@ func choose(p *pack.Pack, request Request) (chosen choice, err error) {
 		chosen.depth, err = pack.Depth(cmp.Or(request.Depth, chosen.Depth))
 	}
 	if err != nil {
-		return chosen, UsageError{err}
+		return chosen, misuse{err}
 	}
 	return chosen, nil
 }

@@ -84,3 +84,13 @@ func Exited(err error, code int) bool {
 
 // Input joins paths for a command that reads them with -z.
 func Input(paths []string) []byte { return []byte(strings.Join(paths, "\x00") + "\x00") }
+
+// Version returns git's version, or an error if that is too old to merge trees.
+func (r Repo) Version() (string, error) {
+	version, err := r.Run("--version")
+	var major, minor int
+	if _, scanErr := fmt.Sscanf(version, "git version %d.%d", &major, &minor); cmp.Or(err, scanErr) != nil || major*1000+minor < 2038 {
+		return "", fmt.Errorf("git 2.38 or newer is needed, and %q was found; install it", version)
+	}
+	return version, nil
+}

@@ -13,11 +13,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/process"
 	"github.com/conductor/conductor/internal/sandbox"
+	"github.com/conductor/conductor/internal/text"
 )
 
 // CLI describes an agent program that Conductor knows.
@@ -149,4 +151,15 @@ func (c *Call) setProgram(argv, env []string, install string) error {
 		c.Spec.Policy.Read = append(c.Spec.Policy.Read, sandbox.Around([]string{sandbox.Installation(real, c.Home)}, c.Hidden)...)
 	}
 	return nil
+}
+
+// Version asks the installed program for its version.
+func (c *CLI) Version(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, c.Program, "--version").Output()
+	if err != nil {
+		return "it does not start (" + err.Error() + ")"
+	}
+	return text.Clip(string(out), 60)
 }

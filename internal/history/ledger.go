@@ -40,8 +40,10 @@ const (
 type Ledger struct {
 	UUID string
 	// Status is the state file's, as the audit implies it.
-	Status   string
-	Entries  int
+	Status  string
+	Entries int
+	// Moves counts the entries that can change what is due, which a chat's turns and sessions cannot.
+	Moves    int
 	Latest   audit.Entry
 	Presence gate.Presence
 	Cost     Cost
@@ -101,7 +103,9 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	if !e.Time.Before(l.Latest.Time) {
 		l.Latest = audit.Entry{Time: e.Time, Shard: e.Shard}
 	}
-	l.Presence.Note(e)
+	if l.Presence.Note(e); e.Event != audit.HumanTurn && !strings.HasPrefix(string(e.Event), "SESSION_") {
+		l.Moves++
+	}
 	switch e.Event {
 	case audit.SessionCompacted, audit.RecoveryCompleted:
 		l.Compacted = e.Event == audit.SessionCompacted

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/conductor/conductor/internal/stamp"
 	"github.com/conductor/conductor/internal/text"
 )
 
@@ -47,6 +49,14 @@ func Label(words string) string {
 		kept = append(kept, string(runes[:min(len(runes), 24)]))
 	}
 	return cmp.Or(strings.Join(kept, "-"), "intent")
+}
+
+// Prepare makes a project's aidlc/ folder, with the rules that keep its local files out of git.
+func Prepare(project string) error {
+	if rules := filepath.Join(project, Root, ".gitignore"); !stamp.Of(rules).Exists() {
+		return putSynced(rules, 0, []byte(ignored))
+	}
+	return nil
 }
 
 // Create reserves a folder for a new intent, and returns its record with nothing in it. The first transaction must set its state.

@@ -28,7 +28,7 @@ func (w *Worker) prepareSandbox() error {
 	settings := w.Settings.Sandbox
 	if _, err := sandbox.Available(); settings.Mode == "off" || err != nil && settings.Mode == "auto" {
 		if settings.Mode == "auto" {
-			w.Log.Warn(fmt.Sprintf("Agents run without Conductor's sandbox: %v. Set sandbox.mode to off to say so, or to required to refuse.", err))
+			w.Warn(fmt.Sprintf("Agents run without Conductor's sandbox: %v. Set sandbox.mode to off to say so, or to required to refuse.", err))
 		}
 		return nil
 	} else if err != nil {

@@ -32,6 +32,8 @@ type Options struct {
 	// Project is the folder of the project, for a worker inside the conductor. Agents are kept out of it.
 	Project string
 	Log     *slog.Logger
+	// Warn gets what the user must know, once.
+	Warn func(string)
 }
 
 // Worker takes delegations from a bus.
@@ -96,6 +98,11 @@ func Harnesses(settings configs.Settings) []string {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Dial says how the settings reach an outside bus.
+func Dial(s configs.Settings) bus.Dial {
+	return bus.Dial{URL: s.NATS, Creds: s.Bus.Creds, CA: s.Bus.CA, Cert: s.Bus.Cert, Key: s.Bus.Key}
 }
 
 // Join connects the worker to a bus. The project's name, if there is one, is the only project that it serves.

@@ -1,0 +1,10 @@
+// Conductor takes a request through gated stages, with a team of coding agents and a person who approves each one.
+package main
+
+import (
+	"os"
+
+	"github.com/conductor/conductor/internal/cli"
+)
+
+func main() { os.Exit(cli.Conductor(os.Args[1:])) }

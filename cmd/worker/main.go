@@ -1,0 +1,10 @@
+// Worker takes delegations from a Conductor's bus, and runs their agents.
+package main
+
+import (
+	"os"
+
+	"github.com/conductor/conductor/internal/cli"
+)
+
+func main() { os.Exit(cli.Worker(os.Args[1:])) }

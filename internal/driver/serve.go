@@ -1,0 +1,70 @@
+package driver
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/engine"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/stamp"
+	"github.com/conductor/conductor/internal/status"
+)
+
+// Serve drives every intent of the project that is in flight, and each new one, until ctx ends.
+func (h *Hub) Serve(ctx context.Context) {
+	var drivers conc.WaitGroup
+	defer drivers.Wait()
+	var busy sync.Map
+	// An intent that ended, or failed, is looked at again once its state or the settings have changed.
+	var rested sync.Map
+	signs := func(i record.Intent) [2]stamp.Stamp {
+		return [2]stamp.Stamp{stamp.Of(i.Abs(i.Dir() + "/" + record.StateFile)), stamp.Of(i.Abs(configs.FileName))}
+	}
+	ticker := time.NewTicker(3 * poll)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		for _, intent := range record.List(h.Project) {
+			last, _ := rested.Load(intent)
+			if _, driving := busy.Load(intent); driving || last == any(signs(intent)) || intent.Driven() {
+				continue
+			}
+			busy.Store(intent, true)
+			drivers.Go(func() {
+				defer busy.Delete(intent)
+				if err := h.attend(ctx, intent); err != nil && ctx.Err() == nil {
+					h.Observer.Say(intent.ID()+" has stopped: "+err.Error(), "intent", intent.ID())
+				}
+				rested.Store(intent, signs(intent))
+			})
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (h *Hub) attend(ctx context.Context, intent record.Intent) (err error) {
+	e, err := engine.Open(intent, h.Settings)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	s, err := e.Status()
+	if err != nil || s.Status == status.Completed || s.Status == status.Parked {
+		return err
+	}
+	d, err := h.Take(ctx, e)
+	if err != nil {
+		return err
+	}
+	_, err = d.Run(ctx, func(ctx context.Context, s *status.Status) (bool, error) {
+		h.Observer.Say(s.ID()+": "+s.Need()+".", "intent", s.ID())
+		return true, d.Await(ctx)
+	})
+	return err
+}

@@ -1,0 +1,38 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/conductor/conductor/internal/state"
+)
+
+// Examine returns all that is wrong with an intent's record, and changes nothing.
+func Examine(intent Intent) error {
+	r, err := Open(intent)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	breaks, err := r.Verify()
+	problems := []error{err}
+	for _, broken := range breaks {
+		problems = append(problems, fmt.Errorf("%s/audit/%s; restore the shard from git", r.Dir(), broken))
+	}
+	for _, drift := range r.Drift {
+		problems = append(problems, fmt.Errorf("%s: %s; `conductor run` sets the state file right, and `conductor jump` moves the workflow", r.ID(), drift))
+	}
+	for _, row := range r.State.Rows() {
+		if logged := r.Ledger.Stage(row.Slug); !logged.Ours && logged.Mark == state.Completed && row.Mark.Active() && !r.State.Finished() {
+			problems = append(problems, fmt.Errorf("%s: %s is %s in the state file, and completed in the audit; correct its checkbox, or use `conductor jump`", r.ID(), row.Slug, row.Mark))
+		}
+		_, err := r.Visit(row.Slug)
+		problems = append(problems, err)
+	}
+	registry := r.SpaceDir() + "/intents/intents.json"
+	if content, exists := r.Read(registry); exists && !json.Valid([]byte(content)) {
+		problems = append(problems, fmt.Errorf("%s is no valid JSON, so new intents are not listed in it; resolve its merge conflict, or delete it", registry))
+	}
+	return errors.Join(problems...)
+}
