@@ -67,7 +67,7 @@ func (e *Ensemble) Apply(o Outcome) bool {
 	if o.Kind.WritesArtifacts() {
 		e.noteEdit(o)
 	}
-	if len(o.Report.Questions) > 0 && e.asksInPlace(r) {
+	if len(o.Report.Questions) > 0 && e.asksInPlace(r) && !o.Unattended {
 		e.noteQueries(o, true)
 		e.todo[0].asks++
 		e.todo = slices.Insert(e.todo, 0, round{kind: pause})

@@ -67,4 +67,6 @@ type Outcome struct {
 	Objections []Objection `json:"objections,omitempty"`
 	// Evidence is what the step's edit really did; see [Ensemble.Weigh].
 	Evidence Evidence `json:"evidence,omitzero"`
+	// Unattended means that nobody can be asked, so the step's questions go to the gate and it does not run again.
+	Unattended bool `json:"unattended,omitempty"`
 }

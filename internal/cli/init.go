@@ -92,7 +92,7 @@ func (a *app) reportHarnesses(ctx context.Context) string {
 	for _, c := range harness.Known {
 		at := slices.Index(installed, c)
 		if at < 0 {
-			a.out.Prose(terminal.Faint, "", fmt.Sprintf("%-9s not installed: %s", c.Name, c.Install))
+			a.out.Prose(terminal.Faint, "", fmt.Sprintf("%-9s not found; %s", c.Name, c.Install))
 			continue
 		}
 		how, pays := c.Payment()

@@ -114,6 +114,8 @@ func (d *Driver) send(ctx context.Context, f *flight) error {
 		}
 		f.launched = true
 	}
+	// Once the conductor's own worker is heard, a bus with no port has all that it will ever have.
+	complete := !d.hub.Remote() && len(d.hub.Workers()) > 0
 	err := d.line.Send(ctx, f.Delegation)
 	switch unserved := errors.Is(err, bus.ErrUnserved); {
 	case err == nil:
@@ -121,7 +123,7 @@ func (d *Driver) send(ctx context.Context, f *flight) error {
 	case errors.Is(err, bus.ErrBusy):
 	case !unserved && f.Once:
 		d.giveUp(f, "The bus failed as the plan was being sent: "+err.Error())
-	case unserved && !d.hub.Remote() && len(d.hub.Workers()) > 0:
+	case unserved && complete:
 		return Unavailable(f.Harness)
 	case time.Since(f.due) > time.Second && !d.said[err.Error()]:
 		d.said[err.Error()] = true
@@ -133,7 +135,7 @@ func (d *Driver) send(ctx context.Context, f *flight) error {
 // Unavailable says how to get a harness that this machine lacks.
 func Unavailable(name string) error {
 	if cli := harness.Find(name); cli != nil {
-		return fmt.Errorf("the harness %s needs the program %s, which is not on PATH; install it (%s), or choose another harness", name, cli.Program, cli.Install)
+		return fmt.Errorf("the harness %s needs the program %s, which is not on PATH; %s, or choose another harness", name, cli.Program, cli.Install)
 	}
 	return fmt.Errorf("unknown harness %q; define it under harnesses in %s", name, configs.FileName)
 }

@@ -101,7 +101,7 @@ func (c *change) acceptCheck(j *Job, run bus.Run) {
 
 func (c *change) acceptStep(j *Job, t *history.Track, result *bus.Result) error {
 	a := &history.Accepted{Outcome: topology.Outcome{Kind: j.step.Kind, Agent: j.Agent}, Delegation: j.ID, Files: map[string]string{}, Dropped: result.Dropped}
-	if len(result.Report) > bus.MaxReport {
+	if a.Unattended = c.visit.Mode == history.Autonomous; len(result.Report) > bus.MaxReport {
 		return invalid("the report is larger than the limit of %d KB; shorten it", bus.MaxReport>>10)
 	}
 	var err error
@@ -154,7 +154,7 @@ func ownOutputs(j *Job, result *bus.Result, a *history.Accepted) (map[string]str
 
 // judge holds a step's outputs against what its kind owes.
 func (c *change) judge(j *Job, t *history.Track, outputs map[string]string, a *history.Accepted) error {
-	excused := a.Report.Skip != "" || len(a.Report.Questions) > 0 && j.step.MayDefer
+	excused := a.Report.Skip != "" || len(a.Report.Questions) > 0 && j.step.MayDefer && !a.Unattended
 	switch {
 	case a.Kind == topology.Review && a.Report.Verdict != topology.Ready && a.Report.Verdict != topology.NotReady:
 		return invalid(`the report has no verdict; write {"verdict": "READY"} or {"verdict": "NOT-READY", "findings": [...]} to the file that CONDUCTOR_REPORT names`)

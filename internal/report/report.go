@@ -20,10 +20,11 @@ var fence = regexp.MustCompile("(?s)^\\s*```\\w*\\n(.*)```\\s*$")
 // loose is a report in which an item of a list may be a bare string, and a reason may be null or false.
 type loose struct {
 	topology.Report
-	Skip, Blocked reason
-	Questions     []item[topology.Query]
-	Learnings     []item[topology.Learning]
-	Findings      []item[struct{ Text string }]
+	Skip      reason                        `json:"skip"`
+	Blocked   reason                        `json:"blocked"`
+	Questions []item[topology.Query]        `json:"questions"`
+	Learnings []item[topology.Learning]     `json:"learnings"`
+	Findings  []item[struct{ Text string }] `json:"findings"`
 }
 
 type reason string
