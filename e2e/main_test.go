@@ -17,6 +17,12 @@ import (
 var bin string
 
 func TestMain(m *testing.M) {
+	if config := os.Getenv(nodeVariable); config != "" {
+		serveNode(config)
+		return
+	} else if crash := os.Getenv(crashVariable); crash != "" {
+		os.Exit(crashingConductor(crash))
+	}
 	var err error
 	if bin, err = os.MkdirTemp("", "conductor-bin-"); err != nil {
 		log.Fatal(err)

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -131,7 +132,7 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	d.autonomous.Store(d.due.Autonomous)
 	for _, r := range returns {
 		if d.announce(r); r.Result.Failure != nil && r.Result.Failure.Cause == bus.Unusable {
-			err = r.Result.Failure
+			err = fmt.Errorf("%w\nThen go on with `conductor run`; no retry was spent", r.Result.Failure)
 		}
 	}
 	d.flights = slices.DeleteFunc(d.flights, func(f *flight) bool {

@@ -70,10 +70,13 @@ func Attach(intent record.Intent, settings configs.Settings) (*Engine, error) {
 }
 
 // LoadPack reads the pack as it is now.
-func (e *Engine) LoadPack() (err error) {
+func (e *Engine) LoadPack() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.pack, err = pack.Open(e.Project, e.settings.Pack)
+	loaded, err := pack.Open(e.Project, e.settings.Pack)
+	if err == nil {
+		e.pack = loaded
+	}
 	return err
 }
 

@@ -58,26 +58,9 @@ func (e *Engine) Plan() (plan []Planned, err error) {
 		if err != nil {
 			return nil, err
 		}
-		plan = append(plan, Planned{s.Slug, s.Cast(), s.PerUnit(), len(smoothRun(s.Cast())) * len(units)})
+		plan = append(plan, Planned{s.Slug, s.Cast(), s.PerUnit(), len(history.SmoothRun(s.Cast())) * len(units)})
 	}
 	return plan, nil
-}
-
-// smoothRun returns the steps of a stage in which nobody objects.
-func smoothRun(cast topology.Stage) (steps []topology.Step) {
-	if cast.Validate() != nil {
-		return nil
-	}
-	for ensemble := topology.Start(cast); !ensemble.Done(); {
-		for _, q := range ensemble.Questions() {
-			ensemble.Answer(q.Key, topology.Answer{Choice: "A"})
-		}
-		for _, step := range ensemble.Steps() {
-			steps = append(steps, step)
-			ensemble.Apply(topology.Outcome{Kind: step.Kind, Agent: step.Agent, Report: topology.Report{Verdict: topology.Ready}})
-		}
-	}
-	return steps
 }
 
 // Preview returns an agent's first step in a stage, and all that it would be granted as the record stands.
@@ -95,7 +78,7 @@ func (e *Engine) Preview(slug, name string) (j *Job, granted []string, err error
 	if err != nil {
 		return nil, nil, misuse{err}
 	}
-	steps := smoothRun(s.Cast())
+	steps := history.SmoothRun(s.Cast())
 	at := slices.IndexFunc(steps, func(step topology.Step) bool { return step.Agent == agent.Name })
 	if at < 0 {
 		return nil, nil, Misuse("%s has no step of its own in %s; try the lead, %s", agent.Name, s.Slug, s.Lead)

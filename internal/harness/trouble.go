@@ -20,19 +20,22 @@ type trouble struct {
 }
 
 var (
-	noCredit = regexp.MustCompile(`(?i)credit balance|insufficient[_ ](quota|balance|credits?|funds)|payment required|out of credits|billing_error`)
-	noLogin  = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|unauthenticated|not logged in|/login|log ?in again|sign in again|(invalid|missing|incorrect) (x-)?api.key|api.key (is )?(not valid|missing)|authentication[_ ](required|failed|error)|auth method|must specify the \w+_KEY|token (has )?expired`)
-	limited  = regexp.MustCompile(`(?i)\b429\b|rate.?limit|usage limit|hit your .{0,20}limit|limit reached|too many requests|resource.exhausted|quota|overloaded`)
+	noCredit  = regexp.MustCompile(`(?i)credit balance|insufficient[_ ](quota|balance|credits?|funds)|payment required|out of credits|billing_error`)
+	noLogin   = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|unauthenticated|not logged in|/login|log ?in again|sign in again|(invalid|missing|incorrect) (x-)?api.key|api.key (is )?(not valid|missing)|authentication[_ ](required|failed|error)|auth method|must specify the \w+_KEY|token (has )?expired`)
+	status429 = regexp.MustCompile(`\b429\b|RESOURCE_EXHAUSTED|quota increase`)
+	limited   = regexp.MustCompile(`(?i)\b429\b|rate.?limit|usage limit|hit your .{0,20}limit|limit reached|too many requests|resource.exhausted|quota|overloaded`)
 )
 
 func (t *trouble) classify(cli *CLI, now time.Time) *bus.Failure {
 	said := fmt.Sprintf("%s said: %s", cli.Name, text.Tail(t.message, maxTail))
+	// The advice that comes with a 429 can speak of other ways to sign in.
+	tooMany := t.status == http.StatusTooManyRequests || status429.MatchString(t.message)
 	switch {
 	case t.status == http.StatusPaymentRequired || noCredit.MatchString(t.message):
 		return &bus.Failure{Cause: bus.Unusable, Message: said + "\nAdd credit to that account, or " + cli.Login}
-	case t.status == http.StatusUnauthorized || t.status == http.StatusForbidden || t.status != http.StatusTooManyRequests && noLogin.MatchString(t.message):
+	case t.status == http.StatusUnauthorized || t.status == http.StatusForbidden || !tooMany && noLogin.MatchString(t.message):
 		return &bus.Failure{Cause: bus.Unusable, Message: said + "\nTo sign in, " + cli.Login}
-	case t.status == http.StatusTooManyRequests || limited.MatchString(t.message):
+	case tooMany || limited.MatchString(t.message):
 		return &bus.Failure{Cause: bus.Limited, Message: said, Until: liftsAt(t.message, now)}
 	}
 	return &bus.Failure{Cause: bus.Crashed, Message: said}

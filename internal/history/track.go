@@ -33,6 +33,7 @@ type Track struct {
 	// Steps counts accepted steps, and Attempts the times that the lead was sent to write.
 	Steps, Attempts int
 	Reviews         int
+	Taken           []Taken
 	// Level is the unit's depth in the graph, from 1.
 	Level int
 	// Acted is true once an act has been sent, whatever became of it.
@@ -148,7 +149,7 @@ func (t *Track) resetFailures() {
 
 func (t *Track) accept(a *Accepted) {
 	t.Ensemble.Apply(a.Outcome)
-	t.Steps++
+	t.Steps, t.Taken = t.Steps+1, append(t.Taken, Taken{a.Kind, a.Agent})
 	delete(t.tries, a.Agent)
 	maps.Copy(t.Files, a.Files)
 	t.Edits = append(t.Edits, a.Edits...)

@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/conductor/conductor/internal/cli"
+	"github.com/conductor/conductor/internal/record"
+)
+
+// crashVariable makes the test binary a conductor whose Nth write to the record goes wrong, as in "7 torn" or "7 full".
+const crashVariable = "E2E_CRASH"
+
+func crashingConductor(setting string) int {
+	var left int
+	var how string
+	if _, err := fmt.Sscan(setting, &left, &how); err != nil {
+		log.Fatal(err)
+	}
+	// The writes of a whole workflow are counted over its commands, in a file.
+	counter := os.Getenv("PROBE") + "/writes"
+	record.Fault = func(_ string, size int) (int, error) {
+		done, _ := os.ReadFile(counter)
+		if _ = os.WriteFile(counter, append(done, '.'), 0o600); len(done) < left {
+			return 0, nil
+		} else if how == "full" {
+			return size / 2, syscall.ENOSPC
+		}
+		return size / 2, dying{}
+	}
+	return cli.Conductor(os.Args[1:])
+}
+
+// dying ends the process as soon as the torn write is looked at.
+type dying struct{}
+
+func (dying) Error() string {
+	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+	select {}
+}
+
+func TestEveryWriteToTheRecordCanFail(t *testing.T) {
+	t.Parallel()
+	self, _ := os.Executable()
+	play := func(t *testing.T, crash string) (outcome string, writes int) {
+		p := makeProject(t, `*.ann.*) positions 'OBJECT: too bold' ;; *.draft.*) code ;;`, coding+", support_agents: [ann]").with("AIDLC_SKIP_HUMAN_PRESENCE_GUARD=1")
+		for _, args := range [][]string{{"run", "make a shop"}, {"approve"}} {
+			code := p.with(crashVariable+"="+crash).command(self, args...).start().code()
+			if code != 0 && code != 3 && len(record.List(p.dir)) == 0 {
+				p.begin()
+			} else if code := p.start("run").code(); code != 0 && code != 3 {
+				t.Fatal(p.want(3, "run"))
+			}
+		}
+		if p.status().Gate != nil {
+			p.want(0, "approve")
+		}
+		equal(t, p.status().Status, "completed")
+		return p.events("SUBAGENT_COMPLETED,GATE_APPROVED") + p.want(0, "log", "--verify")[:18] + p.sh("cat code.txt; cd "+p.record()+"/inception/build; cat *.md contributions/*"), len(p.read(p.probe + "/writes"))
+	}
+	want, writes := play(t, "9999 torn")
+	equal(t, writes > 30, true)
+	for n := range writes {
+		for _, how := range []string{"torn", "full"} {
+			t.Run(fmt.Sprint(n, how), func(t *testing.T) {
+				t.Parallel()
+				got, _ := play(t, fmt.Sprint(n, " ", how))
+				equal(t, got, want)
+			})
+		}
+	}
+}

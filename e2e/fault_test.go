@@ -1,0 +1,157 @@
+package e2e
+
+import (
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/conductor/conductor/internal/status"
+)
+
+var (
+	faultCount = flag.Int("faults", 12, "how many faults TestFaults injects")
+	faultSeed  = flag.Uint64("faults.seed", 1, "the seed of their order and timing")
+)
+
+const (
+	faultLease = time.Second
+	// The agents are deterministic, and slow enough to be caught in the act.
+	faultAgents = `
+*.ann.contribute.*) sleep 0.2; positions 'OBJECT [knowledge]: it can time out' 'OBJECT [judgment]: too bold' ;;
+*.reconsider.*) sleep 0.2; report '{"stances": [{"id": "ann-1", "stance": "maintain", "reason": "it can"}]}' ;;
+build.*.draft.*) sleep 0.2; code ;;
+plan.*) sleep 0.2; work ;;`
+)
+
+// A storm is one workflow under faults.
+type storm struct {
+	*project
+	random    *rand.Rand
+	flags     []string
+	cluster   *cluster
+	wire      wire
+	url       string
+	conductor *child
+	workers   [2]*child
+	faults    map[string]int
+}
+
+func faultProject(t *testing.T) *project {
+	p := makeProject(t, graph("{name: core}, {name: a}, {name: b, depends_on: [a]}")+faultAgents, mob+", reviewer: judge", graphStage, boltStage)
+	return p.set("check: test -e core.txt", "retries: 9", "bus: {lease: "+faultLease.String()+"}")
+}
+
+// outcome is all that a run must get right, whatever happened on the way.
+func (p *project) outcome() string {
+	var accepted []string
+	for _, e := range p.log("SUBAGENT_COMPLETED", "GATE_APPROVED", "QUESTION_ANSWERED", "WORKTREE_MERGED") {
+		accepted = append(accepted, strings.Join([]string{e.Event, e.Fields["Stage"], e.Fields["Unit"], e.Fields["Bolt slug"], e.Fields["Agent Type"], e.Fields["Step"]}, " "))
+	}
+	slices.Sort(accepted)
+	p.want(0, "log", "--verify")
+	return strings.Join(accepted, "\n") + p.sh("tail -n +1 *.txt; cd "+p.record()+"; tail -n +1 $(find inception construction -name '*.md' | sort) | grep -v 'Date:\\|end of review'")
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	calm := faultProject(t)
+	calm.finish("make a shop")
+	want, faults, random := calm.outcome(), map[string]int{}, rand.New(rand.NewPCG(*faultSeed, 0))
+	runs := 0
+	for total := 0; (total < *faultCount || runs < 2) && !t.Failed(); runs++ {
+		t.Run(strconv.Itoa(runs), func(t *testing.T) {
+			s := &storm{project: faultProject(t), random: random, faults: faults}
+			s.gather(runs%2 == 1)
+			total += s.blow()
+			equal(t, udiff.Unified("calm", "storm", want, s.outcome()), "")
+			for _, worker := range s.workers {
+				worker.kill()
+			}
+			until(t, "the last agent's end", func() bool { return s.strays() == nil })
+		})
+	}
+	t.Logf("%d workflows survived %v", runs, faults)
+}
+
+// gather starts the bus, the conductor and the workers, which reach the bus by the wire.
+func (s *storm) gather(outside bool) {
+	address := freePort(s.T)
+	s.flags = []string{"run", "--wait", "--workers", "0", "--listen", address}
+	if outside {
+		s.cluster = newCluster(s.project, false)
+		s.flags[4], s.flags[5] = "--nats", s.cluster.url
+		for _, node := range s.cluster.addresses {
+			s.url += "nats://" + s.wire.relay(s.T, node) + ","
+		}
+	}
+	s.conductor = s.start(append(s.flags, "make a shop")...)
+	if s.conductor.await("Stage plan"); !outside {
+		s.url = strings.Replace(strings.TrimSpace(s.read("aidlc/.aidlc-bus-url")), address, s.wire.relay(s.T, address), 1)
+	}
+	s.revive()
+}
+
+// revive does what a supervisor would: it starts again whatever has died.
+func (s *storm) revive() {
+	if s.conductor.ended() && s.conductor.code() != 0 {
+		s.conductor = s.start(s.flags...)
+	}
+	for i, worker := range s.workers {
+		if worker == nil || worker.ended() {
+			s.workers[i] = s.in(s.home).command("worker", "--slots", "2", "--nats", s.url).start()
+		}
+	}
+}
+
+// blow injects faults at random times, and plays the person, until the workflow is complete.
+func (s *storm) blow() (injected int) {
+	const most = 40
+	deadline := time.Now().Add(5 * time.Minute)
+	for st := s.status(); st.Status != status.Completed; st = s.status() {
+		if st.Gate != nil {
+			s.person(0, "approve", "--gate", st.Gate.ID)
+		} else if len(st.Questions) > 0 {
+			s.person(0, "answer", st.Questions[0].ID+"=A")
+		} else if time.Now().After(deadline) {
+			s.Fatalf("stuck at %s:\n%s\n%s", st.Stage, s.conductor.output(), s.workers[0].output())
+		}
+		time.Sleep(time.Duration(s.random.Int64N(int64(faultLease))))
+		if injected < most && !s.conductor.ended() {
+			s.faults[s.strike()]++
+			injected++
+		}
+		s.revive()
+	}
+	return injected
+}
+
+func (s *storm) strike() string {
+	worker := s.workers[s.random.IntN(len(s.workers))]
+	switch kind := s.random.IntN(5); {
+	case kind == 0:
+		s.conductor.kill()
+		return "conductor killed"
+	case kind == 1:
+		_ = worker.Process.Signal(syscall.SIGSTOP)
+		time.Sleep(faultLease * 3 / 2)
+		_ = worker.Process.Signal(syscall.SIGCONT)
+		return "worker frozen"
+	case kind == 2:
+		s.wire.set(true)
+		time.Sleep(time.Duration(s.random.Int64N(int64(faultLease * 3 / 2))))
+		s.wire.set(false)
+		return "network cut"
+	case kind == 3 && s.cluster != nil:
+		s.cluster.restart(s.random.IntN(len(s.cluster.nodes)))
+		return "NATS node killed"
+	}
+	worker.kill()
+	return "worker killed"
+}
