@@ -1,0 +1,96 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/conductor/conductor/bench/workload"
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/git"
+	"github.com/conductor/conductor/internal/source"
+	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/view"
+)
+
+// repository commits so many small files, a hundred to a folder.
+func repository(b *testing.B, p workload.Project, files int) git.Repo {
+	must(b, p.Write())
+	for i := range files {
+		dir := fmt.Sprint(p.Dir, "/src/", i/100)
+		must(b, cmp.Or(os.MkdirAll(dir, 0o755), os.WriteFile(fmt.Sprint(dir, "/", i, ".txt"), fmt.Appendln(nil, "file", i), 0o644)))
+	}
+	repo := git.Repo{Dir: p.Dir}
+	for _, args := range []string{"init -q", "add -A", "-c user.name=bench -c user.email=bench@localhost commit -qm files", "gc -q"} {
+		_, err := repo.Run(strings.Fields(args)...)
+		must(b, err)
+	}
+	return repo
+}
+
+// BenchmarkStepInALargeRepository spreads all of a stage's time, its gate too, over its five steps. The first stage makes the views.
+func BenchmarkStepInALargeRepository(b *testing.B) {
+	step := map[int]float64{}
+	for _, files := range []int{200, 20000} {
+		p := workload.Mobs(b.TempDir(), 21, 3)
+		repository(b, p, files)
+		var stages []time.Duration
+		last := time.Now()
+		must(b, p.Run(func(*status.Status) { stages, last = append(stages, time.Since(last)), time.Now() }))
+		step[files] = median(stages) / 5
+		b.ReportMetric(stages[0].Seconds(), fmt.Sprint("first-stage-s-", files))
+	}
+	b.ReportMetric(step[200]*1000, "step-ms-200")
+	b.ReportMetric(step[20000]/step[200], "20000/200")
+}
+
+type origin struct {
+	repo   *source.Repo
+	commit string
+}
+
+func (o origin) Source(_ context.Context, has []string) ([]byte, error) {
+	return o.repo.Pack(o.commit, has)
+}
+
+func (origin) Blobs(context.Context, []string) (map[string][]byte, error) { return nil, nil }
+
+// BenchmarkSecondView makes a view of a new commit after an agent has changed the first, and one beside the first.
+func BenchmarkSecondView(b *testing.B) {
+	p := workload.Mobs(b.TempDir(), 1, 1)
+	plain := repository(b, p, 20000)
+	repo, err := source.Open(p.Dir)
+	must(b, err)
+	defer repo.Close()
+	base, err := repo.Snapshot()
+	must(b, err)
+	store := view.NewStore(b.TempDir())
+	defer store.Close()
+	open := func(n int) (v *view.View, took time.Duration) {
+		blob, blobErr := repo.Blob(fmt.Appendln(nil, n))
+		tree, treeErr := repo.Edit(base, map[string]git.Entry{"src/0/0.txt": {Mode: git.File, ID: blob}})
+		commit, err := repo.Offer(base, tree)
+		must(b, cmp.Or(blobErr, treeErr, err))
+		took = timed(func() { v, err = store.Open(b.Context(), &bus.Delegation{Commit: commit}, origin{repo, commit}) })
+		must(b, err)
+		return v, took
+	}
+	var worktrees, seconds []time.Duration
+	v, _ := open(0)
+	for n := 1; n <= 5; n++ {
+		worktrees = append(worktrees, timed(func() { _, err = plain.Run("worktree", "add", "-q", "--detach", b.TempDir()) }))
+		must(b, cmp.Or(err, os.WriteFile(v.Dir+"/src/1/100.txt", []byte("an agent's change"), 0o644)))
+		v.Changed()
+		v.Release()
+		next, took := open(n)
+		v, seconds = next, append(seconds, took)
+	}
+	_, beside := open(9)
+	b.ReportMetric(median(worktrees), "worktree-s")
+	b.ReportMetric(median(seconds)/median(worktrees), "second/worktree")
+	b.ReportMetric(beside.Seconds()/median(worktrees), "beside/worktree")
+}

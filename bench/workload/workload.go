@@ -1,0 +1,120 @@
+// Package workload sets up and runs the projects that the benchmarks measure.
+package workload
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/driver"
+	"github.com/conductor/conductor/internal/engine"
+	"github.com/conductor/conductor/internal/gate"
+	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/live"
+	"github.com/conductor/conductor/internal/status"
+)
+
+// Writer is an agent that writes 2 KB. A support's first line must be its marker.
+const Writer = `printf '**Collaborator:** %s\n%2048s' "$CONDUCTOR_AGENT" '' >"$CONDUCTOR_OUTPUTS"`
+
+// Project is a folder with a pack and one shell script for all agents.
+type Project struct {
+	Dir, Agent, Settings string
+	// Stages each hold the rest of a stage's front matter.
+	Stages   []string
+	Supports int
+}
+
+// Mobs is a row of mob stages.
+func Mobs(dir string, stages, supports int) Project {
+	var names []string
+	for i := range supports {
+		names = append(names, fmt.Sprint("support-", i))
+	}
+	stage := "mode: mob, produces: [draft], support_agents: [" + strings.Join(names, ", ") + "]"
+	return Project{Dir: dir, Agent: Writer, Supports: supports, Stages: slices.Repeat([]string{stage}, stages)}
+}
+
+// Write lays the project out. The sandbox is required.
+func (p Project) Write() (err error) {
+	files := map[string]string{
+		configs.FileName: fmt.Sprintf("pack: pack\nsandbox: {mode: required}\nharness: sh\nharnesses: {sh: {command: [/bin/sh, -c, %q]}}\n%s\n", p.Agent, p.Settings),
+		".gitignore":     "/pack/\n", "pack/agents/lead.md": "---\nname: lead\n---\n",
+	}
+	for i := range p.Supports {
+		files[fmt.Sprintf("pack/agents/%d.md", i)] = fmt.Sprintf("---\nname: support-%d\n---\n", i)
+	}
+	for i, stage := range p.Stages {
+		files[fmt.Sprintf("pack/stages/%d.md", i)] = fmt.Sprintf("---\n{slug: stage-%04d, phase: construction, lead_agent: lead, scopes: [all], %s}\n---\n", i, stage)
+	}
+	for name, content := range files {
+		file := filepath.Join(p.Dir, name)
+		err = cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(content), 0o644))
+	}
+	return err
+}
+
+type silence struct{}
+
+func (silence) Say(string, ...any)             {}
+func (silence) Began(live.Delegation)          {}
+func (silence) Show(string, []live.Delegation) {}
+
+// Run takes the project to its end in this process. It approves each gate and answers A, after calling stop.
+func (p Project) Run(stop func(*status.Status)) error {
+	settings, err := configs.Load(p.Dir)
+	if err != nil {
+		return err
+	}
+	e, err := engine.Start(p.Dir, settings, engine.Request{Text: "benchmark"}, func(string) {})
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	hub := &driver.Hub{Project: p.Dir, Settings: settings, Observer: silence{}}
+	defer hub.Close()
+	d, err := hub.Take(context.Background(), e)
+	if err != nil {
+		return err
+	}
+	script := engine.Person{Via: "a benchmark, which is no person"}
+	_, err = d.Run(context.Background(), func(_ context.Context, s *status.Status) (bool, error) {
+		if stop(s); s.Gate != nil {
+			return true, e.Approve(engine.Decision{Person: script})
+		} else if s.Questions[0].Topic != history.Autonomy {
+			return false, errors.New(s.Questions[0].Text)
+		}
+		return true, e.Answer(script, s.Stage, map[string]string{s.Questions[0].ID: "A"})
+	})
+	return err
+}
+
+// Command prepares a call of a built conductor, whose presence guard is lifted.
+func (p Project) Command(conductor string, args ...string) *exec.Cmd {
+	cmd := exec.Command(conductor, args...)
+	cmd.Dir, cmd.Env = p.Dir, append(os.Environ(), gate.Switches[gate.Present]+"=1")
+	return cmd
+}
+
+// RunPlain takes the project to its end with one run and one approve process for each gate.
+func (p Project) RunPlain(conductor string) error {
+	args := []string{"run", "benchmark"}
+	for range p.Stages {
+		run := p.Command(conductor, args...)
+		if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 3 {
+			return fmt.Errorf("run: %s", out)
+		}
+		if out, err := p.Command(conductor, "approve").CombinedOutput(); err != nil {
+			return fmt.Errorf("approve: %s", out)
+		}
+		args = args[:1]
+	}
+	return nil
+}

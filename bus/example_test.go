@@ -1,0 +1,51 @@
+package bus_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"strings"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+)
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// One delegation goes to a worker over an embedded server, and its result comes back.
+func Example() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	server, err := bus.Embed(nil)
+	check(err)
+	defer server.Close()
+	dispatcher, err := bus.Dispatch(ctx, server.Dial(), "shop", 15*time.Second)
+	check(err)
+	defer dispatcher.Close()
+	line, err := dispatcher.Open(ctx, "refunds", nil)
+	check(err)
+	defer line.Close()
+
+	receiver, err := bus.Receive(server.Dial(), bus.Worker{Name: "one", Slots: 1, Harnesses: []string{"echo"}}, func(_ context.Context, job *bus.Job) bus.Result {
+		return bus.Result{Report: []byte("heard: " + job.Brief)}
+	})
+	check(err)
+	go func() { _ = receiver.Run(ctx, nil) }()
+
+	for line.Send(ctx, bus.Delegation{ID: "d1", Agent: "lead", Harness: "echo", Brief: "hello"}) != nil {
+		<-line.Changed
+	}
+	result := <-line.Results
+	result.Ack()
+	fmt.Printf("%s from %s, %s\n", result.ID, result.Worker, result.Report)
+	// Output: d1 from one, heard: hello
+}
+
+func ExampleToken() {
+	fmt.Println(bus.Token("shop"), strings.ContainsAny(bus.Token("a.b *>"), ". *>"))
+	// Output: shop false
+}

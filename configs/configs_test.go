@@ -1,0 +1,56 @@
+package configs_test
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/conductor/conductor/configs"
+)
+
+func ExampleSettings_For() {
+	settings := configs.Defaults()
+	settings.Harness = "claude"
+	settings.Agents = map[string]configs.Agent{"aidlc-quality-agent": {Harness: "codex", Model: "some-model"}}
+	fmt.Println(settings.For("aidlc-quality-agent"))
+	// Output: codex some-model
+}
+
+func ExamplePack() {
+	scopes, _ := fs.Glob(configs.Pack(), "scopes/*.md")
+	fmt.Println(len(scopes), scopes[0])
+	// Output: 9 scopes/aidlc-bugfix.md
+}
+
+func load(t *testing.T, user, project string) (configs.Settings, error) {
+	home, dir := t.TempDir(), t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", home)
+	config, _ := os.UserConfigDir()
+	if err := cmp.Or(os.MkdirAll(config+"/conductor", 0o755), os.WriteFile(config+"/conductor/conductor.yaml", []byte(user), 0o644), os.WriteFile(dir+"/conductor.yaml", []byte(project), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	return configs.Load(dir)
+}
+
+func TestEachSourceWinsOverTheOneBefore(t *testing.T) {
+	t.Setenv("CONDUCTOR_BUDGET_USD", "7")
+	s, err := load(t, "workers: 1\nretries: 1\ncopy: [a, b]\n", "\ufeffRetries: 5\r\ncheck: true\r\ncopy: [c]\r\nbudget: {usd: 1, delegations: 9}\r\n")
+	if got := fmt.Sprint(s.Workers, s.Retries, s.Copy, s.Budget, s.Check, err); got != "1 5 [c] {9 7}true<nil>" {
+		t.Fatal(got)
+	}
+}
+
+func TestBadSettingsNameTheFileAndTheWayOn(t *testing.T) {
+	for settings, want := range map[string]string{
+		"sandbox: {mod: off}": `did you mean "sandbox.mode"`, "timeout: 30": "with its unit", "land: pr": "use worktree or branch",
+		"workers: many": "correct the value", "a: [": "correct the YAML", "protect: [../x]": "inside the project",
+	} {
+		if _, err := load(t, "", settings); !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), configs.FileName) {
+			t.Errorf("%s: %v", settings, err)
+		}
+	}
+}
