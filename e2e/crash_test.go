@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -22,7 +23,10 @@ func crashingConductor(setting string) int {
 	}
 	// The writes of a whole workflow are counted over its commands, in a file.
 	counter := os.Getenv("PROBE") + "/writes"
+	var counting sync.Mutex
 	record.Fault = func(_ string, size int) (int, error) {
+		counting.Lock()
+		defer counting.Unlock()
 		done, _ := os.ReadFile(counter)
 		if _ = os.WriteFile(counter, append(done, '.'), 0o600); len(done) < left {
 			return 0, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/stamp"
+	"github.com/conductor/conductor/internal/status"
 	"github.com/conductor/conductor/internal/terminal"
 	"github.com/conductor/conductor/internal/text"
 )
@@ -53,6 +55,9 @@ func (a *app) run() *cobra.Command {
 			return err
 		}
 		defer e.Close()
+		if len(args) > 0 && driver.Served(a.project) {
+			return a.follow(e)
+		}
 		s, err := a.drive(h, e, flags.wait, nil)
 		if err != nil {
 			return err
@@ -60,6 +65,24 @@ func (a *app) run() *cobra.Command {
 		return a.conclude(e, s)
 	}
 	return cmd
+}
+
+// follow leaves a new intent to the `conductor serve` that is running, and returns when it needs a person.
+func (a *app) follow(e *engine.Engine) error {
+	a.errs.Prose(terminal.Plain, "", "`conductor serve` is running, and does the work.")
+	for idle := 0; idle < 50; time.Sleep(100 * time.Millisecond) {
+		s, err := e.Status()
+		if err != nil {
+			return err
+		} else if s.Status != status.Running {
+			a.out.Need(s)
+			return a.conclude(e, s)
+		}
+		if idle++; e.Driven() {
+			idle = 0
+		}
+	}
+	return errors.New("`conductor serve` has stopped working on this intent, and its output says why; mend that, then `conductor run`")
 }
 
 // locate reads a relative path as git does: from the folder that -C names, if the file is there.

@@ -2,9 +2,11 @@ package driver
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/configs"
@@ -14,8 +16,20 @@ import (
 	"github.com/conductor/conductor/internal/status"
 )
 
+func serverLock(project string) string {
+	return filepath.Join(project, record.Root, ".aidlc-server.lock")
+}
+
+// Served reports whether a process is running [Hub.Serve] for a project.
+func Served(project string) bool { return record.Locked(serverLock(project)) }
+
 // Serve drives every intent of the project that is in flight, and each new one, until ctx ends.
 func (h *Hub) Serve(ctx context.Context) {
+	lock := flock.New(serverLock(h.Project))
+	defer lock.Close()
+	if record.Prepare(h.Project) == nil {
+		_, _ = lock.TryLock() // Without it, a new intent goes to whichever conductor claims it first.
+	}
 	var drivers conc.WaitGroup
 	defer drivers.Wait()
 	var busy sync.Map

@@ -32,8 +32,11 @@ func (i Intent) Claim() (release func(), err error) {
 }
 
 // Driven reports whether a conductor is running the intent.
-func (i Intent) Driven() bool {
-	lock := flock.New(i.Local(driverFile+".lock"), flock.SetFlag(os.O_RDONLY))
+func (i Intent) Driven() bool { return Locked(i.Local(driverFile + ".lock")) }
+
+// Locked reports whether a process holds the lock on a file.
+func Locked(file string) bool {
+	lock := flock.New(file, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free

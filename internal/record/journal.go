@@ -1,7 +1,9 @@
 package record
 
 import (
+	"bufio"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,12 +12,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"github.com/sourcegraph/conc/pool"
 
 	"github.com/conductor/conductor/internal/audit"
 	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/stamp"
 	"github.com/conductor/conductor/internal/text"
 )
 
@@ -63,8 +68,18 @@ func put(f *os.File, data []byte) error {
 	return err
 }
 
-// putSynced writes data at an offset, as the file's new end.
+// A flush waits for several files at once, since the disk takes hardly longer for all than for one.
+type flush struct{ *pool.ErrorPool }
+
+func newFlush() flush { return flush{pool.New().WithErrors().WithFirstError()} }
+
 func putSynced(file string, offset int64, data []byte) error {
+	syncs := newFlush()
+	return cmp.Or(syncs.put(file, offset, data), syncs.Wait())
+}
+
+// put writes data at an offset, as the file's new end. Readers see it at once, and it is durable after Wait.
+func (syncs flush) put(file string, offset int64, data []byte) error {
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(file), 0o755) == nil {
 		f, err = os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
@@ -72,16 +87,13 @@ func putSynced(file string, offset int64, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
+	defer syncs.Go(func() error { return cmp.Or(f.Sync(), f.Close()) })
 	if size, _ := f.Seek(0, io.SeekEnd); size > offset {
 		if err := f.Truncate(offset); err != nil {
 			return err
 		}
 	}
-	if err := put(f, data); err != nil {
-		return err
-	}
-	return f.Sync()
+	return put(f, data)
 }
 
 // MakeLocal makes the folder of the files that stay out of git.
@@ -95,7 +107,7 @@ func (i Intent) MakeLocal() error {
 func (r *Record) writeJournal(j journal) error {
 	data, err := json.Marshal(j)
 	if err = cmp.Or(err, r.MakeLocal()); err == nil {
-		err = putSynced(r.Local(journalFile), 0, data)
+		err = overwrite(r.Local(journalFile), slices.Concat([]byte(text.Hash(data)), data, []byte("\n")), true)
 	}
 	if err != nil {
 		return fmt.Errorf("%w; nothing was recorded, so mend this and run the command again", err)
@@ -103,29 +115,70 @@ func (r *Record) writeJournal(j journal) error {
 	return nil
 }
 
-// readJournal returns the transaction that was cut short. One whose journal is torn never began.
+// overwrite writes over the start of a file. Keeping its blocks spares the file system most of the work of a sync.
+func overwrite(file string, data []byte, durable bool) error {
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	if err = put(f, data); err == nil && durable {
+		err = f.Sync()
+	}
+	return cmp.Or(err, f.Close())
+}
+
+// readJournal returns the transaction that was cut short. The file's first line holds it after its hash, so one that is
+// torn never began; an empty line means that it is done.
 func (i Intent) readJournal() (j journal, found bool) {
-	data, _ := os.ReadFile(i.Local(journalFile))
-	return j, len(data) > 0 && json.Unmarshal(data, &j) == nil
+	f, err := os.Open(i.Local(journalFile))
+	if err != nil {
+		return j, false
+	}
+	defer f.Close()
+	line, _ := bufio.NewReader(f).ReadBytes('\n')
+	const hashLength = 2 * sha256.Size
+	if len(line) <= hashLength {
+		return j, false
+	}
+	data := line[hashLength : len(line)-1]
+	return j, string(line[:hashLength]) == text.Hash(data) && json.Unmarshal(data, &j) == nil
 }
 
 // replay does whatever of a transaction is not yet done. The audit entry is what other readers take as the commit,
 // so the facts that it names go before it, and the state file goes last.
 func (r *Record) replay(j journal, code Code) error {
-	var steps []func() error
-	for _, fact := range j.Facts {
-		steps = append(steps, func() error { return putSynced(r.Abs(fact.Path), 0, fact.Data) })
+	syncs := newFlush()
+	staged := make([]*renameio.PendingFile, len(j.Files))
+	for i, file := range j.Files {
+		syncs.Go(func() (err error) {
+			staged[i], err = r.stage(file)
+			return err
+		})
 	}
-	steps = append(steps, func() error { return r.appendEntries(j) }, func() error { return j.moveCode(code) })
-	for _, file := range j.Files {
-		steps = append(steps, func() error { return r.replace(file) })
+	err := cmp.Or(r.commitEntries(j, syncs), syncs.Wait())
+	if err == nil {
+		err = j.moveCode(code)
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return fmt.Errorf("%w; nothing is lost: mend this, and `conductor run` finishes the change", err)
+	for i, f := range staged {
+		if f != nil && err == nil && r.replaceable(j.Files[i]) {
+			err = cmp.Or(f.Close(), os.Rename(f.Name(), r.Abs(j.Files[i].Path)))
+		} else if f != nil {
+			_ = f.Cleanup()
 		}
 	}
-	return os.Truncate(r.Local(journalFile), 0)
+	if err != nil {
+		return fmt.Errorf("%w; nothing is lost: mend this, and `conductor run` finishes the change", err)
+	}
+	return overwrite(r.Local(journalFile), []byte("\n"), false)
+}
+
+func (r *Record) commitEntries(j journal, syncs flush) error {
+	for _, fact := range j.Facts {
+		if err := syncs.put(r.Abs(fact.Path), 0, fact.Data); err != nil {
+			return err
+		}
+	}
+	return r.appendEntries(j, syncs)
 }
 
 func (j journal) moveCode(code Code) error {
@@ -141,7 +194,7 @@ func (j journal) moveCode(code Code) error {
 	return code.Land(j.Landing.From, j.Landing.To)
 }
 
-func (r *Record) appendEntries(j journal) error {
+func (r *Record) appendEntries(j journal, syncs flush) error {
 	if j.Entries == "" {
 		return nil
 	}
@@ -161,38 +214,31 @@ func (r *Record) appendEntries(j journal) error {
 	if offset == 0 {
 		entries = audit.Title + entries
 	}
-	if err := putSynced(file, offset, []byte(entries)); err != nil {
+	if err := syncs.put(file, offset, []byte(entries)); err != nil {
 		return err
 	}
 	// The head always has the same length, so writing over it in place is enough.
-	head, err := os.OpenFile(r.Local(headFile), os.O_WRONLY|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(head, "%-200s", j.Shard+" "+j.Head)
-	return errors.Join(err, head.Close())
+	return overwrite(r.Local(headFile), fmt.Appendf(nil, "%-200s", j.Shard+" "+j.Head), false)
 }
 
-// replace puts a file in place, unless it holds something other than what the transaction saw: that is a person's edit.
-func (r *Record) replace(w write) error {
-	file := r.Abs(w.Path)
-	switch found := r.hashOnDisk(w.Path); {
-	case found == hashOf(w.Data), found != w.Before && found != "":
-		return nil
-	case found == "":
+// replaceable is false for a file that holds something other than what the transaction saw: that is a person's edit.
+func (r *Record) replaceable(w write) bool {
+	found := r.hashOnDisk(w.Path)
+	return found == "" || found == w.Before
+}
+
+// stage makes a file's new content durable beside the record, ready to be renamed.
+func (r *Record) stage(w write) (*renameio.PendingFile, error) {
+	if dir := path.Dir(w.Path); w.Before == "" || !stamp.Of(r.Abs(dir)).Exists() {
 		if err := r.root.MkdirAll(path.Dir(strings.TrimPrefix(w.Path, Root+"/")), 0o755); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	f, err := renameio.NewPendingFile(file, renameio.WithTempDir(r.Local("")), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	f, err := renameio.NewPendingFile(r.Abs(w.Path), renameio.WithTempDir(r.Local("")), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer func() { _ = f.Cleanup() }()
-	if err := put(f.File, w.Data); err != nil {
-		return err
-	}
-	return f.CloseAtomicallyReplace()
+	return f, cmp.Or(put(f.File, w.Data), f.Sync())
 }
 
 func (r *Record) hashOnDisk(file string) string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -27,7 +28,7 @@ var (
 	fence    = regexp.MustCompile("(?ms)^[ \\t]*(?:```+|~~~+)[^\\n]*\\n(.*?)^[ \\t]*(?:```|~~~)")
 	unitsKey = regexp.MustCompile(`(?mi)^\s*units\s*:`)
 	anyKey   = regexp.MustCompile(`(?i)\b(units|name|kind|depends_on)\s*:`)
-	unitName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]{0,63}$`)
+	unitName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]*$`)
 	kinds    = []string{"service", "ui", "library", "spec", "packaging"}
 )
 
@@ -58,7 +59,7 @@ func check(units []Unit) error {
 		key := strings.ToLower(u.Name)
 		units[i].Kind = strings.ToLower(u.Kind)
 		switch {
-		case !unitName.MatchString(u.Name) || strings.Contains(key, "..") || strings.HasSuffix(key, ".") || strings.HasSuffix(key, ".lock") || len(key) > 120:
+		case !unitName.MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 64 || strings.Contains(key, "..") || strings.HasSuffix(key, ".") || strings.HasSuffix(key, ".lock") || len(key) > 120:
 			return fmt.Errorf("the unit name %q is unfit for a folder or a git ref; use up to 64 letters, digits and hyphens", text.Clip(u.Name, 80))
 		case names[key] != "":
 			return fmt.Errorf("the unit %s is a duplicate; give each unit its own name", u.Name)
