@@ -87,9 +87,12 @@ func (e *Ensemble) noteObjections(o Outcome) {
 		if slices.ContainsFunc(e.dissents, func(d *Dissent) bool { return d.Agent == o.Agent && d.Text == objection.Text }) {
 			continue
 		}
-		for n++; e.dissent(fmt.Sprintf("%s-%d", name, n)) != nil; n++ {
+		id := ""
+		for id == "" || e.dissent(id) != nil {
+			n++
+			id = fmt.Sprintf("%s-%d", name, n)
 		}
-		d := &Dissent{ID: fmt.Sprintf("%s-%d", name, n), Agent: o.Agent, Text: objection.Text, Outcome: Maintained, objection: objection}
+		d := &Dissent{ID: id, Agent: o.Agent, Text: objection.Text, Outcome: Maintained, objection: objection}
 		d.Reason = "The lead has not answered it."
 		e.dissents = append(e.dissents, d)
 	}

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	// Harness names the scripted agents in a demo's settings, and AgentCommand is the command that plays them.
-	Harness      = "scripted"
+	// Harness names the scripted agents in a demo's settings.
+	Harness = "scripted"
+	// AgentCommand is the command that plays them.
 	AgentCommand = "scripted-agent"
 )
 

@@ -91,6 +91,7 @@ func (g *Graph) ranks() (ranks [][]*Node) {
 			n.setRank()
 		}
 	}
+	g.closeUp()
 	for _, n := range g.nodes {
 		n.lines, n.w = measure(n.Label, wrapAt)
 		n.w, n.h = n.w+28, float64(len(n.lines))*lineHeight+16
@@ -100,6 +101,19 @@ func (g *Graph) ranks() (ranks [][]*Node) {
 		ranks[n.rank] = append(ranks[n.rank], n)
 	}
 	return ranks
+}
+
+// closeUp moves each node that nothing points to next to its nearest target, so that its arrows cross no box.
+func (g *Graph) closeUp() {
+	nearest := map[*Node]int{}
+	for _, e := range g.edges {
+		if len(e.from.before) == 0 {
+			nearest[e.from] = min(cmp.Or(nearest[e.from], e.to.rank), e.to.rank)
+		}
+	}
+	for n, rank := range nearest {
+		n.rank = max(rank-1, 0)
+	}
 }
 
 // layOut places each rank after the last, and each node near those that point to it.
@@ -174,7 +188,10 @@ func (g *Graph) drawEdge(c *canvas, e edge) (x, y float64) {
 	if to.rank <= from.rank {
 		way, bow = -1, 36
 	} else if to.rank > from.rank+1 {
-		bow = -36
+		// It goes round on the side on which it starts.
+		if bow = -44; g.Sideways && from.y > to.y || !g.Sideways && from.x > to.x {
+			bow = 44
+		}
 	}
 	x1, y1, x2, y2 := from.x, from.y+way*from.h/2, to.x, to.y-way*to.h/2
 	cx1, cy1, cx2, cy2 := x1+2*bow, (y1+y2)/2, x2+2*bow, (y1+y2)/2

@@ -18,7 +18,7 @@ import (
 	"github.com/conductor/conductor/internal/record"
 )
 
-// URLFile, in a project, holds the URL with which workers join its bus.
+// URLFile holds the URL with which workers join a project's bus.
 const URLFile = record.Root + "/.aidlc-bus-url"
 
 // listener keeps the password of the last start and, if any port will do, its port. Workers then find the bus again.

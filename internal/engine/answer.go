@@ -88,9 +88,10 @@ func (c *change) answer(q *history.Question, reply topology.Answer, proof proof)
 	draft := proof.sign(c.entry(audit.QuestionAnswered).With("Details", q.ID+": "+spelled).With(history.QuestionField, q.ID).Maybe("Unit", q.Unit))
 	if q.Topic == history.NoCheck {
 		referee := *cmp.Or(q.Proposal, &history.Referee{})
-		if reply.Choice == "" {
+		switch reply.Choice {
+		case "":
 			referee.Check = strings.Trim(reply.Words, "`")
-		} else if reply.Choice == "B" {
+		case "B":
 			referee = history.Referee{}
 		}
 		encoded, _ := json.Marshal(referee)

@@ -10,7 +10,7 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// PullRequestFile, in the record, describes the branch when code is not landed in the working tree.
+// PullRequestFile is the file of the record that describes the branch when code is not landed in the working tree.
 const PullRequestFile = "pull-request.md"
 
 // describePullRequest adds the gate that is being approved to the description.

@@ -9,7 +9,7 @@ import (
 // unoffered refuses the parts of the protocol that the client does not advertise.
 type unoffered struct{}
 
-func refuse[T any](method string) (none T, err error) { return none, acp.NewMethodNotFound(method) }
+func refuse[T any](method string) (none T, err error) { return none, acp.NewMethodNotFound(method) } //nolint:unparam // It fills both results of each method below.
 
 func (unoffered) ReadTextFile(context.Context, acp.ReadTextFileRequest) (acp.ReadTextFileResponse, error) {
 	return refuse[acp.ReadTextFileResponse](acp.ClientMethodFsReadTextFile)

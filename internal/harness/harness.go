@@ -147,8 +147,8 @@ func (c *Call) setProgram(argv, env []string, install string) error {
 			c.Spec.Policy.Read = append(c.Spec.Policy.Read, arg)
 		}
 	}
-	if real, err := filepath.EvalSymlinks(found); err == nil && (strings.Contains(real, "/node_modules/") || Find(c.Harness) != nil) {
-		c.Spec.Policy.Read = append(c.Spec.Policy.Read, sandbox.Around([]string{sandbox.Installation(real, c.Home)}, c.Hidden)...)
+	if target, err := filepath.EvalSymlinks(found); err == nil && (strings.Contains(target, "/node_modules/") || Find(c.Harness) != nil) {
+		c.Spec.Policy.Read = append(c.Spec.Policy.Read, sandbox.Around([]string{sandbox.Installation(target, c.Home)}, c.Hidden)...)
 	}
 	return nil
 }

@@ -52,8 +52,8 @@ func (c *Call) writeState(name string, content []byte) error {
 }
 
 // copyState gives the agent a copy of one of the user's settings files, if there is one.
-func (c *Call) copyState(real, name string) error {
-	content, err := os.ReadFile(real)
+func (c *Call) copyState(from, name string) error {
+	content, err := os.ReadFile(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

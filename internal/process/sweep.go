@@ -37,7 +37,7 @@ func sweep(mark string, leader int) {
 	}
 }
 
-// SweepArgument, as a program's first argument, asks it to call [Sweep] and exit.
+// SweepArgument is the first argument that asks a program to call [Sweep] and exit.
 const SweepArgument = "__sweep"
 
 // Sweep ends every process that ran under a folder, and removes the folder.

@@ -53,15 +53,15 @@ func Installation(program, home string) string {
 
 // Around resolves paths, and replaces each folder that holds a hidden path by its other entries.
 func Around(paths, hidden []string) []string {
-	var real, kept []string
+	var secrets, kept []string
 	for _, path := range hidden {
-		real = append(real, resolve(path))
+		secrets = append(secrets, resolve(path))
 	}
 	var add func(path string)
 	add = func(path string) {
 		switch {
-		case slices.ContainsFunc(real, func(h string) bool { return within(path, h) }):
-		case slices.ContainsFunc(real, func(h string) bool { return within(h, path) }):
+		case slices.ContainsFunc(secrets, func(h string) bool { return within(path, h) }):
+		case slices.ContainsFunc(secrets, func(h string) bool { return within(h, path) }):
 			entries, _ := os.ReadDir(path)
 			for _, entry := range entries {
 				if entry.Type()&fs.ModeSymlink == 0 {

@@ -50,7 +50,7 @@ func fillAudit(v *view, e *engine.Engine, r *http.Request) error {
 			continue
 		}
 		if t.Total++; t.Total > from && len(t.Rows) < pageSize {
-			t.Rows = append(t.Rows, trailRow{entry.Time.Format(time.DateTime), cmp.Or(string(entry.Event), entry.Heading()), status.Describe(entry)})
+			t.Rows = append(t.Rows, trailRow{entry.Time.Format(time.DateTime), cmp.Or(string(entry.Event), entry.Heading()), strings.ReplaceAll(status.Describe(entry), v.Record+"/", "")})
 		}
 	}
 	delete(events, "")
