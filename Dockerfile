@@ -14,7 +14,7 @@ COPY --from=build /out/ /usr/local/bin/
 COPY deploy/entrypoint /usr/local/bin/
 COPY deploy/conductor.yaml /etc/xdg/conductor/
 # Compose can run this as any user, so that files in a mounted project are that user's.
-RUN install -d -m 1777 /project /home/conductor /run/bus /run/conductor-bus /run/worker-bus
+RUN install -d -m 1777 /home/conductor /run/bus /run/conductor-bus /run/worker-bus && install -d -o 10001 -g 10001 /project
 ENV HOME=/home/conductor XDG_CONFIG_HOME=/etc/xdg
 USER 10001:10001
 WORKDIR /home/conductor

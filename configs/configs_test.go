@@ -38,7 +38,7 @@ func load(t *testing.T, user, project string) (configs.Settings, error) {
 
 func TestEachSourceWinsOverTheOneBefore(t *testing.T) {
 	t.Setenv("CONDUCTOR_BUDGET_USD", "7")
-	s, err := load(t, "workers: 1\nretries: 1\ncopy: [a, b]\n", "\ufeffRetries: 5\r\ncheck: true\r\ncopy: [c]\r\nbudget: {usd: 1, delegations: 9}\r\n")
+	s, err := load(t, "```yaml\nworkers:\u00a01\nretries: 1\ncopy:\n\t- a\n\t- b\n```\n", "\ufeffRetries: 5\r\ncheck: true\r\ncopy: [c]\r\nbudget: {usd: 1, delegations: 9}\r\n")
 	if got := fmt.Sprint(s.Workers, s.Retries, s.Copy, s.Budget, s.Check, err); got != "1 5 [c] {9 7}true<nil>" {
 		t.Fatal(got)
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,13 +57,22 @@ func (s *Settings) readFile(file string) error {
 	}
 	v := viper.NewWithOptions(viper.KeyDelimiter(levels))
 	v.SetConfigType("yaml")
-	if err := v.ReadConfig(strings.NewReader(text.Decode(data))); err != nil {
+	if err := v.ReadConfig(strings.NewReader(asTyped(text.Decode(data)))); err != nil {
 		return fmt.Errorf("%s; correct the YAML", text.Squeeze(errors.Unwrap(err).Error()))
 	}
 	if err := checkKeys(v.AllKeys()); err != nil {
 		return err
 	}
 	return s.take(v)
+}
+
+var pasted = regexp.MustCompile("(?m)^\t+|^```.*|\u00a0")
+
+// asTyped undoes what pasting from a page does to YAML: a fence around it, tabs, and no-break spaces.
+func asTyped(yaml string) string {
+	return pasted.ReplaceAllStringFunc(yaml, func(found string) string {
+		return strings.Repeat("  ", strings.Count(found, "\t")) + strings.Repeat(" ", strings.Count(found, "\u00a0"))
+	})
 }
 
 // take lays one source of settings over those read so far.

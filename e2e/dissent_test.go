@@ -33,11 +33,20 @@ func TestEveryRouteOfADissent(t *testing.T) {
 	equal(t, strings.Count(p.steps(), "reconsider"), 3)
 	p.decide("reject", "drop the limit")
 	has(t, outcomes(), "ann-1:maintained")
+
+	atFirstGate := outcomes()
+	p.person(0, "approve")
+	p.decide("amend", "plan", "once more")
+	equal(t, outcomes(), atFirstGate)
+	p.decide("jump", "--keep", "plan")
+	equal(t, outcomes(), atFirstGate)
 }
 
 func TestConveneNeedsNoLifecycle(t *testing.T) {
 	p := newProject(t, `*quality*.contribute.*) positions 'OBJECT [judgment]: no rollback' ;;`)
 	p.write("design.md", "the design")
+	p.write("own.sh", p.read(p.probe+"/agent.sh"))
+	p.set("harness: own", "harnesses: {own: {command: [sh, own.sh]}}")
 	p.want(2, "convene", "--mode", "mob", "--lead", "architect", "judge it", "design.md")
 	has(t, p.want(3, "convene", "--mode", "mob", "--lead", "architect", "--support", "quality,devsecops", "judge it", "design.md"), "no rollback")
 	has(t, p.seen("convene.aidlc-quality-agent.contribute.1", "content"), "the design")

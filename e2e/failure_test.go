@@ -128,8 +128,8 @@ func TestBadSetupIsNamed(t *testing.T) {
 		has(t, p.want(1, "run", "make a shop"), message)
 		equal(t, p.exists("aidlc"), false)
 	}
-	p := makeProject(t, "", "plan mode: agent-team")
-	p.want(0, "validate")
+	p := makeProject(t, "", "plan mode: agent-team, reviwer: judge, consumes: [nothing]")
+	has(t, p.want(0, "validate"), `did you mean "reviewer"`, "no stage produces")
 	has(t, p.want(4, "run", "make a shop"), "reserved")
 	p.want(2, "run", "--no-such-flag")
 	p.want(2, "no-such-command")

@@ -55,6 +55,7 @@ func (a *app) showOutcome(r *record.Record) error {
 		return err
 	}
 	outcome := status.GateOf(r, row, visit)
+	a.out.Heading("Result")
 	for _, file := range outcome.Artifacts {
 		content, _ := r.Read(file)
 		a.out.Document(content)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,18 +14,30 @@ import (
 // move makes one move, and says where that leaves the workflow.
 func (a *app) move(done string, do func(*engine.Engine) error) error {
 	return a.withEngine(func(e *engine.Engine) error {
+		before, _ := e.Status() // A jump works even where the status cannot be read.
 		if err := do(e); err != nil {
 			return err
 		}
 		a.out.Line(terminal.Green, done)
 		// The move is recorded, so nothing that follows may make the command fail.
-		if s, err := e.Status(); err == nil && s.Status == status.Running && e.Driven() {
-			a.out.Line(terminal.Plain, "The running conductor goes on with "+s.Stage+".")
-		} else if err == nil {
-			_ = a.conclude(e, s)
+		if after, err := e.Status(); err == nil {
+			a.showMove(e, before, after)
 		}
 		return nil
 	})
+}
+
+func (a *app) showMove(e *engine.Engine, before, after *status.Status) {
+	for i, stage := range after.Stages {
+		if before != nil && i < len(before.Stages) && before.Stages[i].State != stage.State {
+			a.out.Line(terminal.Plain, fmt.Sprintf("  %s: was %s, now %s", stage.Slug, before.Stages[i].State, stage.State))
+		}
+	}
+	if after.Status == status.Running && e.Driven() {
+		a.out.Line(terminal.Plain, "The running conductor goes on with "+after.Stage+".")
+	} else {
+		_ = a.conclude(e, after)
+	}
 }
 
 func (a *app) approve() *cobra.Command {

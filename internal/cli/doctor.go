@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,6 @@ import (
 	"github.com/conductor/conductor/internal/terminal"
 	"github.com/conductor/conductor/internal/text"
 	"github.com/conductor/conductor/internal/worker"
-	"github.com/conductor/conductor/topology"
 )
 
 func (a *app) validate() *cobra.Command {
@@ -49,12 +49,10 @@ func (a *app) checkSetup() (settings configs.Settings, summary string, err error
 			return settings, "", fmt.Errorf("%s, under agents: %w", configs.FileName, err)
 		}
 	}
-	for _, s := range p.Stages {
-		if s.Mode == string(topology.AgentTeam) {
-			a.errs.Prose(terminal.Yellow, "", s.File+": "+topology.ErrReserved.Error())
-		}
+	for _, warning := range p.Warnings() {
+		a.errs.Prose(terminal.Yellow, "", "Warning: "+warning)
 	}
-	return settings, fmt.Sprintf("The settings and the pack are valid: %s, %s, %s.",
+	return settings, fmt.Sprintf("The settings and the pack are valid: %s (three are initialization), %s, %s.",
 		text.Count(len(p.Stages), "stage"), text.Count(len(p.Agents), "agent"), text.Count(len(p.Scopes), "scope")), nil
 }
 
@@ -75,6 +73,11 @@ func (a *app) doctor() *cobra.Command {
 			settings, summary, err := a.checkSetup()
 			report(summary, err)
 			report(sandboxState(settings.Sandbox.Mode))
+			for _, name := range slices.Sorted(maps.Keys(settings.Harnesses)) {
+				if own := settings.Harnesses[name]; harness.Find(name) == nil {
+					a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s your own: %s", name, strings.Join(slices.Concat(own.Command, own.ACP), " ")))
+				}
+			}
 			if a.reportHarnesses(cmd.Context()) == "" && settings.Harness == "" {
 				a.out.Prose(terminal.Yellow, "", driver.ErrNoHarness.Error())
 			}

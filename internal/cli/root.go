@@ -85,7 +85,7 @@ func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare 
 		return int(code)
 	}
 	if !began {
-		err = engine.Misuse("%w; see `%s --help`", err, cmd.CommandPath())
+		err = engine.Misuse("%w\nUsage: %s\nSee `%s --help`.", err, cmd.UseLine(), cmd.CommandPath())
 	}
 	errs.Prose(terminal.Red, "", root.Name()+": "+err.Error())
 	switch {

@@ -132,15 +132,16 @@ func (a *app) printPlan(settings configs.Settings, request engine.Request) error
 		return err
 	}
 	a.out.Prose(terminal.Bold, "", cmp.Or(why, "What is left of "+e.ID()+":"))
+	a.out.Line(terminal.Faint, fmt.Sprintf("  %-26s %-9s %5s  %s", "stage", "mode", "steps", "lead"))
 	total := 0
 	for _, stage := range plan {
-		line := fmt.Sprintf("  %-26s %-9s %2d  %s", stage.Slug, stage.Cast.Mode, stage.Delegations, stage.Cast.Lead)
+		line := fmt.Sprintf("  %-26s %-9s %5d  %s", stage.Slug, stage.Cast.Mode, stage.Delegations, stage.Cast.Lead)
 		if total += stage.Delegations; stage.PerUnit {
 			line += ", for each unit"
 		}
 		a.out.Line(terminal.Plain, line)
 	}
-	a.out.Prose(terminal.Plain, "", fmt.Sprintf("%s and %s. Dissents, revisions and units that are not yet planned add more; skipped stages take fewer.",
+	a.out.Prose(terminal.Plain, "", fmt.Sprintf("%s after initialization, and %s if each runs from its start. Dissents, revisions and further units add more; skipped stages take none.",
 		text.Count(len(plan), "stage"), text.Count(total, "delegation")))
 	return nil
 }

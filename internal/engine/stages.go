@@ -68,6 +68,12 @@ func (c *change) startStage(row state.Row, how history.Entered) {
 	}
 	c.State.Set("Active Agent", lead)
 
+	if earlier, err := c.Visit(row.Slug); err == nil && (how.How == history.Keep || how.How == history.Amend) {
+		how.Dissents = map[string][]topology.Dissent{}
+		for _, t := range earlier.Tracks {
+			how.Dissents[t.Name] = earlier.Dissents(t)
+		}
+	}
 	started := c.entry(audit.StageStarted).With("Agent", lead)
 	switch {
 	case how.How != history.Fresh:
@@ -119,7 +125,7 @@ func (c *change) openDissents(row state.Row) string {
 	}
 	var open []string
 	for _, t := range c.visit.Tracks {
-		for _, d := range t.Ensemble.Dissents() {
+		for _, d := range c.visit.Dissents(t) {
 			if d.Outcome == topology.Maintained {
 				open = append(open, d.Agent+": "+d.Text)
 			}

@@ -55,6 +55,8 @@ type Entered struct {
 	How      Entry    `json:"how"`
 	Feedback string   `json:"feedback,omitempty"`
 	Units    []string `json:"units,omitempty"`
+	// Dissents are those of the work that this visit builds on, by unit.
+	Dissents map[string][]topology.Dissent `json:"dissents,omitempty"`
 }
 
 // Begun fixes all that a visit depends on, so that a later change to the pack cannot change its past.

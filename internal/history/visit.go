@@ -7,6 +7,7 @@ import (
 
 	"github.com/conductor/conductor/internal/learning"
 	"github.com/conductor/conductor/internal/swarm"
+	"github.com/conductor/conductor/topology"
 )
 
 // The modes of Construction.
@@ -235,6 +236,11 @@ func (v *Visit) Covered(bolt string) []*Track {
 		return []*Track{t}
 	}
 	return v.Tracks
+}
+
+// Dissents are a track's own, after those of the earlier work that it builds on.
+func (v *Visit) Dissents(t *Track) []topology.Dissent {
+	return slices.Concat(v.Entered.Dissents[t.Name], t.Ensemble.Dissents())
 }
 
 // Left names the units that are neither finished nor skipped.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/conductor/conductor/internal/text"
 	"github.com/conductor/conductor/topology"
 )
@@ -51,6 +53,9 @@ type Stage struct {
 	Requires          words `yaml:"requires_stage"`
 	Sensors           words
 	Scopes            words
+
+	// Ignored holds the keys that mean nothing here.
+	Ignored map[string]yaml.Node `yaml:",inline"`
 
 	Instructions string `yaml:"-"`
 	File         string `yaml:"-"`

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/conductor/conductor/internal/state"
 	"github.com/conductor/conductor/internal/text"
 	"github.com/conductor/conductor/topology"
@@ -170,4 +172,26 @@ func compareNumbers(a, b string) int {
 	return slices.CompareFunc(strings.Split(a, "."), strings.Split(b, "."), func(x, y string) int {
 		return cmp.Or(len(x)-len(y), strings.Compare(x, y))
 	})
+}
+
+var optionalKeys = []string{"support_agents", "reviewer", "consumes", "requires_stage", "sensors", "for_each", "workspace_requires", "writes_source", "effects", "execution"}
+
+// Warnings are what is allowed, and probably not meant.
+func (p *Pack) Warnings() (warnings []string) {
+	for _, s := range p.Stages {
+		if s.Mode == string(topology.AgentTeam) {
+			warnings = append(warnings, s.File+": "+topology.ErrReserved.Error())
+		}
+		for _, key := range slices.Sorted(maps.Keys(s.Ignored)) {
+			if near := text.Nearest(key, optionalKeys); levenshtein.ComputeDistance(key, near) <= 2 {
+				warnings = append(warnings, fmt.Sprintf("%s: the key %q is ignored; did you mean %q?", s.File, key, near))
+			}
+		}
+		for _, input := range s.Consumes {
+			if p.Producer(input.Artifact) == nil {
+				warnings = append(warnings, fmt.Sprintf("%s: it consumes %q, which no stage produces", s.File, input.Artifact))
+			}
+		}
+	}
+	return warnings
 }

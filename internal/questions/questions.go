@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/conductor/conductor/internal/text"
 	"github.com/conductor/conductor/topology"
 )
@@ -47,6 +49,7 @@ func parse(lines []string) []Block {
 		block, prose, answer = Block{}, nil, nil
 	}
 	for i, line := range lines {
+		line = ansi.Strip(strings.ReplaceAll(line, "\u00a0", " "))
 		if match := heading.FindStringSubmatch(line); match != nil {
 			flush()
 			block.ID, prose = "Q"+match[1], []string{strings.TrimRight(match[2], "* ")}

@@ -11,7 +11,7 @@ func TestAnswersAsPeopleWriteThem(t *testing.T) {
 		"A": {Choice: "A"}, "b": {Choice: "B"}, "A, C": {Choice: "AC"}, "A. Red": {Choice: "A"}, "green": {Choice: "B"},
 		"A (because)": {Choice: "A", Words: "because"}, "A（理由）": {Choice: "A", Words: "理由"}, "a darker one": {Words: "a darker one"}, "X. mauve": {Words: "mauve"},
 	} {
-		for _, file := range []string{"## Q1. Colour?\n- A. Red\n[Answer]: ", "# Title\r\n### Q1: Colour?\r\nA. Red\r\n**Answer:**\r\n"} {
+		for _, file := range []string{"## Q1. Colour?\n- A. Red\n[Answer]: ", "# Title\r\n###\u00a0Q1: Colour?\r\nA. Red\r\n**Answer:**\r\n"} {
 			if got, err := Interpret(Parse([]byte(file + typed))[0].Answer, []string{"Red", "Green", "Blue"}); got != want || err != nil {
 				t.Errorf("%q gives %+v, %v", file+typed, got, err)
 			}

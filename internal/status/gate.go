@@ -91,8 +91,8 @@ func GateOf(r *record.Record, row state.Row, v *history.Visit) *Gate {
 
 func (g *Gate) addTrack(r *record.Record, v *history.Visit, t *history.Track) {
 	g.addArtifacts(r, t)
-	g.Dissents, g.Dropped = append(g.Dissents, t.Ensemble.Dissents()...), append(g.Dropped, t.Dropped...)
-	if t.Adopted && v.Entered.How != history.Keep && v.Number == 1 && len(t.Ensemble.Dissents()) == 0 {
+	g.Dissents, g.Dropped = append(g.Dissents, v.Dissents(t)...), append(g.Dropped, t.Dropped...)
+	if t.Adopted && len(v.Dissents(t)) == 0 {
 		g.addObjections(r, t.Dir)
 	}
 	if t.Name != "" || len(t.Merges) > 0 {

@@ -14,6 +14,8 @@ type Stale struct {
 	Stage   string   `json:"stage"`
 	Units   []string `json:"units,omitempty"`
 	Changed []string `json:"changed"`
+	// Queued is true if an amendment under way will revise it.
+	Queued bool `json:"queued,omitempty"`
 }
 
 // StaleStages compares what each completed stage read with the files as they are now.

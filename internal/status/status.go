@@ -103,6 +103,9 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		return nil, err
 	}
 	s.Stage, s.Units = row.Slug, Units(visit)
+	for i, stale := range s.Stale {
+		s.Stale[i].Queued = visit.Entered.How == history.Amend && r.State.Index(stale.Stage) > r.State.Index(row.Slug)
+	}
 	for _, q := range visit.Open() {
 		s.Questions = append(s.Questions, questionOf(q))
 	}
@@ -155,4 +158,12 @@ func questionOf(q *history.Question) Question {
 		shown.Options = append(shown.Options, Option{questions.Letter(i), option})
 	}
 	return shown
+}
+
+// Remedy says what becomes of a stale stage.
+func (s Stale) Remedy() string {
+	if s.Queued {
+		return "It is revised next, with its own gate."
+	}
+	return "Revise it with `conductor amend " + s.Stage + " \"…\"`."
 }

@@ -65,7 +65,10 @@ func (s *Screen) Line(style Style, words string) {
 func (s *Screen) Prose(style Style, indent, words string) {
 	if words = text.Visible(words); s.tty {
 		width, _ := s.size()
-		words = ansi.Wrap(words, max(min(width, widestProse)-ansi.StringWidth(indent), 10), "")
+		// Ids and paths get copied, so they must not break at a hyphen. Visible text holds no bidi mark to mistake for one.
+		const hyphen = "\u2066_"
+		words = ansi.Wordwrap(strings.ReplaceAll(words, "-", hyphen), max(min(width, widestProse)-ansi.StringWidth(indent), 10), "")
+		words = strings.ReplaceAll(words, hyphen, "-")
 	}
 	s.Line(style, text.Indent(words, indent))
 }

@@ -36,6 +36,9 @@ func (s *Screen) Status(st *status.Status) {
 		if stage.Cost.Delegations > 0 {
 			line += " (" + stage.Cost.String() + ")"
 		}
+		if width, _ := s.size(); s.tty && len(line) > width {
+			line = "  " + stage.Slug + ": " + stage.State
+		}
 		s.Line(stateStyles[stage.State], line)
 	}
 	if st.Gate == nil {
@@ -54,8 +57,8 @@ func (s *Screen) Need(st *status.Status) {
 		s.Heading("Stale stages")
 	}
 	for _, stale := range st.Stale {
-		s.Prose(Yellow, "  ", fmt.Sprintf("%s read %s, which has changed since. Revise it with `conductor amend %[1]s \"…\"`.",
-			stale.Stage, strings.ReplaceAll(strings.Join(stale.Changed, ", "), st.Record+"/", "")))
+		s.Prose(Yellow, "  ", fmt.Sprintf("%s read %s, which has changed since. %s",
+			stale.Stage, strings.ReplaceAll(strings.Join(stale.Changed, ", "), st.Record+"/", ""), stale.Remedy()))
 	}
 	for _, q := range st.Questions {
 		s.Question(q)

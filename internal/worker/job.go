@@ -17,8 +17,10 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/harness"
 	"github.com/conductor/conductor/internal/process"
+	"github.com/conductor/conductor/internal/stamp"
 	"github.com/conductor/conductor/internal/text"
 	"github.com/conductor/conductor/internal/view"
 )
@@ -113,7 +115,7 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 	defer stop()
 	say := throttle(s.Say)
 	s.result.Usage, err = harness.Run(ctx, &harness.Call{
-		Harness: s.Harness, Definition: s.worker.Settings.Harnesses[s.Harness], Model: s.Model, Brief: s.Brief,
+		Harness: s.Harness, Definition: s.definition(), Model: s.Model, Brief: s.Brief,
 		State: s.private + "/.agent", Home: s.worker.home, Hidden: s.worker.hidden, Spec: s.spec, Output: s.output, Say: say,
 		OwnSandbox: runtime.GOOS == "darwin" && s.worker.Settings.Sandbox.Mode != "off",
 	})
@@ -128,6 +130,18 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 		return &bus.Failure{Cause: bus.Invalid, Message: err.Error()}
 	}
 	return nil
+}
+
+// definition is the job's harness. A view with no source lacks the project's own scripts, so they are named by their full paths.
+func (s *step) definition() configs.Harness {
+	own := s.worker.Settings.Harnesses[s.Harness]
+	own.Command = slices.Clone(own.Command)
+	for i, arg := range own.Command {
+		if script := stamp.Of(filepath.Join(s.worker.Project, arg)); s.Commit == "" && filepath.IsLocal(arg) && script.Exists() && !script.Folder() {
+			own.Command[i] = s.worker.expand([]string{arg})[0]
+		}
+	}
+	return own
 }
 
 func readReport(file string) ([]byte, error) {
