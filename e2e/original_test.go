@@ -91,3 +91,21 @@ func TestStageThatThePackLacksNamesTheSetting(t *testing.T) {
 	p.want(3, "run")
 	has(t, p.seen("then.lead.draft.1", "brief"), "the conductor does those parts")
 }
+
+// Each saved record was written by a release, in the middle of a mob that waits for a ruling.
+func TestSavedRecordsOpenAndGoOn(t *testing.T) {
+	t.Parallel()
+	saved, _ := filepath.Glob("testdata/records/*")
+	equal(t, len(saved) > 0, true)
+	for _, folder := range saved {
+		p := makeProject(t, "", second, mob)
+		must(t, os.CopyFS(p.dir+"/aidlc", os.DirFS(folder)))
+		p.want(0, "doctor")
+		has(t, p.status().Questions[0].Text, "too bold")
+		has(t, p.decide("answer", "Q1=B"), "RULED: ann-1", "MAINTAINED: bob-1", "it can time out")
+		equal(t, p.steps(), "lead.integrate")
+		has(t, p.seen("plan.lead.integrate.1", "content"), "Secret of cy", "## revise by lead")
+		p.person(0, "approve")
+		p.want(0, "log", "--verify")
+	}
+}

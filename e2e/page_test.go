@@ -81,9 +81,11 @@ plan.*.draft.1) `+hostile+`; report '{"learnings": ["Use cents."]}' ;;
 *.ann.contribute.*) hold go; positions 'OBJECT [judgment]: too <b>bold</b>' ;;
 *.integrate.1) report '{"triage": [{"id": "ann-1", "as": "judgment", "reason": "bold sells"}]}' ;;`, "plan mode: mob, support_agents: [ann]", second).set("budget: {delegations: 1}")
 	p.begin()
-	p.write("conductor.yaml", "pack: pack\n")
 	b := browse(t, p.serve("serve"))
 	b.tabTo("a.intent", "\r")
+	b.await("The budget is spent")
+	p.write("conductor.yaml", "pack: pack\n")
+	b.await("Working on plan")
 	b.await("contribute · working")
 	b.await("Files: plan.md")
 	p.release("go")

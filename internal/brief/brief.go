@@ -32,7 +32,9 @@ type Brief struct {
 	Depth, TestStrategy string
 	Rules               []Section
 	Request             string
-	Unit                swarm.Unit
+	// Record and CodeKnowledge are the folders of approved work.
+	Record, CodeKnowledge string
+	Unit                  swarm.Unit
 	// Inputs are the reading list, Work the stage's files as they stand, and Positions the granted contributions.
 	Inputs, Work, Positions []string
 	Owed, Optional          []string

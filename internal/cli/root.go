@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -118,6 +119,9 @@ func (a *app) findProject(cmd *cobra.Command) (err error) {
 	}
 	return nil
 }
+
+// skipCollection is for a command that ends at once, to which collecting garbage is only a delay.
+func skipCollection() { debug.SetGCPercent(-1) }
 
 // withRecord reads the intent's record, which needs no pack.
 func (a *app) withRecord(look func(*record.Record) error) error {

@@ -28,6 +28,7 @@ type Engine struct {
 	pack     *pack.Pack
 	repo     *source.Repo
 	shelf    shelf
+	listings map[string]listing
 	scanned  scan
 	// working is the stage whose agents this engine has running. Parking waits for it.
 	working string

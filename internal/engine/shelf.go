@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/brief"
@@ -79,14 +80,39 @@ func (e *Engine) approvedFiles(current state.Row) (common, units []string) {
 		if row.Mark != state.Completed {
 			continue
 		}
-		common = append(common, e.Documents(e.OwnDir(row))...)
+		common = append(common, e.documentsIn(e.OwnDir(row))...)
 		if s := e.pack.Stage(row.Slug); s == nil || s.PerUnit() {
 			for _, unit := range e.record.Units(row.Phase) {
-				units = append(units, e.Documents(e.StageDir(row, unit))...)
+				units = append(units, e.documentsIn(e.StageDir(row, unit))...)
 			}
 		}
 	}
 	return slices.DeleteFunc(common, func(file string) bool { return strings.Contains(file, "/contributions/") }), units
+}
+
+// A listing is what a folder held when it was last changed.
+type listing struct {
+	changed time.Time
+	files   []string
+}
+
+// documentsIn reads a folder only if it has changed. One that changed just now is read again, since clocks are coarse.
+func (e *Engine) documentsIn(dir string) []string {
+	info, err := os.Lstat(e.Abs(dir))
+	if err != nil {
+		return nil
+	}
+	if known := e.listings[dir]; known.changed.Equal(info.ModTime()) {
+		return known.files
+	}
+	files := e.Documents(dir)
+	if e.listings == nil {
+		e.listings = map[string]listing{}
+	}
+	if time.Since(info.ModTime()) > 100*time.Millisecond {
+		e.listings[dir] = listing{info.ModTime(), files}
+	}
+	return files
 }
 
 func (e *Engine) listOf(paths []string, cache map[string]cached) (*list, error) {

@@ -8,7 +8,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
+	"syscall"
 
 	"github.com/conductor/conductor/internal/history"
 	"github.com/conductor/conductor/internal/state"
@@ -26,12 +28,15 @@ type Record struct {
 	// Drift describes each checkbox that the audit has overruled.
 	Drift []string
 
-	root    *os.Root
-	shard   string
-	shards  map[string]*shard
-	stored  []byte // The state file as it is on disk.
-	visits  map[string]*folded
-	pending map[string]string // What the open transaction has written.
+	root *os.Root
+	// steps is open while a visit's facts are read, which spares each of them the walk from the root.
+	steps    *os.Root
+	stepsDir string
+	shard    string
+	shards   map[string]*shard
+	stored   []byte // The state file as it is on disk.
+	visits   map[string]*folded
+	pending  map[string]string // What the open transaction has written.
 }
 
 type folded struct {
@@ -127,7 +132,12 @@ func (r *Record) readBytes(file string) ([]byte, error) {
 	if r.root == nil {
 		return nil, fs.ErrNotExist
 	}
-	f, err := r.root.Open(strings.TrimPrefix(file, Root+"/"))
+	root, name := r.root, strings.TrimPrefix(file, Root+"/")
+	if r.steps != nil && path.Dir(name) == r.stepsDir {
+		root, name = r.steps, path.Base(name)
+	}
+	// Without O_NONBLOCK a named pipe would hang the read, and Go would set the flag in two more calls.
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, errors.Unwrap(err))
 	}
@@ -183,6 +193,13 @@ func (r *Record) Visit(slug string) (*history.Visit, error) {
 		}
 		f = &folded{visit: &history.Visit{Stage: slug, Number: logged.Visits}}
 		r.visits[slug] = f
+	}
+	if len(logged.Facts)-f.facts > 1 {
+		r.stepsDir = strings.TrimPrefix(path.Dir(r.Dir()+"/"+logged.Facts[f.facts]), Root+"/")
+		if steps, err := r.root.OpenRoot(r.stepsDir); err == nil {
+			r.steps = steps
+			defer func() { r.steps, _ = nil, steps.Close() }()
+		}
 	}
 	for ; f.facts < len(logged.Facts); f.facts++ {
 		fact, err := r.Fact(logged.Facts[f.facts])

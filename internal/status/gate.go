@@ -79,6 +79,8 @@ func GateOf(r *record.Record, row state.Row, v *history.Visit) *Gate {
 		order := []topology.Fate{topology.Maintained, topology.Withdrawn, topology.Ruled, topology.Accepted}
 		return slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome)
 	})
+	calm := slices.DeleteFunc(slices.Clone(g.Units), Unit.troubled)
+	g.Units = append(slices.DeleteFunc(g.Units, func(u Unit) bool { return !u.troubled() }), calm...)
 	g.Dropped = append([]string{}, slices.Compact(slices.Sorted(slices.Values(g.Dropped)))...)
 	if slices.ContainsFunc(g.Units, func(u Unit) bool { return u.Diffstat != "" && u.Check == "" }) {
 		g.Notes = append(g.Notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")

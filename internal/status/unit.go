@@ -5,12 +5,15 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/topology"
 )
 
 // Unit is the progress of one unit, or the code of a stage that has none.
 type Unit struct {
 	Name      string   `json:"name"`
 	DependsOn []string `json:"depends_on,omitempty"`
+	// Level is the unit's depth in the graph, from 1.
+	Level int `json:"level"`
 	// State is pending, working, failed, done or skipped.
 	State  string `json:"state"`
 	Reason string `json:"reason,omitempty"`
@@ -36,7 +39,7 @@ func Units(v *history.Visit) []Unit {
 }
 
 func unitOf(t *history.Track) Unit {
-	u := Unit{Name: t.Name, DependsOn: t.DependsOn, State: "pending", Reason: t.Skipped, Attempts: t.Attempts, Dissents: len(t.Ensemble.Dissents())}
+	u := Unit{Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, State: "pending", Reason: t.Skipped, Attempts: t.Attempts, Dissents: len(t.Ensemble.Dissents())}
 	switch {
 	case t.Skipped != "":
 		u.State = "skipped"
@@ -65,4 +68,9 @@ func unitOf(t *history.Track) Unit {
 	}
 	u.Diffstat, u.ChangedTests = strings.Join(stats, "; then "), slices.Compact(slices.Sorted(slices.Values(u.ChangedTests)))
 	return u
+}
+
+// troubled reports whether a person should look at the unit before the others.
+func (u Unit) troubled() bool {
+	return u.Reason != "" || u.Check == "flaky" || u.Verdict == topology.NotReady || u.Dissents > 0 || len(u.ChangedTests) > 0
 }

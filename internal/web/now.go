@@ -90,8 +90,25 @@ func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rou
 	return rounds
 }
 
+// maxDrawn is the most units whose arrows can still be followed by eye.
+const maxDrawn = 24
+
+// Levels groups the units of a large graph by their depth in it.
+func (v *view) Levels() (levels [][]status.Unit) {
+	if len(v.Units) <= maxDrawn {
+		return nil
+	}
+	for _, u := range v.Units {
+		for len(levels) < u.Level {
+			levels = append(levels, nil)
+		}
+		levels[u.Level-1] = append(levels[u.Level-1], u)
+	}
+	return levels
+}
+
 func unitGraph(units []status.Unit) template.HTML {
-	if len(units) < 2 {
+	if len(units) < 2 || len(units) > maxDrawn {
 		return ""
 	}
 	g := diagram.Graph{Sideways: true}

@@ -106,7 +106,12 @@ func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (p *Page) engine(intent record.Intent) (*engine.Engine, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	// The budget is the one setting that a person changes to make the work go on.
+	if now, err := configs.Load(p.project); err == nil {
+		p.settings.Budget = now.Budget
+	}
 	if e := p.engines[intent]; e != nil {
+		e.SetBudget(p.settings.Budget)
 		return e, nil
 	}
 	if !slices.Contains(record.List(p.project), intent) {
