@@ -18,6 +18,18 @@ func ExampleParse() {
 	// quality OBJECT "knowledge"
 }
 
+func ExampleFormat() {
+	fmt.Printf("%s", contributions.Format("quality", "Test the edges.", contributions.Position{Stance: contributions.Object, Class: "knowledge", Text: "US-3 cannot fail"}))
+	// Output:
+	// **Collaborator:** quality
+	//
+	// ## Contribution
+	// Test the edges.
+	//
+	// ## Positions
+	// - OBJECT [knowledge]: US-3 cannot fail
+}
+
 // spellings maps what models write under Positions to the stances that it means.
 var spellings = map[string]string{
 	"- AGREE: a\n- OBJECT [knowledge]: b":                 "AGREE OBJECT",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -31,7 +32,7 @@ func readDocument[T any](files fs.FS, name string) (*T, string, error) {
 		return nil, "", errors.New("it has no front matter; start it with YAML between two lines of ---")
 	}
 	// Blank lines in place of the text above keep the parser's line numbers true.
-	source := strings.Repeat("\n", strings.Count(content[:at[2]], "\n")) + content[at[2]:at[3]]
+	source := strings.Repeat("\n", strings.Count(content[:at[2]], "\n")) + quoteProse(content[at[2]:at[3]])
 	var document yaml.Node
 	head := new(T)
 	if err = yaml.Unmarshal([]byte(source), &document); err == nil && len(document.Content) > 0 {
@@ -45,6 +46,16 @@ func readDocument[T any](files fs.FS, name string) (*T, string, error) {
 		return nil, "", fmt.Errorf("%s; correct the front matter", text.Squeeze(err.Error()))
 	}
 	return head, strings.TrimSpace(content[at[1]:]), nil
+}
+
+var prose = regexp.MustCompile(`(?mi)^(condition|description|inputs|outputs):[ \t]+([^\s"'>|\[{].*: .*)$`)
+
+// quoteProse lets a sentence hold a colon, as the original's own reader does.
+func quoteProse(head string) string {
+	return prose.ReplaceAllStringFunc(head, func(line string) string {
+		key, sentence, _ := strings.Cut(line, ":")
+		return key + ": " + strconv.Quote(strings.TrimSpace(sentence))
+	})
 }
 
 // words is a list that may also be written on one line, with commas.

@@ -16,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/sensor"
 	"github.com/conductor/conductor/internal/text"
 )
 
@@ -42,6 +43,9 @@ func Load(files fs.FS, label string) (*Pack, error) {
 		stages, l.Installed = "aidlc-common/stages", true
 	}
 	each(l, "agents/*.md", l.addAgent)
+	if l.Installed {
+		l.problems = nil // That folder also holds the user's other agents. One that a stage needs is missed by name.
+	}
 	each(l, "scopes/*.md", l.addScope)
 	each(l, "sensors/*.md", l.addSensor)
 	each(l, stages+"/**/*.md", l.addStage)
@@ -116,7 +120,7 @@ func (l *loader) addScope(file string, scope *Scope, _ string) error {
 func (l *loader) addSensor(_ string, sensor *Sensor, _ string) error {
 	sensor.ID = strings.ToLower(sensor.ID)
 	// The original's own sensors need its tools; ours of the same name take their place.
-	if strings.Contains(sensor.Command, "tools/aidlc-sensor") {
+	if l.Installed && (strings.Contains(sensor.Command, "aidlc-sensor") || strings.Contains(sensor.Command, "sensor-"+sensor.ID)) {
 		return nil
 	}
 	if sensor.Command == "" || !doublestar.ValidatePattern(sensor.Matches) {
