@@ -207,7 +207,7 @@ func (w Worker) serves(d *Delegation) bool {
 	if w.Version != Version || w.Draining {
 		return false
 	}
-	return d.Agent == "" || slices.Contains(w.Harnesses, d.Harness) && (len(w.Agents) == 0 || slices.Contains(w.Agents, d.Agent))
+	return d.Agent == "" || slices.Contains(w.Harnesses, d.Harness) && (len(w.Agents) == 0 || slices.Contains(w.Agents, d.Agent) || slices.Contains(w.Agents, text.ShortName(d.Agent)))
 }
 
 // invitation is a conductor's reply to a heartbeat.

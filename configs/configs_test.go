@@ -14,7 +14,7 @@ import (
 func ExampleSettings_For() {
 	settings := configs.Defaults()
 	settings.Harness = "claude"
-	settings.Agents = map[string]configs.Agent{"aidlc-quality-agent": {Harness: "codex", Model: "some-model"}}
+	settings.Agents = map[string]configs.Agent{"quality": {Harness: "codex", Model: "some-model"}}
 	fmt.Println(settings.For("aidlc-quality-agent"))
 	// Output: codex some-model
 }

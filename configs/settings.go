@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"github.com/conductor/conductor/internal/text"
 )
 
 // FileName is the settings file of a project, and of the user's config folder.
@@ -115,9 +117,10 @@ func Defaults() Settings {
 	}
 }
 
-// For returns the harness and the model of an agent.
+// For returns the harness and the model of an agent. The settings may name "aidlc-quality-agent" as "quality".
 func (s Settings) For(agent string) (harness, model string) {
-	own := s.Agents[strings.ToLower(agent)]
+	agent = strings.ToLower(agent)
+	own := cmp.Or(s.Agents[agent], s.Agents[text.ShortName(agent)])
 	harness = cmp.Or(own.Harness, s.Harness)
 	return harness, cmp.Or(own.Model, s.Harnesses[harness].Model)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/conductor/conductor/internal/text"
 )
 
 // Fate is how a dissent ended. Until something closes it, a dissent is maintained, so none can vanish.
@@ -78,7 +80,7 @@ func (e *Ensemble) dissent(id string) *Dissent {
 }
 
 func (e *Ensemble) noteObjections(o Outcome) {
-	name := strings.TrimSuffix(strings.TrimPrefix(o.Agent, "aidlc-"), "-agent")
+	name := text.ShortName(o.Agent)
 	if e.stage.Unit != "" {
 		name = e.stage.Unit + "/" + name
 	}

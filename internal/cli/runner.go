@@ -129,7 +129,7 @@ func (a *app) drive(h *driver.Hub, e *engine.Engine, wait bool, stand driver.Att
 	}
 	s, err := taken.Run(ctx, attend)
 	if ctx.Err() != nil {
-		a.errs.Prose(terminal.Plain, "", "\nStopped. Every finished step is kept. Resume with `conductor run --intent "+e.ID()+"`.")
+		a.errs.Prose(terminal.Plain, "", "\nStopped. Every finished step is kept. Resume with `conductor run --intent "+e.ID()+"` in "+e.Project)
 		return nil, exit(exitError)
 	}
 	return s, err

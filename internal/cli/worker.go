@@ -46,7 +46,7 @@ func Worker(args []string) int {
 	}
 	cmd.Flags().StringVar(&url, "nats", "", "the bus's URL, with this worker's credentials")
 	cmd.Flags().IntVar(&options.Slots, "slots", 0, "how many agents run at once (default: workers in the settings, or 4)")
-	cmd.Flags().StringSliceVar(&options.Agents, "agents", nil, "serve only these agents, by their full names")
+	cmd.Flags().StringSliceVar(&options.Agents, "agents", nil, "serve only these agents")
 	cmd.Flags().StringVar(&project, "project", "", "on a shared cluster, serve only this project")
 	return execute(cmd, args, terminal.NewScreen(os.Stderr), func(*cobra.Command) error { return nil })
 }

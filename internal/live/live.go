@@ -10,6 +10,7 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/text"
 )
 
 const boardFile = "live.json"
@@ -34,7 +35,7 @@ type Delegation struct {
 
 // Title names the job in a few words.
 func (d Delegation) Title() string {
-	who := strings.TrimSuffix(strings.TrimPrefix(d.Seat, "aidlc-"), "-agent") + " " + d.Step
+	who := text.ShortName(d.Seat) + " " + d.Step
 	if strings.HasPrefix(d.Seat, "(") {
 		who = strings.Trim(d.Seat, "()")
 	}

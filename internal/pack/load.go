@@ -16,7 +16,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/sensor"
 	"github.com/conductor/conductor/internal/text"
 )
 

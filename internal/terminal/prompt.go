@@ -87,8 +87,11 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 		decided, err := attempt()
 		if engine.Refused(err) || engine.Misused(err) {
 			p.screen.Prose(Red, "", err.Error())
-		} else if decided || err != nil {
+		} else if err != nil {
 			return err
+		} else if decided {
+			p.screen.Line(Green, "Recorded.\n")
+			return nil
 		}
 	}
 }

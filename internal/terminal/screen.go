@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -65,12 +66,18 @@ func (s *Screen) Line(style Style, words string) {
 func (s *Screen) Prose(style Style, indent, words string) {
 	if words = text.Visible(words); s.tty {
 		width, _ := s.size()
-		// Ids and paths get copied, so they must not break at a hyphen. Visible text holds no bidi mark to mistake for one.
-		const hyphen = "\u2066_"
-		words = ansi.Wordwrap(strings.ReplaceAll(words, "-", hyphen), max(min(width, widestProse)-ansi.StringWidth(indent), 10), "")
-		words = strings.ReplaceAll(words, hyphen, "-")
+		words = wrap(words, max(min(width, widestProse)-ansi.StringWidth(indent), 10))
 	}
 	s.Line(style, text.Indent(words, indent))
+}
+
+var quotedCommand = regexp.MustCompile("`conductor [^`\n]*`")
+
+// wrap breaks no id, path or command, since those get copied. Visible text holds no bidi mark to mistake for the stand-ins.
+func wrap(words string, width int) string {
+	const hyphen, space = "\u2066_", "\u2067_"
+	words = quotedCommand.ReplaceAllStringFunc(words, func(command string) string { return strings.ReplaceAll(command, " ", space) })
+	return strings.NewReplacer(hyphen, "-", space, " ").Replace(ansi.Wordwrap(strings.ReplaceAll(words, "-", hyphen), width, ""))
 }
 
 // Heading starts a section.

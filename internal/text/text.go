@@ -95,3 +95,8 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// ShortName is an agent's name without the original's "aidlc-" and "-agent".
+func ShortName(agent string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(agent, "aidlc-"), "-agent")
+}

@@ -52,7 +52,7 @@ type filler func(*view, *engine.Engine, *http.Request) error
 
 var helpers = template.FuncMap{
 	"clip": text.Clip, "count": text.Count, "base": path.Base, "join": strings.Join, "visible": text.Visible,
-	"short":  func(agent string) string { return strings.TrimSuffix(strings.TrimPrefix(agent, "aidlc-"), "-agent") },
+	"short":  text.ShortName,
 	"offers": func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
 	"words":  func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
 }
