@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -49,8 +50,10 @@ func (r *Repo) writeWorkingTree(dirty []string) (string, error) {
 	}
 	defer os.RemoveAll(scratch)
 	index := filepath.Join(scratch, "index")
-	if data, err := os.ReadFile(r.index); err == nil {
-		if err := os.WriteFile(index, data, 0o600); err != nil {
+	if info, err := os.Stat(r.index); err == nil {
+		// The copy keeps the index's age. Git trusts a file's size and time only if the index is younger.
+		data, err := os.ReadFile(r.index)
+		if err := cmp.Or(err, os.WriteFile(index, data, 0o600), os.Chtimes(index, time.Time{}, info.ModTime())); err != nil {
 			return "", err
 		}
 	}
