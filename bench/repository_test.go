@@ -70,26 +70,28 @@ func BenchmarkSecondView(b *testing.B) {
 	must(b, err)
 	store := view.NewStore(b.TempDir())
 	defer store.Close()
-	open := func(n int) (v *view.View, took time.Duration) {
+	open := func(n int, before func()) (v *view.View, took time.Duration) {
 		blob, blobErr := repo.Blob(fmt.Appendln(nil, n))
 		tree, treeErr := repo.Edit(base, map[string]git.Entry{"src/0/0.txt": {Mode: git.File, ID: blob}})
 		commit, err := repo.Offer(base, tree)
 		must(b, cmp.Or(blobErr, treeErr, err))
-		took = timed(func() { v, err = store.Open(b.Context(), &bus.Delegation{Commit: commit}, origin{repo, commit}) })
+		took = timed(func() {
+			before()
+			v, err = store.Open(b.Context(), &bus.Delegation{Commit: commit}, origin{repo, commit})
+		})
 		must(b, err)
 		return v, took
 	}
 	var worktrees, seconds []time.Duration
-	v, _ := open(0)
+	v, _ := open(0, func() {})
 	for n := 1; n <= 5; n++ {
 		worktrees = append(worktrees, timed(func() { _, err = plain.Run("worktree", "add", "-q", "--detach", b.TempDir()) }))
 		must(b, cmp.Or(err, os.WriteFile(v.Dir+"/src/1/100.txt", []byte("an agent's change"), 0o644)))
 		v.Changed()
-		v.Release()
-		next, took := open(n)
+		next, took := open(n, v.Release)
 		v, seconds = next, append(seconds, took)
 	}
-	_, beside := open(9)
+	_, beside := open(9, func() {})
 	b.ReportMetric(median(worktrees), "worktree-s")
 	b.ReportMetric(median(seconds)/median(worktrees), "second/worktree")
 	b.ReportMetric(beside.Seconds()/median(worktrees), "beside/worktree")

@@ -98,6 +98,10 @@ func (s *Server) Dial() Dial { return Dial{embedded: s} }
 
 // Close stops the server.
 func (s *Server) Close() {
+	// Shutdown would wait 50 ms to warn those who pull from a stream, and without a port nobody is left to.
+	if s.nats.Addr() == nil {
+		_ = s.nats.DisableJetStream()
+	}
 	s.nats.Shutdown()
 	_ = os.RemoveAll(s.store)
 }

@@ -31,7 +31,7 @@ type positionReader struct {
 
 func readPositions(lines []string) []Position {
 	// With no Positions section at all, a labelled line anywhere is the best evidence of dissent.
-	start := max(0, slices.IndexFunc(lines, sectionStart.MatchString))
+	start := max(0, slices.IndexFunc(lines, func(line string) bool { return sectionStart.MatchString(strings.TrimSpace(line)) }))
 	var r positionReader
 	for i := start; i < len(lines); i++ {
 		isTableHead := strings.HasPrefix(strings.TrimSpace(lines[i]), "|") && i+1 < len(lines) &&

@@ -76,7 +76,7 @@ func TestRestartedConductorHearsClaimsFirst(t *testing.T) {
 func TestRogueWorkerGetsNothingPastTheGrant(t *testing.T) {
 	p := newProject(t, "", inline)
 	run := p.start("run", "make a shop", "--listen", "127.0.0.1:0", "--workers", "0")
-	run.await("The bus listens")
+	run.await("no worker is connected")
 	address := strings.TrimSpace(p.read("aidlc/.aidlc-bus-url"))
 	_, err := nats.Connect("nats://" + address[strings.Index(address, "@")+1:])
 	has(t, fmt.Sprint(err), "Authorization")

@@ -42,7 +42,7 @@ func (e *Engine) Advance(returns []Return, slots int, known func(place string) b
 		return err
 	}
 	stuck := false
-	err = e.transact(func(c *change) (err error) {
+	err = e.commit(func(c *change) (err error) {
 		if err = accept(c); err == nil {
 			moves, err = c.settle()
 			stuck = err != nil
@@ -51,7 +51,7 @@ func (e *Engine) Advance(returns []Return, slots int, known func(place string) b
 	})
 	if stuck && len(returns) > 0 {
 		// Work that was paid for is kept, though what follows it cannot start.
-		return due, cmp.Or(e.transact(accept), err)
+		return due, cmp.Or(e.commit(accept), e.record.Finish(), err)
 	} else if err != nil {
 		return due, err
 	}

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -151,11 +152,12 @@ type change struct {
 func (e *Engine) change(do func(*change) error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.transact(do)
+	return cmp.Or(e.commit(do), e.record.Finish())
 }
 
-func (e *Engine) transact(do func(*change) error) error {
-	return e.record.Transact(code{e}, func(tx *record.Tx) error {
+// commit returns as soon as a change is durable.
+func (e *Engine) commit(do func(*change) error) error {
+	return e.record.Commit(code{e}, func(tx *record.Tx) error {
 		return do(&change{Tx: tx, engine: e, slots: 1, blankAudit: tx.Ledger.Entries == 0})
 	})
 }

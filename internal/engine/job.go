@@ -108,8 +108,9 @@ func (j *Job) share(l *list) {
 
 func (e *Engine) offerSource(j *Job, v *history.Visit, t *history.Track) (err error) {
 	base, tree := t.Base, t.Tree
+	j.Commit = e.shelf.offers[[2]string{base, tree}]
 	switch {
-	case tree == "":
+	case tree == "" || j.Commit != "":
 		return nil
 	case v.MayChange:
 		err = e.recoverTrees(base, tree)
@@ -120,6 +121,7 @@ func (e *Engine) offerSource(j *Job, v *history.Visit, t *history.Track) (err er
 	}
 	if err == nil {
 		j.Commit, err = e.repo.Offer(base, tree)
+		e.shelf.offers[[2]string{base, tree}] = j.Commit
 	}
 	return err
 }

@@ -36,6 +36,8 @@ type shelf struct {
 	inputs                []string
 	prints                *status.Fingerprints
 	cache                 map[string]cached
+	// offers holds the commit that views check out, by its base and its tree.
+	offers map[[2]string]string
 }
 
 type cached struct {
@@ -48,7 +50,10 @@ func (e *Engine) stock(row state.Row, v *history.Visit) error {
 	if e.shelf.key == key {
 		return nil
 	}
-	fresh := shelf{key: key, rules: e.rules(row.Phase), inputs: e.Below(e.InputsDir()), prints: &status.Fingerprints{Record: e.record}, cache: e.shelf.cache}
+	if err := e.record.AwaitDocuments(); err != nil {
+		return err
+	}
+	fresh := shelf{key: key, rules: e.rules(row.Phase), inputs: e.Below(e.InputsDir()), prints: &status.Fingerprints{Record: e.record}, cache: e.shelf.cache, offers: map[[2]string]string{}}
 	if fresh.cache == nil {
 		fresh.cache = map[string]cached{}
 	}

@@ -181,8 +181,10 @@ func (r *Record) commitEntries(j journal, syncs flush) error {
 	return r.appendEntries(j, syncs)
 }
 
+func (j journal) movesCode() bool { return j.Refs != nil || j.Landing != nil }
+
 func (j journal) moveCode(code Code) error {
-	if j.Refs == nil && j.Landing == nil {
+	if !j.movesCode() {
 		return nil
 	}
 	if code == nil {

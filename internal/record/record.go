@@ -5,14 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path"
 	"strings"
-	"syscall"
 
 	"github.com/conductor/conductor/internal/history"
+	"github.com/conductor/conductor/internal/rooted"
 	"github.com/conductor/conductor/internal/state"
 	"github.com/conductor/conductor/internal/text"
 )
@@ -28,15 +25,13 @@ type Record struct {
 	// Drift describes each checkbox that the audit has overruled.
 	Drift []string
 
-	root *os.Root
-	// steps is open while a visit's facts are read, which spares each of them the walk from the root.
-	steps    *os.Root
-	stepsDir string
-	shard    string
-	shards   map[string]*shard
-	stored   []byte // The state file as it is on disk.
-	visits   map[string]*folded
-	pending  map[string]string // What the open transaction has written.
+	root       *rooted.Dir
+	shard      string
+	shards     map[string]*shard
+	stored     []byte // The state file as it is on disk.
+	visits     map[string]*folded
+	pending    map[string]string // What the open or unfinished transaction has written.
+	unfinished *unfinished
 }
 
 type folded struct {
@@ -45,7 +40,7 @@ type folded struct {
 }
 
 func newRecord(intent Intent) (*Record, error) {
-	root, err := os.OpenRoot(intent.Abs(Root))
+	root, err := rooted.Open(intent.Abs(Root))
 	r := &Record{Intent: intent, root: root}
 	r.forget()
 	return r, err
@@ -78,6 +73,7 @@ func InMemory(intent Intent, plan *state.File) *Record {
 
 // Close lets go of the folder.
 func (r *Record) Close() {
+	_ = r.Finish() // What cannot be finished now stays in the journal.
 	if r.root != nil {
 		_ = r.root.Close()
 	}
@@ -89,6 +85,9 @@ func (r *Record) forget() {
 
 // Refresh reads what other processes have added, and reports whether there was anything.
 func (r *Record) Refresh() (changed bool, err error) {
+	if err := r.Finish(); err != nil {
+		return false, err
+	}
 	// The state is written last, so it is read first: the audit is then never behind it.
 	file := r.Dir() + "/" + StateFile
 	data, err := r.readBytes(file)
@@ -132,21 +131,13 @@ func (r *Record) readBytes(file string) ([]byte, error) {
 	if r.root == nil {
 		return nil, fs.ErrNotExist
 	}
-	root, name := r.root, strings.TrimPrefix(file, Root+"/")
-	if r.steps != nil && path.Dir(name) == r.stepsDir {
-		root, name = r.steps, path.Base(name)
-	}
-	// Without O_NONBLOCK a named pipe would hang the read, and Go would set the flag in two more calls.
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, errors.Unwrap(err))
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxFile+1))
-	if len(data) > MaxFile {
+	data, err := r.root.Read(strings.TrimPrefix(file, Root+"/"), MaxFile)
+	if errors.Is(err, rooted.ErrTooLarge) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MB", file, MaxFile>>20)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	return data, err
+	return data, nil
 }
 
 // Read returns the text of a file under aidlc/, and whether it can be read. A link that leads out of aidlc/ cannot.
@@ -193,13 +184,6 @@ func (r *Record) Visit(slug string) (*history.Visit, error) {
 		}
 		f = &folded{visit: &history.Visit{Stage: slug, Number: logged.Visits}}
 		r.visits[slug] = f
-	}
-	if len(logged.Facts)-f.facts > 1 {
-		r.stepsDir = strings.TrimPrefix(path.Dir(r.Dir()+"/"+logged.Facts[f.facts]), Root+"/")
-		if steps, err := r.root.OpenRoot(r.stepsDir); err == nil {
-			r.steps = steps
-			defer func() { r.steps, _ = nil, steps.Close() }()
-		}
 	}
 	for ; f.facts < len(logged.Facts); f.facts++ {
 		fact, err := r.Fact(logged.Facts[f.facts])

@@ -1,18 +1,14 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/conductor/conductor/internal/audit"
 	"github.com/conductor/conductor/internal/history"
@@ -28,53 +24,6 @@ type Tx struct {
 	journal journal
 	link    string
 	err     error
-}
-
-// Transact runs change under the record's lock, on the latest state. If change fails, nothing is written.
-// It first finishes a transaction that a crash cut short; code carries out the parts that concern git, and may be nil.
-func (r *Record) Transact(code Code, change func(*Tx) error) error {
-	lock := flock.New(r.Abs(r.Dir()), flock.SetFlag(os.O_RDONLY))
-	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("lock %s: %w", r.Dir(), err)
-	}
-	defer lock.Close()
-	if left, interrupted := r.readJournal(); interrupted {
-		if err := r.replay(left, code); err != nil {
-			return err
-		}
-		r.forget()
-		if err := r.transact(code, true, func(*Tx) error { return nil }); err != nil {
-			return err
-		}
-	}
-	return r.transact(code, false, change)
-}
-
-func (r *Record) transact(code Code, recovered bool, change func(*Tx) error) error {
-	if brandNew := r.State == nil && !r.exists(); !brandNew {
-		if _, err := r.Refresh(); err != nil {
-			return err
-		}
-	}
-	r.pending = map[string]string{}
-	tx := &Tx{Record: r, Now: time.Now().UTC().Truncate(time.Second)}
-	if latest := r.Ledger.Latest.Time; latest.After(tx.Now) {
-		tx.Now = latest
-	}
-	if recovered || r.Drift != nil {
-		current, _ := r.State.Current()
-		tx.Log(audit.New(audit.RecoveryCompleted).With("Choice", "Finished the last change from the audit").
-			With("Current Stage", current.Slug).Maybe("Details", strings.Join(r.Drift, "; ")))
-	}
-	err := cmp.Or(change(tx), tx.err)
-	if err == nil {
-		err = tx.commit(code)
-	}
-	if r.pending = nil; err != nil {
-		r.forget()
-		_, _ = r.Refresh() // If this fails too, the next use of the record says so.
-	}
-	return err
 }
 
 // Log appends an entry, and moves the checkbox that it speaks of.
@@ -150,30 +99,3 @@ func (tx *Tx) Ref(ref string) string { return tx.journal.Refs[ref] }
 
 // Land merges the change between two trees into the working tree.
 func (tx *Tx) Land(from, to string) { tx.journal.Landing = &history.Merge{From: from, To: to} }
-
-func (tx *Tx) commit(code Code) error {
-	j := &tx.journal
-	if j.Entries == "" && len(j.Files) == 0 {
-		return nil
-	}
-	if !bytes.Equal(tx.State.Bytes(), tx.stored) {
-		tx.State.Summarise(tx.Now)
-		j.Files = append(j.Files, write{Path: tx.Dir() + "/" + StateFile, Before: hashOf(tx.stored), Data: tx.State.Bytes()})
-	}
-	j.Head = tx.link
-	if err := tx.writeJournal(*j); err != nil {
-		return err
-	}
-	if err := tx.replay(*j, code); err != nil {
-		return err
-	}
-	tx.stored, tx.Drift = tx.State.Bytes(), nil
-	if j.Entries == "" {
-		return nil
-	}
-	info, err := os.Stat(tx.shardPath(j.Shard))
-	if err == nil {
-		tx.shards[j.Shard] = &shard{info: info, end: info.Size(), link: tx.link}
-	}
-	return err
-}

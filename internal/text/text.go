@@ -13,12 +13,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // Decode returns a file's text without a byte-order mark and with LF line ends.
 func Decode(data []byte) string {
 	decoded, _, _ := transform.Bytes(utf.BOMOverride(transform.Nop), data) // Its decoders replace bad bytes and never fail.
-	return lineEnds.Replace(string(decoded))
+	return withLF(string(decoded))
+}
+
+func withLF(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }
 
 // Hash is the SHA-256 of data in hex.
@@ -54,7 +56,7 @@ func Tail(s string, n int) string {
 
 // Indent puts prefix before every line of s.
 func Indent(s, prefix string) string {
-	return prefix + strings.ReplaceAll(strings.TrimRight(lineEnds.Replace(s), "\n"), "\n", "\n"+prefix)
+	return prefix + strings.ReplaceAll(strings.TrimRight(withLF(s), "\n"), "\n", "\n"+prefix)
 }
 
 // Visible spells out the characters that a terminal would obey.

@@ -96,6 +96,6 @@ func (v *View) read(name string, budget *int) (bus.File, error) {
 		return file, fmt.Errorf("the step's files are larger than the limit of %d MB in all; add generated files to .gitignore", bus.MaxResult>>20)
 	}
 	file.Executable = info.Mode()&0o100 != 0
-	file.Data, err = v.root.ReadFile(name)
+	file.Data, err = v.root.Read(name, bus.MaxFile)
 	return file, err
 }

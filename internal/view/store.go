@@ -160,7 +160,7 @@ func (s *Store) fetchList(ctx context.Context, hash string, origin Origin) ([]bu
 // Open returns a view that holds exactly a delegation's grant. An idle view is reused, so only the difference is written.
 func (s *Store) Open(ctx context.Context, d *bus.Delegation, origin Origin) (*View, error) {
 	if v := s.takeIdle(d); v != nil {
-		if v.Prepare(ctx, d, origin) == nil {
+		if <-v.tidied == nil && v.Prepare(ctx, d, origin) == nil {
 			return v, nil
 		}
 		v.Discard() // Its last agent may have left it in any state.
@@ -201,7 +201,7 @@ func (s *Store) takeIdle(d *bus.Delegation) *View {
 func (s *Store) Close() {
 	var removals conc.WaitGroup
 	for _, v := range s.idle {
-		removals.Go(v.Discard)
+		removals.Go(func() { <-v.tidied; v.Discard() })
 	}
 	removals.Wait()
 }

@@ -5,12 +5,13 @@ import (
 	"os"
 	"path"
 	"slices"
+	"syscall"
 
 	"github.com/conductor/conductor/internal/stamp"
 )
 
 // watchAfter is how many entries a tracker looks at before watching becomes cheaper than looking.
-const watchAfter = 1000
+const watchAfter = 250
 
 // A tracker tells which paths of a folder have changed. It compares stamps: of everything or, once it has a
 // watcher, of what the kernel names.
@@ -52,7 +53,7 @@ func (t *tracker) scan(dir string) {
 		t.folders[dir] = map[string]stamp.Stamp{}
 	}
 	names := slices.Collect(maps.Keys(t.folders[dir]))
-	if f, err := os.Open(t.root + "/" + dir); err == nil {
+	if f, err := os.OpenFile(t.root+"/"+dir, syscall.O_DIRECTORY, 0); err == nil {
 		listed, _ := f.Readdirnames(0)
 		_ = f.Close()
 		names = append(names, listed...)

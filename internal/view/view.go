@@ -15,19 +15,24 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/git"
 	"github.com/conductor/conductor/internal/process"
+	"github.com/conductor/conductor/internal/rooted"
+	"github.com/conductor/conductor/internal/stamp"
 	"github.com/conductor/conductor/internal/text"
 )
 
 // View is a folder shaped like the project, with the source and the granted files alone.
 type View struct {
-	// Dir is the view. Home holds it, and belongs to its delegation.
-	Dir, Home string
+	// Dir is the view, and Private an empty home for its agent, with a tmp folder.
+	// Home holds both, and belongs to the delegation.
+	Dir, Private, Home string
 
 	store   *Store
-	root    *os.Root
+	root    *rooted.Dir
 	tracker *tracker
 	commit  string
 	lists   []string
@@ -36,14 +41,17 @@ type View struct {
 	placed  map[string]string     // The hash of each granted file that is known to be in place.
 	own     []string              // Paths that the last delegation added to the lists, its outputs among them.
 	dirty   []string
+	lost    []string // Paths that undo has removed.
+	// tidied yields the outcome of the cleaning that follows a release.
+	tidied chan error
 }
 
 func newView(s *Store, home string) (*View, error) {
-	v := &View{Dir: filepath.Join(home, "view"), Home: home, store: s,
+	v := &View{Dir: filepath.Join(home, "view"), Private: filepath.Join(home, "home"), Home: home, store: s, tidied: make(chan error, 1),
 		placed: map[string]string{}, members: map[string][]bus.File{}, shared: map[string]bus.File{}}
-	err := os.MkdirAll(v.Dir, 0o700)
+	err := cmp.Or(os.MkdirAll(v.Dir, 0o700), os.MkdirAll(v.Private+"/tmp", 0o700))
 	if err == nil {
-		v.root, err = os.OpenRoot(v.Dir)
+		v.root, err = rooted.Open(v.Dir)
 	}
 	v.tracker = newTracker(v.Dir)
 	return v, err
@@ -55,8 +63,9 @@ func (v *View) git() git.Repo {
 	return repo
 }
 
-// Release returns the view for reuse.
+// Release returns the view for reuse. It is cleaned while the result is on its way.
 func (v *View) Release() {
+	go func() { v.tidied <- cmp.Or(v.emptyPrivate(), v.undo()) }()
 	v.store.mu.Lock()
 	defer v.store.mu.Unlock()
 	v.store.idle = append(v.store.idle, v)
@@ -64,7 +73,9 @@ func (v *View) Release() {
 
 // Discard removes the view.
 func (v *View) Discard() {
-	v.tracker.watcher.close()
+	var closing conc.WaitGroup
+	closing.Go(v.tracker.watcher.close) // The kernel takes milliseconds over this.
+	defer closing.Wait()
 	_ = v.root.Close()
 	_ = process.RemoveAll(v.Home) // What is left goes with the worker's folder.
 }
@@ -84,10 +95,12 @@ func (v *View) Changed() []string {
 
 // Prepare makes the view hold exactly a delegation's grant.
 func (v *View) Prepare(ctx context.Context, d *bus.Delegation, origin Origin) error {
-	lost, err := v.undo()
+	err := v.undo()
 	if err != nil {
 		return err
 	}
+	lost := v.lost
+	v.lost = nil
 	stale := slices.Concat(v.own, lost)
 	if !slices.Equal(v.lists, d.Shared) {
 		if stale, err = v.switchLists(ctx, d.Shared, origin, stale); err != nil {
@@ -104,17 +117,38 @@ func (v *View) Prepare(ctx context.Context, d *bus.Delegation, origin Origin) er
 	return nil
 }
 
-// undo removes all that the last delegation touched, ignored files too, and returns the paths that are now missing.
-func (v *View) undo() ([]string, error) {
+// emptyPrivate keeps the two folders, since removing a folder can cost as much as running a small agent.
+func (v *View) emptyPrivate() error {
+	tmp := v.Private + "/tmp"
+	if !stamp.Of(tmp).Folder() {
+		return cmp.Or(process.RemoveAll(v.Private), os.MkdirAll(tmp, 0o700))
+	}
+	for _, dir := range []string{v.Private, tmp} {
+		err := os.Chmod(dir, 0o700)
+		entries, readErr := os.ReadDir(dir)
+		for _, entry := range entries {
+			if file := filepath.Join(dir, entry.Name()); file != tmp {
+				err = cmp.Or(err, process.RemoveAll(file))
+			}
+		}
+		if err = cmp.Or(err, readErr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// undo removes all that the last delegation touched, ignored files too.
+func (v *View) undo() error {
 	if v.tracker.looked == 0 {
-		return nil, nil
+		return nil
 	}
 	dirty, folders := slices.Compact(slices.Sorted(slices.Values(v.dirty))), false
 	v.dirty = nil
 	for _, file := range dirty {
 		folders = folders || v.tracker.folders[file] != nil
 		if err := v.root.RemoveAll(file); err != nil && !errors.Is(err, syscall.ENOTDIR) {
-			return nil, err
+			return err
 		}
 	}
 	if folders {
@@ -123,7 +157,8 @@ func (v *View) undo() ([]string, error) {
 	for _, file := range dirty {
 		delete(v.placed, file)
 	}
-	return dirty, nil
+	v.lost = append(v.lost, dirty...)
+	return nil
 }
 
 // switchLists takes other shared lists, and adds the paths in which they differ to stale.
@@ -247,14 +282,16 @@ func (v *View) placeAll(ctx context.Context, wanted map[string]bus.File, origin 
 }
 
 func (v *View) place(file bus.File) error {
+	// A coarse clock could give an agent's quick edit the same time as this write.
+	past := time.Now().Add(-time.Minute)
 	write := func() error {
 		switch {
 		case file.Link:
 			return v.root.Symlink(string(file.Data), file.Path)
 		case file.Executable:
-			return v.root.WriteFile(file.Path, file.Data, 0o755)
+			return v.root.Write(file.Path, file.Data, 0o755, past)
 		}
-		return v.root.WriteFile(file.Path, file.Data, 0o644)
+		return v.root.Write(file.Path, file.Data, 0o644, past)
 	}
 	if v.placed[file.Path] != "" {
 		_ = v.root.Remove(file.Path)
@@ -264,10 +301,5 @@ func (v *View) place(file bus.File) error {
 		err = write()
 	}
 	v.placed[file.Path] = file.Hash
-	if err != nil || file.Link {
-		return err
-	}
-	// A coarse clock could give an agent's quick edit the same time as this write.
-	past := time.Now().Add(-time.Minute)
-	return v.root.Chtimes(file.Path, past, past)
+	return err
 }

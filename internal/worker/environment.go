@@ -97,8 +97,9 @@ func (w *Worker) inheritedEnv() []string {
 	return env
 }
 
-// confine returns how a job's programs run: their variables, and their sandbox. private is the job's own folder.
-func (w *Worker) confine(job *bus.Job, v *view.View, private string) process.Spec {
+// confine returns how a job's programs run: their variables, and their sandbox.
+func (w *Worker) confine(job *bus.Job, v *view.View) process.Spec {
+	private := v.Private
 	spec := process.Spec{Dir: v.Dir, Mark: v.Home, Env: append(slices.Clip(w.env),
 		"TMPDIR="+private+"/tmp", "CONDUCTOR_AGENT="+job.Agent, "CONDUCTOR_STAGE="+job.Stage, "CONDUCTOR_UNIT="+job.Unit, "CONDUCTOR_STEP="+job.Step,
 		"CONDUCTOR_OUTPUTS="+strings.Join(job.Task.Outputs, "\n"), "CONDUCTOR_SLOT="+strconv.Itoa(job.Slot),

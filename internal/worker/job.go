@@ -30,12 +30,11 @@ const maxCheckOutput = 8000
 // A step is one job under way.
 type step struct {
 	*bus.Job
-	worker  *Worker
-	view    *view.View
-	private string
-	spec    process.Spec
-	output  *output
-	result  bus.Result
+	worker *Worker
+	view   *view.View
+	spec   process.Spec
+	output *output
+	result bus.Result
 }
 
 func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
@@ -68,12 +67,11 @@ func (s *step) run(ctx context.Context) (err error) {
 		return fmt.Errorf("the view could not be made: %w", err)
 	}
 	defer s.putAway()
-	s.private = filepath.Join(s.view.Home, "home")
 	task, _ := json.MarshalIndent(s.Task, "", "  ")
-	if err := cmp.Or(os.Mkdir(s.private, 0o700), os.Mkdir(s.private+"/tmp", 0o700), os.WriteFile(s.private+"/task.json", task, 0o600)); err != nil {
+	if err := os.WriteFile(s.view.Private+"/task.json", task, 0o600); err != nil {
 		return err
 	}
-	s.spec = s.worker.confine(s.Job, s.view, s.private)
+	s.spec = s.worker.confine(s.Job, s.view)
 	setup := bus.Run{Passed: true}
 	if s.Setup != "" {
 		s.Say("setup: " + s.Setup)
@@ -98,15 +96,10 @@ func (s *step) run(ctx context.Context) (err error) {
 }
 
 func (s *step) putAway() {
-	switch kept := filepath.Join(s.worker.cache, "kept", s.Project, bus.Token(s.ID)); {
-	case s.Once:
-		if s.view.Keep(kept) == nil {
-			s.result.View = kept
-		}
-	case process.RemoveAll(s.private) != nil:
-		s.view.Discard()
-	default:
+	if !s.Once {
 		s.view.Release()
+	} else if kept := filepath.Join(s.worker.cache, "kept", s.Project, bus.Token(s.ID)); s.view.Keep(kept) == nil {
+		s.result.View = kept
 	}
 }
 
@@ -116,7 +109,7 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 	say := throttle(s.Say)
 	s.result.Usage, err = harness.Run(ctx, &harness.Call{
 		Harness: s.Harness, Definition: s.definition(), Model: s.Model, Brief: s.Brief,
-		State: s.private + "/.agent", Home: s.worker.home, Hidden: s.worker.hidden, Spec: s.spec, Output: s.output, Say: say,
+		State: s.view.Private + "/.agent", Home: s.worker.home, Hidden: s.worker.hidden, Spec: s.spec, Output: s.output, Say: say,
 		OwnSandbox: runtime.GOOS == "darwin" && s.worker.Settings.Sandbox.Mode != "off",
 	})
 	changed := s.view.Changed()
@@ -124,7 +117,7 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 		return err
 	}
 	if err = s.view.Collect(&s.Delegation, changed, &s.result); err == nil {
-		s.result.Report, err = readReport(s.private + "/report.json")
+		s.result.Report, err = readReport(s.view.Private + "/report.json")
 	}
 	if err != nil {
 		return &bus.Failure{Cause: bus.Invalid, Message: err.Error()}

@@ -1,0 +1,66 @@
+package rooted
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func open(t *testing.T) (d *Dir, inside, outside string) {
+	top := t.TempDir()
+	inside, outside = top+"/inside", top+"/outside"
+	err := cmp.Or(os.Mkdir(inside, 0o700), os.Mkdir(outside, 0o700), os.WriteFile(outside+"/secret", []byte("secret"), 0o600),
+		os.Symlink(outside, inside+"/absolute"), os.Symlink("../outside", inside+"/relative"))
+	d, openErr := Open(inside)
+	if err = cmp.Or(err, openErr); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = d.Close() })
+	return d, inside, outside
+}
+
+func TestNothingLeadsOut(t *testing.T) {
+	d, _, outside := open(t)
+	for _, way := range []string{"absolute", "relative", "../outside", outside} {
+		_, readErr := d.Read(way+"/secret", 100)
+		for call, err := range map[string]error{
+			"Read": readErr, "Write": d.Write(way+"/secret", nil, 0o600, time.Now()), "MkdirAll": d.MkdirAll(way+"/new/deep", 0o700),
+			"Remove": d.Remove(way + "/secret"), "RemoveAll": d.RemoveAll(way + "/secret"),
+		} {
+			if err == nil {
+				t.Errorf("%s went through %s", call, way)
+			}
+		}
+	}
+	entries, _ := os.ReadDir(outside)
+	if secret, _ := os.ReadFile(outside + "/secret"); len(entries) != 1 || string(secret) != "secret" {
+		t.Errorf("the outside holds %v, and the secret is %q", entries, secret)
+	}
+}
+
+func TestFilesComeAndGo(t *testing.T) {
+	d, inside, _ := open(t)
+	past := time.Unix(1e9, 0)
+	if err := cmp.Or(d.MkdirAll("a/b/c", 0o700), d.Write("a/b/c/file", []byte("text"), 0o600, past), syscall.Mkfifo(inside+"/pipe", 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	data, err := d.Read("a/b/c/file", 4)
+	if info, _ := d.Lstat("a/b/c/file"); err != nil || string(data) != "text" || !info.ModTime().Equal(past) {
+		t.Errorf("read %q of %v: %v", data, info.ModTime(), err)
+	}
+	if _, err := d.Read("a/b/c/file", 3); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("past the limit: %v", err)
+	}
+	if _, err := d.Read("pipe", 4); err == nil {
+		t.Error("a pipe was read")
+	}
+	if d.Remove("a") == nil || d.RemoveAll("a") != nil {
+		t.Error("only RemoveAll may remove a full folder")
+	}
+	if _, err := d.Read("a/b/c/file", 4); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("after its removal: %v", err)
+	}
+}
