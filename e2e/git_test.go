@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -20,7 +21,8 @@ func TestGitAsPeopleHaveIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, `*) work; git status >/dev/null && git log --stat >"$seen/log" || exit 1
-sed -i s/one/agent/ app.txt; mv old.txt new.txt; printf '\0\1\377' >data.bin; echo : >run.sh; chmod +x run.sh; ln -s app.txt link; mkdir out; touch out/built ;;`, coding)
+sed -i s/one/agent/ app.txt; mv old.txt new.txt; printf '\0\1\377' >data.bin; echo : >run.sh; chmod +x run.sh; ln -s app.txt link; mkdir out; touch out/built
+[ ! -d lib ] || touch lib/added ;;`, coding)
 			p.write("old.txt", "moves\n")
 			p.write(".gitignore", "out/\n")
 			user := p.with("PROBE=")
@@ -31,6 +33,7 @@ sed -i s/one/agent/ app.txt; mv old.txt new.txt; printf '\0\1\377' >data.bin; ec
 			p.begin()
 			lacks(t, p.seen("build.lead.draft.1", "log")+p.seen("build.lead.draft.1", "view"), "aidlc-state", "top.txt")
 			equal(t, strings.Contains(p.seen("build.lead.draft.1", "view"), "lib/lib.txt"), name == "submodule")
+			equal(t, slices.Contains(p.status().Gate.Dropped, "lib/added"), name == "submodule")
 			equal(t, p.exists("new.txt"), false)
 			p.edit("app.txt", "five", "mine")
 			p.person(0, "approve")
@@ -50,5 +53,5 @@ func TestLandingConflictRefusesAndNamesAWayOn(t *testing.T) {
 	has(t, p.person(4, "approve"), "app.txt", "conductor reject")
 	p.decide("reject", "merge my edits")
 	p.person(0, "approve")
-	equal(t, p.read("app.txt"), "one\ntwo\nmine\nagent\nfour\nfive\n")
+	equal(t, p.read("app.txt"), "one\ntwo\nagent\nmine\nfour\nfive\n")
 }

@@ -112,7 +112,7 @@ func (c *change) settleStage() (moved bool, jobs []history.Move, err error) {
 		}
 		moved, err = true, c.make(move)
 		// A merge moves the tip, so what else was due must be asked again.
-		if err != nil || move.Action == history.Finish {
+		if err != nil || move.Action == history.Finish || move.Action == history.TakeIn {
 			break
 		}
 	}
@@ -147,6 +147,8 @@ func (c *change) make(move history.Move) error {
 			history.Fact{Unit: t.Name, Deferred: move.Question.Key})
 	case history.Rebase:
 		return c.rebase(t)
+	case history.TakeIn:
+		return c.takeInRepairs(t)
 	case history.Halt:
 		c.halt(t)
 	case history.Finish:

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/conductor/conductor/internal/text"
 	"github.com/conductor/conductor/topology"
 )
+
+var denied = regexp.MustCompile(`(?i)permission ?(denied|error)|EACCES`)
 
 // ask words a question, writes it to the questions file, and logs it.
 func (c *change) ask(t *history.Track, asked topology.Question) (err error) {
@@ -29,6 +32,9 @@ func (c *change) ask(t *history.Track, asked topology.Question) (err error) {
 		err = c.wordCheck(q, t)
 	case history.RedStart:
 		q.Text = fmt.Sprintf("The check `%s` fails before any agent has touched the code.\n%s", c.engine.referee().Check, text.Tail(c.visit.Baseline.Output, 2000))
+		if denied.MatchString(c.visit.Baseline.Output) && c.engine.settings.Sandbox.Mode != "off" {
+			q.Text += "\nIf it passes when you run it, the sandbox has kept it from a path such as /tmp or /dev/shm. Add that to sandbox.write or sandbox.read."
+		}
 		q.Options = []string{"Go on; the Bolts must make it green", "Stop, so that I can mend it"}
 	case topology.Consent:
 		c.wordConsent(q, t)
@@ -57,6 +63,8 @@ func questionsFile(v *history.Visit, t *history.Track) string {
 func (c *change) wordFailure(q *history.Question, t *history.Track) {
 	what, skip, stop := "The stage "+c.row.Slug, "Skip the stage", "Stop, and park the workflow"
 	switch several := len(c.visit.Tracks) > 1; {
+	case several && c.visit.Bolts() && len(t.Merges) > 0:
+		what, skip, stop = "The revision of the Bolt "+t.Name, "Skip the revision, and keep the code that it merged before", "Abort, and park the workflow"
 	case several && c.visit.Bolts():
 		what, skip, stop = "The Bolt "+t.Name, "Skip it and its dependants", "Abort, and park the workflow"
 		if dependants := swarm.Dependants(c.visit.Units(), t.Name); len(dependants) > 0 {
@@ -67,9 +75,9 @@ func (c *change) wordFailure(q *history.Question, t *history.Track) {
 	}
 	q.Text = what + " cannot go on.\n" + t.Failure(c.engine.settings.Retries)
 	if t.Tree != t.Base {
-		q.Text += "\nIts code is on the branch " + c.engine.workBranch(t.Name) + "."
+		q.Text += "\nIts code is on the branch " + c.engine.workBranch(t.Name) + ", where you can commit a repair."
 	}
-	q.Text += "\nYour own words retry it, and reach the agent."
+	q.Text += "\nA retry sees your latest edits. Your own words retry it too, and reach the agent."
 	q.Options = []string{"Retry", skip, stop}
 }
 
@@ -81,8 +89,12 @@ func (c *change) wordAutonomy(q *history.Question) {
 	if usd := c.engine.settings.Budget.USD; usd > 0 {
 		limits = append(limits, fmt.Sprintf("$%.2f", usd))
 	}
-	q.Text = fmt.Sprintf("The walking skeleton is approved, with %s to go. How should Construction go on?\nSpent so far: %s. Budget: %s.",
-		text.Count(len(c.visit.Left()), "Bolt"), c.Ledger.Cost, listed(limits))
+	approved := "The walking skeleton"
+	if skeleton := c.visit.Track(c.visit.Skeleton); skeleton != nil && !skeleton.Approved {
+		approved = "A first Bolt"
+	}
+	q.Text = fmt.Sprintf("%s is approved, with %s to go. How should Construction go on?\nSpent so far: %s. Budget: %s.",
+		approved, text.Count(len(c.visit.Left()), "Bolt"), c.Ledger.Cost, listed(limits))
 	q.Options = []string{"Continue autonomously, with one gate at the end", "Gate every Bolt"}
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/conductor/conductor/internal/detect"
 	"github.com/conductor/conductor/internal/history"
-	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/source"
 	"github.com/conductor/conductor/internal/text"
 )
@@ -50,49 +49,42 @@ func (e *Engine) workBranch(unit string) string {
 
 // commit puts a tree on a branch, on top of the intent's own.
 func (c *change) commit(branch, tree, message string) error {
-	repo, main := c.engine.repo, heads+c.engine.Branch()
-	parent := cmp.Or(c.Ref(main), repo.Resolve(main))
-	commit, err := repo.Commit(tree, message, c.Now, parent)
-	if err != nil || heads+branch == main && commit == parent {
+	commit, err := c.engine.repo.Commit(tree, message, c.Now, c.branchHead())
+	if err != nil {
 		return err
 	}
-	if repo.CheckedOut(heads + branch) {
-		return Refuse("the branch %s has to move, and it is checked out; switch to another with `git switch -c mine`, then `conductor run`", branch)
+	return c.moveBranch(branch, commit)
+}
+
+// commitWorkingTree puts a tree that holds the working tree as it is now on the intent's branch.
+func (c *change) commitWorkingTree(tree string) error {
+	commit, err := c.engine.repo.CommitWithHead(tree, "Take in the working tree for "+c.row.Slug, c.Now, c.branchHead())
+	if err != nil {
+		return err
+	}
+	return c.moveBranch(c.engine.Branch(), commit)
+}
+
+func (c *change) branchHead() string {
+	if moved := c.Ref(heads + c.engine.Branch()); moved != "" {
+		return moved
+	}
+	return c.engine.repo.Branch(c.engine.Branch())
+}
+
+func (c *change) moveBranch(branch, commit string) error {
+	repo := c.engine.repo
+	now := cmp.Or(c.Ref(heads+branch), repo.Resolve(heads+branch))
+	switch folder, _, _ := strings.Cut(branch, "/"); {
+	case now == commit:
+		return nil
+	case repo.CheckedOut(heads + branch):
+		return Refuse("the branch %s has to move, and it is checked out; run `git switch --detach` where it is, which `git worktree list` shows, then `conductor run`", branch)
+	case now == "" && repo.Resolve(heads+folder) != "":
+		return Refuse("git cannot make the branch %s beside your branch %s; rename yours with `git branch -m %[2]s %[2]s-mine`, then `conductor run`", branch, folder)
 	}
 	c.SetRef(heads+branch, commit)
 	return nil
-}
-
-// takeSource starts a visit from the working tree, with any code that was approved onto the branch alone.
-func (c *change) takeSource(b *history.Begun) (err error) {
-	if c.Space == record.ConveneSpace {
-		return nil
-	}
-	if err := c.engine.openRepo(); err != nil {
-		return err
-	}
-	repo := c.engine.repo
-	if b.WorkingTree, err = repo.Snapshot(); err != nil {
-		return err
-	}
-	b.Source = b.WorkingTree
-	if carried := c.Ledger.Unlanded; carried.To != "" {
-		if err := c.engine.recoverTrees(carried.From, carried.To); err != nil {
-			return err
-		}
-		merged, conflicts, err := repo.Merge(carried.From, b.WorkingTree, carried.To)
-		if err != nil {
-			return err
-		}
-		// Edits that conflict with the branch stay out of it; the pull request is where they meet.
-		if b.Source = merged; len(conflicts) > 0 {
-			b.WorkingTree, b.Source = carried.From, carried.To
-		}
-	}
-	if !b.MayChange {
-		return nil
-	}
-	return c.commit(c.engine.Branch(), b.Source, "Take in the working tree before "+c.row.Slug)
 }
 
 // recoverTrees makes sure that this clone has source that the record names.
@@ -145,33 +137,20 @@ func (c *change) land() (landed bool, err error) {
 	if err := c.engine.recoverTrees(v.Landed, v.Tip); err != nil {
 		return false, err
 	}
-	_, _, err = c.engine.repo.Landing(v.Landed, v.Tip)
+	now, err := c.engine.repo.Snapshot()
+	if err != nil {
+		return false, err
+	}
+	from, err := c.landedSoFar(now)
+	if err != nil {
+		return false, err
+	}
+	_, _, err = c.engine.repo.Landing(from, v.Tip)
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
 		return false, Refuse("%w; undo or move your change and approve again, or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
 	}
-	c.Land(v.Landed, v.Tip)
+	c.Land(from, v.Tip)
 	return true, err
-}
-
-// takeInEdits hands the user's newer working tree to a revision, if the code could not land on it as it is.
-func (c *change) takeInEdits(revised *history.Revised) error {
-	v := c.visit
-	if v.Tip == v.Landed || c.engine.settings.Land == "branch" {
-		return nil
-	}
-	if err := c.engine.recoverTrees(v.Landed, v.Tip); err != nil {
-		return err
-	}
-	now, err := c.engine.repo.Snapshot()
-	if err != nil {
-		return err
-	}
-	tree, conflicts, err := c.engine.repo.Merge(v.Landed, now, v.Tip)
-	if len(conflicts) > 0 {
-		revised.TakesIn, revised.Tree = now, tree
-		revised.Feedback += "\n\nThe person's own edits conflict with this work. These files hold both sides between conflict markers; keep what the person meant, and remove the markers:\n- " + strings.Join(conflicts, "\n- ")
-	}
-	return err
 }
 
 // A scan is what detection found in one tree.

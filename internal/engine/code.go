@@ -48,7 +48,7 @@ func (c *change) takeCode(j *Job, t *history.Track, files []bus.File, a *history
 		}
 	}
 	for _, file := range t.Conflicts {
-		if j.Writable && a.Report.Blocked == "" && strings.Contains("\n"+repo.Read(tree, file), "\n<<<<<<< ") {
+		if j.Writable && a.Report.Blocked == "" && source.HasMarkers(repo.Read(tree, file)) {
 			return invalid("%s still holds conflict markers; keep what each side needs, and remove them", file)
 		}
 	}
@@ -116,18 +116,13 @@ func (c *change) keepWork(t *history.Track, tree string) error {
 
 // guardProtected fails work that changes or deletes a protected file, and puts the file back.
 func (c *change) guardProtected(t *history.Track, tree string) error {
-	patterns := c.engine.settings.Protect
-	if tree == "" || len(patterns) == 0 {
+	if tree == "" {
 		return nil
 	}
-	changes, err := c.engine.repo.Changes(t.Base, tree)
+	changes, err := c.engine.protectedChanges(t.Base, tree)
 	checked, originals := &history.Checked{Tree: tree}, map[string]git.Entry{}
 	for _, changed := range changes {
-		if changed.From.ID != "" && slices.ContainsFunc(patterns, func(pattern string) bool {
-			return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", changed.Path)
-		}) {
-			checked.Protected, originals[changed.Path] = append(checked.Protected, changed.Path), changed.From
-		}
+		checked.Protected, originals[changed.Path] = append(checked.Protected, changed.Path), changed.From
 	}
 	if err != nil || len(originals) == 0 {
 		return err
@@ -137,6 +132,19 @@ func (c *change) guardProtected(t *history.Track, tree string) error {
 	}
 	c.note(c.entry(audit.HealthChecked).With("Request", "protect").With("Details", "changed "+listed(checked.Protected)).Maybe("Unit", t.Name), history.Fact{Unit: t.Name, Checked: checked})
 	return err
+}
+
+// protectedChanges lists the protected files that are changed or deleted. Adding one is allowed.
+func (e *Engine) protectedChanges(from, to string) ([]source.Change, error) {
+	if len(e.settings.Protect) == 0 {
+		return nil, nil
+	}
+	changes, err := e.repo.Changes(from, to)
+	return slices.DeleteFunc(changes, func(changed source.Change) bool {
+		return changed.From.ID == "" || !slices.ContainsFunc(e.settings.Protect, func(pattern string) bool {
+			return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", changed.Path)
+		})
+	}), err
 }
 
 // addChangedSource adds the code that a track has changed to the text in which a dissent's passage is sought.

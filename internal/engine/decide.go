@@ -154,6 +154,9 @@ func (e *Engine) Reject(d Decision) error {
 		if err != nil {
 			return err
 		}
+		if missing := c.visit.SkippedNeeds(units); missing != nil {
+			return Refuse("that work builds on what was skipped: %s; have it built too, with --unit %s", listed(missing), strings.Join(slices.Concat(missing, units), ","))
+		}
 		proof, err := c.authorise(d.Person)
 		if err != nil {
 			return err

@@ -33,6 +33,8 @@ type Engine struct {
 	scanned  scan
 	// working is the stage whose agents this engine has running. Parking waits for it.
 	working string
+	// entries is how long the audit was after this engine's last change.
+	entries int
 }
 
 type (
@@ -157,9 +159,16 @@ func (e *Engine) change(do func(*change) error) error {
 
 // commit returns as soon as a change is durable.
 func (e *Engine) commit(do func(*change) error) error {
-	return e.record.Commit(code{e}, func(tx *record.Tx) error {
+	err := e.record.Commit(code{e}, func(tx *record.Tx) error {
+		if tx.Ledger.Entries < e.entries {
+			return fmt.Errorf("the record of %s has gone back in time, as after `git stash`; bring the newer files back, or go on from these, with a new `conductor run`", e.ID())
+		}
 		return do(&change{Tx: tx, engine: e, slots: 1, blankAudit: tx.Ledger.Entries == 0})
 	})
+	if err == nil {
+		e.entries = e.record.Ledger.Entries
+	}
+	return err
 }
 
 // focus finds the stage that is under way.

@@ -67,7 +67,7 @@ func (e *Engine) prepare(row state.Row, v *history.Visit, move history.Move) (*J
 	if err := e.stock(row, v); err != nil {
 		return nil, err
 	}
-	t := cmp.Or(move.Track, &history.Track{Base: v.Source, Tree: v.Source})
+	t := cmp.Or(move.Track, &history.Track{Base: v.Tip, Tree: v.Tip})
 	j := &Job{Place: move.Place, Failures: move.Attempt.Spent, action: move.Action, step: move.Step, tree: t.Tree, repo: e.repo}
 	j.Delegation = bus.Delegation{Stage: row.Slug, Unit: t.Name, Timeout: e.settings.Timeout, Silence: e.settings.Silence, Confined: e.settings.Sandbox.Mode == "required"}
 	j.share(e.shelf.extras)

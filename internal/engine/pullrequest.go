@@ -31,8 +31,11 @@ func (c *change) describePullRequest() {
 			description += "  It changes these tests or parts of the check: " + listed(u.ChangedTests) + ".\n"
 		}
 	}
+	for _, finding := range cmp.Or(g.Review, &status.Review{}).Findings {
+		description += "- The reviewer found: " + text.Squeeze(finding) + "\n"
+	}
 	for _, q := range g.Unasked {
-		description += fmt.Sprintf("- Not asked: %s Assumed: %s\n", text.Squeeze(q.Text), text.Squeeze(cmp.Or(q.Assumed, "not said")))
+		description += fmt.Sprintf("- Not asked: %s Assumed: %s\n", text.Squeeze(strings.TrimPrefix(q.Unit+": "+q.Text, ": ")), text.Squeeze(cmp.Or(q.Assumed, "not said")))
 	}
 	c.Write(file, description+dissentsInMarkdown(g.Dissents))
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,12 +44,12 @@ func (c *change) startTrack(t *history.Track) {
 }
 
 func (c *change) rebase(t *history.Track) error {
-	tree, conflicts, err := c.engine.repo.Merge(t.Base, c.visit.Tip, t.Tree)
+	tree, marked, unmarked, err := c.engine.repo.Reconcile(t.Base, c.visit.Tip, t.Tree)
 	if err != nil {
 		return err
 	}
-	c.note(audit.New(audit.MergeDispatchInvoked).With(history.BoltField, c.boltName(t)).With("Practices section excerpt", "none").Maybe("Conflicts", strings.Join(conflicts, ", ")),
-		history.Fact{Unit: t.Name, Rebased: &history.Rebased{Base: c.visit.Tip, Tree: tree, Conflicts: conflicts}})
+	c.note(audit.New(audit.MergeDispatchInvoked).With(history.BoltField, c.boltName(t)).With("Practices section excerpt", "none").Maybe("Conflicts", strings.Join(slices.Concat(marked, unmarked), ", ")),
+		history.Fact{Unit: t.Name, Rebased: &history.Rebased{Base: c.visit.Tip, Tree: tree, Conflicts: marked, Unmarked: unmarked}})
 	return nil
 }
 
@@ -71,6 +72,9 @@ func (c *change) finish(t *history.Track) error {
 	if t.Tree == t.Base {
 		c.note(c.unitEntry(audit.UnitCompleted, t), finished)
 	} else {
+		if moved, err := c.takeInBranch(); err != nil || moved {
+			return err // The track must meet the new tip first.
+		}
 		if err := c.merge(t, finished.Finished); err != nil {
 			return err
 		}

@@ -68,6 +68,14 @@ func deflate(data []byte) []byte {
 	return out.Bytes()
 }
 
+const identity = "Conductor <conductor@localhost>"
+
+// ByConductor reports whether the body of a commit is one that [Objects.Commit] made.
+func ByConductor(commit []byte) bool {
+	header, _, _ := bytes.Cut(commit, []byte("\n\n"))
+	return bytes.Contains(header, []byte("\ncommitter "+identity))
+}
+
 // Commit stores a commit by Conductor. The same arguments give the same id.
 func (o Objects) Commit(tree, message string, at time.Time, parents ...string) (string, error) {
 	body := "tree " + tree + "\n"
@@ -76,7 +84,7 @@ func (o Objects) Commit(tree, message string, at time.Time, parents ...string) (
 			body += "parent " + parent + "\n"
 		}
 	}
-	who := fmt.Sprintf("Conductor <conductor@localhost> %d +0000", max(at.Unix(), 0))
+	who := fmt.Sprintf("%s %d +0000", identity, max(at.Unix(), 0))
 	return o.Write("commit", fmt.Appendf(nil, "%sauthor %s\ncommitter %s\n\n%s\n", body, who, who, strings.ReplaceAll(message, "\x00", "")))
 }
 

@@ -19,6 +19,7 @@ const (
 	Start
 	Defer
 	Rebase
+	TakeIn
 	Halt
 	Finish
 	Ask
@@ -63,6 +64,8 @@ func (v *Visit) Agenda(p Policy) []Move {
 		return []Move{{Action: SkipStage}}
 	case v.Gate != nil:
 		return nil
+	case len(v.mended) > 0:
+		return []Move{{Action: TakeIn, Track: v.mended[0]}}
 	}
 	moves, asks, held := v.beforeBolts(p)
 	if !held {

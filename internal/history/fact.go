@@ -27,6 +27,7 @@ type Fact struct {
 	// Acting is the place of an act that is about to be sent, and must never be sent again.
 	Acting   string    `json:"acting,omitempty"`
 	Rebased  *Rebased  `json:"rebased,omitempty"`
+	TookIn   *TookIn   `json:"took_in,omitempty"`
 	Checked  *Checked  `json:"checked,omitempty"`
 	Sensed   *Sensed   `json:"sensed,omitempty"`
 	Halted   bool      `json:"halted,omitempty"`
@@ -142,9 +143,21 @@ type Answered struct {
 
 // Rebased moves a track's source onto the branch's tip.
 type Rebased struct {
-	Base      string   `json:"base"`
-	Tree      string   `json:"tree"`
+	Base string `json:"base"`
+	Tree string `json:"tree"`
+	// Conflicts hold both sides between markers. Unmarked conflict in a way that markers cannot show.
 	Conflicts []string `json:"conflicts,omitempty"`
+	Unmarked  []string `json:"unmarked,omitempty"`
+}
+
+// TookIn brings in a person's own changes. What is empty stays as it is.
+type TookIn struct {
+	WorkingTree string `json:"working_tree,omitempty"`
+	Tip         string `json:"tip,omitempty"`
+	// Track is the unit's new base and source.
+	Track *Merge `json:"track,omitempty"`
+	// Repairs marks the look that follows an answer to a failure.
+	Repairs bool `json:"repairs,omitempty"`
 }
 
 // Checked is the referee's word on one tree.
@@ -185,6 +198,9 @@ type Revised struct {
 	// TakesIn is the user's newer working tree, and Tree the first unit's source with it merged in.
 	TakesIn string `json:"takes_in,omitempty"`
 	Tree    string `json:"tree,omitempty"`
+	// Conflicts and Unmarked are those of that tree, as in [Rebased].
+	Conflicts []string `json:"conflicts,omitempty"`
+	Unmarked  []string `json:"unmarked,omitempty"`
 }
 
 // Opened is a gate.

@@ -90,7 +90,7 @@ func (w *world) decide() (completed bool) {
 			w.Fatalf("unit %s is at a gate with %v, and %d objections became %+v", t.Name, lacks, w.objections[t.Name], dissents)
 		}
 	}
-	if t := pick(w, w.Covered(w.Gate.Bolt)...); w.chance(15) && t.Finished {
+	if t := pick(w, w.Covered(w.Gate.Bolt)...); w.chance(15) && w.SkippedNeeds([]string{t.Name}) == nil {
 		w.merged[t.Name] = 0
 		w.Apply(Fact{Revised: &Revised{Units: []string{t.Name}}})
 		return false
@@ -103,7 +103,7 @@ func (w *world) make(m Move) {
 	f := Fact{Unit: cmp.Or(m.Track, &Track{}).Name}
 	if t := m.Track; m.Job() && w.places[m.Place] {
 		w.Fatalf("the place %s is used twice", m.Place)
-	} else if m.Action == Start && slices.ContainsFunc(t.needs, func(need *Track) bool { return !need.Finished }) {
+	} else if m.Action == Start && slices.ContainsFunc(t.needs, func(need *Track) bool { return !need.Finished && len(need.Merges) == 0 }) {
 		w.Fatalf("%s starts before its dependencies have merged", t.Name)
 	} else if m.Action == Finish && t.Tree != t.Base {
 		if w.merged[t.Name]++; !w.green[t.Tree] || t.Base != w.Tip || w.merged[t.Name] > 1 {
@@ -120,6 +120,8 @@ func (w *world) make(m Move) {
 		f.Checked = &Checked{Tree: m.Track.Tree, Green: w.green[m.Track.Tree]}
 	case m.Action == Rebase:
 		f.Rebased = &Rebased{Base: w.Tip, Tree: w.tree(), Conflicts: pick(w, nil, nil, nil, []string{"file"})}
+	case m.Action == TakeIn:
+		f.TookIn = &TookIn{Repairs: true, Tip: pick(w, "", w.tree())}
 	case m.Action == Ask:
 		if w.Mode == Autonomous && m.Question.Topic != Failure {
 			w.Fatalf("an autonomous swarm asks: %s", m.Question.Text)

@@ -62,6 +62,7 @@ func (v *Visit) answer(a Answered) {
 		if v.goOnRed = a.Choice == "A"; !v.goOnRed {
 			v.Baseline = nil
 			v.baseline.Number++
+			v.awaitRepairs(nil)
 		}
 	case Failure:
 		v.settleFailure(t, a.Answer)
@@ -84,6 +85,7 @@ func (v *Visit) settleFailure(t *Track, a topology.Answer) {
 			try.Note = cmp.Or(a.Words, try.Note)
 			t.tries[step.Agent] = try
 		}
+		v.awaitRepairs(t)
 		return
 	}
 	reason := "Skipped by the person after it failed. " + t.Failure(0)
@@ -94,10 +96,19 @@ func (v *Visit) settleFailure(t *Track, a topology.Answer) {
 		t.Skipped = reason
 		return
 	}
-	t.Skipped = reason
+	if t.Skipped = reason; len(t.Merges) > 0 {
+		t.Skipped = "Only its revision was skipped: the code that it merged before is part of this work. " + t.Failure(0)
+		return
+	}
 	for _, name := range swarm.Dependants(v.Units(), t.Name) {
 		if dependant := v.byUnit[name]; !dependant.Over() {
-			dependant.Skipped = "It depends on " + t.Name + ", which was skipped."
+			dependant.Skipped, dependant.orphaned = "It depends on "+t.Name+", which was skipped.", true
 		}
+	}
+}
+
+func (v *Visit) awaitRepairs(t *Track) {
+	if v.Source != "" {
+		v.mended = append(v.mended, t)
 	}
 }

@@ -51,6 +51,8 @@ type Track struct {
 	Merges     []Finished
 	// Conflicts are the files that hold conflict markers for the lead to resolve.
 	Conflicts []string
+	// Contested are the files whose conflicts no markers could show.
+	Contested []string
 	// RoundTwo holds each objector's report from the second round.
 	RoundTwo map[string]topology.Report
 
@@ -64,6 +66,7 @@ type Track struct {
 	passed     bool // The source has passed the check since its last edit.
 	sensed     bool
 	queued     int
+	orphaned   bool // It is skipped only because a dependency is.
 	takesIn    string
 	handedTree string
 	handedBase string
@@ -103,6 +106,9 @@ func (t *Track) Idle() bool { return t.Skipped == noArtifacts }
 // Over reports whether the track needs no more work.
 func (t *Track) Over() bool { return t.Finished || t.Skipped != "" }
 
+// missing reports whether the unit was skipped with none of its code merged.
+func (t *Track) missing() bool { return t.Skipped != "" && len(t.Merges) == 0 }
+
 // Paths returns the files that the lead may write, those that it owes first.
 func (t *Track) Paths() []string {
 	paths := slices.Concat(t.Owed, t.Optional)
@@ -136,7 +142,7 @@ func (t *Track) Failure(retries int) string {
 }
 
 func (t *Track) reopen() {
-	t.Started, t.Finished, t.Approved, t.Skipped, t.queued = false, false, false, "", 0
+	t.Started, t.Finished, t.Approved, t.Skipped, t.queued, t.orphaned = false, false, false, "", 0, false
 }
 
 func (t *Track) resetFailures() {
@@ -191,10 +197,23 @@ func (t *Track) fail(f *Failed) {
 }
 
 func (t *Track) rebase(r *Rebased) {
-	t.Base, t.Tree, t.Conflicts, t.current = r.Base, r.Tree, r.Conflicts, true
-	if len(r.Conflicts) > 0 {
-		t.sendBack("Your source conflicts with work that merged first. These files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " + strings.Join(r.Conflicts, "\n- "))
+	t.Base, t.Tree, t.current = r.Base, r.Tree, true
+	if how := t.meetConflicts(r.Conflicts, r.Unmarked, "you"); how != "" {
+		t.sendBack("Your source conflicts with work that merged first." + how)
 	}
+}
+
+// meetConflicts returns what the lead is told about them. Unmarked files stand as the one that is named left them.
+func (t *Track) meetConflicts(marked, unmarked []string, leftBy string) (how string) {
+	t.Conflicts, t.Contested = marked, append(t.Contested, unmarked...)
+	if len(marked) > 0 {
+		how += "\nThese files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " + strings.Join(marked, "\n- ")
+	}
+	if len(unmarked) > 0 {
+		how += "\nMarkers cannot show the conflict in these files, since they are binary, or one side deleted or moved them. They stand as " + leftBy +
+			" left them, and the commit HEAD~1 has the other side; make each serve both:\n- " + strings.Join(unmarked, "\n- ")
+	}
+	return how
 }
 
 func (t *Track) check(c *Checked) {

@@ -30,6 +30,8 @@ type Visit struct {
 	Learnings []learning.Candidate
 	// Tip is the source with every finished track in it, and Landed the tree that the working tree last matched.
 	Tip, Landed string
+	// Landings are the changes that this visit's gates have made to the working tree.
+	Landings []Merge
 	// Mode is Autonomous, Gated or, until a person has chosen, empty.
 	Mode     string
 	Baseline *Checked
@@ -47,6 +49,7 @@ type Visit struct {
 	byUnit   map[string]*Track
 	baseline Attempt
 	goOnRed  bool
+	mended   []*Track        // Those whose failure a person may have mended. Nil stands for the baseline.
 	clock    int             // Counts facts, to order the merge queue.
 	reds     map[string]bool // Trees that failed the check.
 }
@@ -79,6 +82,8 @@ func (v *Visit) Apply(f Fact) {
 		if f.Failed.Severity != Free {
 			v.Baseline = &Checked{Output: f.Failed.Reason}
 		}
+	case f.TookIn != nil:
+		v.takeIn(v.byUnit[f.Unit], f.TookIn)
 	case f.Revised != nil:
 		v.revise(f.Revised)
 	case f.Opened != nil:
@@ -183,6 +188,16 @@ func (v *Visit) accept(t *Track, a *Accepted) {
 	}
 }
 
+func (v *Visit) takeIn(t *Track, taken *TookIn) {
+	v.Landed, v.Tip = cmp.Or(taken.WorkingTree, v.Landed), cmp.Or(taken.Tip, v.Tip)
+	if taken.Repairs && len(v.mended) > 0 {
+		v.mended = v.mended[1:]
+	}
+	if taken.Track != nil && t != nil {
+		t.Base, t.Tree, t.passed = taken.Track.From, taken.Track.To, false
+	}
+}
+
 func (v *Visit) revise(r *Revised) {
 	if v.Gate != nil && !r.Guard {
 		v.Seen, v.Repairs = v.Shown, 0
@@ -199,17 +214,40 @@ func (v *Visit) revise(r *Revised) {
 			t.reopen()
 		}
 		t.resetFailures()
+		feedback := r.Feedback
 		if i == 0 && r.Tree != "" {
 			t.takesIn, t.handedTree, t.handedBase = r.TakesIn, r.Tree, v.Tip
+			feedback += "\n\nThe person's own edits conflict with this work. Keep what they meant." + t.meetConflicts(r.Conflicts, r.Unmarked, "the person")
 		}
-
 		switch {
 		case r.Kind != "":
 			t.Ensemble.Repeat(r.Kind, r.Agent, r.Feedback)
 		case t.Steps > 0 || t.Adopted:
-			t.Ensemble.Revise(r.Feedback)
+			t.Ensemble.Revise(feedback)
 		}
 	}
+	for revived := true; revived; {
+		revived = false
+		for _, t := range v.Tracks {
+			if t.orphaned && !slices.ContainsFunc(t.needs, (*Track).missing) {
+				t.reopen()
+				revived = true
+			}
+		}
+	}
+}
+
+// SkippedNeeds names the skipped Bolts that these would need, in order to be built.
+func (v *Visit) SkippedNeeds(units []string) (needs []string) {
+	for open := slices.Clone(units); v.Bolts() && len(open) > 0; open = open[1:] {
+		t := v.byUnit[open[0]]
+		for _, need := range t.needs {
+			if t.orphaned && need.missing() && !slices.Contains(units, need.Name) && !slices.Contains(needs, need.Name) {
+				needs, open = append(needs, need.Name), append(open, need.Name)
+			}
+		}
+	}
+	return needs
 }
 
 func (v *Visit) open(o *Opened) {
@@ -224,8 +262,8 @@ func (v *Visit) approve(a *Approved) {
 	for _, t := range v.Tracks {
 		t.Approved = t.Finished
 	}
-	if a.Landed {
-		v.Landed = v.Tip
+	if a.Landed && v.Landed != v.Tip {
+		v.Landed, v.Landings = v.Tip, append(v.Landings, Merge{v.Landed, v.Tip})
 	}
 	v.Gate, v.Seen = nil, v.Shown
 }

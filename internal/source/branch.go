@@ -3,8 +3,9 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,35 +13,75 @@ import (
 )
 
 // Commit puts a tree into a commit of the whole repository, on top of parent or, with no parent, of HEAD.
-// All that stands outside the project's source is as in HEAD, so the commit suits a pull request.
+// All that stands outside the project's source is as in that parent, so the commit suits a pull request.
 func (r *Repo) Commit(tree, message string, at time.Time, parent string) (string, error) {
-	if record := r.Resolve("HEAD:" + r.prefix + recordDir); record != "" {
-		var err error
-		if tree, err = r.Edit(tree, map[string]git.Entry{recordDir: {Mode: git.Folder, ID: record}}); err != nil {
-			return "", err
+	parent = cmp.Or(parent, r.Resolve("HEAD"))
+	return r.commitOn(tree, message, at, parent, parent)
+}
+
+// CommitWithHead is Commit for a tree that holds all of HEAD's changes, so that HEAD is a parent too.
+// With any other tree, merging the commit would undo those changes.
+func (r *Repo) CommitWithHead(tree, message string, at time.Time, parent string) (string, error) {
+	switch head := r.Resolve("HEAD"); {
+	case head == "" || parent == "" || r.descends(parent, head):
+		return r.Commit(tree, message, at, parent)
+	default:
+		return r.commitOn(tree, message, at, head, parent, head)
+	}
+}
+
+// commitOn takes all that is not the project's source from the commit surround.
+func (r *Repo) commitOn(tree, message string, at time.Time, surround string, parents ...string) (_ string, err error) {
+	whole := ""
+	if surround != "" {
+		whole = r.Resolve(surround + "^{tree}")
+		if record := r.Resolve(whole + ":" + r.prefix + recordDir); record != "" {
+			tree, err = r.Edit(tree, map[string]git.Entry{recordDir: {Mode: git.Folder, ID: record}})
 		}
 	}
-	if r.prefix != "" {
-		var err error
-		if tree, err = r.Edit(r.Resolve("HEAD^{tree}"), map[string]git.Entry{strings.TrimSuffix(r.prefix, "/"): {Mode: git.Folder, ID: tree}}); err != nil {
-			return "", err
+	if r.prefix != "" && err == nil {
+		tree, err = r.Edit(whole, map[string]git.Entry{strings.TrimSuffix(r.prefix, "/"): {Mode: git.Folder, ID: tree}})
+	}
+	if err != nil || len(parents) == 1 && whole == tree {
+		return parents[0], err
+	}
+	return r.objects.Commit(tree, message, at, parents...)
+}
+
+// Branch returns the commit of a branch or, in a clone that has only fetched it, of a remote's.
+func (r *Repo) Branch(name string) string {
+	if commit := r.Resolve("refs/heads/" + name); commit != "" {
+		return commit
+	}
+	fetched, _ := r.git.Run("for-each-ref", "--count=1", "--format=%(objectname)", "refs/remotes/*/"+name)
+	return fetched
+}
+
+// maxAdditions is how many commits of a person's are looked through for the work that they build on.
+const maxAdditions = 200
+
+// Additions returns the change that a person has committed on a ref, on top of a commit by Conductor or of a known tree.
+func (r *Repo) Additions(ref string, known []string) (from, to string, err error) {
+	for range maxAdditions {
+		id, body, err := r.reader.Read(ref)
+		if err != nil {
+			break
 		}
+		ours := git.ByConductor(body)
+		if ours && to == "" {
+			break
+		}
+		from, err = r.projectOf(id)
+		if to = cmp.Or(to, from); err != nil || ours || slices.Contains(known, from) {
+			return from, to, err
+		}
+		ref = id + "^"
 	}
-	head := r.Resolve("HEAD")
-	parents := []string{cmp.Or(parent, head)}
-	if parent != "" && head != "" && !r.descends(parent, head) {
-		parents = append(parents, head)
-	}
-	if len(parents) == 1 && parents[0] != "" && r.Resolve(parents[0]+"^{tree}") == tree {
-		return parents[0], nil
-	}
-	commit, err := r.objects.Commit(tree, message, at, parents...)
-	r.lineage = [2]string{commit, head}
-	return commit, err
+	return "", "", nil
 }
 
 func (r *Repo) descends(commit, ancestor string) bool {
-	if commit == ancestor || r.lineage == [2]string{commit, ancestor} {
+	if commit == ancestor {
 		return true
 	}
 	_, err := r.git.Run("merge-base", "--is-ancestor", ancestor, commit)
@@ -64,10 +105,14 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	return err
 }
 
-// CheckedOut reports whether a working tree has the branch checked out, so that moving it would pull the ground from under it.
+// CheckedOut reports whether any working tree has the branch checked out, so that moving it would pull the ground from under it.
 func (r *Repo) CheckedOut(ref string) bool {
-	head, _ := os.ReadFile(filepath.Join(filepath.Dir(r.index), "HEAD"))
-	return strings.TrimSpace(string(head)) == "ref: "+ref
+	common := os.DirFS(r.common)
+	linked, _ := fs.Glob(common, "worktrees/*/HEAD")
+	return slices.ContainsFunc(append(linked, "HEAD"), func(file string) bool {
+		head, _ := fs.ReadFile(common, file)
+		return strings.TrimSpace(string(head)) == "ref: "+ref
+	})
 }
 
 // Recover makes sure that a tree is there. In another clone it must first be cut out of a fetched commit.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,13 +12,15 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/git"
+	"github.com/conductor/conductor/internal/stamp"
+	"github.com/conductor/conductor/internal/text"
 )
 
 // ConflictError names the files in which the user's own edits and the intent's code disagree.
 type ConflictError struct{ Files []string }
 
 func (e *ConflictError) Error() string {
-	return "your working tree and the intent's code both changed " + strings.Join(e.Files, ", ")
+	return "your working tree and the intent's code both changed " + text.Clip(strings.Join(slices.Compact(e.Files), ", "), 2000)
 }
 
 // Landing returns what a three-way merge would change in the working tree, and the tree that it would leave.
@@ -33,6 +36,9 @@ func (r *Repo) Landing(from, to string) (changes []Change, merged string, err er
 		}
 	}
 	if err == nil && len(conflicts) > 0 {
+		for i, file := range conflicts {
+			conflicts[i] = setAside.ReplaceAllString(file, "")
+		}
 		err = &ConflictError{conflicts}
 	}
 	return changes, merged, err
@@ -44,8 +50,14 @@ func (r *Repo) unseen(changes []Change) ([]string, error) {
 	var unseen []string
 	var known []Change
 	var paths []byte
+	leaving := map[string]bool{}
+	for _, c := range changes {
+		leaving[c.Path] = c.To.ID == ""
+	}
 	for _, c := range changes {
 		switch info, err := os.Lstat(filepath.Join(r.git.Dir, c.Path)); {
+		case c.To.ID != "" && c.To.Mode != git.Submodule && (err != nil || info.IsDir()):
+			unseen = append(unseen, slices.DeleteFunc(r.inTheWay(c.Path), func(file string) bool { return leaving[file] })...)
 		case err != nil || info.IsDir():
 		case c.From.ID == "":
 			unseen = append(unseen, c.Path)
@@ -63,6 +75,23 @@ func (r *Repo) unseen(changes []Change) ([]string, error) {
 		}
 	}
 	return unseen, err
+}
+
+// inTheWay lists what keeps a file from being made: a file where it needs a folder, or those in a folder of its name.
+func (r *Repo) inTheWay(file string) []string {
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if found := stamp.Of(filepath.Join(r.git.Dir, dir)); found.Exists() && !found.Folder() {
+			return []string{dir}
+		}
+	}
+	var files []string
+	_ = fs.WalkDir(os.DirFS(r.git.Dir), file, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && !entry.IsDir() {
+			files = append(files, name)
+		}
+		return nil
+	})
+	return files
 }
 
 func (r *Repo) blob(id string) string {
@@ -122,10 +151,31 @@ func (r *Repo) moveIn(changes []Change, staged string) error {
 	}
 	for _, c := range changes {
 		if c.To.ID != "" {
-			if err := cmp.Or(root.MkdirAll(path.Dir(c.Path), 0o777), root.Rename(path.Join(staged, c.Path), c.Path)); err != nil {
+			if err := replace(root, c, path.Join(staged, c.Path)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// replace puts a staged file in its place. One that was private stays so.
+func replace(root *os.Root, c Change, staged string) error {
+	switch old, err := root.Lstat(c.Path); {
+	case err != nil:
+		return cmp.Or(root.MkdirAll(path.Dir(c.Path), 0o777), root.Rename(staged, c.Path))
+	case old.IsDir(): // It holds only empty folders by now.
+		return cmp.Or(root.RemoveAll(c.Path), root.Rename(staged, c.Path))
+	case old.Mode().IsRegular() && c.To.Mode != git.Link:
+		mode := old.Mode().Perm()
+		if c.To.Mode != c.From.Mode {
+			if mode &^= 0o111; c.To.Mode == git.Executable {
+				mode |= mode & 0o444 >> 2
+			}
+		}
+		if err := root.Chmod(staged, mode); err != nil {
+			return err
+		}
+	}
+	return root.Rename(staged, c.Path)
 }

@@ -25,24 +25,25 @@ type Repo struct {
 	top     string
 	prefix  string // The project's folder within the repository, with a closing slash.
 	index   string
+	common  string // The git folder that all working trees share.
 
 	snapshot struct{ signs, tree string }
 	past     struct{ head, commit, tree string }
-	lineage  [2]string // The last commit made, and the HEAD that it descends from.
 }
 
 // Open finds the project's repository.
 func Open(project string) (*Repo, error) {
 	r := &Repo{git: git.Repo{Dir: project}}
-	out, err := r.git.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--git-path", "index", "--show-object-format", "--show-prefix")
+	out, err := r.git.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--git-path", "index", "--git-common-dir", "--show-object-format", "--show-prefix")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
 	}
 	lines := strings.Split(out, "\n")
-	if err != nil || len(lines) != 5 {
+	if err != nil || len(lines) != 6 {
 		return nil, cmp.Or(err, errors.New("git gave an answer that is not understood; install git 2.38 or newer"))
 	}
-	r.top, r.objects, r.index, r.prefix = lines[0], git.Objects{Dir: lines[1], SHA256: lines[3] == "sha256"}, lines[2], lines[4]
+	r.top, r.index, r.common, r.prefix = lines[0], lines[2], lines[3], lines[5]
+	r.objects = git.Objects{Dir: lines[1], SHA256: lines[4] == "sha256"}
 	if r.prefix != "" {
 		if _, err := r.git.Run("check-ignore", "-q", "."); err == nil {
 			return nil, ErrNoRepository

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,4 +92,48 @@ func (r *Repo) Merge(base, ours, theirs string) (tree string, conflicts []string
 		return "", nil, err
 	}
 	return fields[0], fields[1:], nil
+}
+
+// Reconcile is Merge for a tree that somebody is to resolve. A file whose conflict no markers can show, such as a
+// binary or a deleted one, stands as in theirs, so that each side can be found.
+func (r *Repo) Reconcile(base, ours, theirs string) (tree string, marked, unmarked []string, err error) {
+	tree, conflicts, err := r.Merge(base, ours, theirs)
+	for _, file := range conflicts {
+		if HasMarkers(r.Read(tree, file)) {
+			marked = append(marked, file)
+		} else {
+			unmarked = append(unmarked, file)
+		}
+	}
+	if unmarked == nil {
+		return tree, marked, nil, err
+	}
+	changes, err := r.Changes(tree, theirs)
+	entries := map[string]git.Entry{}
+	for _, changed := range changes {
+		if slices.Contains(unmarked, changed.Path) && !setAside.MatchString(changed.Path) {
+			entries[changed.Path] = changed.To
+		}
+	}
+	if err == nil {
+		tree, err = r.Edit(tree, entries)
+	}
+	return tree, marked, unmarked, err
+}
+
+// setAside ends the name that git gives a file whose place a folder has taken.
+var setAside = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
+
+// HasMarkers reports whether a file holds a conflict.
+func HasMarkers(content string) bool { return strings.Contains("\n"+content, "\n<<<<<<< ") }
+
+// Lacks reports whether a tree has nothing of the change between two others.
+func (r *Repo) Lacks(tree, from, to string) (bool, error) {
+	wanted, wantedErr := r.Changes(from, to)
+	present, err := r.Changes(from, tree)
+	changed := map[string]bool{}
+	for _, c := range present {
+		changed[c.Path] = true
+	}
+	return !slices.ContainsFunc(wanted, func(c Change) bool { return changed[c.Path] }), cmp.Or(wantedErr, err)
 }

@@ -106,6 +106,9 @@ func (g *Gate) addTrack(r *record.Record, v *history.Visit, t *history.Track) {
 	for _, q := range t.Ensemble.Unasked() {
 		g.Unasked = append(g.Unasked, Unasked{t.Name, q.Agent, q.Text, q.Assumed})
 	}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(t.Contested))) {
+		g.Notes = append(g.Notes, "Two changes to "+file+" could not be merged, and a lead has chosen between them.")
+	}
 	g.Sensors = append(g.Sensors, t.Readings...)
 	if review, _ := t.Ensemble.Review(); review != nil && t.Skipped == "" {
 		prefix := ""

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/git"
 	"github.com/conductor/conductor/internal/stamp"
 	"github.com/conductor/conductor/internal/text"
 )
@@ -43,6 +45,7 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 			result.Dropped = append(result.Dropped, file)
 		}
 	}
+	result.Dropped = append(result.Dropped, v.inSubmodules(source)...)
 	source, err := v.differing(source)
 	if !d.Writable || err != nil {
 		result.Dropped = append(result.Dropped, source...)
@@ -61,10 +64,32 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 	return nil
 }
 
+// inSubmodules picks the new files that git does not look at, since they lie in a submodule.
+func (v *View) inSubmodules(changed []string) (files []string) {
+	if len(changed) == 0 || !stamp.Of(v.Dir+"/.gitmodules").Exists() {
+		return nil
+	}
+	entries, _ := v.git().Paths(nil, "ls-files", "-z", "--stage") // The listing that follows reports a failure.
+	for _, entry := range entries {
+		if _, folder, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, git.Submodule) {
+			files = append(files, slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
+				return !strings.HasPrefix(file, folder+"/") || v.tracker.folders[file] != nil
+			})...)
+		}
+	}
+	return files
+}
+
 // differing keeps the paths, of a sorted list, that differ from the source and are not ignored.
 func (v *View) differing(changed []string) ([]string, error) {
 	if len(changed) == 0 {
 		return nil, nil
+	}
+	// A scaffolder's own repository would hide its files from git.
+	for _, file := range changed {
+		if path.Base(file) == ".git" {
+			_ = v.root.RemoveAll(file)
+		}
 	}
 	listed, err := v.git().Paths(nil, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
 	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(listed, func(file string) bool {
