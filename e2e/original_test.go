@@ -81,6 +81,15 @@ func TestTheOriginalsRecordsOpenAndGoOn(t *testing.T) {
 	}
 }
 
+func TestAnAmendmentReachesWhatTheOriginalCompleted(t *testing.T) {
+	sample := given(t, "AIDLC_SAMPLES") + "/v8-in-construction/aidlc"
+	p := newProject(t, builtin)
+	must(t, os.CopyFS(p.dir+"/aidlc", os.DirFS(sample)))
+	p.decide("amend", "requirements-analysis", "add refunds")
+	has(t, p.decide("approve"), "Gate: units-generation")
+	has(t, p.seen("units-generation.aidlc-architect-agent.revise.1", "task"), "requirements.md")
+}
+
 func TestStageThatThePackLacksNamesTheSetting(t *testing.T) {
 	p := newProject(t, "", inline, second)
 	p.begin()

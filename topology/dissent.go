@@ -43,10 +43,12 @@ type Dissent struct {
 	Reason  string `json:"reason"`
 	// History tells each turn that the dissent took, oldest first.
 	History []string `json:"history,omitempty"`
+	// Passage is what the lead added to meet an accepted dissent or, if Removed is set, took out.
+	Passage string `json:"passage,omitempty"`
+	Removed bool   `json:"removed,omitempty"`
 
 	objection Objection
 	triage    Triage
-	removed   bool // The accepted passage was taken out, not put in.
 	route     route
 }
 

@@ -127,8 +127,11 @@ func (e *Ensemble) Revise(feedback string) {
 }
 
 // Repeat runs one step before all else that is due, because its result is missing or was refused.
+// Consent that was given, or asked for, and not yet acted on is asked for again afterwards.
 func (e *Ensemble) Repeat(kind Kind, agent, feedback string) {
-	e.todo = slices.DeleteFunc(e.todo, func(r round) bool { return r.kind == Review })
+	e.consented = e.consented && !e.due(Act)
+	e.questions = slices.DeleteFunc(e.questions, func(q *Question) bool { return q.Topic == Consent })
+	e.todo = slices.DeleteFunc(e.todo, func(r round) bool { return r.kind == Review || r.kind == Act })
 	rounds := []round{{kind: kind, agents: []string{agent}, feedback: feedback}}
 	if kind == Contribute && !e.due(Integrate) {
 		rounds = append(rounds, round{kind: pause}, solo(Integrate, e.stage.Lead))

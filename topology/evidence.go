@@ -31,11 +31,26 @@ func (e *Ensemble) Weigh(report Report, before, after string) Evidence {
 		}
 	}
 	for _, d := range e.dissents {
-		if d.Outcome == Accepted && strings.Contains(after, plain(d.triage.Passage)) == d.removed {
+		if d.Outcome == Accepted && !d.metBy(after) {
 			evidence.Undone = append(evidence.Undone, d.ID)
 		}
 	}
 	return evidence
+}
+
+const undone = "Accepted at first, but a later revision undid the change."
+
+// After returns a dissent of earlier work as it stands once the text of that work has changed.
+func (d Dissent) After(before, after string) Dissent {
+	if d.Outcome == Accepted && d.metBy(plain(before)) && !d.metBy(plain(after)) {
+		d.History = slices.Clone(d.History)
+		d.end(Maintained, undone)
+	}
+	return d
+}
+
+func (d *Dissent) metBy(work string) bool {
+	return strings.Contains(work, plain(d.Passage)) != d.Removed
 }
 
 var emphasis = strings.NewReplacer("*", "", "`", "")
@@ -50,7 +65,7 @@ func (e *Ensemble) noteEdit(o Outcome) {
 	}
 	for _, id := range o.Evidence.Undone {
 		if d := e.dissent(id); d != nil && d.Outcome == Accepted {
-			d.end(Maintained, "Accepted at first, but a later revision undid the change.")
+			d.end(Maintained, undone)
 		}
 	}
 	for _, triage := range o.Report.Triage {
@@ -58,10 +73,11 @@ func (e *Ensemble) noteEdit(o Outcome) {
 		if d == nil || d.Outcome != Maintained {
 			continue
 		}
-		d.triage, d.removed = triage, slices.Contains(o.Evidence.Removed, d.ID)
+		d.triage = triage
 		reason := "The lead did not accept it: " + orNoReason(triage.Reason)
 		if triage.As == string(Accepted) {
-			if d.removed || slices.Contains(o.Evidence.Added, d.ID) {
+			if removed := slices.Contains(o.Evidence.Removed, d.ID); removed || slices.Contains(o.Evidence.Added, d.ID) {
+				d.Passage, d.Removed = triage.Passage, removed
 				d.end(Accepted, "Accepted by the lead: "+orNoReason(triage.Reason))
 				continue
 			}

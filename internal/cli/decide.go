@@ -33,6 +33,15 @@ func (a *app) showMove(e *engine.Engine, before, after *status.Status) {
 			a.out.Line(terminal.Plain, fmt.Sprintf("  %s: was %s, now %s", stage.Slug, before.Stages[i].State, stage.State))
 		}
 	}
+	var moved []string
+	for i, unit := range after.Units {
+		if before != nil && before.Stage == after.Stage && i < len(before.Units) && before.Units[i].State != "pending" && unit.State == "pending" {
+			moved = append(moved, unit.Name)
+		}
+	}
+	if moved != nil {
+		a.out.Prose(terminal.Plain, "  ", fmt.Sprintf("%d of %d units go back: %s", len(moved), len(after.Units), strings.Join(moved, ", ")))
+	}
 	if after.Status == status.Running && e.Driven() {
 		a.out.Line(terminal.Plain, "The running conductor goes on with "+after.Stage+".")
 	} else {

@@ -32,11 +32,15 @@ func (a *app) log() *cobra.Command {
 					return a.transcript(r.Intent, delegation)
 				}
 				shards, err := r.Shards()
+				shown := 0
 				for _, entry := range audit.Merge(shards) {
 					wanted := len(events) == 0 || slices.ContainsFunc(events, func(event string) bool { return strings.EqualFold(event, string(entry.Event)) })
 					if wanted && (stage == "" || entry.Concerns(strings.ToLower(stage))) {
-						err = cmp.Or(err, a.printEntry(entry, asJSON))
+						shown, err = shown+1, cmp.Or(err, a.printEntry(entry, asJSON))
 					}
+				}
+				if shown == 0 && err == nil && !asJSON {
+					a.errs.Line(terminal.Plain, "No entry matches; `conductor log` shows the names of events and stages.")
 				}
 				return err
 			})

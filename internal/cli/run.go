@@ -132,6 +132,9 @@ func (a *app) printPlan(settings configs.Settings, request engine.Request) error
 		return err
 	}
 	a.out.Prose(terminal.Bold, "", cmp.Or(why, "What is left of "+e.ID()+":"))
+	if request.Text == "" && request.Scope != "" {
+		a.out.Prose(terminal.Plain, "", "This is the plan of a new intent. One that is under way would change only in the stages that lie ahead.")
+	}
 	a.out.Line(terminal.Faint, fmt.Sprintf("  %-26s %-9s %5s  %s", "stage", "mode", "steps", "lead"))
 	total := 0
 	for _, stage := range plan {

@@ -158,8 +158,7 @@ func (c *change) make(move history.Move) error {
 	case history.OpenGate:
 		return c.reachGate(move.Bolt)
 	case history.SkipStage:
-		c.Log(c.skipEntry(c.row, c.visit.SkipReason))
-		return c.moveOn(c.visit.Entered.How == history.Amend)
+		return c.skip(c.visit.SkipReason, func(unsigned *audit.Draft) *audit.Draft { return unsigned })
 	}
 	return nil
 }

@@ -54,12 +54,9 @@ func (c *change) beginStage(s *pack.Stage, found bool) error {
 	b := c.engine.outline(c.row, s)
 	b.Existing, b.AtGate = c.brownfield(), c.row.Mark == state.Awaiting
 	found = found || b.AtGate || c.visit.Entered.How == history.Keep || c.visit.Entered.How == history.Amend
-	prints := &status.Fingerprints{Record: c.Record}
-	for _, unit := range units {
-		plan := &history.TrackPlan{Unit: unit, Dir: c.StageDir(c.row, unit.Name), Reads: c.engine.reads(s, unit.Name, prints)}
-		plan.Owed, plan.Optional = s.Artifacts(unit.Kind)
-		c.adopt(plan, found)
-		if b.Plans = append(b.Plans, plan); plan.Adopted && !logged.Ours && b.MustChange {
+	b.Plans = c.planTracks(s, units)
+	for _, plan := range b.Plans {
+		if c.adopt(plan, found); plan.Adopted && !logged.Ours && b.MustChange {
 			b.Autonomy = strings.ToLower(c.State.Get("Construction Autonomy Mode"))
 		}
 	}
@@ -76,6 +73,16 @@ func (c *change) beginStage(s *pack.Stage, found bool) error {
 	}
 	c.note(audit.New(audit.GuardrailLoaded).With("Scope", c.row.Phase).With("Path", c.SpaceDir()+"/memory").With("Rule count", strconv.Itoa(rules)), history.Fact{Begun: b})
 	return nil
+}
+
+func (c *change) planTracks(s *pack.Stage, units []swarm.Unit) (plans []*history.TrackPlan) {
+	prints := &status.Fingerprints{Record: c.Record}
+	for _, unit := range units {
+		plan := &history.TrackPlan{Unit: unit, Dir: c.StageDir(c.row, unit.Name), Reads: c.engine.reads(s, unit.Name, prints)}
+		plan.Owed, plan.Optional = s.Artifacts(unit.Kind)
+		plans = append(plans, plan)
+	}
+	return plans
 }
 
 // outline is the part of a visit's plan that comes from the pack.
@@ -148,19 +155,27 @@ func (e *Engine) artifactPath(artifact, unit string) string {
 	return e.StageDir(row, unit) + "/" + pack.FileName(artifact)
 }
 
-// reads returns the fingerprint of each input of a stage that exists. Outside a unit, that means those of every unit.
+// reads returns the fingerprint of each input of a stage that exists.
 func (e *Engine) reads(s *pack.Stage, unit string, prints *status.Fingerprints) map[string]string {
 	reads := map[string]string{}
 	for _, input := range s.Consumes {
-		units := []string{unit}
-		if producer := e.pack.Producer(input.Artifact); unit == "" && producer != nil && producer.PerUnit() {
-			units = append(units, e.record.Units(producer.Phase)...)
-		}
-		for _, unit := range units {
-			if file := e.artifactPath(input.Artifact, unit); file != "" && stamp.Of(e.Abs(file)).Exists() {
-				reads[file] = prints.Of(file)
-			}
+		for _, file := range e.inputFiles(input.Artifact, unit) {
+			reads[file] = prints.Of(file)
 		}
 	}
 	return reads
+}
+
+// inputFiles lists what exists of an artifact. Outside a unit, that means that of every unit.
+func (e *Engine) inputFiles(artifact, unit string) (files []string) {
+	units := []string{unit}
+	if producer := e.pack.Producer(artifact); unit == "" && producer != nil && producer.PerUnit() {
+		units = append(units, e.record.Units(producer.Phase)...)
+	}
+	for _, unit := range units {
+		if file := e.artifactPath(artifact, unit); file != "" && stamp.Of(e.Abs(file)).Exists() {
+			files = append(files, file)
+		}
+	}
+	return files
 }

@@ -41,7 +41,14 @@ func readDocuments(files []string) (map[string]string, error) {
 
 func (c *change) bringIn(documents map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(documents)) {
-		c.writeLogged(c.InputsDir()+"/"+name, documents[name], "brought in by the person")
+		file := c.InputsDir() + "/" + name
+		for n := 2; ; n++ {
+			if known, err := c.Bytes(file); err != nil || string(known) == documents[name] {
+				break
+			}
+			file = fmt.Sprintf("%s/%d-%s", c.InputsDir(), n, name)
+		}
+		c.writeLogged(file, documents[name], "brought in by the person")
 	}
 }
 

@@ -25,8 +25,7 @@ func (e *Engine) Skip(person Person, reason string) error {
 		if err != nil {
 			return err
 		}
-		c.Log(proof.sign(c.skipEntry(c.row, reason)))
-		return c.moveOn(c.visit.Entered.How == history.Amend)
+		return c.skip(reason, proof.sign)
 	})
 }
 

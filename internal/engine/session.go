@@ -33,6 +33,9 @@ func (c *change) setScope(name string) error {
 	if name == "" || strings.EqualFold(name, old) {
 		return nil
 	}
+	if strings.EqualFold(name, AutoScope) {
+		return Misuse("only a new intent can have its stages proposed; name a scope, or move about with `conductor skip` and `conductor jump`")
+	}
 	scope, err := c.engine.pack.Scope(name)
 	if err != nil {
 		return misuse{err}

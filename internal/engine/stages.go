@@ -8,7 +8,6 @@ import (
 	"github.com/conductor/conductor/internal/history"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/state"
-	"github.com/conductor/conductor/internal/status"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -17,7 +16,7 @@ func (c *change) moveOn(amending bool) error {
 	ended := c.row
 	next, remains := c.State.After(ended.Slug)
 	if amending {
-		for _, stale := range status.StaleStages(c.Record) {
+		for _, stale := range c.outdated() {
 			if at := c.State.Index(stale.Stage); at > c.State.Index(ended.Slug) && (!remains || at < c.State.Index(next.Slug)) {
 				row, _ := c.State.Row(stale.Stage)
 				c.startStage(row, history.Entered{How: history.Amend, Units: stale.Units, Feedback: inputsChanged(stale.Changed)})
@@ -36,10 +35,6 @@ func (c *change) moveOn(amending bool) error {
 	}
 	c.complete()
 	return nil
-}
-
-func inputsChanged(files []string) string {
-	return "These inputs have changed since this work was done. Read them again, and bring the work into line with them:\n- " + strings.Join(files, "\n- ")
 }
 
 func (c *change) complete() {
@@ -67,42 +62,19 @@ func (c *change) startStage(row state.Row, how history.Entered) {
 		lead = cmp.Or(s.Lead, lead)
 	}
 	c.State.Set("Active Agent", lead)
-
-	if earlier, err := c.Visit(row.Slug); err == nil && (how.How == history.Keep || how.How == history.Amend) {
-		how.Dissents = map[string][]topology.Dissent{}
-		for _, t := range earlier.Tracks {
-			how.Dissents[t.Name] = earlier.Dissents(t)
-		}
-	}
 	started := c.entry(audit.StageStarted).With("Agent", lead)
-	switch {
-	case how.How != history.Fresh:
-		c.note(started.With(history.VisitField, string(how.How)), history.Fact{Entered: &how})
-	case c.Ledger.Stage(row.Slug).Visits > 0:
-		c.Log(started.With(history.VisitField, "redo"))
-	default:
+	if how.How == history.Fresh && c.Ledger.Stage(row.Slug).Visits == 0 {
 		c.Log(started)
+		return
 	}
+	if earlier, err := c.Visit(row.Slug); err == nil && how.How != history.Resume {
+		how.Legacies, how.WasApproved = earlier.Legacies(how.How), how.How == history.Amend
+	}
+	c.note(started.With(history.VisitField, cmp.Or(string(how.How), "redo")), history.Fact{Entered: &how})
 }
 
 func (c *change) brownfield() bool {
 	return strings.EqualFold(c.State.Get("Project Type"), "brownfield")
-}
-
-// resume carries on with a stage that an amendment set aside, and revises what the amendment has outdated.
-func (c *change) resume(row state.Row) error {
-	c.startStage(row, history.Entered{How: history.Resume})
-	if err := c.focus(); err != nil {
-		return err
-	}
-	now := status.Fingerprints{Record: c.Record}
-	for _, t := range c.visit.Tracks {
-		if changed := now.Changed(t.Reads); changed != nil && t.Skipped == "" && (t.Steps > 0 || t.Adopted) {
-			revised := &history.Revised{Units: []string{t.Name}, Feedback: inputsChanged(changed)}
-			c.note(c.entry(audit.StageRevising).With("Revision count", c.State.Get("Revision Count")).With("Feedback", revised.Feedback), history.Fact{Revised: revised})
-		}
-	}
-	return nil
 }
 
 func (c *change) logCompleted(details string, artifacts []string) {

@@ -44,7 +44,7 @@ func (c choice) String() string {
 	if c.source == "flag" {
 		why = "as you asked"
 	} else if len(c.matched) > 0 {
-		why = fmt.Sprintf("since the request says %q", strings.Join(c.matched, `", "`))
+		why = `since the request says "` + strings.Join(c.matched, `", "`) + `"`
 	}
 	return fmt.Sprintf("Scope %s at %s depth, %s.", c.Name, c.depth, why)
 }

@@ -15,13 +15,15 @@ type Fact struct {
 	Version int    `json:"version"`
 	Unit    string `json:"unit,omitempty"`
 
-	Entered  *Entered  `json:"entered,omitempty"`
-	Begun    *Begun    `json:"begun,omitempty"`
-	Started  bool      `json:"started,omitempty"`
-	Accepted *Accepted `json:"accepted,omitempty"`
-	Failed   *Failed   `json:"failed,omitempty"`
-	Asked    *Question `json:"asked,omitempty"`
-	Answered *Answered `json:"answered,omitempty"`
+	Entered *Entered `json:"entered,omitempty"`
+	Begun   *Begun   `json:"begun,omitempty"`
+	// Replanned are all the units of a graph that has changed.
+	Replanned []*TrackPlan `json:"replanned,omitempty"`
+	Started   bool         `json:"started,omitempty"`
+	Accepted  *Accepted    `json:"accepted,omitempty"`
+	Failed    *Failed      `json:"failed,omitempty"`
+	Asked     *Question    `json:"asked,omitempty"`
+	Answered  *Answered    `json:"answered,omitempty"`
 	// Deferred is the key of a question that nobody was asked.
 	Deferred string `json:"deferred,omitempty"`
 	// Acting is the place of an act that is about to be sent, and must never be sent again.
@@ -56,8 +58,10 @@ type Entered struct {
 	How      Entry    `json:"how"`
 	Feedback string   `json:"feedback,omitempty"`
 	Units    []string `json:"units,omitempty"`
-	// Dissents are those of the work that this visit builds on, by unit.
-	Dissents map[string][]topology.Dissent `json:"dissents,omitempty"`
+	// WasApproved is true if the stage had been completed before.
+	WasApproved bool `json:"was_approved,omitempty"`
+	// Legacies come from the stage's last visit, by unit.
+	Legacies map[string]Legacy `json:"legacies,omitempty"`
 }
 
 // Begun fixes all that a visit depends on, so that a later change to the pack cannot change its past.

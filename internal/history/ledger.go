@@ -43,7 +43,8 @@ type Ledger struct {
 	Status  string
 	Entries int
 	// Moves counts the entries that can change what is due, which a chat's turns and sessions cannot.
-	Moves    int
+	Moves int
+	// Latest has the latest time, and its shard unless several share it.
 	Latest   audit.Entry
 	Presence gate.Presence
 	Cost     Cost
@@ -100,8 +101,10 @@ var marks = map[audit.Event]state.Mark{
 // Note takes the next entry, in time order, and returns the stages whose checkbox it moves.
 func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	l.Entries++
-	if !e.Time.Before(l.Latest.Time) {
+	if e.Time.After(l.Latest.Time) {
 		l.Latest = audit.Entry{Time: e.Time, Shard: e.Shard}
+	} else if e.Time.Equal(l.Latest.Time) && e.Shard != l.Latest.Shard {
+		l.Latest.Shard = ""
 	}
 	if l.Presence.Note(e); e.Event != audit.HumanTurn && !strings.HasPrefix(string(e.Event), "SESSION_") {
 		l.Moves++

@@ -48,6 +48,11 @@ func (v *Visit) Open() []*Question {
 	return open
 }
 
+// withdraw forgets those of a track's open questions that no longer need an answer.
+func (v *Visit) withdraw(t *Track, moot func(*Question) bool) {
+	v.Questions = slices.DeleteFunc(v.Questions, func(q *Question) bool { return q.Unit == t.Name && q.Answer == nil && moot(q) })
+}
+
 func (v *Visit) answer(a Answered) {
 	at := slices.IndexFunc(v.Questions, func(q *Question) bool { return q.ID == a.ID && q.Answer == nil })
 	if at < 0 {

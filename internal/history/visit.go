@@ -71,6 +71,8 @@ func (v *Visit) Apply(f Fact) {
 	case f.Begun != nil:
 		v.begin(f.Begun)
 	case v.Begun == nil:
+	case f.Replanned != nil:
+		v.replan(f.Replanned)
 	case f.Asked != nil:
 		v.Questions = append(v.Questions, new(*f.Asked))
 	case f.Answered != nil:
@@ -100,19 +102,12 @@ func (v *Visit) begin(b *Begun) {
 	v.byUnit, v.reds, v.Seen, v.Tracks = map[string]*Track{}, map[string]bool{}, map[string]string{}, nil
 	for _, plan := range b.Plans {
 		v.byUnit[plan.Name] = newTrack(b, plan)
+		v.byUnit[plan.Name].inherit(v.Entered.Legacies[plan.Name])
 		if v.Entered.How == Amend {
 			maps.Copy(v.Seen, plan.Files)
 		}
 	}
-	levels := swarm.Levels(v.Units())
-	for _, unit := range swarm.ByUrgency(v.Units()) {
-		t := v.byUnit[unit.Name]
-		t.Level = levels[unit.Name]
-		for _, dependency := range unit.DependsOn {
-			t.needs = append(t.needs, v.byUnit[dependency])
-		}
-		v.Tracks = append(v.Tracks, t)
-	}
+	v.link()
 	if b.AtGate {
 		v.open(&Opened{})
 	}
@@ -124,6 +119,42 @@ func (v *Visit) begin(b *Begun) {
 			t.reopen()
 			t.Ensemble.Revise(v.Entered.Feedback)
 		}
+	}
+}
+
+// replan adds new units, and keeps the progress of the others. One that has left the graph is worked on no further.
+func (v *Visit) replan(plans []*TrackPlan) {
+	for _, t := range v.Tracks {
+		if slices.ContainsFunc(plans, func(plan *TrackPlan) bool { return plan.Name == t.Name }) {
+			continue
+		}
+		if t.Skipped = "It is no longer among the units."; len(t.Merges) > 0 {
+			t.Skipped += " The code that it merged before is still part of this work."
+		}
+		v.withdraw(t, func(*Question) bool { return true })
+		plans = append(plans, &TrackPlan{Unit: swarm.Unit{Name: t.Name}})
+	}
+	for _, plan := range plans {
+		if v.byUnit[plan.Name] == nil {
+			v.byUnit[plan.Name] = newTrack(v.Begun, plan)
+		}
+		v.byUnit[plan.Name].DependsOn = plan.DependsOn
+	}
+	v.Plans = plans
+	v.link()
+}
+
+// link orders the tracks, and ties each to those that it needs.
+func (v *Visit) link() {
+	levels := swarm.Levels(v.Units())
+	v.Tracks = nil
+	for _, unit := range swarm.ByUrgency(v.Units()) {
+		t := v.byUnit[unit.Name]
+		t.Level, t.needs = levels[unit.Name], nil
+		for _, dependency := range unit.DependsOn {
+			t.needs = append(t.needs, v.byUnit[dependency])
+		}
+		v.Tracks = append(v.Tracks, t)
 	}
 }
 
@@ -214,6 +245,9 @@ func (v *Visit) revise(r *Revised) {
 			t.reopen()
 		}
 		t.resetFailures()
+		// The plan is about to change, and so is what a person would agree to.
+		v.withdraw(t, func(q *Question) bool { return q.Topic == topology.Consent })
+		t.Acting = ""
 		feedback := r.Feedback
 		if i == 0 && r.Tree != "" {
 			t.takesIn, t.handedTree, t.handedBase = r.TakesIn, r.Tree, v.Tip
@@ -274,11 +308,6 @@ func (v *Visit) Covered(bolt string) []*Track {
 		return []*Track{t}
 	}
 	return v.Tracks
-}
-
-// Dissents are a track's own, after those of the earlier work that it builds on.
-func (v *Visit) Dissents(t *Track) []topology.Dissent {
-	return slices.Concat(v.Entered.Dissents[t.Name], t.Ensemble.Dissents())
 }
 
 // Left names the units that are neither finished nor skipped.

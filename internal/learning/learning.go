@@ -56,21 +56,37 @@ func Holds(rules string, c Candidate) bool {
 func inert(words string) string { return strings.ReplaceAll(words, "<!--", "&lt;!--") }
 
 // Promote copies the sections of discovered practices into a rule file, and names those that it wrote to.
-// Lines that the file has already are left out, and none is removed.
+// What the file has already is left out, and nothing is removed.
 func Promote(rules, practices string) (promoted string, written []string) {
 	heading := ""
-	for line := range strings.Lines(practices) {
-		line = strings.TrimRight(line, " \n")
-		if title, ok := strings.CutPrefix(line, "## "); ok {
+	for _, item := range items(practices) {
+		if title, ok := strings.CutPrefix(item, "## "); ok {
 			heading = ""
 			if at := slices.IndexFunc(Headings, func(h string) bool { return strings.EqualFold(h, strings.Trim(title, "* ")) }); at >= 0 {
 				heading = Headings[at]
 			}
-		} else if heading != "" && line != "" && !strings.Contains(rules, line+"\n") {
-			rules, written = addUnder(rules, heading, line), append(written, heading)
+		} else if heading != "" && !strings.Contains("\n"+rules+"\n", "\n"+item+"\n") {
+			rules, written = addUnder(rules, heading, item), append(written, heading)
 		}
 	}
 	return rules, slices.Compact(written)
+}
+
+// items splits Markdown into lines, but keeps a code block, a table, or a line with those indented below it, together.
+func items(markdown string) (found []string) {
+	fenced, last := false, ""
+	for line := range strings.Lines(markdown) {
+		line = strings.TrimRight(line, " \n")
+		continues := fenced || strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") || strings.HasPrefix(line, "|") && strings.HasPrefix(last, "|")
+		if continues && len(found) > 0 && !strings.HasPrefix(found[len(found)-1], "## ") {
+			found[len(found)-1] += "\n" + line
+		} else if line != "" {
+			found = append(found, line)
+		}
+		trimmed := strings.TrimSpace(line)
+		fenced, last = fenced != (strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~")), line
+	}
+	return found
 }
 
 var comments = regexp.MustCompile(`(?s)<!--.*?-->`)

@@ -43,6 +43,12 @@ func parse(lines []string) []Block {
 	var prose, answer []string
 	flush := func() {
 		if block.ID != "" || block.answerTo > 0 {
+			for len(answer) > 0 && filler(answer[len(answer)-1]) {
+				answer = answer[:len(answer)-1]
+			}
+			for len(answer) > 0 && filler(answer[0]) {
+				answer = answer[1:]
+			}
 			block.Text, block.Answer = strings.TrimSpace(strings.Join(prose, "\n")), strings.TrimSpace(strings.Join(answer, "\n"))
 			blocks = append(blocks, block)
 		}
@@ -53,17 +59,22 @@ func parse(lines []string) []Block {
 		if match := heading.FindStringSubmatch(line); match != nil {
 			flush()
 			block.ID, prose = "Q"+match[1], []string{strings.TrimRight(match[2], "* ")}
+		} else if block.ID != "" && block.answerTo > 0 && (block.answerTo > block.answerFrom+1 || !filler(answer[0]) || !answerTag.MatchString(line)) {
+			// Up to the next question all is the person's, whatever it looks like.
+			if answer = append(answer, line); !filler(line) {
+				block.answerTo = i + 1
+			}
 		} else if match := anyTitle.FindStringSubmatch(line); match != nil {
 			if block.ID == "" || block.answerTo > 0 {
 				flush()
 			}
 			prose = append(prose, match[1])
 		} else if match := answerTag.FindStringSubmatch(line); match != nil {
-			if block.answerTo > 0 {
+			if block.ID == "" && block.answerTo > 0 {
 				flush()
 			}
 			block.answerFrom, block.answerTo, answer = i, i+1, []string{match[1]}
-		} else if trimmed := strings.TrimSpace(line); trimmed == "" || trimmed == "---" || strings.HasPrefix(trimmed, "<!--") {
+		} else if filler(line) {
 			continue
 		} else if block.answerTo > 0 {
 			block.answerTo, answer = i+1, append(answer, line)
@@ -75,6 +86,11 @@ func parse(lines []string) []Block {
 	}
 	flush()
 	return blocks
+}
+
+func filler(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || line == "---" || strings.HasPrefix(line, "<!--")
 }
 
 // Append adds a question to a file, which may be empty. The asker's words are quoted, so they cannot pose as an answer.
@@ -110,7 +126,7 @@ func Fill(data []byte, id, answer string) []byte {
 func Letter(index int) string { return string(rune('A' + index)) }
 
 var (
-	letters = regexp.MustCompile(`(?s)^[*_(\[]*([A-Za-z](?:\s*(?:[,、，+&/]|\sand\s)\s*[A-Za-z])*)[*_\]]*(?:\s*$|\)\s*(.*)|[.:：。]\s+(.*)|[.。]$|\s+[—–-]\s+(.*)|\s*[(（](.*)[)）]\.?$)`)
+	letters = regexp.MustCompile(`(?s)^[*_(\[]*(?i:option\s+)?([A-Za-z](?:\s*(?:[,、，+&/]|\sand\s)\s*[A-Za-z])*)[*_\]]*(?:\s*$|\)\s*(.*)|(?:[.,:：。]\s|[ \t]*\n)\s*(.*)|[.。]$|\s+[—–-]\s+(.*)|\s*[(（](.*)[)）]\.?$)`)
 	joiners = regexp.MustCompile(`\sand\s|[^A-Za-z]`)
 )
 

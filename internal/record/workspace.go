@@ -104,7 +104,8 @@ func Find(project, name string) (Intent, error) {
 	}
 	if name != "" {
 		tries = []func(Intent) bool{
-			func(i Intent) bool { return i.Space+"/"+i.Name == name || i.Space == space && i.Name == name },
+			func(i Intent) bool { return i.ID() == name || i.Space+"/"+i.Name == name },
+			func(i Intent) bool { return i.Space == space && i.Name == name },
 			func(i Intent) bool { return i.Name == name || i.label() == name },
 		}
 	}

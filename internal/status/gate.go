@@ -72,8 +72,15 @@ func GateOf(r *record.Record, row state.Row, v *history.Visit) *Gate {
 	} else if v.Bolts() && len(v.Tracks) == 1 {
 		g.Bolt = v.Tracks[0].Name
 	}
+	var changed []string
+	now := Fingerprints{Record: r}
 	for _, t := range v.Covered(bolt) {
-		g.addTrack(r, v, t)
+		if g.addTrack(r, v, t); t.Skipped == "" {
+			changed = append(changed, now.Changed(t.Reads)...)
+		}
+	}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(changed))) {
+		g.Notes = append(g.Notes, file+" has changed since this work was made from it. Reject the work to have it brought into line.")
 	}
 	slices.SortStableFunc(g.Dissents, func(a, b topology.Dissent) int {
 		order := []topology.Fate{topology.Maintained, topology.Withdrawn, topology.Ruled, topology.Accepted}

@@ -80,7 +80,7 @@ func (o *output) watch(ctx context.Context, timeout, silence time.Duration) (con
 			o.frozen = o.frozen || time.Since(last) > jump
 			o.mu.Unlock()
 			if ran >= timeout {
-				fail("It timed out after %v; raise timeout in conductor.yaml if the work needs longer.", timeout)
+				fail("It timed out after %v; raise timeout in conductor.yaml, or a sensor's own timeout_seconds, if the work needs longer.", timeout)
 			} else if quiet >= silence {
 				fail("It was silent for %v; raise silence in conductor.yaml if that is normal for it.", silence)
 			}
