@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -64,8 +65,10 @@ const maxAdditions = 200
 func (r *Repo) Additions(ref string, known []string) (from, to string, err error) {
 	for range maxAdditions {
 		id, body, err := r.reader.Read(ref)
-		if err != nil {
+		if errors.Is(err, git.ErrMissing) {
 			break
+		} else if err != nil {
+			return "", "", err
 		}
 		ours := git.ByConductor(body)
 		if ours && to == "" {
