@@ -23,7 +23,9 @@ func TestConsentIsForThePlanThatWasShown(t *testing.T) {
 		has(t, asked, "Q2", "production")
 		lacks(t, asked+p.steps(), "staging")
 		lacks(t, p.steps(), "act")
-		p.decide("answer", "Q2=A")
+		p.decide("answer", "Q2=A, but only at night")
+		lacks(t, p.steps(), "act")
+		p.decide("answer", "Q3=A")
 		equal(t, strings.Count(p.steps(), "act"), 1)
 		p.person(0, "approve")
 		has(t, p.decide("amend", "second", "again"), "An earlier attempt")
@@ -73,7 +75,10 @@ func TestSkippingAnAmendmentKeepsTheApprovedWork(t *testing.T) {
 	equal(t, p.read(design), approved)
 	p.edit(design, "draft", "mine")
 	has(t, p.want(0, "status"), "design.md has changed since")
-	p.person(0, "amend", "second", "after all")
+	p.write(design, approved)
+	p.decide("amend", "second", "after all")
+	has(t, p.read(design), "revise")
+	lacks(t, p.seen("second.lead.revise.2", "brief"), "-## revise")
 }
 
 func TestAnAmendmentCanUndoAnAcceptedDissent(t *testing.T) {

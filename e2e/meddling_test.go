@@ -34,6 +34,39 @@ func TestMergingTheBranchUndoesNobodysCommits(t *testing.T) {
 	equal(t, p.sh("git merge -q --no-edit "+intentBranch+"; head -1 app.txt; cat mine.txt core.txt late.txt; ls a.txt"), "mine\nmine\ndraft\ntouched\nlate\na.txt")
 }
 
+func TestTheBranchIsAsThePersonLeftIt(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ change, want string }{
+		"revert": {"git revert --no-edit HEAD", "a.txt app.txt mine.txt"},
+		"amend":  {"git mv core.txt kernel.txt; git commit -q --amend --no-edit", "a.txt app.txt kernel.txt mine.txt"},
+		"rebase": {"git rebase -q main", "a.txt app.txt core.txt mine.txt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := committedSwarm(t, "{name: a}", "", "check: 'true'", "land: branch")
+			p.sh("touch mine.txt; git add mine.txt; git commit -qm during; git worktree add -q ../review " + intentBranch + "; cd ../review; " + c.change + "; git switch -q --detach")
+			p.want(3, "run")
+			p.person(0, "approve")
+			equal(t, p.sh("git merge -q --no-edit "+intentBranch+" >/dev/null; echo *.txt"), c.want)
+		})
+	}
+}
+
+func TestTheBranchHoldsWhatWasApprovedAndNoMore(t *testing.T) {
+	p := newProject(t, `*) work; touch $CONDUCTOR_STAGE-$CONDUCTOR_STEP-$n.txt ;;`, coding, "polish mode: inline, phase: construction, writes_source: true").set("land: branch")
+	p.sh("git init -qb main; git add -A; git commit -qm first; git branch release; touch feature.txt; git add .; git commit -qm feature")
+	p.begin()
+	p.person(0, "approve")
+	p.sh("git switch -q release")
+	p.want(3, "run")
+	p.sh("git switch -q main")
+	p.decide("amend", "build", "more")
+	p.decide("approve")
+	p.person(0, "approve")
+	p.decide("amend", "build", "a bad idea")
+	p.person(0, "skip", "it was fine")
+	equal(t, p.sh("git diff --name-status main..."+intentBranch+" | xargs"), "A build-draft-1.txt A build-revise-1.txt A polish-draft-1.txt")
+}
+
 func TestARetrySeesThePersonsRepairs(t *testing.T) {
 	p := committedSwarm(t, "{name: a}", "", "check: test ! -e a.txt || test -e needed -a -e repaired", "retries: 0", "protect: [tests]")
 	has(t, p.want(3, "run"), "The Bolt a cannot go on")

@@ -94,7 +94,7 @@ func (e *Ensemble) AskConsent() {
 	e.todo = []round{{kind: pause}}
 	e.questions = append(e.questions, &Question{
 		Key: fmt.Sprintf("consent/%d", e.rounds), Topic: Consent, Agent: e.stage.Lead,
-		Text:    "This stage changes the world outside the project. Carry out its plan now?",
+		Text:    "This stage changes the world outside the project. Carry out its plan now? Any words of yours have it revised first.",
 		Options: []string{"Yes, carry it out once", "No, go to the gate without acting"},
 		round:   e.rounds, open: true,
 	})
@@ -114,11 +114,11 @@ func (e *Ensemble) Answer(key string, answer Answer) {
 		}
 	case Consent:
 		e.consented = true
-		switch answer.Choice {
-		case "A":
-			e.todo = append(e.todo, round{kind: Act, agents: []string{e.stage.Lead}, feedback: answer.Words})
-		case "B":
-		default:
+		switch {
+		case answer.Choice == "A" && answer.Words == "":
+			e.todo = append(e.todo, solo(Act, e.stage.Lead))
+		case answer.Choice != "B":
+			// Words can be a condition, so even with a yes they change the plan, which is then shown again.
 			e.Revise(answer.Words)
 		}
 	}

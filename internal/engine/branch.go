@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/audit"
 	"github.com/conductor/conductor/internal/detect"
 	"github.com/conductor/conductor/internal/history"
 	"github.com/conductor/conductor/internal/source"
@@ -53,7 +53,7 @@ func (c *change) commit(branch, tree, message string) error {
 	if err != nil {
 		return err
 	}
-	return c.moveBranch(branch, commit)
+	return c.moveBranch(branch, history.Branch{Commit: commit, Base: c.Ledger.Branch.Base})
 }
 
 // commitWorkingTree puts a tree that holds the working tree as it is now on the intent's branch.
@@ -62,29 +62,51 @@ func (c *change) commitWorkingTree(tree string) error {
 	if err != nil {
 		return err
 	}
-	return c.moveBranch(c.engine.Branch(), commit)
+	return c.moveBranch(c.engine.Branch(), history.Branch{Commit: commit, Base: c.engine.repo.Resolve("HEAD")})
 }
 
+// branchHead is where the intent's branch stands. The record knows better if this clone's is behind, or gone.
 func (c *change) branchHead() string {
-	if moved := c.Ref(heads + c.engine.Branch()); moved != "" {
-		return moved
+	repo, ours := c.engine.repo, c.Ledger.Branch.Commit
+	head := c.Ref(heads + c.engine.Branch())
+	if head == "" {
+		head = repo.Branch(c.engine.Branch())
 	}
-	return c.engine.repo.Branch(c.engine.Branch())
+	if head != ours && ours != "" && repo.Resolve(ours) != "" && (head == "" || repo.Descends(ours, head)) {
+		return ours
+	}
+	return head
 }
 
-func (c *change) moveBranch(branch, commit string) error {
+func (c *change) moveBranch(branch string, to history.Branch) error {
 	repo := c.engine.repo
 	now := cmp.Or(c.Ref(heads+branch), repo.Resolve(heads+branch))
 	switch folder, _, _ := strings.Cut(branch, "/"); {
-	case now == commit:
-		return nil
+	case now == to.Commit:
 	case repo.CheckedOut(heads + branch):
-		return Refuse("the branch %s has to move, and it is checked out; run `git switch --detach` where it is, which `git worktree list` shows, then `conductor run`", branch)
+		return Refuse("the branch %s has to move, and it is checked out; run `git switch --detach` where it is, which `git worktree list` shows, and try again", branch)
 	case now == "" && repo.Resolve(heads+folder) != "":
 		return Refuse("git cannot make the branch %s beside your branch %s; rename yours with `git branch -m %[2]s %[2]s-mine`, then `conductor run`", branch, folder)
+	default:
+		c.SetRef(heads+branch, to.Commit)
 	}
-	c.SetRef(heads+branch, commit)
+	if branch == c.engine.Branch() && to != c.Ledger.Branch {
+		c.Log(audit.New(audit.MergeDispatchReturned).With(history.BoltField, c.Name).With("Strategy", "squash").With("Target branch", branch).
+			With("Confidence", "1").With("Notes", "The branch has moved").With(history.CommitField, to.Commit).Maybe(history.BaseField, to.Base))
+	}
 	return nil
+}
+
+// dropUnapproved takes code that will reach no gate off the branch. It stays in the branch's history.
+func (c *change) dropUnapproved() error {
+	if v := c.visit; v == nil || v.Begun == nil || !v.MayChange || v.Tip == v.Basis || c.engine.recoverTrees(v.Basis) != nil {
+		return nil //nolint:nilerr // A clone that lacks the code has none to take off.
+	}
+	tree, err := c.withBranchCommits(c.visit.Basis)
+	if err != nil {
+		return err
+	}
+	return c.commit(c.engine.Branch(), tree, "Take back the work of "+c.row.Slug+", which was not approved")
 }
 
 // recoverTrees makes sure that this clone has source that the record names.
@@ -123,61 +145,4 @@ func (c *change) merge(t *history.Track, finished *history.Finished) error {
 	}
 	message := fmt.Sprintf("%s: %s\n\n%s", c.row.Slug, c.boltName(t), text.Visible(t.Summary))
 	return c.commit(c.engine.Branch(), t.Tree, strings.TrimSpace(message))
-}
-
-// land brings approved code into the working tree. It returns false if the code stays on its branch.
-func (c *change) land() (landed bool, err error) {
-	v := c.visit
-	if v.Tip == v.Landed {
-		return true, nil
-	}
-	if c.engine.settings.Land == "branch" {
-		return false, nil
-	}
-	if err := c.engine.recoverTrees(v.Landed, v.Tip); err != nil {
-		return false, err
-	}
-	now, err := c.engine.repo.Snapshot()
-	if err != nil {
-		return false, err
-	}
-	from, err := c.landedSoFar(now)
-	if err != nil {
-		return false, err
-	}
-	_, _, err = c.engine.repo.Landing(from, v.Tip)
-	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
-		return false, Refuse("%w; undo or move your change and approve again, or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
-	}
-	c.Land(from, v.Tip)
-	return true, err
-}
-
-// A scan is what detection found in one tree.
-type scan struct {
-	tree  string
-	found detect.Project
-}
-
-func (e *Engine) scan(tree string) (detect.Project, error) {
-	if e.scanned.tree == tree {
-		return e.scanned.found, nil
-	}
-	if err := e.recoverTrees(tree); err != nil {
-		return detect.Project{}, err
-	}
-	files, err := e.repo.Files(tree)
-	if err == nil {
-		e.scanned = scan{tree, detect.Scan(files, func(file string) string { return e.repo.Read(tree, file) })}
-	}
-	return e.scanned.found, err
-}
-
-// referee is how source is checked: by the settings or, where they are silent, as the person answered.
-func (e *Engine) referee() history.Referee {
-	answered := cmp.Or(e.record.Ledger.Referee, &history.Referee{})
-	return history.Referee{
-		Check: cmp.Or(e.settings.Check, answered.Check), Setup: cmp.Or(e.settings.Setup, answered.Setup),
-		Copy: slices.Concat(e.settings.Copy, answered.Copy),
-	}
 }

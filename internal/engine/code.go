@@ -140,11 +140,11 @@ func (e *Engine) protectedChanges(from, to string) ([]source.Change, error) {
 		return nil, nil
 	}
 	changes, err := e.repo.Changes(from, to)
-	return slices.DeleteFunc(changes, func(changed source.Change) bool {
-		return changed.From.ID == "" || !slices.ContainsFunc(e.settings.Protect, func(pattern string) bool {
-			return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", changed.Path)
-		})
-	}), err
+	return slices.DeleteFunc(changes, func(changed source.Change) bool { return changed.From.ID == "" || !e.protects(changed.Path) }), err
+}
+
+func (e *Engine) protects(file string) bool {
+	return slices.ContainsFunc(e.settings.Protect, func(pattern string) bool { return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", file) })
 }
 
 // addChangedSource adds the code that a track has changed to the text in which a dissent's passage is sought.

@@ -56,6 +56,9 @@ func (e *Engine) Jump(person Person, slug string, keep bool) error {
 		if err != nil {
 			return err
 		}
+		if err := c.dropUnapproved(); err != nil {
+			return err
+		}
 		to, direction := c.State.Index(target.Slug), "backward"
 		if from := c.State.Index(c.row.Slug); from >= 0 && from < to {
 			direction = "forward"

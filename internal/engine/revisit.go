@@ -80,21 +80,38 @@ func (c *change) followGraph() error {
 
 // skip ends the current stage with no gate. Of one that was approved before, only the amendment is given up.
 func (c *change) skip(reason string, sign func(*audit.Draft) *audit.Draft) error {
-	v := c.visit
-	if !v.Entered.WasApproved {
-		c.Log(sign(c.skipEntry(c.row, reason)))
-		return c.moveOn(v.Entered.How == history.Amend)
+	if err := c.dropUnapproved(); err != nil {
+		return err
 	}
-	for _, plan := range cmp.Or(v.Begun, &history.Begun{}).Plans {
-		for _, file := range slices.Sorted(maps.Keys(plan.Files)) {
-			t, approved := v.Track(plan.Name), plan.Files[file]
-			// A file that a person has had a hand in stays as it is.
-			if now, _ := c.Read(file); now != approved && edits.Same(now, t.Files[file]) && len(t.Edits) == len(v.Entered.Legacies[t.Name].Edits) {
-				c.writeLogged(file, approved, "restored as it was approved")
-			}
-		}
+	if !c.visit.Entered.WasApproved {
+		c.Log(sign(c.skipEntry(c.row, reason)))
+		return c.moveOn(c.visit.Entered.How == history.Amend)
 	}
 	c.Log(sign(c.entry(audit.StageCompleted).With("Details", "The amendment was skipped, and the earlier approval stands: "+reason).
-		With("Artifacts", c.inRecord(c.StageArtifacts(c.row)))))
+		Maybe("Not Restored", strings.Join(c.restoreApproved(), ", ")).With("Artifacts", c.inRecord(c.StageArtifacts(c.row)))))
 	return c.moveOn(true)
+}
+
+// restoreApproved puts the artifacts back as they were before an amendment, and returns those that it leaves because a person has edited them since.
+func (c *change) restoreApproved() (left []string) {
+	for _, plan := range cmp.Or(c.visit.Begun, &history.Begun{}).Plans {
+		t, restored := c.visit.Track(plan.Name), map[string]string{}
+		since := t.Edits[len(c.visit.Entered.Legacies[t.Name].Edits):]
+		for _, file := range slices.Sorted(maps.Keys(plan.Files)) {
+			approved := plan.Files[file]
+			edited := slices.ContainsFunc(since, func(e edits.Edit) bool { return e.Path == file && !edits.Same(e.After, approved) })
+			if now, _ := c.Read(file); now == approved {
+				continue
+			} else if edited || !edits.Same(now, t.Files[file]) {
+				left = append(left, file)
+				continue
+			}
+			restored[file] = approved
+			c.writeLogged(file, approved, "restored as it was approved")
+		}
+		if len(restored) > 0 {
+			c.note(c.entry(audit.ArtifactReused).With("Decision", "keep").With("Artifacts", c.inRecord(slices.Sorted(maps.Keys(restored)))), history.Fact{Unit: t.Name, Restored: restored})
+		}
+	}
+	return left
 }

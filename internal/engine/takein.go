@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/conductor/conductor/internal/audit"
 	"github.com/conductor/conductor/internal/git"
@@ -10,51 +9,85 @@ import (
 	"github.com/conductor/conductor/internal/record"
 )
 
-// takeSource starts a visit from the working tree, with any code that was approved onto the branch alone.
-func (c *change) takeSource(b *history.Begun) (err error) {
+// A footing is what new work starts from: the working tree, and that tree with the code that was approved onto the branch alone.
+type footing struct {
+	workingTree, source string
+	// current is false if the person's latest edits had to stay out. The pull request is where they meet the branch.
+	current bool
+}
+
+func (c *change) footing() (footing, error) {
+	if err := c.engine.openRepo(); err != nil {
+		return footing{}, err
+	}
+	repo, carried := c.engine.repo, c.Ledger.Unlanded
+	now, err := repo.Snapshot()
+	if err != nil || carried.To == "" {
+		return footing{now, now, true}, err
+	}
+	apart := footing{carried.From, carried.To, false}
+	if err := c.engine.recoverTrees(carried.From, carried.To); err != nil || c.onAnotherBranch() {
+		return apart, err
+	}
+	merged, conflicts, err := repo.Merge(carried.From, now, carried.To)
+	if len(conflicts) > 0 {
+		return apart, err
+	}
+	return footing{now, merged, true}, err
+}
+
+// onAnotherBranch reports whether the working tree lacks commits that the intent's branch builds on. Taking it in would undo them.
+func (c *change) onAnotherBranch() bool {
+	base, repo := c.Ledger.Branch.Base, c.engine.repo
+	return base != "" && repo.Resolve(base) != "" && !repo.Descends("HEAD", base)
+}
+
+// takeSource fixes the source that a visit starts from.
+func (c *change) takeSource(b *history.Begun) error {
 	if c.Space == record.ConveneSpace {
 		return nil
 	}
-	if err := c.engine.openRepo(); err != nil {
+	f, err := c.footing()
+	if err != nil {
 		return err
 	}
-	repo := c.engine.repo
-	if b.WorkingTree, err = repo.Snapshot(); err != nil {
-		return err
-	}
-	b.Source = b.WorkingTree
-	if carried := c.Ledger.Unlanded; carried.To != "" {
-		if err := c.engine.recoverTrees(carried.From, carried.To); err != nil {
-			return err
-		}
-		if carried.To, err = c.withCommits(c.engine.Branch(), carried.To); err != nil {
-			return err
-		}
-		merged, conflicts, err := repo.Merge(carried.From, b.WorkingTree, carried.To)
-		// Edits that conflict with the branch stay out of it; the pull request is where they meet.
-		if b.Source = merged; err != nil || len(conflicts) > 0 {
-			b.WorkingTree, b.Source = carried.From, carried.To
-			return err
-		}
-	}
-	if !b.MayChange {
+	if b.WorkingTree, b.Source = f.workingTree, f.source; !b.MayChange {
 		return nil
 	}
-	return c.commitWorkingTree(b.Source)
+	if b.Source, err = c.withBranchCommits(b.Source); err != nil {
+		return err
+	}
+	return c.commitFooting(b.Source, f)
 }
 
-// withCommits adds to a tree what a person has committed on top of Conductor's own work on a branch.
-func (c *change) withCommits(branch, tree string, earlier ...string) (string, error) {
-	if c.Ref(heads+branch) != "" {
+func (c *change) commitFooting(tree string, f footing) error {
+	if f.current {
+		return c.commitWorkingTree(tree)
+	}
+	return c.commit(c.engine.Branch(), tree, "Go on from the approved code")
+}
+
+// withBranchCommits adds to a tree what a person has changed on the intent's branch since Conductor last moved it.
+func (c *change) withBranchCommits(tree string) (string, error) {
+	ours, head := c.Ledger.Branch.Commit, c.branchHead()
+	if head == ours || ours == "" || c.engine.repo.Resolve(ours) == "" {
 		return tree, nil
 	}
-	from, to, err := c.engine.repo.Additions(heads+branch, append(earlier, tree))
-	if err != nil || from == to {
-		return tree, err
+	from, err := c.engine.repo.SourceOf(ours)
+	if err != nil {
+		return "", err
+	}
+	return c.withChange(c.engine.Branch(), tree, from, head)
+}
+
+func (c *change) withChange(branch, tree, from, commit string) (string, error) {
+	to, err := c.engine.repo.SourceOf(commit)
+	if err != nil {
+		return "", err
 	}
 	merged, conflicts, err := c.engine.repo.Merge(from, tree, to)
 	if len(conflicts) > 0 {
-		return "", Refuse("your commits on the branch %s conflict with newer work in %s; undo them there with `git revert`, and go on with `conductor run`", branch, listed(conflicts))
+		return "", Refuse("your commits on the branch %s conflict with newer work in %s; set them aside with `git branch -m %[1]s mine`, and try again", branch, listed(conflicts))
 	}
 	return merged, err
 }
@@ -66,128 +99,122 @@ func (c *change) noteTaken(unit, what string, taken history.TookIn) {
 
 // takeInBranch moves the tip if a person has committed on the intent's branch, and reports whether it did.
 func (c *change) takeInBranch() (moved bool, err error) {
+	if v := c.visit; !v.MayChange || v.Tip == "" {
+		return false, nil
+	}
 	if err := c.engine.recoverTrees(c.visit.Tip); err != nil {
 		return false, err
 	}
-	tip, err := c.withCommits(c.engine.Branch(), c.visit.Tip, c.visit.Source)
-	if moved = err == nil && tip != c.visit.Tip; moved {
-		c.noteTaken("", "The person's commits on "+c.engine.Branch(), history.TookIn{Tip: tip})
+	tip, err := c.withBranchCommits(c.visit.Tip)
+	if err != nil || tip == c.visit.Tip {
+		return false, err
 	}
-	return moved, err
+	c.noteTaken("", "The person's commits on "+c.engine.Branch(), history.TookIn{Tip: tip, Commits: true})
+	return true, c.commit(c.engine.Branch(), tip, "Take in the commits on this branch")
 }
 
-// takeInRepairs lets another attempt see what the person has mended: in the working tree, or on the track's own branch.
+// takeInRepairs lets the work go on from what has changed while it waited: the working tree, the branch, and a track's own.
 func (c *change) takeInRepairs(t *history.Track) error {
-	v, taken := c.visit, history.TookIn{Repairs: true}
-	if err := c.engine.recoverTrees(v.Landed, v.Tip); err != nil {
-		return err
-	}
-	if _, err := c.takeInBranch(); err != nil {
-		return err
-	}
-	now, err := c.engine.repo.Snapshot()
+	f, err := c.footing()
 	if err != nil {
 		return err
 	}
-	from, err := c.landedSoFar(now)
-	if err != nil {
-		return err
-	}
-	// Edits that conflict wait for the gate.
-	merged, conflicts, err := c.engine.repo.Merge(from, v.Tip, now)
-	if err == nil && now != v.Landed && len(conflicts) == 0 {
-		if taken.WorkingTree, taken.Tip = now, merged; v.MayChange {
-			err = c.commitWorkingTree(merged)
+	taken := history.TookIn{WorkingTree: f.workingTree, Source: f.source, Tip: f.source}
+	if c.visit.MayChange {
+		var conflict bool
+		if taken, conflict, err = c.moveOnto(f, t); err != nil {
+			return err
+		} else if conflict && c.visit.Resumed && c.Ledger.Unlanded.To != "" {
+			// No landing follows, at which a lead could merge the amended code with this.
+			c.startStage(c.row, history.Entered{})
+			return nil
 		}
 	}
-	if c.noteTaken(cmp.Or(t, &history.Track{}).Name, "What the person has changed since the failure", taken); err != nil || t == nil || !t.Started {
-		return err
+	taken.Repairs = true
+	if c.noteTaken(cmp.Or(t, &history.Track{}).Name, "What has changed while the work waited", taken); t == nil || !t.Started {
+		return nil
 	}
 	return c.catchUp(t)
 }
 
+// moveOnto merges a newer footing into the tip. Edits that conflict wait for the gate.
+func (c *change) moveOnto(f footing, t *history.Track) (taken history.TookIn, conflict bool, err error) {
+	v := c.visit
+	if err := c.engine.recoverTrees(v.Landed, v.Basis, v.Tip); err != nil {
+		return taken, false, err
+	}
+	if _, err := c.takeInBranch(); err != nil {
+		return taken, false, err
+	}
+	from := v.Basis
+	switch {
+	case c.Ledger.Unlanded.To != "":
+	case c.engine.settings.Land == "branch" && t != nil && c.onAnotherBranch():
+		return taken, false, nil
+	default:
+		if from, err = c.landedSoFar(f.source); err != nil {
+			return taken, false, err
+		}
+	}
+	merged, conflicts, err := c.engine.repo.Merge(from, v.Tip, f.source)
+	if err != nil || len(conflicts) > 0 {
+		return taken, true, err
+	}
+	return history.TookIn{WorkingTree: f.workingTree, Source: f.source, Tip: merged}, false, c.commitFooting(merged, f)
+}
+
 // catchUp gives a track the person's commits on its branch and, unless that would conflict, the tip.
 func (c *change) catchUp(t *history.Track) error {
+	caught := history.Merge{From: c.visit.Tip, To: c.visit.Tip}
+	if t.Tree != t.Base {
+		tree, err := c.withWorkCommits(t)
+		if err != nil {
+			return err
+		}
+		merged, conflicts, err := c.engine.repo.Merge(t.Base, c.visit.Tip, tree)
+		if caught = (history.Merge{From: c.visit.Tip, To: merged}); len(conflicts) > 0 {
+			caught = history.Merge{From: t.Base, To: tree}
+		}
+		if err = cmp.Or(err, c.keepWork(t, caught.To)); err != nil {
+			return err
+		}
+	}
+	c.noteTaken(t.Name, "The source of the next attempt", history.TookIn{Track: &caught})
+	return nil
+}
+
+func (c *change) withWorkCommits(t *history.Track) (string, error) {
+	repo, branch := c.engine.repo, c.engine.workBranch(t.Name)
 	if err := c.engine.recoverTrees(t.Base, t.Tree); err != nil {
-		return err
+		return "", err
 	}
-	tree := t.Tree
-	if tree != t.Base {
-		var err error
-		if tree, err = c.withCommits(c.engine.workBranch(t.Name), t.Tree); err != nil {
-			return err
-		}
-		if err := cmp.Or(c.adoptProtected(t.Tree, tree), c.keepWork(t, tree)); err != nil {
-			return err
-		}
+	head := repo.Branch(branch)
+	if head == "" || repo.ByConductor(head) || !repo.Recover(cmp.Or(t.Kept, t.Tree)) {
+		return t.Tree, nil
 	}
-	caught := history.Merge{From: t.Base, To: tree}
-	merged, conflicts, err := c.engine.repo.Merge(t.Base, c.visit.Tip, tree)
-	if len(conflicts) == 0 {
-		caught = history.Merge{From: c.visit.Tip, To: merged}
+	tree, err := c.withChange(branch, t.Tree, cmp.Or(t.Kept, t.Tree), head)
+	if err != nil {
+		return "", err
 	}
-	if err == nil && caught != (history.Merge{From: t.Base, To: t.Tree}) {
-		c.noteTaken(t.Name, "The source of the next attempt", history.TookIn{Track: &caught})
-	}
-	return err
+	return tree, c.adoptProtected(t.Tree, tree)
 }
 
 // adoptProtected moves a person's changes to protected files into the tip, so that no agent is blamed for them.
 func (c *change) adoptProtected(before, after string) error {
-	changes, err := c.engine.protectedChanges(before, after)
+	changes, err := c.engine.repo.Changes(before, after)
 	entries := map[string]git.Entry{}
 	for _, changed := range changes {
-		entries[changed.Path] = changed.To
+		if c.engine.protects(changed.Path) {
+			entries[changed.Path] = changed.To
+		}
 	}
 	if err != nil || len(entries) == 0 {
 		return err
 	}
 	tip, err := c.engine.repo.Edit(c.visit.Tip, entries)
+	if err != nil {
+		return err
+	}
 	c.noteTaken("", "The person's changes to protected files", history.TookIn{Tip: tip})
-	return err
-}
-
-// takeInEdits hands the user's newer working tree to a revision, if the code could not land on it as it is.
-func (c *change) takeInEdits(revised *history.Revised) error {
-	v := c.visit
-	if v.Tip == v.Landed || c.engine.settings.Land == "branch" {
-		return nil
-	}
-	if err := c.engine.recoverTrees(v.Landed, v.Tip); err != nil {
-		return err
-	}
-	now, err := c.engine.repo.Snapshot()
-	if err != nil {
-		return err
-	}
-	from, err := c.landedSoFar(now)
-	if err != nil {
-		return err
-	}
-	tree, marked, unmarked, err := c.engine.repo.Reconcile(from, v.Tip, now)
-	if err != nil || len(marked)+len(unmarked) == 0 {
-		return err
-	}
-	revised.TakesIn, revised.Tree, revised.Conflicts, revised.Unmarked = now, tree, marked, unmarked
-	return c.adoptProtected(v.Tip, tree)
-}
-
-// landedSoFar is the tree that the working tree is compared with. That is the one that last landed, unless the
-// working tree has lost all of it again, as after a stash or a switch of branch: half an intent is of no use.
-func (c *change) landedSoFar(now string) (string, error) {
-	from := c.visit.Landed
-	for _, landing := range slices.Backward(c.visit.Landings) {
-		if !c.engine.repo.Recover(landing.From) || !c.engine.repo.Recover(landing.To) {
-			break
-		}
-		if absent, err := c.engine.repo.Lacks(now, landing.From, landing.To); err != nil || !absent {
-			return from, err
-		}
-		earlier, conflicts, err := c.engine.repo.Merge(landing.To, from, landing.From)
-		if err != nil || len(conflicts) > 0 {
-			return from, err
-		}
-		from = earlier
-	}
-	return from, nil
+	return c.commit(c.engine.Branch(), tip, "Take in the changes to protected files")
 }

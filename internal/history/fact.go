@@ -27,16 +27,18 @@ type Fact struct {
 	// Deferred is the key of a question that nobody was asked.
 	Deferred string `json:"deferred,omitempty"`
 	// Acting is the place of an act that is about to be sent, and must never be sent again.
-	Acting   string    `json:"acting,omitempty"`
-	Rebased  *Rebased  `json:"rebased,omitempty"`
-	TookIn   *TookIn   `json:"took_in,omitempty"`
-	Checked  *Checked  `json:"checked,omitempty"`
-	Sensed   *Sensed   `json:"sensed,omitempty"`
-	Halted   bool      `json:"halted,omitempty"`
-	Finished *Finished `json:"finished,omitempty"`
-	Revised  *Revised  `json:"revised,omitempty"`
-	Opened   *Opened   `json:"opened,omitempty"`
-	Approved *Approved `json:"approved,omitempty"`
+	Acting  string   `json:"acting,omitempty"`
+	Rebased *Rebased `json:"rebased,omitempty"`
+	TookIn  *TookIn  `json:"took_in,omitempty"`
+	Checked *Checked `json:"checked,omitempty"`
+	Sensed  *Sensed  `json:"sensed,omitempty"`
+	// Restored are artifacts that were put back as they were approved.
+	Restored map[string]string `json:"restored,omitempty"`
+	Halted   bool              `json:"halted,omitempty"`
+	Finished *Finished         `json:"finished,omitempty"`
+	Revised  *Revised          `json:"revised,omitempty"`
+	Opened   *Opened           `json:"opened,omitempty"`
+	Approved *Approved         `json:"approved,omitempty"`
 }
 
 // Entry is the way into a stage.
@@ -157,10 +159,14 @@ type Rebased struct {
 // TookIn brings in a person's own changes. What is empty stays as it is.
 type TookIn struct {
 	WorkingTree string `json:"working_tree,omitempty"`
-	Tip         string `json:"tip,omitempty"`
+	// Source is that tree with the approved code that has not landed.
+	Source string `json:"source,omitempty"`
+	Tip    string `json:"tip,omitempty"`
+	// Commits is true if the change was committed on the intent's branch.
+	Commits bool `json:"commits,omitempty"`
 	// Track is the unit's new base and source.
 	Track *Merge `json:"track,omitempty"`
-	// Repairs marks the look that follows an answer to a failure.
+	// Repairs marks the look that follows a wait: for the answer to a failure, or for an amendment.
 	Repairs bool `json:"repairs,omitempty"`
 }
 

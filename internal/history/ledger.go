@@ -34,6 +34,8 @@ const (
 	InputsField    = "Inputs"
 	UUIDField      = "Intent UUID"
 	DurationField  = "Duration ms"
+	CommitField    = "Commit"
+	BaseField      = "Base Commit"
 )
 
 // Ledger is the sum of an intent's audit. It keeps no entry, so it stays small.
@@ -52,12 +54,16 @@ type Ledger struct {
 	Referee *Referee
 	// Unlanded is code that was approved onto the branch alone: the working tree that it started from, and its tree.
 	Unlanded Merge
+	Branch   Branch
 	// Compacted is true from a chat's compaction until its next start.
 	Compacted  bool
 	HadSession bool
 
 	stages map[string]*StageLedger
 }
+
+// Branch is the commit at which Conductor last left the intent's branch, and the latest of the user's that it builds on.
+type Branch struct{ Commit, Base string }
 
 // StageLedger is the audit's word on one stage.
 type StageLedger struct {
@@ -121,6 +127,11 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 		return nil
 	case audit.WorkflowCompleted:
 		l.Status = "Completed"
+		return nil
+	case audit.MergeDispatchReturned:
+		if e.Ours() {
+			l.Branch = Branch{strings.Clone(e.Get(CommitField)), strings.Clone(e.Get(BaseField))}
+		}
 		return nil
 	case audit.StageJumped:
 		l.Status = "Running"

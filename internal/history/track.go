@@ -46,9 +46,11 @@ type Track struct {
 
 	// Tree is the track's source, and Base the tip that it was made from.
 	Base, Tree string
-	Check      *Checked
-	Flaky      bool
-	Merges     []Finished
+	// Kept is the source that was last put on the track's own branch.
+	Kept   string
+	Check  *Checked
+	Flaky  bool
+	Merges []Finished
 	// Conflicts are the files that hold conflict markers for the lead to resolve.
 	Conflicts []string
 	// Contested are the files whose conflicts no markers could show.
@@ -175,7 +177,7 @@ func (t *Track) accept(a *Accepted) {
 	if a.Kind == topology.Draft || a.Kind == topology.Revise {
 		t.Attempts++
 	}
-	t.Tree, t.Summary = cmp.Or(a.Tree, t.Tree), cmp.Or(a.Report.Summary, t.Summary)
+	t.Tree, t.Kept, t.Summary = cmp.Or(a.Tree, t.Tree), cmp.Or(a.Tree, t.Kept), cmp.Or(a.Report.Summary, t.Summary)
 	t.current, t.passed, t.sensed, t.queued, t.Acting = false, false, false, 0, ""
 }
 
@@ -189,7 +191,7 @@ func (t *Track) fail(f *Failed) {
 	case f.Seat == SensorSeat:
 		t.sensed = f.Severity != Free
 	case f.Severity == Final:
-		t.failure, t.Tree = f.Reason, cmp.Or(f.Tree, t.Tree)
+		t.failure, t.Tree, t.Kept = f.Reason, cmp.Or(f.Tree, t.Tree), cmp.Or(f.Tree, t.Kept)
 	case f.Severity == Retried:
 		try.Spent++
 	}

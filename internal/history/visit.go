@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/internal/learning"
-	"github.com/conductor/conductor/internal/swarm"
-	"github.com/conductor/conductor/topology"
 )
 
 // The modes of Construction.
@@ -30,6 +28,12 @@ type Visit struct {
 	Learnings []learning.Candidate
 	// Tip is the source with every finished track in it, and Landed the tree that the working tree last matched.
 	Tip, Landed string
+	// Basis is the tip without the work that waits for approval.
+	Basis string
+	// Unchecked is true from a person's commits until a merge that was checked with them.
+	Unchecked bool
+	// Resumed is true from the end of an amendment until its code has been taken in.
+	Resumed bool
 	// Landings are the changes that this visit's gates have made to the working tree.
 	Landings []Merge
 	// Mode is Autonomous, Gated or, until a person has chosen, empty.
@@ -49,7 +53,7 @@ type Visit struct {
 	byUnit   map[string]*Track
 	baseline Attempt
 	goOnRed  bool
-	mended   []*Track        // Those whose failure a person may have mended. Nil stands for the baseline.
+	mended   []*Track        // Those whose failure a person may have mended. Nil stands for the whole visit.
 	clock    int             // Counts facts, to order the merge queue.
 	reds     map[string]bool // Trees that failed the check.
 }
@@ -65,7 +69,10 @@ func (v *Visit) Apply(f Fact) {
 	v.clock++
 	switch {
 	case f.Entered != nil && f.Entered.How == Resume:
-		v.Gate = nil
+		if v.Gate = nil; v.Begun != nil {
+			v.Resumed = true
+			v.awaitRepairs(nil)
+		}
 	case f.Entered != nil:
 		v.Entered = *f.Entered
 	case f.Begun != nil:
@@ -98,7 +105,7 @@ func (v *Visit) Apply(f Fact) {
 }
 
 func (v *Visit) begin(b *Begun) {
-	v.Begun, v.Tip, v.Landed, v.Mode = b, b.Source, b.WorkingTree, b.Autonomy
+	v.Begun, v.Tip, v.Basis, v.Landed, v.Mode = b, b.Source, b.Source, b.WorkingTree, b.Autonomy
 	v.byUnit, v.reds, v.Seen, v.Tracks = map[string]*Track{}, map[string]bool{}, map[string]string{}, nil
 	for _, plan := range b.Plans {
 		v.byUnit[plan.Name] = newTrack(b, plan)
@@ -120,51 +127,6 @@ func (v *Visit) begin(b *Begun) {
 			t.Ensemble.Revise(v.Entered.Feedback)
 		}
 	}
-}
-
-// replan adds new units, and keeps the progress of the others. One that has left the graph is worked on no further.
-func (v *Visit) replan(plans []*TrackPlan) {
-	for _, t := range v.Tracks {
-		if slices.ContainsFunc(plans, func(plan *TrackPlan) bool { return plan.Name == t.Name }) {
-			continue
-		}
-		if t.Skipped = "It is no longer among the units."; len(t.Merges) > 0 {
-			t.Skipped += " The code that it merged before is still part of this work."
-		}
-		v.withdraw(t, func(*Question) bool { return true })
-		plans = append(plans, &TrackPlan{Unit: swarm.Unit{Name: t.Name}})
-	}
-	for _, plan := range plans {
-		if v.byUnit[plan.Name] == nil {
-			v.byUnit[plan.Name] = newTrack(v.Begun, plan)
-		}
-		v.byUnit[plan.Name].DependsOn = plan.DependsOn
-	}
-	v.Plans = plans
-	v.link()
-}
-
-// link orders the tracks, and ties each to those that it needs.
-func (v *Visit) link() {
-	levels := swarm.Levels(v.Units())
-	v.Tracks = nil
-	for _, unit := range swarm.ByUrgency(v.Units()) {
-		t := v.byUnit[unit.Name]
-		t.Level, t.needs = levels[unit.Name], nil
-		for _, dependency := range unit.DependsOn {
-			t.needs = append(t.needs, v.byUnit[dependency])
-		}
-		v.Tracks = append(v.Tracks, t)
-	}
-}
-
-// Units is the graph, in its declared order.
-func (v *Visit) Units() []swarm.Unit {
-	units := make([]swarm.Unit, len(v.Plans))
-	for i, plan := range v.Plans {
-		units[i] = plan.Unit
-	}
-	return units
 }
 
 func (v *Visit) applyToTrack(t *Track, f Fact) {
@@ -190,12 +152,14 @@ func (v *Visit) applyToTrack(t *Track, f Fact) {
 		t.check(&checked)
 	case f.Sensed != nil:
 		t.sense(f.Sensed)
+	case f.Restored != nil:
+		maps.Copy(t.Files, f.Restored)
 	case f.Halted:
 		t.Halted = true
 	case f.Finished != nil:
 		t.Finished = true
 		if t.Tree != t.Base {
-			v.Tip, v.Landed = t.Tree, cmp.Or(t.takesIn, v.Landed)
+			v.Tip, v.Landed, v.Unchecked = t.Tree, cmp.Or(t.takesIn, v.Landed), false
 			t.Merges, t.takesIn = append(t.Merges, *f.Finished), ""
 		}
 	}
@@ -219,71 +183,6 @@ func (v *Visit) accept(t *Track, a *Accepted) {
 	}
 }
 
-func (v *Visit) takeIn(t *Track, taken *TookIn) {
-	v.Landed, v.Tip = cmp.Or(taken.WorkingTree, v.Landed), cmp.Or(taken.Tip, v.Tip)
-	if taken.Repairs && len(v.mended) > 0 {
-		v.mended = v.mended[1:]
-	}
-	if taken.Track != nil && t != nil {
-		t.Base, t.Tree, t.passed = taken.Track.From, taken.Track.To, false
-	}
-}
-
-func (v *Visit) revise(r *Revised) {
-	if v.Gate != nil && !r.Guard {
-		v.Seen, v.Repairs = v.Shown, 0
-	}
-	if v.Gate = nil; r.Guard {
-		v.Repairs++
-	}
-	for i, unit := range r.Units {
-		t := v.byUnit[unit]
-		if t == nil {
-			continue
-		}
-		if t.Finished || t.Skipped != "" {
-			t.reopen()
-		}
-		t.resetFailures()
-		// The plan is about to change, and so is what a person would agree to.
-		v.withdraw(t, func(q *Question) bool { return q.Topic == topology.Consent })
-		t.Acting = ""
-		feedback := r.Feedback
-		if i == 0 && r.Tree != "" {
-			t.takesIn, t.handedTree, t.handedBase = r.TakesIn, r.Tree, v.Tip
-			feedback += "\n\nThe person's own edits conflict with this work. Keep what they meant." + t.meetConflicts(r.Conflicts, r.Unmarked, "the person")
-		}
-		switch {
-		case r.Kind != "":
-			t.Ensemble.Repeat(r.Kind, r.Agent, r.Feedback)
-		case t.Steps > 0 || t.Adopted:
-			t.Ensemble.Revise(feedback)
-		}
-	}
-	for revived := true; revived; {
-		revived = false
-		for _, t := range v.Tracks {
-			if t.orphaned && !slices.ContainsFunc(t.needs, (*Track).missing) {
-				t.reopen()
-				revived = true
-			}
-		}
-	}
-}
-
-// SkippedNeeds names the skipped Bolts that these would need, in order to be built.
-func (v *Visit) SkippedNeeds(units []string) (needs []string) {
-	for open := slices.Clone(units); v.Bolts() && len(open) > 0; open = open[1:] {
-		t := v.byUnit[open[0]]
-		for _, need := range t.needs {
-			if t.orphaned && need.missing() && !slices.Contains(units, need.Name) && !slices.Contains(needs, need.Name) {
-				needs, open = append(needs, need.Name), append(open, need.Name)
-			}
-		}
-	}
-	return needs
-}
-
 func (v *Visit) open(o *Opened) {
 	v.Gate, v.Repairs, v.Swarming, v.Shown = o, 0, false, map[string]string{}
 	for _, t := range v.Tracks {
@@ -299,7 +198,7 @@ func (v *Visit) approve(a *Approved) {
 	if a.Landed && v.Landed != v.Tip {
 		v.Landed, v.Landings = v.Tip, append(v.Landings, Merge{v.Landed, v.Tip})
 	}
-	v.Gate, v.Seen = nil, v.Shown
+	v.Gate, v.Seen, v.Basis, v.Unchecked = nil, v.Shown, v.Tip, false
 }
 
 // Covered returns the tracks that a gate decides on: one Bolt, or all.

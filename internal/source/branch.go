@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -24,7 +23,7 @@ func (r *Repo) Commit(tree, message string, at time.Time, parent string) (string
 // With any other tree, merging the commit would undo those changes.
 func (r *Repo) CommitWithHead(tree, message string, at time.Time, parent string) (string, error) {
 	switch head := r.Resolve("HEAD"); {
-	case head == "" || parent == "" || r.descends(parent, head):
+	case head == "" || parent == "" || r.Descends(parent, head):
 		return r.Commit(tree, message, at, parent)
 	default:
 		return r.commitOn(tree, message, at, head, parent, head)
@@ -58,32 +57,14 @@ func (r *Repo) Branch(name string) string {
 	return fetched
 }
 
-// maxAdditions is how many commits of a person's are looked through for the work that they build on.
-const maxAdditions = 200
-
-// Additions returns the change that a person has committed on a ref, on top of a commit by Conductor or of a known tree.
-func (r *Repo) Additions(ref string, known []string) (from, to string, err error) {
-	for range maxAdditions {
-		id, body, err := r.reader.Read(ref)
-		if errors.Is(err, git.ErrMissing) {
-			break
-		} else if err != nil {
-			return "", "", err
-		}
-		ours := git.ByConductor(body)
-		if ours && to == "" {
-			break
-		}
-		from, err = r.projectOf(id)
-		if to = cmp.Or(to, from); err != nil || ours || slices.Contains(known, from) {
-			return from, to, err
-		}
-		ref = id + "^"
-	}
-	return "", "", nil
+// ByConductor reports whether Conductor made a commit, and nobody has amended it.
+func (r *Repo) ByConductor(commit string) bool {
+	_, body, _ := r.reader.Read(commit)
+	return git.ByConductor(body)
 }
 
-func (r *Repo) descends(commit, ancestor string) bool {
+// Descends reports whether a commit is another, or comes after it.
+func (r *Repo) Descends(commit, ancestor string) bool {
 	if commit == ancestor {
 		return true
 	}
@@ -125,7 +106,7 @@ func (r *Repo) Recover(tree string) bool {
 	}
 	commits, _ := r.git.Run("rev-list", "--max-count=2000", "--branches=aidlc*", "--remotes=*/aidlc*")
 	for commit := range strings.FieldsSeq(commits) {
-		if found, _ := r.projectOf(commit); found == tree {
+		if found, _ := r.SourceOf(commit); found == tree {
 			return true
 		}
 	}

@@ -53,7 +53,7 @@ func (r *Repo) filterHistory(head string) (commit, tree string, err error) {
 		line = append(line, found)
 	}
 	for _, old := range slices.Backward(line) {
-		own, err := r.projectOf(old.id)
+		own, err := r.SourceOf(old.id)
 		if err != nil {
 			return "", "", err
 		}

@@ -67,11 +67,11 @@ func (r *Repo) writeWorkingTree(dirty []string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w; finish or abort the merge that git has under way", err)
 	}
-	return r.projectOf(whole)
+	return r.SourceOf(whole)
 }
 
-// projectOf cuts the project out of a commit or a tree of the whole repository.
-func (r *Repo) projectOf(whole string) (string, error) {
+// SourceOf cuts the project out of a commit or a tree of the whole repository.
+func (r *Repo) SourceOf(whole string) (string, error) {
 	id, body, err := r.reader.Read(whole + ":" + strings.TrimSuffix(r.prefix, "/"))
 	if err != nil && !errors.Is(err, git.ErrMissing) {
 		return "", err

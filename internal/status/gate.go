@@ -92,6 +92,9 @@ func GateOf(r *record.Record, row state.Row, v *history.Visit) *Gate {
 	if slices.ContainsFunc(g.Units, func(u Unit) bool { return u.Diffstat != "" && u.Check == "" }) {
 		g.Notes = append(g.Notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")
 	}
+	if v.Unchecked {
+		g.Notes = append(g.Notes, "Your commits on the intent's branch are part of this work, and no check has passed with them.")
+	}
 	if gate.AnnouncesAsIs(row.Phase, logged.Rejections[bolt]) {
 		g.Notes = append(g.Notes, "After one more rejection, this gate will offer Accept as-is.")
 	}
