@@ -56,6 +56,8 @@ type Delegation struct {
 	Silence time.Duration `json:"silence"`
 	// Once marks a step with effects, which is never delivered twice.
 	Once bool `json:"once,omitempty"`
+	// Withheld names the variables that only such a step may inherit.
+	Withheld []string `json:"withheld,omitempty"`
 	// Confined refuses a worker that has no sandbox.
 	Confined bool `json:"confined,omitempty"`
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/internal/engine"
@@ -24,7 +26,7 @@ func (a *app) convene() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "stay when a person is needed")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		h, err := a.hub(flags)
-		if err != nil {
+		if err = cmp.Or(err, a.checkServed(flags)); err != nil {
 			return err
 		}
 		var files []string
@@ -36,7 +38,7 @@ func (a *app) convene() *cobra.Command {
 			return err
 		}
 		defer e.Close()
-		s, err := a.drive(h, e, flags.wait, nil)
+		s, err := a.carryOn(h, e, flags.wait)
 		if err == nil && s.Status == status.Completed {
 			err = e.Read(a.showOutcome)
 		}

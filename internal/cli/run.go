@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/conductor/conductor/internal/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/stamp"
-	"github.com/conductor/conductor/internal/status"
 	"github.com/conductor/conductor/internal/terminal"
 	"github.com/conductor/conductor/internal/text"
 )
@@ -50,39 +48,21 @@ func (a *app) run() *cobra.Command {
 		if dryRun {
 			return a.printPlan(h.Settings, request)
 		}
+		if err := a.checkServed(flags); err != nil {
+			return err
+		}
 		e, err := a.startOrResume(h, request, len(args) > 0)
 		if err != nil {
 			return err
 		}
 		defer e.Close()
-		if len(args) > 0 && driver.Served(a.project) {
-			return a.follow(e)
-		}
-		s, err := a.drive(h, e, flags.wait, nil)
+		s, err := a.carryOn(h, e, flags.wait)
 		if err != nil {
 			return err
 		}
 		return a.conclude(e, s)
 	}
 	return cmd
-}
-
-// follow leaves a new intent to the `conductor serve` that is running, and returns when it needs a person.
-func (a *app) follow(e *engine.Engine) error {
-	a.errs.Prose(terminal.Plain, "", "`conductor serve` is running, and does the work.")
-	for idle := 0; idle < 50; time.Sleep(100 * time.Millisecond) {
-		s, err := e.Status()
-		if err != nil {
-			return err
-		} else if s.Status != status.Running {
-			a.out.Need(s)
-			return a.conclude(e, s)
-		}
-		if idle++; e.Driven() {
-			idle = 0
-		}
-	}
-	return errors.New("`conductor serve` has stopped working on this intent, and its output says why; mend that, then `conductor run`")
 }
 
 // locate reads a relative path as git does: from the folder that -C names, if the file is there.
@@ -100,7 +80,7 @@ func (a *app) startOrResume(h *driver.Hub, request engine.Request, isNew bool) (
 		return engine.Start(a.project, h.Settings, request, func(line string) { h.Observer.Say(line) })
 	}
 	e, err := a.openEngine(h.Settings)
-	if err != nil || e.Driven() {
+	if err != nil || e.Driven() && !driver.Served(a.project) {
 		return e, err // Taking a driven intent says who holds it.
 	}
 	if err := e.Resume(request); err != nil {

@@ -127,7 +127,12 @@ func (a *app) drive(h *driver.Hub, e *engine.Engine, wait bool, stand driver.Att
 	} else if stand != nil {
 		attend = stand
 	}
-	s, err := taken.Run(ctx, attend)
+	s, err := taken.Run(ctx, func(ctx context.Context, s *status.Status) (goOn bool, err error) {
+		if goOn, err = attend(ctx, s); goOn && err == nil {
+			taken.RereadPack()
+		}
+		return goOn, err
+	})
 	if ctx.Err() != nil {
 		a.errs.Prose(terminal.Plain, "", "\nStopped. Every finished step is kept. Resume with `conductor run --intent "+e.ID()+"` in "+e.Project)
 		return nil, exit(exitError)

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/engine"
+	"github.com/conductor/conductor/internal/live"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/status"
 	"github.com/conductor/conductor/internal/terminal"
@@ -42,6 +44,10 @@ func (a *app) status() *cobra.Command {
 				}
 				if a.out.Status(s); s.Status == status.Running && r.Driven() {
 					a.out.Line(terminal.Plain, "\nA conductor is at work. Follow it with `conductor watch`.")
+					board, _ := live.Read(r.Intent)
+					if at := slices.IndexFunc(board.Delegations, func(d live.Delegation) bool { return d.Waits != "" }); at >= 0 {
+						a.out.Prose(terminal.Yellow, "", board.Delegations[at].Title()+" waits: "+board.Delegations[at].Waits+".")
+					}
 				} else {
 					a.out.NextStep(s)
 				}

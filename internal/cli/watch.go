@@ -23,13 +23,15 @@ func (a *app) watch() *cobra.Command {
 	return &cobra.Command{
 		Use: "watch [ID]", Short: "Follow the running agents, or one of them", Example: "  conductor watch", Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			a.preferBusy(strings.Join(args, ""))
 			intent, err := record.Find(a.project, a.intent)
 			if err != nil {
 				return err
 			}
 			ctx, stop := untilSignal(func() bool { return false })
 			defer stop()
-			progress, seen := terminal.NewProgress(a.out, nil), map[string]bool{}
+			progress := terminal.NewProgress(a.out, nil)
+			news := newNews(progress)
 			defer progress.Show("", nil)
 			for ticks := time.Tick(100 * time.Millisecond); ctx.Err() == nil; <-ticks {
 				board, driven := live.Read(intent)
@@ -38,16 +40,22 @@ func (a *app) watch() *cobra.Command {
 					progress.Say("Nothing is running now. `conductor status` says what comes next.")
 					break
 				}
-				for _, d := range running {
-					if d.Worker != "" && !seen[d.ID] {
-						seen[d.ID] = true
-						progress.Began(d)
-					}
-				}
+				news.tell(running)
 				progress.Show("", running)
 			}
 			return nil
 		},
+	}
+}
+
+// preferBusy chooses, unless the person has, an intent that runs a delegation whose id starts so. The active one goes first.
+func (a *app) preferBusy(id string) {
+	active, _ := record.Find(a.project, "")
+	for _, intent := range append([]record.Intent{active}, record.List(a.project)...) {
+		board, _ := live.Read(intent)
+		if a.intent == "" && slices.ContainsFunc(board.Delegations, func(d live.Delegation) bool { return strings.HasPrefix(d.ID, id) }) {
+			a.intent = intent.ID()
+		}
 	}
 }
 
@@ -56,6 +64,7 @@ func (a *app) cancel() *cobra.Command {
 		Use: "cancel ID [NOTE]", Short: "Stop a running agent, and start its step again with a note", Args: cobra.MinimumNArgs(1),
 		Example: `  conductor cancel 3f9a1c07b2de "leave the vendored code alone"`,
 		RunE: func(_ *cobra.Command, args []string) error {
+			a.preferBusy(args[0])
 			return a.move("Cancelled. The step starts again.", func(e *engine.Engine) error {
 				board, _ := live.Read(e.Intent)
 				named := slices.DeleteFunc(board.Delegations, func(d live.Delegation) bool { return !strings.HasPrefix(d.ID, args[0]) })
@@ -75,7 +84,7 @@ func (a *app) workers() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			workers, err := a.findWorkers(cmd.Context(), url)
 			if err == nil && len(workers) == 0 {
-				a.errs.Prose(terminal.Plain, "", "No worker is connected. Start `conductor run --wait --listen ADDR`, then `worker --nats URL`.")
+				a.errs.Prose(terminal.Plain, "", "No worker is connected. A conductor that runs with --listen prints the command that starts one.")
 			}
 			for _, w := range workers {
 				line := fmt.Sprintf("%s  %d of %d slots busy  harnesses: %s  agents: %s  sandbox: %t", w.Name, len(w.Holds), w.Slots,
@@ -94,6 +103,9 @@ func (a *app) workers() *cobra.Command {
 
 // findWorkers asks a running conductor or, failing that, an outside bus.
 func (a *app) findWorkers(ctx context.Context, url string) ([]bus.Worker, error) {
+	if url == "" && driver.Served(a.project) {
+		return live.ReadWorkers(a.project), nil
+	}
 	for _, intent := range record.List(a.project) {
 		if board, _ := live.Read(intent); len(board.Workers) > 0 {
 			return board.Workers, nil

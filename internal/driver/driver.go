@@ -38,6 +38,8 @@ type Driver struct {
 	said       map[string]bool
 	stage      string
 	notified   string
+	settings   stamp.Stamp
+	strays     map[string]bus.Worker
 	shown      live.Board
 	autonomous atomic.Bool
 }
@@ -51,7 +53,7 @@ func (h *Hub) Take(ctx context.Context, e *engine.Engine) (*Driver, error) {
 	live.Clear(e.Intent)
 	d := &Driver{hub: h, engine: e, release: release, holdOff: map[string]time.Time{}, said: map[string]bool{}}
 	if err = e.StartSession(); err == nil && (h.Remote() || h.Settings.Metrics != "") {
-		err = h.Start(ctx)
+		err = d.connect(ctx)
 	}
 	if err != nil {
 		release()
@@ -63,6 +65,9 @@ func (h *Hub) Take(ctx context.Context, e *engine.Engine) (*Driver, error) {
 // Close ends the session. Workers in other processes keep their results for the next one.
 func (d *Driver) Close(reason string, cause error) {
 	if d.line != nil {
+		if cause == nil && reason != interrupted {
+			d.cancelStrays()
+		}
 		d.line.Close()
 	}
 	d.hub.Observer.Show(d.engine.ID(), nil)
@@ -82,6 +87,7 @@ func (d *Driver) Work(ctx context.Context) error {
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
 	defer d.hub.Observer.Show(d.engine.ID(), nil)
+	d.budgetChanged()
 	for moved := true; ; {
 		if moved {
 			if err := d.advance(ctx); err != nil {
@@ -106,9 +112,10 @@ func (d *Driver) Work(ctx context.Context) error {
 		case <-d.line.Changed:
 		case <-ticker.C:
 			d.findLost()
+			d.cancelStrays()
 			d.show()
 			revision, err := d.engine.Revision()
-			moved = err != nil || revision != d.due.Revision || d.slots != d.hub.slots()
+			moved = d.budgetChanged() || err != nil || revision != d.due.Revision || d.slots != d.hub.slots()
 		}
 		moved = moved || len(d.returns) > 0
 	}
@@ -157,23 +164,35 @@ func (d *Driver) stalled() bool {
 func (d *Driver) Await(ctx context.Context) error {
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
-	settings := filepath.Join(d.hub.Project, configs.FileName)
-	for seen := stamp.Of(settings); ; {
+	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-ticker.C:
 		}
 		d.publish()
-		if revision, err := d.engine.Revision(); err != nil || revision != d.due.Revision {
+		d.cancelStrays()
+		if revision, err := d.engine.Revision(); err != nil || revision != d.due.Revision || d.budgetChanged() {
 			return err
 		}
-		if now := stamp.Of(settings); now != seen {
-			seen = now
-			if changed, err := configs.Load(d.hub.Project); err == nil && d.engine.SetBudget(changed.Budget) {
-				return nil
-			}
-		}
+	}
+}
+
+// budgetChanged gives the engine the budget of the settings as they are now, and reports whether that is news to it.
+func (d *Driver) budgetChanged() bool {
+	now := stamp.Of(filepath.Join(d.hub.Project, configs.FileName))
+	if now == d.settings {
+		return false
+	}
+	d.settings = now
+	changed, err := configs.Load(d.hub.Project)
+	return err == nil && d.engine.SetBudget(changed.Budget)
+}
+
+// RereadPack takes in what a person has changed in the pack while the workflow waited for them.
+func (d *Driver) RereadPack() {
+	if err := d.engine.LoadPack(); err != nil {
+		d.hub.Observer.Say("The pack has been broken, so the work goes on with it as it was: " + err.Error())
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,30 @@ type flight struct {
 	worker         string
 	since          time.Time
 	activity       string
+	// unserved is why the job could not be sent.
+	unserved string
+}
+
+func (d *Driver) connect(ctx context.Context) (err error) {
+	if err = d.hub.Start(ctx); err == nil && d.line == nil {
+		d.line, err = d.hub.dispatcher.Load().Open(ctx, bus.Token(d.engine.ID()), d.serve)
+	}
+	return err
+}
+
+// cancelStrays stops what workers still hold from an earlier conductor, if the workflow has moved on without it.
+func (d *Driver) cancelStrays() {
+	if d.line == nil || len(d.returns) > 0 {
+		return
+	}
+	held := d.line.Held()
+	maps.DeleteFunc(held, func(id string, _ bus.Worker) bool { return d.flight(id) != nil })
+	for id := range held {
+		if _, cancelled := d.strays[id]; !cancelled {
+			d.line.Cancel(id)
+		}
+	}
+	d.strays = held
 }
 
 func (d *Driver) enlist(ctx context.Context, jobs []*engine.Job) (err error) {
@@ -40,10 +65,7 @@ func (d *Driver) enlist(ctx context.Context, jobs []*engine.Job) (err error) {
 		}
 		d.grants.Store(job.ID, job)
 	}
-	if err = d.hub.Start(ctx); err == nil && d.line == nil {
-		d.line, err = d.hub.dispatcher.Load().Open(ctx, bus.Token(d.engine.ID()), d.serve)
-	}
-	if err != nil {
+	if err := d.connect(ctx); err != nil {
 		return err
 	}
 	held := d.line.Held()
@@ -117,6 +139,7 @@ func (d *Driver) send(ctx context.Context, f *flight) error {
 	// Once the conductor's own worker is heard, a bus with no port has all that it will ever have.
 	complete := !d.hub.Remote() && len(d.hub.Workers()) > 0
 	err := d.line.Send(ctx, f.Delegation)
+	f.unserved = ""
 	switch unserved := errors.Is(err, bus.ErrUnserved); {
 	case err == nil:
 		f.sent = true
@@ -125,9 +148,11 @@ func (d *Driver) send(ctx context.Context, f *flight) error {
 		d.giveUp(f, "The bus failed as the plan was being sent: "+err.Error())
 	case unserved && complete:
 		return Unavailable(f.Harness)
-	case time.Since(f.due) > time.Second && !d.said[err.Error()]:
-		d.said[err.Error()] = true
-		d.hub.Observer.Say(fmt.Sprintf("%s waits: %v.", f.shown().Title(), err), "delegation", f.ID)
+	case time.Since(f.due) > time.Second:
+		if f.unserved = err.Error(); !d.said[f.unserved] {
+			d.said[f.unserved] = true
+			d.hub.Observer.Say(fmt.Sprintf("%s waits: %v.", f.shown().Title(), err), "delegation", f.ID)
+		}
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/conductor/conductor/internal/status"
 )
 
+const interrupted = "interrupted"
+
 // Attend is called whenever a person is needed. It returns whether the run should go on.
 type Attend func(context.Context, *status.Status) (goOn bool, err error)
 
@@ -14,7 +16,7 @@ func (d *Driver) Run(ctx context.Context, attend Attend) (s *status.Status, err 
 	defer func() {
 		switch {
 		case ctx.Err() != nil:
-			d.Close("interrupted", nil)
+			d.Close(interrupted, nil)
 		case err != nil:
 			d.Close("error", err)
 		default:

@@ -3,14 +3,17 @@ package driver
 import (
 	"context"
 	"path/filepath"
+	"reflect"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/sourcegraph/conc"
 
+	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/engine"
+	"github.com/conductor/conductor/internal/live"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/stamp"
 	"github.com/conductor/conductor/internal/status"
@@ -38,6 +41,8 @@ func (h *Hub) Serve(ctx context.Context) {
 	signs := func(i record.Intent) [2]stamp.Stamp {
 		return [2]stamp.Stamp{stamp.Of(i.Abs(i.Dir() + "/" + record.StateFile)), stamp.Of(i.Abs(configs.FileName))}
 	}
+	var workers []bus.Worker
+	live.WriteWorkers(h.Project, nil)
 	ticker := time.NewTicker(3 * poll)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
@@ -50,10 +55,14 @@ func (h *Hub) Serve(ctx context.Context) {
 			drivers.Go(func() {
 				defer busy.Delete(intent)
 				if err := h.attend(ctx, intent); err != nil && ctx.Err() == nil {
-					h.Observer.Say(intent.ID()+" has stopped: "+err.Error(), "intent", intent.ID())
+					h.sayStopped(intent, err)
 				}
 				rested.Store(intent, signs(intent))
 			})
+		}
+		if now := h.Workers(); !reflect.DeepEqual(now, workers) {
+			workers = now
+			live.WriteWorkers(h.Project, workers)
 		}
 		select {
 		case <-ticker.C:
@@ -62,8 +71,33 @@ func (h *Hub) Serve(ctx context.Context) {
 	}
 }
 
+func (h *Hub) sayStopped(intent record.Intent, err error) {
+	h.Observer.Say(intent.ID()+" has stopped: "+err.Error(), "intent", intent.ID())
+}
+
+// open waits for a pack that cannot be read to be mended.
+func (h *Hub) open(ctx context.Context, intent record.Intent) (*engine.Engine, error) {
+	e, err := engine.Attach(intent, h.Settings)
+	if err != nil {
+		return nil, err
+	}
+	for said := ""; ; said = err.Error() {
+		if err = e.LoadPack(); err == nil {
+			return e, nil
+		} else if err.Error() != said {
+			h.sayStopped(intent, err)
+		}
+		select {
+		case <-time.After(10 * poll):
+		case <-ctx.Done():
+			e.Close()
+			return nil, ctx.Err()
+		}
+	}
+}
+
 func (h *Hub) attend(ctx context.Context, intent record.Intent) (err error) {
-	e, err := engine.Open(intent, h.Settings)
+	e, err := h.open(ctx, intent)
 	if err != nil {
 		return err
 	}
@@ -78,6 +112,7 @@ func (h *Hub) attend(ctx context.Context, intent record.Intent) (err error) {
 	}
 	_, err = d.Run(ctx, func(ctx context.Context, s *status.Status) (bool, error) {
 		h.Observer.Say(s.ID()+": "+s.Need()+".", "intent", s.ID())
+		defer d.RereadPack()
 		return true, d.Await(ctx)
 	})
 	return err

@@ -14,7 +14,7 @@ import (
 func (f *flight) shown() live.Delegation {
 	return live.Delegation{
 		ID: f.ID, Place: f.Place, Stage: f.Stage, Unit: f.Unit, Seat: f.Seat, Step: f.Step,
-		Worker: f.worker, Since: f.since, Activity: f.activity, Sees: f.Sees(), Writes: f.Task.Outputs,
+		Worker: f.worker, Since: f.since, Activity: f.activity, Sees: f.Sees(), Writes: f.Task.Outputs, Waits: f.unserved,
 	}
 }
 
@@ -43,7 +43,11 @@ func (d *Driver) show() { d.hub.Observer.Show(d.engine.ID(), d.publish().Delegat
 func (d *Driver) publish() live.Board {
 	board, queued := live.Board{Workers: d.hub.Workers()}, 0
 	for _, f := range d.flights {
-		if board.Delegations = append(board.Delegations, f.shown()); f.worker == "" {
+		shown := f.shown()
+		if until := d.hub.pauses.until(f.Harness); !f.sent && until.After(time.Now()) {
+			shown.Waits = fmt.Sprintf("the harness %s has hit a limit, and is paused until %s", f.Harness, until.Local().Format(time.DateTime))
+		}
+		if board.Delegations = append(board.Delegations, shown); f.worker == "" {
 			queued++
 		}
 	}

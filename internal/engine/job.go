@@ -70,6 +70,7 @@ func (e *Engine) prepare(row state.Row, v *history.Visit, move history.Move) (*J
 	t := cmp.Or(move.Track, &history.Track{Base: v.Tip, Tree: v.Tip})
 	j := &Job{Place: move.Place, Failures: move.Attempt.Spent, action: move.Action, step: move.Step, tree: t.Tree, repo: e.repo}
 	j.Delegation = bus.Delegation{Stage: row.Slug, Unit: t.Name, Timeout: e.settings.Timeout, Silence: e.settings.Silence, Confined: e.settings.Sandbox.Mode == "required"}
+	j.Withheld = e.settings.Effects.Env
 	j.share(e.shelf.extras)
 	err := e.offerSource(j, v, t)
 	if err != nil {

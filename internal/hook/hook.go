@@ -111,7 +111,7 @@ func (c *call) recordTurn() error {
 		return nil
 	}
 	_, _ = os.Remove(c.Local(usedTool)), os.Remove(c.Local(nudged))
-	return c.Log(audit.New(audit.HumanTurn).With("Source", "chat"))
+	return cmp.Or(c.Log(audit.New(audit.HumanTurn).With("Source", "chat")), c.NoteSpokenTo())
 }
 
 var forgery = regexp.MustCompile(`hook\W+record-human-turn|` + gate.Switches[gate.Present] + `=`)

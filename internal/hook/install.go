@@ -86,6 +86,9 @@ func Install(project, host string) (written []string, err error) {
 	}
 	for i, content := range [][]byte{append(settings, '\n'), []byte(lesson + guide)} {
 		file := filepath.Join(project, written[i])
+		if target, err := filepath.EvalSymlinks(file); err == nil {
+			file = target
+		}
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), renameio.WriteFile(file, content, 0o644)); err != nil {
 			return nil, err
 		}

@@ -13,7 +13,10 @@ import (
 	"github.com/conductor/conductor/internal/text"
 )
 
-const boardFile = "live.json"
+const (
+	boardFile   = "live.json"
+	workersFile = record.Root + "/.aidlc-workers.json"
+)
 
 // Board is what an intent's conductor is doing now.
 type Board struct {
@@ -29,6 +32,8 @@ type Delegation struct {
 	Worker   string
 	Since    time.Time
 	Activity string
+	// Waits says why the job cannot start, if that is for more than a free slot.
+	Waits string
 	// Sees are the files that it is granted beyond the approved work, and Writes those that it owns.
 	Sees, Writes []string
 }
@@ -45,12 +50,31 @@ func (d Delegation) Title() string {
 	return who
 }
 
-// Write replaces an intent's board. It is only for show, so nothing waits for the disk.
-func Write(intent record.Intent, board Board) {
+// Write replaces an intent's board.
+func Write(intent record.Intent, board Board) { write(intent.Local(boardFile), board) }
+
+// WriteWorkers shows the workers of a conductor that serves a whole project, and may have no intent to drive.
+func WriteWorkers(project string, workers []bus.Worker) {
+	write(filepath.Join(project, workersFile), Board{Workers: workers})
+}
+
+// ReadWorkers returns what WriteWorkers last wrote.
+func ReadWorkers(project string) []bus.Worker {
+	return read(filepath.Join(project, workersFile)).Workers
+}
+
+// A board is only for show, so nothing waits for the disk.
+func write(file string, board Board) {
 	data, _ := json.Marshal(board)
-	if next := intent.Local(boardFile + ".next"); os.WriteFile(next, data, 0o600) == nil {
-		_ = os.Rename(next, intent.Local(boardFile))
+	if os.WriteFile(file+".next", data, 0o600) == nil {
+		_ = os.Rename(file+".next", file)
 	}
+}
+
+func read(file string) (board Board) {
+	data, _ := os.ReadFile(file)
+	_ = json.Unmarshal(data, &board) // A conductor that has just started has none.
+	return board
 }
 
 // Clear removes an intent's board.
@@ -61,9 +85,7 @@ func Read(intent record.Intent) (board Board, driven bool) {
 	if !intent.Driven() {
 		return board, false
 	}
-	data, _ := os.ReadFile(intent.Local(boardFile))
-	_ = json.Unmarshal(data, &board) // A conductor that has just started has none.
-	return board, true
+	return read(intent.Local(boardFile)), true
 }
 
 // Transcript is the file that holds what a delegation printed.

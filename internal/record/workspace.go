@@ -22,6 +22,7 @@ const (
 	StateFile    = "aidlc-state.md"
 	localDir     = ".aidlc-local"
 	activeSpace  = Root + "/active-space"
+	spokenTo     = Root + "/.aidlc-spoken-to"
 )
 
 // ErrNoIntent means that a project has no workflow yet.
@@ -54,6 +55,17 @@ func (i Intent) ID() string {
 func ActiveSpace(project string) string {
 	return cmp.Or(readLine(filepath.Join(project, activeSpace)), DefaultSpace)
 }
+
+// NoteSpokenTo marks the intent as the one in whose audit this clone's latest chat message stands.
+func (i Intent) NoteSpokenTo() error {
+	if i.SpokenTo() == i.ID() {
+		return nil
+	}
+	return cmp.Or(Prepare(i.Project), os.WriteFile(i.Abs(spokenTo), []byte(i.ID()+"\n"), 0o644))
+}
+
+// SpokenTo returns the id of the project's intent that has that mark, or "".
+func (i Intent) SpokenTo() string { return readLine(i.Abs(spokenTo)) }
 
 func readLine(file string) string {
 	data, _ := os.ReadFile(file) // These files are optional.

@@ -100,7 +100,11 @@ func (w *Worker) inheritedEnv() []string {
 // confine returns how a job's programs run: their variables, and their sandbox.
 func (w *Worker) confine(job *bus.Job, v *view.View) process.Spec {
 	private := v.Private
-	spec := process.Spec{Dir: v.Dir, Mark: v.Home, Env: append(slices.Clip(w.env),
+	inherited := slices.DeleteFunc(slices.Clone(w.env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return !job.Once && slices.Contains(job.Withheld, name)
+	})
+	spec := process.Spec{Dir: v.Dir, Mark: v.Home, Env: append(inherited,
 		"TMPDIR="+private+"/tmp", "CONDUCTOR_AGENT="+job.Agent, "CONDUCTOR_STAGE="+job.Stage, "CONDUCTOR_UNIT="+job.Unit, "CONDUCTOR_STEP="+job.Step,
 		"CONDUCTOR_OUTPUTS="+strings.Join(job.Task.Outputs, "\n"), "CONDUCTOR_SLOT="+strconv.Itoa(job.Slot),
 		"CONDUCTOR_TASK="+private+"/task.json", "CONDUCTOR_REPORT="+private+"/report.json")}

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"regexp"
+	"testing"
+)
+
+func (p *project) serveQuietly() {
+	p.start("serve", "--http", "127.0.0.1:0").await("sign in")
+	until(p.T, "the server's claim", func() bool { return p.exists("aidlc/.aidlc-workers.json") })
+}
+
+func TestServeFollowsTheBudgetAndThePack(t *testing.T) {
+	p := newProject(t, `plan.*.draft.1) hold raised; work ;;`, mob, second).set("budget: {delegations: 1}", "listen: 127.0.0.1:0")
+	p.serveQuietly()
+	until(t, "the server's own worker", func() bool { return regexp.MustCompile(`0 of \d slots`).MatchString(p.want(0, "workers")) })
+	url := p.read("aidlc/.aidlc-bus-url")
+	has(t, p.want(4, "run", "--harness", "test", "make a shop"), "leave out --harness")
+	run := p.start("run", "make a shop")
+	p.awaitHeld("plan.lead.draft.1")
+	p.edit("conductor.yaml", "delegations: 1", "delegations: 50")
+	p.release("raised")
+	has(t, run.want(3), "Gate: plan")
+	p.write("pack/stages/any/then.md", p.read("pack/stages/any/then.md")+"\nMind the gap.\n")
+	has(t, p.decide("approve"), "Gate: then")
+	has(t, p.seen("then.lead.draft.1", "brief"), "Mind the gap.")
+	has(t, p.want(0, "convene", "--mode", "inline", "--lead", "lead", "is it sound?"), "Result")
+	equal(t, p.read("aidlc/.aidlc-bus-url"), url)
+}
+
+func TestOtherTerminalsSeeEveryIntent(t *testing.T) {
+	p := newProject(t, `*.1) hold never ;; *.3) echo try again in 3h; exit 75 ;;`, inline)
+	p.serveQuietly()
+	first := p.start("run", "first")
+	first.await("started as")
+	p.awaitHeld("plan.lead.draft.1")
+	p.want(3, "run", "second")
+	p.want(0, "cancel", regexp.MustCompile(`started as (\w+)`).FindStringSubmatch(first.output())[1])
+	first.await("is paused until")
+	p.start("watch").await("is paused until")
+}
+
+func TestAWorkerKeepsNeitherSecretsNorSkippedWork(t *testing.T) {
+	p := newProject(t, `*) echo "[$DEPLOY_KEY]" >"$seen/key"; hold never ;;`, inline).set("effects: {env: [DEPLOY_KEY]}")
+	flags := []string{"--listen", "127.0.0.1:0", "--workers", "0"}
+	run := p.start(append([]string{"run", "make a shop"}, flags...)...)
+	p.with("DEPLOY_KEY=secret").worker()
+	p.awaitHeld("plan.lead.draft.1")
+	equal(t, p.seen("plan.lead.draft.1", "key"), "[]\n")
+	run.kill()
+	p.person(0, "skip", "not needed")
+	until(t, "the agent's end", func() bool {
+		p.want(0, append([]string{"run"}, flags...)...)
+		return p.strays() == nil
+	})
+}
+
+func TestOneMessageDecidesForOneIntent(t *testing.T) {
+	p := newProject(t, "", inline)
+	p.want(3, "run", "first")
+	p.hook(0, "record-human-turn", "{}")
+	p.want(3, "run", "second")
+	p.hook(0, "record-human-turn", "{}")
+	p.want(0, "approve")
+	has(t, p.want(4, "approve", "--intent", "first"), "conductor run --intent")
+	p.want(3, "run", "--intent", "first")
+	p.hook(0, "record-human-turn", "{}")
+	p.want(0, "approve")
+}
