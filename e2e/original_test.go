@@ -94,11 +94,13 @@ func TestStageThatThePackLacksNamesTheSetting(t *testing.T) {
 	p := newProject(t, "", inline, second)
 	p.begin()
 	p.sh("mkdir -p .claude/aidlc-common; cp -r pack/stages .claude/aidlc-common; cp -r pack/agents .claude; rm pack/stages/any/then.md")
+	p.write(".claude/knowledge/lead/method.md", "Count twice.\n")
 	p.person(0, "approve")
 	has(t, p.want(1, "run"), "then", "pack: .claude")
 	p.edit("conductor.yaml", "pack: pack", "pack: .claude")
 	p.want(3, "run")
-	has(t, p.seen("then.lead.draft.1", "brief"), "the conductor does those parts")
+	has(t, p.seen("then.lead.draft.1", "brief"), "the conductor does those parts", "Reference documents are under .claude/knowledge/;")
+	has(t, p.seen("then.lead.draft.1", "content"), "Count twice.")
 }
 
 // Each saved record was written by a release, in the middle of a mob that waits for a ruling.

@@ -34,7 +34,9 @@ type Brief struct {
 	Request             string
 	// Record and CodeKnowledge are the folders of approved work.
 	Record, CodeKnowledge string
-	Unit                  swarm.Unit
+	// Library holds the folders of reference documents.
+	Library []string
+	Unit    swarm.Unit
 	// Inputs are the reading list, Work the stage's files as they stand, and Positions the granted contributions.
 	Inputs, Work, Positions []string
 	Owed, Optional          []string

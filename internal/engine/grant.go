@@ -106,7 +106,7 @@ func (e *Engine) briefOf(s *pack.Stage, v *history.Visit, t *history.Track, step
 	b := &brief.Brief{
 		Step: step, Cast: v.Cast, Stage: s.Slug, Persona: agent.Persona, Instructions: s.Instructions, Installed: e.pack.Installed,
 		Depth: cmp.Or(plan.Get("Depth"), "Standard"), TestStrategy: plan.Get("Test Strategy"), Rules: e.shelf.rules, Request: plan.Request(),
-		Record: e.Dir(), CodeKnowledge: e.SpaceDir() + "/codekb", Unit: t.Unit, Autonomous: v.Mode == history.Autonomous,
+		Record: e.Dir(), CodeKnowledge: e.SpaceDir() + "/codekb", Library: e.shelf.library, Unit: t.Unit, Autonomous: v.Mode == history.Autonomous,
 		Source: brief.Source{
 			Present: v.Source != "", Must: v.MustChange && writes, May: v.MayChange && writes, Changed: t.Tree != t.Base,
 			Check: e.referee().Check, Protect: e.settings.Protect,

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +34,7 @@ type shelf struct {
 	// common is for everyone, units holds the artifacts of all units, and extras the source that git lacks.
 	common, units, extras *list
 	rules                 []brief.Section
-	inputs                []string
+	inputs, library       []string
 	prints                *status.Fingerprints
 	cache                 map[string]cached
 	// offers holds the commit that views check out, by its base and its tree.
@@ -65,11 +66,15 @@ func (e *Engine) stock(row state.Row, v *history.Visit) error {
 			extras, err = e.repo.Extras(v.Source, e.referee().Copy)
 		}
 	}
+	if err != nil {
+		return err
+	}
+	fresh.library = e.libraryFolders(v.Source, common)
 	var commonErr, unitsErr, extrasErr error
 	fresh.common, commonErr = e.listOf(slices.Concat(common, fresh.inputs), fresh.cache)
 	fresh.units, unitsErr = e.listOf(units, fresh.cache)
 	fresh.extras, extrasErr = e.listOf(extras, fresh.cache)
-	if err = cmp.Or(err, commonErr, unitsErr, extrasErr); err == nil {
+	if err = cmp.Or(commonErr, unitsErr, extrasErr); err == nil {
 		e.shelf = fresh
 	}
 	return err
@@ -93,6 +98,18 @@ func (e *Engine) approvedFiles(current state.Row) (common, units []string) {
 		}
 	}
 	return slices.DeleteFunc(common, func(file string) bool { return strings.Contains(file, "/contributions/") }), units
+}
+
+// libraryFolders names the folders of reference documents that a view holds: the team's, and an installed original's.
+func (e *Engine) libraryFolders(source string, granted []string) (folders []string) {
+	team := e.SpaceDir() + "/knowledge/"
+	if slices.ContainsFunc(granted, func(file string) bool { return strings.HasPrefix(file, team) && path.Base(file) != ".gitkeep" }) {
+		folders = append(folders, team)
+	}
+	if installed := path.Join(e.settings.Pack, "knowledge"); e.pack.Installed && source != "" && e.repo.Resolve(source+":"+installed) != "" {
+		folders = append(folders, installed+"/")
+	}
+	return folders
 }
 
 // A listing is what a folder held when it was last changed.
