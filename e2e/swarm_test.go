@@ -100,6 +100,8 @@ build.b.*.review.1) await build.a.judge.review.1; work ;;`, "check: "+check, "re
 	equal(t, len(strings.Fields(p.branchIsSound(check))), 2)
 	p.person(0, "answer", "Q2=C")
 	equal(t, p.status().Status, "parked")
+	has(t, p.want(0, "status"), "failed", "tried again when the workflow resumes")
+	lacks(t, p.want(0, "status"), "working")
 }
 
 func TestKillDuringAMerge(t *testing.T) {

@@ -112,6 +112,9 @@ func (v *Visit) settleFailure(t *Track, a topology.Answer) {
 	}
 }
 
+// AwaitsRetry reports whether a track has failed, and no conductor has taken it up again yet.
+func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.mended, t) }
+
 func (v *Visit) awaitRepairs(t *Track) {
 	if v.Source != "" {
 		v.mended = append(v.mended, t)

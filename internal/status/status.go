@@ -119,6 +119,7 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 	}
 	if r.State.Parked() {
 		s.Status = Parked
+		markAborted(s.Units, visit)
 	} else if s.WaitingFor != "" {
 		s.Status = Waiting
 	}

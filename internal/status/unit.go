@@ -38,6 +38,15 @@ func Units(v *history.Visit) []Unit {
 	return units
 }
 
+// markAborted keeps the unit whose failure parked the workflow from showing as at work.
+func markAborted(units []Unit, v *history.Visit) {
+	for i, u := range units {
+		if v.AwaitsRetry(v.Track(u.Name)) {
+			units[i].State, units[i].Reason = "failed", "It is tried again when the workflow resumes."
+		}
+	}
+}
+
 func unitOf(t *history.Track) Unit {
 	u := Unit{Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, State: "pending", Reason: t.Skipped, Attempts: t.Attempts, Dissents: len(t.Ensemble.Dissents())}
 	switch {
