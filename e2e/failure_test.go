@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -102,7 +101,7 @@ func TestWatchAndCancelFromAnotherTerminal(t *testing.T) {
 	p.awaitHeld("plan.lead.draft.1")
 	watch := p.start("watch")
 	watch.await("reading the code")
-	p.want(0, "cancel", regexp.MustCompile(`started as (\w+)`).FindStringSubmatch(watch.output())[1], "mind the tests")
+	p.want(0, "cancel", startedAs(watch), "mind the tests")
 	run.want(3)
 	watch.want(0)
 	has(t, p.seen("plan.lead.draft.2", "brief"), "mind the tests")

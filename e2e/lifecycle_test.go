@@ -121,6 +121,29 @@ func TestEffectsActOnceAfterConsent(t *testing.T) {
 	equal(t, p.exists(p.log("SUBAGENT_COMPLETED")[1].Fields["View"]), true)
 }
 
+func TestOnlyCancelCutsAnActShort(t *testing.T) {
+	p := newProject(t, `*.act.*) hold never ;;`, "first mode: inline", "plan mode: inline, effects: true", second)
+	p.begin()
+	p.decide("approve")
+	p.person(0, "answer", "Q1=A")
+	run := p.start("run")
+	p.awaitHeld("plan.lead.act.1")
+	for _, move := range [][]string{{"skip", "not needed"}, {"jump", "then"}, {"amend", "first", "again"}} {
+		has(t, p.person(4, move...), "halfway", "conductor cancel")
+	}
+	watch := p.start("watch")
+	watch.await("started as")
+	p.want(0, "cancel", startedAs(watch))
+	has(t, run.want(3), "An earlier attempt")
+
+	p.person(0, "answer", "Q2=A")
+	run = p.start("run")
+	p.awaitHeld("plan.lead.act.2")
+	run.kill()
+	p.person(0, "skip", "not needed")
+	has(t, p.want(0, "log"), "Part of the plan may have been carried out")
+}
+
 func TestSensorsAdvise(t *testing.T) {
 	p := newProject(t, "", inline, second+", sensors: [required-sections, upstream-coverage, spelling]")
 	p.write("pack/sensors/spelling.md", "---\n{id: spelling, matches: '*.md', command: '! grep draft \"$CONDUCTOR_FILE\"'}\n---\n")
@@ -143,6 +166,16 @@ practices*) printf '## Code Style\n- Tabs.\n' >"$out" ;;`, inline, "practices-di
 	equal(t, strings.Count(p.sh("cat aidlc/spaces/default/memory/*.md"), "<!-- cid:plan:c1 -->"), 1)
 	p.decide("approve")
 	has(t, p.seen("then.lead.draft.1", "brief"), "Always test.", "Be brief.", "Use cents.", "- Tabs.")
+}
+
+func TestBriefsPointToTheTeamsDocuments(t *testing.T) {
+	p := newProject(t, "", inline, second)
+	p.begin()
+	lacks(t, p.seen("plan.lead.draft.1", "brief"), "Reference documents")
+	p.write("aidlc/spaces/default/knowledge/glossary.md", "A rota is a week.\n")
+	p.decide("approve")
+	has(t, p.seen("then.lead.draft.1", "brief"), "Reference documents are under aidlc/spaces/default/knowledge/;")
+	has(t, p.seen("then.lead.draft.1", "content"), "A rota is a week.")
 }
 
 func TestVerifyFindsTampering(t *testing.T) {

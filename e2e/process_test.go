@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -98,6 +99,11 @@ func (c *child) await(words string) {
 	c.p.Helper()
 	until(c.p.T, words, func() bool { return c.ended() || strings.Contains(c.output(), words) })
 	has(c.p.T, c.output(), words)
+}
+
+// startedAs is the id of the first delegation that a command has shown.
+func startedAs(c *child) string {
+	return regexp.MustCompile(`started as (\w+)`).FindStringSubmatch(c.output())[1]
 }
 
 func (p *project) start(args ...string) *child { return p.command("conductor", args...).start() }

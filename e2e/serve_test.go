@@ -35,7 +35,7 @@ func TestOtherTerminalsSeeEveryIntent(t *testing.T) {
 	first.await("started as")
 	p.awaitHeld("plan.lead.draft.1")
 	p.want(3, "run", "second")
-	p.want(0, "cancel", regexp.MustCompile(`started as (\w+)`).FindStringSubmatch(first.output())[1])
+	p.want(0, "cancel", startedAs(first))
 	first.await("is paused until")
 	p.start("watch").await("is paused until")
 }

@@ -65,7 +65,7 @@ func (a *app) cancel() *cobra.Command {
 		Example: `  conductor cancel 3f9a1c07b2de "leave the vendored code alone"`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			a.preferBusy(args[0])
-			return a.move("Cancelled. The step starts again.", func(e *engine.Engine) error {
+			return a.move("Cancelled. The step starts again, and an act only after your consent.", func(e *engine.Engine) error {
 				board, _ := live.Read(e.Intent)
 				named := slices.DeleteFunc(board.Delegations, func(d live.Delegation) bool { return !strings.HasPrefix(d.ID, args[0]) })
 				if len(named) != 1 {

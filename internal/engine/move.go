@@ -21,12 +21,25 @@ func (e *Engine) Skip(person Person, reason string) error {
 		if err := c.focusUnfinished(); err != nil {
 			return err
 		}
-		proof, err := c.authorise(person)
+		proof, err := c.authoriseLeaving(person)
 		if err != nil {
 			return err
 		}
 		return c.skip(reason, proof.sign)
 	})
+}
+
+// authoriseLeaving is authorise for a move that stops the stage's agents. An act is not cut short in passing,
+// since it may leave the world outside half changed.
+func (c *change) authoriseLeaving(person Person) (proof, error) {
+	if c.visit == nil || !slices.ContainsFunc(c.visit.Tracks, func(t *history.Track) bool { return t.Acting != "" }) {
+		return c.authorise(person)
+	}
+	if c.Driven() {
+		return proof{}, Refuse("the plan of %s is being carried out, and this would stop it halfway; wait for it to end, or stop it on purpose with `conductor cancel ID`, whose id `conductor watch` shows", c.row.Slug)
+	}
+	c.Log(c.errorEntry("act", "The stage was left after its conductor stopped during an act. Part of the plan may have been carried out."))
+	return c.authorise(person)
 }
 
 func (c *change) target(slug string) (state.Row, error) {
@@ -52,7 +65,7 @@ func (e *Engine) Jump(person Person, slug string, keep bool) error {
 			return err
 		}
 		_ = c.focus() // A jump is the way out of a visit whose files cannot be read.
-		proof, err := c.authorise(person)
+		proof, err := c.authoriseLeaving(person)
 		if err != nil {
 			return err
 		}
@@ -117,7 +130,7 @@ func (e *Engine) Amend(person Person, slug, words string, units []string) error 
 		if units, err = c.amendedUnits(target, units); err != nil {
 			return err
 		}
-		proof, err := c.authorise(person)
+		proof, err := c.authoriseLeaving(person)
 		if err != nil {
 			return err
 		}
