@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/conductor/conductor/internal/git"
 	"github.com/conductor/conductor/internal/stamp"
@@ -19,13 +20,10 @@ import (
 
 // Snapshot returns the working tree as it stands: uncommitted and untracked files included, ignored ones not.
 func (r *Repo) Snapshot() (string, error) {
-	dirty, err := r.git.Paths(nil, "ls-files", "-z", "--modified", "--others", "--exclude-standard", "--exclude=/"+globEscaper.Replace(r.prefix)+recordDir+"/")
+	dirty, err := r.dirtyFiles()
 	if err != nil {
 		return "", err
 	}
-	// A path that ends in a slash is another repository.
-	dirty = slices.DeleteFunc(dirty, func(file string) bool { return strings.HasPrefix(file, recordDir+"/") || strings.HasSuffix(file, "/") })
-	dirty = slices.Compact(slices.Sorted(slices.Values(dirty)))
 	var signs strings.Builder
 	signs.WriteString(stamp.Of(r.index).String())
 	for _, file := range dirty {
@@ -39,6 +37,27 @@ func (r *Repo) Snapshot() (string, error) {
 		r.snapshot.signs, r.snapshot.tree = signs.String(), tree
 	}
 	return tree, err
+}
+
+// largeIndex is the size, some 2,000 files, from which a second git process saves more than it costs.
+const largeIndex = 160 << 10
+
+// dirtyFiles lists the source files that differ from the index, or are not in it.
+func (r *Repo) dirtyFiles() ([]string, error) {
+	searches := [][]string{{"--modified", "--others"}}
+	if info, err := os.Stat(r.index); err == nil && info.Size() > largeIndex {
+		searches = [][]string{{"--modified"}, {"--others"}}
+	}
+	list := []string{"ls-files", "-z", "--exclude-standard", "--exclude=/" + globEscaper.Replace(r.prefix) + recordDir + "/"}
+	found, err := iter.MapErr(searches, func(search *[]string) ([]string, error) {
+		return r.git.Paths(nil, slices.Concat(list, *search)...)
+	})
+	// A path that ends in a slash is another repository.
+	dirty := slices.DeleteFunc(slices.Concat(found...), func(file string) bool {
+		return strings.HasPrefix(file, recordDir+"/") || strings.HasSuffix(file, "/")
+	})
+	slices.Sort(dirty)
+	return slices.Compact(dirty), err
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"testing"
 	"time"
@@ -25,5 +26,28 @@ func TestSnapshotHoldsAnEditOfTheSameSizeAndSecond(t *testing.T) {
 	}
 	if tree, err := repo.Snapshot(); repo.Read(tree, "a") != "mine" {
 		t.Fatal("the edit is missing", err)
+	}
+}
+
+func TestSnapshotOfALargeRepositoryHoldsEveryKindOfEdit(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, content string) error { return os.WriteFile(dir+"/"+name, []byte(content), 0o644) }
+	repo, err := Init(dir)
+	for i := range largeIndex / 200 {
+		err = cmp.Or(err, write(fmt.Sprintf("%0200d", i), ""))
+	}
+	if err = cmp.Or(err, write("edited", "old"), write("deleted", "old"), write(".gitignore", "ignored\n")); err != nil {
+		t.Fatal(err)
+	}
+	defer repo.Close()
+	_, err = repo.git.Run("add", ".")
+	if err := cmp.Or(err, write("edited", "mine"), write("added", "mine"), write("ignored", "mine"), os.Remove(dir+"/deleted")); err != nil {
+		t.Fatal(err)
+	}
+	tree, err := repo.Snapshot()
+	for file, want := range map[string]string{"edited": "mine", "added": "mine", "deleted": "", "ignored": ""} {
+		if got := repo.Read(tree, file); err != nil || got != want {
+			t.Errorf("%s holds %q, want %q; error: %v", file, got, want, err)
+		}
 	}
 }
