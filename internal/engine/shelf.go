@@ -103,7 +103,7 @@ func (e *Engine) approvedFiles(current state.Row) (common, units []string) {
 // libraryFolders names the folders of reference documents that a view holds: the team's, and an installed original's.
 func (e *Engine) libraryFolders(source string, granted []string) (folders []string) {
 	team := e.SpaceDir() + "/knowledge/"
-	if slices.ContainsFunc(granted, func(file string) bool { return strings.HasPrefix(file, team) && path.Base(file) != ".gitkeep" }) {
+	if slices.ContainsFunc(granted, func(file string) bool { return strings.HasPrefix(file, team) }) {
 		folders = append(folders, team)
 	}
 	if installed := path.Join(e.settings.Pack, "knowledge"); e.pack.Installed && source != "" && e.repo.Resolve(source+":"+installed) != "" {
