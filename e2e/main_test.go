@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"flag"
 	"log"
 	"os"
 	"os/exec"
@@ -22,6 +23,10 @@ func TestMain(m *testing.M) {
 		return
 	} else if crash := os.Getenv(crashVariable); crash != "" {
 		os.Exit(crashingConductor(crash))
+	}
+	flag.Parse()
+	if testing.Short() {
+		return // Every test here runs the built programs.
 	}
 	var err error
 	if bin, err = os.MkdirTemp("", "conductor-bin-"); err != nil {

@@ -106,7 +106,7 @@ func TestStageThatThePackLacksNamesTheSetting(t *testing.T) {
 // Each saved record was written by a release, in the middle of a mob that waits for a ruling.
 func TestSavedRecordsOpenAndGoOn(t *testing.T) {
 	t.Parallel()
-	saved, _ := filepath.Glob("testdata/records/*")
+	saved, _ := filepath.Glob("testdata/records/format-*")
 	equal(t, len(saved) > 0, true)
 	for _, folder := range saved {
 		p := makeProject(t, "", second, mob)

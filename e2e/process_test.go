@@ -40,7 +40,7 @@ func (c *child) output() string {
 
 func (p *project) command(program string, args ...string) *child {
 	if program == "conductor" || program == "worker" {
-		program = bin + "/" + program
+		program = p.programs + "/" + program
 	}
 	c := &child{Cmd: exec.Command(program, args...), p: p, done: make(chan struct{})}
 	c.Dir, c.Env, c.Stdout, c.Stderr, c.WaitDelay = p.dir, p.env, c, c, time.Second
@@ -72,6 +72,12 @@ func (c *child) ended() bool {
 
 func (c *child) kill() {
 	_ = c.Process.Kill()
+	<-c.done
+}
+
+// interrupt is Ctrl-C.
+func (c *child) interrupt() {
+	must(c.p.T, c.Process.Signal(os.Interrupt))
 	<-c.done
 }
 

@@ -31,6 +31,8 @@ type project struct {
 	*testing.T
 	dir, probe, home string
 	env              []string
+	// programs is the folder of the conductor and the worker that this user runs.
+	programs string
 }
 
 func newProject(t *testing.T, cases string, stages ...string) *project {
@@ -42,7 +44,7 @@ func makeProject(t *testing.T, cases string, stages ...string) *project {
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	t.Cleanup(func() { _ = process.RemoveAll(top) })
-	p := &project{T: t, dir: top + "/shop", probe: top + "/probe", home: top + "/home"}
+	p := &project{T: t, dir: top + "/shop", probe: top + "/probe", home: top + "/home", programs: bin}
 	p.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + p.home, "PROBE=" + p.probe, "GORACE=atexit_sleep_ms=0", "LC_ALL=C.UTF-8", "TERM=xterm", "NO_COLOR=1"}
 	p.write("app.txt", "one\ntwo\nthree\nfour\nfive\n")
 	p.agent(cases)
@@ -106,6 +108,13 @@ func (p *project) set(lines ...string) *project {
 func (p *project) with(env ...string) *project {
 	other := *p
 	other.env = slices.Concat(p.env, env)
+	return &other
+}
+
+// using returns the project of a user who has other builds of the programs.
+func (p *project) using(programs string) *project {
+	other := *p
+	other.programs = programs
 	return &other
 }
 
