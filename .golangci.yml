@@ -8,18 +8,19 @@ linters:
           files:
             - "**/topology/*.go"
             - "**/contributions/*.go"
-            - "**/internal/{audit,brief,edits,gate,history,learning,questions,report,sensor,state,swarm}/*.go"
+            - "**/internal/rules/**/*.go"
+            - "**/internal/format/{audit,code,layout,questions,report,state}/*.go"
             - "!$test"
           deny:
             - {pkg: os, desc: decisions do no I/O}
             - {pkg: net, desc: decisions do no I/O}
             - {pkg: github.com/nats-io, desc: decisions know no bus}
         clockless:
-          files: ["**/topology/*.go", "**/internal/{history,swarm}/*.go", "!$test"]
+          files: ["**/topology/*.go", "**/internal/rules/{decision,history,swarm}/*.go", "!$test"]
           deny:
             - {pkg: time, desc: the same facts must give the same moves}
         worker:
-          files: ["**/internal/{worker,view,harness}/*.go"]
+          files: ["**/internal/agent/**/*.go"]
           deny:
             - {pkg: github.com/conductor/conductor/internal/record, desc: a worker knows no record}
     errcheck:

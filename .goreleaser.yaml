@@ -9,7 +9,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/conductor/conductor/internal/version.release={{.Version}}"]
+    ldflags: ["-s -w -X github.com/conductor/conductor/internal/base/version.release={{.Version}}"]
   - <<: *build
     id: worker
     main: ./cmd/worker

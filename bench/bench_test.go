@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bench/workload"
-	"github.com/conductor/conductor/internal/driver"
-	"github.com/conductor/conductor/internal/stamp"
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 func must(b *testing.B, err error) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/conductor/conductor/bench/workload"
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/git"
-	"github.com/conductor/conductor/internal/source"
-	"github.com/conductor/conductor/internal/status"
-	"github.com/conductor/conductor/internal/view"
+	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // repository commits so many small files, a hundred to a folder.

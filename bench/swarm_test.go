@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bench/workload"
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // runSwarm builds a random graph whose agents sleep for up to longest. The clock runs from the choice of autonomy to the final gate.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Version is the format of every message. Both sides must speak the same one.

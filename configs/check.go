@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 var builtinHarnesses = []string{"claude", "codex", "opencode", "gemini", "kiro"}

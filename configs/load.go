@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/viper"
 
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // levels joins the parts of a key. Viper's own dot would split a name such as "gpt-5.1".

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // FileName is the settings file of a project, and of the user's config folder.

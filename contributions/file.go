@@ -19,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Stance is what a position says about the draft.

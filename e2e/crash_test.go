@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/conductor/conductor/internal/cli"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/cli"
 )
 
 // crashVariable makes the test binary a conductor whose Nth write to the record goes wrong, as in "7 torn" or "7 full".

@@ -12,7 +12,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/conductor/conductor/internal/mockmodel"
-	"github.com/conductor/conductor/internal/sandbox"
+	"github.com/conductor/conductor/internal/agent/mockmodel"
+	"github.com/conductor/conductor/internal/agent/sandbox"
 )
 
 // mock starts a mock model, and points every real CLI at it. The model's one shell call plays the scripted agent.

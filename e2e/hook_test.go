@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conductor/conductor/internal/hook"
-	"github.com/conductor/conductor/internal/mockmodel"
-	"github.com/conductor/conductor/internal/process"
+	"github.com/conductor/conductor/internal/agent/mockmodel"
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/ui/hook"
 )
 
 func TestHooks(t *testing.T) {

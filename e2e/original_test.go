@@ -11,7 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/conductor/conductor/internal/pack"
+	"github.com/conductor/conductor/internal/format/pack"
 )
 
 func TestBuiltinPackMatchesTheOriginalsTable(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/conductor/conductor/internal/process"
+	"github.com/conductor/conductor/internal/agent/process"
 )
 
 // A child is a program that a test started.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conductor/conductor/internal/process"
-	"github.com/conductor/conductor/internal/stamp"
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // Stages that many tests use. Each is a slug and the rest of its front matter.

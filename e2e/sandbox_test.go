@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/conductor/conductor/internal/sandbox"
+	"github.com/conductor/conductor/internal/agent/sandbox"
 )
 
 func TestSandboxStopsAnAgentThatKnowsThePaths(t *testing.T) {

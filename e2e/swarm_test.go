@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 const (

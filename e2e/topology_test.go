@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 func TestInlineLaunchesOnlyTheLead(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Fate is how a dissent ended. Until something closes it, a dissent is maintained, so none can vanish.

@@ -14,8 +14,8 @@ import (
 	"strconv"
 
 	"github.com/conductor/conductor/bench/workload"
-	"github.com/conductor/conductor/internal/process"
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 func main() {

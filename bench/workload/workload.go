@@ -13,12 +13,12 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/driver"
-	"github.com/conductor/conductor/internal/engine"
-	"github.com/conductor/conductor/internal/gate"
-	"github.com/conductor/conductor/internal/history"
-	"github.com/conductor/conductor/internal/live"
-	"github.com/conductor/conductor/internal/status"
+	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // Writer is an agent that writes 2 KB. A support's first line must be its marker.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/conductor/conductor/internal/cli"
+	"github.com/conductor/conductor/internal/ui/cli"
 )
 
 func main() { os.Exit(cli.Conductor(os.Args[1:])) }

@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/sourcegraph/conc"
 
-	"github.com/conductor/conductor/internal/audit"
+	"github.com/conductor/conductor/internal/format/audit"
 )
 
 // Transact is Commit, and then Finish.

@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/conductor/conductor/internal/stamp"
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // ConveneSpace holds the ensembles that ran outside a lifecycle.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/conductor/conductor/internal/state"
+	"github.com/conductor/conductor/internal/format/state"
 )
 
 // Examine returns all that is wrong with an intent's record, and changes nothing.

@@ -18,10 +18,10 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/sourcegraph/conc/pool"
 
-	"github.com/conductor/conductor/internal/audit"
-	"github.com/conductor/conductor/internal/history"
-	"github.com/conductor/conductor/internal/stamp"
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 const (

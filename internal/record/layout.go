@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/conductor/conductor/internal/state"
+	"github.com/conductor/conductor/internal/format/state"
 )
 
 // Names that the layout reserves.

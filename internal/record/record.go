@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/conductor/conductor/internal/history"
-	"github.com/conductor/conductor/internal/rooted"
-	"github.com/conductor/conductor/internal/state"
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/rooted"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // MaxFile is the largest file of a record that is read.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/internal/audit"
-	"github.com/conductor/conductor/internal/history"
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // Tx is one atomic change to a record. What it does shows in the Record at once, and reaches the disk at the end.

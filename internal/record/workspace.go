@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/state"
-	"github.com/conductor/conductor/internal/text"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/state"
 )
 
 // Places in a project.

@@ -1,0 +1,74 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/conductor/conductor/internal/base/stamp"
+)
+
+var gemini = &CLI{
+	Name: "gemini", Program: "gemini",
+	Install: "install it with `npm install -g @google/gemini-cli`",
+	Login:   "run `gemini` and sign in, or set GEMINI_API_KEY",
+	Keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+	Logins:  geminiLogins,
+	Prepare: prepareGemini,
+	Read:    readGemini,
+}
+
+const (
+	geminiSettings = `{"security":{"auth":{"selectedType":%q}},"general":{"maxAttempts":2},"hooksConfig":{"enabled":false},"privacy":{"usageStatisticsEnabled":false}}`
+	noSubagents    = "[[rule]]\ntoolName = \"invoke_agent\"\ndecision = \"deny\"\npriority = 999\n"
+)
+
+func geminiLogins(home string) (logins []Shared) {
+	for _, name := range []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"} {
+		logins = append(logins, Shared{filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), name), name})
+	}
+	return logins
+}
+
+func prepareGemini(c *Call) (args, env []string, err error) {
+	auth := "oauth-personal"
+	switch {
+	case c.getenv("GOOGLE_GENAI_USE_VERTEXAI") != "":
+		auth = "vertex-ai"
+	case c.getenv("GEMINI_API_KEY") != "" || !stamp.Of(geminiLogins(c.Home)[0].Real).Exists() && !onMac:
+		auth = "gemini-api-key"
+	}
+	args = c.withModel("-m", "-o", "stream-json", "--approval-mode", "yolo", "--skip-trust", "--include-directories", filepath.Dir(c.State))
+	if c.OwnSandbox {
+		args = append(args, "--sandbox")
+	}
+	env = []string{"GEMINI_CLI_HOME=" + c.State, "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true"}
+	return args, env, cmp.Or(
+		c.writeState(".gemini/settings.json", fmt.Appendf(nil, geminiSettings, auth)),
+		c.writeState(".gemini/policies/conductor.toml", []byte(noSubagents)))
+}
+
+func readGemini(line []byte, s *Session) {
+	var event struct {
+		Type, Role, Content, Status string
+		Tool                        string `json:"tool_name"`
+		Parameters                  toolInput
+		Error                       struct{ Message string }
+		Stats                       struct {
+			In  int `json:"input_tokens"`
+			Out int `json:"output_tokens"`
+		}
+	}
+	_ = json.Unmarshal(line, &event) // Fields of other shapes stay empty.
+	switch {
+	case event.Type == "tool_use" || event.Role == "assistant":
+		s.Doing(event.Content, event.Tool, event.Parameters.String())
+	case event.Type == "result":
+		if s.Count(event.Stats.In, event.Stats.Out, nil); event.Status == "error" {
+			s.Fail(0, event.Error.Message)
+		}
+		s.Finish()
+	}
+}

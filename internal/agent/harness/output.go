@@ -1,0 +1,47 @@
+package harness
+
+import (
+	"bytes"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+const (
+	maxLine = 8 << 20
+	maxTail = 1500
+)
+
+// lines hands what is written to it on, line by line. It cuts a line that is longer than any event.
+type lines struct {
+	take    func(line []byte)
+	partial []byte
+}
+
+func (l *lines) Write(p []byte) (int, error) {
+	for part := range bytes.Lines(p) {
+		if len(l.partial) < maxLine {
+			l.partial = append(l.partial, part...)
+		}
+		if part[len(part)-1] == '\n' {
+			l.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (l *lines) flush() {
+	if line := bytes.TrimSpace(l.partial); len(line) > 0 {
+		l.take(line)
+	}
+	l.partial = l.partial[:0]
+}
+
+// tail keeps the end of what is written to it.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.kept = append(t.kept[max(len(t.kept)-maxTail, 0):], p...)
+	return len(p), nil
+}
+
+func (t *tail) String() string { return text.Tail(string(t.kept), maxTail) }

@@ -1,0 +1,138 @@
+// Package worker turns delegations into results: it makes the view, runs the agent in its sandbox, and collects what changed.
+// It knows nothing of the record.
+package worker
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/agent/view"
+)
+
+// Options describe one worker.
+type Options struct {
+	Settings configs.Settings
+	Slots    int
+	// Agents, if set, are all that the worker serves.
+	Agents []string
+	// Project is the folder of the project, for a worker inside the conductor. Agents are kept out of it.
+	Project string
+	Log     *slog.Logger
+	// Warn gets what the user must know, once.
+	Warn func(string)
+}
+
+// Worker takes delegations from a bus.
+type Worker struct {
+	Options
+	name    string
+	home    string // The user's.
+	cache   string // Outlasts the worker.
+	dir     string // Goes with the worker.
+	hidden  []string
+	base    *sandbox.Policy
+	env     []string
+	dismiss func()
+
+	mu     sync.Mutex
+	stores map[string]*view.Store
+}
+
+// New prepares a worker and its folder.
+func New(options Options) (*Worker, error) {
+	w := &Worker{Options: options, stores: map[string]*view.Store{}}
+	host, _ := os.Hostname()
+	w.name = fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
+	w.home, _ = os.UserHomeDir()
+	if err := w.makeFolder(); err != nil {
+		return nil, fmt.Errorf("make the worker's folder: %w; set XDG_CACHE_HOME to a folder that can be written", err)
+	}
+	err := w.prepareSandbox()
+	if w.env = w.inheritedEnv(); err == nil {
+		w.dismiss, err = process.Guard(w.dir)
+	}
+	if err != nil {
+		_ = os.RemoveAll(w.dir)
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *Worker) makeFolder() (err error) {
+	cache, err := os.UserCacheDir()
+	if w.cache = filepath.Join(cache, "conductor"); err != nil || os.MkdirAll(w.cache+"/work", 0o700) != nil {
+		w.cache = filepath.Join(os.TempDir(), fmt.Sprintf("conductor-%d", os.Getuid()))
+		if err := cmp.Or(os.MkdirAll(w.cache+"/work", 0o700), os.Chmod(w.cache, 0o700)); err != nil {
+			return err
+		}
+	}
+	if w.cache, err = filepath.EvalSymlinks(w.cache); err == nil {
+		w.dir, err = os.MkdirTemp(w.cache+"/work", "")
+	}
+	return err
+}
+
+// Harnesses lists what a worker with these settings can run.
+func Harnesses(settings configs.Settings) []string {
+	var names []string
+	for _, cli := range harness.Installed() {
+		names = append(names, cli.Name)
+	}
+	for name, definition := range settings.Harnesses {
+		if len(definition.Command)+len(definition.ACP) > 0 {
+			names = append(names, name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// Dial says how the settings reach an outside bus.
+func Dial(s configs.Settings) bus.Dial {
+	return bus.Dial{URL: s.NATS, Creds: s.Bus.Creds, CA: s.Bus.CA, Cert: s.Bus.Cert, Key: s.Bus.Key}
+}
+
+// Join connects the worker to a bus. The project's name, if there is one, is the only project that it serves.
+func (w *Worker) Join(dial bus.Dial, project string) (*bus.Receiver, error) {
+	self := bus.Worker{Name: w.name, Slots: w.Slots, Harnesses: Harnesses(w.Settings), Agents: w.Agents, Project: project, Sandboxed: w.base != nil}
+	return bus.Receive(dial, self, w.handle)
+}
+
+// Close removes the worker's folder, and the caches that have long been idle.
+func (w *Worker) Close() {
+	for _, store := range w.stores {
+		store.Close()
+	}
+	_ = process.RemoveAll(w.dir)
+	w.dismiss()
+	for pattern, age := range map[string]time.Duration{"work/*": 7 * 24 * time.Hour, "toolchains/*": 30 * 24 * time.Hour} {
+		folders, _ := filepath.Glob(filepath.Join(w.cache, pattern))
+		for _, folder := range folders {
+			if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > age {
+				_ = process.RemoveAll(folder)
+			}
+		}
+	}
+}
+
+func (w *Worker) store(project string) *view.Store {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stores[project] == nil {
+		w.stores[project] = view.NewStore(filepath.Join(w.dir, strconv.Itoa(len(w.stores))))
+	}
+	return w.stores[project]
+}

@@ -1,0 +1,96 @@
+// Package git runs the git program, and writes the few objects that Conductor makes itself.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// Repo is a place to run git.
+type Repo struct {
+	Dir string
+	Env []string
+}
+
+// quiet keeps the user's hooks, monitors and housekeeping out of Conductor's own calls.
+var quiet = []string{
+	"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false",
+	"-c", "core.safecrlf=false", "-c", "core.quotePath=false", "-c", "gc.auto=0",
+}
+
+var program = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
+
+// With returns the repository with more variables set.
+func (r Repo) With(env ...string) Repo { return Repo{r.Dir, slices.Concat(r.Env, env)} }
+
+// Command prepares a call.
+func (r Repo) Command(args ...string) *exec.Cmd {
+	found, _ := program()
+	cmd := exec.Command(cmp.Or(found, "git"), slices.Concat(quiet, args)...)
+	cmd.Dir = r.Dir
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"}, name)
+	})
+	cmd.Env = append(append(cmd.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0"), r.Env...)
+	// Ctrl-C is for the conductor, which lets git finish.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd
+}
+
+// Pipe runs git with input, and returns its output even if it fails.
+func (r Repo) Pipe(input []byte, args ...string) ([]byte, error) {
+	if _, err := program(); err != nil {
+		return nil, errors.New("git is not installed, or not on PATH; install git 2.38 or newer")
+	}
+	cmd := r.Command(args...)
+	if input != nil {
+		cmd.Stdin = bytes.NewReader(input)
+	}
+	out, err := cmd.Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		err = fmt.Errorf("git %s: %s (%w)", args[0], text.Tail(string(exit.Stderr), 600), err)
+	}
+	return out, err
+}
+
+// Run runs git and returns its output without the last line end.
+func (r Repo) Run(args ...string) (string, error) {
+	out, err := r.Pipe(nil, args...)
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Paths runs git and splits its output at NUL bytes.
+func (r Repo) Paths(input []byte, args ...string) ([]string, error) {
+	out, err := r.Pipe(input, args...)
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+}
+
+// Exited reports whether git ran and ended with this code.
+func Exited(err error, code int) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == code
+}
+
+// Input joins paths for a command that reads them with -z.
+func Input(paths []string) []byte { return []byte(strings.Join(paths, "\x00") + "\x00") }
+
+// Version returns git's version, or an error if that is too old to merge trees.
+func (r Repo) Version() (string, error) {
+	version, err := r.Run("--version")
+	var major, minor int
+	if _, scanErr := fmt.Sscanf(version, "git version %d.%d", &major, &minor); cmp.Or(err, scanErr) != nil || major*1000+minor < 2038 {
+		return "", fmt.Errorf("git 2.38 or newer is needed, and %q was found; install it", version)
+	}
+	return version, nil
+}

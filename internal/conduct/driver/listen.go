@@ -1,0 +1,66 @@
+package driver
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
+)
+
+// URLFile holds the URL with which workers join a project's bus.
+const URLFile = record.Root + "/.aidlc-bus-url"
+
+// listener keeps the password of the last start and, if any port will do, its port. Workers then find the bus again.
+func (h *Hub) listener() (*bus.Listener, error) {
+	settings := h.Settings.Bus
+	if h.Settings.Listen == "" {
+		return nil, nil
+	}
+	host, port, err := net.SplitHostPort(h.Settings.Listen)
+	if err != nil {
+		return nil, engine.Misuse("%w; give --listen a host and a port, such as 127.0.0.1:4222", err)
+	}
+	l := &bus.Listener{Address: h.Settings.Listen, Project: h.Name(), Password: rand.Text(), Cert: settings.Cert, Key: settings.Key, Insecure: settings.Insecure}
+	last, _ := os.ReadFile(cmp.Or(settings.URLFile, filepath.Join(h.Project, URLFile)))
+	before, err := url.Parse(strings.TrimSpace(string(last)))
+	if err != nil || before.User == nil {
+		return l, nil //nolint:nilerr // A first start has no earlier URL.
+	}
+	if l.Password, _ = before.User.Password(); port == "0" {
+		if probe, err := net.Listen("tcp", net.JoinHostPort(host, before.Port())); err == nil {
+			l.Address = net.JoinHostPort(host, before.Port())
+			_ = probe.Close()
+		}
+	}
+	return l, nil
+}
+
+func (h *Hub) publishURL(l *bus.Listener, port int) error {
+	host, _, _ := net.SplitHostPort(l.Address)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host, _ = os.Hostname()
+	}
+	address := url.URL{Scheme: "nats", User: url.UserPassword("worker", l.Password), Host: net.JoinHostPort(cmp.Or(h.Settings.Bus.Advertise, host), strconv.Itoa(port))}
+	if l.Cert != "" {
+		address.Scheme = "tls"
+	}
+	if err := record.Prepare(h.Project); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(filepath.Join(h.Project, URLFile), []byte(address.String()+"\n"), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
+		return err
+	}
+	h.Observer.Say(fmt.Sprintf("The bus listens on %s. Join it with: worker --nats \"$(cat %s)\"", address.Host, URLFile))
+	return nil
+}

@@ -1,0 +1,68 @@
+package driver
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/conduct/engine"
+)
+
+// metrics is nil unless the settings ask for them.
+type metrics struct {
+	queued, running *prometheus.GaugeVec
+	latency         *prometheus.HistogramVec
+	retries, usd    *prometheus.CounterVec
+	tokens          *prometheus.CounterVec
+}
+
+func (h *Hub) serveMetrics() error {
+	if h.Settings.Metrics == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", h.Settings.Metrics)
+	if err != nil {
+		return fmt.Errorf("%w; set metrics to a free address, such as 127.0.0.1:9464", err)
+	}
+	m := &metrics{
+		queued:  prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "conductor_queue_depth", Help: "Delegations that are due and not started."}, []string{"intent"}),
+		running: prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "conductor_running", Help: "Delegations that workers are running."}, []string{"intent"}),
+		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "conductor_delegation_seconds", Help: "Time from a delegation being due to its result.", Buckets: prometheus.ExponentialBuckets(0.1, 3, 11),
+		}, []string{"step"}),
+		retries: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "conductor_retries_total", Help: "Delegations that repeated a failed one."}, []string{"step"}),
+		usd:     prometheus.NewCounterVec(prometheus.CounterOpts{Name: "conductor_cost_usd_total", Help: "Dollars, where the harness reports them."}, []string{"harness"}),
+		tokens:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: "conductor_tokens_total", Help: "Tokens in and out."}, []string{"harness"}),
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m.queued, m.running, m.latency, m.retries, m.usd, m.tokens)
+	server := &http.Server{Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }()
+	h.metrics, h.closers = m, append(h.closers, func() { _ = server.Close() })
+	h.Observer.Say("Metrics are at http://" + listener.Addr().String() + "/metrics")
+	return nil
+}
+
+func (m *metrics) count(intent string, queued, running int) {
+	if m != nil {
+		m.queued.WithLabelValues(intent).Set(float64(queued))
+		m.running.WithLabelValues(intent).Set(float64(running))
+	}
+}
+
+func (m *metrics) observe(job *engine.Job, result *bus.Result, took time.Duration) {
+	if m == nil {
+		return
+	}
+	m.latency.WithLabelValues(job.Step).Observe(took.Seconds())
+	m.retries.WithLabelValues(job.Step).Add(float64(min(job.Failures, 1)))
+	m.tokens.WithLabelValues(job.Harness).Add(float64(max(result.Usage.TokensIn+result.Usage.TokensOut, 0)))
+	if usd := result.Usage.USD; usd != nil {
+		m.usd.WithLabelValues(job.Harness).Add(max(*usd, 0))
+	}
+}

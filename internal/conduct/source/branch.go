@@ -1,0 +1,114 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/conductor/conductor/internal/base/git"
+)
+
+// Commit puts a tree into a commit of the whole repository, on top of parent or, with no parent, of HEAD.
+// All that stands outside the project's source is as in that parent, so the commit suits a pull request.
+func (r *Repo) Commit(tree, message string, at time.Time, parent string) (string, error) {
+	parent = cmp.Or(parent, r.Resolve("HEAD"))
+	return r.commitOn(tree, message, at, parent, parent)
+}
+
+// CommitWithHead is Commit for a tree that holds all of HEAD's changes, so that HEAD is a parent too.
+// With any other tree, merging the commit would undo those changes.
+func (r *Repo) CommitWithHead(tree, message string, at time.Time, parent string) (string, error) {
+	switch head := r.Resolve("HEAD"); {
+	case head == "" || parent == "" || r.Descends(parent, head):
+		return r.Commit(tree, message, at, parent)
+	default:
+		return r.commitOn(tree, message, at, head, parent, head)
+	}
+}
+
+// commitOn takes all that is not the project's source from the commit surround.
+func (r *Repo) commitOn(tree, message string, at time.Time, surround string, parents ...string) (_ string, err error) {
+	whole := ""
+	if surround != "" {
+		whole = r.Resolve(surround + "^{tree}")
+		if record := r.Resolve(whole + ":" + r.prefix + recordDir); record != "" {
+			tree, err = r.Edit(tree, map[string]git.Entry{recordDir: {Mode: git.Folder, ID: record}})
+		}
+	}
+	if r.prefix != "" && err == nil {
+		tree, err = r.Edit(whole, map[string]git.Entry{strings.TrimSuffix(r.prefix, "/"): {Mode: git.Folder, ID: tree}})
+	}
+	if err != nil || len(parents) == 1 && whole == tree {
+		return parents[0], err
+	}
+	return r.objects.Commit(tree, message, at, parents...)
+}
+
+// Branch returns the commit of a branch or, in a clone that has only fetched it, of a remote's.
+func (r *Repo) Branch(name string) string {
+	if commit := r.Resolve("refs/heads/" + name); commit != "" {
+		return commit
+	}
+	fetched, _ := r.git.Run("for-each-ref", "--count=1", "--format=%(objectname)", "refs/remotes/*/"+name)
+	return fetched
+}
+
+// ByConductor reports whether Conductor made a commit, and nobody has amended it.
+func (r *Repo) ByConductor(commit string) bool {
+	_, body, _ := r.reader.Read(commit)
+	return git.ByConductor(body)
+}
+
+// Descends reports whether a commit is another, or comes after it.
+func (r *Repo) Descends(commit, ancestor string) bool {
+	if commit == ancestor {
+		return true
+	}
+	_, err := r.git.Run("merge-base", "--is-ancestor", ancestor, commit)
+	return err == nil
+}
+
+// SetRefs moves refs, and deletes those with an empty commit.
+func (r *Repo) SetRefs(commits map[string]string) error {
+	var script []byte
+	for ref, commit := range commits {
+		if commit == "" {
+			script = fmt.Appendf(script, "delete %s\n", ref)
+		} else {
+			script = fmt.Appendf(script, "update %s %s\n", ref, commit)
+		}
+	}
+	if script == nil {
+		return nil
+	}
+	_, err := r.git.With("GIT_COMMITTER_NAME=Conductor", "GIT_COMMITTER_EMAIL=conductor@localhost").Pipe(script, "update-ref", "--stdin")
+	return err
+}
+
+// CheckedOut reports whether any working tree has the branch checked out, so that moving it would pull the ground from under it.
+func (r *Repo) CheckedOut(ref string) bool {
+	common := os.DirFS(r.common)
+	linked, _ := fs.Glob(common, "worktrees/*/HEAD")
+	return slices.ContainsFunc(append(linked, "HEAD"), func(file string) bool {
+		head, _ := fs.ReadFile(common, file)
+		return strings.TrimSpace(string(head)) == "ref: "+ref
+	})
+}
+
+// Recover makes sure that a tree is there. In another clone it must first be cut out of a fetched commit.
+func (r *Repo) Recover(tree string) bool {
+	if r.Resolve(tree) != "" {
+		return true
+	}
+	commits, _ := r.git.Run("rev-list", "--max-count=2000", "--branches=aidlc*", "--remotes=*/aidlc*")
+	for commit := range strings.FieldsSeq(commits) {
+		if found, _ := r.SourceOf(commit); found == tree {
+			return true
+		}
+	}
+	return false
+}

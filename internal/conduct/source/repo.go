@@ -1,0 +1,122 @@
+// Package source is the project's code in git: snapshots, merges, the intent's branch, and landing.
+//
+// Source is named by trees. A tree here is the project's folder without aidlc/, wherever in its repository
+// the project stands. Nothing in this package touches the user's index, HEAD or stash.
+package source
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/git"
+)
+
+const recordDir = "aidlc"
+
+// ErrNoRepository means that the project is in no git repository, or in one that ignores it.
+var ErrNoRepository = errors.New("the project is no git repository")
+
+// Repo is the repository of a project. Only [Repo.Pack] may be called concurrently.
+type Repo struct {
+	git     git.Repo
+	objects git.Objects
+	reader  *git.Reader
+	top     string
+	prefix  string // The project's folder within the repository, with a closing slash.
+	index   string
+	common  string // The git folder that all working trees share.
+
+	snapshot struct{ signs, tree string }
+	past     struct{ head, commit, tree string }
+}
+
+// Open finds the project's repository.
+func Open(project string) (*Repo, error) {
+	r := &Repo{git: git.Repo{Dir: project}}
+	out, err := r.git.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--git-path", "index", "--git-common-dir", "--show-object-format", "--show-prefix")
+	if err != nil && strings.Contains(err.Error(), "not a git repository") {
+		return nil, ErrNoRepository
+	}
+	lines := strings.Split(out, "\n")
+	if err != nil || len(lines) != 6 {
+		return nil, cmp.Or(err, errors.New("git gave an answer that is not understood; install git 2.38 or newer"))
+	}
+	r.top, r.index, r.common, r.prefix = lines[0], lines[2], lines[3], lines[5]
+	r.objects = git.Objects{Dir: lines[1], SHA256: lines[4] == "sha256"}
+	if r.prefix != "" {
+		if _, err := r.git.Run("check-ignore", "-q", "."); err == nil {
+			return nil, ErrNoRepository
+		}
+	}
+	r.reader, err = r.git.NewReader()
+	return r, err
+}
+
+// Init makes a project a repository.
+func Init(project string) (*Repo, error) {
+	if _, err := (git.Repo{Dir: project}).Run("init", "-q"); err != nil {
+		return nil, err
+	}
+	return Open(project)
+}
+
+// Close ends the repository's git process.
+func (r *Repo) Close() { r.reader.Close() }
+
+// Resolve returns the object that a revision names, or "".
+func (r *Repo) Resolve(revision string) string {
+	id, _, _ := r.reader.Read(revision)
+	return id
+}
+
+// Read returns a file of a tree, or "".
+func (r *Repo) Read(tree, file string) string {
+	_, body, _ := r.reader.Read(tree + ":" + file)
+	return string(body)
+}
+
+// Files lists a tree.
+func (r *Repo) Files(tree string) ([]string, error) {
+	return r.git.Paths(nil, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+}
+
+// Change is one path that differs between two trees. A side that lacks the path has an empty id.
+type Change struct {
+	Path     string
+	From, To git.Entry
+}
+
+// Changes compares two trees.
+func (r *Repo) Changes(from, to string) ([]Change, error) {
+	if from == to {
+		return nil, nil
+	}
+	fields, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", from, to)
+	var changes []Change
+	for i := 0; i+1 < len(fields); i += 2 {
+		parts := strings.Fields(fields[i][1:])
+		side := func(mode, id string) git.Entry {
+			if mode == "000000" {
+				return git.Entry{}
+			}
+			return git.Entry{Mode: mode, ID: id}
+		}
+		changes = append(changes, Change{fields[i+1], side(parts[0], parts[2]), side(parts[1], parts[3])})
+	}
+	return changes, err
+}
+
+// Diff is the patch between two trees.
+func (r *Repo) Diff(from, to string) (string, error) {
+	return r.atTop().Run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", from, to)
+}
+
+// Stat sums up the difference between two trees.
+func (r *Repo) Stat(from, to string) (string, error) {
+	out, err := r.atTop().Run("diff-tree", "-r", "-M", "--shortstat", from, to)
+	return strings.TrimSpace(out), err
+}
+
+// atTop keeps git from reading a tree's paths as relative to the project's folder.
+func (r *Repo) atTop() git.Repo { return git.Repo{Dir: r.top} }

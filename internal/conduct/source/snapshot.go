@@ -1,0 +1,140 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/stamp"
+)
+
+// Snapshot returns the working tree as it stands: uncommitted and untracked files included, ignored ones not.
+func (r *Repo) Snapshot() (string, error) {
+	dirty, err := r.dirtyFiles()
+	if err != nil {
+		return "", err
+	}
+	var signs strings.Builder
+	signs.WriteString(stamp.Of(r.index).String())
+	for _, file := range dirty {
+		signs.WriteString(file + stamp.Of(filepath.Join(r.git.Dir, file)).String())
+	}
+	if r.snapshot.signs == signs.String() {
+		return r.snapshot.tree, nil
+	}
+	tree, err := r.writeWorkingTree(dirty)
+	if err == nil {
+		r.snapshot.signs, r.snapshot.tree = signs.String(), tree
+	}
+	return tree, err
+}
+
+// largeIndex is the size, some 2,000 files, from which a second git process saves more than it costs.
+const largeIndex = 160 << 10
+
+// dirtyFiles lists the source files that differ from the index, or are not in it.
+func (r *Repo) dirtyFiles() ([]string, error) {
+	searches := [][]string{{"--modified", "--others"}}
+	if info, err := os.Stat(r.index); err == nil && info.Size() > largeIndex {
+		searches = [][]string{{"--modified"}, {"--others"}}
+	}
+	list := []string{"ls-files", "-z", "--exclude-standard", "--exclude=/" + globEscaper.Replace(r.prefix) + recordDir + "/"}
+	found, err := iter.MapErr(searches, func(search *[]string) ([]string, error) {
+		return r.git.Paths(nil, slices.Concat(list, *search)...)
+	})
+	// A path that ends in a slash is another repository.
+	dirty := slices.DeleteFunc(slices.Concat(found...), func(file string) bool {
+		return strings.HasPrefix(file, recordDir+"/") || strings.HasSuffix(file, "/")
+	})
+	slices.Sort(dirty)
+	return slices.Compact(dirty), err
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+
+func (r *Repo) writeWorkingTree(dirty []string) (string, error) {
+	scratch, err := os.MkdirTemp("", "conductor-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	index := filepath.Join(scratch, "index")
+	if info, err := os.Stat(r.index); err == nil {
+		// The copy keeps the index's age. Git trusts a file's size and time only if the index is younger.
+		data, err := os.ReadFile(r.index)
+		if err := cmp.Or(err, os.WriteFile(index, data, 0o600), os.Chtimes(index, time.Time{}, info.ModTime())); err != nil {
+			return "", err
+		}
+	}
+	private := r.git.With("GIT_INDEX_FILE=" + index)
+	if len(dirty) > 0 {
+		if _, err := private.Pipe(git.Input(dirty), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+			return "", fmt.Errorf("%w; make that file readable, or add it to .gitignore", err)
+		}
+	}
+	whole, err := private.Run("write-tree")
+	if err != nil {
+		return "", fmt.Errorf("%w; finish or abort the merge that git has under way", err)
+	}
+	return r.SourceOf(whole)
+}
+
+// SourceOf cuts the project out of a commit or a tree of the whole repository.
+func (r *Repo) SourceOf(whole string) (string, error) {
+	id, body, err := r.reader.Read(whole + ":" + strings.TrimSuffix(r.prefix, "/"))
+	if err != nil && !errors.Is(err, git.ErrMissing) {
+		return "", err
+	}
+	tree := r.objects.ParseTree(body)
+	if _, hasRecord := tree[recordDir]; !hasRecord && len(tree) > 0 {
+		return id, nil
+	}
+	delete(tree, recordDir)
+	return r.objects.WriteTree(tree)
+}
+
+// Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules.
+func (r *Repo) Extras(tree string, patterns []string) ([]string, error) {
+	var files []string
+	for _, pattern := range patterns {
+		for _, glob := range []string{path.Clean(pattern), path.Clean(pattern) + "/**"} {
+			found, _ := doublestar.Glob(os.DirFS(r.git.Dir), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // Settings have checked the pattern.
+			files = append(files, found...)
+		}
+	}
+	files = slices.DeleteFunc(files, func(file string) bool {
+		return strings.HasPrefix(file, recordDir+"/") || slices.Contains(strings.Split(file, "/"), ".git") || r.Resolve(tree+":"+file) != ""
+	})
+	if _, err := os.Stat(filepath.Join(r.top, ".gitmodules")); err == nil {
+		own, ownErr := r.git.Paths(nil, "ls-files", "-z")
+		all, err := r.git.Paths(nil, "ls-files", "-z", "--recurse-submodules")
+		if err = cmp.Or(ownErr, err); err != nil {
+			return nil, err
+		}
+		slices.Sort(own)
+		files = append(files, slices.DeleteFunc(all, func(file string) bool {
+			_, found := slices.BinarySearch(own, file)
+			return found
+		})...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(files))), nil
+}
+
+// Ignored returns those of the paths that the user's git ignores.
+func (r *Repo) Ignored(paths []string) []string {
+	if len(paths) == 0 {
+		return nil
+	}
+	ignored, _ := r.git.Paths(git.Input(paths), "check-ignore", "-z", "--stdin") // It fails when there are none.
+	return ignored
+}

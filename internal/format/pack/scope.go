@@ -1,0 +1,76 @@
+package pack
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// Depth returns a depth in its usual spelling.
+func Depth(word string) (string, error) {
+	for _, depth := range []string{"Minimal", "Standard", "Comprehensive"} {
+		if strings.EqualFold(word, depth) {
+			return depth, nil
+		}
+	}
+	return "", fmt.Errorf("unknown depth %q; use Minimal, Standard or Comprehensive", word)
+}
+
+// Scope finds a scope by name.
+func (p *Pack) Scope(name string) (*Scope, error) {
+	if scope := p.Scopes[strings.ToLower(name)]; scope != nil {
+		return scope, nil
+	}
+	return nil, fmt.Errorf("unknown scope %q; this pack has %s", name, strings.Join(slices.Sorted(maps.Keys(p.Scopes)), ", "))
+}
+
+// Pick chooses a scope by a request's words, and returns the words that decided it.
+// The scope with most matches wins, then the one whose word comes first.
+func (p *Pack) Pick(request string) (*Scope, []string, error) {
+	// A long request is a pasted document, in which any keyword occurs by chance. Its opening says what it is.
+	opening := strings.ToLower(text.Clip(request, 200))
+	var best *Scope
+	var matched []string
+	first := 0
+	for _, name := range slices.Sorted(maps.Keys(p.Scopes)) {
+		found, at := []string{}, len(opening)
+		for _, keyword := range p.Scopes[name].Keywords {
+			if where := findWord(opening, strings.ToLower(keyword)); where >= 0 {
+				found, at = append(found, keyword), min(at, where)
+			}
+		}
+		if len(found) > len(matched) || len(found) == len(matched) && at < first {
+			best, matched, first = p.Scopes[name], found, at
+		}
+	}
+	if best = cmp.Or(best, p.Scopes["feature"]); best != nil {
+		return best, matched, nil
+	}
+	names := slices.Sorted(maps.Keys(p.Scopes))
+	if len(names) == 1 {
+		return p.Scopes[names[0]], nil, nil
+	}
+	return nil, nil, fmt.Errorf("the request names no scope; add --scope with one of %s", strings.Join(names, ", "))
+}
+
+func findWord(request, keyword string) int {
+	at := regexp.MustCompile(`(^|[^a-z0-9])` + regexp.QuoteMeta(keyword) + `(s|es|ed|ing)?($|[^a-z0-9])`).FindStringIndex(request)
+	if at == nil {
+		return -1
+	}
+	return at[0]
+}
+
+// Overlay returns the pack with one more stage, for work outside its lifecycle.
+func (p *Pack) Overlay(s *Stage) (*Pack, error) {
+	l := &loader{Pack: new(*p)}
+	l.bySlug = maps.Clone(p.bySlug)
+	l.bySlug[s.Slug] = s
+	s.Effects, s.WritesSource = new(false), new(false)
+	return l.Pack, l.linkStage(s)
+}

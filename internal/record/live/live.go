@@ -1,0 +1,94 @@
+// Package live is how a running conductor shows its work to other processes: one small file that stays out of git.
+package live
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/record"
+)
+
+const (
+	boardFile   = "live.json"
+	workersFile = record.Root + "/.aidlc-workers.json"
+)
+
+// Board is what an intent's conductor is doing now.
+type Board struct {
+	Delegations []Delegation
+	Workers     []bus.Worker
+}
+
+// Delegation is one job in flight.
+type Delegation struct {
+	ID, Place               string
+	Stage, Unit, Seat, Step string
+	// Worker and Since are empty until a worker has started the job.
+	Worker   string
+	Since    time.Time
+	Activity string
+	// Waits says why the job cannot start, if that is for more than a free slot.
+	Waits string
+	// Sees are the files that it is granted beyond the approved work, and Writes those that it owns.
+	Sees, Writes []string
+}
+
+// Title names the job in a few words.
+func (d Delegation) Title() string {
+	who := text.ShortName(d.Seat) + " " + d.Step
+	if strings.HasPrefix(d.Seat, "(") {
+		who = strings.Trim(d.Seat, "()")
+	}
+	if d.Unit != "" {
+		return d.Unit + ": " + who
+	}
+	return who
+}
+
+// Write replaces an intent's board.
+func Write(intent record.Intent, board Board) { write(intent.Local(boardFile), board) }
+
+// WriteWorkers shows the workers of a conductor that serves a whole project, and may have no intent to drive.
+func WriteWorkers(project string, workers []bus.Worker) {
+	write(filepath.Join(project, workersFile), Board{Workers: workers})
+}
+
+// ReadWorkers returns what WriteWorkers last wrote.
+func ReadWorkers(project string) []bus.Worker {
+	return read(filepath.Join(project, workersFile)).Workers
+}
+
+// A board is only for show, so nothing waits for the disk.
+func write(file string, board Board) {
+	data, _ := json.Marshal(board)
+	if os.WriteFile(file+".next", data, 0o600) == nil {
+		_ = os.Rename(file+".next", file)
+	}
+}
+
+func read(file string) (board Board) {
+	data, _ := os.ReadFile(file)
+	_ = json.Unmarshal(data, &board) // A conductor that has just started has none.
+	return board
+}
+
+// Clear removes an intent's board.
+func Clear(intent record.Intent) { _ = os.Remove(intent.Local(boardFile)) }
+
+// Read returns an intent's board, and whether a conductor is running the intent.
+func Read(intent record.Intent) (board Board, driven bool) {
+	if !intent.Driven() {
+		return board, false
+	}
+	return read(intent.Local(boardFile)), true
+}
+
+// Transcript is the file that holds what a delegation printed.
+func Transcript(intent record.Intent, id string) string {
+	return intent.Local(filepath.Join("transcripts", bus.Token(id)+".log"))
+}

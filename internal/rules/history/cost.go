@@ -1,0 +1,61 @@
+package history
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+)
+
+// Cost sums delegations.
+type Cost struct {
+	Delegations int     `json:"delegations"`
+	TokensIn    int     `json:"tokens_in"`
+	TokensOut   int     `json:"tokens_out"`
+	USD         float64 `json:"usd"`
+	// Unpriced counts the delegations whose harness reported no dollars.
+	Unpriced int `json:"unpriced"`
+}
+
+// CostOf reads the cost of the delegation that an entry names.
+func CostOf(e audit.Entry) Cost {
+	cost := Cost{Delegations: 1, Unpriced: 1}
+	if tokens := e.Get(TokensInField); tokens != "" {
+		cost.TokensIn, _ = strconv.Atoi(tokens)
+		cost.TokensOut, _ = strconv.Atoi(e.Get(TokensOutField))
+	}
+	if usd := e.Get(CostField); usd != "" && usd != "unknown" {
+		cost.USD, _ = strconv.ParseFloat(usd, 64)
+		cost.Unpriced = 0
+	}
+	return cost
+}
+
+// Add adds another sum to this one.
+func (c *Cost) Add(other Cost) {
+	c.Delegations += other.Delegations
+	c.TokensIn += other.TokensIn
+	c.TokensOut += other.TokensOut
+	c.USD += other.USD
+	c.Unpriced += other.Unpriced
+}
+
+// String never shows an unknown cost as zero.
+func (c Cost) String() string {
+	sum := text.Count(c.Delegations, "delegation")
+	if c.TokensIn+c.TokensOut > 0 {
+		sum += fmt.Sprintf(", %d tokens in, %d out", c.TokensIn, c.TokensOut)
+	}
+	dollars := fmt.Sprintf("$%.2f", c.USD)
+	if c.USD < 0.1 {
+		dollars = fmt.Sprintf("$%.4f", c.USD)
+	}
+	switch c.Unpriced {
+	case c.Delegations:
+		return sum + ", cost unknown"
+	case 0:
+		return sum + ", " + dollars
+	}
+	return fmt.Sprintf("%s, %s plus %d of unknown cost", sum, dollars, c.Unpriced)
+}

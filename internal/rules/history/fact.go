@@ -1,0 +1,230 @@
+package history
+
+import (
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/sensor"
+	"github.com/conductor/conductor/internal/rules/swarm"
+	"github.com/conductor/conductor/topology"
+)
+
+// FactVersion is the format of the files in a stage's steps folder.
+const FactVersion = 1
+
+// Fact is one thing that happened in a stage, in more detail than an audit entry holds. One of its parts is set.
+type Fact struct {
+	Version int    `json:"version"`
+	Unit    string `json:"unit,omitempty"`
+
+	Entered *Entered `json:"entered,omitempty"`
+	Begun   *Begun   `json:"begun,omitempty"`
+	// Replanned are all the units of a graph that has changed.
+	Replanned []*TrackPlan `json:"replanned,omitempty"`
+	Started   bool         `json:"started,omitempty"`
+	Accepted  *Accepted    `json:"accepted,omitempty"`
+	Failed    *Failed      `json:"failed,omitempty"`
+	Asked     *Question    `json:"asked,omitempty"`
+	Answered  *Answered    `json:"answered,omitempty"`
+	// Deferred is the key of a question that nobody was asked.
+	Deferred string `json:"deferred,omitempty"`
+	// Acting is the place of an act that is about to be sent, and must never be sent again.
+	Acting  string   `json:"acting,omitempty"`
+	Rebased *Rebased `json:"rebased,omitempty"`
+	TookIn  *TookIn  `json:"took_in,omitempty"`
+	Checked *Checked `json:"checked,omitempty"`
+	Sensed  *Sensed  `json:"sensed,omitempty"`
+	// Restored are artifacts that were put back as they were approved.
+	Restored map[string]string `json:"restored,omitempty"`
+	Halted   bool              `json:"halted,omitempty"`
+	Finished *Finished         `json:"finished,omitempty"`
+	Revised  *Revised          `json:"revised,omitempty"`
+	Opened   *Opened           `json:"opened,omitempty"`
+	Approved *Approved         `json:"approved,omitempty"`
+}
+
+// Entry is the way into a stage.
+type Entry string
+
+// The ways in.
+const (
+	Fresh Entry = ""
+	// Keep takes the artifacts that exist to the gate.
+	Keep Entry = "keep"
+	// Amend revises approved artifacts.
+	Amend Entry = "amend"
+	// Resume carries on with a visit that an amendment set aside.
+	Resume Entry = "resume"
+)
+
+// Entered says why a stage is visited again.
+type Entered struct {
+	How      Entry    `json:"how"`
+	Feedback string   `json:"feedback,omitempty"`
+	Units    []string `json:"units,omitempty"`
+	// WasApproved is true if the stage had been completed before.
+	WasApproved bool `json:"was_approved,omitempty"`
+	// Legacies come from the stage's last visit, by unit.
+	Legacies map[string]Legacy `json:"legacies,omitempty"`
+}
+
+// Begun fixes all that a visit depends on, so that a later change to the pack cannot change its past.
+type Begun struct {
+	Cast        topology.Stage `json:"cast"`
+	Dir         string         `json:"dir"`
+	Conditional bool           `json:"conditional,omitempty"`
+	PerUnit     bool           `json:"per_unit,omitempty"`
+	// MustChange and MayChange say whether source is an output.
+	MustChange bool   `json:"must_change,omitempty"`
+	MayChange  bool   `json:"may_change,omitempty"`
+	Skeleton   string `json:"skeleton,omitempty"`
+	Autonomy   string `json:"autonomy,omitempty"`
+	// AtGate is true if the original had already opened the gate.
+	AtGate bool `json:"at_gate,omitempty"`
+	// Existing is true if there was code before this intent wrote any.
+	Existing bool `json:"existing,omitempty"`
+	// Source is the git tree that agents start from, and WorkingTree the part of it that the user already has.
+	Source      string       `json:"source,omitempty"`
+	WorkingTree string       `json:"working_tree,omitempty"`
+	Plans       []*TrackPlan `json:"tracks"`
+}
+
+// TrackPlan is the work of one unit, or of a whole stage that has none.
+type TrackPlan struct {
+	swarm.Unit
+	Dir string `json:"dir"`
+	// Owed and Optional are file names in Dir.
+	Owed     []string `json:"owed,omitempty"`
+	Optional []string `json:"optional,omitempty"`
+	// Reads are the hashes of the inputs, by path.
+	Reads map[string]string `json:"reads,omitempty"`
+	// Adopted is true if the work was done before this visit. Files and Review are then what was found.
+	Adopted bool              `json:"adopted,omitempty"`
+	Files   map[string]string `json:"files,omitempty"`
+	Review  *topology.Report  `json:"review,omitempty"`
+}
+
+// Accepted is a step's result.
+type Accepted struct {
+	topology.Outcome
+	Delegation string `json:"delegation"`
+	// Files holds the text of each file that the step changed, by path.
+	Files map[string]string `json:"files,omitempty"`
+	// Edits are the person's own changes that the step found.
+	Edits []edits.Edit `json:"edits,omitempty"`
+	// Reads are the hashes of the inputs, if they differ from those of the track's last step.
+	Reads   map[string]string `json:"reads,omitempty"`
+	Tree    string            `json:"tree,omitempty"`
+	Dropped []string          `json:"dropped,omitempty"`
+}
+
+// Severity is what a failure costs.
+type Severity string
+
+// The severities.
+const (
+	// Retried spends one retry.
+	Retried Severity = "retried"
+	// Free spends none, since the agent was not at fault.
+	Free Severity = "free"
+	// Final goes to a person at once.
+	Final Severity = "final"
+)
+
+// Failed is a delegation that gave no result.
+type Failed struct {
+	// Seat is the agent, or the name of the job.
+	Seat     string   `json:"seat"`
+	Severity Severity `json:"severity"`
+	Reason   string   `json:"reason"`
+	// Note is what the next attempt is told.
+	Note string `json:"note,omitempty"`
+	// Tree is the source that a blocked agent left.
+	Tree string `json:"tree,omitempty"`
+}
+
+// Answered is a person's answer.
+type Answered struct {
+	ID string `json:"id"`
+	topology.Answer
+}
+
+// Rebased moves a track's source onto the branch's tip.
+type Rebased struct {
+	Base string `json:"base"`
+	Tree string `json:"tree"`
+	// Conflicts hold both sides between markers. Unmarked conflict in a way that markers cannot show.
+	Conflicts []string `json:"conflicts,omitempty"`
+	Unmarked  []string `json:"unmarked,omitempty"`
+}
+
+// TookIn brings in a person's own changes. What is empty stays as it is.
+type TookIn struct {
+	WorkingTree string `json:"working_tree,omitempty"`
+	// Source is that tree with the approved code that has not landed.
+	Source string `json:"source,omitempty"`
+	Tip    string `json:"tip,omitempty"`
+	// Commits is true if the change was committed on the intent's branch.
+	Commits bool `json:"commits,omitempty"`
+	// Track is the unit's new base and source.
+	Track *Merge `json:"track,omitempty"`
+	// Repairs marks the look that follows a wait: for the answer to a failure, or for an amendment.
+	Repairs bool `json:"repairs,omitempty"`
+}
+
+// Checked is the referee's word on one tree.
+type Checked struct {
+	Tree     string `json:"tree"`
+	Command  string `json:"command,omitempty"`
+	Baseline bool   `json:"baseline,omitempty"`
+	Green    bool   `json:"green"`
+	Flaky    bool   `json:"flaky,omitempty"`
+	Output   string `json:"output,omitempty"`
+	// Protected are the files that the work should not have changed. Restored is the work without those changes.
+	Protected []string `json:"protected,omitempty"`
+	Restored  string   `json:"restored,omitempty"`
+}
+
+// Sensed is what sensors found.
+type Sensed struct {
+	Readings []sensor.Reading `json:"readings,omitempty"`
+	// Commands marks the run of the sensors that need a worker.
+	Commands bool `json:"commands,omitempty"`
+}
+
+// Finished ends a track's work, and merges its source if that changed.
+type Finished struct {
+	Stat string `json:"stat,omitempty"`
+	// Tests are the existing tests, and the files that define the check, that the source changes.
+	Tests []string `json:"tests,omitempty"`
+}
+
+// Revised sends work back.
+type Revised struct {
+	Units    []string `json:"units"`
+	Feedback string   `json:"feedback"`
+	// Kind and Agent name the step that owes a guard its evidence. Without them the lead revises.
+	Kind  topology.Kind `json:"kind,omitempty"`
+	Agent string        `json:"agent,omitempty"`
+	Guard bool          `json:"guard,omitempty"`
+	// TakesIn is the user's newer working tree, and Tree the first unit's source with it merged in.
+	TakesIn string `json:"takes_in,omitempty"`
+	Tree    string `json:"tree,omitempty"`
+	// Conflicts and Unmarked are those of that tree, as in [Rebased].
+	Conflicts []string `json:"conflicts,omitempty"`
+	Unmarked  []string `json:"unmarked,omitempty"`
+}
+
+// Opened is a gate.
+type Opened struct {
+	Bolt string `json:"bolt,omitempty"`
+	// Edited holds the artifacts whose text a person had changed by then.
+	Edited map[string]string `json:"edited,omitempty"`
+}
+
+// Approved closes a gate.
+type Approved struct {
+	// Landed is true if the code went into the working tree.
+	Landed bool `json:"landed,omitempty"`
+	// Reads holds the hashes of each unit's inputs, and Wrote those of the artifacts.
+	Reads map[string]map[string]string `json:"reads,omitempty"`
+	Wrote map[string]string            `json:"wrote,omitempty"`
+}

@@ -1,0 +1,67 @@
+package history
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/topology"
+)
+
+// Legacy is what one unit's work hands on to the next visit of its stage.
+type Legacy struct {
+	Dissents []topology.Dissent `json:"dissents,omitempty"`
+	// Written are the artifacts as the agents left them, and Edits the person's changes that they have kept.
+	Written map[string]string `json:"written,omitempty"`
+	Edits   []edits.Edit      `json:"edits,omitempty"`
+	Acted   bool              `json:"acted,omitempty"`
+}
+
+// Legacies returns those of every unit. Dissents go only with work that is built on, not with work that is done anew.
+func (v *Visit) Legacies(next Entry) map[string]Legacy {
+	legacies := map[string]Legacy{}
+	maps.Copy(legacies, v.Entered.Legacies)
+	for _, t := range v.Tracks {
+		legacies[t.Name] = Legacy{Dissents: v.Dissents(t), Written: t.written(), Edits: t.Edits, Acted: t.Acted}
+	}
+	for unit, legacy := range legacies {
+		if next == Fresh {
+			legacy.Dissents = nil
+			legacies[unit] = legacy
+		}
+	}
+	return legacies
+}
+
+func (t *Track) inherit(legacy Legacy) {
+	t.Edits, t.Acted = slices.Clone(legacy.Edits), legacy.Acted
+	for _, file := range t.Paths() {
+		if content, written := legacy.Written[file]; written {
+			t.Files[file] = content
+		}
+	}
+}
+
+// written returns the artifacts as the agents last left them.
+func (t *Track) written() map[string]string {
+	files := maps.Clone(t.Files)
+	maps.DeleteFunc(files, func(file, _ string) bool { return !slices.Contains(t.Paths(), file) })
+	return files
+}
+
+// Dissents are a track's own, after those of the earlier work that it builds on.
+func (v *Visit) Dissents(t *Track) []topology.Dissent {
+	legacy := v.Entered.Legacies[t.Name]
+	var dissents []topology.Dissent
+	for _, d := range legacy.Dissents {
+		dissents = append(dissents, d.After(joined(legacy.Written), joined(t.written())))
+	}
+	return append(dissents, t.Ensemble.Dissents()...)
+}
+
+func joined(files map[string]string) (text string) {
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		text += files[file] + "\n"
+	}
+	return text
+}

@@ -1,0 +1,125 @@
+// Package swarm is the graph of units: how it is read, and in which order its units may start.
+package swarm
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// MaxUnits is the largest graph that is accepted.
+const MaxUnits = 2000
+
+// Unit is one unit of work.
+type Unit struct {
+	Name      string   `json:"name"`
+	Kind      string   `json:"kind,omitempty"`
+	DependsOn []string `json:"depends_on,omitempty" yaml:"depends_on"`
+}
+
+var (
+	fence    = regexp.MustCompile("(?ms)^[ \\t]*(?:```+|~~~+)[^\\n]*\\n(.*?)^[ \\t]*(?:```|~~~)")
+	unitsKey = regexp.MustCompile(`(?mi)^\s*units\s*:`)
+	anyKey   = regexp.MustCompile(`(?i)\b(units|name|kind|depends_on)\s*:`)
+	unitName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]*$`)
+	kinds    = []string{"service", "ui", "library", "spec", "packaging"}
+)
+
+// Parse reads the units from unit-of-work-dependency.md, and checks that they form a graph that can run.
+func Parse(data []byte) ([]Unit, error) {
+	var blocks []string
+	for _, match := range fence.FindAllStringSubmatch(text.Decode(data), -1) {
+		if unitsKey.MatchString(match[1]) {
+			blocks = append(blocks, match[1])
+		}
+	}
+	if len(blocks) != 1 {
+		return nil, fmt.Errorf("it needs exactly one fenced yaml block that starts with \"units:\", and has %d", len(blocks))
+	}
+	var graph struct{ Units []Unit }
+	if err := yaml.Unmarshal([]byte(anyKey.ReplaceAllStringFunc(blocks[0], strings.ToLower)), &graph); err != nil {
+		return nil, fmt.Errorf("its units block is not a list of name, kind and depends_on: %s", text.Clip(err.Error(), 300))
+	}
+	if n := len(graph.Units); n == 0 || n > MaxUnits {
+		return nil, fmt.Errorf("it lists %d units; list from 1 to %d", n, MaxUnits)
+	}
+	return graph.Units, check(graph.Units)
+}
+
+func check(units []Unit) error {
+	names := map[string]string{}
+	for i, u := range units {
+		key := strings.ToLower(u.Name)
+		units[i].Kind = strings.ToLower(u.Kind)
+		switch {
+		case !unitName.MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 64 || strings.Contains(key, "..") || strings.HasSuffix(key, ".") || strings.HasSuffix(key, ".lock") || len(key) > 120:
+			return fmt.Errorf("the unit name %q is unfit for a folder or a git ref; use up to 64 letters, digits and hyphens", text.Clip(u.Name, 80))
+		case names[key] != "":
+			return fmt.Errorf("the unit %s is a duplicate; give each unit its own name", u.Name)
+		case u.Kind != "" && !slices.Contains(kinds, units[i].Kind):
+			return fmt.Errorf("the unit %s has the unknown kind %q; use one of %s", u.Name, u.Kind, strings.Join(kinds, ", "))
+		}
+		names[key] = u.Name
+	}
+	for _, u := range units {
+		for i, dependency := range u.DependsOn {
+			if u.DependsOn[i] = names[strings.ToLower(dependency)]; u.DependsOn[i] == "" {
+				return fmt.Errorf("the unit %s depends on the unknown unit %q; add it, or remove the dependency", u.Name, dependency)
+			}
+		}
+	}
+	if cycle := findCycle(units); cycle != nil {
+		return fmt.Errorf("the units form a cycle: %s; remove one of these dependencies", strings.Join(cycle, " → "))
+	}
+	return nil
+}
+
+func findCycle(units []Unit) []string {
+	needs, clean := map[string][]string{}, map[string]bool{}
+	for _, u := range units {
+		needs[u.Name] = u.DependsOn
+	}
+	var walk func(trail []string, name string) []string
+	walk = func(trail []string, name string) []string {
+		if clean[name] {
+			return nil
+		}
+		if at := slices.Index(trail, name); at >= 0 {
+			return append(trail[at:], name)
+		}
+		for _, dependency := range needs[name] {
+			if cycle := walk(append(trail, name), dependency); cycle != nil {
+				return cycle
+			}
+		}
+		clean[name] = true
+		return nil
+	}
+	for _, u := range units {
+		if cycle := walk(nil, u.Name); cycle != nil {
+			return cycle
+		}
+	}
+	return nil
+}
+
+var skeletonLine = regexp.MustCompile(`(?im)^[\s>*_#+-]*walking skeleton[\s*_]*[:：](.*)`)
+
+// Skeleton picks the first Bolt: the unit on the bolt plan's "Walking skeleton:" line, or else the first with no dependency.
+func Skeleton(units []Unit, boltPlan []byte) string {
+	if match := skeletonLine.FindStringSubmatch(text.Decode(boltPlan)); match != nil {
+		for word := range strings.FieldsFuncSeq(match[1], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`*,;:()（）\"'", r) }) {
+			if at := slices.IndexFunc(units, func(u Unit) bool { return strings.EqualFold(u.Name, strings.TrimRight(word, ".")) }); at >= 0 {
+				return units[at].Name
+			}
+		}
+	}
+	return units[slices.IndexFunc(units, func(u Unit) bool { return len(u.DependsOn) == 0 })].Name
+}

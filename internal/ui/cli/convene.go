@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/topology"
+)
+
+func (a *app) convene() *cobra.Command {
+	var cast topology.Stage
+	cmd := &cobra.Command{
+		Use: `convene --lead A --support B,C "task" FILE…`, Short: "Run one ensemble on any files, outside a lifecycle",
+		Example: `  conductor convene --mode mob --lead architect --support devsecops,quality,operations "is this design sound?" design.md`,
+		Args:    cobra.MinimumNArgs(1),
+	}
+	flags := addRunFlags(cmd)
+	cmd.Flags().StringVar((*string)(&cast.Mode), "mode", string(topology.Mob), "inline, subagent, pipeline or mob")
+	cmd.Flags().StringVar(&cast.Lead, "lead", "architect", "the agent who writes the result")
+	cmd.Flags().StringSliceVar(&cast.Supports, "support", nil, "the other agents")
+	cmd.Flags().StringVar(&cast.Reviewer, "reviewer", "", "an agent who reviews the result")
+	cmd.Flags().BoolVar(&flags.wait, "wait", false, "stay when a person is needed")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		h, err := a.hub(flags)
+		if err = cmp.Or(err, a.checkServed(flags)); err != nil {
+			return err
+		}
+		var files []string
+		for _, file := range args[1:] {
+			files = append(files, a.locate(file))
+		}
+		e, err := engine.Convene(a.project, h.Settings, cast, args[0], files)
+		if err != nil {
+			return err
+		}
+		defer e.Close()
+		s, err := a.carryOn(h, e, flags.wait)
+		if err == nil && s.Status == status.Completed {
+			err = e.Read(a.showOutcome)
+		}
+		if err != nil {
+			return err
+		}
+		return a.conclude(e, s)
+	}
+	return cmd
+}
+
+func (a *app) showOutcome(r *record.Record) error {
+	row, _ := r.State.Row(engine.ConveneStage)
+	visit, err := r.Visit(row.Slug)
+	if err != nil {
+		return err
+	}
+	outcome := status.GateOf(r, row, visit)
+	a.out.Heading("Result")
+	for _, file := range outcome.Artifacts {
+		content, _ := r.Read(file)
+		a.out.Document(content)
+	}
+	a.out.Heading("Outcome")
+	a.out.Work(outcome)
+	return nil
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/ui/demo"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+func (a *app) demo() *cobra.Command {
+	var swarm, serve bool
+	var address string
+	cmd := &cobra.Command{
+		Use: "demo [DIR]", Short: "Run a small workflow with scripted agents; it needs no model", Args: cobra.MaximumNArgs(1),
+		Example: "  conductor demo\n  conductor demo --swarm\n  conductor demo --serve",
+	}
+	flags := addRunFlags(cmd)
+	cmd.Flags().BoolVar(&swarm, "swarm", false, "build a Go program as a swarm of six units; this needs Go")
+	cmd.Flags().BoolVar(&serve, "serve", false, "decide in the web page")
+	cmd.Flags().StringVar(&address, "http", "127.0.0.1:0", "the address of the page")
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		play, dir := demo.Tour, strings.Join(args, "")
+		if swarm {
+			play = demo.Swarm
+		}
+		if dir != "" && !filepath.IsAbs(dir) {
+			dir = filepath.Join(a.dir, dir)
+		}
+		// Only the page may take up an earlier demo, since there no script decides.
+		resumed := serve && demo.Holds(dir)
+		if a.project, err = play.Stage(dir, resumed); err != nil {
+			return err
+		}
+		flags.harness = demo.Harness
+		h, err := a.hub(flags)
+		if err != nil {
+			return err
+		}
+		a.out.Prose(terminal.Bold, "", "A demo in "+a.project+". Its agents are scripted: no model is called. The bus, the workers, git and the record are real.")
+		if resumed {
+			return a.servePage(h, address)
+		}
+		e, err := a.startOrResume(h, engine.Request{Text: play.Request, Scope: "demo"}, true)
+		if err != nil {
+			return err
+		}
+		defer e.Close()
+		if serve {
+			return a.servePage(h, address)
+		}
+		s, err := a.drive(h, e, false, a.scriptedPerson(e))
+		if err != nil {
+			return err
+		}
+		err = a.conclude(e, s)
+		a.out.Prose(terminal.Plain, "", fmt.Sprintf("The record is at %s\nLook around with `conductor -C %s log`.", e.Abs(s.Record), a.project))
+		return err
+	}
+	return cmd
+}
+
+// scriptedPerson plays the person, in the fresh project of a demo and nowhere else.
+func (a *app) scriptedPerson(e *engine.Engine) driver.Attend {
+	script := engine.Person{Via: "the demo's script, which is no person"}
+	return func(_ context.Context, s *status.Status) (bool, error) {
+		switch a.out.Need(s); {
+		case s.Gate != nil:
+			a.out.Line(terminal.Yellow, "\n[scripted person] approves.\n")
+			return true, e.Approve(engine.Decision{Person: script, Gate: s.Gate.ID, Words: "Approved by the demo's script"})
+		case len(s.Questions) == 0 || s.Questions[0].Topic == history.Failure:
+			return false, nil
+		}
+		a.out.Line(terminal.Yellow, "\n[scripted person] answers A.\n")
+		return true, e.Answer(script, s.Stage, map[string]string{s.Questions[0].ID: "A"})
+	}
+}
+
+func (a *app) scriptedAgent() *cobra.Command {
+	return &cobra.Command{
+		Use: demo.AgentCommand, Short: "Play one step of a demo's scripted agent", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return demo.Act() },
+	}
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+func (a *app) validate() *cobra.Command {
+	return &cobra.Command{
+		Use: "validate", Short: "Check the settings and the pack", Example: "  conductor validate", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, summary, err := a.checkSetup()
+			if err == nil {
+				a.out.Line(terminal.Green, summary)
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) checkSetup() (settings configs.Settings, summary string, err error) {
+	if settings, err = configs.Load(a.project); err != nil {
+		return settings, "", err
+	}
+	if err := settings.CheckHarnesses(); err != nil && settings.Workers > 0 {
+		return settings, "", err
+	}
+	p, err := pack.Open(a.project, settings.Pack)
+	if err != nil {
+		return settings, "", err
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.Agents)) {
+		if _, err := p.Agent(name); err != nil {
+			return settings, "", fmt.Errorf("%s, under agents: %w", configs.FileName, err)
+		}
+	}
+	for _, warning := range p.Warnings() {
+		a.errs.Prose(terminal.Yellow, "", "Warning: "+warning)
+	}
+	return settings, fmt.Sprintf("The settings and the pack are valid: %s (three are initialization), %s, %s.",
+		text.Count(len(p.Stages), "stage"), text.Count(len(p.Agents), "agent"), text.Count(len(p.Scopes), "scope")), nil
+}
+
+func (a *app) doctor() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Check the machine and the record", Example: "  conductor doctor", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var failed error
+			report := func(good string, err error) {
+				if err != nil {
+					failed = exit(exitError)
+					a.out.Prose(terminal.Red, "", "Problem: "+err.Error())
+				} else {
+					a.out.Prose(terminal.Green, "", good)
+				}
+			}
+			report(git.Repo{Dir: a.project}.Version())
+			settings, summary, err := a.checkSetup()
+			report(summary, err)
+			report(sandboxState(settings.Sandbox.Mode))
+			for _, name := range slices.Sorted(maps.Keys(settings.Harnesses)) {
+				if own := settings.Harnesses[name]; harness.Find(name) == nil {
+					a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s your own: %s", name, strings.Join(slices.Concat(own.Command, own.ACP), " ")))
+				}
+			}
+			if a.reportHarnesses(cmd.Context()) == "" && settings.Harness == "" {
+				a.out.Prose(terminal.Yellow, "", driver.ErrNoHarness.Error())
+			}
+			if settings.Workers > 0 && harness.Find(settings.Harness) != nil && !slices.Contains(worker.Harnesses(settings), settings.Harness) {
+				report("", driver.Unavailable(settings.Harness))
+			}
+			for _, intent := range record.List(a.project) {
+				report(intent.ID()+": the state agrees with the audit, and the audit is whole.", record.Examine(intent))
+			}
+			return failed
+		},
+	}
+}
+
+func sandboxState(mode string) (string, error) {
+	kind, err := sandbox.Available()
+	switch {
+	case mode == "off":
+		return "The sandbox is off, as the settings ask: agents can read and write all that you can.", nil
+	case err == nil:
+		return "The sandbox holds: " + kind + ".", nil
+	case mode == "required":
+		return "", fmt.Errorf("sandbox.mode is required, but %w; use a machine that has it, or set the mode to auto", err)
+	}
+	return "There is no sandbox here, and agents run without one: " + err.Error() + ".", nil
+}

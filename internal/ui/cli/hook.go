@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/hook"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+func (a *app) hook() *cobra.Command {
+	return &cobra.Command{
+		Use: "hook NAME", Short: "The entry point of Kiro's and Claude Code's hooks", Args: cobra.ArbitraryArgs, ValidArgs: hook.Names(),
+		Example: "  conductor init --hooks claude    # has the chat call: conductor hook session-start",
+		RunE: func(_ *cobra.Command, args []string) error {
+			// To a host, exit 2 means "block", so wrong usage must not use it.
+			if len(args) != 1 || !slices.Contains(hook.Names(), args[0]) {
+				return fmt.Errorf("name one hook: %s", strings.Join(hook.Names(), ", "))
+			}
+			skipCollection()
+			var input []byte
+			if !term.IsTerminal(int(os.Stdin.Fd())) {
+				input = hook.ReadInput(os.Stdin)
+			}
+			if dir := os.Getenv("CLAUDE_PROJECT_DIR"); dir != "" && a.dir == "" && len(record.List(a.project)) == 0 {
+				a.project = dir
+			}
+			reply := hook.Run(args[0], a.project, a.intent, input)
+			switch {
+			case reply.Block != "":
+				a.errs.Line(terminal.Plain, reply.Block)
+				return exit(2)
+			case reply.Trouble != nil:
+				a.errs.Line(terminal.Plain, "conductor hook: "+reply.Trouble.Error())
+			case reply.Say != "":
+				a.out.Line(terminal.Plain, reply.Say)
+			}
+			return nil
+		},
+	}
+}

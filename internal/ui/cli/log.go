@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+func (a *app) log() *cobra.Command {
+	var asJSON, verify bool
+	var stage, delegation string
+	var events []string
+	cmd := &cobra.Command{
+		Use: "log", Short: "Show the audit trail in time order", Args: cobra.NoArgs,
+		Example: "  conductor log --stage user-stories --event GATE_APPROVED\n  conductor log --verify\n  conductor log --delegation 3f9a1c07b2de",
+		RunE: func(*cobra.Command, []string) error {
+			return a.withRecord(func(r *record.Record) error {
+				if verify {
+					return a.verify(r)
+				} else if delegation != "" {
+					return a.transcript(r.Intent, delegation)
+				}
+				shards, err := r.Shards()
+				shown := 0
+				for _, entry := range audit.Merge(shards) {
+					wanted := len(events) == 0 || slices.ContainsFunc(events, func(event string) bool { return strings.EqualFold(event, string(entry.Event)) })
+					if wanted && (stage == "" || entry.Concerns(strings.ToLower(stage))) {
+						shown, err = shown+1, cmp.Or(err, a.printEntry(entry, asJSON))
+					}
+				}
+				if shown == 0 && err == nil && !asJSON {
+					a.errs.Line(terminal.Plain, "No entry matches; `conductor log` shows the names of events and stages.")
+				}
+				return err
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
+	cmd.Flags().BoolVar(&verify, "verify", false, "look for edited, removed or reordered entries")
+	cmd.Flags().StringVar(&stage, "stage", "", "only the entries of this stage")
+	cmd.Flags().StringSliceVar(&events, "event", nil, "only these events")
+	cmd.Flags().StringVar(&delegation, "delegation", "", "show the transcript of the delegation with this Agent ID")
+	return cmd
+}
+
+func (a *app) printEntry(entry audit.Entry, asJSON bool) error {
+	at := entry.Time.UTC().Format(time.RFC3339)
+	if !asJSON {
+		a.out.Line(terminal.Plain, fmt.Sprintf("%s  %-24s %s", at, cmp.Or(string(entry.Event), entry.Heading()), status.Describe(entry)))
+		return nil
+	}
+	fields := map[string]string{}
+	for field := range entry.Fields() {
+		fields[field.Name] = cmp.Or(fields[field.Name], field.Value)
+	}
+	return printJSON(struct {
+		Timestamp string            `json:"timestamp"`
+		Event     audit.Event       `json:"event"`
+		Fields    map[string]string `json:"fields"`
+	}{at, entry.Event, fields}, "")
+}
+
+func (a *app) verify(r *record.Record) error {
+	breaks, err := r.Verify()
+	if err == nil && len(breaks) > 0 {
+		err = fmt.Errorf("the audit in %s/audit has been changed; compare it with git's copy, and restore that:\n  %s", r.Dir(), strings.Join(breaks, "\n  "))
+	} else if err == nil {
+		a.out.Line(terminal.Green, fmt.Sprintf("The audit is whole: no break in %d entries.", r.Ledger.Entries))
+	}
+	return err
+}
+
+func (a *app) transcript(intent record.Intent, id string) error {
+	transcript, err := os.ReadFile(live.Transcript(intent, id))
+	if err != nil {
+		return fmt.Errorf("there is no transcript of %s: it printed nothing, is still running, or ran for another clone; `conductor log` shows each Agent ID", id)
+	}
+	a.out.Line(terminal.Plain, strings.TrimSpace(string(transcript)))
+	return nil
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+func printJSON(value any, indent string) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	return encoder.Encode(value)
+}
+
+func (a *app) status() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "status", Short: "Show where the workflow stands, and what it waits for", Example: "  conductor status\n  conductor status --json", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			skipCollection()
+			settings, err := configs.Load(a.project)
+			if err != nil {
+				return err
+			}
+			return a.withRecord(func(r *record.Record) error {
+				s, err := status.Of(r, settings.Budget)
+				if err != nil {
+					return err
+				} else if asJSON {
+					return printJSON(s, "  ")
+				}
+				if a.out.Status(s); s.Status == status.Running && r.Driven() {
+					a.out.Line(terminal.Plain, "\nA conductor is at work. Follow it with `conductor watch`.")
+					board, _ := live.Read(r.Intent)
+					if at := slices.IndexFunc(board.Delegations, func(d live.Delegation) bool { return d.Waits != "" }); at >= 0 {
+						a.out.Prose(terminal.Yellow, "", board.Delegations[at].Title()+" waits: "+board.Delegations[at].Waits+".")
+					}
+				} else {
+					a.out.NextStep(s)
+				}
+				return nil
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) diff() *cobra.Command {
+	return &cobra.Command{
+		Use: "diff", Short: "Show what the open gate would change", Example: "  conductor diff | less", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.withEngine(func(e *engine.Engine) error {
+				diff, err := e.Diff()
+				if a.out.Patch(diff.Artifacts + diff.Code); err == nil && diff.Artifacts+diff.Code == "" {
+					a.errs.Line(terminal.Plain, "Nothing has changed since you last saw this gate.")
+				}
+				return err
+			})
+		},
+	}
+}
+
+func (a *app) intents() *cobra.Command {
+	return &cobra.Command{
+		Use: "intents", Short: "List the project's intents", Example: "  conductor intents", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			settings, err := configs.Load(a.project)
+			all := record.List(a.project)
+			if err == nil && len(all) == 0 {
+				a.errs.Prose(terminal.Plain, "", record.ErrNoIntent.Error())
+			}
+			active, _ := record.Find(a.project, "")
+			for _, intent := range all {
+				mark := " "
+				if intent == active {
+					mark = "*"
+				}
+				a.out.Line(terminal.Plain, fmt.Sprintf("%s %-40s %s", mark, intent.ID(), standing(intent, settings.Budget)))
+			}
+			return err
+		},
+	}
+}
+
+func standing(intent record.Intent, budget configs.Budget) string {
+	r, err := record.Open(intent)
+	if err != nil {
+		return "unreadable: " + err.Error()
+	}
+	defer r.Close()
+	s, err := status.Of(r, budget)
+	if err != nil {
+		return "unreadable: " + err.Error()
+	}
+	return strings.TrimSpace(fmt.Sprintf("%-10s %-10s %s", s.Scope, s.Status, cmp.Or(s.Need(), s.Stage)))
+}

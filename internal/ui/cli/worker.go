@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+// Worker runs the worker program, and returns its exit code.
+func Worker(args []string) int {
+	var url, project string
+	var options worker.Options
+	cmd := &cobra.Command{
+		Use: "worker --nats URL", Short: "Take delegations from a Conductor's bus. A worker needs no project folder.", Args: cobra.NoArgs,
+		Long:    "The first SIGTERM or Ctrl-C lets running agents finish and takes no more. A second one stops them.",
+		Example: "  worker --nats \"$(cat aidlc/.aidlc-bus-url)\" --slots 4\n  CONDUCTOR_NATS=tls://bus.example.org:4222 worker --agents aidlc-quality-agent",
+		RunE: func(*cobra.Command, []string) (err error) {
+			if options.Settings, err = configs.Load("."); err != nil {
+				return err
+			}
+			settings := &options.Settings
+			if settings.NATS = cmp.Or(url, settings.NATS); settings.NATS == "" && settings.Bus.URLFile != "" {
+				data, err := os.ReadFile(settings.Bus.URLFile)
+				if settings.NATS = strings.TrimSpace(string(data)); err != nil {
+					return fmt.Errorf("%w; correct bus.url_file", err)
+				}
+			}
+			if options.Slots = cmp.Or(options.Slots, settings.Workers); settings.NATS == "" || options.Slots < 1 {
+				return engine.Misuse("a worker needs a bus and at least one slot; give --nats or CONDUCTOR_NATS the URL in the project's %s", driver.URLFile)
+			}
+			return work(options, cmp.Or(project, settings.Bus.Project))
+		},
+	}
+	cmd.Flags().StringVar(&url, "nats", "", "the bus's URL, with this worker's credentials")
+	cmd.Flags().IntVar(&options.Slots, "slots", 0, "how many agents run at once (default: workers in the settings, or 4)")
+	cmd.Flags().StringSliceVar(&options.Agents, "agents", nil, "serve only these agents")
+	cmd.Flags().StringVar(&project, "project", "", "on a shared cluster, serve only this project")
+	return execute(cmd, args, terminal.NewScreen(os.Stderr), func(*cobra.Command) error { return nil })
+}
+
+func work(options worker.Options, project string) error {
+	options.Log = cmp.Or(jsonLog(options.Settings), slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	options.Warn = func(warning string) { options.Log.Warn(warning) }
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	w, err := worker.New(options)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	receiver, err := w.Join(worker.Dial(options.Settings), project)
+	if err != nil {
+		return err
+	}
+	options.Log.Info("connected", "slots", options.Slots, "harnesses", worker.Harnesses(options.Settings))
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	drain := make(chan struct{})
+	go func() {
+		<-signals
+		options.Log.Info("draining")
+		close(drain)
+		<-signals
+		stop()
+	}()
+	return receiver.Run(ctx, drain)
+}

@@ -1,0 +1,147 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
+)
+
+const (
+	claudeSettings = ".claude/settings.json"
+	claudeSkill    = ".claude/skills/conductor/SKILL.md"
+	kiroHooks      = ".kiro/hooks/conductor.json"
+	kiroSteering   = ".kiro/steering/conductor.md"
+)
+
+//go:embed guide.md
+var guide string
+
+type trigger struct{ name, event, matcher string }
+
+var shared = []trigger{
+	{"session-start", "SessionStart", ""}, {"record-human-turn", "UserPromptSubmit", ""}, {"enforce-approval-gate", "PreToolUse", ""},
+	{"continue-workflow", "Stop", ""}, {"validate-state", "PreCompact", ""},
+}
+
+var claudeTriggers = append(slices.Clip(shared),
+	trigger{"record-human-turn", "PostToolUse", askTool}, trigger{"write-audit-log", "PostToolUse", "Write|Edit"},
+	trigger{"sync-workflow-state", "PostToolUse", "Bash"}, trigger{"rebuild-stage-graph", "PostToolUse", "Bash"},
+	trigger{"log-subagent", "SubagentStop", ""}, trigger{"session-end", "SessionEnd", ""})
+
+var kiroTriggers = append(slices.Clip(shared),
+	trigger{"write-audit-log", "PostToolUse", "fs_write|str_replace|fs_append"},
+	trigger{"sync-workflow-state", "PostToolUse", "execute_bash"}, trigger{"rebuild-stage-graph", "PostToolUse", "execute_bash"},
+	trigger{"log-subagent", "PostToolUse", "subagent|invoke_sub_agent"}, trigger{"session-end", "Stop", ""})
+
+type action struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+}
+
+// action names the program by its full path only if PATH would not find it.
+func (t trigger) action() action {
+	program := "conductor"
+	if _, err := exec.LookPath(program); err != nil {
+		own, _ := os.Executable()
+		program = "'" + strings.ReplaceAll(own, "'", `'\''`) + "'"
+	}
+	return action{"command", program + " hook " + t.name}
+}
+
+// Installed reports whether a project has Conductor's hooks.
+func Installed(project string) bool {
+	return stamp.Of(filepath.Join(project, claudeSkill)).Exists() || stamp.Of(filepath.Join(project, kiroHooks)).Exists()
+}
+
+// Install adds the hooks of a host to a project, and returns the files that it wrote. Doing it twice changes nothing.
+func Install(project, host string) (written []string, err error) {
+	var settings []byte
+	var lesson string
+	switch host {
+	case "claude":
+		existing, _ := os.ReadFile(filepath.Join(project, claudeSettings))
+		if settings, err = mergeClaude(text.Decode(existing)); err != nil {
+			return nil, fmt.Errorf("%s: %w; correct the JSON, and run this again", claudeSettings, err)
+		}
+		written = []string{claudeSettings, claudeSkill}
+		lesson = "---\nname: conductor\ndescription: Run this project's staged workflow with the conductor command. Use it when the person wants to start, continue, approve or inspect that workflow.\n---\n\n"
+	case "kiro":
+		written, settings, lesson = []string{kiroHooks, kiroSteering}, kiroFile(), "---\ninclusion: always\n---\n\n"
+	default:
+		return nil, engine.Misuse("there are no hooks for %q; use claude or kiro", host)
+	}
+	for i, content := range [][]byte{append(settings, '\n'), []byte(lesson + guide)} {
+		file := filepath.Join(project, written[i])
+		if target, err := filepath.EvalSymlinks(file); err == nil {
+			file = target
+		}
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), renameio.WriteFile(file, content, 0o644)); err != nil {
+			return nil, err
+		}
+	}
+	return written, nil
+}
+
+func mergeClaude(existing string) ([]byte, error) {
+	settings, events := map[string]json.RawMessage{}, map[string][]json.RawMessage{}
+	if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(existing), "{}")), &settings); err != nil || settings == nil {
+		return nil, cmp.Or(err, errors.New("it holds no object"))
+	}
+	if own := settings["hooks"]; own != nil && string(own) != "null" {
+		if err := json.Unmarshal(own, &events); err != nil {
+			return nil, err
+		}
+	}
+	for _, t := range claudeTriggers {
+		if !slices.ContainsFunc(events[t.event], func(group json.RawMessage) bool { return bytes.Contains(group, []byte(" hook "+t.name+`"`)) }) {
+			group, _ := json.Marshal(struct {
+				Matcher string   `json:"matcher,omitempty"`
+				Hooks   []action `json:"hooks"`
+			}{t.matcher, []action{t.action()}})
+			events[t.event] = append(events[t.event], group)
+		}
+	}
+	settings["hooks"] = encode(events)
+	return encode(settings), nil
+}
+
+func kiroFile() []byte {
+	type entry struct {
+		Name    string `json:"name"`
+		Trigger string `json:"trigger"`
+		Matcher string `json:"matcher,omitempty"`
+		Action  action `json:"action"`
+	}
+	var entries []entry
+	for _, t := range kiroTriggers {
+		entries = append(entries, entry{"conductor-" + t.name, t.event, t.matcher, t.action()})
+	}
+	return encode(struct {
+		Version string  `json:"version"`
+		Hooks   []entry `json:"hooks"`
+	}{"v1", entries})
+}
+
+// encode leaves the && of the user's own commands readable.
+func encode(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // It was JSON a moment ago.
+	return bytes.TrimSpace(out.Bytes())
+}

@@ -1,0 +1,104 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/topology"
+)
+
+// Work shows all that a gate has to say about a stage's work.
+func (s *Screen) Work(g *status.Gate) {
+	if g.Summary != "" {
+		s.Prose(Plain, "  ", g.Summary)
+	}
+	s.Prose(Faint, "  ", g.Cost.String())
+	s.Heading("Artifacts")
+	for i, file := range g.Artifacts {
+		s.Line(Plain, fmt.Sprintf("  %d. %s", i+1, file))
+	}
+	s.units(g.Units)
+	s.dissents(g.Dissents)
+	if g.Review != nil {
+		s.Heading("Review: " + g.Review.Verdict)
+		s.list(Plain, g.Review.Findings)
+	}
+	var unasked, findings, learnings []string
+	for _, q := range g.Unasked {
+		unasked = append(unasked, strings.TrimPrefix(fmt.Sprintf("%s: %s (%s assumed: %s)", q.Unit, q.Text, q.Agent, cmp.Or(q.Assumed, "it did not say")), ": "))
+	}
+	for _, reading := range g.Sensors {
+		for _, finding := range reading.Findings {
+			findings = append(findings, fmt.Sprintf("%s, %s: %s", reading.Sensor, path.Base(cmp.Or(reading.Path, "source")), finding))
+		}
+	}
+	if len(g.Sensors) > 0 && findings == nil {
+		s.Heading("Sensors: all passed")
+	}
+	for _, l := range g.Learnings {
+		learnings = append(learnings, strings.TrimSuffix(l.ID+": "+l.Text+" It contradicts org.md: "+l.Contradicts, " It contradicts org.md: "))
+	}
+	s.section("Questions that nobody was asked", Yellow, unasked)
+	s.section("Sensors (advice only)", Plain, findings)
+	s.section("Changes that were dropped, since their step did not own them", Yellow, g.Dropped)
+	s.section("Learnings that you can keep, with approve --keep", Plain, learnings)
+	s.section("Notes", Yellow, g.Notes)
+}
+
+func (s *Screen) section(title string, style Style, items []string) {
+	if len(items) > 0 {
+		s.Heading(title)
+		s.list(style, items)
+	}
+}
+
+func (s *Screen) list(style Style, items []string) {
+	for _, item := range items {
+		s.Prose(style, "  ", "- "+item)
+	}
+}
+
+func (s *Screen) dissents(dissents []topology.Dissent) {
+	if len(dissents) > 0 {
+		s.Heading("Dissents")
+	}
+	for _, d := range dissents {
+		style := Green
+		if d.Outcome == topology.Maintained {
+			style = Red
+		}
+		s.Prose(style, "  ", fmt.Sprintf("%s: %s, from %s", strings.ToUpper(string(d.Outcome)), d.ID, d.Agent))
+		s.Prose(Plain, "    > ", d.Text)
+		s.Prose(Faint, "    ", d.Reason)
+	}
+}
+
+func (s *Screen) units(units []status.Unit) {
+	if len(units) == 1 && units[0].Name == "" {
+		s.Heading("Code")
+	} else if len(units) > 0 {
+		s.Heading("Units")
+	}
+	for _, u := range units {
+		facts := []string{u.State}
+		for _, fact := range [][2]string{{"", u.Diffstat}, {"check ", u.Check}, {"review ", u.Verdict}} {
+			if fact[1] != "" {
+				facts = append(facts, fact[0]+fact[1])
+			}
+		}
+		if u.Attempts > 0 {
+			facts = append(facts, text.Count(u.Attempts, "attempt"), text.Count(u.Dissents, "dissent"))
+		}
+		s.Prose(stateStyles[u.State], "  ", strings.TrimPrefix(u.Name+": ", ": ")+strings.Join(facts, "; "))
+		if u.Reason != "" {
+			s.Prose(Plain, "    ", u.Reason)
+		}
+		if len(u.ChangedTests) > 0 {
+			s.Prose(Yellow, "    ", "It changes existing tests, or the check itself: "+strings.Join(u.ChangedTests, ", "))
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/topology"
+)
+
+var stateStyles = map[string]Style{
+	"completed": Green, "done": Green, "in-progress": Cyan, "working": Cyan, "awaiting-approval": Yellow, "revising": Yellow,
+	"failed": Red, "skipped": Faint,
+}
+
+// Status shows the plan, and what the workflow waits for.
+func (s *Screen) Status(st *status.Status) {
+	s.Prose(Bold, "", fmt.Sprintf("%s: %s", st.ID(), st.Status))
+	s.Prose(Plain, "", text.Clip(st.Request, 200))
+	s.Prose(Faint, "", fmt.Sprintf("Scope %s, depth %s. %s. Record: %s", st.Scope, st.Depth, st.Cost, st.Record))
+	phase := ""
+	for _, stage := range st.Stages {
+		if !stage.InScope {
+			continue
+		}
+		if stage.Phase != phase {
+			phase = stage.Phase
+			s.Line(Bold, strings.ToUpper(phase[:1])+phase[1:])
+		}
+		line := fmt.Sprintf("  %-26s %s", stage.Slug, stage.State)
+		if stage.Cost.Delegations > 0 {
+			line += " (" + stage.Cost.String() + ")"
+		}
+		if width, _ := s.size(); s.tty && len(line) > width {
+			line = "  " + stage.Slug + ": " + stage.State
+		}
+		s.Line(stateStyles[stage.State], line)
+	}
+	if st.Gate == nil {
+		s.units(st.Units)
+	}
+	s.Need(st)
+}
+
+// Need shows what a person is needed for.
+func (s *Screen) Need(st *status.Status) {
+	if st.Gate != nil {
+		s.Heading(strings.TrimSuffix("Gate: "+st.Stage+", Bolt "+st.Gate.Bolt, ", Bolt ") + " (" + st.Gate.ID + ")")
+		s.Work(st.Gate)
+	}
+	if len(st.Stale) > 0 {
+		s.Heading("Stale stages")
+	}
+	for _, stale := range st.Stale {
+		s.Prose(Yellow, "  ", fmt.Sprintf("%s read %s, which has changed since. %s",
+			stale.Stage, strings.ReplaceAll(strings.Join(stale.Changed, ", "), st.Record+"/", ""), stale.Remedy()))
+	}
+	for _, q := range st.Questions {
+		s.Question(q)
+	}
+}
+
+// Question shows one question with its options.
+func (s *Screen) Question(q status.Question) {
+	title := "Question " + q.ID
+	if q.Topic == topology.FromAgent {
+		title += " from " + q.Agent
+	}
+	s.Heading(strings.TrimSuffix(title+", unit "+q.Unit, ", unit "))
+	s.Prose(Plain, "  ", q.Text)
+	for _, option := range q.Options {
+		s.Prose(Cyan, "    ", option.Key+". "+option.Text)
+	}
+}
+
+// NextStep says which command moves the workflow on.
+func (s *Screen) NextStep(st *status.Status) {
+	var step string
+	switch {
+	case st.Status == status.Completed:
+		step = "The workflow is complete. Its record is " + st.Record
+	case st.Status == status.Parked:
+		step = "The workflow is parked at " + st.Stage + ". Resume it with `conductor run`."
+	case st.Gate != nil:
+		step = fmt.Sprintf("Read the changes with `conductor diff`. Then, in a terminal, `conductor approve --gate %s` or `conductor reject \"what to change\"`.", st.Gate.ID)
+		if slices.Contains(st.Gate.Options, gate.AsIs) {
+			step += " Accept as-is is on offer: `conductor approve --as-is`."
+		}
+	case len(st.Questions) > 0:
+		step = fmt.Sprintf("Answer in a terminal with `conductor answer %s=A` or your own words, or fill in %s and run `conductor answer`.", st.Questions[0].ID, st.Questions[0].File)
+	case st.WaitingFor == status.ForBudget:
+		step = "The budget is spent (" + st.Cost.String() + "). Raise budget in " + configs.FileName + ", then `conductor run`."
+	default:
+		step = "Next is " + st.Stage + ". Go on with `conductor run`."
+	}
+	if st.Space == record.ConveneSpace && st.Status != status.Completed {
+		step += " Add --intent " + st.ID() + " to each command."
+	}
+	s.Line(Plain, "")
+	s.Prose(Plain, "", step)
+}

@@ -1,0 +1,148 @@
+package web
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
+)
+
+// A view is what one template shows. Each view fills in its own part.
+type view struct {
+	Name, Project string
+	// Problem is why a decision was refused, and Words what the person had typed.
+	Problem, Words string
+	Intents        []listed
+
+	*status.Status
+	Base   string
+	Driven bool
+
+	Flow      [][]seat
+	Running   []live.Delegation
+	Graph     template.HTML
+	Documents []document
+	Changes   []patch
+	Code      []patch
+	Past      *status.Gate
+	Title     string
+	Timeline  []bar
+	Audit     trail
+}
+
+type listed struct {
+	*status.Status
+	Base, Name, Problem string
+}
+
+type filler func(*view, *engine.Engine, *http.Request) error
+
+var helpers = template.FuncMap{
+	"clip": text.Clip, "count": text.Count, "base": path.Base, "join": strings.Join, "visible": text.Visible,
+	"short":  text.ShortName,
+	"offers": func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
+	"words":  func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
+}
+
+func baseOf(intent record.Intent) string {
+	return "/intents/" + url.PathEscape(intent.Space) + "/" + url.PathEscape(intent.Name)
+}
+
+func (p *Page) render(w http.ResponseWriter, code int, v *view) {
+	v.Project = filepath.Base(p.project)
+	var page bytes.Buffer
+	if err := p.views.ExecuteTemplate(&page, "page", v); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(code)
+	_, _ = page.WriteTo(w)
+}
+
+func (p *Page) home(w http.ResponseWriter, _ *http.Request) {
+	v := &view{Name: "home"}
+	for _, intent := range slices.Backward(record.List(p.project)) {
+		item := listed{Base: baseOf(intent), Name: intent.ID()}
+		e, err := p.engine(intent)
+		if err == nil {
+			item.Status, err = e.Status()
+		}
+		if err != nil {
+			item.Problem = err.Error()
+		}
+		v.Intents = append(v.Intents, item)
+	}
+	p.render(w, http.StatusOK, v)
+}
+
+// Waiting are the intents that need the person.
+func (v *view) Waiting() []listed {
+	return slices.DeleteFunc(slices.Clone(v.Intents), func(item listed) bool { return item.Status == nil || item.WaitingFor == "" })
+}
+
+func (p *Page) intentOf(r *http.Request) record.Intent {
+	return record.Intent{Project: p.project, Space: r.PathValue("space"), Name: r.PathValue("name")}
+}
+
+func (p *Page) show(fill filler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { p.showIntent(w, r, http.StatusOK, &view{}, fill) }
+}
+
+func (p *Page) showIntent(w http.ResponseWriter, r *http.Request, code int, v *view, fill filler) {
+	e, err := p.engine(p.intentOf(r))
+	if err == nil {
+		v.Base = baseOf(e.Intent)
+		v.Status, err = e.Status()
+	}
+	if err == nil {
+		err = fill(v, e, r)
+	}
+	if err != nil {
+		code, v = http.StatusInternalServerError, &view{Name: "problem", Problem: err.Error()}
+		if errors.Is(err, fs.ErrNotExist) {
+			code = http.StatusNotFound
+		}
+	}
+	p.render(w, code, v)
+}
+
+func fillStage(v *view, e *engine.Engine, request *http.Request) error {
+	return e.Read(func(r *record.Record) error {
+		row, found := r.State.Row(request.PathValue("slug"))
+		if !found {
+			return fmt.Errorf("this workflow has no such stage: %w", fs.ErrNotExist)
+		}
+		visit, err := r.Visit(row.Slug)
+		if err != nil {
+			return err
+		}
+		v.Name, v.Title, v.Past = "stage", row.Slug, status.GateOf(r, row, visit)
+		v.Documents = documents(r, slices.Concat(v.Past.Artifacts, r.Documents(r.StageDir(row, "")+"/contributions")))
+		return nil
+	})
+}
+
+func fillFile(v *view, e *engine.Engine, request *http.Request) error {
+	return e.Read(func(r *record.Record) error {
+		file := request.FormValue("path")
+		if _, exists := r.Read(file); !exists || !strings.HasPrefix(file, r.SpaceDir()+"/") || strings.Contains(file, "/.") {
+			return fmt.Errorf("the record has no such document: %w", fs.ErrNotExist)
+		}
+		v.Name, v.Title, v.Documents = "stage", path.Base(file), documents(r, []string{file})
+		return nil
+	})
+}
