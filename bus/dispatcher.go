@@ -30,12 +30,12 @@ type Dispatcher struct {
 	stream jetstream.Stream
 	lease  time.Duration
 
-	mu      sync.Mutex
-	workers map[string]seenWorker
-	pools   map[string]bool
-	load    map[string]int // Delegations in flight, by pool.
-	flights map[string]*flight
-	lines   map[string]*Line
+	mu           sync.Mutex
+	workers      map[string]seenWorker
+	pools        map[string]bool
+	load         map[string]int // Delegations in flight, by pool.
+	reservations map[string]*reservation
+	lines        map[string]*Line
 }
 
 type seenWorker struct {
@@ -43,8 +43,8 @@ type seenWorker struct {
 	at time.Time
 }
 
-// A flight is a delegation that was sent, or that a worker held when this conductor started.
-type flight struct {
+// A reservation is the room taken by a delegation that was sent, or that a worker held when this conductor started.
+type reservation struct {
 	pool     string
 	sequence uint64
 	header   nats.Header
@@ -63,7 +63,7 @@ func Dispatch(ctx context.Context, dial Dial, project string, lease time.Duratio
 	}
 	d := &Dispatcher{
 		conn: conn, blobs: blobs{js, Token(project)}, lease: lease,
-		workers: map[string]seenWorker{}, pools: map[string]bool{}, load: map[string]int{}, flights: map[string]*flight{}, lines: map[string]*Line{},
+		workers: map[string]seenWorker{}, pools: map[string]bool{}, load: map[string]int{}, reservations: map[string]*reservation{}, lines: map[string]*Line{},
 	}
 	// A cluster that is electing a leader answers late or not at all.
 	retry := backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMaxInterval(time.Second), backoff.WithMaxElapsedTime(20*time.Second))
@@ -121,7 +121,7 @@ func (d *Dispatcher) hear(msg *nats.Msg) {
 		delete(d.workers, w.Name)
 	}
 	for id := range w.Holds {
-		if f := d.flights[id]; f != nil {
+		if f := d.reservations[id]; f != nil {
 			f.heard = now
 		}
 	}
@@ -183,7 +183,7 @@ func (d *Dispatcher) live() []Worker {
 }
 
 // reserve picks the pool with most room for a delegation.
-func (d *Dispatcher) reserve(delegation *Delegation) (*flight, error) {
+func (d *Dispatcher) reserve(delegation *Delegation) (*reservation, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	workers, slots := d.live(), map[string]int{}
@@ -201,8 +201,8 @@ func (d *Dispatcher) reserve(delegation *Delegation) (*flight, error) {
 		return nil, ErrBusy
 	}
 	d.load[pool]++
-	d.flights[delegation.ID] = &flight{pool: pool, heard: time.Now(), queued: !delegation.Once}
-	return d.flights[delegation.ID], nil
+	d.reservations[delegation.ID] = &reservation{pool: pool, heard: time.Now(), queued: !delegation.Once}
+	return d.reservations[delegation.ID], nil
 }
 
 func unserved(d *Delegation, workers []Worker) error {

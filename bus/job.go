@@ -47,7 +47,7 @@ func (r *Receiver) start(ctx context.Context, project string, msg jetstream.Msg,
 		defer r.letGo(job)
 		result, ran := r.run(wanted, job)
 		if r.slots <- job.Slot; ran {
-			job.offer(wanted, result)
+			job.deliver(wanted, result)
 		}
 		if ctx.Err() == nil {
 			_ = msg.Ack()
@@ -98,8 +98,8 @@ func (r *Receiver) run(ctx context.Context, job *Job) (result Result, ran bool) 
 	return result, ctx.Err() == nil
 }
 
-// offer repeats a result until the conductor has it on disk, however long the conductor is away.
-func (j *Job) offer(ctx context.Context, result Result) {
+// deliver repeats a result until the conductor has it on disk, however long the conductor is away.
+func (j *Job) deliver(ctx context.Context, result Result) {
 	payload, _ := json.Marshal(result)
 	_ = persist(ctx, 0, func() error {
 		msg, err := j.blobs.wrap(ctx, subject(j.Project, "result", j.Owner), payload)

@@ -27,7 +27,7 @@ type Line struct {
 	subs    []*nats.Subscription
 }
 
-// Delivery is a result that its worker keeps offering until Ack is called.
+// Delivery is a result that its worker keeps sending until Ack is called.
 type Delivery struct {
 	Result
 	Ack func()
@@ -135,6 +135,8 @@ func (l *Line) Send(ctx context.Context, delegation Delegation) error {
 }
 
 // Held maps each of this line's delegations that a worker holds to that worker.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Held() map[string]Worker {
 	held := map[string]Worker{}
 	for _, w := range l.d.Workers() {
@@ -148,18 +150,22 @@ func (l *Line) Held() map[string]Worker {
 }
 
 // Adopt treats a delegation that a worker already holds as sent.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Adopt(id string, holder Worker) {
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
-	l.d.flights[id] = &flight{pool: holder.pool(), heard: time.Now()}
+	l.d.reservations[id] = &reservation{pool: holder.pool(), heard: time.Now()}
 	l.d.load[holder.pool()]++
 }
 
 // Lost reports whether a delegation will never return unless it is sent again.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Lost(id string) bool {
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
-	f := l.d.flights[id]
+	f := l.d.reservations[id]
 	if f == nil {
 		return true
 	}
@@ -178,6 +184,8 @@ func (l *Line) Cancel(id string) {
 }
 
 // Withdraw takes a delegation off the queue, and leaves a worker that has it to finish.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Withdraw(id string) {
 	if f := l.release(id); f != nil && f.sequence > 0 {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -186,11 +194,11 @@ func (l *Line) Withdraw(id string) {
 	}
 }
 
-func (l *Line) release(id string) *flight {
+func (l *Line) release(id string) *reservation {
 	l.d.mu.Lock()
-	f := l.d.flights[id]
+	f := l.d.reservations[id]
 	if f != nil {
-		delete(l.d.flights, id)
+		delete(l.d.reservations, id)
 		l.d.load[f.pool]--
 		l.d.wakeLines()
 	}

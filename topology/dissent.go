@@ -20,11 +20,7 @@ const (
 	Ruled      Fate = "ruled"
 )
 
-const (
-	judgment  = "judgment"
-	knowledge = "knowledge"
-)
-
+// A route is where a dissent goes after an integrate.
 type route int
 
 const (
@@ -100,11 +96,11 @@ func (e *Ensemble) noteObjections(o Outcome) {
 		d.Reason = "The lead has not answered it."
 		e.dissents = append(e.dissents, d)
 	}
-	slices.SortStableFunc(e.dissents, func(a, b *Dissent) int { return e.seat(a.Agent) - e.seat(b.Agent) })
+	slices.SortStableFunc(e.dissents, func(a, b *Dissent) int { return e.rank(a.Agent) - e.rank(b.Agent) })
 }
 
-// seat orders agents as the stage declares them, the lead first.
-func (e *Ensemble) seat(agent string) int { return slices.Index(e.stage.Supports, agent) }
+// rank orders agents as the stage declares them, the lead first.
+func (e *Ensemble) rank(agent string) int { return slices.Index(e.stage.Supports, agent) }
 
 // routeDissents sends each open dissent on after an integrate, and returns the rounds that this takes.
 func (e *Ensemble) routeDissents() []round {
@@ -114,7 +110,8 @@ func (e *Ensemble) routeDissents() []round {
 		if d.route != unrouted {
 			continue
 		}
-		switch d.route = e.routeOf(d); d.route {
+		d.route = e.routeOf(d)
+		switch d.route {
 		case toPerson:
 			asked = true
 			e.askRuling(d)
@@ -136,23 +133,18 @@ func (e *Ensemble) routeDissents() []round {
 	return rounds
 }
 
-// routeOf is the routing table: the first match wins.
 func (e *Ensemble) routeOf(d *Dissent) route {
-	calls := func(class string) bool { return d.triage.As == class || d.objection.Class == class }
-	switch {
-	case d.Outcome == Accepted, e.stage.Mode != Mob:
-		return toGate
-	case calls(judgment):
-		return toPerson
-	case calls(knowledge) && e.roundTwo:
-		return toGate
-	case calls(knowledge):
-		return toRoundTwo
-	case d.objection.Unclear:
+	if d.Outcome == Accepted || e.topology.route == nil {
 		return toGate
 	}
-	return toPerson
+	return e.topology.route(d, e.roundTwo)
 }
+
+// The stances of round two.
+const (
+	withdraw = "withdraw"
+	maintain = "maintain"
+)
 
 func (e *Ensemble) noteStances(o Outcome) {
 	for _, d := range e.dissents {
@@ -161,9 +153,9 @@ func (e *Ensemble) noteStances(o Outcome) {
 		}
 		d.route = toGate
 		switch stance := o.Report.StanceOn(d.ID); stance.Stance {
-		case "withdraw":
+		case withdraw:
 			d.end(Withdrawn, "Withdrawn in round two: "+orNoReason(stance.Reason))
-		case "maintain":
+		case maintain:
 			d.end(Maintained, "Maintained in round two: "+orNoReason(stance.Reason))
 		default:
 			d.end(Maintained, "The objector gave no answer in round two.")
@@ -172,10 +164,12 @@ func (e *Ensemble) noteStances(o Outcome) {
 }
 
 // StanceOn returns the report's stance on a dissent. Where it takes two, the one that keeps the dissent wins.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (r Report) StanceOn(id string) Stance {
 	var found Stance
 	for _, stance := range r.Stances {
-		if strings.EqualFold(strings.TrimSpace(stance.ID), id) && found.Stance != "maintain" {
+		if strings.EqualFold(strings.TrimSpace(stance.ID), id) && found.Stance != maintain {
 			found = stance
 		}
 	}

@@ -14,6 +14,7 @@ const (
 // Ensemble is the progress of one stage, or of one unit in it.
 type Ensemble struct {
 	stage     Stage
+	topology  properties
 	todo      []round
 	rounds    int
 	dissents  []*Dissent
@@ -27,12 +28,16 @@ type Ensemble struct {
 
 // Start returns an ensemble that has done nothing yet. The stage must be valid.
 func Start(stage Stage) *Ensemble {
-	return &Ensemble{stage: stage, todo: openings[stage.Mode](stage)}
+	topology, _ := stage.Mode.properties()
+	return &Ensemble{stage: stage, topology: topology, todo: topology.opening(stage)}
 }
 
 // Adopt returns an ensemble whose artifacts already exist. With a nil review, it is still to be reviewed.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func Adopt(stage Stage, review *Report) *Ensemble {
-	e := &Ensemble{stage: stage, review: review, reviewed: review != nil, consented: true}
+	topology, _ := stage.Mode.properties()
+	e := &Ensemble{stage: stage, topology: topology, review: review, reviewed: review != nil, consented: true}
 	e.settle()
 	return e
 }
@@ -53,6 +58,8 @@ func (e *Ensemble) Steps() []Step {
 func (e *Ensemble) Done() bool { return len(e.todo) == 0 }
 
 // Built reports whether nothing but a review is left.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Built() bool { return e.Done() || e.todo[0].kind == Review }
 
 // Review returns the latest review, or nil, and whether it saw the work as it stands.
@@ -128,6 +135,8 @@ func (e *Ensemble) Revise(feedback string) {
 
 // Repeat runs one step before all else that is due, because its result is missing or was refused.
 // Consent that was given, or asked for, and not yet acted on is asked for again afterwards.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Repeat(kind Kind, agent, feedback string) {
 	e.consented = e.consented && !e.due(Act)
 	e.questions = slices.DeleteFunc(e.questions, func(q *Question) bool { return q.Topic == Consent })

@@ -1,57 +1,60 @@
 package topology
 
-// pause is a round in which a person answers the open questions.
-const pause Kind = "pause"
+import (
+	"slices"
+	"strings"
+)
 
-// A round is a set of steps that run side by side, blind to each other.
-type round struct {
-	kind     Kind
-	agents   []string // Those who have not finished.
-	feedback string
-	asks     int // How often this step has already stopped to ask.
+// properties are all that sets one topology apart from another. Each has its file.
+type properties struct {
+	mode Mode
+	// opening gives the first rounds. What follows them depends on the outcomes.
+	opening       func(Stage) []round
+	needsSupports bool
+	supports      role
+	// route says where an open dissent goes after an integrate. Without it, every dissent goes to the gate.
+	route func(d *Dissent, hadRoundTwo bool) route
 }
 
-func solo(kind Kind, agent string) round { return round{kind: kind, agents: []string{agent}} }
+// A role is how the supports take part.
+type role int
 
-// openings gives each mode's first rounds. What follows depends on the outcomes.
-var openings = map[Mode]func(Stage) []round{
-	Inline:   inline,
-	Subagent: hubAndSpokes,
-	Pipeline: chain,
-	Mob:      hubAndSpokes,
-}
+const (
+	asPersonas     role = iota + 1 // The lead takes on their points of view.
+	asContributors                 // Each answers the draft in a file of its own.
+	asLinks                        // Each edits the artifacts in turn.
+)
 
-func inline(s Stage) []round { return []round{solo(Draft, s.Lead)} }
+var topologies = []properties{inline, subagent, pipeline, mob}
 
-func chain(s Stage) []round {
-	rounds := inline(s)
-	for _, support := range s.Supports {
-		rounds = append(rounds, solo(Link, support))
+func (m Mode) properties() (p properties, known bool) {
+	at := slices.IndexFunc(topologies, func(p properties) bool { return p.mode == m })
+	if at < 0 {
+		return properties{}, false
 	}
-	return rounds
+	return topologies[at], true
 }
 
-func hubAndSpokes(s Stage) []round {
-	if len(s.Supports) == 0 {
-		return inline(s)
+// ModeNames lists the modes that can run, as a phrase for a message.
+func ModeNames() string {
+	var names []string
+	for _, p := range topologies {
+		names = append(names, string(p.mode))
 	}
-	return []round{solo(Draft, s.Lead), {kind: Contribute, agents: s.Supports}, {kind: pause}, solo(Integrate, s.Lead)}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
-// step fixes what one agent of the current round is granted.
-func (e *Ensemble) step(r round, agent string) Step {
-	step := Step{Kind: r.kind, Agent: agent, Round: e.rounds, Feedback: r.feedback, MayDefer: e.asksInPlace(r)}
-	switch r.kind {
-	case Integrate:
-		step.Contributions, step.Dissents = e.stage.Contributors(), e.Dissents()
-	case Reconsider:
-		step.Contributions = e.stage.Contributors()
-		step.Dissents = e.dissentsWhere(func(d *Dissent) bool { return d.Agent == agent && d.route == toRoundTwo })
-	case Revise:
-		step.Dissents = e.Dissents()
+// supportsIn returns the supports if the stage's topology gives them this role.
+func (s Stage) supportsIn(wanted role) []string {
+	if p, _ := s.Mode.properties(); p.supports == wanted {
+		return s.Supports
 	}
-	if e.stage.Mode == Inline && r.kind.WritesArtifacts() {
-		step.Personas = e.stage.Supports
-	}
-	return step
+	return nil
 }
+
+// Contributors are the supports who owe a contribution file.
+func (s Stage) Contributors() []string { return s.supportsIn(asContributors) }
+
+// Links are the supports who edit the artifacts after the lead, in turn.
+func (s Stage) Links() []string { return s.supportsIn(asLinks) }

@@ -73,7 +73,7 @@ func (e *Ensemble) noteQueries(o Outcome, open bool) {
 		})
 	}
 	slices.SortStableFunc(e.questions, func(a, b *Question) int {
-		return cmp.Or(a.round-b.round, e.seat(a.Agent)-e.seat(b.Agent))
+		return cmp.Or(a.round-b.round, e.rank(a.Agent)-e.rank(b.Agent))
 	})
 }
 
@@ -83,19 +83,6 @@ func (e *Ensemble) askRuling(d *Dissent) {
 		Key: "ruling/" + d.ID, Topic: Ruling, Agent: d.Agent, Dissent: d.ID, Objection: d.Text, Defence: defence,
 		Text:    fmt.Sprintf("Rule on dissent %s.\n%s objects: %s\n%s answers: %s", d.ID, d.Agent, d.Text, e.stage.Lead, defence),
 		Options: []string{"Follow the objection", "Keep the draft"},
-		round:   e.rounds, open: true,
-	})
-}
-
-// AskConsent asks a person whether to act on the plan. The ensemble calls it when a plan is ready.
-// Call it after an act that did not finish, so that nothing acts twice unasked.
-func (e *Ensemble) AskConsent() {
-	e.rounds++
-	e.todo = []round{{kind: pause}}
-	e.questions = append(e.questions, &Question{
-		Key: fmt.Sprintf("consent/%d", e.rounds), Topic: Consent, Agent: e.stage.Lead,
-		Text:    "This stage changes the world outside the project. Carry out its plan now? Any words of yours have it revised first.",
-		Options: []string{"Yes, carry it out once", "No, go to the gate without acting"},
 		round:   e.rounds, open: true,
 	})
 }
@@ -113,20 +100,15 @@ func (e *Ensemble) Answer(key string, answer Answer) {
 			e.todo = append(e.todo, solo(Integrate, e.stage.Lead))
 		}
 	case Consent:
-		e.consented = true
-		switch {
-		case answer.Choice == "A" && answer.Words == "":
-			e.todo = append(e.todo, solo(Act, e.stage.Lead))
-		case answer.Choice != "B":
-			// Words can be a condition, so even with a yes they change the plan, which is then shown again.
-			e.Revise(answer.Words)
-		}
+		e.answerConsent(answer)
 	}
 	e.settle()
 }
 
 // Defer closes an open question without a person, and leaves it or its dissent for the gate.
 // Consent cannot be deferred.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Defer(key string) {
 	if slices.ContainsFunc(e.questions, func(q *Question) bool { return q.Key == key && q.Topic == Consent }) {
 		return
@@ -154,6 +136,8 @@ func (e *Ensemble) close(key string) *Question {
 }
 
 // Spell writes an answer out in full, with the text of each chosen option.
+//
+// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (a Answer) Spell(options []string) string {
 	spelled := ""
 	for _, letter := range a.Choice {

@@ -24,7 +24,7 @@ const (
 )
 
 // ErrReserved is what [Stage.Validate] returns for [AgentTeam].
-var ErrReserved = errors.New("mode agent-team is reserved and cannot run; use inline, subagent, pipeline or mob")
+var ErrReserved = errors.New("mode agent-team is reserved and cannot run; use " + ModeNames())
 
 // Kind names a step.
 type Kind string
@@ -60,27 +60,20 @@ type Stage struct {
 
 // Validate returns an error for a stage that cannot run.
 func (s Stage) Validate() error {
-	if _, known := openings[s.Mode]; !known && s.Mode != AgentTeam {
-		return fmt.Errorf("unknown mode %q; use inline, subagent, pipeline or mob", s.Mode)
+	topology, known := s.Mode.properties()
+	if !known && s.Mode != AgentTeam {
+		return fmt.Errorf("unknown mode %q; use %s", s.Mode, ModeNames())
 	}
-	if (s.Mode == Pipeline || s.Mode == Mob) && len(s.Supports) == 0 {
+	if topology.needsSupports && len(s.Supports) == 0 {
 		return fmt.Errorf("a %s needs supports; add support_agents, or use mode inline", s.Mode)
 	}
 	for i, support := range s.Supports {
 		if support == s.Lead || slices.Contains(s.Supports[:i], support) {
-			return fmt.Errorf("%s has two seats; name each agent once", support)
+			return fmt.Errorf("%s has two parts in the stage; name each agent once", support)
 		}
 	}
 	if s.Mode == AgentTeam {
 		return ErrReserved
-	}
-	return nil
-}
-
-// Contributors are the supports who owe a contribution file.
-func (s Stage) Contributors() []string {
-	if s.Mode == Mob || s.Mode == Subagent {
-		return s.Supports
 	}
 	return nil
 }

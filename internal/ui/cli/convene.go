@@ -19,7 +19,7 @@ func (a *app) convene() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	flags := addRunFlags(cmd)
-	cmd.Flags().StringVar((*string)(&cast.Mode), "mode", string(topology.Mob), "inline, subagent, pipeline or mob")
+	cmd.Flags().StringVar((*string)(&cast.Mode), "mode", string(topology.Mob), topology.ModeNames())
 	cmd.Flags().StringVar(&cast.Lead, "lead", "architect", "the agent who writes the result")
 	cmd.Flags().StringSliceVar(&cast.Supports, "support", nil, "the other agents")
 	cmd.Flags().StringVar(&cast.Reviewer, "reviewer", "", "an agent who reviews the result")

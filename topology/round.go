@@ -1,0 +1,33 @@
+package topology
+
+// pause is a round in which a person answers the open questions.
+const pause Kind = "pause"
+
+// A round is a set of steps that run side by side, blind to each other.
+type round struct {
+	kind     Kind
+	agents   []string // Those who have not finished.
+	feedback string
+	asks     int // How often this step has already stopped to ask.
+}
+
+func solo(kind Kind, agent string) round { return round{kind: kind, agents: []string{agent}} }
+
+// step fixes what one agent of the current round is granted.
+func (e *Ensemble) step(r round, agent string) Step {
+	step := Step{Kind: r.kind, Agent: agent, Round: e.rounds, Feedback: r.feedback, MayDefer: e.asksInPlace(r)}
+	switch r.kind {
+	case Integrate:
+		step.Contributions = e.stage.Contributors()
+		step.Dissents = e.Dissents()
+	case Reconsider:
+		step.Contributions = e.stage.Contributors()
+		step.Dissents = e.dissentsWhere(func(d *Dissent) bool { return d.Agent == agent && d.route == toRoundTwo })
+	case Revise:
+		step.Dissents = e.Dissents()
+	}
+	if r.kind.WritesArtifacts() {
+		step.Personas = e.stage.supportsIn(asPersonas)
+	}
+	return step
+}
