@@ -14,6 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -73,7 +74,7 @@ func BenchmarkSecondView(b *testing.B) {
 	open := func(n int, before func()) (v *view.View, took time.Duration) {
 		blob, blobErr := repo.Blob(fmt.Appendln(nil, n))
 		tree, treeErr := repo.Edit(base, map[string]git.Entry{"src/0/0.txt": {Mode: git.File, ID: blob}})
-		commit, err := repo.Offer(base, tree)
+		commit, err := repo.ViewCommit(code.Change{From: base, To: tree})
 		must(b, cmp.Or(blobErr, treeErr, err))
 		took = timed(func() {
 			before()

@@ -17,8 +17,8 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
-	"github.com/conductor/conductor/internal/rules/gate"
-	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/rules/presence"
 )
 
 // Writer is an agent that writes 2 KB. A support's first line must be its marker.
@@ -88,7 +88,7 @@ func (p Project) Run(stop func(*status.Status)) error {
 	_, err = d.Run(context.Background(), func(_ context.Context, s *status.Status) (bool, error) {
 		if stop(s); s.Gate != nil {
 			return true, e.Approve(engine.Decision{Person: script})
-		} else if s.Questions[0].Topic != history.Autonomy {
+		} else if s.Questions[0].Topic != decision.Autonomy {
 			return false, errors.New(s.Questions[0].Text)
 		}
 		return true, e.Answer(script, s.Stage, map[string]string{s.Questions[0].ID: "A"})
@@ -99,7 +99,7 @@ func (p Project) Run(stop func(*status.Status)) error {
 // Command prepares a call of a built conductor, whose presence guard is lifted.
 func (p Project) Command(conductor string, args ...string) *exec.Cmd {
 	cmd := exec.Command(conductor, args...)
-	cmd.Dir, cmd.Env = p.Dir, append(os.Environ(), gate.Switches[gate.Present]+"=1")
+	cmd.Dir, cmd.Env = p.Dir, append(os.Environ(), presence.Switch+"=1")
 	return cmd
 }
 

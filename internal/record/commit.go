@@ -2,7 +2,7 @@ package record
 
 import (
 	"bytes"
-	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -14,11 +14,15 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/writes"
 )
 
 // Transact is Commit, and then Finish.
 func (r *Record) Transact(code Code, change func(*Tx) error) error {
-	return cmp.Or(r.Commit(code, change), r.Finish())
+	if err := r.Commit(code, change); err != nil {
+		return err
+	}
+	return r.Finish()
 }
 
 // Commit runs change under the record's lock, on the latest state, and returns once it is durable in the journal.
@@ -35,7 +39,7 @@ func (r *Record) Commit(code Code, change func(*Tx) error) error {
 	}
 	j, err := r.recoverAndWrite(code, change)
 	if j == nil {
-		return cmp.Or(err, lock.Close())
+		return errors.Join(err, lock.Close())
 	}
 	u := &unfinished{journal: j}
 	r.unfinished = u
@@ -66,7 +70,8 @@ func (r *Record) Finish() error {
 		return nil
 	}
 	u.replay.Wait()
-	if r.unfinished, r.pending = nil, nil; u.err != nil {
+	r.unfinished, r.pending = nil, nil
+	if u.err != nil {
 		r.reload()
 	} else if u.shard != nil {
 		r.shards[u.Shard] = &shard{info: u.shard, end: u.shard.Size(), link: u.Head}
@@ -95,18 +100,19 @@ func (r *Record) recoverAndWrite(code Code, change func(*Tx) error) (*journal, e
 			return nil, err
 		}
 		r.forget()
-		notice, err := r.write(true, func(*Tx) error { return nil })
+		notice, err := r.journalOf(true, func(*Tx) error { return nil })
 		if err == nil {
 			err = r.replay(*notice, code)
 		}
-		if r.reload(); err != nil {
+		r.reload()
+		if err != nil {
 			return nil, err
 		}
 	}
-	return r.write(false, change)
+	return r.journalOf(false, change)
 }
 
-func (r *Record) write(recovered bool, change func(*Tx) error) (*journal, error) {
+func (r *Record) journalOf(recovered bool, change func(*Tx) error) (*journal, error) {
 	if brandNew := r.State == nil && !r.exists(); !brandNew {
 		if _, err := r.Refresh(); err != nil {
 			return nil, err
@@ -117,12 +123,15 @@ func (r *Record) write(recovered bool, change func(*Tx) error) (*journal, error)
 	if latest := r.Ledger.Latest.Time; latest.After(tx.Now) {
 		tx.Now = latest
 	}
+	var err error
 	if recovered || r.Drift != nil {
 		current, _ := r.State.Current()
-		tx.Log(audit.New(audit.RecoveryCompleted).With("Choice", "Finished the last change from the audit").
-			With("Current Stage", current.Slug).Maybe("Details", strings.Join(r.Drift, "; ")))
+		notice := audit.NewRecoveryCompleted("Finished the last change from the audit", current.Slug, strings.Join(r.Drift, "; "))
+		err = tx.Apply(writes.Log(notice))
 	}
-	err := cmp.Or(change(tx), tx.err)
+	if err == nil {
+		err = change(tx)
+	}
 	if err == nil && tx.journal.Entries == "" && len(tx.journal.Files) == 0 {
 		r.pending = nil
 		return nil, nil

@@ -19,10 +19,8 @@ import (
 
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
 )
-
-// ConveneSpace holds the ensembles that ran outside a lifecycle.
-const ConveneSpace = "convened"
 
 const ignored = `# Files of one machine. All else in this folder is meant to be committed.
 .aidlc-*
@@ -43,7 +41,8 @@ func Label(words string) string {
 		if slices.Contains(fillers, word) {
 			continue
 		}
-		if length += len(runes); len(kept) == 4 || len(kept) > 0 && length > 28 {
+		length += len(runes)
+		if len(kept) == 4 || len(kept) > 0 && length > 28 {
 			break
 		}
 		kept = append(kept, string(runes[:min(len(runes), 24)]))
@@ -53,7 +52,7 @@ func Label(words string) string {
 
 // Prepare makes a project's aidlc/ folder, with the rules that keep its local files out of git.
 func Prepare(project string) error {
-	if rules := filepath.Join(project, Root, ".gitignore"); !stamp.Of(rules).Exists() {
+	if rules := filepath.Join(project, layout.Root, ".gitignore"); !stamp.Of(rules).Exists() {
 		return putSynced(rules, 0, []byte(ignored))
 	}
 	return nil
@@ -61,7 +60,7 @@ func Prepare(project string) error {
 
 // Create reserves a folder for a new intent, and returns its record with nothing in it. The first transaction must set its state.
 func Create(project, space, label string) (*Record, error) {
-	intent := Intent{Project: project, Space: space}
+	intent := NewIntent(project, space, "")
 	if err := os.MkdirAll(intent.Abs(intent.Dir()), 0o755); err != nil {
 		return nil, err
 	}
@@ -91,14 +90,14 @@ func (tx *Tx) Register(uuid, scope string) {
 
 // Activate makes this the intent that commands mean when they name none.
 func (tx *Tx) Activate() {
-	tx.Write(tx.SpaceDir()+"/intents/active-intent", tx.Name+"\n")
-	if tx.Space != ActiveSpace(tx.Project) && tx.Space != ConveneSpace {
-		tx.Write(activeSpace, tx.Space+"\n")
+	tx.write(tx.SpaceDir()+"/intents/active-intent", tx.Name+"\n")
+	if tx.Space != ActiveSpace(tx.Project) && !tx.Convened() {
+		tx.write(activeSpace, tx.Space+"\n")
 	}
 }
 
-// SetRegistered changes one key of the intent's row in intents.json, and leaves the others as they are.
-func (tx *Tx) SetRegistered(key, value string) {
+// setRegistered changes one key of the intent's row in intents.json, and leaves the others as they are.
+func (tx *Tx) setRegistered(key, value string) {
 	pair := regexp.MustCompile(`"` + key + `"\s*:\s*"[^"]*"`)
 	tx.editRegistry(func(rows []json.RawMessage) []json.RawMessage {
 		for i, row := range rows {
@@ -118,7 +117,7 @@ func (tx *Tx) editRegistry(edit func([]json.RawMessage) []json.RawMessage) {
 	// The file is only an index. One that cannot be read is left for its owner, and `doctor` names it.
 	if json.Unmarshal([]byte(cmp.Or(content, "[]")), &rows) == nil {
 		data, _ := json.MarshalIndent(edit(rows), "", "  ")
-		tx.Write(file, string(data)+"\n")
+		tx.write(file, string(data)+"\n")
 	}
 }
 
@@ -127,19 +126,19 @@ func (tx *Tx) ownShard() string {
 	if tx.shard != "" {
 		return tx.shard
 	}
-	const idFile = Root + "/.aidlc-clone-id"
+	const idFile = layout.Root + "/.aidlc-clone-id"
 	host, _ := os.Hostname()
 	id := readLine(tx.Abs(idFile))
 	// People commit the id, so two clones can share it. Half of ours is a check on where it was made.
 	made := func(seed string) string { return seed + text.Digest(seed, tx.Project)[:6] }
 	if id == "" {
 		id = made(text.Digest(rand.Text())[:6])
-		tx.Write(idFile, id+"\n")
+		tx.write(idFile, id+"\n")
 	} else if len(id) != 12 || made(id[:6]) != id {
 		id = text.Digest(id, tx.Project)[:12]
 	}
-	if _, exists := tx.Read(Root + "/.gitignore"); !exists {
-		tx.Write(Root+"/.gitignore", ignored)
+	if _, exists := tx.Read(layout.Root + "/.gitignore"); !exists {
+		tx.write(layout.Root+"/.gitignore", ignored)
 	}
 	tx.shard = Label(host) + "-" + id + ".md"
 	return tx.shard

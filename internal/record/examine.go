@@ -18,7 +18,7 @@ func Examine(intent Intent) error {
 	breaks, err := r.Verify()
 	problems := []error{err}
 	for _, broken := range breaks {
-		problems = append(problems, fmt.Errorf("%s/audit/%s; restore the shard from git", r.Dir(), broken))
+		problems = append(problems, fmt.Errorf("%s/%s; restore the file from git", r.Dir(), broken))
 	}
 	for _, drift := range r.Drift {
 		problems = append(problems, fmt.Errorf("%s: %s; `conductor run` sets the state file right, and `conductor jump` moves the workflow", r.ID(), drift))

@@ -2,7 +2,6 @@ package record
 
 import (
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -21,7 +20,8 @@ import (
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
-	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 // Code carries out the parts of a transaction that concern git. Both methods can be repeated.
 type Code interface {
 	SetRefs(commits map[string]string) error
-	Land(from, to string) error
+	Land(change code.Change) error
 }
 
 // A journal is a whole transaction, made durable before any of it is done, so that a crash can only delay it.
@@ -44,7 +44,7 @@ type journal struct {
 	Head    string
 	Files   []write
 	Refs    map[string]string
-	Landing *history.Merge
+	Landing *code.Change
 }
 
 type write struct {
@@ -75,7 +75,7 @@ func newFlush() flush { return flush{pool.New().WithErrors().WithFirstError()} }
 
 func putSynced(file string, offset int64, data []byte) error {
 	syncs := newFlush()
-	return cmp.Or(syncs.put(file, offset, data), syncs.Wait())
+	return errors.Join(syncs.put(file, offset, data), syncs.Wait())
 }
 
 // put writes data at an offset, as the file's new end. Readers see it at once, and it is durable after Wait.
@@ -87,7 +87,7 @@ func (syncs flush) put(file string, offset int64, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer syncs.Go(func() error { return cmp.Or(f.Sync(), f.Close()) })
+	defer syncs.Go(func() error { return errors.Join(f.Sync(), f.Close()) })
 	if size, _ := f.Seek(0, io.SeekEnd); size > offset {
 		if err := f.Truncate(offset); err != nil {
 			return err
@@ -106,7 +106,10 @@ func (i Intent) MakeLocal() error {
 
 func (r *Record) writeJournal(j journal) error {
 	data, err := json.Marshal(j)
-	if err = cmp.Or(err, r.MakeLocal()); err == nil {
+	if err != nil {
+		return err
+	}
+	if err = r.MakeLocal(); err == nil {
 		err = overwrite(r.Local(journalFile), slices.Concat([]byte(text.Hash(data)), data, []byte("\n")), true)
 	}
 	if err != nil {
@@ -124,7 +127,7 @@ func overwrite(file string, data []byte, durable bool) error {
 	if err = put(f, data); err == nil && durable {
 		err = f.Sync()
 	}
-	return cmp.Or(err, f.Close())
+	return errors.Join(err, f.Close())
 }
 
 // readJournal returns the transaction that was cut short. The file's first line holds it after its hash, so one that is
@@ -155,13 +158,13 @@ func (r *Record) replay(j journal, code Code) error {
 			return err
 		})
 	}
-	err := cmp.Or(r.commitEntries(j, syncs), syncs.Wait())
+	err := errors.Join(r.commitEntries(j, syncs), syncs.Wait())
 	if err == nil {
 		err = j.moveCode(code)
 	}
 	for i, f := range staged {
 		if f != nil && err == nil && r.replaceable(j.Files[i]) {
-			err = cmp.Or(f.Close(), os.Rename(f.Name(), r.Abs(j.Files[i].Path)))
+			err = r.putInPlace(f, j.Files[i].Path)
 		} else if f != nil {
 			_ = f.Cleanup()
 		}
@@ -170,6 +173,13 @@ func (r *Record) replay(j journal, code Code) error {
 		return fmt.Errorf("%w; nothing is lost: mend this, and `conductor run` finishes the change", err)
 	}
 	return overwrite(r.Local(journalFile), []byte("\n"), false)
+}
+
+func (r *Record) putInPlace(staged *renameio.PendingFile, file string) error {
+	if err := staged.Close(); err != nil {
+		return err
+	}
+	return os.Rename(staged.Name(), r.Abs(file))
 }
 
 func (r *Record) commitEntries(j journal, syncs flush) error {
@@ -193,7 +203,7 @@ func (j journal) moveCode(code Code) error {
 	if err := code.SetRefs(j.Refs); err != nil || j.Landing == nil {
 		return err
 	}
-	return code.Land(j.Landing.From, j.Landing.To)
+	return code.Land(*j.Landing)
 }
 
 func (r *Record) appendEntries(j journal, syncs flush) error {
@@ -205,7 +215,8 @@ func (r *Record) appendEntries(j journal, syncs flush) error {
 		size, _ := f.Seek(0, io.SeekEnd)
 		offset = min(j.Offset, size)
 		tail, err := io.ReadAll(io.NewSectionReader(f, offset, size))
-		if _ = f.Close(); err != nil || strings.Contains(string(tail), entries) {
+		_ = f.Close()
+		if err != nil || strings.Contains(string(tail), entries) {
 			return err
 		}
 		// Whole entries that are not ours stay. What follows them is a torn write.
@@ -232,7 +243,7 @@ func (r *Record) replaceable(w write) bool {
 // stage makes a file's new content durable beside the record, ready to be renamed.
 func (r *Record) stage(w write) (*renameio.PendingFile, error) {
 	if dir := path.Dir(w.Path); w.Before == "" || !stamp.Of(r.Abs(dir)).Exists() {
-		if err := r.root.MkdirAll(path.Dir(strings.TrimPrefix(w.Path, Root+"/")), 0o755); err != nil {
+		if err := r.root.MkdirAll(path.Dir(strings.TrimPrefix(w.Path, layout.Root+"/")), 0o755); err != nil {
 			return nil, err
 		}
 	}
@@ -240,7 +251,10 @@ func (r *Record) stage(w write) (*renameio.PendingFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, cmp.Or(put(f.File, w.Data), f.Sync())
+	if err := put(f.File, w.Data); err != nil {
+		return f, err
+	}
+	return f, f.Sync()
 }
 
 func (r *Record) hashOnDisk(file string) string {

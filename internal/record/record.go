@@ -2,20 +2,15 @@ package record
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"github.com/conductor/conductor/internal/base/rooted"
-	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/history"
 )
-
-// MaxFile is the largest file of a record that is read.
-const MaxFile = 32 << 20
 
 // Record is one intent, as far as it has been read. It is not safe for concurrent use.
 type Record struct {
@@ -28,19 +23,13 @@ type Record struct {
 	root       *rooted.Dir
 	shard      string
 	shards     map[string]*shard
-	stored     []byte // The state file as it is on disk.
-	visits     map[string]*folded
+	stored     []byte            // The state file as it is on disk.
 	pending    map[string]string // What the open or unfinished transaction has written.
 	unfinished *unfinished
 }
 
-type folded struct {
-	visit *history.Visit
-	facts int
-}
-
 func newRecord(intent Intent) (*Record, error) {
-	root, err := rooted.Open(intent.Abs(Root))
+	root, err := rooted.Open(intent.Abs(layout.Root))
 	r := &Record{Intent: intent, root: root}
 	r.forget()
 	return r, err
@@ -80,7 +69,8 @@ func (r *Record) Close() {
 }
 
 func (r *Record) forget() {
-	r.Ledger, r.shards, r.visits, r.stored, r.pending = &history.Ledger{}, map[string]*shard{}, map[string]*folded{}, nil, nil
+	r.Ledger, r.shards = &history.Ledger{}, map[string]*shard{}
+	r.stored, r.pending = nil, nil
 }
 
 // Refresh reads what other processes have added, and reports whether there was anything.
@@ -127,70 +117,10 @@ func (r *Record) overrule() {
 	}
 }
 
-func (r *Record) readBytes(file string) ([]byte, error) {
-	if r.root == nil {
-		return nil, fs.ErrNotExist
-	}
-	data, err := r.root.Read(strings.TrimPrefix(file, Root+"/"), MaxFile)
-	if errors.Is(err, rooted.ErrTooLarge) {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MB", file, MaxFile>>20)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return data, nil
-}
-
-// Read returns the text of a file under aidlc/, and whether it can be read. A link that leads out of aidlc/ cannot.
-func (r *Record) Read(file string) (string, bool) {
-	if content, ok := r.pending[file]; ok {
-		return content, true
-	}
-	data, err := r.readBytes(file)
-	return text.Decode(data), err == nil
-}
-
-// Bytes returns a file under aidlc/ exactly.
-func (r *Record) Bytes(file string) ([]byte, error) {
-	if content, ok := r.pending[file]; ok {
-		return []byte(content), nil
-	}
-	return r.readBytes(file)
-}
-
-// Fact reads a file of a steps folder, by its path in the record.
-func (r *Record) Fact(name string) (fact history.Fact, err error) {
-	file := r.Dir() + "/" + name
-	data, err := r.Bytes(file)
-	if err == nil {
-		if err = json.Unmarshal([]byte(text.Decode(data)), &fact); err != nil {
-			err = fmt.Errorf("%s: %w", file, err)
-		}
-	}
-	if err != nil {
-		return fact, fmt.Errorf("%w; restore the file from git, or do the stage again with `conductor jump`", err)
-	}
-	if fact.Version > history.FactVersion {
-		return fact, fmt.Errorf("%s has format %d, from a newer Conductor; upgrade this one", file, fact.Version)
-	}
-	return fact, nil
+// Snapshot is the record as the rules see it. It holds until the next Refresh.
+func (r *Record) Snapshot() history.Snapshot {
+	return history.Snapshot{Folder: r.Folder(), Plan: r.State, Ledger: r.Ledger}
 }
 
 // Visit folds the facts of a stage's latest visit.
-func (r *Record) Visit(slug string) (*history.Visit, error) {
-	logged, f := r.Ledger.Stage(slug), r.visits[slug]
-	if f == nil || f.visit.Number != logged.Visits {
-		if len(r.visits) > 3 {
-			clear(r.visits)
-		}
-		f = &folded{visit: &history.Visit{Stage: slug, Number: logged.Visits}}
-		r.visits[slug] = f
-	}
-	for ; f.facts < len(logged.Facts); f.facts++ {
-		fact, err := r.Fact(logged.Facts[f.facts])
-		if err != nil {
-			return nil, err
-		}
-		f.visit.Apply(fact)
-	}
-	return f.visit, nil
-}
+func (r *Record) Visit(slug string) (*history.Visit, error) { return r.Snapshot().Visit(slug) }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -40,7 +39,8 @@ func (r *Record) readAudit() (changed bool, err error) {
 		if s.info != nil && (!os.SameFile(s.info, info) || info.Size() <= s.end && !info.ModTime().Equal(s.info.ModTime())) {
 			return r.rereadAudit()
 		}
-		if s.info = info; info.Size() > s.end {
+		s.info = info
+		if info.Size() > s.end {
 			entries, err := r.readShard(file.Name(), s)
 			if err != nil {
 				return false, err
@@ -75,8 +75,7 @@ func (r *Record) readShard(name string, s *shard) ([]audit.Entry, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	// Nothing writes to data again, and a long audit is read on every command.
-	content := unsafe.String(unsafe.SliceData(data), n)
+	content := string(data[:n])
 	whole := wholeEntries(content)
 	if strings.Contains(content, "\r") || s.end == 0 && !strings.HasPrefix(content, audit.Title) {
 		content = "\n" + text.Decode(data[:n])
@@ -113,24 +112,4 @@ func (r *Record) Shards() ([][]audit.Entry, error) {
 		all = append(all, entries)
 	}
 	return all, nil
-}
-
-// Verify describes each break in the audit's hash chains.
-func (r *Record) Verify() ([]string, error) {
-	// The head is read first, so a conductor at work cannot make it newer than the shards.
-	name, head, _ := strings.Cut(readLine(r.Local(headFile)), " ")
-	if _, err := r.Refresh(); err != nil {
-		return nil, err
-	}
-	shards, err := r.Shards()
-	var breaks []string
-	reached := head == ""
-	for _, entries := range shards {
-		breaks = append(breaks, audit.Verify(entries)...)
-		reached = reached || slices.ContainsFunc(entries, func(e audit.Entry) bool { return e.Ours() && e.Link() == head })
-	}
-	if !reached {
-		breaks = append(breaks, name+": the last entry that this clone wrote is gone")
-	}
-	return breaks, err
 }

@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -10,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
-	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/writes"
 )
 
 // Tx is one atomic change to a record. What it does shows in the Record at once, and reaches the disk at the end.
@@ -23,61 +22,82 @@ type Tx struct {
 
 	journal journal
 	link    string
-	err     error
 }
 
-// Log appends an entry, and moves the checkbox that it speaks of.
-func (tx *Tx) Log(draft *audit.Draft) {
-	name := tx.ownShard()
-	if tx.link == "" {
-		s := cmp.Or(tx.shards[name], &shard{link: audit.Origin})
-		tx.link, tx.journal.Shard, tx.journal.Offset = s.link, name, s.end
-		// A tie between shards proves no order.
-		if latest := tx.Ledger.Latest; latest.Shard != name && !tx.Now.After(latest.Time) {
-			tx.Now = latest.Time.Add(time.Second)
+// Apply adds a rule's writes to the transaction.
+func (tx *Tx) Apply(l writes.List) error {
+	for _, entry := range l.Entries {
+		if err := tx.log(entry); err != nil {
+			return err
 		}
 	}
-	entry, err := draft.Seal(tx.Now, name, tx.link)
+	for _, file := range l.Files {
+		// Some paths come from facts, which anyone can edit.
+		if !filepath.IsLocal(file.Path) || !strings.HasPrefix(path.Clean(file.Path), layout.Root+"/") {
+			return fmt.Errorf("%s names the path %q, which is outside %s/; restore the record from git", tx.Dir(), file.Path, layout.Root)
+		}
+		tx.write(file.Path, file.Content)
+	}
+	l.EditPlan(tx.State)
+	for _, registered := range l.Registered {
+		tx.setRegistered(registered.Key, registered.Value)
+	}
+	for _, ref := range l.Refs {
+		if tx.journal.Refs == nil {
+			tx.journal.Refs = map[string]string{}
+		}
+		tx.journal.Refs[ref.Name] = ref.Commit
+	}
+	if !l.Landing.Empty() {
+		tx.journal.Landing = &l.Landing
+	}
+	return nil
+}
+
+// Refs are the git refs that the transaction has set. The caller must not change them.
+func (tx *Tx) Refs() map[string]string { return tx.journal.Refs }
+
+// log appends an entry, with its fact if it has one, and moves the checkbox that it speaks of.
+func (tx *Tx) log(e writes.Entry) error {
+	draft := e.Draft
+	if e.Fact != nil {
+		name, content, err := tx.Snapshot().NextFact(e.Stage, *e.Fact)
+		if err != nil {
+			return err
+		}
+		file := tx.Dir() + "/" + name
+		tx.pending[file] = content
+		tx.journal.Facts = append(tx.journal.Facts, write{Path: file, Data: []byte(content)})
+		draft = draft.Naming(e.Stage, name, content)
+	}
+	if tx.link == "" {
+		tx.openShard()
+	}
+	entry, err := draft.Seal(tx.Now, tx.journal.Shard, tx.link)
 	if err != nil {
-		tx.err = err
-		return
+		return err
 	}
 	tx.link = entry.Link()
 	tx.journal.Entries += entry.String()
 	for _, slug := range tx.Ledger.Note(entry) {
 		tx.State.SetMark(slug, tx.Ledger.Stage(slug).Mark)
 	}
+	return nil
 }
 
-// Note logs an entry about a stage, together with the fact that it stands for.
-func (tx *Tx) Note(stage string, draft *audit.Draft, fact history.Fact) {
-	fact.Version = history.FactVersion
-	var data strings.Builder
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	tx.err = cmp.Or(tx.err, encoder.Encode(fact))
-	row, _ := tx.State.Row(stage)
-	// The hash keeps two clones from giving different facts the same name.
-	name := fmt.Sprintf("%s/%s/steps/%05d-%s.json", row.Phase, stage, tx.Ledger.Entries+1, text.Digest(data.String())[:6])
-	tx.pending[tx.Dir()+"/"+name] = data.String()
-	tx.journal.Facts = append(tx.journal.Facts, write{Path: tx.Dir() + "/" + name, Data: []byte(data.String())})
-	if !slices.ContainsFunc(draft.Fields, func(f audit.Field) bool { return f.Name == "Stage" }) {
-		draft.With("Stage", stage)
-	}
-	tx.Log(draft.With(history.FactField, name))
-	// Callers hold the visit, and expect it to be up to date.
-	if tx.visits[stage] != nil {
-		_, err := tx.Visit(stage)
-		tx.err = cmp.Or(tx.err, err)
+// openShard finds where the transaction's first entry goes.
+func (tx *Tx) openShard() {
+	name := tx.ownShard()
+	s := cmp.Or(tx.shards[name], &shard{link: audit.Origin})
+	tx.link, tx.journal.Shard, tx.journal.Offset = s.link, name, s.end
+	// A tie between shards proves no order.
+	if latest := tx.Ledger.Latest; latest.Shard != name && !tx.Now.After(latest.Time) {
+		tx.Now = latest.Time.Add(time.Second)
 	}
 }
 
-// Write replaces a file under aidlc/, unless a person changes it before the transaction ends.
-func (tx *Tx) Write(file, content string) {
-	if !filepath.IsLocal(file) || !strings.HasPrefix(path.Clean(file), Root+"/") {
-		tx.err = fmt.Errorf("%s names the path %q, which is outside %s/; restore the record from git", tx.Dir(), file, Root)
-		return
-	}
+// write replaces a file under aidlc/, unless a person changes it before the transaction ends.
+func (tx *Tx) write(file, content string) {
 	tx.pending[file] = content
 	if at := slices.IndexFunc(tx.journal.Files, func(w write) bool { return w.Path == file }); at >= 0 {
 		tx.journal.Files[at].Data = []byte(content)
@@ -85,17 +105,3 @@ func (tx *Tx) Write(file, content string) {
 	}
 	tx.journal.Files = append(tx.journal.Files, write{Path: file, Before: tx.hashOnDisk(file), Data: []byte(content)})
 }
-
-// SetRef moves a git ref or, with an empty commit, deletes it.
-func (tx *Tx) SetRef(ref, commit string) {
-	if tx.journal.Refs == nil {
-		tx.journal.Refs = map[string]string{}
-	}
-	tx.journal.Refs[ref] = commit
-}
-
-// Ref returns the commit that this transaction has set a ref to, or "".
-func (tx *Tx) Ref(ref string) string { return tx.journal.Refs[ref] }
-
-// Land merges the change between two trees into the working tree.
-func (tx *Tx) Land(from, to string) { tx.journal.Landing = &history.Merge{From: from, To: to} }

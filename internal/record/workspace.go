@@ -1,4 +1,4 @@
-// Package record is the aidlc/ folder of a project: where things are, and how they change so that any crash is survived.
+// Package record is the aidlc/ folder of a project on disk: its intents, and how they change so that any crash is survived.
 // Paths are relative to the project, with forward slashes.
 package record
 
@@ -12,30 +12,32 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
 )
 
-// Places in a project.
+// StateFile is the plan of an intent, in its folder.
+const StateFile = "aidlc-state.md"
+
 const (
-	Root         = "aidlc"
-	DefaultSpace = "default"
-	StateFile    = "aidlc-state.md"
-	localDir     = ".aidlc-local"
-	activeSpace  = Root + "/active-space"
-	spokenTo     = Root + "/.aidlc-spoken-to"
+	localDir    = ".aidlc-local"
+	activeSpace = layout.Root + "/active-space"
+	spokenTo    = layout.Root + "/.aidlc-spoken-to"
 )
 
 // ErrNoIntent means that a project has no workflow yet.
 var ErrNoIntent = errors.New("this project has no intent yet; start one with `conductor run \"what to build\"`, or try `conductor demo`")
 
 // Intent names one workflow of a project.
-type Intent struct{ Project, Space, Name string }
+type Intent struct {
+	Project string
+	layout.Paths
+}
 
-// SpaceDir is the folder of the intent's space.
-func (i Intent) SpaceDir() string { return Root + "/spaces/" + i.Space }
-
-// Dir is the intent's record.
-func (i Intent) Dir() string { return i.SpaceDir() + "/intents/" + i.Name }
+// NewIntent names one, which need not exist.
+func NewIntent(project, space, name string) Intent {
+	return Intent{Project: project, Paths: layout.Paths{Space: space, Name: name}}
+}
 
 // Abs turns a path of the project into one of the machine.
 func (i Intent) Abs(file string) string { return filepath.Join(i.Project, file) }
@@ -43,17 +45,9 @@ func (i Intent) Abs(file string) string { return filepath.Join(i.Project, file) 
 // Local is the machine's path of a file that stays out of git.
 func (i Intent) Local(name string) string { return filepath.Join(i.Project, i.Dir(), localDir, name) }
 
-// ID tells the intent from those of other spaces.
-func (i Intent) ID() string {
-	if i.Space == DefaultSpace {
-		return i.Name
-	}
-	return i.Space + "/" + i.Name
-}
-
 // ActiveSpace is the space in which new intents start.
 func ActiveSpace(project string) string {
-	return cmp.Or(readLine(filepath.Join(project, activeSpace)), DefaultSpace)
+	return cmp.Or(readLine(filepath.Join(project, activeSpace)), layout.DefaultSpace)
 }
 
 // NoteSpokenTo marks the intent as the one in whose audit this clone's latest chat message stands.
@@ -61,7 +55,10 @@ func (i Intent) NoteSpokenTo() error {
 	if i.SpokenTo() == i.ID() {
 		return nil
 	}
-	return cmp.Or(Prepare(i.Project), os.WriteFile(i.Abs(spokenTo), []byte(i.ID()+"\n"), 0o644))
+	if err := Prepare(i.Project); err != nil {
+		return err
+	}
+	return os.WriteFile(i.Abs(spokenTo), []byte(i.ID()+"\n"), 0o644)
 }
 
 // SpokenTo returns the id of the project's intent that has that mark, or "".
@@ -75,11 +72,11 @@ func readLine(file string) string {
 // List returns the intents of every space. It trusts the folders, since intents.json can be stale.
 func List(project string) []Intent {
 	var intents []Intent
-	spaces, _ := os.ReadDir(filepath.Join(project, Root, "spaces"))
+	spaces, _ := os.ReadDir(filepath.Join(project, layout.Root, "spaces"))
 	for _, space := range spaces {
-		folders, _ := os.ReadDir(filepath.Join(project, Root, "spaces", space.Name(), "intents"))
+		folders, _ := os.ReadDir(filepath.Join(project, layout.Root, "spaces", space.Name(), "intents"))
 		for _, folder := range folders {
-			if intent := (Intent{project, space.Name(), folder.Name()}); folder.IsDir() && intent.exists() {
+			if intent := NewIntent(project, space.Name(), folder.Name()); folder.IsDir() && intent.exists() {
 				intents = append(intents, intent)
 			}
 		}
@@ -106,11 +103,11 @@ func Find(project, name string) (Intent, error) {
 	keep := func(wanted func(Intent) bool) []Intent {
 		return slices.DeleteFunc(slices.Clone(all), func(i Intent) bool { return !wanted(i) })
 	}
-	active := readLine(filepath.Join(project, Root, "spaces", space, "intents", "active-intent"))
+	active := readLine(filepath.Join(project, layout.Root, "spaces", space, "intents", "active-intent"))
 	tries := []func(Intent) bool{
 		func(i Intent) bool { return i.Space == space && i.Name == active },
 		func(i Intent) bool { return i.Space == space && i.inFlight() },
-		func(i Intent) bool { return i.Space != ConveneSpace && i.inFlight() },
+		func(i Intent) bool { return !i.Convened() && i.inFlight() },
 		func(i Intent) bool { return i.Space == space },
 		func(Intent) bool { return true },
 	}

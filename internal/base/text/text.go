@@ -2,9 +2,11 @@
 package text
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -97,6 +99,12 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// List joins words with commas, and says "none" for no words.
+func List(words []string) string { return cmp.Or(strings.Join(words, ", "), "none") }
+
+// SortedSet returns words in order, each once.
+func SortedSet(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
 
 // ShortName is an agent's name without the original's "aidlc-" and "-agent".
 func ShortName(agent string) string {

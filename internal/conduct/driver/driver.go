@@ -34,7 +34,7 @@ type Driver struct {
 	acks       []func()
 	due        engine.Due
 	slots      int
-	holdOff    map[string]time.Time // By unit and seat, after a crash.
+	holdOff    map[string]time.Time // By unit and actor, after a crash.
 	said       map[string]bool
 	stage      string
 	notified   string
@@ -123,13 +123,13 @@ func (d *Driver) Work(ctx context.Context) error {
 
 // advance hands results to the engine, and makes the flights match what is due.
 func (d *Driver) advance(ctx context.Context) (err error) {
-	places := map[string]bool{}
+	keys := map[string]bool{}
 	for _, f := range d.flights {
-		places[f.Place] = true
+		keys[f.Key] = true
 	}
 	returns := d.returns
 	d.returns, d.slots = nil, d.hub.slots()
-	if d.due, err = d.engine.Advance(returns, d.slots, func(place string) bool { return places[place] }); err != nil {
+	if d.due, err = d.engine.Advance(returns, d.slots, func(key string) bool { return keys[key] }); err != nil {
 		return err
 	}
 	for _, ack := range d.acks {
@@ -137,17 +137,18 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	}
 	d.acks = nil
 	d.autonomous.Store(d.due.Autonomous)
-	for _, r := range returns {
-		if d.announce(r); r.Result.Failure != nil && r.Result.Failure.Cause == bus.Unusable {
+	for i, r := range returns {
+		d.announce(r, d.due.Outcomes[i])
+		if r.Result.Failure != nil && r.Result.Failure.Cause == bus.Unusable {
 			err = fmt.Errorf("%w\nThen go on with `conductor run`; no retry was spent", r.Result.Failure)
 		}
 	}
 	d.flights = slices.DeleteFunc(d.flights, func(f *flight) bool {
-		if !d.due.Places[f.Place] {
+		if !d.due.Keys[f.Key] {
 			d.grants.Delete(f.ID)
 			d.line.Cancel(f.ID)
 		}
-		return !d.due.Places[f.Place]
+		return !d.due.Keys[f.Key]
 	})
 	if err != nil || len(d.due.Jobs) == 0 {
 		return err
@@ -198,7 +199,7 @@ func (d *Driver) RereadPack() {
 
 // Rest says where the workflow has stopped, and runs the notify command if a person is needed for something new.
 func (d *Driver) Rest(ctx context.Context) (*status.Status, error) {
-	s, err := d.engine.Status()
+	s, err := status.Read(d.engine)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/record/live"
 )
 
@@ -25,7 +26,7 @@ var ErrNoHarness = errors.New("no agent CLI is set or found; install one, such a
 
 // A flight is a job that is due.
 type flight struct {
-	*engine.Job
+	*grant.Job
 	sent, launched bool
 	losses         int
 	due            time.Time
@@ -58,7 +59,7 @@ func (d *Driver) cancelStrays() {
 	d.strays = held
 }
 
-func (d *Driver) enlist(ctx context.Context, jobs []*engine.Job) (err error) {
+func (d *Driver) enlist(ctx context.Context, jobs []*grant.Job) (err error) {
 	for _, job := range jobs {
 		if job.Agent != "" && job.Harness == "" {
 			return ErrNoHarness
@@ -91,7 +92,7 @@ func (d *Driver) serve(want bus.Want) ([]byte, error) {
 	if !due {
 		return nil, errors.New("that delegation is not due")
 	}
-	return job.(*engine.Job).Serve(want)
+	return job.(*grant.Job).Serve(want)
 }
 
 // dispatch sends each waiting flight that the budget, the pauses and the workers allow.
@@ -126,7 +127,7 @@ func (d *Driver) dispatch(ctx context.Context) error {
 }
 
 func (d *Driver) notBefore(f *flight) time.Time {
-	return slices.MaxFunc([]time.Time{d.holdOff[f.Unit+f.Seat], d.hub.pauses.until(f.Harness)}, time.Time.Compare)
+	return slices.MaxFunc([]time.Time{d.holdOff[f.Unit+f.Actor], d.hub.pauses.until(f.Harness)}, time.Time.Compare)
 }
 
 func (d *Driver) send(ctx context.Context, f *flight) error {
@@ -201,7 +202,7 @@ func (d *Driver) land(f *flight, result *bus.Result) {
 	case failure == nil:
 		d.hub.pauses.lift(f.Harness)
 	case failure.Cause == bus.Crashed:
-		d.holdOff[f.Unit+f.Seat] = time.Now().Add(retryDelay(f.Failures))
+		d.holdOff[f.Unit+f.Actor] = time.Now().Add(retryDelay(f.Failures))
 	case failure.Cause == bus.Limited:
 		until := d.hub.pauses.pause(f.Harness, failure.Until)
 		d.hub.Observer.Say(fmt.Sprintf("The harness %s has hit a limit, and is paused until %s.", f.Harness, until.Local().Format(time.DateTime)))

@@ -44,9 +44,6 @@ type Hub struct {
 	closers    []func()
 	metrics    *metrics
 	pauses     pauses
-	// A conductor keeps about 3 MB, so the collector would run at every stage. It counts the ballast, which is
-	// never touched and so takes no memory. A higher GOGC would multiply the cost of large results too.
-	ballast []byte
 }
 
 // Remote reports whether workers in other processes can join.
@@ -62,7 +59,6 @@ func (h *Hub) Start(ctx context.Context) error {
 }
 
 func (h *Hub) bringUp(ctx context.Context) error {
-	h.ballast = make([]byte, 6<<20)
 	if err := h.serveMetrics(); err != nil {
 		return err
 	}

@@ -14,12 +14,13 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 )
 
 // URLFile holds the URL with which workers join a project's bus.
-const URLFile = record.Root + "/.aidlc-bus-url"
+const URLFile = layout.Root + "/.aidlc-bus-url"
 
 // listener keeps the password of the last start and, if any port will do, its port. Workers then find the bus again.
 func (h *Hub) listener() (*bus.Listener, error) {
@@ -29,7 +30,7 @@ func (h *Hub) listener() (*bus.Listener, error) {
 	}
 	host, port, err := net.SplitHostPort(h.Settings.Listen)
 	if err != nil {
-		return nil, engine.Misuse("%w; give --listen a host and a port, such as 127.0.0.1:4222", err)
+		return nil, refusal.Misuse("%w; give --listen a host and a port, such as 127.0.0.1:4222", err)
 	}
 	l := &bus.Listener{Address: h.Settings.Listen, Project: h.Name(), Password: rand.Text(), Cert: settings.Cert, Key: settings.Key, Insecure: settings.Insecure}
 	last, _ := os.ReadFile(cmp.Or(settings.URLFile, filepath.Join(h.Project, URLFile)))

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/grant"
 )
 
 // metrics is nil unless the settings ask for them.
@@ -55,7 +55,7 @@ func (m *metrics) count(intent string, queued, running int) {
 	}
 }
 
-func (m *metrics) observe(job *engine.Job, result *bus.Result, took time.Duration) {
+func (m *metrics) observe(job *grant.Job, result *bus.Result, took time.Duration) {
 	if m == nil {
 		return
 	}

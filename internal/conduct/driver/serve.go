@@ -14,13 +14,14 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
 func serverLock(project string) string {
-	return filepath.Join(project, record.Root, ".aidlc-server.lock")
+	return filepath.Join(project, layout.Root, ".aidlc-server.lock")
 }
 
 // Served reports whether a process is running [Hub.Serve] for a project.
@@ -102,7 +103,7 @@ func (h *Hub) attend(ctx context.Context, intent record.Intent) (err error) {
 		return err
 	}
 	defer e.Close()
-	s, err := e.Status()
+	s, err := status.Read(e)
 	if err != nil || s.Status == status.Completed || s.Status == status.Parked {
 		return err
 	}

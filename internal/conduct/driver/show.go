@@ -13,7 +13,7 @@ import (
 
 func (f *flight) shown() live.Delegation {
 	return live.Delegation{
-		ID: f.ID, Place: f.Place, Stage: f.Stage, Unit: f.Unit, Seat: f.Seat, Step: f.Step,
+		ID: f.ID, Key: f.Key, Stage: f.Stage, Unit: f.Unit, Actor: f.Actor, Step: f.Step,
 		Worker: f.worker, Since: f.since, Activity: f.activity, Sees: f.Sees(), Writes: f.Task.Outputs, Waits: f.unserved,
 	}
 }
@@ -31,10 +31,11 @@ func (d *Driver) noteProgress(progress bus.Progress) {
 }
 
 // announce says how a delegation ended, as the engine judged it.
-func (d *Driver) announce(r engine.Return) {
+func (d *Driver) announce(r engine.Return, outcome string) {
 	f := (&flight{Job: r.Job}).shown()
-	line := fmt.Sprintf("  %s: %s (%s)", f.Title(), cmp.Or(r.Job.Outcome, "no longer needed"), r.Result.Took.Round(100*time.Millisecond))
-	d.hub.Observer.Say(line, "intent", d.engine.ID(), "delegation", f.ID, "stage", f.Stage, "unit", f.Unit, "seat", f.Seat, "step", f.Step, "worker", r.Result.Worker)
+	line := fmt.Sprintf("  %s: %s (%s)", f.Title(), cmp.Or(outcome, "no longer needed"), r.Result.Took.Round(100*time.Millisecond))
+	d.hub.Observer.Say(line, "intent", d.engine.ID(), "delegation", f.ID,
+		"stage", f.Stage, "unit", f.Unit, "seat", f.Actor, "step", f.Step, "worker", r.Result.Worker)
 }
 
 func (d *Driver) show() { d.hub.Observer.Show(d.engine.ID(), d.publish().Delegations) }

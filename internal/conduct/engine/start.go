@@ -2,28 +2,21 @@ package engine
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
-	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/conduct/source"
-	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/conduct/codeline"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/topology"
 )
-
-// MaxRequest is the longest request, in bytes. A longer document goes in with --with.
-const MaxRequest = 256 << 10
-
-// AutoScope has the composer propose the stages.
-const AutoScope = "auto"
 
 // Request is what starts an intent.
 type Request struct {
@@ -32,162 +25,122 @@ type Request struct {
 	With []string
 }
 
-// A choice is the scope of a new intent, and why.
-type choice struct {
-	*pack.Scope
-	depth, source string
-	matched       []string
-}
-
-func (c choice) String() string {
-	why := "the default, since the request names no other"
-	if c.source == "flag" {
-		why = "as you asked"
-	} else if len(c.matched) > 0 {
-		why = `since the request says "` + strings.Join(c.matched, `", "`) + `"`
-	}
-	return fmt.Sprintf("Scope %s at %s depth, %s.", c.Name, c.depth, why)
-}
-
-func choose(p *pack.Pack, request Request) (chosen choice, err error) {
-	if strings.TrimSpace(request.Text) == "" || len(request.Text) > MaxRequest {
-		return chosen, Misuse("the request must say what to build, in at most %d KB; bring in a longer document with --with FILE", MaxRequest>>10)
-	}
-	switch chosen.source = "flag"; strings.ToLower(request.Scope) {
-	case AutoScope:
-		chosen.Scope = &pack.Scope{Name: AutoScope, Depth: "Standard"}
-		_, err = composeStage(p)
-	case "":
-		chosen.source = "request"
-		chosen.Scope, chosen.matched, err = p.Pick(request.Text)
-	default:
-		chosen.Scope, err = p.Scope(request.Scope)
-	}
-	if err == nil {
-		chosen.depth, err = pack.Depth(cmp.Or(request.Depth, chosen.Depth))
-	}
-	if err != nil {
-		return chosen, misuse{err}
-	}
-	return chosen, nil
-}
-
-func (c choice) rows(p *pack.Pack) []state.Row {
-	var rows []state.Row
-	for _, s := range p.Stages {
-		rows = append(rows, state.Row{Slug: s.Slug, Phase: s.Phase, Mark: state.Pending, Execute: s.In(c.Name) || c.Name == AutoScope})
-	}
-	return rows
+// A newIntent is all that the first change of an intent needs.
+type newIntent struct {
+	space, request, scope, depth string
+	rows                         []state.Row
+	documents                    map[string]string
 }
 
 // Start makes an intent, and does its initialization. say gets what the person should know.
 func Start(project string, settings configs.Settings, request Request, say func(string)) (*Engine, error) {
-	p, err := pack.Open(project, settings.Pack)
+	p, chosen, err := choose(project, settings, request)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := choose(p, request)
+	if space := request.Space; space != "" && (record.Label(space) != space || space == layout.ConveneSpace) {
+		return nil, refusal.Misuse("%q cannot name a space; use a few lower-case words with hyphens, such as payments", space)
+	}
+	documents, err := record.ReadDocuments(request.With)
 	if err != nil {
 		return nil, err
 	}
-	space := cmp.Or(request.Space, record.ActiveSpace(project))
-	if request.Space != "" && (record.Label(space) != space || space == record.ConveneSpace) {
-		return nil, Misuse("%q cannot name a space; use a few lower-case words with hyphens, such as payments", space)
-	}
-	documents, err := readDocuments(request.With)
+	code := codeline.New(project)
+	created, err := code.Open()
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Intent: record.Intent{Project: project}, settings: settings, pack: p}
-	if e.repo, err = source.Open(project); errors.Is(err, source.ErrNoRepository) {
+	if created {
 		say("This folder was no git repository, and is one now.")
-		e.repo, err = source.Init(project)
 	}
-	if err != nil {
-		return nil, err
+	intent := newIntent{
+		space: cmp.Or(request.Space, record.ActiveSpace(project)), request: request.Text,
+		scope: chosen.Scope.Name, depth: chosen.Depth, rows: chosen.Rows(p), documents: documents,
 	}
-	err = e.create(space, request.Text, chosen.rows(p), func(c *change) error {
-		c.bringIn(documents)
-		return c.initialise(chosen)
-	})
+	e, err := intent.create(project, settings, p, code, func(c *change) error { return c.initialise(chosen) })
 	if err != nil {
-		e.repo.Close()
 		return nil, err
 	}
 	say("Started " + e.ID() + ". " + chosen.String())
 	return e, nil
 }
 
-// create makes the record, and runs its first transaction.
-func (e *Engine) create(space, request string, rows []state.Row, first func(*change) error) (err error) {
-	if e.record, err = record.Create(e.Project, space, record.Label(request)); err != nil {
+func choose(project string, settings configs.Settings, request Request) (*pack.Pack, lifecycle.Choice, error) {
+	p, err := pack.Open(project, settings.Pack)
+	if err != nil {
+		return nil, lifecycle.Choice{}, err
+	}
+	chosen, err := lifecycle.Choose(p, request.Text, request.Scope, request.Depth)
+	return p, chosen, err
+}
+
+func (c *change) initialise(chosen lifecycle.Choice) error {
+	found, err := c.engine.code.ScanCheckout()
+	if err != nil {
 		return err
 	}
-	e.Intent = e.record.Intent
-	err = e.change(func(c *change) (err error) {
-		if c.State, err = state.New(request, rows); err != nil {
+	if err := c.apply(c.workflow().Initialise(chosen, found)); err != nil {
+		return err
+	}
+	last, _ := c.tx.State.Row(lifecycle.ComposeStage)
+	if last.Mark != state.Completed {
+		return nil // The composer has work to do in it.
+	}
+	return c.take(c.workflow().After(last, false))
+}
+
+// Convene makes the record of one ensemble on some files. It has no gate, and touches no source.
+func Convene(project string, settings configs.Settings, cast topology.Stage, task string, files []string) (*Engine, error) {
+	p, err := pack.Open(project, settings.Pack)
+	if err != nil {
+		return nil, err
+	}
+	s, err := lifecycle.Convene(p, cast)
+	if err != nil {
+		return nil, err
+	}
+	documents, err := record.ReadDocuments(files)
+	if err != nil {
+		return nil, err
+	}
+	row := state.Row{Slug: s.Slug, Phase: s.Phase, Mark: state.Pending, Execute: true}
+	intent := newIntent{space: layout.ConveneSpace, request: task, scope: s.Slug, depth: "Standard", rows: []state.Row{row}, documents: documents}
+	return intent.create(project, settings, p, codeline.New(project), func(c *change) error {
+		if err := c.apply(c.workflow().StartStage(row, history.Entered{})); err != nil {
 			return err
 		}
-		c.State.Set("Start Date", c.Now.Format(time.RFC3339))
-		c.State.Set("Project Root", ".")
-		return first(c)
+		if err := c.focus(); err != nil {
+			return err
+		}
+		return c.beginStage(s, false)
+	})
+}
+
+// create makes the record, and runs its first change, which ends with rest.
+func (n newIntent) create(project string, settings configs.Settings, p *pack.Pack, code *codeline.Code, rest func(*change) error) (*Engine, error) {
+	r, err := record.Create(project, n.space, record.Label(n.request))
+	if err != nil {
+		code.Close()
+		return nil, err
+	}
+	e := newEngine(r, settings, p, code)
+	err = e.change(func(c *change) (err error) {
+		if c.tx.State, err = state.New(n.request, n.rows); err != nil {
+			return err
+		}
+		id := uuid.Must(uuid.NewV7()).String()
+		c.tx.Register(id, n.scope)
+		first := c.workflow().Start(id, n.scope, n.depth, c.tx.Now)
+		first.Add(c.workflow().BringIn(n.documents))
+		if err := c.apply(first); err != nil {
+			return err
+		}
+		return rest(c)
 	})
 	if err != nil {
-		e.record.Close()
+		e.Close()
 		_ = os.Remove(e.Abs(e.Dir())) // Only if nothing was written.
+		return nil, err
 	}
-	return err
+	return e, nil
 }
-
-func (c *change) startWorkflow(scope, depth string) {
-	id := uuid.Must(uuid.NewV7()).String()
-	c.Log(audit.New(audit.WorkflowStarted).With("Scope", scope).With("Request", c.State.Request()).With(history.UUIDField, id))
-	c.Register(id, scope)
-	c.State.Set("Scope", scope)
-	c.State.Set("Depth", depth)
-}
-
-func (c *change) initialise(chosen choice) error {
-	tree, err := c.engine.repo.Snapshot()
-	if err != nil {
-		return err
-	}
-	found, err := c.engine.scan(tree)
-	if err != nil {
-		return err
-	}
-	kind := "Greenfield"
-	if found.Brownfield {
-		kind = "Brownfield"
-	}
-	c.startWorkflow(chosen.Name, chosen.depth)
-	c.Log(audit.New(audit.ScopeDetected).With("Detected scope", chosen.Name).With("Input text", c.State.Request()).
-		With("Source", chosen.source).With("Matched keywords", strings.Join(chosen.matched, ", ")))
-	c.State.Set("Project Type", kind)
-	c.State.Set("Test Strategy", cmp.Or(chosen.TestStrategy, chosen.depth))
-	c.State.Set("Languages", listed(found.Languages))
-	c.State.Set("Frameworks", listed(found.Frameworks))
-	c.State.Set("Build System", listed(found.BuildSystems))
-	c.numberPlan()
-	c.scaffoldMemory()
-	c.startPhase(state.Phases[0])
-	for i, result := range []*audit.Draft{
-		audit.New(audit.WorkspaceScaffolded).With("Details", c.Dir()),
-		audit.New(audit.WorkspaceScanned).With("Project Type", kind).With("Details", "Languages: "+listed(found.Languages)),
-		audit.New(audit.WorkspaceInitialised).With("Details", chosen.String()),
-	} {
-		c.row, _ = c.State.Row(pack.Initialization[i])
-		c.Log(c.entry(audit.StageStarted).With("Agent", "orchestrator"))
-		if c.Log(result); c.row.Slug == composeHost && chosen.Name == AutoScope {
-			return nil
-		}
-		c.logCompleted("Done by the conductor", nil)
-	}
-	return c.moveOn(false)
-}
-
-func (c *change) numberPlan() {
-	c.State.SetPlanFields(func(slug string) string { return cmp.Or(c.engine.pack.Stage(slug), &pack.Stage{Number: slug}).Number })
-}
-
-func listed(words []string) string { return cmp.Or(strings.Join(words, ", "), "none") }

@@ -10,42 +10,42 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
 )
 
 // Commit puts a tree into a commit of the whole repository, on top of parent or, with no parent, of HEAD.
 // All that stands outside the project's source is as in that parent, so the commit suits a pull request.
-func (r *Repo) Commit(tree, message string, at time.Time, parent string) (string, error) {
+func (r *Repo) Commit(tree code.Tree, message string, at time.Time, parent string) (string, error) {
 	parent = cmp.Or(parent, r.Resolve("HEAD"))
 	return r.commitOn(tree, message, at, parent, parent)
 }
 
 // CommitWithHead is Commit for a tree that holds all of HEAD's changes, so that HEAD is a parent too.
 // With any other tree, merging the commit would undo those changes.
-func (r *Repo) CommitWithHead(tree, message string, at time.Time, parent string) (string, error) {
-	switch head := r.Resolve("HEAD"); {
-	case head == "" || parent == "" || r.Descends(parent, head):
+func (r *Repo) CommitWithHead(tree code.Tree, message string, at time.Time, parent string) (string, error) {
+	head := r.Resolve("HEAD")
+	if head == "" || parent == "" || r.Descends(parent, head) {
 		return r.Commit(tree, message, at, parent)
-	default:
-		return r.commitOn(tree, message, at, head, parent, head)
 	}
+	return r.commitOn(tree, message, at, head, parent, head)
 }
 
 // commitOn takes all that is not the project's source from the commit surround.
-func (r *Repo) commitOn(tree, message string, at time.Time, surround string, parents ...string) (_ string, err error) {
-	whole := ""
+func (r *Repo) commitOn(tree code.Tree, message string, at time.Time, surround string, parents ...string) (_ string, err error) {
+	var whole code.Tree
 	if surround != "" {
-		whole = r.Resolve(surround + "^{tree}")
-		if record := r.Resolve(whole + ":" + r.prefix + recordDir); record != "" {
+		whole = code.Tree(r.Resolve(surround + "^{tree}"))
+		if record := r.Resolve(string(whole) + ":" + r.prefix + recordDir); record != "" {
 			tree, err = r.Edit(tree, map[string]git.Entry{recordDir: {Mode: git.Folder, ID: record}})
 		}
 	}
 	if r.prefix != "" && err == nil {
-		tree, err = r.Edit(whole, map[string]git.Entry{strings.TrimSuffix(r.prefix, "/"): {Mode: git.Folder, ID: tree}})
+		tree, err = r.Edit(whole, map[string]git.Entry{strings.TrimSuffix(r.prefix, "/"): {Mode: git.Folder, ID: string(tree)}})
 	}
 	if err != nil || len(parents) == 1 && whole == tree {
 		return parents[0], err
 	}
-	return r.objects.Commit(tree, message, at, parents...)
+	return r.objects.Commit(string(tree), message, at, parents...)
 }
 
 // Branch returns the commit of a branch or, in a clone that has only fetched it, of a remote's.
@@ -85,7 +85,8 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	if script == nil {
 		return nil
 	}
-	_, err := r.git.With("GIT_COMMITTER_NAME=Conductor", "GIT_COMMITTER_EMAIL=conductor@localhost").Pipe(script, "update-ref", "--stdin")
+	asConductor := r.git.With("GIT_COMMITTER_NAME=Conductor", "GIT_COMMITTER_EMAIL=conductor@localhost")
+	_, err := asConductor.Pipe(script, "update-ref", "--stdin")
 	return err
 }
 
@@ -100,8 +101,8 @@ func (r *Repo) CheckedOut(ref string) bool {
 }
 
 // Recover makes sure that a tree is there. In another clone it must first be cut out of a fetched commit.
-func (r *Repo) Recover(tree string) bool {
-	if r.Resolve(tree) != "" {
+func (r *Repo) Recover(tree code.Tree) bool {
+	if r.Resolve(string(tree)) != "" {
 		return true
 	}
 	commits, _ := r.git.Run("rev-list", "--max-count=2000", "--branches=aidlc*", "--remotes=*/aidlc*")

@@ -1,15 +1,16 @@
-// Package source is the project's code in git: snapshots, merges, the intent's branch, and landing.
+// Package source is the project's code in git: snapshots, merges, commits and landing. When to make each is for
+// package codeline to say.
 //
 // Source is named by trees. A tree here is the project's folder without aidlc/, wherever in its repository
 // the project stands. Nothing in this package touches the user's index, HEAD or stash.
 package source
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
 )
 
 const recordDir = "aidlc"
@@ -27,20 +28,30 @@ type Repo struct {
 	index   string
 	common  string // The git folder that all working trees share.
 
-	snapshot struct{ signs, tree string }
-	past     struct{ head, commit, tree string }
+	snapshot struct {
+		signs string
+		tree  code.Tree
+	}
+	past struct {
+		head, commit string
+		tree         code.Tree
+	}
 }
 
 // Open finds the project's repository.
 func Open(project string) (*Repo, error) {
 	r := &Repo{git: git.Repo{Dir: project}}
-	out, err := r.git.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--git-path", "index", "--git-common-dir", "--show-object-format", "--show-prefix")
+	out, err := r.git.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--git-path", "index",
+		"--git-common-dir", "--show-object-format", "--show-prefix")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
 	}
+	if err != nil {
+		return nil, err
+	}
 	lines := strings.Split(out, "\n")
-	if err != nil || len(lines) != 6 {
-		return nil, cmp.Or(err, errors.New("git gave an answer that is not understood; install git 2.38 or newer"))
+	if len(lines) != 6 {
+		return nil, errors.New("git gave an answer that is not understood; install git 2.38 or newer")
 	}
 	r.top, r.index, r.common, r.prefix = lines[0], lines[2], lines[3], lines[5]
 	r.objects = git.Objects{Dir: lines[1], SHA256: lines[4] == "sha256"}
@@ -70,30 +81,39 @@ func (r *Repo) Resolve(revision string) string {
 	return id
 }
 
+// Has reports whether a tree holds a path or, for "", whether this clone has the tree.
+func (r *Repo) Has(tree code.Tree, path string) bool { return r.Resolve(string(tree)+":"+path) != "" }
+
 // Read returns a file of a tree, or "".
-func (r *Repo) Read(tree, file string) string {
-	_, body, _ := r.reader.Read(tree + ":" + file)
+func (r *Repo) Read(tree code.Tree, file string) string {
+	_, body, _ := r.reader.Read(string(tree) + ":" + file)
 	return string(body)
 }
 
 // Files lists a tree.
-func (r *Repo) Files(tree string) ([]string, error) {
-	return r.git.Paths(nil, "ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+func (r *Repo) Files(tree code.Tree) ([]string, error) {
+	return r.git.Paths(nil, "ls-tree", "-r", "-z", "--name-only", "--full-tree", string(tree))
 }
 
-// Change is one path that differs between two trees. A side that lacks the path has an empty id.
-type Change struct {
+// FileChange is one path that differs between two trees. A side that lacks the path has an empty id.
+type FileChange struct {
 	Path     string
 	From, To git.Entry
 }
 
+// Added reports whether the path is new.
+func (c FileChange) Added() bool { return c.From.ID == "" }
+
+// Deleted reports whether the path is gone.
+func (c FileChange) Deleted() bool { return c.To.ID == "" }
+
 // Changes compares two trees.
-func (r *Repo) Changes(from, to string) ([]Change, error) {
-	if from == to {
+func (r *Repo) Changes(change code.Change) ([]FileChange, error) {
+	if change.Empty() {
 		return nil, nil
 	}
-	fields, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", from, to)
-	var changes []Change
+	fields, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", string(change.From), string(change.To))
+	var changes []FileChange
 	for i := 0; i+1 < len(fields); i += 2 {
 		parts := strings.Fields(fields[i][1:])
 		side := func(mode, id string) git.Entry {
@@ -102,19 +122,19 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 			}
 			return git.Entry{Mode: mode, ID: id}
 		}
-		changes = append(changes, Change{fields[i+1], side(parts[0], parts[2]), side(parts[1], parts[3])})
+		changes = append(changes, FileChange{fields[i+1], side(parts[0], parts[2]), side(parts[1], parts[3])})
 	}
 	return changes, err
 }
 
 // Diff is the patch between two trees.
-func (r *Repo) Diff(from, to string) (string, error) {
-	return r.atTop().Run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", from, to)
+func (r *Repo) Diff(change code.Change) (string, error) {
+	return r.atTop().Run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", string(change.From), string(change.To))
 }
 
 // Stat sums up the difference between two trees.
-func (r *Repo) Stat(from, to string) (string, error) {
-	out, err := r.atTop().Run("diff-tree", "-r", "-M", "--shortstat", from, to)
+func (r *Repo) Stat(change code.Change) (string, error) {
+	out, err := r.atTop().Run("diff-tree", "-r", "-M", "--shortstat", string(change.From), string(change.To))
 	return strings.TrimSpace(out), err
 }
 

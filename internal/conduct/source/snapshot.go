@@ -1,9 +1,9 @@
 package source
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,10 +16,12 @@ import (
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
 )
 
 // Snapshot returns the working tree as it stands: uncommitted and untracked files included, ignored ones not.
-func (r *Repo) Snapshot() (string, error) {
+func (r *Repo) Snapshot() (code.Tree, error) {
 	dirty, err := r.dirtyFiles()
 	if err != nil {
 		return "", err
@@ -62,19 +64,15 @@ func (r *Repo) dirtyFiles() ([]string, error) {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
-func (r *Repo) writeWorkingTree(dirty []string) (string, error) {
+func (r *Repo) writeWorkingTree(dirty []string) (code.Tree, error) {
 	scratch, err := os.MkdirTemp("", "conductor-index-")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
 	index := filepath.Join(scratch, "index")
-	if info, err := os.Stat(r.index); err == nil {
-		// The copy keeps the index's age. Git trusts a file's size and time only if the index is younger.
-		data, err := os.ReadFile(r.index)
-		if err := cmp.Or(err, os.WriteFile(index, data, 0o600), os.Chtimes(index, time.Time{}, info.ModTime())); err != nil {
-			return "", err
-		}
+	if err := r.copyIndex(index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
 	}
 	private := r.git.With("GIT_INDEX_FILE=" + index)
 	if len(dirty) > 0 {
@@ -89,36 +87,57 @@ func (r *Repo) writeWorkingTree(dirty []string) (string, error) {
 	return r.SourceOf(whole)
 }
 
+// copyIndex keeps the index's age. Git trusts a file's size and time only if the index is younger.
+func (r *Repo) copyIndex(to string) error {
+	info, err := os.Stat(r.index)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(r.index)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, time.Time{}, info.ModTime())
+}
+
 // SourceOf cuts the project out of a commit or a tree of the whole repository.
-func (r *Repo) SourceOf(whole string) (string, error) {
+func (r *Repo) SourceOf(whole string) (code.Tree, error) {
 	id, body, err := r.reader.Read(whole + ":" + strings.TrimSuffix(r.prefix, "/"))
 	if err != nil && !errors.Is(err, git.ErrMissing) {
 		return "", err
 	}
 	tree := r.objects.ParseTree(body)
 	if _, hasRecord := tree[recordDir]; !hasRecord && len(tree) > 0 {
-		return id, nil
+		return code.Tree(id), nil
 	}
 	delete(tree, recordDir)
-	return r.objects.WriteTree(tree)
+	id, err = r.objects.WriteTree(tree)
+	return code.Tree(id), err
 }
 
 // Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules.
-func (r *Repo) Extras(tree string, patterns []string) ([]string, error) {
+func (r *Repo) Extras(tree code.Tree, patterns []string) ([]string, error) {
 	var files []string
 	for _, pattern := range patterns {
 		for _, glob := range []string{path.Clean(pattern), path.Clean(pattern) + "/**"} {
-			found, _ := doublestar.Glob(os.DirFS(r.git.Dir), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // Settings have checked the pattern.
+			// Settings have checked the pattern.
+			found, _ := doublestar.Glob(os.DirFS(r.git.Dir), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 			files = append(files, found...)
 		}
 	}
 	files = slices.DeleteFunc(files, func(file string) bool {
-		return strings.HasPrefix(file, recordDir+"/") || slices.Contains(strings.Split(file, "/"), ".git") || r.Resolve(tree+":"+file) != ""
+		return strings.HasPrefix(file, recordDir+"/") || slices.Contains(strings.Split(file, "/"), ".git") || r.Has(tree, file)
 	})
 	if _, err := os.Stat(filepath.Join(r.top, ".gitmodules")); err == nil {
-		own, ownErr := r.git.Paths(nil, "ls-files", "-z")
+		own, err := r.git.Paths(nil, "ls-files", "-z")
+		if err != nil {
+			return nil, err
+		}
 		all, err := r.git.Paths(nil, "ls-files", "-z", "--recurse-submodules")
-		if err = cmp.Or(ownErr, err); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		slices.Sort(own)
@@ -127,7 +146,7 @@ func (r *Repo) Extras(tree string, patterns []string) ([]string, error) {
 			return found
 		})...)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(files))), nil
+	return text.SortedSet(files), nil
 }
 
 // Ignored returns those of the paths that the user's git ignores.

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,18 +9,16 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
 )
-
-// ErrBlocked means that a path runs through a file, a link or a submodule.
-var ErrBlocked = errors.New("runs through a file, a link or a submodule")
 
 // Blob stores a file's content.
 func (r *Repo) Blob(content []byte) (string, error) { return r.objects.Write("blob", content) }
 
 // Edit returns a tree with some paths replaced. An empty entry removes its path.
-func (r *Repo) Edit(tree string, entries map[string]git.Entry) (string, error) {
-	id, _, err := r.edit(tree, entries)
-	return id, err
+func (r *Repo) Edit(tree code.Tree, entries map[string]git.Entry) (code.Tree, error) {
+	id, _, err := r.edit(string(tree), entries)
+	return code.Tree(id), err
 }
 
 func (r *Repo) edit(id string, entries map[string]git.Entry) (edited string, empty bool, err error) {
@@ -60,20 +57,22 @@ func (r *Repo) editFolder(parent git.Tree, name string, entries map[string]git.E
 	if old, exists := parent[name]; exists && old.Mode != git.Folder {
 		for file, entry := range entries {
 			if entry.ID != "" {
-				return fmt.Errorf("%s/%s %w", name, file, ErrBlocked)
+				return fmt.Errorf("%s/%s %w", name, file, code.ErrBlocked)
 			}
 		}
 		return nil // A file has taken the place of a folder.
 	}
 	id, empty, err := r.edit(parent[name].ID, entries)
-	if parent[name] = (git.Entry{Mode: git.Folder, ID: id}); empty {
+	if empty {
 		delete(parent, name)
+	} else {
+		parent[name] = git.Entry{Mode: git.Folder, ID: id}
 	}
 	return err
 }
 
 // Merge merges two trees that began as base. Files in conflict hold both sides between markers.
-func (r *Repo) Merge(base, ours, theirs string) (tree string, conflicts []string, err error) {
+func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []string, err error) {
 	switch {
 	case base == theirs || ours == theirs:
 		return ours, nil, nil
@@ -81,25 +80,25 @@ func (r *Repo) Merge(base, ours, theirs string) (tree string, conflicts []string
 		return theirs, nil, nil
 	}
 	// Git finds the base of commits by their parents.
-	root, rootErr := r.objects.Commit(base, "Base", time.Time{})
-	left, leftErr := r.objects.Commit(ours, "Ours", time.Time{}, root)
-	right, err := r.objects.Commit(theirs, "Theirs", time.Time{}, root)
-	if err = cmp.Or(rootErr, leftErr, err); err != nil {
+	root, rootErr := r.objects.Commit(string(base), "Base", time.Time{})
+	left, leftErr := r.objects.Commit(string(ours), "Ours", time.Time{}, root)
+	right, rightErr := r.objects.Commit(string(theirs), "Theirs", time.Time{}, root)
+	if err := errors.Join(rootErr, leftErr, rightErr); err != nil {
 		return "", nil, err
 	}
 	fields, err := r.atTop().Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
 	if err != nil && (!git.Exited(err, 1) || len(fields) < 2) {
 		return "", nil, err
 	}
-	return fields[0], fields[1:], nil
+	return code.Tree(fields[0]), fields[1:], nil
 }
 
 // Reconcile is Merge for a tree that somebody is to resolve. A file whose conflict no markers can show, such as a
 // binary or a deleted one, stands as in theirs, so that each side can be found.
-func (r *Repo) Reconcile(base, ours, theirs string) (tree string, marked, unmarked []string, err error) {
+func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, unmarked []string, err error) {
 	tree, conflicts, err := r.Merge(base, ours, theirs)
 	for _, file := range conflicts {
-		if HasMarkers(r.Read(tree, file)) {
+		if code.HasMarkers(r.Read(tree, file)) {
 			marked = append(marked, file)
 		} else {
 			unmarked = append(unmarked, file)
@@ -108,7 +107,7 @@ func (r *Repo) Reconcile(base, ours, theirs string) (tree string, marked, unmark
 	if unmarked == nil {
 		return tree, marked, nil, err
 	}
-	changes, err := r.Changes(tree, theirs)
+	changes, err := r.Changes(code.Change{From: tree, To: theirs})
 	entries := map[string]git.Entry{}
 	for _, changed := range changes {
 		if slices.Contains(unmarked, changed.Path) && !setAside.MatchString(changed.Path) {
@@ -124,16 +123,16 @@ func (r *Repo) Reconcile(base, ours, theirs string) (tree string, marked, unmark
 // setAside ends the name that git gives a file whose place a folder has taken.
 var setAside = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
 
-// HasMarkers reports whether a file holds a conflict.
-func HasMarkers(content string) bool { return strings.Contains("\n"+content, "\n<<<<<<< ") }
-
-// Lacks reports whether a tree has nothing of the change between two others.
-func (r *Repo) Lacks(tree, from, to string) (bool, error) {
-	wanted, wantedErr := r.Changes(from, to)
-	present, err := r.Changes(from, tree)
+// Lacks reports whether a tree has nothing of a change.
+func (r *Repo) Lacks(tree code.Tree, change code.Change) (bool, error) {
+	wanted, err := r.Changes(change)
+	if err != nil {
+		return false, err
+	}
+	present, err := r.Changes(code.Change{From: change.From, To: tree})
 	changed := map[string]bool{}
 	for _, c := range present {
 		changed[c.Path] = true
 	}
-	return !slices.ContainsFunc(wanted, func(c Change) bool { return changed[c.Path] }), cmp.Or(wantedErr, err)
+	return !slices.ContainsFunc(wanted, func(c FileChange) bool { return changed[c.Path] }), err
 }

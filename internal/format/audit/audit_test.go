@@ -6,7 +6,7 @@ import (
 )
 
 func TestOnlyRegisteredEventsAreWritten(t *testing.T) {
-	if _, err := New("MADE_UP").Seal(time.Now(), "shard", Origin); err == nil || len(headings) != 82 {
+	if _, err := draft("MADE_UP").Seal(time.Now(), "shard", Origin); err == nil || len(headings) != 82 {
 		t.Fatalf("%d events, and %v", len(headings), err)
 	}
 }
@@ -21,7 +21,7 @@ func FuzzEntries(f *testing.F) {
 			_, _, _ = e.Details(), e.Prose(), e.Link()
 		}
 		Verify(found)
-		entry, _ := New(GateRejected).With("Feedback", words).Seal(time.Unix(1e9, 0), "shard", Origin)
+		entry, _ := draft(GateRejected).with("Feedback", words).Seal(time.Unix(1e9, 0), "shard", Origin)
 		read, err := Parse("shard", Title+entry.String())
 		if err != nil || len(read) != 1 || len(read[0].Details()) != 1 || Verify(read) != nil {
 			t.Fatalf("%v: %+v", err, read)

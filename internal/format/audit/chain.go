@@ -40,3 +40,13 @@ func Verify(entries []Entry) []string {
 	}
 	return breaks
 }
+
+// Vouches reports whether the content of a fact is what it was when its entry was written.
+// The first release logged no hash, and for its facts the start of one in the file's name must do.
+func (e Entry) Vouches(content string) bool {
+	hash := text.Digest(content)
+	if logged := e.Get(FactHashField); logged != "" {
+		return logged == hash
+	}
+	return strings.HasSuffix(e.Get(FactField), "-"+hash[:6]+".json")
+}

@@ -4,6 +4,7 @@ package audit
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,45 +31,22 @@ type Entry struct {
 // Field is one named value of an entry.
 type Field struct{ Name, Value string }
 
-// Draft is an entry that is not yet stamped or chained.
-type Draft struct {
-	Event  Event
-	Fields []Field
-}
-
-// New starts an entry.
-func New(event Event) *Draft { return &Draft{Event: event} }
-
-// With adds a field.
-func (d *Draft) With(name, value string) *Draft {
-	d.Fields = append(d.Fields, Field{name, value})
-	return d
-}
-
-// Maybe adds a field unless its value is empty.
-func (d *Draft) Maybe(name, value string) *Draft {
-	if value == "" {
-		return d
-	}
-	return d.With(name, value)
-}
-
 var lineBreaks = strings.NewReplacer("\r\n", `\n`, "\r", `\n`, "\n", `\n`, "\u2028", `\n`, "\u2029", `\n`)
 
 // Seal stamps a draft and chains it to the link of the entry before it. Only registered events can be written.
 func (d *Draft) Seal(at time.Time, shard, previous string) (Entry, error) {
-	heading, registered := headings[d.Event]
+	heading, registered := headings[d.event]
 	if !registered {
-		return Entry{}, fmt.Errorf("%s is not in the audit's event registry", d.Event)
+		return Entry{}, fmt.Errorf("%s is not in the audit's event registry", d.event)
 	}
 	at = at.UTC().Truncate(time.Second)
 	var body strings.Builder
-	fmt.Fprintf(&body, "## %s\n**Timestamp**: %s\n**Event**: %s\n", heading, at.Format(time.RFC3339), d.Event)
-	for _, field := range append(d.Fields, Field{previousField, previous}) {
+	fmt.Fprintf(&body, "## %s\n**Timestamp**: %s\n**Event**: %s\n", heading, at.Format(time.RFC3339), d.event)
+	for _, field := range append(slices.Clip(d.fields), Field{previousField, previous}) {
 		body.WriteString(strings.TrimSpace("**"+field.Name+"**: "+text.Visible(lineBreaks.Replace(field.Value))) + "\n")
 	}
 	fmt.Fprintf(&body, "**%s**: %s", hashField, digest(body.String()))
-	return Entry{Time: at, Event: d.Event, Shard: shard, body: body.String()}, nil
+	return Entry{Time: at, Event: d.event, Shard: shard, body: body.String()}, nil
 }
 
 // String is the entry as it is appended to a shard.
@@ -88,8 +66,8 @@ func (e Entry) Get(name string) string {
 			return ""
 		}
 		rest = rest[at+1:]
-		if end := len(name) + 2; len(rest) >= end+3 && rest[end:end+3] == "**:" && rest[2:end] == name {
-			value, _, _ := strings.Cut(rest[end+3:], "\n")
+		if after, named := strings.CutPrefix(rest[min(len("**"), len(rest)):], name); named && strings.HasPrefix(after, "**:") {
+			value, _, _ := strings.Cut(after[len("**:"):], "\n")
 			return strings.TrimSpace(value)
 		}
 	}
@@ -109,11 +87,11 @@ func (e Entry) Fields() iter.Seq[Field] {
 	}
 }
 
-// Details are the fields that a reader cares about: all but the hash chain.
+// Details are the fields that a reader cares about: all but the hash chain and the fact's file.
 func (e Entry) Details() []Field {
 	var details []Field
 	for field := range e.Fields() {
-		if field.Name != previousField && field.Name != hashField {
+		if !slices.Contains([]string{previousField, hashField, FactField, FactHashField}, field.Name) {
 			details = append(details, field)
 		}
 	}
@@ -138,5 +116,5 @@ func (e Entry) Ours() bool {
 
 // Concerns reports whether the entry is about a stage.
 func (e Entry) Concerns(stage string) bool {
-	return e.Get("Stage") == stage || e.Get("Stage slug") == stage || e.Get("Target") == stage
+	return e.Get(StageField) == stage || e.Get("Stage slug") == stage || e.Get("Target") == stage
 }

@@ -209,21 +209,28 @@ func (f *File) Set(name, value string) {
 	}
 }
 
-// SetOptional adds, changes or, for an empty value, removes a field that stands after another one when set.
-func (f *File) SetOptional(name, value, after string) {
-	at, exists := f.fields[strings.ToLower(name)]
-	switch {
-	case exists == (value != ""):
-		f.Set(name, value)
+// Field is a new value for a line of the file.
+type Field struct {
+	Name, Value string
+	// After is set for an optional field, which stands after that one, and only while it has a value.
+	After string
+}
+
+// SetField changes a field. It adds or removes one that is optional.
+func (f *File) SetField(field Field) {
+	at, exists := f.fields[strings.ToLower(field.Name)]
+	switch wanted := field.Value != ""; {
+	case field.After == "" || exists == wanted:
+		f.Set(field.Name, field.Value)
 		return
 	case exists:
 		f.lines = slices.Delete(f.lines, at, at+1)
 	default:
-		anchor, ok := f.fields[strings.ToLower(after)]
+		anchor, ok := f.fields[strings.ToLower(field.After)]
 		if !ok {
 			anchor = f.fields["status"]
 		}
-		f.lines = slices.Insert(f.lines, anchor+1, fieldLine(name, value))
+		f.lines = slices.Insert(f.lines, anchor+1, fieldLine(field.Name, field.Value))
 	}
 	_ = f.index() // The rows, which are all that it can object to, have not changed.
 }

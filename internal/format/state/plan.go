@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Phases are the phases of the lifecycle, in order.
@@ -60,9 +62,27 @@ func (r Row) String() string {
 	return fmt.Sprintf("- [%c] %s — %s", r.Mark, r.Slug, action)
 }
 
+// Due reports whether the stage is in the plan, and has not begun.
+func (r Row) Due() bool { return r.Execute && r.Mark == Pending }
+
+// Unfinished reports whether the stage is due or under way.
+func (r Row) Unfinished() bool { return r.Due() || r.Mark.Active() }
+
+// Initializes reports whether the stage is one of those that the conductor does itself.
+func (r Row) Initializes() bool { return r.Phase == Phases[0] }
+
 // Finished reports whether the workflow is complete.
 func (f *File) Finished() bool {
 	return strings.HasPrefix(strings.ToLower(f.Get("Status")), "complete")
+}
+
+// RevisionsField counts the times that a person has sent work back.
+const RevisionsField = "Revision Count"
+
+// Revisions is that count.
+func (f *File) Revisions() int {
+	count, _ := strconv.Atoi(f.Get(RevisionsField)) // One that cannot be read starts again.
+	return count
 }
 
 // Parked reports whether the workflow is paused.
@@ -85,7 +105,7 @@ func (f *File) Current() (Row, bool) {
 // After returns the first pending stage of the plan that follows slug; with "", the first of all.
 func (f *File) After(slug string) (Row, bool) {
 	for _, row := range f.rows[f.Index(slug)+1:] {
-		if row.Execute && row.Mark == Pending {
+		if row.Due() {
 			return row, true
 		}
 	}
@@ -136,19 +156,21 @@ func (f *File) phaseStatus(phase, current string) string {
 	return "Skipped"
 }
 
-// SetPlanFields rewrites the lists of stages to execute and skip. number gives a stage's number.
-func (f *File) SetPlanFields(number func(slug string) string) {
+// PlanFields are the fields that list the stages to execute and to skip. number gives a stage's number.
+func PlanFields(rows []Row, number func(slug string) string) []Field {
 	var execute, skip []string
-	for _, row := range f.rows {
+	for _, row := range rows {
 		if row.Execute {
 			execute = append(execute, number(row.Slug))
 		} else {
 			skip = append(skip, number(row.Slug)+" ("+row.Slug+")")
 		}
 	}
-	f.Set("Stages to Execute", strings.Join(execute, ", "))
-	f.Set("Stages to Skip", cmp.Or(strings.Join(skip, ", "), "none"))
-	f.Set("Total Stages", strconv.Itoa(len(execute)))
+	return []Field{
+		{Name: "Stages to Execute", Value: strings.Join(execute, ", ")},
+		{Name: "Stages to Skip", Value: text.List(skip)},
+		{Name: "Total Stages", Value: strconv.Itoa(len(execute))},
+	}
 }
 
 func title(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

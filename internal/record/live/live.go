@@ -10,12 +10,13 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 )
 
 const (
 	boardFile   = "live.json"
-	workersFile = record.Root + "/.aidlc-workers.json"
+	workersFile = layout.Root + "/.aidlc-workers.json"
 )
 
 // Board is what an intent's conductor is doing now.
@@ -26,8 +27,11 @@ type Board struct {
 
 // Delegation is one job in flight.
 type Delegation struct {
-	ID, Place               string
-	Stage, Unit, Seat, Step string
+	ID string
+	// Key and Actor keep their names in the file, which a conductor of another release may be writing.
+	Key               string `json:"Place"`
+	Actor             string `json:"Seat"`
+	Stage, Unit, Step string
 	// Worker and Since are empty until a worker has started the job.
 	Worker   string
 	Since    time.Time
@@ -40,9 +44,9 @@ type Delegation struct {
 
 // Title names the job in a few words.
 func (d Delegation) Title() string {
-	who := text.ShortName(d.Seat) + " " + d.Step
-	if strings.HasPrefix(d.Seat, "(") {
-		who = strings.Trim(d.Seat, "()")
+	who := text.ShortName(d.Actor) + " " + d.Step
+	if strings.HasPrefix(d.Actor, "(") {
+		who = strings.Trim(d.Actor, "()")
 	}
 	if d.Unit != "" {
 		return d.Unit + ": " + who

@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/format/audit"
-	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // Describe puts what a reader wants of an audit entry on one line.
 func Describe(entry audit.Entry) string {
 	var parts []string
 	for _, field := range entry.Details() {
-		if field.Name != history.FactField && field.Value != "" {
+		if field.Value != "" {
 			parts = append(parts, field.Name+": "+field.Value)
 		}
 	}

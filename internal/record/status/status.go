@@ -2,14 +2,16 @@
 package status
 
 import (
-	"math"
-
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/questions"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -79,6 +81,39 @@ type Option struct {
 	Text string `json:"text"`
 }
 
+// The parts that a gate shows too.
+type (
+	// Gate is all that a person should know before deciding.
+	Gate = gate.Summary
+	// Review is the worst verdict of a gate's units.
+	Review = gate.Review
+	// Unit is the progress of one unit.
+	Unit = gate.Unit
+)
+
+// Stale is a completed stage whose inputs have changed since.
+type Stale struct {
+	lifecycle.Stale
+	// Queued is true if an amendment under way will revise it.
+	Queued bool `json:"queued,omitempty"`
+}
+
+// Source is a record that is held open, such as an engine's.
+type Source interface {
+	Read(look func(*record.Record) error) error
+	Budget() configs.Budget
+}
+
+// Read is [Of] for the record as its source has it now.
+func Read(source Source) (s *Status, err error) {
+	budget := source.Budget()
+	err = source.Read(func(r *record.Record) error {
+		s, err = Of(r, budget)
+		return err
+	})
+	return s, err
+}
+
 // Of reads the status of a record.
 func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 	s := &Status{
@@ -92,7 +127,9 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		}
 		s.Stages = append(s.Stages, stage)
 	}
-	s.Stale = StaleStages(r)
+	for _, stale := range lifecycle.StaleStages(r.Snapshot()) {
+		s.Stale = append(s.Stale, Stale{Stale: stale})
+	}
 	row, underWay := r.State.Current()
 	if !underWay {
 		s.Status = Completed
@@ -102,19 +139,19 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Stage, s.Units = row.Slug, Units(visit)
+	s.Stage, s.Units = row.Slug, unitsOf(visit)
 	for i, stale := range s.Stale {
 		s.Stale[i].Queued = visit.Entered.How == history.Amend && r.State.Index(stale.Stage) > r.State.Index(row.Slug)
 	}
 	for _, q := range visit.Open() {
 		s.Questions = append(s.Questions, questionOf(q))
 	}
-	switch {
-	case row.Mark == state.Awaiting || row.Mark.Active() && visit.Gate != nil:
-		s.WaitingFor, s.Gate = ForGate, GateOf(r, row, visit)
+	switch g := gate.Of(r.Snapshot(), row, visit); {
+	case g.IsOpen():
+		s.WaitingFor, s.Gate = ForGate, g.Summary()
 	case len(s.Questions) > 0:
 		s.WaitingFor = ForQuestions
-	case Allowance(budget, s.Cost) == 0:
+	case s.Cost.Allowance(budget.Delegations, budget.USD) == 0:
 		s.WaitingFor = ForBudget
 	}
 	if r.State.Parked() {
@@ -127,7 +164,7 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 }
 
 // ID names the intent among those of all spaces.
-func (s *Status) ID() string { return record.Intent{Space: s.Space, Name: s.Intent}.ID() }
+func (s *Status) ID() string { return layout.Paths{Space: s.Space, Name: s.Intent}.ID() }
 
 // Need says in a few words what a person is needed for, or is empty.
 func (s *Status) Need() string {
@@ -142,19 +179,31 @@ func (s *Status) Need() string {
 	return ""
 }
 
-// Allowance is how many more delegations a budget allows.
-func Allowance(budget configs.Budget, spent history.Cost) int {
-	switch {
-	case budget.USD > 0 && spent.USD >= budget.USD:
-		return 0
-	case budget.Delegations > 0:
-		return max(budget.Delegations-spent.Delegations, 0)
+// unitsOf describes the named units of a visit.
+func unitsOf(v *history.Visit) []Unit {
+	var units []Unit
+	for _, t := range v.Tracks {
+		if t.Name != "" {
+			units = append(units, gate.UnitOf(t))
+		}
 	}
-	return math.MaxInt
+	return units
 }
 
-func questionOf(q *history.Question) Question {
-	shown := Question{ID: q.ID, Unit: q.Unit, Text: q.Text, Options: []Option{}, Topic: q.Topic, Agent: q.Agent, File: q.File, Objection: q.Objection, Defence: q.Defence}
+// markAborted keeps the unit whose failure parked the workflow from showing as at work.
+func markAborted(units []Unit, v *history.Visit) {
+	for i, u := range units {
+		if v.AwaitsRetry(v.Track(u.Name)) {
+			units[i].State, units[i].Reason = "failed", "It is tried again when the workflow resumes."
+		}
+	}
+}
+
+func questionOf(q *decision.Question) Question {
+	shown := Question{
+		ID: q.ID, Unit: q.Unit, Text: q.Text, Options: []Option{},
+		Topic: q.Topic, Agent: q.Agent, File: q.File, Objection: q.Objection, Defence: q.Defence,
+	}
 	for i, option := range q.Options {
 		shown.Options = append(shown.Options, Option{questions.Letter(i), option})
 	}

@@ -1,12 +1,13 @@
-// Package gate holds the rules of a gate: the decisions that it offers, and the guards that ask for evidence.
+// Package gate holds the rules of a gate: the guards that ask for evidence, what it shows, and what each decision does.
 package gate
 
 import (
 	"fmt"
-	"slices"
-	"strings"
+	"iter"
 
-	"github.com/conductor/conductor/topology"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // The decisions.
@@ -18,97 +19,70 @@ const (
 
 const rejectionsForAsIs = 3
 
-// Options are the decisions that a gate offers after so many rejections.
-func Options(phase string, rejections int) []string {
-	if phase != "operation" && rejections >= rejectionsForAsIs {
+// Gate is that of one visit of a stage, or of one Bolt in it. It need not be open.
+type Gate struct {
+	record history.Snapshot
+	row    state.Row
+	visit  *history.Visit
+	bolt   string
+}
+
+// Of returns the gate that is open or, if none is, the stage's own.
+func Of(record history.Snapshot, row state.Row, v *history.Visit) Gate {
+	g := Gate{record: record, row: row, visit: v}
+	if v.Gate != nil {
+		g.bolt = v.Gate.Bolt
+	}
+	return g
+}
+
+// For returns a Bolt's own gate or, for "", the stage's.
+func (g Gate) For(bolt string) Gate {
+	g.bolt = bolt
+	return g
+}
+
+// IsOpen reports whether the gate waits for a person, even if only the state file or only the facts say so.
+func (g Gate) IsOpen() bool {
+	return g.row.Mark == state.Awaiting || g.row.Mark.Active() && g.visit.Gate != nil
+}
+
+// ID names one opening of one gate.
+func (g Gate) ID() string {
+	return fmt.Sprintf("%s-%d-%s", g.row.Slug, g.logged().Openings, text.Digest(g.record.Ledger.UUID, g.record.ID())[:4])
+}
+
+// Options are the decisions on offer.
+func (g Gate) Options() []string {
+	if g.offersAsIs(0) {
 		return []string{Approve, Reject, AsIs}
 	}
 	return []string{Approve, Reject}
 }
 
-// AnnouncesAsIs reports whether one more rejection would bring Accept as-is.
-func AnnouncesAsIs(phase string, rejections int) bool {
-	return phase != "operation" && rejections == rejectionsForAsIs-1
+// offersAsIs reports whether Accept as-is would be on offer after so many more rejections.
+func (g Gate) offersAsIs(more int) bool {
+	return g.row.Phase != "operation" && g.logged().Rejections[g.bolt]+more >= rejectionsForAsIs
 }
 
-// Guard names a kind of evidence.
-type Guard string
+func (g Gate) logged() *history.StageLedger { return g.record.Ledger.Stage(g.row.Slug) }
 
-// The guards.
-const (
-	Artifacts Guard = "artifacts"
-	Ensemble  Guard = "ensemble"
-	Review    Guard = "review"
-	Present   Guard = "presence"
-)
+func (g Gate) covered() []*history.Track { return g.visit.Covered(g.bolt) }
 
-// Switches are the variables that lift guards, when set to 1.
-var Switches = map[Guard]string{
-	Artifacts: "AIDLC_SKIP_ARTIFACT_GUARD",
-	Ensemble:  "AIDLC_DISABLE_ENSEMBLE_EVIDENCE",
-	Present:   "AIDLC_SKIP_HUMAN_PRESENCE_GUARD",
-}
-
-// Evidence is what one unit, or a stage without units, has to show.
-type Evidence struct {
-	Unit string
-	Cast topology.Stage
-	// Owed are the paths of the artifacts, and Found is true if one of them exists.
-	Owed  []string
-	Found bool
-	// SourceOwed is true if the source had to change and has not.
-	SourceOwed bool
-	// Contributions says, for each support whose file is missing or not its own, what is wrong.
-	Contributions map[string]string
-	Reviewed      bool
-}
-
-// Lack is missing evidence, with the step that owes it.
-type Lack struct {
-	Guard Guard
-	Unit  string
-	Kind  topology.Kind
-	Agent string
-	What  string
-}
-
-// Check runs the guards. It returns what is missing, and the guards that were lifted.
-func Check(evidence []Evidence, isLifted func(Guard) bool) (lacks []Lack, lifted []Guard) {
-	for _, guard := range []Guard{Artifacts, Ensemble} {
-		if isLifted(guard) {
-			lifted = append(lifted, guard)
+// artifacts yields the files that the gate covers and that exist.
+func (g Gate) artifacts() iter.Seq2[string, *history.Track] {
+	return func(yield func(string, *history.Track) bool) {
+		for _, t := range g.covered() {
+			for _, file := range t.Paths() {
+				if g.readable(file) && !yield(file, t) {
+					return
+				}
+			}
 		}
 	}
-	for _, e := range evidence {
-		lacks = append(lacks, e.lacks()...)
-	}
-	return slices.DeleteFunc(lacks, func(l Lack) bool { return slices.Contains(lifted, l.Guard) }), lifted
 }
 
-func (e Evidence) lacks() []Lack {
-	var lacks []Lack
-	add := func(guard Guard, kind topology.Kind, agent, what string) {
-		lacks = append(lacks, Lack{guard, e.Unit, kind, agent, what})
-	}
-	if len(e.Owed) > 0 && !e.Found {
-		add(Artifacts, topology.Revise, e.Cast.Lead, "none of these artifacts exists: "+strings.Join(e.Owed, ", "))
-	} else if e.SourceOwed {
-		add(Artifacts, topology.Revise, e.Cast.Lead, "this stage must change source outside aidlc/, and none has changed")
-	}
-	for _, support := range e.Cast.Contributors() {
-		if wrong := e.Contributions[support]; wrong != "" {
-			add(Ensemble, topology.Contribute, support, "the contribution of "+support+" "+wrong)
-		}
-	}
-	if e.Cast.Reviewer != "" && !e.Reviewed {
-		add(Review, topology.Review, e.Cast.Reviewer, e.Cast.Reviewer+" has not reviewed this revision")
-	}
-	return lacks
-}
-
-func (l Lack) String() string {
-	if l.Unit != "" {
-		return fmt.Sprintf("%s guard, unit %s: %s", l.Guard, l.Unit, l.What)
-	}
-	return fmt.Sprintf("%s guard: %s", l.Guard, l.What)
+func (g Gate) readable(file string) bool {
+	_, err := g.record.Bytes(file)
+	return err == nil
 }

@@ -4,35 +4,44 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/topology"
 )
 
 // Action is a kind of move.
-type Action int
+type Action string
 
-// The actions. Those up to RunBaseline are jobs for a worker; the rest the conductor does itself.
+// The jobs for a worker.
 const (
-	RunStep Action = iota
-	RunCheck
-	RunSensors
-	RunBaseline
-	Start
-	Defer
-	Rebase
-	TakeIn
-	Halt
-	Finish
-	Ask
-	OpenGate
-	SkipStage
+	RunStep     Action = "step"
+	RunCheck    Action = "check"
+	RunSensors  Action = "sensors"
+	RunBaseline Action = "baseline"
+)
+
+// The moves that the conductor makes itself.
+const (
+	Start  Action = "start"
+	Defer  Action = "defer"
+	Rebase Action = "rebase"
+	// MergeIn brings in what has changed while the work waited.
+	MergeIn   Action = "merge-in"
+	Halt      Action = "halt"
+	Finish    Action = "finish"
+	Ask       Action = "ask"
+	OpenGate  Action = "open-gate"
+	SkipStage Action = "skip-stage"
 )
 
 // Move is something that is due.
 type Move struct {
 	Action Action
-	Track  *Track
-	// Place names a job within the intent: the same after a restart, and never used for another.
-	Place    string
+	// Track is nil for a move of the whole stage.
+	Track *Track
+	// Key names a job within the intent: the same after a restart, and never used for another.
+	Key string
+	// Actor is a job's agent or, if no agent runs it, its name.
+	Actor    string
 	Step     topology.Step
 	Attempt  Attempt
 	Question topology.Question
@@ -40,52 +49,50 @@ type Move struct {
 	Bolt string
 }
 
-// Job reports whether the move needs a worker.
-func (m Move) Job() bool { return m.Action <= RunBaseline }
-
-// Policy is what the agenda needs to know from outside the visit.
-type Policy struct {
-	Retries int
-	// Slots limits how many tracks are under way at once.
-	Slots int
-	// Check is true if there is a check to run, and AskCheck if a person has yet to say whether there is.
-	Check, AskCheck bool
-	// Proposed is true if a check can be proposed for the source as it was when the stage began.
-	Proposed bool
-	// Sensors is true if the stage has sensors that need a worker.
-	Sensors bool
+// Unit names the move's track, and is empty if it has none.
+func (m Move) Unit() string {
+	if m.Track == nil {
+		return ""
+	}
+	return m.Track.Name
 }
 
-// Agenda returns what is due. It is empty only while a gate or a question waits for a person.
+// Job reports whether the move needs a worker.
+func (m Move) Job() bool { return m.Key != "" }
+
+// Agenda returns what is due, with at most so many tracks under way at once.
+// It is empty only while a gate or a question waits for a person.
 // Questions are put only when nothing else can move, so independent work finishes first.
-func (v *Visit) Agenda(p Policy) []Move {
+func (v *Visit) Agenda(slots int) []Move {
 	switch {
 	case v.SkipReason != "":
 		return []Move{{Action: SkipStage}}
 	case v.Gate != nil:
 		return nil
-	case len(v.mended) > 0:
-		return []Move{{Action: TakeIn, Track: v.mended[0]}}
+	case len(v.waited) > 0:
+		return []Move{{Action: MergeIn, Track: v.waited[0]}}
 	}
-	moves, asks, held := v.beforeBolts(p)
-	if !held {
-		moves, asks = v.trackMoves(p)
+	due := v.stageMoves()
+	if due == nil {
+		due = v.trackMoves(slots)
+	}
+	if slices.ContainsFunc(due, func(m Move) bool { return m.Action != Ask }) {
+		return slices.DeleteFunc(due, func(m Move) bool { return m.Action == Ask })
 	}
 	open := v.Open()
-	switch {
-	case len(moves) > 0:
-		return moves
-	case len(asks) > 0 || len(open) > 0:
-		return slices.DeleteFunc(asks, func(m Move) bool {
-			return slices.ContainsFunc(open, func(q *Question) bool {
-				return q.Key == m.Question.Key && (m.Track == nil || q.Unit == m.Track.Name)
-			})
-		})
+	if len(due) == 0 && len(open) == 0 {
+		return []Move{{Action: OpenGate}}
 	}
-	return []Move{{Action: OpenGate}}
+	return slices.DeleteFunc(due, func(m Move) bool { return slices.ContainsFunc(open, m.asks) })
 }
 
-func ask(t *Track, topic topology.Topic) Move {
+// asks reports whether the move would put this question.
+func (m Move) asks(q *decision.Question) bool {
+	return q.Key == m.Question.Key && (m.Track == nil || q.Unit == m.Track.Name)
+}
+
+// AskAbout is the move that puts one of the conductor's own questions. The track may be nil.
+func AskAbout(t *Track, topic topology.Topic) Move {
 	return Move{Action: Ask, Track: t, Question: topology.Question{Key: string(topic), Topic: topic}}
 }
 
@@ -94,74 +101,63 @@ func (v *Visit) oneByOne() bool {
 	return v.Bolts() && len(v.Tracks) > 1 && v.Mode != Autonomous && v.Entered.How != Amend
 }
 
-// beforeBolts holds the Bolts back for what must come first: the check of existing code, a Bolt's gate, the choice of autonomy.
-func (v *Visit) beforeBolts(p Policy) (moves, asks []Move, held bool) {
-	if !v.Bolts() {
-		return nil, nil, false
+// stageMoves returns what holds all tracks back: a question, the check of existing code, or a Bolt's gate.
+func (v *Visit) stageMoves() []Move {
+	standing := v.standing()
+	if kind := decision.Holding(standing); kind != nil {
+		return []Move{AskAbout(nil, kind.Topic)}
 	}
-	untouched := !slices.ContainsFunc(v.Tracks, func(t *Track) bool { return t.Started || t.Steps > 0 || t.Adopted })
-	switch {
-	case !v.Existing || !untouched:
-	case p.AskCheck && p.Proposed:
-		return nil, []Move{ask(nil, NoCheck)}, true
-	case p.Check && v.Baseline == nil:
-		return []Move{{Action: RunBaseline, Place: v.place("", BaselineSeat, 0, v.baseline)}}, nil, true
-	case p.Check && !v.Baseline.Green && !v.goOnRed:
-		return nil, []Move{ask(nil, RedStart)}, true
+	if standing.BeforeFirstBolt() && v.Policy.Check != "" && v.Baseline == nil {
+		return []Move{{Action: RunBaseline, Actor: BaselineActor, Key: v.key("", BaselineActor, 0, v.baseline)}}
 	}
-	if !v.oneByOne() {
-		return nil, nil, false
+	if at := slices.IndexFunc(v.Tracks, (*Track).awaitsGate); at >= 0 && v.oneByOne() {
+		return []Move{{Action: OpenGate, Bolt: v.Tracks[at].Name}}
 	}
-	if at := slices.IndexFunc(v.Tracks, func(t *Track) bool { return t.Finished && !t.Approved }); at >= 0 {
-		return []Move{{Action: OpenGate, Bolt: v.Tracks[at].Name}}, nil, true
-	}
-	if v.Mode == "" && len(v.Left()) > 0 && slices.ContainsFunc(v.Tracks, func(t *Track) bool { return t.Approved }) {
-		return nil, []Move{ask(nil, Autonomy)}, true
-	}
-	return nil, nil, false
+	return nil
 }
 
-func (v *Visit) trackMoves(p Policy) (moves, asks []Move) {
-	room, head := max(p.Slots, 1), v.queueHead(p)
+func (v *Visit) trackMoves(slots int) (moves []Move) {
+	room, head := max(slots, 1), v.queueHead()
 	if v.oneByOne() {
 		room = 1
 	}
 	for _, t := range v.Tracks {
-		if !t.Started || t.Over() {
+		if !t.underWay() {
 			continue
 		}
-		due := v.next(t, p, t == head)
-		waits := len(due) > 0 && due[0].Action == Ask
-		if waits {
-			asks = append(asks, due...)
-		} else {
-			moves = append(moves, due...)
-		}
-		if !waits && len(due) > 0 || v.oneByOne() {
+		due := v.next(t, t == head)
+		moves = append(moves, due...)
+		if working := len(due) > 0 && due[0].Action != Ask; working || v.oneByOne() {
 			room--
 		}
 	}
+	return append(moves, v.starts(room)...)
+}
+
+// starts returns the tracks that can start, at most so many.
+func (v *Visit) starts(room int) (moves []Move) {
 	// The walking skeleton goes first even if it has dependencies: it is the thin slice through them.
 	if skeleton := v.byUnit[v.Skeleton]; v.oneByOne() && v.Mode == "" && skeleton != nil && !skeleton.Over() {
-		if !skeleton.Started {
-			moves = append(moves, Move{Action: Start, Track: skeleton})
+		if skeleton.Started {
+			return nil
 		}
-		return moves, asks
+		return []Move{{Action: Start, Track: skeleton}}
 	}
 	for _, t := range v.Tracks {
-		if room > 0 && !t.Started && !t.Over() && !slices.ContainsFunc(t.needs, func(need *Track) bool { return !need.Over() }) {
-			moves, room = append(moves, Move{Action: Start, Track: t}), room-1
+		if len(moves) < room && t.canStart() {
+			moves = append(moves, Move{Action: Start, Track: t})
 		}
 	}
-	return moves, asks
+	return moves
 }
 
 // queueHead is the one track that may merge next.
-func (v *Visit) queueHead(p Policy) *Track {
+func (v *Visit) queueHead() *Track {
 	var head *Track
 	for _, t := range v.Tracks {
-		ready := t.Started && !t.Over() && t.queued > 0 && t.Tree != t.Base && (t.passed || !p.Check) && t.Ensemble.Done()
-		if ready && t.Failure(p.Retries) == "" && (head == nil || t.queued < head.queued) {
+		queued := t.underWay() && t.queued > 0 && t.Changed() && t.Ensemble.Done()
+		fit := queued && (t.passed || v.Policy.Check == "") && v.Failure(t) == ""
+		if fit && (head == nil || t.queued < head.queued) {
 			head = t
 		}
 	}
@@ -169,31 +165,28 @@ func (v *Visit) queueHead(p Policy) *Track {
 }
 
 // next is one track's way: build, check, review, merge. It returns nothing for a track that waits in the merge queue.
-func (v *Visit) next(t *Track, p Policy, head bool) []Move {
+func (v *Visit) next(t *Track, head bool) []Move {
 	one := func(action Action) []Move { return []Move{{Action: action, Track: t}} }
-	job := func(action Action, seat string, round int) []Move {
-		return []Move{{Action: action, Track: t, Attempt: t.tries[seat], Place: v.place(t.Name, seat, round, t.tries[seat])}}
-	}
-	steps, changed, built := v.stepMoves(t, p), t.Tree != t.Base, t.Ensemble.Built()
-	switch failed := t.Failure(p.Retries) != ""; {
-	case failed && len(steps) > 0 && t.failure == "" && t.setbacks <= p.Retries && t.tries[CheckSeat].Spent <= p.Retries:
+	steps, changed, built := v.stepMoves(t), t.Changed(), t.Ensemble.Built()
+	switch failed := v.Failure(t) != ""; {
+	case failed && len(steps) > 0 && t.onlyAgentsFailed(v.Policy.Retries):
 		return steps // The rest of the round.
 	case failed && !t.Halted:
 		return one(Halt)
 	case failed:
-		return []Move{ask(t, Failure)}
+		return []Move{AskAbout(t, decision.Failure)}
 	case !built && len(steps) > 0:
 		return steps
 	case !built:
 		return v.questionMoves(t)
-	case changed && p.AskCheck:
-		return []Move{ask(t, NoCheck)}
-	case changed && t.Base != v.Tip && (head || !t.current):
+	case changed && v.Policy.AskCheck:
+		return []Move{AskAbout(t, decision.Check)}
+	case changed && t.Work.From != v.Tip && (head || !t.current):
 		return one(Rebase)
-	case changed && p.Check && (!t.passed || head && t.Check.Tree != t.Tree):
-		return job(RunCheck, CheckSeat, t.checks)
-	case p.Sensors && !t.sensed:
-		return job(RunSensors, SensorSeat, t.Steps)
+	case changed && v.Policy.Check != "" && (!t.passed || head && t.Check.Tree != t.Work.To):
+		return []Move{v.job(RunCheck, t, CheckActor, t.checks)}
+	case v.Policy.Sensors && !t.sensed:
+		return []Move{v.job(RunSensors, t, SensorActor, t.Steps)}
 	case len(steps) > 0:
 		return steps
 	case head || !changed:
@@ -202,11 +195,13 @@ func (v *Visit) next(t *Track, p Policy, head bool) []Move {
 	return nil
 }
 
-func (v *Visit) stepMoves(t *Track, p Policy) []Move {
+func (v *Visit) stepMoves(t *Track) []Move {
 	var moves []Move
 	for _, step := range t.Ensemble.Steps() {
-		if try := t.tries[step.Agent]; try.Spent <= p.Retries {
-			moves = append(moves, Move{Action: RunStep, Track: t, Step: step, Attempt: try, Place: v.place(t.Name, step.Agent, step.Round, try)})
+		if t.tries[step.Agent].Spent <= v.Policy.Retries {
+			move := v.job(RunStep, t, step.Agent, step.Round)
+			move.Step = step
+			moves = append(moves, move)
 		}
 	}
 	return moves
@@ -223,6 +218,12 @@ func (v *Visit) questionMoves(t *Track) []Move {
 	return moves
 }
 
-func (v *Visit) place(unit, seat string, round int, try Attempt) string {
-	return fmt.Sprintf("%s/%d/%s/%s/%d/%d", v.Stage, v.Number, unit, seat, round, try.Number)
+func (v *Visit) job(action Action, t *Track, actor string, round int) Move {
+	try := t.tries[actor]
+	return Move{Action: action, Track: t, Actor: actor, Attempt: try, Key: v.key(t.Name, actor, round, try)}
+}
+
+// key is part of a delegation's id, by which a conductor knows the work that an earlier one sent. Its form must stay.
+func (v *Visit) key(unit, actor string, round int, try Attempt) string {
+	return fmt.Sprintf("%s/%d/%s/%s/%d/%d", v.Stage, v.Number, unit, actor, round, try.Number)
 }

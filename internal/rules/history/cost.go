@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/conductor/conductor/internal/base/text"
@@ -21,11 +22,11 @@ type Cost struct {
 // CostOf reads the cost of the delegation that an entry names.
 func CostOf(e audit.Entry) Cost {
 	cost := Cost{Delegations: 1, Unpriced: 1}
-	if tokens := e.Get(TokensInField); tokens != "" {
+	if tokens := e.Get(audit.TokensInField); tokens != "" {
 		cost.TokensIn, _ = strconv.Atoi(tokens)
-		cost.TokensOut, _ = strconv.Atoi(e.Get(TokensOutField))
+		cost.TokensOut, _ = strconv.Atoi(e.Get(audit.TokensOutField))
 	}
-	if usd := e.Get(CostField); usd != "" && usd != "unknown" {
+	if usd := e.Get(audit.CostField); usd != "" && usd != "unknown" {
 		cost.USD, _ = strconv.ParseFloat(usd, 64)
 		cost.Unpriced = 0
 	}
@@ -39,6 +40,17 @@ func (c *Cost) Add(other Cost) {
 	c.TokensOut += other.TokensOut
 	c.USD += other.USD
 	c.Unpriced += other.Unpriced
+}
+
+// Allowance is how many more delegations fit into a budget. A limit of zero is none.
+func (c Cost) Allowance(delegations int, usd float64) int {
+	switch {
+	case usd > 0 && c.USD >= usd:
+		return 0
+	case delegations > 0:
+		return max(delegations-c.Delegations, 0)
+	}
+	return math.MaxInt
 }
 
 // String never shows an unknown cost as zero.

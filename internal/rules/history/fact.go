@@ -1,6 +1,8 @@
 package history
 
 import (
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/sensor"
 	"github.com/conductor/conductor/internal/rules/swarm"
@@ -10,6 +12,10 @@ import (
 // FactVersion is the format of the files in a stage's steps folder.
 const FactVersion = 1
 
+// RulesVersion numbers the rules by which facts are folded. A visit keeps those that it began with.
+// Raise it with any change that would make recorded facts mean something else, and keep the old rule for old visits.
+const RulesVersion = 1
+
 // Fact is one thing that happened in a stage, in more detail than an audit entry holds. One of its parts is set.
 type Fact struct {
 	Version int    `json:"version"`
@@ -17,21 +23,23 @@ type Fact struct {
 
 	Entered *Entered `json:"entered,omitempty"`
 	Begun   *Begun   `json:"begun,omitempty"`
+	// Configured is the policy from here on.
+	Configured *Policy `json:"configured,omitempty"`
 	// Replanned are all the units of a graph that has changed.
-	Replanned []*TrackPlan `json:"replanned,omitempty"`
-	Started   bool         `json:"started,omitempty"`
-	Accepted  *Accepted    `json:"accepted,omitempty"`
-	Failed    *Failed      `json:"failed,omitempty"`
-	Asked     *Question    `json:"asked,omitempty"`
-	Answered  *Answered    `json:"answered,omitempty"`
+	Replanned []*TrackPlan       `json:"replanned,omitempty"`
+	Started   bool               `json:"started,omitempty"`
+	Accepted  *Accepted          `json:"accepted,omitempty"`
+	Failed    *Failed            `json:"failed,omitempty"`
+	Asked     *decision.Question `json:"asked,omitempty"`
+	Answered  *Answered          `json:"answered,omitempty"`
 	// Deferred is the key of a question that nobody was asked.
 	Deferred string `json:"deferred,omitempty"`
-	// Acting is the place of an act that is about to be sent, and must never be sent again.
-	Acting  string   `json:"acting,omitempty"`
-	Rebased *Rebased `json:"rebased,omitempty"`
-	TookIn  *TookIn  `json:"took_in,omitempty"`
-	Checked *Checked `json:"checked,omitempty"`
-	Sensed  *Sensed  `json:"sensed,omitempty"`
+	// Acting is the key of an act that is about to be sent, and must never be sent again.
+	Acting   string    `json:"acting,omitempty"`
+	Rebased  *Rebased  `json:"rebased,omitempty"`
+	MergedIn *MergedIn `json:"took_in,omitempty"`
+	Checked  *Checked  `json:"checked,omitempty"`
+	Sensed   *Sensed   `json:"sensed,omitempty"`
 	// Restored are artifacts that were put back as they were approved.
 	Restored map[string]string `json:"restored,omitempty"`
 	Halted   bool              `json:"halted,omitempty"`
@@ -55,6 +63,9 @@ const (
 	Resume Entry = "resume"
 )
 
+// Redo is what the audit calls a Fresh visit that is not the stage's first.
+const Redo = "redo"
+
 // Entered says why a stage is visited again.
 type Entered struct {
 	How      Entry    `json:"how"`
@@ -68,6 +79,8 @@ type Entered struct {
 
 // Begun fixes all that a visit depends on, so that a later change to the pack cannot change its past.
 type Begun struct {
+	// Rules is the RulesVersion. The first release wrote none, and its rules are version 1.
+	Rules       int            `json:"rules,omitempty"`
 	Cast        topology.Stage `json:"cast"`
 	Dir         string         `json:"dir"`
 	Conditional bool           `json:"conditional,omitempty"`
@@ -81,9 +94,9 @@ type Begun struct {
 	AtGate bool `json:"at_gate,omitempty"`
 	// Existing is true if there was code before this intent wrote any.
 	Existing bool `json:"existing,omitempty"`
-	// Source is the git tree that agents start from, and WorkingTree the part of it that the user already has.
-	Source      string       `json:"source,omitempty"`
-	WorkingTree string       `json:"working_tree,omitempty"`
+	StartingTrees
+	// FirstPolicy is nil in the visits of the first release, which recorded none.
+	FirstPolicy *Policy      `json:"policy,omitempty"`
 	Plans       []*TrackPlan `json:"tracks"`
 }
 
@@ -112,9 +125,12 @@ type Accepted struct {
 	Edits []edits.Edit `json:"edits,omitempty"`
 	// Reads are the hashes of the inputs, if they differ from those of the track's last step.
 	Reads   map[string]string `json:"reads,omitempty"`
-	Tree    string            `json:"tree,omitempty"`
+	Tree    code.Tree         `json:"tree,omitempty"`
 	Dropped []string          `json:"dropped,omitempty"`
 }
+
+// EditsArtifacts reports whether the step has worked on the stage's artifacts.
+func (a *Accepted) EditsArtifacts() bool { return a.Kind.WritesArtifacts() && a.Report.Skip == "" }
 
 // Severity is what a failure costs.
 type Severity string
@@ -131,14 +147,14 @@ const (
 
 // Failed is a delegation that gave no result.
 type Failed struct {
-	// Seat is the agent, or the name of the job.
-	Seat     string   `json:"seat"`
+	// Actor is the agent, or the name of a job that no agent runs.
+	Actor    string   `json:"seat"`
 	Severity Severity `json:"severity"`
 	Reason   string   `json:"reason"`
 	// Note is what the next attempt is told.
 	Note string `json:"note,omitempty"`
 	// Tree is the source that a blocked agent left.
-	Tree string `json:"tree,omitempty"`
+	Tree code.Tree `json:"tree,omitempty"`
 }
 
 // Answered is a person's answer.
@@ -149,38 +165,40 @@ type Answered struct {
 
 // Rebased moves a track's source onto the branch's tip.
 type Rebased struct {
-	Base string `json:"base"`
-	Tree string `json:"tree"`
-	// Conflicts hold both sides between markers. Unmarked conflict in a way that markers cannot show.
-	Conflicts []string `json:"conflicts,omitempty"`
-	Unmarked  []string `json:"unmarked,omitempty"`
+	From code.Tree `json:"base"`
+	To   code.Tree `json:"tree"`
+	Conflicts
 }
 
-// TookIn brings in a person's own changes. What is empty stays as it is.
-type TookIn struct {
-	WorkingTree string `json:"working_tree,omitempty"`
-	// Source is that tree with the approved code that has not landed.
-	Source string `json:"source,omitempty"`
-	Tip    string `json:"tip,omitempty"`
+// Conflicts are the files of a merge that somebody must resolve.
+type Conflicts struct {
+	// Marked hold both sides between markers. Unmarked conflict in a way that markers cannot show.
+	Marked   []string `json:"conflicts,omitempty"`
+	Unmarked []string `json:"unmarked,omitempty"`
+}
+
+// MergedIn brings in changes that no agent of this visit made. What is empty stays as it is.
+type MergedIn struct {
+	Trees
 	// Commits is true if the change was committed on the intent's branch.
 	Commits bool `json:"commits,omitempty"`
-	// Track is the unit's new base and source.
-	Track *Merge `json:"track,omitempty"`
-	// Repairs marks the look that follows a wait: for the answer to a failure, or for an amendment.
-	Repairs bool `json:"repairs,omitempty"`
+	// Work is that of the fact's unit.
+	Work *code.Change `json:"track,omitempty"`
+	// AfterWait is true when the person's changes were merged before a retry, or after an amendment.
+	AfterWait bool `json:"repairs,omitempty"`
 }
 
 // Checked is the referee's word on one tree.
 type Checked struct {
-	Tree     string `json:"tree"`
-	Command  string `json:"command,omitempty"`
-	Baseline bool   `json:"baseline,omitempty"`
-	Green    bool   `json:"green"`
-	Flaky    bool   `json:"flaky,omitempty"`
-	Output   string `json:"output,omitempty"`
+	Tree     code.Tree `json:"tree"`
+	Command  string    `json:"command,omitempty"`
+	Baseline bool      `json:"baseline,omitempty"`
+	Green    bool      `json:"green"`
+	Flaky    bool      `json:"flaky,omitempty"`
+	Output   string    `json:"output,omitempty"`
 	// Protected are the files that the work should not have changed. Restored is the work without those changes.
-	Protected []string `json:"protected,omitempty"`
-	Restored  string   `json:"restored,omitempty"`
+	Protected []string  `json:"protected,omitempty"`
+	Restored  code.Tree `json:"restored,omitempty"`
 }
 
 // Sensed is what sensors found.
@@ -205,12 +223,10 @@ type Revised struct {
 	Kind  topology.Kind `json:"kind,omitempty"`
 	Agent string        `json:"agent,omitempty"`
 	Guard bool          `json:"guard,omitempty"`
-	// TakesIn is the user's newer working tree, and Tree the first unit's source with it merged in.
-	TakesIn string `json:"takes_in,omitempty"`
-	Tree    string `json:"tree,omitempty"`
-	// Conflicts and Unmarked are those of that tree, as in [Rebased].
-	Conflicts []string `json:"conflicts,omitempty"`
-	Unmarked  []string `json:"unmarked,omitempty"`
+	// Checkout is set if the person's working tree conflicts with the work. Merged then holds both, for the first unit to resolve.
+	Checkout code.Tree `json:"takes_in,omitempty"`
+	Merged   code.Tree `json:"tree,omitempty"`
+	Conflicts
 }
 
 // Opened is a gate.

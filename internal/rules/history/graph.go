@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/swarm"
 )
 
@@ -15,10 +16,11 @@ func (v *Visit) replan(plans []*TrackPlan) {
 		if slices.ContainsFunc(plans, func(plan *TrackPlan) bool { return plan.Name == t.Name }) {
 			continue
 		}
-		if t.Skipped = leftTheGraph; len(t.Merges) > 0 {
+		t.Skipped = leftTheGraph
+		if len(t.Merges) > 0 {
 			t.Skipped += " The code that it merged before is still part of this work."
 		}
-		v.withdraw(t, func(*Question) bool { return true })
+		v.withdraw(func(q *decision.Question) bool { return q.Unit == t.Name })
 		plans = append(plans, &TrackPlan{Unit: swarm.Unit{Name: t.Name}})
 	}
 	for _, plan := range plans {
@@ -26,7 +28,8 @@ func (v *Visit) replan(plans []*TrackPlan) {
 			v.byUnit[plan.Name] = newTrack(v.Begun, plan)
 		}
 		t := v.byUnit[plan.Name]
-		if t.DependsOn = plan.DependsOn; plan.Dir != "" && strings.HasPrefix(t.Skipped, leftTheGraph) {
+		t.DependsOn = plan.DependsOn
+		if plan.Dir != "" && strings.HasPrefix(t.Skipped, leftTheGraph) {
 			t.Skipped = ""
 		}
 	}
@@ -49,9 +52,11 @@ func (v *Visit) link() {
 }
 
 // Units is the graph, in its declared order.
-func (v *Visit) Units() []swarm.Unit {
-	units := make([]swarm.Unit, len(v.Plans))
-	for i, plan := range v.Plans {
+func (v *Visit) Units() []swarm.Unit { return unitsOf(v.Plans) }
+
+func unitsOf(plans []*TrackPlan) []swarm.Unit {
+	units := make([]swarm.Unit, len(plans))
+	for i, plan := range plans {
 		units[i] = plan.Unit
 	}
 	return units
@@ -63,7 +68,8 @@ func (v *Visit) SkippedNeeds(units []string) (needs []string) {
 		t := v.byUnit[open[0]]
 		for _, need := range t.needs {
 			if t.orphaned && need.missing() && !slices.Contains(units, need.Name) && !slices.Contains(needs, need.Name) {
-				needs, open = append(needs, need.Name), append(open, need.Name)
+				needs = append(needs, need.Name)
+				open = append(open, need.Name)
 			}
 		}
 	}

@@ -10,32 +10,10 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/state"
-	"github.com/conductor/conductor/internal/rules/gate"
-)
-
-// Fields that Conductor adds to audit entries, and reads back.
-const (
-	FactField       = "Step Record"
-	VisitField      = "Visit"
-	BoltField       = "Bolt slug"
-	DelegationField = "Agent ID"
-	TokensInField   = "Tokens In"
-	TokensOutField  = "Tokens Out"
-	CostField       = "Cost USD"
-	QuestionField   = "Question"
-	CheckField      = "Check"
-
-	CarriedField   = "Unlanded Source"
-	RemainingField = "Bolts Remaining"
-	WithdrawnField = "Gate Withdrawn"
-	ResetField     = "Reset"
-	AmendmentField = "Amendment"
-	InputsField    = "Inputs"
-	UUIDField      = "Intent UUID"
-	DurationField  = "Duration ms"
-	CommitField    = "Commit"
-	BaseField      = "Base Commit"
+	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/rules/presence"
 )
 
 // Ledger is the sum of an intent's audit. It keeps no entry, so it stays small.
@@ -47,19 +25,20 @@ type Ledger struct {
 	// Moves counts the entries that can change what is due, which a chat's turns and sessions cannot.
 	Moves int
 	// Latest has the latest time, and its shard unless several share it.
-	Latest   audit.Entry
-	Presence gate.Presence
-	Cost     Cost
+	Latest audit.Entry
+	Turns  presence.Turns
+	Cost   Cost
 	// Referee is what a person answered when asked for a check, or nil.
-	Referee *Referee
-	// Unlanded is code that was approved onto the branch alone: the working tree that it started from, and its tree.
-	Unlanded Merge
+	Referee *decision.Referee
+	// Unlanded is code that was approved onto the branch alone: from the checkout that it started from, to the approved tree.
+	Unlanded code.Change
 	Branch   Branch
 	// Compacted is true from a chat's compaction until its next start.
 	Compacted  bool
 	HadSession bool
 
 	stages map[string]*StageLedger
+	visits map[string]*folded
 }
 
 // Branch is the commit at which Conductor last left the intent's branch, and the latest of the user's that it builds on.
@@ -86,6 +65,10 @@ type StageLedger struct {
 	Feedback  string
 	DoneUnits map[string]bool
 	Verdicts  map[string]string
+
+	shard string // That of the stage's latest entry.
+	// shared is true once several clones have worked on the stage.
+	shared bool
 }
 
 // Stage returns a stage's part of the ledger.
@@ -94,7 +77,9 @@ func (l *Ledger) Stage(slug string) *StageLedger {
 		l.stages = map[string]*StageLedger{}
 	}
 	if l.stages[slug] == nil {
-		l.stages[strings.Clone(slug)] = &StageLedger{Rejections: map[string]int{}, DoneUnits: map[string]bool{}, Verdicts: map[string]string{}}
+		l.stages[strings.Clone(slug)] = &StageLedger{
+			Rejections: map[string]int{}, DoneUnits: map[string]bool{}, Verdicts: map[string]string{},
+		}
 	}
 	return l.stages[slug]
 }
@@ -112,7 +97,8 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	} else if e.Time.Equal(l.Latest.Time) && e.Shard != l.Latest.Shard {
 		l.Latest.Shard = ""
 	}
-	if l.Presence.Note(e); e.Event != audit.HumanTurn && !strings.HasPrefix(string(e.Event), "SESSION_") {
+	l.Turns.Note(e)
+	if e.Event != audit.HumanTurn && !strings.HasPrefix(string(e.Event), "SESSION_") {
 		l.Moves++
 	}
 	switch e.Event {
@@ -123,14 +109,14 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 		l.HadSession = true
 		return nil
 	case audit.WorkflowStarted:
-		l.UUID, l.Status = strings.Clone(e.Get(UUIDField)), "Running"
+		l.UUID, l.Status = strings.Clone(e.Get(audit.UUIDField)), "Running"
 		return nil
 	case audit.WorkflowCompleted:
 		l.Status = "Completed"
 		return nil
 	case audit.MergeDispatchReturned:
 		if e.Ours() {
-			l.Branch = Branch{strings.Clone(e.Get(CommitField)), strings.Clone(e.Get(BaseField))}
+			l.Branch = Branch{strings.Clone(e.Get(audit.CommitField)), strings.Clone(e.Get(audit.BaseField))}
 		}
 		return nil
 	case audit.StageJumped:
@@ -139,85 +125,93 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	case audit.ArtifactCreated, audit.ArtifactUpdated, audit.HumanTurn, audit.SensorFired:
 		return nil // The most frequent events say nothing that is summed here.
 	}
-	slug := e.Get("Stage")
+	slug := e.Get(audit.StageField)
 	if slug == "" {
 		return nil
 	}
 	s := l.Stage(slug)
+	s.noteShard(e.Shard)
 	s.noteProgress(e)
 	if !e.Ours() {
 		s.noteOriginal(e)
 		return nil
 	}
-	if fact := e.Get(FactField); fact != "" {
+	if fact := e.Get(audit.FactField); fact != "" {
 		s.Facts = append(s.Facts, strings.Clone(fact))
 	}
 	before := s.Mark
-	if l.noteOurs(s, e); s.Mark != before || marks[e.Event] != 0 {
+	l.noteOurs(s, e)
+	if s.Mark != before || marks[e.Event] != 0 {
 		return []string{slug}
 	}
 	return nil
+}
+
+func (s *StageLedger) noteShard(shard string) {
+	s.shared = s.shared || s.shard != "" && s.shard != shard
+	s.shard = shard
 }
 
 func (s *StageLedger) noteProgress(e audit.Entry) {
 	if mark, moves := marks[e.Event]; moves {
 		s.Mark, s.Ours = mark, e.Ours()
 		// Once the original has moved a stage, its files are the truth, and our facts are out of date.
-		if !s.Ours || mark == state.InProgress && Entry(e.Get(VisitField)) != Resume {
+		if !s.Ours || mark == state.InProgress && Entry(e.Get(audit.VisitField)) != Resume {
 			s.Facts, s.Approval = nil, ""
 			s.Visits++
 		}
 	}
 	switch e.Event {
 	case audit.StageStarted:
-		if s.SetAside = false; e.Get(VisitField) == "redo" {
+		s.SetAside = false
+		if e.Get(audit.VisitField) == Redo {
 			clear(s.DoneUnits)
 		}
 	case audit.StageAwaitingApproval:
 		s.Openings++
 	case audit.GateRejected:
-		s.Rejections[e.Get(BoltField)]++
-		s.Feedback = strings.Clone(e.Get("Feedback"))
+		s.Rejections[e.Get(audit.BoltField)]++
+		s.Feedback = strings.Clone(e.Get(audit.FeedbackField))
 	}
 }
 
 func (s *StageLedger) noteOriginal(e audit.Entry) {
 	switch e.Event {
 	case audit.UnitCompleted:
-		s.DoneUnits[e.Get("Unit")] = true
+		s.DoneUnits[e.Get(audit.UnitField)] = true
 	case audit.SwarmUnitConverged:
-		s.DoneUnits[e.Get("Unit name")] = true
+		s.DoneUnits[e.Get(audit.UnitNameField)] = true
 	case audit.ReviewCompleted:
-		s.Verdicts[e.Get("Unit")] = e.Get("Verdict")
+		s.Verdicts[e.Get(audit.UnitField)] = e.Get(audit.VerdictField)
 	}
 }
 
 func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 	switch e.Event {
 	case audit.SubagentCompleted, audit.ErrorLogged:
-		if e.Get(DelegationField) != "" {
+		if e.Get(audit.DelegationField) != "" {
 			cost := CostOf(e)
 			s.Cost.Add(cost)
 			l.Cost.Add(cost)
 		}
-		if e.Get(WithdrawnField) != "" {
+		if e.Get(audit.WithdrawnField) != "" {
 			s.Mark, s.Ours = state.InProgress, true
 		}
 	case audit.DecisionRecorded:
-		if n, err := strconv.Atoi(strings.TrimPrefix(e.Get(QuestionField), "Q")); err == nil {
+		if n, err := strconv.Atoi(strings.TrimPrefix(e.Get(audit.QuestionField), "Q")); err == nil {
 			s.Questions = max(s.Questions, n)
 		}
 	case audit.QuestionAnswered:
-		if check := e.Get(CheckField); check != "" {
-			l.Referee = &Referee{}
+		if check := e.Get(audit.CheckField); check != "" {
+			l.Referee = &decision.Referee{}
 			_ = json.Unmarshal([]byte(check), l.Referee) // A damaged value means no check, which every gate then says.
 		}
 	case audit.GateApproved:
-		l.Unlanded.From, l.Unlanded.To, _ = strings.Cut(strings.Clone(e.Get(CarriedField)), " ")
-		if e.Get(RemainingField) != "" {
+		l.Unlanded = code.ParseChange(strings.Clone(e.Get(audit.UnlandedField)))
+		if e.Get(audit.RemainingField) != "" {
 			s.Mark, s.Ours = state.InProgress, true
-		} else if e.Get(InputsField) != "" {
-			s.Approval = strings.Clone(e.Get(FactField))
+		} else if e.Get(audit.InputsField) != "" {
+			s.Approval = strings.Clone(e.Get(audit.FactField))
 		}
 	}
 }
@@ -230,10 +224,10 @@ func (l *Ledger) noteJump(e audit.Entry) (reset []string) {
 		}
 		return nil
 	}
-	reset = strings.Fields(e.Get(ResetField))
+	reset = strings.Fields(e.Get(audit.ResetField))
 	for _, slug := range reset {
 		s := l.Stage(slug)
-		s.Mark, s.Ours, s.SetAside = state.Pending, true, e.Get(AmendmentField) != ""
+		s.Mark, s.Ours, s.SetAside = state.Pending, true, e.Get(audit.AmendmentField) != ""
 	}
 	return reset
 }

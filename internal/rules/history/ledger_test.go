@@ -14,7 +14,8 @@ func TestNoShardIsLatestInATie(t *testing.T) {
 		second int64
 		want   string
 	}{{"theirs", 1, "theirs"}, {"ours", 1, ""}, {"ours", 1, ""}, {"ours", 2, "ours"}} {
-		if l.Note(audit.Entry{Time: time.Unix(step.second, 0), Shard: step.shard}); l.Latest.Shard != step.want {
+		l.Note(audit.Entry{Time: time.Unix(step.second, 0), Shard: step.shard})
+		if l.Latest.Shard != step.want {
 			t.Errorf("after %+v the latest is %q", step, l.Latest.Shard)
 		}
 	}

@@ -42,6 +42,12 @@ func (t *Track) inherit(legacy Legacy) {
 	}
 }
 
+// Found returns the artifacts of a track as the visit found them.
+func (v *Visit) Found(t *Track) map[string]string {
+	at := slices.IndexFunc(v.Plans, func(plan *TrackPlan) bool { return plan.Name == t.Name })
+	return v.Plans[at].Files
+}
+
 // written returns the artifacts as the agents last left them.
 func (t *Track) written() map[string]string {
 	files := maps.Clone(t.Files)
@@ -57,6 +63,18 @@ func (v *Visit) Dissents(t *Track) []topology.Dissent {
 		dissents = append(dissents, d.After(joined(legacy.Written), joined(t.written())))
 	}
 	return append(dissents, t.Ensemble.Dissents()...)
+}
+
+// OpenDissents quotes those of all tracks that are still maintained.
+func (v *Visit) OpenDissents() (quoted []string) {
+	for _, t := range v.Tracks {
+		for _, d := range v.Dissents(t) {
+			if d.Outcome == topology.Maintained {
+				quoted = append(quoted, d.Agent+": "+d.Text)
+			}
+		}
+	}
+	return quoted
 }
 
 func joined(files map[string]string) (text string) {

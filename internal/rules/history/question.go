@@ -4,42 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/swarm"
-	"github.com/conductor/conductor/topology"
 )
-
-// The topics of the conductor's own questions.
-const (
-	Failure  topology.Topic = "failure"
-	Autonomy topology.Topic = "autonomy"
-	NoCheck  topology.Topic = "check"
-	RedStart topology.Topic = "baseline"
-	Compose  topology.Topic = "scope"
-)
-
-// Question is a question that was put to a person.
-type Question struct {
-	ID   string `json:"id"`
-	Unit string `json:"unit,omitempty"`
-	topology.Question
-	// File is the questions file that holds it.
-	File string `json:"file"`
-	// Proposal is what answer A to a question about the check stands for.
-	Proposal *Referee `json:"proposal,omitempty"`
-
-	Answer *topology.Answer `json:"-"`
-}
-
-// Referee is how source is prepared and checked.
-type Referee struct {
-	Check string   `json:"check,omitempty"`
-	Setup string   `json:"setup,omitempty"`
-	Copy  []string `json:"copy,omitempty"`
-}
 
 // Open returns the questions that have no answer.
-func (v *Visit) Open() []*Question {
-	var open []*Question
+func (v *Visit) Open() []*decision.Question {
+	var open []*decision.Question
 	for _, q := range v.Questions {
 		if q.Answer == nil {
 			open = append(open, q)
@@ -48,75 +19,127 @@ func (v *Visit) Open() []*Question {
 	return open
 }
 
-// withdraw forgets those of a track's open questions that no longer need an answer.
-func (v *Visit) withdraw(t *Track, moot func(*Question) bool) {
-	v.Questions = slices.DeleteFunc(v.Questions, func(q *Question) bool { return q.Unit == t.Name && q.Answer == nil && moot(q) })
+// QuestionsFile holds the questions of a track or, for nil, those of the whole stage.
+func (v *Visit) QuestionsFile(t *Track) string {
+	dir := v.Dir
+	if t != nil && t.Name != "" {
+		dir = t.Dir
+	}
+	return dir + "/" + v.Stage + "-questions.md"
 }
 
-func (v *Visit) answer(a Answered) {
-	at := slices.IndexFunc(v.Questions, func(q *Question) bool { return q.ID == a.ID && q.Answer == nil })
-	if at < 0 {
+// withdraw forgets the open questions that no longer need an answer.
+func (v *Visit) withdraw(moot func(*decision.Question) bool) {
+	v.Questions = slices.DeleteFunc(v.Questions, func(q *decision.Question) bool { return q.Answer == nil && moot(q) })
+}
+
+// withdrawMoot forgets the open questions whose cause has gone.
+func (v *Visit) withdrawMoot() {
+	if len(v.Open()) == 0 {
 		return
+	}
+	standing := v.standing()
+	v.withdraw(func(q *decision.Question) bool {
+		t := v.byUnit[q.Unit]
+		standing.Failed = t != nil && v.Failure(t) != ""
+		return !q.Stands(standing)
+	})
+}
+
+// standing is what the table of questions needs to know of the visit.
+func (v *Visit) standing() decision.Standing {
+	s := decision.Standing{
+		Untouched: !v.anyTrack(func(t *Track) bool { return t.Started || t.Worked() }),
+		Bolts:     v.Bolts(), Existing: v.Existing, Autonomy: v.Mode,
+		CheckUnknown: v.Policy.AskCheck, CheckFound: v.Policy.CheckFound,
+		RedBaseline: v.Policy.Check != "" && v.Baseline != nil && !v.Baseline.Green && !v.buildOnRed,
+		Answered:    v.answered,
+	}
+	if v.oneByOne() && !v.anyTrack((*Track).awaitsGate) {
+		s.BetweenBolts = v.anyTrack(func(t *Track) bool { return t.Approved }) && v.anyTrack(func(t *Track) bool { return !t.Over() })
+	}
+	return s
+}
+
+func (v *Visit) anyTrack(is func(*Track) bool) bool { return slices.ContainsFunc(v.Tracks, is) }
+
+func (v *Visit) answer(a Answered) error {
+	at := slices.IndexFunc(v.Questions, func(q *decision.Question) bool { return q.ID == a.ID && q.Answer == nil })
+	if at < 0 {
+		return notDue("%s is no open question", a.ID)
 	}
 	q := v.Questions[at]
 	q.Answer = &a.Answer
-	switch t := v.byUnit[q.Unit]; q.Topic {
-	case Autonomy:
-		v.Mode = map[string]string{"A": Autonomous, "B": Gated}[a.Choice]
-	case RedStart:
-		if v.goOnRed = a.Choice == "A"; !v.goOnRed {
-			v.Baseline = nil
-			v.baseline.Number++
-			v.awaitRepairs(nil)
-		}
-	case Failure:
-		v.settleFailure(t, a.Answer)
-	case Compose:
-		if a.Choice == "" {
-			v.revise(&Revised{Units: []string{""}, Feedback: a.Words})
-		}
-	case NoCheck:
+	v.answered = append(v.answered, q.Topic)
+	switch effect := q.Chosen(a.Answer).Effect; effect {
+	case decision.NotAllowed:
+		return notDue("%s has no option %q", a.ID, a.Choice)
+	case decision.GoAutonomous:
+		v.Mode = Autonomous
+	case decision.GateEveryBolt:
+		v.Mode = Gated
+	case decision.BuildOnRed:
+		v.buildOnRed = true
+	case decision.CheckBaselineAgain:
+		v.Baseline = nil
+		v.baseline.Number++
+		v.afterWait(nil)
+	case decision.UseProposedCheck, decision.UseOwnCheck, decision.UseNoCheck:
+		v.Policy.Check = cmp.Or(v.Policy.Check, q.Referee(a.Answer).Check)
+		v.Policy.AskCheck, v.Policy.CheckFound = false, false
+	case decision.ProposeAgain:
+		return v.revise(&Revised{Units: []string{q.Unit}, Feedback: a.Words})
+	case decision.TellEnsemble, decision.Retry, decision.SkipWork:
+		return v.answerForTrack(q, effect)
+	}
+	return nil
+}
+
+func (v *Visit) answerForTrack(q *decision.Question, effect decision.Effect) error {
+	t := v.byUnit[q.Unit]
+	switch {
+	case t == nil:
+		return notDue("the stage has no unit %q", q.Unit)
+	case effect == decision.Retry:
+		v.retry(t, q.Answer.Words)
+	case effect == decision.SkipWork:
+		v.skipFailed(t)
 	default:
-		t.Ensemble.Answer(q.Key, a.Answer)
+		t.Ensemble.Answer(q.Key, *q.Answer)
+	}
+	return nil
+}
+
+// retry gives a track its attempts back, and the person's words to whoever works next.
+func (v *Visit) retry(t *Track, words string) {
+	v.GuardFailures = 0
+	t.resetFailures()
+	for _, step := range t.Ensemble.Steps() {
+		try := t.tries[step.Agent]
+		try.Note = cmp.Or(words, try.Note)
+		t.tries[step.Agent] = try
+	}
+	v.afterWait(t)
+}
+
+func (v *Visit) skipFailed(t *Track) {
+	v.GuardFailures = 0
+	t.Skipped = "Skipped by the person after it failed. " + t.LastFailure()
+	switch {
+	case len(v.Tracks) == 1, t.Name == "" && !v.Bolts():
+		v.SkipReason = t.Skipped
+	case !v.Bolts():
+	case len(t.Merges) > 0:
+		t.Skipped = "Only its revision was skipped: the code that it merged before is part of this work. " + t.LastFailure()
+	default:
+		v.orphanDependants(t)
 	}
 }
 
-// settleFailure acts on "retry", "skip" or "stop". A workflow that stopped retries when it resumes.
-func (v *Visit) settleFailure(t *Track, a topology.Answer) {
-	if v.Repairs = 0; a.Choice != "B" {
-		t.resetFailures()
-		for _, step := range t.Ensemble.Steps() {
-			try := t.tries[step.Agent]
-			try.Note = cmp.Or(a.Words, try.Note)
-			t.tries[step.Agent] = try
-		}
-		v.awaitRepairs(t)
-		return
-	}
-	reason := "Skipped by the person after it failed. " + t.Failure(0)
-	if !v.Bolts() || len(v.Tracks) == 1 {
-		if t.Name == "" || len(v.Tracks) == 1 {
-			v.SkipReason = reason
-		}
-		t.Skipped = reason
-		return
-	}
-	if t.Skipped = reason; len(t.Merges) > 0 {
-		t.Skipped = "Only its revision was skipped: the code that it merged before is part of this work. " + t.Failure(0)
-		return
-	}
+func (v *Visit) orphanDependants(t *Track) {
 	for _, name := range swarm.Dependants(v.Units(), t.Name) {
 		if dependant := v.byUnit[name]; !dependant.Over() {
 			dependant.Skipped, dependant.orphaned = "It depends on "+t.Name+", which was skipped.", true
 		}
-	}
-}
-
-// AwaitsRetry reports whether a track has failed, and no conductor has taken it up again yet.
-func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.mended, t) }
-
-func (v *Visit) awaitRepairs(t *Track) {
-	if v.Source != "" {
-		v.mended = append(v.mended, t)
 	}
 }

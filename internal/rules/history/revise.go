@@ -1,65 +1,87 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/topology"
 )
 
-func (v *Visit) takeIn(t *Track, taken *TookIn) {
-	v.Landed, v.Tip = cmp.Or(taken.WorkingTree, v.Landed), cmp.Or(taken.Tip, v.Tip)
-	v.Basis, v.Unchecked = cmp.Or(taken.Source, v.Basis), v.Unchecked || taken.Commits
-	if taken.Repairs && len(v.mended) > 0 {
-		v.mended, v.Resumed = v.mended[1:], false
-	}
-	if taken.Track != nil && t != nil {
-		t.Base, t.Tree, t.Kept, t.passed = taken.Track.From, taken.Track.To, taken.Track.To, false
+// afterWait has the person's latest changes merged in before a track, or with nil the whole visit, goes on.
+func (v *Visit) afterWait(t *Track) {
+	if v.HasSource() {
+		v.waited = append(v.waited, t)
 	}
 }
 
-func (v *Visit) revise(r *Revised) {
-	if v.Gate != nil && !r.Guard {
-		v.Seen, v.Repairs = v.Shown, 0
+// AwaitsRetry reports whether a track has failed, and no conductor has taken it up again yet.
+func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.waited, t) }
+
+func (v *Visit) mergeIn(t *Track, m *MergedIn) {
+	v.Trees = v.With(m.Trees)
+	v.Unchecked = v.Unchecked || m.Commits
+	if m.AfterWait && len(v.waited) > 0 {
+		v.waited, v.Resumed = v.waited[1:], false
 	}
-	if v.Gate = nil; r.Guard {
-		v.Repairs++
+	if m.Work != nil && t != nil {
+		t.Work, t.Saved, t.passed = *m.Work, m.Work.To, false
 	}
+}
+
+func (v *Visit) revise(r *Revised) (err error) {
+	switch {
+	case r.Guard:
+		v.GuardFailures++
+	case v.Gate != nil:
+		v.Seen, v.GuardFailures = v.Shown, 0
+	}
+	v.Gate = nil
 	for i, unit := range r.Units {
-		t := v.byUnit[unit]
-		if t == nil {
-			continue
-		}
-		// Code that was skipped is still on the track's branch, where a person may have mended it.
-		if unmerged := t.Started && !t.Finished && t.Tree != t.Base; t.Over() {
-			if t.reopen(); unmerged && (i > 0 || r.Tree == "") {
-				t.Started = true
-				v.awaitRepairs(t)
-			}
-		}
-		t.resetFailures()
-		// The plan is about to change, and so is what a person would agree to.
-		v.withdraw(t, func(q *Question) bool { return q.Topic == topology.Consent })
-		t.Acting = ""
-		feedback := r.Feedback
-		if i == 0 && r.Tree != "" {
-			t.takesIn, t.handedTree, t.handedBase = r.TakesIn, r.Tree, v.Tip
-			feedback += "\n\nThe person's own edits conflict with this work. Keep what they meant." + t.meetConflicts(r.Conflicts, r.Unmarked, "the person")
-		}
-		switch {
-		case r.Kind != "":
-			t.Ensemble.Repeat(r.Kind, r.Agent, r.Feedback)
-		case t.Steps > 0 || t.Adopted:
-			t.Ensemble.Revise(feedback)
+		if t := v.byUnit[unit]; t != nil {
+			v.sendBack(t, r, i == 0 && r.Merged != "")
+		} else {
+			err = notDue("the stage has no unit %q", unit)
 		}
 	}
-	for revived := true; revived; {
-		revived = false
-		for _, t := range v.Tracks {
-			if t.orphaned && !slices.ContainsFunc(t.needs, (*Track).missing) {
-				t.reopen()
-				revived = true
-			}
+	v.reviveOrphans()
+	return err
+}
+
+// sendBack starts one track's revision. With resolves, that includes the conflicts with the person's own edits.
+func (v *Visit) sendBack(t *Track, r *Revised, resolves bool) {
+	if t.Over() {
+		unmerged := t.Started && !t.Finished && t.Changed()
+		t.reopen()
+		// Code that was skipped is still on the track's branch, where a person may have repaired it.
+		if unmerged && !resolves {
+			t.Started = true
+			v.afterWait(t)
+		}
+	}
+	t.resetFailures()
+	// The plan is about to change, and so is what a person would agree to.
+	v.withdraw(func(q *decision.Question) bool { return q.Unit == t.Name && q.Topic == topology.Consent })
+	t.Acting = ""
+	feedback := r.Feedback
+	if resolves {
+		t.checkout, t.nextStart = r.Checkout, code.Change{From: v.Tip, To: r.Merged}
+		feedback += "\n\nThe person's own edits conflict with this work. Keep what they meant." + t.meetConflicts(r.Conflicts, "the person")
+	}
+	switch {
+	case r.Kind != "":
+		t.Ensemble.Repeat(r.Kind, r.Agent, r.Feedback)
+	case t.Worked():
+		t.Ensemble.Revise(feedback)
+	}
+}
+
+// reviveOrphans reopens the Bolts that were skipped only for want of one that is now being built after all.
+func (v *Visit) reviveOrphans() {
+	// A track stands before its dependants, so one pass reaches them all.
+	for _, t := range v.Tracks {
+		if t.orphaned && !slices.ContainsFunc(t.needs, (*Track).missing) {
+			t.reopen()
 		}
 	}
 }

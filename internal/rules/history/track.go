@@ -2,22 +2,13 @@ package history
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/sensor"
 	"github.com/conductor/conductor/topology"
-)
-
-// The seats of jobs that no agent runs.
-const (
-	CheckSeat    = "(check)"
-	BaselineSeat = "(baseline)"
-	SensorSeat   = "(sensors)"
 )
 
 // Track is the progress of one unit through a stage.
@@ -36,18 +27,18 @@ type Track struct {
 	Taken           []Taken
 	// Level is the unit's depth in the graph, from 1.
 	Level int
-	// Acted is true once an act has been sent, whatever became of it.
+	// Acting is the key of an act that is under way. Acted is true once one has been sent, whatever became of it.
+	Acting   string
 	Acted    bool
 	Summary  string
 	Dropped  []string
 	Edits    []edits.Edit
 	Readings []sensor.Reading
-	Acting   string
 
-	// Tree is the track's source, and Base the tip that it was made from.
-	Base, Tree string
-	// Kept is the source that was last put on the track's own branch.
-	Kept   string
+	// Work leads from the tip that the track last met to the track's own source.
+	Work code.Change
+	// Saved is the source that was last put on the track's own branch.
+	Saved  code.Tree
 	Check  *Checked
 	Flaky  bool
 	Merges []Finished
@@ -58,36 +49,24 @@ type Track struct {
 	// RoundTwo holds each objector's report from the second round.
 	RoundTwo map[string]topology.Report
 
-	needs      []*Track
-	tries      map[string]Attempt
-	failure    string // Set when only a person can move the track on.
-	setbacks   int    // Red checks and conflicts since a person last spoke.
-	setback    string
-	checks     int
-	current    bool // The source has met the tip since its last edit.
-	passed     bool // The source has passed the check since its last edit.
-	sensed     bool
-	queued     int
-	orphaned   bool // It is skipped only because a dependency is.
-	takesIn    string
-	handedTree string
-	handedBase string
-}
-
-// Merge is a change from one tree to another.
-type Merge struct{ From, To string }
-
-// Attempt counts one seat's failures at its current step.
-type Attempt struct {
-	Number, Spent int
-	Reason, Note  string
+	failures
+	needs    []*Track
+	checks   int
+	current  bool // The source has met the tip since its last edit.
+	passed   bool // The source has passed the check since its last edit.
+	sensed   bool
+	queued   int  // When it joined the merge queue, or zero.
+	orphaned bool // It is skipped only because a dependency is.
+	// A revision that resolves conflicts with the person's edits starts from nextStart, which holds their checkout.
+	nextStart code.Change
+	checkout  code.Tree
 }
 
 func newTrack(b *Begun, plan *TrackPlan) *Track {
 	cast := b.Cast
 	cast.Unit = plan.Name
-	t := &Track{TrackPlan: *plan, Ensemble: topology.Start(cast), tries: map[string]Attempt{}, RoundTwo: map[string]topology.Report{}}
-	t.Files = map[string]string{}
+	t := &Track{TrackPlan: *plan, Ensemble: topology.Start(cast), RoundTwo: map[string]topology.Report{}}
+	t.tries, t.Files = map[string]Attempt{}, map[string]string{}
 	maps.Copy(t.Files, plan.Files)
 	if plan.Adopted {
 		t.Ensemble, t.sensed = topology.Adopt(cast, plan.Review), true
@@ -108,133 +87,89 @@ func (t *Track) Idle() bool { return t.Skipped == noArtifacts }
 // Over reports whether the track needs no more work.
 func (t *Track) Over() bool { return t.Finished || t.Skipped != "" }
 
+// Worked reports whether there is anything to revise.
+func (t *Track) Worked() bool { return t.Steps > 0 || t.Adopted }
+
+// Changed reports whether the track has source of its own.
+func (t *Track) Changed() bool { return !t.Work.Empty() }
+
+func (t *Track) underWay() bool { return t.Started && !t.Over() }
+
+func (t *Track) awaitsGate() bool { return t.Finished && !t.Approved }
+
+func (t *Track) canStart() bool {
+	return !t.Started && !t.Over() && !slices.ContainsFunc(t.needs, func(need *Track) bool { return !need.Over() })
+}
+
 // missing reports whether the unit was skipped with none of its code merged.
 func (t *Track) missing() bool { return t.Skipped != "" && len(t.Merges) == 0 }
 
 // Paths returns the files that the lead may write, those that it owes first.
-func (t *Track) Paths() []string {
-	paths := slices.Concat(t.Owed, t.Optional)
+func (p *TrackPlan) Paths() []string {
+	paths := slices.Concat(p.Owed, p.Optional)
 	for i, name := range paths {
-		paths[i] = t.Dir + "/" + name
+		paths[i] = p.Dir + "/" + name
 	}
 	return paths
 }
 
+// OwedPaths returns the files that the lead must write.
+func (p *TrackPlan) OwedPaths() []string { return p.Paths()[:len(p.Owed)] }
+
 // Contribution is the path of a support's file.
 func (t *Track) Contribution(agent string) string { return t.Dir + "/contributions/" + agent + ".md" }
 
-// Failure says why the track waits for a person, or is empty.
-func (t *Track) Failure(retries int) string {
-	if t.failure != "" {
-		return t.failure
-	}
-	if t.setbacks > retries {
-		return fmt.Sprintf("It was still not fit to merge after %s. %s", text.Count(t.setbacks, "attempt"), t.setback)
-	}
-	worst := ""
-	for seat, try := range t.tries {
-		if try.Spent > retries && (worst == "" || seat < worst) {
-			worst = seat
-		}
-	}
-	if worst == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s failed %s. The last time: %s", worst, text.Count(t.tries[worst].Spent, "time"), t.tries[worst].Reason)
+func (t *Track) start(tip code.Tree) {
+	t.Started = true
+	t.Work = cmp.Or(t.nextStart, code.Change{From: tip, To: tip})
+	t.nextStart = code.Change{}
 }
 
 func (t *Track) reopen() {
-	t.Started, t.Finished, t.Approved, t.Skipped, t.queued, t.orphaned = false, false, false, "", 0, false
+	t.Started, t.Finished, t.Approved = false, false, false
+	t.Skipped, t.queued, t.orphaned = "", 0, false
 }
 
-func (t *Track) resetFailures() {
-	t.failure, t.setbacks, t.Halted = "", 0, false
-	for seat, try := range t.tries {
-		try.Spent = 0
-		t.tries[seat] = try
+// save takes the source that an agent has left, if it left any.
+func (t *Track) save(tree code.Tree) {
+	if tree != "" {
+		t.Work.To, t.Saved = tree, tree
 	}
 }
 
-func (t *Track) accept(a *Accepted) {
-	t.Ensemble.Apply(a.Outcome)
-	t.Steps, t.Taken = t.Steps+1, append(t.Taken, Taken{a.Kind, a.Agent})
+func (t *Track) accept(a *Accepted) (err error) {
+	if !t.Ensemble.Apply(a.Outcome) {
+		err = notDue("no %s by %s was due", a.Kind, a.Agent)
+	}
+	t.Steps++
+	t.Taken = append(t.Taken, Taken{a.Kind, a.Agent})
 	delete(t.tries, a.Agent)
 	maps.Copy(t.Files, a.Files)
 	t.Edits = append(t.Edits, a.Edits...)
 	t.Dropped = append(t.Dropped, a.Dropped...)
-	if a.Kind == topology.Review {
+	switch a.Kind {
+	case topology.Review:
 		t.Reviews++
-	}
-	if a.Kind == topology.Reconsider {
+	case topology.Reconsider:
 		t.RoundTwo[a.Agent] = a.Report
-	}
-	if !a.Kind.WritesArtifacts() {
-		return
-	}
-	if t.Conflicts = nil; a.Reads != nil {
-		t.Reads = a.Reads
-	}
-	if a.Kind == topology.Draft || a.Kind == topology.Revise {
+	case topology.Draft, topology.Revise:
 		t.Attempts++
 	}
-	t.Tree, t.Kept, t.Summary = cmp.Or(a.Tree, t.Tree), cmp.Or(a.Tree, t.Kept), cmp.Or(a.Report.Summary, t.Summary)
-	t.current, t.passed, t.sensed, t.queued, t.Acting = false, false, false, 0, ""
+	if a.Kind.WritesArtifacts() {
+		t.acceptEdit(a)
+	}
+	return err
 }
 
-func (t *Track) fail(f *Failed) {
-	try := t.tries[f.Seat]
-	try.Number, try.Reason, try.Note = try.Number+1, f.Reason, cmp.Or(f.Note, try.Note)
-	switch {
-	case t.Acting != "":
-		t.Acting = ""
-		t.Ensemble.AskConsent()
-	case f.Seat == SensorSeat:
-		t.sensed = f.Severity != Free
-	case f.Severity == Final:
-		t.failure, t.Tree, t.Kept = f.Reason, cmp.Or(f.Tree, t.Tree), cmp.Or(f.Tree, t.Kept)
-	case f.Severity == Retried:
-		try.Spent++
+// acceptEdit takes a step that has changed the work, which must therefore be checked afresh.
+func (t *Track) acceptEdit(a *Accepted) {
+	if a.Reads != nil {
+		t.Reads = a.Reads
 	}
-	t.tries[f.Seat] = try
-}
-
-func (t *Track) rebase(r *Rebased) {
-	t.Base, t.Tree, t.current = r.Base, r.Tree, true
-	if how := t.meetConflicts(r.Conflicts, r.Unmarked, "you"); how != "" {
-		t.sendBack("Your source conflicts with work that merged first." + how)
-	}
-}
-
-// meetConflicts returns what the lead is told about them. Unmarked files stand as the one that is named left them.
-func (t *Track) meetConflicts(marked, unmarked []string, leftBy string) (how string) {
-	t.Conflicts, t.Contested = marked, append(t.Contested, unmarked...)
-	if len(marked) > 0 {
-		how += "\nThese files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " + strings.Join(marked, "\n- ")
-	}
-	if len(unmarked) > 0 {
-		how += "\nMarkers cannot show the conflict in these files, since they are binary, or one side deleted or moved them. They stand as " + leftBy +
-			" left them, and the commit HEAD~1 has the other side; make each serve both:\n- " + strings.Join(unmarked, "\n- ")
-	}
-	return how
-}
-
-func (t *Track) check(c *Checked) {
-	t.Check, t.Flaky, t.passed = c, t.Flaky || c.Flaky, c.Green
-	t.checks++
-	delete(t.tries, CheckSeat)
-	switch {
-	case len(c.Protected) > 0:
-		t.Tree = c.Restored
-		t.failure = "It changed protected files: " + strings.Join(c.Protected, ", ") + "."
-		t.sendBack(t.failure + " They have been restored. Make the check pass without changing them.")
-	case !c.Green:
-		t.sendBack(fmt.Sprintf("The check `%s` failed:\n%s", c.Command, c.Output))
-	}
-}
-
-func (t *Track) sendBack(why string) {
-	t.setbacks, t.setback, t.passed, t.queued = t.setbacks+1, why, false, 0
-	t.Ensemble.Revise(why)
+	t.save(a.Tree)
+	t.Summary = cmp.Or(a.Report.Summary, t.Summary)
+	t.Conflicts, t.Acting = nil, ""
+	t.current, t.passed, t.sensed, t.queued = false, false, false, 0
 }
 
 func (t *Track) sense(s *Sensed) {

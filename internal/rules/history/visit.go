@@ -2,10 +2,14 @@ package history
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/learning"
+	"github.com/conductor/conductor/topology"
 )
 
 // The modes of Construction.
@@ -13,6 +17,9 @@ const (
 	Autonomous = "autonomous"
 	Gated      = "gated"
 )
+
+// AutonomyField is where the state file holds the mode.
+const AutonomyField = "Construction Autonomy Mode"
 
 // Visit is one pass through a stage: the fold of its facts.
 type Visit struct {
@@ -22,20 +29,22 @@ type Visit struct {
 	Entered Entered
 	// Begun is nil until the conductor first works on the stage.
 	*Begun
+	// Configured is false until a policy has been recorded.
+	Configured bool
+	Policy     Policy
 	// Tracks are in the order in which they should start.
 	Tracks    []*Track
-	Questions []*Question
+	Questions []*decision.Question
 	Learnings []learning.Candidate
-	// Tip is the source with every finished track in it, and Landed the tree that the working tree last matched.
-	Tip, Landed string
-	// Basis is the tip without the work that waits for approval.
-	Basis string
+
+	Trees
 	// Unchecked is true from a person's commits until a merge that was checked with them.
 	Unchecked bool
-	// Resumed is true from the end of an amendment until its code has been taken in.
+	// Resumed is true from the end of an amendment until its code has been merged in.
 	Resumed bool
 	// Landings are the changes that this visit's gates have made to the working tree.
-	Landings []Merge
+	Landings []code.Change
+
 	// Mode is Autonomous, Gated or, until a person has chosen, empty.
 	Mode     string
 	Baseline *Checked
@@ -45,98 +54,133 @@ type Visit struct {
 	Shown, Seen map[string]string
 	// SkipReason is set once the stage is to be skipped as a whole.
 	SkipReason string
-	// Repairs counts the times in a row that a guard has sent work back.
-	Repairs int
+	// GuardFailures counts the times in a row that a guard has sent work back.
+	GuardFailures int
 	// Swarming is true from the start of the first autonomous Bolt until the gate.
 	Swarming bool
+	// Overlapped is true if two clones have recorded work that does not fit together.
+	Overlapped bool
 
-	byUnit   map[string]*Track
-	baseline Attempt
-	goOnRed  bool
-	mended   []*Track        // Those whose failure a person may have mended. Nil stands for the whole visit.
-	clock    int             // Counts facts, to order the merge queue.
-	reds     map[string]bool // Trees that failed the check.
+	byUnit     map[string]*Track
+	baseline   Attempt
+	buildOnRed bool
+	answered   []topology.Topic
+	// waited are the tracks that get the person's latest changes before they go on. Nil stands for the whole visit.
+	waited []*Track
+	clock  int                // Counts facts, to order the merge queue.
+	reds   map[code.Tree]bool // Trees that failed the check.
 }
 
 // Track returns the track of a unit, or nil.
 func (v *Visit) Track(unit string) *Track { return v.byUnit[unit] }
 
 // Bolts reports whether the tracks are Bolts.
-func (v *Visit) Bolts() bool { return v.PerUnit && v.MustChange }
+func (b *Begun) Bolts() bool { return b.PerUnit && b.MustChange }
 
-// Apply folds in the next fact.
-func (v *Visit) Apply(f Fact) {
+// HasSource reports whether the agents see the project's source, which those of a convened ensemble do not.
+func (b *Begun) HasSource() bool { return b.StartingTrees.Approved != "" }
+
+// Apply folds in the next fact. After [ErrNotDue] the visit has taken from the fact what it could, and can go on.
+// Any other error is a fact that this release cannot understand, and that has changed nothing.
+func (v *Visit) Apply(f Fact) error {
+	if err := f.validate(); err != nil {
+		return err
+	}
 	v.clock++
+	err := v.apply(f)
+	if v.Configured {
+		v.withdrawMoot() // With no policy on record, nothing can be known to be moot.
+	}
+	return err
+}
+
+func (v *Visit) apply(f Fact) error {
 	switch {
 	case f.Entered != nil && f.Entered.How == Resume:
-		if v.Gate = nil; v.Begun != nil {
-			v.Resumed = true
-			v.awaitRepairs(nil)
-		}
+		v.resume()
 	case f.Entered != nil:
 		v.Entered = *f.Entered
 	case f.Begun != nil:
 		v.begin(f.Begun)
 	case v.Begun == nil:
+		return notDue("the stage has not begun")
+	case f.Configured != nil:
+		v.configure(*f.Configured)
 	case f.Replanned != nil:
 		v.replan(f.Replanned)
 	case f.Asked != nil:
 		v.Questions = append(v.Questions, new(*f.Asked))
 	case f.Answered != nil:
-		v.answer(*f.Answered)
+		return v.answer(*f.Answered)
 	case f.Checked != nil && f.Checked.Baseline:
 		v.Baseline = f.Checked
-	case f.Failed != nil && f.Failed.Seat == BaselineSeat:
-		v.baseline.Number++
-		if f.Failed.Severity != Free {
-			v.Baseline = &Checked{Output: f.Failed.Reason}
-		}
-	case f.TookIn != nil:
-		v.takeIn(v.byUnit[f.Unit], f.TookIn)
+	case f.Failed != nil && f.Failed.Actor == BaselineActor:
+		v.failBaseline(f.Failed)
+	case f.MergedIn != nil:
+		v.mergeIn(v.byUnit[f.Unit], f.MergedIn)
 	case f.Revised != nil:
-		v.revise(f.Revised)
+		return v.revise(f.Revised)
 	case f.Opened != nil:
 		v.open(f.Opened)
 	case f.Approved != nil:
 		v.approve(f.Approved)
-	case v.byUnit[f.Unit] != nil:
-		v.applyToTrack(v.byUnit[f.Unit], f)
+	case v.byUnit[f.Unit] == nil:
+		return notDue("the stage has no unit %q", f.Unit)
+	default:
+		return v.applyToTrack(v.byUnit[f.Unit], f)
 	}
+	return nil
 }
 
 func (v *Visit) begin(b *Begun) {
-	v.Begun, v.Tip, v.Basis, v.Landed, v.Mode = b, b.Source, b.Source, b.WorkingTree, b.Autonomy
-	v.byUnit, v.reds, v.Seen, v.Tracks = map[string]*Track{}, map[string]bool{}, map[string]string{}, nil
+	v.Begun, v.Trees, v.Mode = b, b.Trees(), b.Autonomy
+	v.byUnit, v.reds, v.Seen = map[string]*Track{}, map[code.Tree]bool{}, map[string]string{}
+	amending := v.Entered.How == Amend
 	for _, plan := range b.Plans {
 		v.byUnit[plan.Name] = newTrack(b, plan)
 		v.byUnit[plan.Name].inherit(v.Entered.Legacies[plan.Name])
-		if v.Entered.How == Amend {
+		if amending {
 			maps.Copy(v.Seen, plan.Files)
 		}
 	}
 	v.link()
+	if b.FirstPolicy != nil {
+		v.configure(*b.FirstPolicy)
+	}
 	if b.AtGate {
 		v.open(&Opened{})
 	}
-	if v.Entered.How != Amend {
-		return
-	}
 	for _, t := range v.Tracks {
-		if t.Adopted && (len(v.Entered.Units) == 0 || slices.Contains(v.Entered.Units, t.Name)) {
+		named := len(v.Entered.Units) == 0 || slices.Contains(v.Entered.Units, t.Name)
+		if amending && t.Adopted && named {
 			t.reopen()
 			t.Ensemble.Revise(v.Entered.Feedback)
 		}
 	}
 }
 
-func (v *Visit) applyToTrack(t *Track, f Fact) {
+func (v *Visit) resume() {
+	v.Gate = nil
+	if v.Begun != nil {
+		v.Resumed = true
+		v.afterWait(nil)
+	}
+}
+
+func (v *Visit) failBaseline(f *Failed) {
+	v.baseline.Number++
+	if f.Severity != Free {
+		v.Baseline = &Checked{Output: f.Reason}
+	}
+}
+
+func (v *Visit) applyToTrack(t *Track, f Fact) (err error) {
 	switch {
 	case f.Started:
 		v.Swarming = v.Mode == Autonomous
-		t.Started, t.Base, t.Tree = true, v.Tip, cmp.Or(t.handedTree, v.Tip)
-		t.Base, t.handedTree, t.handedBase = cmp.Or(t.handedBase, t.Base), "", ""
+		t.start(v.Tip)
 	case f.Accepted != nil:
-		v.accept(t, f.Accepted)
+		err = v.accept(t, f.Accepted)
 	case f.Failed != nil:
 		t.fail(f.Failed)
 	case f.Deferred != "":
@@ -146,10 +190,7 @@ func (v *Visit) applyToTrack(t *Track, f Fact) {
 	case f.Rebased != nil:
 		t.rebase(f.Rebased)
 	case f.Checked != nil:
-		checked := *f.Checked
-		checked.Flaky = checked.Flaky || checked.Green && v.reds[checked.Tree]
-		v.reds[checked.Tree] = !checked.Green
-		t.check(&checked)
+		v.check(t, *f.Checked)
 	case f.Sensed != nil:
 		t.sense(f.Sensed)
 	case f.Restored != nil:
@@ -157,34 +198,47 @@ func (v *Visit) applyToTrack(t *Track, f Fact) {
 	case f.Halted:
 		t.Halted = true
 	case f.Finished != nil:
-		t.Finished = true
-		if t.Tree != t.Base {
-			v.Tip, v.Landed, v.Unchecked = t.Tree, cmp.Or(t.takesIn, v.Landed), false
-			t.Merges, t.takesIn = append(t.Merges, *f.Finished), ""
-		}
+		v.finish(t, *f.Finished)
+	default:
+		return errors.New("it says nothing that this release knows")
 	}
 	if t.Ensemble.Done() && t.queued == 0 {
 		t.queued = v.clock
 	}
+	return err
 }
 
-func (v *Visit) accept(t *Track, a *Accepted) {
-	t.accept(a)
-	t.current = t.current || t.Base == v.Tip
-	for _, proposed := range a.Report.Learnings {
-		v.Learnings = learning.Offer(v.Learnings, a.Agent, proposed)
+func (v *Visit) accept(t *Track, a *Accepted) error {
+	err := t.accept(a)
+	t.current = t.current || t.Work.From == v.Tip
+	v.Learnings = learning.Add(v.Learnings, a.Agent, a.Report.Learnings)
+	if a.Report.Skip != "" {
+		t.Skipped = a.Report.Skip
+		if !slices.ContainsFunc(v.Tracks, func(other *Track) bool { return other.Skipped == "" }) {
+			v.SkipReason = a.Report.Skip
+		}
 	}
-	if a.Report.Skip == "" {
-		return
-	}
-	t.Skipped = a.Report.Skip
-	if !slices.ContainsFunc(v.Tracks, func(other *Track) bool { return other.Skipped == "" && !other.Idle() }) {
-		v.SkipReason = a.Report.Skip
+	return err
+}
+
+func (v *Visit) check(t *Track, checked Checked) {
+	checked.Flaky = checked.Flaky || checked.Green && v.reds[checked.Tree]
+	v.reds[checked.Tree] = !checked.Green
+	t.check(&checked)
+}
+
+func (v *Visit) finish(t *Track, finished Finished) {
+	t.Finished = true
+	if t.Changed() {
+		v.Tip, v.Unchecked = t.Work.To, false
+		v.Checkout = cmp.Or(t.checkout, v.Checkout)
+		t.Merges, t.checkout = append(t.Merges, finished), ""
 	}
 }
 
 func (v *Visit) open(o *Opened) {
-	v.Gate, v.Repairs, v.Swarming, v.Shown = o, 0, false, map[string]string{}
+	v.Gate, v.GuardFailures, v.Swarming = o, 0, false
+	v.Shown = map[string]string{}
 	for _, t := range v.Tracks {
 		maps.Copy(v.Shown, t.Files)
 	}
@@ -195,10 +249,12 @@ func (v *Visit) approve(a *Approved) {
 	for _, t := range v.Tracks {
 		t.Approved = t.Finished
 	}
-	if a.Landed && v.Landed != v.Tip {
-		v.Landed, v.Landings = v.Tip, append(v.Landings, Merge{v.Landed, v.Tip})
+	if landing := v.Landing(); a.Landed && !landing.Empty() {
+		v.Landings = append(v.Landings, landing)
+		v.Checkout = v.Tip
 	}
-	v.Gate, v.Seen, v.Basis, v.Unchecked = nil, v.Shown, v.Tip, false
+	v.Approved, v.Unchecked = v.Tip, false
+	v.Gate, v.Seen = nil, v.Shown
 }
 
 // Covered returns the tracks that a gate decides on: one Bolt, or all.
@@ -218,4 +274,9 @@ func (v *Visit) Left() []string {
 		}
 	}
 	return left
+}
+
+// Acting reports whether a plan is being carried out.
+func (v *Visit) Acting() bool {
+	return slices.ContainsFunc(v.Tracks, func(t *Track) bool { return t.Acting != "" })
 }

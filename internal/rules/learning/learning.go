@@ -22,18 +22,22 @@ type Candidate struct {
 // Headings are the sections of a rule file.
 var Headings = []string{"Way of Working", "Walking Skeleton", "Testing Posture", "Deployment", "Code Style", "Forbidden", "Mandated", "Corrections"}
 
-// Offer adds a learning to the candidates, unless one says the same.
-func Offer(candidates []Candidate, agent string, l topology.Learning) []Candidate {
-	l.Text = text.Squeeze(l.Text)
-	if l.Text == "" || slices.ContainsFunc(candidates, func(c Candidate) bool { return strings.EqualFold(c.Text, l.Text) }) {
-		return candidates
+// Add returns the candidates with an agent's learnings, but for those that one says already.
+func Add(candidates []Candidate, agent string, learnings []topology.Learning) []Candidate {
+	candidates = slices.Clip(candidates)
+	for _, l := range learnings {
+		l.Text = text.Squeeze(l.Text)
+		known := slices.ContainsFunc(candidates, func(c Candidate) bool { return strings.EqualFold(c.Text, l.Text) })
+		if l.Text != "" && !known {
+			candidates = append(candidates, Candidate{ID: fmt.Sprintf("c%d", len(candidates)+1), Agent: agent, Learning: l})
+		}
 	}
-	return append(candidates, Candidate{ID: fmt.Sprintf("c%d", len(candidates)+1), Agent: agent, Learning: l})
+	return candidates
 }
 
-// Blank is a rule file with no rules.
-func Blank(title string) string {
-	return "# " + title + "\n\n## " + strings.Join(Headings, "\n\n## ") + "\n"
+// Blank is an owner's rule file with no rules.
+func Blank(owner string) string {
+	return "# Rules of the " + owner + "\n\n## " + strings.Join(Headings, "\n\n## ") + "\n"
 }
 
 // Note adds a candidate to a stage's memory.md.

@@ -10,6 +10,17 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 )
 
+// The built-in sensors. The last two are the project's own tools, which a worker runs.
+const (
+	RequiredSectionsID = "required-sections"
+	UpstreamCoverageID = "upstream-coverage"
+	LinterID           = "linter"
+	TypeCheckID        = "type-check"
+)
+
+// ReadsSource reports whether a built-in sensor looks at code.
+func ReadsSource(id string) bool { return id == LinterID || id == TypeCheckID }
+
 // Reading is what one sensor found. No findings is a pass.
 type Reading struct {
 	Sensor   string   `json:"sensor"`
@@ -19,7 +30,7 @@ type Reading struct {
 
 // RequiredSections asks for every heading of the team's template or, without one, for two sections.
 func RequiredSections(file, artifact, template string) Reading {
-	reading := Reading{Sensor: "required-sections", Path: file}
+	reading := Reading{Sensor: RequiredSectionsID, Path: file}
 	has := headings(artifact)
 	if template == "" && len(has) < 2 {
 		reading.Findings = []string{fmt.Sprintf("It has %s; at least two are expected.", text.Count(len(has), "## heading"))}
@@ -47,7 +58,7 @@ func headings(markdown string) []string {
 
 // UpstreamCoverage asks that a stage's artifacts together mention each input, by slug, file name or folder.
 func UpstreamCoverage(dir, artifacts string, inputs []string) Reading {
-	reading := Reading{Sensor: "upstream-coverage", Path: dir}
+	reading := Reading{Sensor: UpstreamCoverageID, Path: dir}
 	artifacts = strings.ToLower(artifacts)
 	for _, input := range inputs {
 		name := strings.ToLower(path.Base(input))
@@ -56,6 +67,6 @@ func UpstreamCoverage(dir, artifacts string, inputs []string) Reading {
 			reading.Findings = append(reading.Findings, "No artifact mentions the input "+name+".")
 		}
 	}
-	reading.Findings = slices.Compact(slices.Sorted(slices.Values(reading.Findings)))
+	reading.Findings = text.SortedSet(reading.Findings)
 	return reading
 }

@@ -2,6 +2,7 @@
 package swarm
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,6 +17,11 @@ import (
 
 // MaxUnits is the largest graph that is accepted.
 const MaxUnits = 2000
+
+const (
+	maxNameLetters = 64
+	maxNameBytes   = 120
+)
 
 // Unit is one unit of work.
 type Unit struct {
@@ -59,8 +65,9 @@ func check(units []Unit) error {
 		key := strings.ToLower(u.Name)
 		units[i].Kind = strings.ToLower(u.Kind)
 		switch {
-		case !unitName.MatchString(u.Name) || utf8.RuneCountInString(u.Name) > 64 || strings.Contains(key, "..") || strings.HasSuffix(key, ".") || strings.HasSuffix(key, ".lock") || len(key) > 120:
-			return fmt.Errorf("the unit name %q is unfit for a folder or a git ref; use up to 64 letters, digits and hyphens", text.Clip(u.Name, 80))
+		case !fitName(u.Name):
+			return fmt.Errorf("the unit name %q is unfit for a folder or a git ref; use up to %d letters, digits and hyphens",
+				text.Clip(u.Name, 80), maxNameLetters)
 		case names[key] != "":
 			return fmt.Errorf("the unit %s is a duplicate; give each unit its own name", u.Name)
 		case u.Kind != "" && !slices.Contains(kinds, units[i].Kind):
@@ -70,7 +77,31 @@ func check(units []Unit) error {
 	}
 	for _, u := range units {
 		for i, dependency := range u.DependsOn {
-			if u.DependsOn[i] = names[strings.ToLower(dependency)]; u.DependsOn[i] == "" {
+			u.DependsOn[i] = cmp.Or(names[strings.ToLower(dependency)], dependency)
+		}
+	}
+	return CheckDependencies(units)
+}
+
+func fitName(name string) bool {
+	lower := strings.ToLower(name)
+	short := utf8.RuneCountInString(name) <= maxNameLetters && len(lower) <= maxNameBytes
+	fitForRef := !strings.Contains(name, "..") && !strings.HasSuffix(name, ".") && !strings.HasSuffix(lower, ".lock")
+	return short && fitForRef && unitName.MatchString(name)
+}
+
+// CheckDependencies returns an error unless there is an order in which the units can run.
+func CheckDependencies(units []Unit) error {
+	known := map[string]bool{}
+	for _, u := range units {
+		if known[u.Name] {
+			return fmt.Errorf("the unit %s is a duplicate; give each unit its own name", u.Name)
+		}
+		known[u.Name] = true
+	}
+	for _, u := range units {
+		for _, dependency := range u.DependsOn {
+			if !known[dependency] {
 				return fmt.Errorf("the unit %s depends on the unknown unit %q; add it, or remove the dependency", u.Name, dependency)
 			}
 		}
@@ -115,8 +146,10 @@ var skeletonLine = regexp.MustCompile(`(?im)^[\s>*_#+-]*walking skeleton[\s*_]*[
 // Skeleton picks the first Bolt: the unit on the bolt plan's "Walking skeleton:" line, or else the first with no dependency.
 func Skeleton(units []Unit, boltPlan []byte) string {
 	if match := skeletonLine.FindStringSubmatch(text.Decode(boltPlan)); match != nil {
-		for word := range strings.FieldsFuncSeq(match[1], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`*,;:()（）\"'", r) }) {
-			if at := slices.IndexFunc(units, func(u Unit) bool { return strings.EqualFold(u.Name, strings.TrimRight(word, ".")) }); at >= 0 {
+		separates := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`*,;:()（）\"'", r) }
+		for word := range strings.FieldsFuncSeq(match[1], separates) {
+			word = strings.TrimRight(word, ".")
+			if at := slices.IndexFunc(units, func(u Unit) bool { return strings.EqualFold(u.Name, word) }); at >= 0 {
 				return units[at].Name
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -51,12 +53,12 @@ func (a *app) convene() *cobra.Command {
 }
 
 func (a *app) showOutcome(r *record.Record) error {
-	row, _ := r.State.Row(engine.ConveneStage)
+	row, _ := r.State.Row(lifecycle.ConveneStage)
 	visit, err := r.Visit(row.Slug)
 	if err != nil {
 		return err
 	}
-	outcome := status.GateOf(r, row, visit)
+	outcome := gate.Of(r.Snapshot(), row, visit).Summary()
 	a.out.Heading("Result")
 	for _, file := range outcome.Artifacts {
 		content, _ := r.Read(file)

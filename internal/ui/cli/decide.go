@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -14,13 +15,13 @@ import (
 // move makes one move, and says where that leaves the workflow.
 func (a *app) move(done string, do func(*engine.Engine) error) error {
 	return a.withEngine(func(e *engine.Engine) error {
-		before, _ := e.Status() // A jump works even where the status cannot be read.
+		before, _ := status.Read(e) // A jump works even where the status cannot be read.
 		if err := do(e); err != nil {
 			return err
 		}
 		a.out.Line(terminal.Green, done)
 		// The move is recorded, so nothing that follows may make the command fail.
-		if after, err := e.Status(); err == nil {
+		if after, err := status.Read(e); err == nil {
 			a.showMove(e, before, after)
 		}
 		return nil
@@ -89,7 +90,7 @@ func (a *app) answer() *cobra.Command {
 				id, words, paired := strings.Cut(arg, "=")
 				id = strings.ToUpper(strings.TrimSpace(id))
 				if _, twice := typed[id]; !paired || twice {
-					return engine.Misuse("%q is no answer, or a second one; write each once, as Q1=A or Q1=\"your own words\"", arg)
+					return refusal.Misuse("%q is no answer, or a second one; write each once, as Q1=A or Q1=\"your own words\"", arg)
 				}
 				typed[id] = words
 			}

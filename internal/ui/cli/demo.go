@@ -11,7 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/status"
-	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/ui/demo"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
@@ -76,7 +76,7 @@ func (a *app) scriptedPerson(e *engine.Engine) driver.Attend {
 		case s.Gate != nil:
 			a.out.Line(terminal.Yellow, "\n[scripted person] approves.\n")
 			return true, e.Approve(engine.Decision{Person: script, Gate: s.Gate.ID, Words: "Approved by the demo's script"})
-		case len(s.Questions) == 0 || s.Questions[0].Topic == history.Failure:
+		case len(s.Questions) == 0 || s.Questions[0].Topic == decision.Failure:
 			return false, nil
 		}
 		a.out.Line(terminal.Yellow, "\n[scripted person] answers A.\n")

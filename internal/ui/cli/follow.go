@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
@@ -19,7 +20,7 @@ import (
 func (a *app) checkServed(f *runFlags) error {
 	names := []string{"harness", "workers", "sequential", "listen", "nats"}
 	if at := slices.IndexFunc(names, f.set.Changed); at >= 0 && driver.Served(a.project) {
-		return engine.Refuse("`conductor serve` runs this project's intents, with its own settings; leave out --%s, or stop it first", names[at])
+		return refusal.New("`conductor serve` runs this project's intents, with its own settings; leave out --%s, or stop it first", names[at])
 	}
 	return nil
 }
@@ -44,7 +45,7 @@ func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 		if settings, err := configs.Load(a.project); err == nil {
 			e.SetBudget(settings.Budget)
 		}
-		s, err := e.Status()
+		s, err := status.Read(e)
 		switch {
 		case err != nil:
 			return nil, err

@@ -23,7 +23,6 @@ func (a *app) hook() *cobra.Command {
 			if len(args) != 1 || !slices.Contains(hook.Names(), args[0]) {
 				return fmt.Errorf("name one hook: %s", strings.Join(hook.Names(), ", "))
 			}
-			skipCollection()
 			var input []byte
 			if !term.IsTerminal(int(os.Stdin.Fd())) {
 				input = hook.ReadInput(os.Stdin)

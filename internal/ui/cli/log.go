@@ -47,7 +47,7 @@ func (a *app) log() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
-	cmd.Flags().BoolVar(&verify, "verify", false, "look for edited, removed or reordered entries")
+	cmd.Flags().BoolVar(&verify, "verify", false, "look for edited, removed or reordered entries and facts")
 	cmd.Flags().StringVar(&stage, "stage", "", "only the entries of this stage")
 	cmd.Flags().StringSliceVar(&events, "event", nil, "only these events")
 	cmd.Flags().StringVar(&delegation, "delegation", "", "show the transcript of the delegation with this Agent ID")
@@ -74,7 +74,7 @@ func (a *app) printEntry(entry audit.Entry, asJSON bool) error {
 func (a *app) verify(r *record.Record) error {
 	breaks, err := r.Verify()
 	if err == nil && len(breaks) > 0 {
-		err = fmt.Errorf("the audit in %s/audit has been changed; compare it with git's copy, and restore that:\n  %s", r.Dir(), strings.Join(breaks, "\n  "))
+		err = fmt.Errorf("the audit in %s has been changed; compare it with git's copy, and restore that:\n  %s", r.Dir(), strings.Join(breaks, "\n  "))
 	} else if err == nil {
 		a.out.Line(terminal.Green, fmt.Sprintf("The audit is whole: no break in %d entries.", r.Ledger.Entries))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/engine"
 )
 
@@ -32,7 +33,7 @@ func (a *app) jump() *cobra.Command {
 		Example: "  conductor jump code-generation\n  conductor jump --keep user-stories",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if keep && redo {
-				return engine.Misuse("give either --keep or --redo")
+				return refusal.Misuse("give either --keep or --redo")
 			}
 			return a.move("Jumped.", func(e *engine.Engine) error { return e.Jump(a.person(), args[0], keep) })
 		},

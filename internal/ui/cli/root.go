@@ -5,16 +5,17 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/version"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
@@ -86,13 +87,13 @@ func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare 
 		return int(code)
 	}
 	if !began {
-		err = engine.Misuse("%w\nUsage: %s\nSee `%s --help`.", err, cmd.UseLine(), cmd.CommandPath())
+		err = refusal.Misuse("%w\nUsage: %s\nSee `%s --help`.", err, cmd.UseLine(), cmd.CommandPath())
 	}
 	errs.Prose(terminal.Red, "", root.Name()+": "+err.Error())
 	switch {
-	case engine.Misused(err):
+	case refusal.IsMisuse(err):
 		return exitUsage
-	case engine.Refused(err):
+	case refusal.Is(err):
 		return exitRefused
 	}
 	return exitError
@@ -106,11 +107,11 @@ func (a *app) findProject(cmd *cobra.Command) (err error) {
 	if cmd.Name() == "hook" && err != nil {
 		return exit(0)
 	} else if err != nil || !stamp.Of(a.project).Folder() {
-		return engine.Misuse("%s is no folder; give -C the project's", a.dir)
+		return refusal.Misuse("%s is no folder; give -C the project's", a.dir)
 	}
 	has := func(dir, name string) bool { return stamp.Of(filepath.Join(dir, name)).Exists() }
 	for dir := a.project; a.dir == "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if has(dir, configs.FileName) || has(dir, record.Root+"/spaces") {
+		if has(dir, configs.FileName) || has(dir, layout.Root+"/spaces") {
 			a.project = dir
 			break
 		} else if has(dir, ".git") {
@@ -119,9 +120,6 @@ func (a *app) findProject(cmd *cobra.Command) (err error) {
 	}
 	return nil
 }
-
-// skipCollection is for a command that ends at once, to which collecting garbage is only a delay.
-func skipCollection() { debug.SetGCPercent(-1) }
 
 // withRecord reads the intent's record, which needs no pack.
 func (a *app) withRecord(look func(*record.Record) error) error {

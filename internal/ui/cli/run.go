@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
@@ -36,7 +37,7 @@ func (a *app) run() *cobra.Command {
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		request.Text = strings.Join(args, " ")
 		if len(args) > 0 && a.intent != "" {
-			return engine.Misuse("a request starts a new intent, and --intent continues an old one; give one of them")
+			return refusal.Misuse("a request starts a new intent, and --intent continues an old one; give one of them")
 		}
 		for i, file := range request.With {
 			request.With[i] = a.locate(file)
@@ -98,7 +99,7 @@ func (a *app) preview(settings configs.Settings, request engine.Request) (e *eng
 		}
 	}
 	request.Text = cmp.Or(request.Text, "(Your request stands here.)")
-	return engine.Imagine(a.project, settings, request)
+	return engine.InMemory(a.project, settings, request)
 }
 
 func (a *app) printPlan(settings configs.Settings, request engine.Request) error {
@@ -143,13 +144,13 @@ func (a *app) brief() *cobra.Command {
 				return err
 			}
 			defer e.Close()
-			job, granted, err := e.Preview(args[0], args[1])
+			job, err := e.Preview(args[0], args[1])
 			if err != nil {
 				return err
 			}
 			a.out.Line(terminal.Plain, job.Brief)
 			a.out.Line(terminal.Bold, "--- The grant, as the record stands ---")
-			a.out.Line(terminal.Plain, "Reads:\n"+text.Indent(strings.Join(append(granted, "the project's source"), "\n"), "  "))
+			a.out.Line(terminal.Plain, "Reads:\n"+text.Indent(strings.Join(append(job.Granted(), "the project's source"), "\n"), "  "))
 			a.out.Line(terminal.Plain, "Writes:\n"+text.Indent(strings.Join(append(job.Task.Outputs, "its report"), "\n"), "  "))
 			return nil
 		},

@@ -17,11 +17,14 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -66,9 +69,9 @@ func (a *app) hub(f *runFlags) (*driver.Hub, error) {
 	h := &driver.Hub{Project: a.project, Settings: s, Sequential: f.sequential, Observer: terminal.NewProgress(a.errs, jsonLog(s))}
 	switch {
 	case s.Listen != "" && s.NATS != "":
-		return nil, engine.Misuse("listen opens the embedded bus, and nats replaces it; use one of them")
+		return nil, refusal.Misuse("listen opens the embedded bus, and nats replaces it; use one of them")
 	case s.Workers < 0 || s.Workers == 0 && !h.Remote():
-		return nil, engine.Misuse("with %d workers nothing can run; use 1 or more, or add --listen or --nats for remote ones", s.Workers)
+		return nil, refusal.Misuse("with %d workers nothing can run; use 1 or more, or add --listen or --nats for remote ones", s.Workers)
 	case !h.Remote():
 		return h, s.CheckHarnesses()
 	}
@@ -116,7 +119,7 @@ func (a *app) drive(h *driver.Hub, e *engine.Engine, wait bool, stand driver.Att
 	defer h.Close()
 	taken, err := h.Take(ctx, e)
 	if _, held := errors.AsType[*record.HeldError](err); held {
-		return nil, engine.Refuse("%w", err)
+		return nil, refusal.New("%w", err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -178,8 +181,8 @@ func (a *app) inPlace(d *driver.Driver, prompt *terminal.Prompt, wait bool) driv
 // conclude says how a run ended.
 func (a *app) conclude(e *engine.Engine, s *status.Status) error {
 	a.out.NextStep(s)
-	if file := s.Record + "/" + engine.PullRequestFile; s.Status == status.Completed && stamp.Of(e.Abs(file)).Exists() {
-		a.out.Prose(terminal.Plain, "", "The code is on the branch "+e.Branch()+", and "+file+" describes it.")
+	if file := s.Record + "/" + gate.PullRequestFile; s.Status == status.Completed && stamp.Of(e.Abs(file)).Exists() {
+		a.out.Prose(terminal.Plain, "", "The code is on the branch "+code.BranchesOf(e.ID()).Intent()+", and "+file+" describes it.")
 	}
 	if s.Status == status.Waiting {
 		return exit(exitWaiting)

@@ -30,7 +30,6 @@ func (a *app) status() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "status", Short: "Show where the workflow stands, and what it waits for", Example: "  conductor status\n  conductor status --json", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			skipCollection()
 			settings, err := configs.Load(a.project)
 			if err != nil {
 				return err

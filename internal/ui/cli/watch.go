@@ -12,6 +12,7 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
@@ -69,9 +70,9 @@ func (a *app) cancel() *cobra.Command {
 				board, _ := live.Read(e.Intent)
 				named := slices.DeleteFunc(board.Delegations, func(d live.Delegation) bool { return !strings.HasPrefix(d.ID, args[0]) })
 				if len(named) != 1 {
-					return engine.Refuse("%q names no one running delegation; `conductor watch` shows their ids", args[0])
+					return refusal.New("%q names no one running delegation; `conductor watch` shows their ids", args[0])
 				}
-				return e.Cancel(named[0].Place, named[0].Seat, strings.Join(args[1:], " "))
+				return e.Cancel(named[0].Key, strings.Join(args[1:], " "))
 			})
 		},
 	}

@@ -14,8 +14,8 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
-	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -39,7 +39,7 @@ func Worker(args []string) int {
 				}
 			}
 			if options.Slots = cmp.Or(options.Slots, settings.Workers); settings.NATS == "" || options.Slots < 1 {
-				return engine.Misuse("a worker needs a bus and at least one slot; give --nats or CONDUCTOR_NATS the URL in the project's %s", driver.URLFile)
+				return refusal.Misuse("a worker needs a bus and at least one slot; give --nats or CONDUCTOR_NATS the URL in the project's %s", driver.URLFile)
 			}
 			return work(options, cmp.Or(project, settings.Bus.Project))
 		},

@@ -4,6 +4,7 @@ package hook
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -22,8 +23,8 @@ import (
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
-	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/presence"
 )
 
 const (
@@ -55,7 +56,7 @@ var hooks = map[string]func(*call) error{
 	"sync-workflow-state": func(c *call) error { return c.Log() },
 	"rebuild-stage-graph": func(c *call) error { return c.LoadPack() },
 	"session-end": func(c *call) error {
-		return c.Log(audit.New(audit.SessionEnded).With("Reason", cmp.Or(c.Reason, "the chat stopped")))
+		return c.Log(audit.NewSessionEnded(cmp.Or(c.Reason, "the chat stopped")))
 	},
 }
 
@@ -79,7 +80,7 @@ func Run(name, project, intentName string, input []byte) Reply {
 }
 
 func (c *call) sessionStart() error {
-	s, err := c.Status()
+	s, err := status.Read(c)
 	if err != nil {
 		return err
 	}
@@ -87,21 +88,25 @@ func (c *call) sessionStart() error {
 	if s.Stage != "" {
 		c.reply.Say += "; " + cmp.Or(s.Need(), "the stage is "+s.Stage)
 	}
-	if c.reply.Say += ". `conductor status` has the details."; c.Source == "compact" {
+	c.reply.Say += ". `conductor status` has the details."
+	if c.Source == "compact" {
 		return nil
 	}
-	entries := []*audit.Draft{audit.New(audit.SessionStarted).With("Source", cmp.Or(c.Source, "startup"))}
+	entries := []*audit.Draft{audit.NewSessionStarted(cmp.Or(c.Source, "startup"))}
 	if c.Source == "resume" {
-		entries[0].Event = audit.SessionResumed
+		entries[0] = audit.NewSessionResumed(c.Source)
 	}
 	err = c.Read(func(r *record.Record) error {
 		if r.Ledger.Compacted {
 			c.reply.Say += " The last chat was compacted. Offer the person a choice: go on with `conductor run`, or do the stage again with `conductor jump " + s.Stage + "`."
-			entries = append(entries, audit.New(audit.RecoveryCompleted).With("Choice", "Offered to go on or to redo").With("Current Stage", s.Stage))
+			entries = append(entries, audit.NewRecoveryCompleted("Offered to go on or to redo", s.Stage, ""))
 		}
 		return nil
 	})
-	return cmp.Or(err, c.Log(entries...))
+	if err != nil {
+		return err
+	}
+	return c.Log(entries...)
 }
 
 // recordTurn keeps nothing of the prompt, and looks at its opening only to rule out those that programs send.
@@ -111,10 +116,10 @@ func (c *call) recordTurn() error {
 		return nil
 	}
 	_, _ = os.Remove(c.Local(usedTool)), os.Remove(c.Local(nudged))
-	return cmp.Or(c.Log(audit.New(audit.HumanTurn).With("Source", "chat")), c.NoteSpokenTo())
+	return errors.Join(c.Log(audit.NewHumanTurn("chat")), c.NoteSpokenTo())
 }
 
-var forgery = regexp.MustCompile(`hook\W+record-human-turn|` + gate.Switches[gate.Present] + `=`)
+var forgery = regexp.MustCompile(`hook\W+record-human-turn|` + presence.Switch + `=`)
 
 func (c *call) enforceGate() error {
 	if forgery.MatchString(c.Call.Command) {
@@ -123,8 +128,8 @@ func (c *call) enforceGate() error {
 	}
 	return c.Read(func(r *record.Record) error {
 		row, _ := r.State.Current()
-		autonomous := row.Phase == "construction" && strings.EqualFold(r.State.Get("Construction Autonomy Mode"), history.Autonomous)
-		if row.Mark == state.Awaiting && !autonomous && c.Tool != askTool && !r.Ledger.Presence.Proven(c.settings.Presence == "strict") {
+		autonomous := row.Phase == "construction" && strings.EqualFold(r.State.Get(history.AutonomyField), history.Autonomous)
+		if row.Mark == state.Awaiting && !autonomous && c.Tool != askTool && !r.Ledger.Turns.Proven(c.settings.Presence == "strict") {
 			c.reply.Block = ownWords + " The gate of " + row.Slug + " is open, and the person has not spoken since the last decision. Show them the gate, end your turn, and wait for their reply."
 		} else if c.MakeLocal() == nil {
 			_ = os.WriteFile(c.Local(usedTool), nil, 0o600)
@@ -138,18 +143,19 @@ func (c *call) logWrite() error {
 	if filepath.IsAbs(file) {
 		file, _ = filepath.Rel(c.Project, file)
 	}
-	if file = path.Clean(file); !strings.HasPrefix(file, c.Dir()+"/") || strings.HasPrefix(file, c.Dir()+"/audit/") {
+	file = path.Clean(file)
+	if !strings.HasPrefix(file, c.Dir()+"/") || strings.HasPrefix(file, c.Dir()+"/audit/") {
 		return nil
 	}
 	return c.NoteWrite(file, cmp.Or(c.Tool, "chat"), created)
 }
 
 func (c *call) logSubagent() error {
-	return c.Log(audit.New(audit.SubagentCompleted).With("Agent Type", cmp.Or(c.AgentType, c.Call.Subagent, "unknown")).Maybe("Agent ID", c.AgentID))
+	return c.Log(audit.NewChatSubagentCompleted(cmp.Or(c.AgentType, c.Call.Subagent, "unknown"), c.AgentID))
 }
 
 func (c *call) nudge() error {
-	s, err := c.Status()
+	s, err := status.Read(c)
 	if err != nil || s.Status != status.Running || c.Continued || c.Driven() || !stamp.Of(c.Local(usedTool)).Exists() || stamp.Of(c.Local(nudged)).Exists() {
 		return err
 	}
@@ -161,7 +167,7 @@ func (c *call) nudge() error {
 }
 
 func (c *call) beforeCompaction() error {
-	s, err := c.Status()
+	s, err := status.Read(c)
 	if err != nil {
 		return err
 	}
@@ -170,6 +176,6 @@ func (c *call) beforeCompaction() error {
 		validity = err.Error()
 	}
 	note := fmt.Sprintf("# Recovery\n\n- **Current Stage**: %s\n- **Status**: %s\n- **State Validity**: %s\n\nGo on with `conductor run`.\n", s.Stage, s.Status, text.Squeeze(validity))
-	return cmp.Or(os.WriteFile(c.Abs(c.Dir()+"/.aidlc-recovery.md"), []byte(note), 0o644),
-		c.Log(audit.New(audit.SessionCompacted).With("Current Stage", s.Stage).With("State Validity", validity)))
+	return errors.Join(os.WriteFile(c.Abs(c.Dir()+"/.aidlc-recovery.md"), []byte(note), 0o644),
+		c.Log(audit.NewSessionCompacted(s.Stage, validity)))
 }

@@ -15,9 +15,9 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/conduct/engine"
 )
 
 const (
@@ -82,7 +82,7 @@ func Install(project, host string) (written []string, err error) {
 	case "kiro":
 		written, settings, lesson = []string{kiroHooks, kiroSteering}, kiroFile(), "---\ninclusion: always\n---\n\n"
 	default:
-		return nil, engine.Misuse("there are no hooks for %q; use claude or kiro", host)
+		return nil, refusal.Misuse("there are no hooks for %q; use claude or kiro", host)
 	}
 	for i, content := range [][]byte{append(settings, '\n'), []byte(lesson + guide)} {
 		file := filepath.Join(project, written[i])

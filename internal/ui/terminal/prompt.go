@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
@@ -85,7 +86,7 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	}
 	for {
 		decided, err := attempt()
-		if engine.Refused(err) || engine.Misused(err) {
+		if refusal.Is(err) || refusal.IsMisuse(err) {
 			p.screen.Prose(Red, "", err.Error())
 		} else if err != nil {
 			return err
@@ -123,12 +124,12 @@ func (p *Prompt) decide(ctx context.Context, g *status.Gate) (bool, error) {
 	case "a", "approve", "as-is":
 		// "a bit too long" is feedback, and must not approve.
 		if decision.AsIs = verb == "as-is"; verb == "a" && rest != "" {
-			return false, engine.Misuse("type a alone to approve, approve and your words to add some, or r to request changes")
+			return false, refusal.Misuse("type a alone to approve, approve and your words to add some, or r to request changes")
 		}
 		return true, p.engine.Approve(decision)
 	case "k", "keep":
 		if decision.Keep, decision.Words = strings.Fields(strings.ReplaceAll(rest, ",", " ")), ""; len(decision.Keep) == 0 {
-			return false, engine.Misuse("name the learnings to keep, such as: k c1")
+			return false, refusal.Misuse("name the learnings to keep, such as: k c1")
 		}
 		return true, p.engine.Approve(decision)
 	case "r", "reject":

@@ -7,7 +7,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/topology"
@@ -98,7 +98,7 @@ func (s *Screen) NextStep(st *status.Status) {
 	default:
 		step = "Next is " + st.Stage + ". Go on with `conductor run`."
 	}
-	if st.Space == record.ConveneSpace && st.Status != status.Completed {
+	if st.Space == layout.ConveneSpace && st.Status != status.Completed {
 		step += " Add --intent " + st.ID() + " to each command."
 	}
 	s.Line(Plain, "")

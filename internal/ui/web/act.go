@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -40,16 +41,16 @@ func decide(e *engine.Engine, form url.Values) error {
 	d := engine.Decision{Person: inPage, Gate: form.Get("gate"), Words: typed(form, "words"), Units: form["unit"], Keep: slices.DeleteFunc(form["keep"], func(id string) bool { return id == "" })}
 	switch decision := form.Get("decision"); {
 	case d.Gate == "":
-		return engine.Misuse("the decision names no gate; reload the page")
+		return refusal.Misuse("the decision names no gate; reload the page")
 	case decision == gate.Reject && d.Words == "":
-		return engine.Misuse("write what should change, and then request the changes")
+		return refusal.Misuse("write what should change, and then request the changes")
 	case decision == gate.Reject:
 		return e.Reject(d)
 	case decision == gate.Approve || decision == gate.AsIs:
 		d.AsIs = decision == gate.AsIs
 		return e.Approve(d)
 	}
-	return engine.Misuse("that is no decision; use one of the buttons")
+	return refusal.Misuse("that is no decision; use one of the buttons")
 }
 
 func answer(e *engine.Engine, form url.Values) error {

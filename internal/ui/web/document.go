@@ -17,6 +17,7 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -104,7 +105,7 @@ func patches(diff string) (files []patch) {
 		switch {
 		case i == maxPatchLines:
 			return append(files, patch{File: fmt.Sprintf("%d more lines are not shown; read them with conductor diff", len(lines)-i)})
-		case fromGit, strings.HasPrefix(line, "--- a/"+record.Root+"/") && !inHeader:
+		case fromGit, strings.HasPrefix(line, "--- a/"+layout.Root+"/") && !inHeader:
 			_, name, _ := strings.Cut(line, " b/")
 			files, inHeader = append(files, patch{File: cmp.Or(name, path.Base(line))}), true
 		case files == nil, inHeader && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):

@@ -75,14 +75,14 @@ func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rou
 	}
 	for _, step := range t.Ensemble.Steps() {
 		due := seat{Taken: history.Taken{Kind: step.Kind, Agent: step.Agent}, State: "due"}
-		if at := slices.IndexFunc(running, func(d live.Delegation) bool { return d.Seat == step.Agent }); at >= 0 {
+		if at := slices.IndexFunc(running, func(d live.Delegation) bool { return d.Actor == step.Agent }); at >= 0 {
 			if due.Live = running[at]; due.Live.Worker != "" {
 				due.State = "working"
 			}
 		}
 		add(due)
 	}
-	for _, step := range history.SmoothRun(cast) {
+	for _, step := range history.StepsWithoutDissent(cast) {
 		if later := (history.Taken{Kind: step.Kind, Agent: step.Agent}); !placed[later] && !t.Adopted && !t.Over() {
 			add(seat{Taken: later, State: "later"})
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/record/live"
-	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // maxBars is how many of the latest delegations the timeline shows.
@@ -30,14 +29,14 @@ func fillTimeline(v *view, e *engine.Engine, _ *http.Request) error {
 	all, err := entries(e)
 	var bars []bar
 	for _, entry := range all {
-		if entry.Get(history.DelegationField) == "" || !entry.Ours() || entry.Get("Step") == "" {
+		if entry.Get(audit.DelegationField) == "" || !entry.Ours() || entry.Get("Step") == "" {
 			continue
 		}
-		milliseconds, _ := strconv.Atoi(entry.Get(history.DurationField))
+		milliseconds, _ := strconv.Atoi(entry.Get(audit.DurationField))
 		took := time.Duration(milliseconds) * time.Millisecond
 		agent, _, _ := strings.Cut(cmp.Or(entry.Get("Agent Type"), entry.Get("Command")), " ")
 		bars = append(bars, bar{
-			Stage: entry.Get("Stage"), Title: live.Delegation{Unit: entry.Get("Unit"), Seat: agent, Step: entry.Get("Step")}.Title(),
+			Stage: entry.Get("Stage"), Title: live.Delegation{Unit: entry.Get("Unit"), Actor: agent, Step: entry.Get("Step")}.Title(),
 			Took: took.Round(100 * time.Millisecond).String(), Failed: entry.Event == audit.ErrorLogged, start: entry.Time.Add(-took), end: entry.Time,
 		})
 	}

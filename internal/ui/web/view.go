@@ -18,6 +18,7 @@ import (
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
 )
 
 // A view is what one template shows. Each view fills in its own part.
@@ -79,7 +80,7 @@ func (p *Page) home(w http.ResponseWriter, _ *http.Request) {
 		item := listed{Base: baseOf(intent), Name: intent.ID()}
 		e, err := p.engine(intent)
 		if err == nil {
-			item.Status, err = e.Status()
+			item.Status, err = status.Read(e)
 		}
 		if err != nil {
 			item.Problem = err.Error()
@@ -95,7 +96,7 @@ func (v *view) Waiting() []listed {
 }
 
 func (p *Page) intentOf(r *http.Request) record.Intent {
-	return record.Intent{Project: p.project, Space: r.PathValue("space"), Name: r.PathValue("name")}
+	return record.NewIntent(p.project, r.PathValue("space"), r.PathValue("name"))
 }
 
 func (p *Page) show(fill filler) http.HandlerFunc {
@@ -106,7 +107,7 @@ func (p *Page) showIntent(w http.ResponseWriter, r *http.Request, code int, v *v
 	e, err := p.engine(p.intentOf(r))
 	if err == nil {
 		v.Base = baseOf(e.Intent)
-		v.Status, err = e.Status()
+		v.Status, err = status.Read(e)
 	}
 	if err == nil {
 		err = fill(v, e, r)
@@ -130,8 +131,8 @@ func fillStage(v *view, e *engine.Engine, request *http.Request) error {
 		if err != nil {
 			return err
 		}
-		v.Name, v.Title, v.Past = "stage", row.Slug, status.GateOf(r, row, visit)
-		v.Documents = documents(r, slices.Concat(v.Past.Artifacts, r.Documents(r.StageDir(row, "")+"/contributions")))
+		v.Name, v.Title, v.Past = "stage", row.Slug, gate.Of(r.Snapshot(), row, visit).Summary()
+		v.Documents = documents(r, slices.Concat(v.Past.Artifacts, r.Folder().Documents(r.Folder().StageDir(row, "")+"/contributions")))
 		return nil
 	})
 }

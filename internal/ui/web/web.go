@@ -148,8 +148,10 @@ func (p *Page) signs() string {
 	for _, intent := range record.List(p.project) {
 		board, driven := live.Read(intent)
 		signs = append(signs, fmt.Sprint(intent.Name, board.Delegations, driven))
-		for _, file := range append(intent.Documents(intent.Dir()+"/audit"), intent.Dir()+"/"+record.StateFile) {
-			signs = append(signs, stamp.Of(intent.Abs(file)).String())
+		signs = append(signs, stamp.Of(intent.Abs(intent.Dir()+"/"+record.StateFile)).String())
+		shards, _ := intent.List(intent.Dir() + "/audit") // Drawing the page reports what cannot be read.
+		for _, shard := range shards {
+			signs = append(signs, stamp.Of(intent.Abs(intent.Dir()+"/audit/"+shard)).String())
 		}
 	}
 	return text.Digest(signs...)

@@ -1,0 +1,24 @@
+// Package refusal marks the two kinds of error that leave everything as it was, and that have exit codes of their own.
+package refusal
+
+import (
+	"errors"
+	"fmt"
+)
+
+type (
+	refused struct{ error }
+	misused struct{ error }
+)
+
+// New returns an error that says that a guard, or the state, does not allow a move.
+func New(format string, args ...any) error { return refused{fmt.Errorf(format, args...)} }
+
+// Misuse returns an error that says that the caller asked for something that makes no sense.
+func Misuse(format string, args ...any) error { return misused{fmt.Errorf(format, args...)} }
+
+// Is reports whether err comes from [New].
+func Is(err error) bool { return errors.As(err, new(refused)) }
+
+// IsMisuse reports whether err comes from [Misuse].
+func IsMisuse(err error) bool { return errors.As(err, new(misused)) }

@@ -1,0 +1,155 @@
+package codeline
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+const heads = "refs/heads/"
+
+// head is where the intent's branch stands. The record knows better if this clone's is behind, or gone.
+func (p *plan) head() string {
+	branch, recorded := p.branches().Intent(), p.Branch.Commit
+	head := p.Moved[heads+branch]
+	if head == "" {
+		head = p.repo.Branch(branch)
+	}
+	if head == recorded || !p.hasCommit(recorded) {
+		return head
+	}
+	if head == "" || p.repo.Descends(recorded, head) {
+		return recorded
+	}
+	return head
+}
+
+func (p *plan) hasCommit(commit string) bool { return commit != "" && p.repo.Resolve(commit) != "" }
+
+// commit puts a tree on the intent's branch.
+func (p *plan) commit(tree code.Tree, message string) error {
+	commit, err := p.repo.Commit(tree, message, p.Now, p.head())
+	if err != nil {
+		return err
+	}
+	return p.moveIntent(history.Branch{Commit: commit, Base: p.Branch.Base})
+}
+
+// commitWithCheckout is commit for a tree that holds the working tree as it is now, so that the branch builds on HEAD.
+func (p *plan) commitWithCheckout(tree code.Tree) error {
+	commit, err := p.repo.CommitWithHead(tree, "Take in the working tree for "+p.Visit.Stage, p.Now, p.head())
+	if err != nil {
+		return err
+	}
+	return p.moveIntent(history.Branch{Commit: commit, Base: p.repo.Resolve("HEAD")})
+}
+
+func (p *plan) moveIntent(to history.Branch) error {
+	branch := p.branches().Intent()
+	if err := p.move(branch, to.Commit); err != nil {
+		return err
+	}
+	if to != p.Branch {
+		p.Branch = to
+		p.writes.Log(audit.NewBranchMoved(p.Intent.Name, branch, to.Commit, to.Base))
+	}
+	return nil
+}
+
+// save puts a tree on a unit's own branch, on top of the intent's.
+func (p *plan) save(unit string, tree code.Tree) error {
+	commit, err := p.repo.Commit(tree, "Work in progress: "+p.boltName(unit), p.Now, p.head())
+	if err != nil {
+		return err
+	}
+	return p.move(p.branches().Work(unit), commit)
+}
+
+func (p *plan) move(branch, commit string) error {
+	now := cmp.Or(p.Moved[heads+branch], p.repo.Resolve(heads+branch))
+	folder, _, _ := strings.Cut(branch, "/")
+	switch {
+	case now == commit:
+		return nil
+	case p.repo.CheckedOut(heads + branch):
+		return refusal.New("the branch %s has to move, and it is checked out; "+
+			"run `git switch --detach` where it is, which `git worktree list` shows, and try again", branch)
+	case now == "" && p.repo.Resolve(heads+folder) != "":
+		return refusal.New("git cannot make the branch %s beside your branch %s; "+
+			"rename yours with `git branch -m %[2]s %[2]s-mine`, then `conductor run`", branch, folder)
+	}
+	p.setRef(heads+branch, commit)
+	return nil
+}
+
+func (p *plan) setRef(ref, commit string) {
+	p.Moved[ref] = commit
+	p.writes.Refs = append(p.writes.Refs, writes.Ref{Name: ref, Commit: commit})
+}
+
+// withBranchCommits adds to a tree what a person has changed on the intent's branch since Conductor last moved it.
+func (p *plan) withBranchCommits(tree code.Tree) (code.Tree, error) {
+	recorded, head := p.Branch.Commit, p.head()
+	if head == recorded || !p.hasCommit(recorded) {
+		return tree, nil
+	}
+	from, err := p.repo.SourceOf(recorded)
+	if err != nil {
+		return "", err
+	}
+	return p.withCommit(tree, from, head, p.branches().Intent())
+}
+
+// withCommit adds to a tree what a person's commit on a branch has changed since from.
+func (p *plan) withCommit(tree, from code.Tree, commit, branch string) (code.Tree, error) {
+	to, err := p.repo.SourceOf(commit)
+	if err != nil {
+		return "", err
+	}
+	merged, conflicts, err := p.repo.Merge(from, tree, to)
+	if len(conflicts) > 0 {
+		return "", refusal.New("your commits on the branch %s conflict with newer work in %s; "+
+			"set them aside with `git branch -m %[1]s mine`, and try again", branch, text.List(conflicts))
+	}
+	return merged, err
+}
+
+// mergeBranchCommits moves the tip if a person has committed on the intent's branch, and reports whether it did.
+func (p *plan) mergeBranchCommits() (moved bool, err error) {
+	if !p.Visit.MayChange || p.trees.Tip == "" {
+		return false, nil
+	}
+	if err := p.need(p.trees.Tip); err != nil {
+		return false, err
+	}
+	tip, err := p.withBranchCommits(p.trees.Tip)
+	if err != nil || tip == p.trees.Tip {
+		return false, err
+	}
+	p.noteMergedIn("", "The person's commits on "+p.branches().Intent(), history.MergedIn{Trees: history.Trees{Tip: tip}, Commits: true})
+	return true, p.commit(tip, "Take in the commits on this branch")
+}
+
+// DropUnapproved takes code that will reach no gate off the branch. It stays in the branch's history.
+func (l Line) DropUnapproved() (writes.List, error) {
+	v := l.Visit
+	if v == nil || v.Begun == nil || !v.MayChange || v.Tip == v.Approved {
+		return writes.List{}, nil
+	}
+	p, err := l.plan(v.Approved)
+	if err != nil {
+		return writes.List{}, nil //nolint:nilerr // A clone that lacks the code has none to take off.
+	}
+	tree, err := p.withBranchCommits(v.Approved)
+	if err != nil {
+		return writes.List{}, err
+	}
+	err = p.commit(tree, "Take back the work of "+v.Stage+", which was not approved")
+	return p.writes, err
+}

@@ -1,0 +1,83 @@
+// Package codeline is all of Conductor's git policy: what work starts from, how it meets the person's own changes,
+// where it is kept, and how it lands.
+//
+// It reads the repository and stores objects, which changes nothing that anyone sees. All else it returns as writes:
+// facts, moves of refs, and a landing. The record carries those out through [Code.SetRefs] and [Code.Land].
+package codeline
+
+import (
+	"errors"
+
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/detect"
+)
+
+// Code is the source of one project. It opens the repository only when that is needed.
+type Code struct {
+	project string
+	repo    *source.Repo
+	scanned scan
+}
+
+// A scan is what detection found in one tree.
+type scan struct {
+	tree  code.Tree
+	found detect.Project
+}
+
+// New opens nothing yet.
+func New(project string) *Code { return &Code{project: project} }
+
+// Open finds the project's repository, and reports whether it had to make one.
+func (c *Code) Open() (created bool, err error) {
+	if c.repo != nil {
+		return false, nil
+	}
+	repo, err := source.Open(c.project)
+	if created = errors.Is(err, source.ErrNoRepository); created {
+		repo, err = source.Init(c.project)
+	}
+	if err == nil {
+		c.repo = repo
+	}
+	return created, err
+}
+
+// Close ends the repository's git process.
+func (c *Code) Close() {
+	if c.repo != nil {
+		c.repo.Close()
+	}
+}
+
+// need opens the repository, and makes sure that this clone has source that the record names.
+func (c *Code) need(branches code.Branches, trees ...code.Tree) error {
+	if _, err := c.Open(); err != nil {
+		return err
+	}
+	for _, tree := range trees {
+		if !c.repo.Recover(tree) {
+			return refusal.New("this clone lacks code that the record names; push the branches %s and aidlc-bolt/* "+
+				"from the clone that made it and fetch them here, or do the stage again with `conductor jump`", branches.Intent())
+		}
+	}
+	return nil
+}
+
+// SetRefs moves refs, and deletes those with an empty commit.
+func (c *Code) SetRefs(commits map[string]string) error {
+	if _, err := c.Open(); err != nil {
+		return err
+	}
+	return c.repo.SetRefs(commits)
+}
+
+// Land merges a change into the working tree. Doing it twice changes nothing more.
+func (c *Code) Land(change code.Change) error {
+	if _, err := c.Open(); err != nil {
+		return err
+	}
+	return c.repo.Land(change)
+}

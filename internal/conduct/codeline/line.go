@@ -1,0 +1,61 @@
+package codeline
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// Line is one intent's code at one moment, as its record has it.
+type Line struct {
+	Code   *Code
+	Intent layout.Paths
+	// Visit is that of the stage under way.
+	Visit  *history.Visit
+	Branch history.Branch
+	// Unlanded is the approved code that has stayed on the branch.
+	Unlanded code.Change
+	// Moved holds the refs that the open transaction has set, and that git does not have yet.
+	Moved map[string]string
+	// BranchOnly is true if approved code is to stay out of the working tree.
+	BranchOnly bool
+	Now        time.Time
+}
+
+func (l Line) branches() code.Branches { return code.BranchesOf(l.Intent.ID()) }
+
+// A plan gathers writes. It keeps its own copy of all that they change, so that each part builds on the last.
+type plan struct {
+	Line
+	repo   *source.Repo
+	trees  history.Trees
+	writes writes.List
+}
+
+// plan starts one that can count on these trees.
+func (l Line) plan(trees ...code.Tree) (*plan, error) {
+	if err := l.Code.need(l.branches(), trees...); err != nil {
+		return nil, err
+	}
+	p := &plan{Line: l, repo: l.Code.repo, trees: l.Visit.Trees}
+	p.Moved = map[string]string{}
+	maps.Copy(p.Moved, l.Moved)
+	return p, nil
+}
+
+func (p *plan) need(trees ...code.Tree) error { return p.Code.need(p.branches(), trees...) }
+
+// boltName is what the audit calls a unit's work. That of a stage with no units is named after the intent.
+func (l Line) boltName(unit string) string { return cmp.Or(unit, l.Intent.Name) }
+
+func (p *plan) noteMergedIn(unit, what string, merged history.MergedIn) {
+	p.trees = p.trees.With(merged.Trees)
+	p.writes.Note(p.Visit.Stage, audit.NewMergedIn(p.boltName(unit), what), history.Fact{Unit: unit, MergedIn: &merged})
+}

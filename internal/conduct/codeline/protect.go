@@ -1,0 +1,77 @@
+package codeline
+
+import (
+	"errors"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// GuardProtected fails work that changes or deletes a protected file, and puts the file back. Adding one is allowed.
+func (l Line) GuardProtected(t *history.Track) (writes.List, error) {
+	p, err := l.plan()
+	if err != nil {
+		return writes.List{}, err
+	}
+	files, err := p.protectedChanges(t.Work)
+	originals := map[string]git.Entry{}
+	for _, file := range files {
+		if !file.Added() {
+			originals[file.Path] = file.From
+		}
+	}
+	if err != nil || len(originals) == 0 {
+		return writes.List{}, err
+	}
+	checked := &history.Checked{Tree: t.Work.To, Protected: slices.Sorted(maps.Keys(originals))}
+	checked.Restored, err = p.repo.Edit(t.Work.To, originals)
+	if errors.Is(err, code.ErrBlocked) {
+		// The work has put a file where their folder was, so none of it can stay.
+		checked.Restored, err = t.Work.From, nil
+	}
+	entry := audit.NewProtectedChanged(l.Visit.Stage, t.Name, checked.Protected)
+	return writes.Note(l.Visit.Stage, entry, history.Fact{Unit: t.Name, Checked: checked}), err
+}
+
+// adoptProtected moves a person's changes to protected files into the tip, so that no agent is blamed for them.
+func (p *plan) adoptProtected(byPerson code.Change) error {
+	files, err := p.protectedChanges(byPerson)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	entries := map[string]git.Entry{}
+	for _, file := range files {
+		entries[file.Path] = file.To
+	}
+	tip, err := p.repo.Edit(p.trees.Tip, entries)
+	if err != nil {
+		return err
+	}
+	p.noteMergedIn("", "The person's changes to protected files", history.MergedIn{Trees: history.Trees{Tip: tip}})
+	return p.commit(tip, "Take in the changes to protected files")
+}
+
+func (p *plan) protectedChanges(change code.Change) ([]source.FileChange, error) {
+	patterns := p.Visit.Policy.Protect
+	if len(patterns) == 0 {
+		return nil, nil
+	}
+	files, err := p.repo.Changes(change)
+	return slices.DeleteFunc(files, func(file source.FileChange) bool { return !matchesAny(patterns, file.Path) }), err
+}
+
+// matchesAny reports whether a file, or a folder that it is in, matches one of the patterns.
+func matchesAny(patterns []string, file string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", file)
+	})
+}

@@ -1,0 +1,107 @@
+package codeline
+
+import (
+	"path/filepath"
+
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/rules/detect"
+)
+
+// Scan tells what a tree is made of.
+func (c *Code) Scan(branches code.Branches, tree code.Tree) (detect.Project, error) {
+	if c.scanned.tree == tree {
+		return c.scanned.found, nil
+	}
+	if err := c.need(branches, tree); err != nil {
+		return detect.Project{}, err
+	}
+	files, err := c.repo.Files(tree)
+	if err != nil {
+		return detect.Project{}, err
+	}
+	c.scanned = scan{tree, detect.Scan(files, func(file string) string { return c.repo.Read(tree, file) })}
+	return c.scanned.found, nil
+}
+
+// ScanCheckout is Scan for the working tree. The repository must be open.
+func (c *Code) ScanCheckout() (detect.Project, error) {
+	tree, err := c.repo.Snapshot()
+	if err != nil {
+		return detect.Project{}, err
+	}
+	return c.Scan(code.Branches{}, tree)
+}
+
+// ProposeCheck returns how a tree is likely to be checked, or nil.
+func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree) (*decision.Referee, error) {
+	found, err := c.Scan(branches, tree)
+	if err != nil || found.Check == "" {
+		return nil, err
+	}
+	proposal := &decision.Referee{Check: found.Check, Setup: found.Setup}
+	for _, file := range c.repo.Ignored([]string{".env", ".env.test"}) {
+		if stamp.Of(filepath.Join(c.project, file)).Exists() {
+			proposal.Copy = append(proposal.Copy, file)
+		}
+	}
+	return proposal, nil
+}
+
+// Diff is a change as a patch.
+func (c *Code) Diff(branches code.Branches, change code.Change) (string, error) {
+	if change.Empty() {
+		return "", nil
+	}
+	if err := c.need(branches, change.From, change.To); err != nil {
+		return "", err
+	}
+	return c.repo.Diff(change)
+}
+
+// WrittenPaths lists the files that a change adds or edits. The repository must be open.
+func (c *Code) WrittenPaths(change code.Change) (paths []string, err error) {
+	files, err := c.repo.Changes(change)
+	for _, file := range files {
+		if !file.Deleted() {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths, err
+}
+
+// Has reports whether a tree holds a path. The repository must be open.
+func (c *Code) Has(tree code.Tree, path string) bool { return c.repo.Has(tree, path) }
+
+// Extras lists the files that views need and a tree lacks: those that match a copy pattern, and those of submodules.
+func (c *Code) Extras(tree code.Tree, patterns []string) ([]string, error) {
+	if _, err := c.Open(); err != nil {
+		return nil, err
+	}
+	return c.repo.Extras(tree, patterns)
+}
+
+// ViewCommit returns the commit that a view of some work checks out.
+func (c *Code) ViewCommit(branches code.Branches, work code.Change, mayChange bool) (string, error) {
+	var needed []code.Tree
+	if mayChange {
+		needed = []code.Tree{work.From, work.To}
+	}
+	if err := c.need(branches, needed...); err != nil {
+		return "", err
+	}
+	if !c.repo.Has(work.To, "") {
+		// Another clone began the stage. It changes no source, so this clone's own will do.
+		own, err := c.repo.Snapshot()
+		if err != nil {
+			return "", err
+		}
+		work = code.Change{From: own, To: own}
+	}
+	return c.repo.ViewCommit(work)
+}
+
+// Pack returns the objects of a view's commit, without those of the commits that a worker has.
+// It alone may be called concurrently.
+func (c *Code) Pack(commit string, has []string) ([]byte, error) { return c.repo.Pack(commit, has) }

@@ -1,0 +1,65 @@
+package codeline
+
+import (
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// startingTrees are what new work would start from now.
+type startingTrees struct {
+	history.StartingTrees
+	// current is false if the person's latest edits had to stay out. The pull request is where they meet the branch.
+	current bool
+}
+
+// Begin fixes the trees that a visit starts from.
+func (l Line) Begin(mayChange bool) (history.StartingTrees, writes.List, error) {
+	p, err := l.plan()
+	if err != nil {
+		return history.StartingTrees{}, writes.List{}, err
+	}
+	start, err := p.startingTrees()
+	if err != nil || !mayChange {
+		return start.StartingTrees, writes.List{}, err
+	}
+	if start.Approved, err = p.withBranchCommits(start.Approved); err != nil {
+		return history.StartingTrees{}, writes.List{}, err
+	}
+	err = p.commitStart(start.Approved, start)
+	return start.StartingTrees, p.writes, err
+}
+
+func (p *plan) startingTrees() (startingTrees, error) {
+	checkout, err := p.repo.Snapshot()
+	if err != nil {
+		return startingTrees{}, err
+	}
+	current := startingTrees{StartingTrees: history.StartingTrees{Checkout: checkout, Approved: checkout}, current: true}
+	if p.Unlanded.To == "" {
+		return current, nil
+	}
+	apart := startingTrees{StartingTrees: history.StartingTrees{Checkout: p.Unlanded.From, Approved: p.Unlanded.To}}
+	if err := p.need(p.Unlanded.From, p.Unlanded.To); err != nil || p.onAnotherBranch() {
+		return apart, err
+	}
+	merged, conflicts, err := p.repo.Merge(p.Unlanded.From, checkout, p.Unlanded.To)
+	if err != nil || len(conflicts) > 0 {
+		return apart, err
+	}
+	current.Approved = merged
+	return current, nil
+}
+
+// onAnotherBranch reports whether the working tree lacks commits that the intent's branch builds on. Merging it would undo them.
+func (p *plan) onAnotherBranch() bool {
+	return p.hasCommit(p.Branch.Base) && !p.repo.Descends("HEAD", p.Branch.Base)
+}
+
+// commitStart puts a tree that builds on these starting trees on the intent's branch.
+func (p *plan) commitStart(tree code.Tree, start startingTrees) error {
+	if start.current {
+		return p.commitWithCheckout(tree)
+	}
+	return p.commit(tree, "Go on from the approved code")
+}

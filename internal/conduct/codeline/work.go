@@ -1,0 +1,76 @@
+package codeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/detect"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// Save makes a unit's source that has not merged reachable in git.
+func (l Line) Save(unit string, tree code.Tree) (writes.List, error) {
+	p, err := l.plan()
+	if err != nil {
+		return writes.List{}, err
+	}
+	err = p.save(unit, tree)
+	return p.writes, err
+}
+
+// Rebase moves a track's source onto the tip.
+func (l Line) Rebase(t *history.Track) (writes.List, error) {
+	p, err := l.plan(t.Work.From, t.Work.To, l.Visit.Tip)
+	if err != nil {
+		return writes.List{}, err
+	}
+	rebased := &history.Rebased{From: p.trees.Tip}
+	rebased.To, rebased.Marked, rebased.Unmarked, err = p.repo.Reconcile(t.Work.From, p.trees.Tip, t.Work.To)
+	entry := audit.NewRebased(l.boltName(t.Name), slices.Concat(rebased.Marked, rebased.Unmarked))
+	return writes.Note(l.Visit.Stage, entry, history.Fact{Unit: t.Name, Rebased: rebased}), err
+}
+
+// Merge puts a track's source, which has met the tip and passed the check, on the intent's branch.
+// It returns no [history.Finished] if a person's commits have moved the tip, which the track must then meet first.
+func (l Line) Merge(t *history.Track) (*history.Finished, writes.List, error) {
+	if !t.Changed() {
+		return &history.Finished{}, writes.List{}, nil
+	}
+	p, err := l.plan(t.Work.From, t.Work.To)
+	if err != nil {
+		return nil, writes.List{}, err
+	}
+	if moved, err := p.mergeBranchCommits(); err != nil || moved {
+		return nil, p.writes, err
+	}
+	finished, err := p.describe(t.Work)
+	if err != nil {
+		return nil, writes.List{}, err
+	}
+	if work := heads + l.branches().Work(t.Name); !p.repo.CheckedOut(work) {
+		p.setRef(work, "")
+	}
+	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(t.Summary))
+	err = p.commit(t.Work.To, strings.TrimSpace(message))
+	return finished, p.writes, err
+}
+
+func (p *plan) describe(work code.Change) (*history.Finished, error) {
+	files, err := p.repo.Changes(work)
+	if err != nil {
+		return nil, err
+	}
+	finished := &history.Finished{}
+	for _, file := range files {
+		if !file.Added() && detect.DefinesCheck(file.Path, p.Visit.Policy.Check) {
+			finished.Tests = append(finished.Tests, file.Path)
+		}
+	}
+	finished.Stat, err = p.repo.Stat(work)
+	return finished, err
+}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/conductor/conductor/internal/conduct/codeline"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/internal/rules/moves"
+	"github.com/conductor/conductor/internal/rules/presence"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// A change is one transaction, with the stage that it works on. It decides nothing:
+// its methods ask the rules in turn, and apply each answer so that the next rule sees it.
+type change struct {
+	engine *Engine
+	tx     *record.Tx
+	// row is empty, and visit nil, once the workflow is complete.
+	row   state.Row
+	visit *history.Visit
+	// turns are the person's as the change found them.
+	turns presence.Turns
+	// slots is how many tracks may be under way. It is zero unless this engine is running the agents.
+	slots int
+}
+
+// change returns once other processes can see what it did.
+func (e *Engine) change(do func(*change) error) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := e.commit(do); err != nil {
+		return err
+	}
+	return e.record.Finish()
+}
+
+// changeStage is change for a move that a complete workflow does not allow.
+func (e *Engine) changeStage(do func(*change) error) error {
+	return e.change(func(c *change) error {
+		row, err := c.workflow().Current()
+		if err != nil {
+			return err
+		}
+		if err := c.focusOn(row); err != nil {
+			return err
+		}
+		return do(c)
+	})
+}
+
+// commit returns as soon as a change is durable.
+func (e *Engine) commit(do func(*change) error) error {
+	err := e.record.Commit(e.code, func(tx *record.Tx) error {
+		if tx.Ledger.Entries < e.entries {
+			return fmt.Errorf("the record of %s has gone back in time, as after `git stash`; "+
+				"bring the newer files back, or go on from these, with a new `conductor run`", e.ID())
+		}
+		return do(&change{engine: e, tx: tx, turns: tx.Ledger.Turns})
+	})
+	if err == nil {
+		e.entries = e.record.Ledger.Entries
+	}
+	return err
+}
+
+// focus finds the stage that is under way.
+func (c *change) focus() error {
+	row, underWay := c.tx.State.Current()
+	if !underWay {
+		c.row, c.visit = state.Row{}, nil
+		return nil
+	}
+	return c.focusOn(row)
+}
+
+func (c *change) focusOn(row state.Row) (err error) {
+	c.row = row
+	c.visit, err = c.tx.Visit(row.Slug)
+	return err
+}
+
+// apply puts a rule's writes into the transaction, and folds their facts into the visit.
+func (c *change) apply(l writes.List) error {
+	if err := c.tx.Apply(l); err != nil || c.visit == nil {
+		return err
+	}
+	row, _ := c.tx.State.Row(c.row.Slug)
+	return c.focusOn(row)
+}
+
+// follow is apply for a rule that can fail.
+func (c *change) follow(l writes.List, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.apply(l)
+}
+
+// The rules, each with its part of the record as the transaction has it now.
+
+func (c *change) workflow() lifecycle.Workflow { return c.engine.workflow() }
+
+func (c *change) gate() gate.Gate { return gate.Of(c.tx.Snapshot(), c.row, c.visit) }
+
+func (c *change) moves() moves.Stage { return moves.Stage{Record: c.tx.Snapshot(), Visit: c.visit} }
+
+func (c *change) line() codeline.Line {
+	return codeline.Line{
+		Code: c.engine.code, Intent: c.tx.Paths, Visit: c.visit, Branch: c.tx.Ledger.Branch, Unlanded: c.tx.Ledger.Unlanded,
+		Moved: c.tx.Refs(), BranchOnly: c.engine.settings.Land == "branch", Now: c.tx.Now,
+	}
+}

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/presence"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// Person says how a decision reached the engine.
+type Person struct {
+	// Via names the place in which a person is present, such as a terminal. Empty means a pipe, which proves nobody.
+	Via string
+}
+
+// environment is all that the process's variables say. It counts for this process's own commands, whose entries name it.
+type environment struct {
+	inAgent        bool
+	lifted         gate.Lifted
+	presenceLifted bool
+}
+
+func readEnvironment() environment {
+	env := environment{inAgent: os.Getenv(process.Marker) != "", presenceLifted: os.Getenv(presence.Switch) == "1"}
+	for _, guard := range slices.Sorted(maps.Keys(gate.Switches)) {
+		if os.Getenv(gate.Switches[guard]) == "1" {
+			env.lifted = append(env.lifted, guard)
+		}
+	}
+	return env
+}
+
+// authorise is the presence guard. A person who is present is their own turn, which the decision then spends.
+func (c *change) authorise(person Person) (audit.Signature, error) {
+	e := c.engine
+	signature, err := c.turns.Authorise(presence.Caller{
+		Via: person.Via, Agent: e.environment.inAgent, Lifted: e.environment.presenceLifted,
+		Strict: e.settings.Presence == "strict", Intent: e.ID(), SpokenTo: e.SpokenTo(),
+	})
+	if err != nil || person.Via == "" {
+		return signature, err
+	}
+	return signature, c.apply(writes.Log(audit.NewHumanTurn(person.Via)))
+}

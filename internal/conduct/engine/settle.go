@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/internal/rules/moves"
+)
+
+// settle makes the conductor's own moves until only jobs are left, and returns those.
+func (c *change) settle() ([]history.Move, error) {
+	for {
+		if err := c.focus(); err != nil {
+			return nil, err
+		}
+		if c.tx.State.Parked() && c.engine.working != c.row.Slug {
+			return nil, nil
+		}
+		moved, jobs, err := c.settleOnce()
+		if err != nil || !moved {
+			return jobs, err
+		}
+	}
+}
+
+func (c *change) settleOnce() (moved bool, jobs []history.Move, err error) {
+	switch {
+	case c.visit == nil && c.tx.State.Finished():
+		return false, nil, nil
+	case c.visit == nil:
+		return false, nil, c.apply(c.workflow().Complete())
+	case c.row.Mark == state.Pending:
+		return true, nil, c.take(c.workflow().Enter(c.row))
+	case c.visit.Begun == nil:
+		return true, nil, c.begin(false)
+	}
+	agenda, err := c.agenda()
+	if err != nil {
+		return false, nil, err
+	}
+	if c.visit.Gate != nil {
+		moved, err = c.recheckGate()
+		return moved, nil, err
+	}
+	for _, move := range agenda {
+		if move.Job() && !c.nothingToSense(move) {
+			jobs = append(jobs, move)
+			continue
+		}
+		moved = true
+		// A merge moves the tip, so what else was due must be asked again.
+		if err = c.make(move); err != nil || move.Action == history.Finish {
+			break
+		}
+	}
+	return moved, jobs, err
+}
+
+// nothingToSense spares a worker a run of sensors that match no file.
+func (c *change) nothingToSense(move history.Move) bool {
+	if move.Action != history.RunSensors {
+		return false
+	}
+	commands, err := c.engine.grantor.SensorCommands(c.workflow(), c.visit, move.Track)
+	return err == nil && commands == nil
+}
+
+func (c *change) make(move history.Move) error {
+	switch t := move.Track; move.Action {
+	case history.RunSensors:
+		return c.noteReadings(t.Name, &history.Sensed{Commands: true}, nil)
+	case history.Start:
+		return c.apply(c.moves().Start(t, c.slots))
+	case history.Defer:
+		return c.apply(c.moves().Defer(t, move.Question))
+	case history.Halt:
+		return c.apply(c.moves().Halt(t))
+	case history.Rebase:
+		return c.follow(c.line().Rebase(t))
+	case history.MergeIn:
+		return c.mergeAfterWait(t)
+	case history.Finish:
+		return c.finish(t)
+	case history.Ask:
+		return c.ask(move)
+	case history.OpenGate:
+		return c.reachGate(move.Bolt)
+	case history.SkipStage:
+		return c.skip(lifecycle.Departure{Row: c.row, Visit: c.visit}, c.visit.SkipReason)
+	}
+	return nil
+}
+
+func (c *change) mergeAfterWait(t *history.Track) error {
+	merged, startAgain, err := c.line().MergeAfterWait(t)
+	if err := c.follow(merged, err); err != nil || !startAgain {
+		return err
+	}
+	return c.apply(c.workflow().StartStage(c.row, history.Entered{}))
+}
+
+func (c *change) finish(t *history.Track) error {
+	finished, merge, err := c.line().Merge(t)
+	if finished != nil {
+		merge.Add(c.moves().Finish(t, *finished))
+	}
+	return c.follow(merge, err)
+}
+
+func (c *change) ask(move history.Move) (err error) {
+	e := c.engine
+	hints := moves.Hints{Budget: e.settings.Budget, Sandboxed: e.settings.Sandbox.Mode != "off"}
+	if move.Question.Topic == decision.Check {
+		tree := c.visit.StartingTrees.Approved
+		if move.Track != nil {
+			tree = move.Track.Work.To
+		}
+		hints.Proposal, err = e.code.ProposeCheck(code.BranchesOf(e.ID()), tree)
+	}
+	return c.follow(c.moves().Ask(move, hints), err)
+}
+
+// reachGate opens the gate of work that is done, unless a guard sends some of it back.
+func (c *change) reachGate(bolt string) error {
+	g, lifted := c.gate().For(bolt), c.engine.environment.lifted
+	switch lacks := g.Lacks(lifted); {
+	case len(lacks) > 0:
+		return c.apply(g.SendBack(lacks))
+	case c.tx.Convened():
+		adjourned := g.Adjourn()
+		adjourned.Add(c.workflow().Complete())
+		return c.apply(adjourned)
+	case c.row.Slug == lifecycle.ComposeStage:
+		return c.ask(history.AskAbout(c.visit.Tracks[0], decision.Scope))
+	}
+	return c.apply(g.Open(lifted))
+}
+
+// recheckGate withdraws an open gate whose evidence has gone.
+func (c *change) recheckGate() (moved bool, err error) {
+	g := c.gate()
+	if lacks := g.Lacks(c.engine.environment.lifted); len(lacks) > 0 {
+		return true, c.apply(g.SendBack(lacks))
+	}
+	if c.row.Mark != state.Awaiting {
+		return false, c.apply(g.Reopen())
+	}
+	return false, nil
+}

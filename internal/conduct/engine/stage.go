@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+)
+
+// moveOn starts whatever follows the stage that has just ended.
+func (c *change) moveOn() error {
+	return c.take(c.workflow().After(c.row, c.visit.Entered.How == history.Amend))
+}
+
+func (c *change) take(next lifecycle.Transition) error {
+	if err := c.apply(next.Writes); err != nil {
+		return err
+	}
+	switch next.Way {
+	case lifecycle.Passed:
+		return c.take(c.workflow().After(next.Row, false))
+	case lifecycle.Resumed:
+		return c.followAmendment()
+	}
+	return nil
+}
+
+// followAmendment brings a stage that was set aside into line with what has been amended since.
+func (c *change) followAmendment() error {
+	if err := c.focus(); err != nil || c.visit.Begun == nil {
+		return err
+	}
+	if err := c.follow(c.workflow().FollowGraph(c.row, c.visit)); err != nil {
+		return err
+	}
+	return c.apply(c.workflow().ReviseOutdated(c.visit))
+}
+
+// begin fixes the plan of the current visit, unless it has one. With asDone, whatever work exists is taken as done.
+func (c *change) begin(asDone bool) error {
+	if c.visit.Begun != nil {
+		return nil
+	}
+	s, err := c.workflow().Stage(c.row.Slug)
+	if err != nil {
+		return err
+	}
+	if err := s.Cast().Validate(); err != nil {
+		return refusal.New("%s: %w", s.File, err)
+	}
+	return c.beginStage(s, asDone)
+}
+
+func (c *change) beginStage(s *pack.Stage, asDone bool) error {
+	if err := c.apply(c.workflow().TakeOverRevision(c.row, c.visit)); err != nil {
+		return err
+	}
+	begun, err := c.workflow().Outline(c.row, s, c.visit.Entered.How, asDone)
+	if err != nil {
+		return err
+	}
+	if !c.tx.Convened() {
+		trees, moved, err := c.line().Begin(begun.MayChange)
+		if err := c.follow(moved, err); err != nil {
+			return err
+		}
+		begun.StartingTrees = trees
+	}
+	policy, err := c.policy(begun)
+	if err != nil {
+		return err
+	}
+	begun.FirstPolicy = &policy
+	return c.apply(c.workflow().Begin(c.row, begun))
+}
+
+// configure records this process's settings as the visit's policy. The one that runs the agents always has the say.
+// Any other process goes by the record, unless that holds no policy yet.
+func (c *change) configure() error {
+	if c.visit.Begun == nil || c.visit.Configured && c.slots == 0 {
+		return nil
+	}
+	policy, err := c.policy(c.visit.Begun)
+	return c.follow(lifecycle.Configure(c.visit, policy), err)
+}
+
+func (c *change) policy(begun *history.Begun) (history.Policy, error) {
+	e := c.engine
+	return c.workflow().Policy(c.row.Slug, begun, e.settings, func() (bool, error) {
+		found, err := e.code.Scan(code.BranchesOf(e.ID()), begun.StartingTrees.Approved)
+		return found.Check != "", err
+	})
+}
+
+// agenda is what is due in a visit that has begun.
+func (c *change) agenda() ([]history.Move, error) {
+	if err := c.configure(); err != nil {
+		return nil, err
+	}
+	return c.visit.Agenda(c.slots), nil
+}

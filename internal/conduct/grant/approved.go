@@ -1,0 +1,101 @@
+package grant
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/learning"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+)
+
+// approvedCache holds the approved work that the current stage may read.
+type approvedCache struct {
+	moment moment
+	// common is for everyone, units holds the artifacts of all units, and extras the source that git lacks.
+	common, units, extras *list
+	rules                 []learning.File
+	inputs, library       []string
+	prints                edits.Fingerprints
+	// commits holds what views check out.
+	commits map[code.Change]string
+}
+
+// A moment changes whenever a person has had the chance to edit something.
+type moment struct {
+	stage                      string
+	visit, openings, questions int
+}
+
+// refresh fills the cache again if its moment has passed.
+func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
+	now := moment{v.Stage, v.Number, w.Ledger.Stage(v.Stage).Openings, len(v.Questions) - len(v.Open())}
+	if g.approved.moment == now {
+		return nil
+	}
+	if err := g.disk.settled(); err != nil {
+		return err
+	}
+	row, _ := w.Plan.Row(v.Stage)
+	fresh := &approvedCache{
+		moment: now, rules: learning.Load(w.Folder, row.Phase), inputs: g.disk.below(w.InputsDir()),
+		prints: edits.NewFingerprints(w.Folder), commits: map[code.Change]string{},
+	}
+	var extras []string
+	if v.HasSource() {
+		if extras, err = g.code.Extras(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
+			return err
+		}
+	}
+	common, units := g.approvedFiles(w, row)
+	fresh.library = g.libraryFolders(w, v, common)
+	if fresh.common, err = g.disk.listOf(w.Folder, slices.Concat(common, fresh.inputs)); err != nil {
+		return err
+	}
+	if fresh.units, err = g.disk.listOf(w.Folder, units); err != nil {
+		return err
+	}
+	if fresh.extras, err = g.disk.listOf(w.Folder, extras); err != nil {
+		return err
+	}
+	g.approved = fresh
+	return nil
+}
+
+// approvedFiles lists the team's documents, and those of every completed stage before this one.
+func (g *Grantor) approvedFiles(w lifecycle.Workflow, current state.Row) (common, units []string) {
+	common = slices.Concat(g.disk.below(w.MemoryDir()), g.disk.below(w.SpaceDir()+"/knowledge"))
+	if current.Slug != layout.CodeKnowledge {
+		common = append(common, g.disk.below(w.SpaceDir()+"/codekb")...)
+	}
+	for _, row := range w.Plan.Rows()[:w.Plan.Index(current.Slug)] {
+		if row.Mark != state.Completed {
+			continue
+		}
+		common = append(common, g.disk.documents(w.Folder, w.OwnDir(row))...)
+		if s := w.Pack.Stage(row.Slug); s == nil || s.PerUnit() {
+			for _, unit := range w.UnitFolders(w.Plan, row.Phase) {
+				units = append(units, g.disk.documents(w.Folder, w.StageDir(row, unit))...)
+			}
+		}
+	}
+	return slices.DeleteFunc(common, func(file string) bool { return strings.Contains(file, "/contributions/") }), units
+}
+
+// libraryFolders names the folders of reference documents that a view holds: the team's, and an installed original's.
+func (g *Grantor) libraryFolders(w lifecycle.Workflow, v *history.Visit, granted []string) (folders []string) {
+	team := w.SpaceDir() + "/knowledge/"
+	if slices.ContainsFunc(granted, func(file string) bool { return strings.HasPrefix(file, team) }) {
+		folders = append(folders, team)
+	}
+	installed := path.Join(g.settings.Pack, "knowledge")
+	if w.Pack.Installed && v.HasSource() && g.code.Has(v.StartingTrees.Approved, installed) {
+		folders = append(folders, installed+"/")
+	}
+	return folders
+}

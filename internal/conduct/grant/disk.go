@@ -1,0 +1,119 @@
+package grant
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
+)
+
+// A list is a set of granted files that many delegations share. Workers fetch it, and its files, by hash.
+type list struct {
+	hash  string
+	blobs map[string][]byte
+	holds map[string]bool // By path.
+}
+
+// disk reads the files of a project, and each again only if it has changed.
+type disk struct {
+	project  string
+	settled  func() error
+	files    map[string]cachedFile
+	listings map[string]cachedListing
+}
+
+type cachedFile struct {
+	stamp stamp.Stamp
+	file  bus.File
+}
+
+type cachedListing struct {
+	changed time.Time
+	files   []string
+}
+
+func newDisk(project string, settled func() error) *disk {
+	return &disk{project: project, settled: settled, files: map[string]cachedFile{}, listings: map[string]cachedListing{}}
+}
+
+func (d *disk) abs(file string) string { return filepath.Join(d.project, file) }
+
+// below lists the documents of a folder at any depth.
+func (d *disk) below(dir string) (files []string) {
+	found, _ := doublestar.Glob(os.DirFS(d.abs(dir)), "**", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	for _, file := range found {
+		if hidden := strings.Contains("/"+file, "/."); !hidden {
+			files = append(files, dir+"/"+file)
+		}
+	}
+	return files
+}
+
+// clockGrain is how long a folder can change again without its time showing that.
+const clockGrain = 100 * time.Millisecond
+
+func (d *disk) documents(folder layout.Folder, dir string) []string {
+	info, err := os.Lstat(d.abs(dir))
+	if err != nil {
+		return nil
+	}
+	if known := d.listings[dir]; known.changed.Equal(info.ModTime()) {
+		return known.files
+	}
+	files := folder.Documents(dir)
+	if time.Since(info.ModTime()) > clockGrain {
+		d.listings[dir] = cachedListing{info.ModTime(), files}
+	}
+	return files
+}
+
+func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
+	l := &list{blobs: make(map[string][]byte, len(paths)+1), holds: make(map[string]bool, len(paths))}
+	var files []bus.File
+	for _, name := range paths {
+		now := stamp.Of(d.abs(name))
+		if !now.Exists() || now.Folder() {
+			continue
+		}
+		if d.files[name].stamp != now {
+			file, err := d.read(folder, name, now)
+			if err != nil {
+				return nil, fmt.Errorf("%w; agents are to read that file, so mend it or move it away", err)
+			}
+			d.files[name] = cachedFile{now, file}
+		}
+		file := d.files[name].file
+		l.blobs[file.Hash], l.holds[name] = file.Data, true
+		file.Data = nil
+		files = append(files, file)
+	}
+	encoded, err := json.Marshal(files)
+	l.hash = text.Hash(encoded)
+	l.blobs[l.hash] = encoded
+	return l, err
+}
+
+func (d *disk) read(folder layout.Folder, name string, now stamp.Stamp) (file bus.File, err error) {
+	file = bus.File{Path: name, Executable: now.Executable()}
+	switch {
+	case strings.HasPrefix(name, layout.Root+"/"):
+		file.Data, err = folder.Bytes(name)
+	case now.Link():
+		var target string
+		target, err = os.Readlink(d.abs(name))
+		file.Link, file.Data = true, []byte(target)
+	default:
+		file.Data, err = os.ReadFile(d.abs(name))
+	}
+	file.Hash = text.Hash(file.Data)
+	return file, err
+}

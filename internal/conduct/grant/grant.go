@@ -1,0 +1,103 @@
+// Package grant turns a move into a delegation that holds exactly what its topology grants. It writes nothing.
+package grant
+
+import (
+	"path"
+	"path/filepath"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/codeline"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/internal/rules/verdict"
+)
+
+// Grantor makes the jobs of one intent. It is not safe for concurrent use.
+type Grantor struct {
+	settings configs.Settings
+	code     *codeline.Code
+	disk     *disk
+	approved *approvedCache
+}
+
+// New returns a grantor for an intent of a project.
+// settled must wait until a listing of the record's folders shows every document that was committed.
+func New(project string, settings configs.Settings, code *codeline.Code, settled func() error) *Grantor {
+	return &Grantor{settings: settings, code: code, disk: newDisk(project, settled), approved: &approvedCache{}}
+}
+
+// Prepare makes the job for a move that needs a worker.
+func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.Move) (*Job, error) {
+	if err := g.refresh(w, v); err != nil {
+		return nil, err
+	}
+	work := code.Change{From: v.Tip, To: v.Tip}
+	if move.Track != nil {
+		work = move.Track.Work
+	}
+	commit, err := g.viewCommit(w, v, work)
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{Failures: move.Attempt.Spent, code: g.code}
+	j.Job = verdict.Job{
+		Key: move.Key, Actor: move.Actor, Action: move.Action, Turn: move.Step, Tree: work.To,
+		Reserved: g.reserved(), Copied: g.approved.extras.holds,
+		Delegation: bus.Delegation{
+			Stage: v.Stage, Unit: move.Unit(), Commit: commit, Timeout: g.settings.Timeout, Silence: g.settings.Silence,
+			Confined: g.settings.Sandbox.Mode == "required", Withheld: g.settings.Effects.Env,
+		},
+	}
+	j.share(g.approved.extras)
+	switch move.Action {
+	case history.RunStep:
+		err = g.grantStep(j, w, v, move)
+	case history.RunSensors:
+		j.Step = "sensors"
+		j.addFiles(w.Folder, move.Track.Paths())
+		j.Commands, err = g.SensorCommands(w, v, move.Track)
+	default:
+		j.Step = "check"
+		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Check, Again: true}}
+	}
+	if j.Writable || j.Agent == "" && v.MayChange {
+		j.Setup = w.Referee(g.settings).Setup
+	}
+	j.ID = idOf(w, j)
+	return j, err
+}
+
+// idOf ties a result to the very files that it was made from. A restarted conductor derives the same id.
+func idOf(w lifecycle.Workflow, j *Job) string {
+	parts := []string{w.Ledger.UUID, w.ID(), j.Key, string(j.Tree)}
+	for _, file := range j.Files {
+		parts = append(parts, file.Path, text.Hash(file.Data))
+	}
+	return text.Digest(parts...)[:12]
+}
+
+// reserved lists what is Conductor's own among the project's files.
+func (g *Grantor) reserved() []string {
+	reserved := []string{layout.Root, configs.FileName}
+	switch folder := g.settings.Pack; {
+	case filepath.IsAbs(folder):
+		inside, _ := filepath.Rel(g.disk.project, folder) // Both paths are absolute.
+		return append(reserved, inside)
+	case folder != "":
+		return append(reserved, path.Clean(folder))
+	}
+	return reserved
+}
+
+func (g *Grantor) viewCommit(w lifecycle.Workflow, v *history.Visit, work code.Change) (commit string, err error) {
+	if commit = g.approved.commits[work]; commit != "" || work.To == "" {
+		return commit, nil
+	}
+	commit, err = g.code.ViewCommit(code.BranchesOf(w.ID()), work, v.MayChange)
+	g.approved.commits[work] = commit
+	return commit, err
+}

@@ -1,0 +1,77 @@
+package grant
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/conduct/codeline"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/verdict"
+)
+
+// Job is a delegation, with all that its worker may ask for.
+type Job struct {
+	verdict.Job
+	// Failures counts the retries spent so far. Launched is true for an act that an earlier conductor sent.
+	Failures int
+	Launched bool
+
+	lists []*list
+	code  *codeline.Code
+}
+
+// Serve answers a worker that asks for part of this job's grant. It may be called from any goroutine.
+func (j *Job) Serve(want bus.Want) ([]byte, error) {
+	if len(want.Hashes) == 0 && j.Commit != "" {
+		return j.code.Pack(j.Commit, want.Has)
+	}
+	found := map[string][]byte{}
+	for _, hash := range want.Hashes {
+		at := slices.IndexFunc(j.lists, func(l *list) bool { return l.blobs[hash] != nil })
+		if at < 0 {
+			return nil, fmt.Errorf("%s is not granted to this delegation", hash)
+		}
+		found[hash] = j.lists[at].blobs[hash]
+	}
+	return json.Marshal(found)
+}
+
+// Sees lists the record's files that the job is granted beyond the approved work that everyone has.
+func (j *Job) Sees() []string {
+	var paths []string
+	for _, file := range j.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// Granted lists all the files that the job gets beside its source.
+func (j *Job) Granted() []string {
+	paths := j.Sees()
+	for _, l := range j.lists {
+		paths = slices.AppendSeq(paths, maps.Keys(l.holds))
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func (j *Job) share(l *list) {
+	if len(l.holds) > 0 {
+		j.lists = append(j.lists, l)
+		j.Shared = append(j.Shared, l.hash)
+	}
+}
+
+// addFiles grants those of the files that exist, and returns them.
+func (j *Job) addFiles(folder layout.Folder, files []string) (granted []string) {
+	for _, file := range files {
+		if data, err := folder.Bytes(file); err == nil {
+			j.Files = append(j.Files, bus.File{Path: file, Data: data})
+			granted = append(granted, file)
+		}
+	}
+	return granted
+}

@@ -1,0 +1,59 @@
+package grant
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/internal/rules/sensor"
+)
+
+const sensorTimeout = 2 * time.Minute
+
+// SensorCommands are the project's own tools, if source changed, and each of the pack's sensors on the files that it matches.
+func (g *Grantor) SensorCommands(w lifecycle.Workflow, v *history.Visit, t *history.Track) (commands []bus.Command, err error) {
+	s, err := w.Stage(v.Stage)
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(t.Paths(), func(file string) bool { return t.Files[file] == "" })
+	tools := map[string]string{}
+	if t.Changed() {
+		found, err := g.code.Scan(code.BranchesOf(w.ID()), t.Work.To)
+		if err != nil {
+			return nil, err
+		}
+		written, err := g.code.WrittenPaths(t.Work)
+		if err != nil {
+			return nil, err
+		}
+		tools[sensor.LinterID], tools[sensor.TypeCheckID] = found.Lint, found.TypeCheck
+		files = append(files, written...)
+	}
+	for _, id := range s.Sensors {
+		if own := w.Pack.Sensors[id]; own != nil {
+			commands = append(commands, commandsOf(id, own, files)...)
+		} else if tools[id] != "" {
+			commands = append(commands, bus.Command{Name: id, Run: tools[id], Timeout: sensorTimeout})
+		}
+	}
+	return commands, nil
+}
+
+func commandsOf(id string, s *pack.Sensor, files []string) (commands []bus.Command) {
+	timeout := cmp.Or(time.Duration(s.Timeout)*time.Second, sensorTimeout)
+	for _, file := range files {
+		if s.Matches == "" || doublestar.MatchUnvalidated(s.Matches, file) || doublestar.MatchUnvalidated(s.Matches, path.Base(file)) {
+			commands = append(commands, bus.Command{Name: id + " " + file, Run: s.Command, Env: []string{"CONDUCTOR_FILE=" + file}, Timeout: timeout})
+		}
+	}
+	return commands
+}

@@ -1,0 +1,110 @@
+package audit
+
+import "github.com/conductor/conductor/internal/format/code"
+
+// Opening is a gate that opens.
+type Opening struct {
+	Stage, Bolt string
+	Artifacts   []string
+	// Recovered is true if the gate was due before, and only its entry was missing.
+	Recovered bool
+	// Lifted names the guards that were switched off.
+	Lifted []string
+}
+
+// NewGateOpened asks for a person's decision.
+func NewGateOpened(o Opening) *Draft {
+	return inStage(StageAwaitingApproval, o.Stage).flag(RecoveredField, o.Recovered).signed(Signature{Lifted: o.Lifted}).
+		withList("Artifacts", o.Artifacts).maybe(BoltField, o.Bolt)
+}
+
+// NewGuardFailed says why a gate cannot open or, if withdrawn is set, cannot stay open.
+func NewGuardFailed(stage, why string, withdrawn bool) *Draft {
+	return NewErrorLogged(stage, "open the gate", why).flag(WithdrawnField, withdrawn)
+}
+
+// Approval is a person's yes at a gate.
+type Approval struct {
+	Stage, Bolt, Words string
+	// Remaining counts the Bolts that are left after this one's own gate.
+	Remaining int
+	// HashedInputs is true if the approval's fact holds the hashes of the stage's inputs.
+	HashedInputs bool
+	// Unlanded is the code that stays on the intent's branch.
+	Unlanded code.Change
+	Signature
+}
+
+// NewGateApproved closes a gate.
+func NewGateApproved(a Approval) *Draft {
+	d := inStage(GateApproved, a.Stage).with("User Input", a.Words).maybe(BoltField, a.Bolt).signed(a.Signature)
+	if a.Remaining > 0 {
+		d.withCount(RemainingField, a.Remaining)
+	}
+	if a.HashedInputs {
+		d.with(InputsField, "hashed")
+	}
+	return d.maybe(UnlandedField, a.Unlanded.String())
+}
+
+// NewGateRejected closes a gate, and sends these units back.
+func NewGateRejected(stage, bolt, feedback string, units []string, s Signature) *Draft {
+	return inStage(GateRejected, stage).with(FeedbackField, feedback).maybe(BoltField, bolt).maybeList("Units", units).signed(s)
+}
+
+// NewStageRevising starts a revision.
+func NewStageRevising(stage string, revisions int, feedback string) *Draft {
+	return inStage(StageRevising, stage).withCount("Revision count", revisions).with(FeedbackField, feedback)
+}
+
+// NewRuleLearned records a learning that a person has kept.
+func NewRuleLearned(stage, id, file, agent string) *Draft {
+	return inStage(RuleLearned, stage).with("Candidate-ID", id).with("Destination", file).
+		with("Heading", "Corrections").with("Source", agent)
+}
+
+// NewPracticesAffirmed records the sections of discovered practices that have become rules.
+func NewPracticesAffirmed(stage, by string, sections []string) *Draft {
+	return inStage(PracticesAffirmed, stage).with("Affirming User", by).withList("Sections Written", sections)
+}
+
+// Question is one that is put to a person.
+type Question struct {
+	Stage, Unit, ID, File, Text string
+	Options                     []string
+}
+
+// NewQuestionAsked records a question.
+func NewQuestionAsked(q Question) *Draft {
+	return inStage(DecisionRecorded, q.Stage).with("Decision", q.Text).withList("Options", q.Options).
+		with(QuestionField, q.ID).with("Questions File", q.File).maybe(UnitField, q.Unit)
+}
+
+// NewQuestionDeferred records a question that nobody is asked.
+func NewQuestionDeferred(stage, unit, question string) *Draft {
+	return inStage(DecisionRecorded, stage).with("Decision", question).with("Options", "Left for the final gate").maybe(UnitField, unit)
+}
+
+// NewOwnDecision records something that the conductor does with no choice to offer.
+func NewOwnDecision(stage, decision string) *Draft {
+	return inStage(DecisionRecorded, stage).with("Decision", decision).withList("Options", nil)
+}
+
+// Answer is a person's reply to a question.
+type Answer struct {
+	Stage, Unit, ID, Text string
+	// Check is the JSON of how source is to be checked, if that was the question.
+	Check string
+	Signature
+}
+
+// NewQuestionAnswered records an answer.
+func NewQuestionAnswered(a Answer) *Draft {
+	return inStage(QuestionAnswered, a.Stage).with("Details", a.ID+": "+a.Text).with(QuestionField, a.ID).
+		maybe(UnitField, a.Unit).signed(a.Signature).maybe(CheckField, a.Check)
+}
+
+// NewAutonomyModeSet records how Construction goes on.
+func NewAutonomyModeSet(stage, mode string) *Draft {
+	return inStage(AutonomyModeSet, stage).with("Mode", mode)
+}

@@ -1,0 +1,48 @@
+package decision
+
+import (
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/topology"
+)
+
+// Failure asks what becomes of a track that cannot go on.
+const Failure topology.Topic = "failure"
+
+var failure = Kind{
+	Topic:  Failure,
+	Stands: func(s Standing) bool { return s.Failed },
+	Text: func(s Subject) string {
+		words := failedWork(s).name + " cannot go on.\n" + s.Failure
+		if s.WorkBranch != "" {
+			words += "\nIts code is on the branch " + s.WorkBranch + ", where you can commit a repair."
+		}
+		return words + "\nA retry sees your latest edits. Your own words retry it too, and reach the agent."
+	},
+	Options: func(s Subject) []Option {
+		work := failedWork(s)
+		return []Option{
+			{Text: "Retry", Effect: Retry},
+			{Text: work.skip, Effect: SkipWork},
+			{Text: work.stop + ", and park the workflow", Effect: Retry, Parks: true},
+		}
+	},
+	OwnWords: Retry,
+}
+
+type failureWords struct{ name, skip, stop string }
+
+func failedWork(s Subject) failureWords {
+	switch {
+	case !s.Several:
+		return failureWords{"The stage " + s.Stage, "Skip the stage", "Stop"}
+	case !s.Bolts:
+		return failureWords{"The unit " + s.Unit, "Skip the stage for this unit", "Stop"}
+	case s.MergedBefore:
+		return failureWords{"The revision of the Bolt " + s.Unit, "Skip the revision, and keep the code that it merged before", "Abort"}
+	}
+	skip := "Skip it and its dependants"
+	if len(s.Dependants) > 0 {
+		skip += " (" + text.Clip(text.List(s.Dependants), 200) + ")"
+	}
+	return failureWords{"The Bolt " + s.Unit, skip, "Abort"}
+}

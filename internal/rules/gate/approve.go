@@ -1,0 +1,102 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// CheckApproval refuses an approval that the gate does not offer, or whose evidence is missing.
+func (g Gate) CheckApproval(asIs bool, lifted Lifted) error {
+	if asIs && !g.offersAsIs(0) {
+		return refusal.New("this gate does not offer Accept as-is, which comes after three rejections and never in Operation; " +
+			"use `conductor approve` or `conductor reject`")
+	}
+	lacks := g.Lacks(lifted)
+	if len(lacks) == 0 {
+		return nil
+	}
+	lines := ""
+	for _, lack := range lacks {
+		lines += "\n  " + lack.String()
+	}
+	if lifts := Switches[lacks[0].Guard]; lifts != "" {
+		lines += "\nTo approve without that evidence, set " + lifts + "=1; the audit will say so."
+	}
+	return refusal.New("evidence is missing, and `conductor run` has it made again:%s", lines)
+}
+
+// Approval is a person's yes.
+type Approval struct {
+	Words string
+	AsIs  bool
+	// Keep names learnings, each as "c1" or "c1:team".
+	Keep []string
+	// StaysOn is the intent's branch if the code does not go into the working tree.
+	StaysOn string
+	At      time.Time
+	audit.Signature
+}
+
+func (a Approval) input() string {
+	if a.AsIs {
+		return strings.TrimSuffix("Accept as-is: "+a.Words, ": ")
+	}
+	return cmp.Or(a.Words, "Approve")
+}
+
+// EndsStage reports whether an approval completes the stage, which that of a Bolt with others to come does not.
+func (g Gate) EndsStage() bool { return g.remaining() == 0 }
+
+func (g Gate) remaining() int {
+	if g.bolt == "" {
+		return 0
+	}
+	return len(g.visit.Left())
+}
+
+// Approve closes the gate.
+func (g Gate) Approve(a Approval) (l writes.List, err error) {
+	approved := g.hashes()
+	approved.Landed = a.StaysOn == ""
+	entry := audit.Approval{
+		Stage: g.row.Slug, Bolt: g.bolt, Words: a.input(), Signature: a.Signature,
+		Remaining: g.remaining(), HashedInputs: len(approved.Reads) > 0,
+	}
+	if !approved.Landed {
+		entry.Unlanded = g.visit.Landing()
+		l.Add(g.describePullRequest(a.StaysOn, a.At))
+	}
+	l.Note(g.row.Slug, audit.NewGateApproved(entry), history.Fact{Approved: approved})
+	remembered, err := g.remember(a)
+	if err != nil {
+		return writes.List{}, err
+	}
+	l.Add(remembered)
+	if g.EndsStage() {
+		artifacts := slices.Sorted(maps.Keys(approved.Wrote))
+		l.Log(audit.NewStageCompleted(g.row.Slug, a.input(), g.record.Within(artifacts)))
+	}
+	return l, nil
+}
+
+// hashes notes what the whole stage has read and written, by which it can later be found stale.
+func (g Gate) hashes() *history.Approved {
+	approved := &history.Approved{Reads: map[string]map[string]string{}, Wrote: map[string]string{}}
+	prints := edits.NewFingerprints(g.record.Folder)
+	for file, t := range g.For("").artifacts() {
+		approved.Wrote[file] = prints.Of(file)
+		if len(t.Reads) > 0 {
+			approved.Reads[t.Name] = t.Reads
+		}
+	}
+	return approved
+}

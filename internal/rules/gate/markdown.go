@@ -1,0 +1,83 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/writes"
+	"github.com/conductor/conductor/topology"
+)
+
+// PullRequestFile is the file of the record that describes the branch when code is not landed in the working tree.
+const PullRequestFile = "pull-request.md"
+
+// describePullRequest adds the gate that is being approved to the description.
+func (g Gate) describePullRequest(branch string, at time.Time) (l writes.List) {
+	file := g.record.Dir() + "/" + PullRequestFile
+	description, exists := g.record.Read(file)
+	if !exists {
+		request := g.record.Plan.Request()
+		description = fmt.Sprintf("# %s\n\n%s\n\nBranch: `%s`. Record: `%s`.\n",
+			text.Clip(request, 72), text.Indent(request, "> "), branch, g.record.Dir())
+	}
+	l.Write(file, description+g.Summary().markdown(at))
+	return l
+}
+
+func (s *Summary) markdown(approved time.Time) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n## %s, approved %s\n\n", strings.TrimSpace(s.Stage+" "+s.Bolt), approved.Format(time.DateOnly))
+	if s.Summary != "" {
+		fmt.Fprintf(&out, "%s\n\n", text.Indent(s.Summary, "> "))
+	}
+	for _, u := range s.Units {
+		change := text.Squeeze(cmp.Or(u.Reason, u.Diffstat, "no change"))
+		fmt.Fprintf(&out, "- %s: %s. Check: %s. Review: %s.\n", cmp.Or(u.Name, "Code"), change, cmp.Or(u.Check, "none"), cmp.Or(u.Verdict, "none"))
+		if len(u.ChangedTests) > 0 {
+			fmt.Fprintf(&out, "  It changes these tests or parts of the check: %s.\n", text.List(u.ChangedTests))
+		}
+	}
+	if s.Review != nil {
+		for _, finding := range s.Review.Findings {
+			fmt.Fprintf(&out, "- The reviewer found: %s\n", text.Squeeze(finding))
+		}
+	}
+	for _, q := range s.Unasked {
+		question := strings.TrimPrefix(q.Unit+": "+q.Text, ": ")
+		fmt.Fprintf(&out, "- Not asked: %s Assumed: %s\n", text.Squeeze(question), text.Squeeze(cmp.Or(q.Assumed, "not said")))
+	}
+	return out.String() + dissentsInMarkdown(s.Dissents)
+}
+
+func dissentsInMarkdown(dissents []topology.Dissent) string {
+	var out strings.Builder
+	for _, d := range dissents {
+		fmt.Fprintf(&out, "\n**Dissent %s, %s**, from %s:\n\n%s\n\n%s\n", d.ID, d.Outcome, d.Agent, text.Indent(d.Text, "> "), text.Squeeze(d.Reason))
+	}
+	return out.String()
+}
+
+// Adjourn ends the stage of a convened ensemble, and leaves its dissents beside its result.
+func (g Gate) Adjourn() (l writes.List) {
+	s := g.Summary()
+	l.Write(g.visit.Dir+"/dissents.md", "# Dissents\n"+cmp.Or(dissentsInMarkdown(s.Dissents), "\nNobody objected.\n"))
+	l.Log(audit.NewStageCompleted(g.row.Slug, "Convened outside a lifecycle, so there is no gate", g.record.Within(s.Artifacts)))
+	return l
+}
+
+// Diff compares the artifacts with what the person last saw, and reports whether they have seen an earlier revision.
+func (g Gate) Diff() (patch string, revised bool) {
+	for _, file := range g.Summary().Artifacts {
+		seen, shownBefore := g.visit.Seen[file]
+		revised = revised || shownBefore
+		patch += udiff.Unified("a/"+file, "b/"+file, edits.WithoutReview(seen), edits.WithoutReview(g.record.Text(file)))
+	}
+	return patch, revised
+}

@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// Open opens a gate whose guards have passed, or were lifted.
+func (g Gate) Open(lifted Lifted) writes.List { return g.open(audit.Opening{Lifted: lifted.Names()}) }
+
+// Reopen logs the opening of a gate that is open already, and whose entry or checkbox is missing.
+func (g Gate) Reopen() writes.List { return g.open(audit.Opening{Recovered: true}) }
+
+func (g Gate) open(opening audit.Opening) (l writes.List) {
+	if g.visit.Swarming {
+		l.Log(swarmCompleted(g.visit))
+	}
+	opened := &history.Opened{Bolt: g.bolt, Edited: map[string]string{}}
+	var artifacts []string
+	for file, t := range g.artifacts() {
+		artifacts = append(artifacts, file)
+		if content := g.record.Text(file); !edits.Same(content, t.Files[file]) {
+			opened.Edited[file] = content
+		}
+	}
+	opening.Stage, opening.Bolt, opening.Artifacts = g.row.Slug, g.bolt, g.record.Within(artifacts)
+	l.Note(g.row.Slug, audit.NewGateOpened(opening), history.Fact{Opened: opened})
+	return l
+}
+
+func swarmCompleted(v *history.Visit) *audit.Draft {
+	converged, batches := 0, 0
+	for _, t := range v.Tracks {
+		batches = max(batches, t.Level)
+		if t.Finished {
+			converged++
+		}
+	}
+	return audit.NewSwarmCompleted(v.Stage, batches, converged, len(v.Tracks)-converged)
+}
+
+// CheckDecidable refuses a decision on a stage that can have no open gate, or on any gate but the one with this id, if that is set.
+func (g Gate) CheckDecidable(id string) error {
+	switch open := g.visit.Open(); {
+	case id != "" && id != g.ID():
+		return refusal.New("the gate %s is not the open one; look at `conductor status`, and decide on what it shows", id)
+	case len(open) > 0:
+		return refusal.New("%s has no open gate%s; it waits for `conductor answer %s=…`", g.row.Slug, g.unitsLeft(), open[0].ID)
+	case !g.row.Mark.Active() || g.row.Slug == lifecycle.ComposeStage || g.record.Convened():
+		return refusal.New("%s has no open gate; go on with `conductor run`", g.row.Slug)
+	}
+	return nil
+}
+
+// Backfill opens the gate for a decision, if the work is whole and only the opening is missing. The visit must have begun.
+func (g Gate) Backfill() (writes.List, error) {
+	if g.visit.Gate != nil {
+		if g.row.Mark == state.Awaiting && g.logged().Mark == state.Awaiting {
+			return writes.List{}, nil
+		}
+		return g.Reopen(), nil
+	}
+	agenda := g.visit.Agenda(1)
+	at := slices.IndexFunc(agenda, func(m history.Move) bool { return m.Action == history.OpenGate })
+	if at < 0 {
+		return writes.List{}, refusal.New("%s has no open gate, since its work is not finished%s; go on with `conductor run`",
+			g.row.Slug, g.unitsLeft())
+	}
+	return g.For(agenda[at].Bolt).Reopen(), nil
+}
+
+func (g Gate) unitsLeft() string {
+	if left := g.visit.Left(); len(left) > 0 && left[0] != "" {
+		return " (units left: " + text.List(left) + ")"
+	}
+	return ""
+}

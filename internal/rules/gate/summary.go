@@ -1,0 +1,188 @@
+package gate
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/contributions"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/learning"
+	"github.com/conductor/conductor/internal/rules/sensor"
+	"github.com/conductor/conductor/topology"
+)
+
+// Summary is all that a person should know before deciding.
+type Summary struct {
+	ID        string             `json:"id"`
+	Stage     string             `json:"stage"`
+	Bolt      string             `json:"bolt"`
+	Options   []string           `json:"options"`
+	Artifacts []string           `json:"artifacts"`
+	Dissents  []topology.Dissent `json:"dissents"`
+	Review    *Review            `json:"review"`
+	Dropped   []string           `json:"dropped"`
+
+	Summary   string               `json:"summary,omitempty"`
+	Units     []Unit               `json:"units,omitempty"`
+	Unasked   []Unasked            `json:"unasked,omitempty"`
+	Sensors   []sensor.Reading     `json:"sensors,omitempty"`
+	Learnings []learning.Candidate `json:"learnings,omitempty"`
+	// Notes are whatever else deserves a look.
+	Notes []string     `json:"notes,omitempty"`
+	Cost  history.Cost `json:"cost"`
+}
+
+// Review is the worst verdict of the units, with the findings of all.
+type Review struct {
+	Verdict  string   `json:"verdict"`
+	Findings []string `json:"findings"`
+}
+
+// Unasked is an agent's question that no person answered.
+type Unasked struct {
+	Unit    string `json:"unit,omitempty"`
+	Agent   string `json:"agent"`
+	Text    string `json:"text"`
+	Assumed string `json:"assumed,omitempty"`
+}
+
+var mostUrgentFirst = []topology.Fate{topology.Maintained, topology.Withdrawn, topology.Ruled, topology.Accepted}
+
+// Summary describes the work that the gate covers.
+func (g Gate) Summary() *Summary {
+	v := g.visit
+	s := &Summary{
+		ID: g.ID(), Stage: g.row.Slug, Bolt: g.bolt, Options: g.Options(), Learnings: v.Learnings, Cost: g.logged().Cost,
+		Artifacts: []string{}, Dissents: []topology.Dissent{},
+	}
+	if v.Begun == nil {
+		s.addFound(g)
+	} else if v.Bolts() && len(v.Tracks) == 1 {
+		s.Bolt = v.Tracks[0].Name
+	}
+	for _, t := range g.covered() {
+		s.addTrack(g, t)
+	}
+	slices.SortStableFunc(s.Dissents, func(a, b topology.Dissent) int {
+		return slices.Index(mostUrgentFirst, a.Outcome) - slices.Index(mostUrgentFirst, b.Outcome)
+	})
+	s.Units = troubledFirst(s.Units)
+	s.Dropped = append([]string{}, text.SortedSet(s.Dropped)...)
+	s.Notes = append(s.Notes, g.notes(s.Units)...)
+	return s
+}
+
+// notes are those that concern the gate as a whole.
+func (g Gate) notes(units []Unit) (notes []string) {
+	var changed []string
+	now := edits.NewFingerprints(g.record.Folder)
+	for _, t := range g.covered() {
+		if t.Skipped == "" {
+			changed = append(changed, now.Changed(t.Reads)...)
+		}
+	}
+	for _, file := range text.SortedSet(changed) {
+		notes = append(notes, file+" has changed since this work was made from it. Reject the work to have it brought into line.")
+	}
+	if slices.ContainsFunc(units, func(u Unit) bool { return u.Diffstat != "" && u.Check == "" }) {
+		notes = append(notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")
+	}
+	if g.visit.Unchecked {
+		notes = append(notes, "Your commits on the intent's branch are part of this work, and no check has passed with them.")
+	}
+	if g.visit.Overlapped {
+		notes = append(notes, "Two clones have worked on this stage at once, and some of their steps overlap. `conductor log` shows both.")
+	}
+	if !g.offersAsIs(0) && g.offersAsIs(1) {
+		notes = append(notes, "After one more rejection, this gate will offer Accept as-is.")
+	}
+	return notes
+}
+
+func (s *Summary) addTrack(g Gate, t *history.Track) {
+	s.addArtifacts(g.record.Folder, t)
+	dissents := g.visit.Dissents(t)
+	s.Dissents = append(s.Dissents, dissents...)
+	if t.Adopted && len(dissents) == 0 {
+		s.addObjections(g.record.Folder, t.Dir)
+	}
+	if t.Name != "" || len(t.Merges) > 0 {
+		s.Units = append(s.Units, UnitOf(t))
+	}
+	prefix := t.Name + ": "
+	if len(g.covered()) == 1 {
+		s.Summary, prefix = t.Summary, ""
+	}
+	for _, q := range t.Ensemble.Unasked() {
+		s.Unasked = append(s.Unasked, Unasked{Unit: t.Name, Agent: q.Agent, Text: q.Text, Assumed: q.Assumed})
+	}
+	for _, file := range text.SortedSet(t.Contested) {
+		s.Notes = append(s.Notes, "Two changes to "+file+" could not be merged, and a lead has chosen between them.")
+	}
+	s.Dropped = append(s.Dropped, t.Dropped...)
+	s.Sensors = append(s.Sensors, t.Readings...)
+	if review, _ := t.Ensemble.Review(); review != nil && t.Skipped == "" {
+		s.addReview(review.Verdict, prefix, review.Findings)
+	}
+}
+
+func (s *Summary) addArtifacts(folder layout.Folder, t *history.Track) {
+	for i, file := range t.Paths() {
+		content, exists := folder.Read(file)
+		known, written := t.Files[file]
+		switch {
+		case exists && written && !edits.Same(known, content):
+			s.Notes = append(s.Notes, file+" was changed by hand after the agents' last step, so no review has seen that change.")
+		case !exists && i < len(t.Owed) && t.Skipped == "":
+			s.Notes = append(s.Notes, file+" was promised, and does not exist.")
+		}
+		if exists {
+			s.Artifacts = append(s.Artifacts, file)
+		}
+	}
+}
+
+func (s *Summary) addReview(verdict, prefix string, findings []string) {
+	if verdict == "" {
+		return
+	}
+	if s.Review == nil {
+		s.Review = &Review{Verdict: verdict, Findings: []string{}}
+	}
+	if verdict == topology.NotReady {
+		s.Review.Verdict = verdict
+	}
+	for _, finding := range findings {
+		s.Review.Findings = append(s.Review.Findings, prefix+finding)
+	}
+}
+
+// addFound describes a gate that the original opened, from the files alone.
+func (s *Summary) addFound(g Gate) {
+	s.Artifacts = append(s.Artifacts, g.record.StageArtifacts(g.record.Plan, g.row)...)
+	for _, file := range s.Artifacts {
+		s.addReview(edits.Verdict(g.record.Text(file)), "", nil)
+	}
+	s.addObjections(g.record.Folder, g.record.StageDir(g.row, ""))
+}
+
+// addObjections keeps the original's dissents in sight, though it recorded no outcome for them.
+func (s *Summary) addObjections(folder layout.Folder, dir string) {
+	for _, file := range folder.Documents(dir + "/contributions") {
+		agent := strings.TrimSuffix(path.Base(file), ".md")
+		for i, position := range contributions.Parse([]byte(folder.Text(file))).Positions {
+			if position.Stance == contributions.Object {
+				s.Dissents = append(s.Dissents, topology.Dissent{
+					ID: fmt.Sprintf("%s-%d", agent, i+1), Agent: agent, Text: position.Text,
+					Outcome: topology.Maintained, Reason: "The record does not say what became of it.",
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package gate
+
+import (
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/topology"
+)
+
+// Unit is the progress of one unit, or the code of a stage that has none.
+type Unit struct {
+	Name      string   `json:"name"`
+	DependsOn []string `json:"depends_on,omitempty"`
+	// Level is the unit's depth in the graph, from 1.
+	Level int `json:"level"`
+	// State is pending, working, failed, done or skipped.
+	State  string `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	// Check is green, flaky or red, or empty if none ran.
+	Check    string `json:"check,omitempty"`
+	Diffstat string `json:"diffstat,omitempty"`
+	Verdict  string `json:"verdict,omitempty"`
+	Attempts int    `json:"attempts"`
+	Dissents int    `json:"dissents"`
+	// ChangedTests are existing tests, and files that define the check.
+	ChangedTests []string `json:"changed_tests,omitempty"`
+}
+
+// UnitOf describes a track.
+func UnitOf(t *history.Track) Unit {
+	u := Unit{
+		Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, Check: checkOf(t),
+		Attempts: t.Attempts, Dissents: len(t.Ensemble.Dissents()),
+	}
+	u.State, u.Reason = stateOf(t)
+	if review, _ := t.Ensemble.Review(); review != nil {
+		u.Verdict = review.Verdict
+	}
+	var stats, tests []string
+	for _, merge := range t.Merges {
+		stats = append(stats, merge.Stat)
+		tests = append(tests, merge.Tests...)
+	}
+	u.Diffstat, u.ChangedTests = strings.Join(stats, "; then "), text.SortedSet(tests)
+	return u
+}
+
+func stateOf(t *history.Track) (state, reason string) {
+	switch {
+	case t.Skipped != "":
+		return "skipped", t.Skipped
+	case t.Finished:
+		return "done", ""
+	case t.Halted:
+		return "failed", t.LastFailure()
+	case t.Started:
+		return "working", ""
+	}
+	return "pending", ""
+}
+
+func checkOf(t *history.Track) string {
+	switch {
+	case t.Check == nil:
+		return ""
+	case !t.Check.Green:
+		return "red"
+	case t.Flaky:
+		return "flaky"
+	}
+	return "green"
+}
+
+// troubledFirst puts the units that a person should look at before the others.
+func troubledFirst(units []Unit) []Unit {
+	var troubled, calm []Unit
+	for _, u := range units {
+		if u.Reason != "" || u.Check == "flaky" || u.Verdict == topology.NotReady || u.Dissents > 0 || len(u.ChangedTests) > 0 {
+			troubled = append(troubled, u)
+		} else {
+			calm = append(calm, u)
+		}
+	}
+	return append(troubled, calm...)
+}

@@ -1,0 +1,127 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// The actors of jobs that no agent runs.
+const (
+	CheckActor    = "(check)"
+	BaselineActor = "(baseline)"
+	SensorActor   = "(sensors)"
+)
+
+// Attempt counts one actor's failures at its current step. Number counts all, and Spent those that cost a retry.
+type Attempt struct {
+	Number, Spent int
+	Reason, Note  string
+}
+
+// failures are what has gone wrong in a track since a person last spoke.
+type failures struct {
+	tries map[string]Attempt
+	final string // Set when only a person can move the track on.
+	// setbacks counts red checks and conflicts, and setback is the latest.
+	setbacks int
+	setback  string
+}
+
+// LastFailure describes what has gone wrong, whether or not retries are left.
+func (t *Track) LastFailure() string { return t.failureAfter(0) }
+
+func (f *failures) failureAfter(retries int) string {
+	if f.final != "" {
+		return f.final
+	}
+	if f.setbacks > retries {
+		return fmt.Sprintf("It was still not fit to merge after %s. %s", text.Count(f.setbacks, "attempt"), f.setback)
+	}
+	for _, actor := range slices.Sorted(maps.Keys(f.tries)) {
+		if try := f.tries[actor]; try.Spent > retries {
+			return fmt.Sprintf("%s failed %s. The last time: %s", actor, text.Count(try.Spent, "time"), try.Reason)
+		}
+	}
+	return ""
+}
+
+// onlyAgentsFailed reports whether the failure leaves the other agents of the round free to finish.
+func (f *failures) onlyAgentsFailed(retries int) bool {
+	return f.final == "" && f.setbacks <= retries && f.tries[CheckActor].Spent <= retries
+}
+
+func (t *Track) resetFailures() {
+	t.final, t.setbacks, t.Halted = "", 0, false
+	for actor, try := range t.tries {
+		try.Spent = 0
+		t.tries[actor] = try
+	}
+}
+
+func (t *Track) fail(f *Failed) {
+	try := t.tries[f.Actor]
+	try.Number++
+	try.Reason, try.Note = f.Reason, cmp.Or(f.Note, try.Note)
+	switch {
+	case t.Acting != "":
+		t.Acting = ""
+		t.Ensemble.AskConsent()
+	case f.Actor == SensorActor:
+		t.sensed = f.Severity != Free
+	case f.Severity == Final:
+		t.final = f.Reason
+		t.save(f.Tree)
+	case f.Severity == Retried:
+		try.Spent++
+	}
+	t.tries[f.Actor] = try
+}
+
+func (t *Track) rebase(r *Rebased) {
+	t.Work.From, t.Work.To, t.current = r.From, r.To, true
+	if how := t.meetConflicts(r.Conflicts, "you"); how != "" {
+		t.setBack("Your source conflicts with work that merged first." + how)
+	}
+}
+
+// meetConflicts returns what the lead is told about them. Unmarked files stand as the one that is named left them.
+func (t *Track) meetConflicts(c Conflicts, leftBy string) (how string) {
+	t.Conflicts = c.Marked
+	t.Contested = append(t.Contested, c.Unmarked...)
+	if len(c.Marked) > 0 {
+		how += "\nThese files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " +
+			strings.Join(c.Marked, "\n- ")
+	}
+	if len(c.Unmarked) > 0 {
+		how += "\nMarkers cannot show the conflict in these files, since they are binary, or one side deleted or moved them. " +
+			"They stand as " + leftBy + " left them, and the commit HEAD~1 has the other side; make each serve both:\n- " +
+			strings.Join(c.Unmarked, "\n- ")
+	}
+	return how
+}
+
+func (t *Track) check(c *Checked) {
+	t.Check, t.passed = c, c.Green
+	t.Flaky = t.Flaky || c.Flaky
+	t.checks++
+	delete(t.tries, CheckActor)
+	switch {
+	case len(c.Protected) > 0:
+		t.Work.To = c.Restored
+		t.final = "It changed protected files: " + text.List(c.Protected) + "."
+		t.setBack(t.final + " They have been restored. Make the check pass without changing them.")
+	case !c.Green:
+		t.setBack(fmt.Sprintf("The check `%s` failed:\n%s", c.Command, c.Output))
+	}
+}
+
+func (t *Track) setBack(why string) {
+	t.setbacks++
+	t.setback, t.passed, t.queued = why, false, 0
+	t.Ensemble.Revise(why)
+}

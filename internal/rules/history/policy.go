@@ -1,0 +1,49 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// Policy is all that the settings and the pack add to the rules of a visit.
+// It is recorded, so that every process finds the same moves due, whatever its own settings are.
+type Policy struct {
+	Retries int `json:"retries"`
+	// Check is the command that must pass before code is merged, and Protect the patterns of the files that must not change.
+	Check   string   `json:"check,omitempty"`
+	Protect []string `json:"protect,omitempty"`
+	// AskCheck is true if a person has yet to say whether there is a check, and CheckFound if one can be proposed.
+	AskCheck   bool `json:"ask_check,omitempty"`
+	CheckFound bool `json:"check_found,omitempty"`
+	// Sensors is true if the stage has sensors that need a worker.
+	Sensors bool `json:"sensors,omitempty"`
+}
+
+// Equal reports whether two policies give the same moves.
+func (p Policy) Equal(other Policy) bool {
+	return p.Retries == other.Retries && p.Check == other.Check && slices.Equal(p.Protect, other.Protect) &&
+		p.AskCheck == other.AskCheck && p.CheckFound == other.CheckFound && p.Sensors == other.Sensors
+}
+
+// Settings names the parts that a person sets, for the audit.
+func (p Policy) Settings() []string {
+	settings := []string{text.Count(p.Retries+1, "attempt") + " at each step"}
+	if p.Check != "" {
+		settings = append(settings, "check: "+p.Check)
+	}
+	if len(p.Protect) > 0 {
+		settings = append(settings, "protect: "+text.List(p.Protect))
+	}
+	return settings
+}
+
+func (v *Visit) configure(p Policy) {
+	v.Policy, v.Configured = p, true
+	for _, t := range v.Tracks {
+		t.Halted = t.Halted && v.Failure(t) != ""
+	}
+}
+
+// Failure says why a track waits for a person, or is empty.
+func (v *Visit) Failure(t *Track) string { return t.failureAfter(v.Policy.Retries) }

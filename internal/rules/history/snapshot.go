@@ -1,0 +1,105 @@
+package history
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/state"
+)
+
+// Snapshot is an intent's record as the rules see it. They only read it.
+type Snapshot struct {
+	layout.Folder
+	Plan   *state.File
+	Ledger *Ledger
+}
+
+// keptVisits bounds the folds that a ledger remembers, since each holds its artifacts.
+const keptVisits = 4
+
+type folded struct {
+	visit *Visit
+	facts int
+}
+
+// Visit folds the facts of a stage's latest visit. A later call folds only those that are new.
+func (s Snapshot) Visit(slug string) (*Visit, error) {
+	logged, f := s.Ledger.Stage(slug), s.Ledger.visits[slug]
+	if f == nil || f.visit.Number != logged.Visits {
+		if s.Ledger.visits == nil || len(s.Ledger.visits) >= keptVisits {
+			s.Ledger.visits = map[string]*folded{}
+		}
+		f = &folded{visit: &Visit{Stage: slug, Number: logged.Visits}}
+		s.Ledger.visits[slug] = f
+	}
+	for ; f.facts < len(logged.Facts); f.facts++ {
+		if err := s.fold(f.visit, logged.Facts[f.facts], logged.shared); err != nil {
+			delete(s.Ledger.visits, slug)
+			return nil, err
+		}
+	}
+	return f.visit, nil
+}
+
+func (s Snapshot) fold(v *Visit, name string, shared bool) error {
+	fact, err := s.Fact(name)
+	if err != nil {
+		return err
+	}
+	err = v.Apply(fact)
+	switch notDue := errors.Is(err, ErrNotDue); {
+	case notDue && shared:
+		// Two clones can each take the same step before their records meet.
+		v.Overlapped = true
+	case notDue:
+		return fmt.Errorf("%s/%s: %w; %s", s.Dir(), name, err, ifDamaged)
+	case err != nil:
+		return fmt.Errorf("%s/%s: %w; %s", s.Dir(), name, err, ifUnknown)
+	}
+	return nil
+}
+
+const (
+	ifDamaged = "restore the file from git, or do the stage again with `conductor jump`"
+	ifUnknown = "if a newer Conductor wrote it, upgrade this one, and otherwise " + ifDamaged
+)
+
+// Fact reads a file of a steps folder, by its path in the record.
+func (s Snapshot) Fact(name string) (Fact, error) {
+	file := s.Dir() + "/" + name
+	data, err := s.Bytes(file)
+	if err != nil {
+		return Fact{}, fmt.Errorf("%w; %s", err, ifDamaged)
+	}
+	var fact Fact
+	decoder := json.NewDecoder(strings.NewReader(text.Decode(data)))
+	decoder.DisallowUnknownFields() // To pass over a part would be to misread the whole.
+	err = decoder.Decode(&fact)
+	switch {
+	case fact.Version > FactVersion:
+		return Fact{}, fmt.Errorf("%s has format %d, from a newer Conductor; upgrade this one", file, fact.Version)
+	case err != nil:
+		return Fact{}, fmt.Errorf("%s: %w; %s", file, err, ifUnknown)
+	}
+	return fact, nil
+}
+
+// NextFact returns the name and the content of the file for a fact whose entry is the next of the audit.
+func (s Snapshot) NextFact(stage string, fact Fact) (name, content string, err error) {
+	fact.Version = FactVersion
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(fact); err != nil {
+		return "", "", err
+	}
+	row, _ := s.Plan.Row(stage)
+	// The hash keeps two clones from giving different facts the same name.
+	name = fmt.Sprintf("%s/%s/steps/%05d-%s.json", row.Phase, stage, s.Ledger.Entries+1, text.Digest(data.String())[:6])
+	return name, data.String(), nil
+}

@@ -1,0 +1,36 @@
+package lifecycle
+
+import (
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/topology"
+)
+
+// ConveneStage is the one stage of an ensemble that runs outside a lifecycle.
+const ConveneStage = "convene"
+
+func conveneStage() *pack.Stage {
+	return &pack.Stage{
+		Slug: ConveneStage, Phase: "inception", Produces: []string{"result"}, Effects: new(false), WritesSource: new(false),
+		Instructions: "Do what the request asks with the documents that you are given. " +
+			"Put the answer in result.md: the conclusion first, then the reasons, each with the passage that it rests on, " +
+			"then what you could not tell from the documents.",
+	}
+}
+
+// Convene returns that stage for a cast of the pack's agents.
+func Convene(p *pack.Pack, cast topology.Stage) (*pack.Stage, error) {
+	s := conveneStage()
+	s.Mode = strings.ToLower(string(cast.Mode))
+	s.Lead, s.Supports, s.Reviewer = cast.Lead, cast.Supports, cast.Reviewer
+	_, err := p.Overlay(s)
+	if err == nil {
+		err = s.Cast().Validate()
+	}
+	if err != nil {
+		return nil, refusal.Misuse("%w", err)
+	}
+	return s, nil
+}

@@ -1,0 +1,47 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/sensor"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// Referee is how source is checked: by the settings or, where they are silent, as the person answered.
+func (w Workflow) Referee(s configs.Settings) decision.Referee {
+	return decision.Referee{Check: s.Check, Setup: s.Setup, Copy: s.Copy}.Or(w.Ledger.Referee)
+}
+
+// Policy is what the settings and the pack mean for a visit.
+// detectCheck is called only if nobody has said how source is checked, and reports whether a check can be proposed.
+func (w Workflow) Policy(slug string, b *history.Begun, s configs.Settings, detectCheck func() (bool, error)) (history.Policy, error) {
+	p := history.Policy{Retries: s.Retries}
+	// A stage that has left the pack can still be decided on. Its next step says that it is missing.
+	if stage, err := w.Stage(slug); err == nil {
+		p.Sensors = slices.ContainsFunc(stage.Sensors, func(id string) bool {
+			return w.Pack.Sensors[id] != nil || b.MayChange && sensor.ReadsSource(id)
+		})
+	}
+	if !b.MayChange {
+		return p, nil
+	}
+	p.Check, p.Protect = w.Referee(s).Check, s.Protect
+	if p.Check != "" || w.Ledger.Referee != nil {
+		return p, nil
+	}
+	found, err := detectCheck()
+	p.CheckFound, p.AskCheck = found, found || b.Bolts()
+	return p, err
+}
+
+// Configure records a visit's policy, unless that is on record already.
+func Configure(v *history.Visit, p history.Policy) writes.List {
+	if v.Configured && v.Policy.Equal(p) {
+		return writes.List{}
+	}
+	return writes.Note(v.Stage, audit.NewSettingsLoaded(v.Stage, configs.FileName, p.Settings()), history.Fact{Configured: &p})
+}

@@ -1,0 +1,80 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// SetScope replans the stages that lie ahead, and takes the scope's depth. Those that have begun, or were passed, stay as they are.
+func (w Workflow) SetScope(name string) (writes.List, error) {
+	if name == "" || strings.EqualFold(name, w.scope()) {
+		return writes.List{}, nil
+	}
+	if strings.EqualFold(name, AutoScope) {
+		return writes.List{}, refusal.Misuse("only a new intent can have its stages proposed; " +
+			"name a scope, or move about with `conductor skip` and `conductor jump`")
+	}
+	scope, err := w.Pack.Scope(name)
+	if err != nil {
+		return writes.List{}, refusal.Misuse("%w", err)
+	}
+	current, err := w.Current()
+	if err != nil {
+		return writes.List{}, err
+	}
+	l := writes.Log(audit.NewScopeChanged(w.scope(), scope.Name))
+	l.Add(w.replan(current, scope.Name, func(s *pack.Stage) bool { return s.In(scope.Name) }))
+	depth, err := w.SetDepth(scope.Depth)
+	l.Add(depth)
+	return l, err
+}
+
+func (w Workflow) replan(current state.Row, scope string, wanted func(*pack.Stage) bool) (l writes.List) {
+	rows := slices.Clone(w.Plan.Rows())
+	ahead := rows[w.Plan.Index(current.Slug)+1:]
+	var added, dropped []string
+	for i, row := range ahead {
+		s := w.Pack.Stage(row.Slug)
+		if s == nil || row.Mark != state.Pending || row.Execute == wanted(s) {
+			continue
+		}
+		ahead[i].Execute = wanted(s)
+		l.Rows = append(l.Rows, writes.Row{Slug: row.Slug, Execute: wanted(s)})
+		if wanted(s) {
+			added = append(added, row.Slug)
+		} else {
+			dropped = append(dropped, row.Slug)
+		}
+	}
+	next := cmp.Or(rowsWhere(ahead, state.Row.Due)...)
+	l.Set("Next Stage", cmp.Or(next.Slug, "none"))
+	l.Set("Scope", scope)
+	l.Register("scope", scope)
+	l.Add(w.numberPlan(rows))
+	planned := rowsWhere(rows, func(row state.Row) bool { return row.Execute })
+	l.Log(audit.NewRecomposed(scope, dropped, added, len(planned)))
+	return l
+}
+
+// SetDepth changes how much the agents write and ask.
+func (w Workflow) SetDepth(word string) (l writes.List, err error) {
+	if word == "" {
+		return l, nil
+	}
+	depth, err := pack.Depth(word)
+	if err != nil {
+		return l, refusal.Misuse("%w", err)
+	}
+	if old := w.Plan.Get("Depth"); old != depth {
+		l.Set("Depth", depth)
+		l.Log(audit.NewDepthChanged(old, depth))
+	}
+	return l, nil
+}

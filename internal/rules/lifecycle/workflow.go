@@ -1,0 +1,123 @@
+// Package lifecycle decides how a workflow moves from stage to stage: its start, the next stage, jumps, amendments,
+// and what has gone stale. Its functions read a [Workflow], and return what is to be written.
+package lifecycle
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/swarm"
+)
+
+// Workflow is an intent's record, with the pack that defines its stages.
+type Workflow struct {
+	history.Snapshot
+	Pack *pack.Pack
+}
+
+// The artifacts that the conductor reads itself.
+const (
+	unitGraph = "unit-of-work-dependency"
+	boltPlan  = "bolt-plan"
+)
+
+// Stage returns a stage's definition.
+func (w Workflow) Stage(slug string) (*pack.Stage, error) {
+	switch {
+	case w.Convened():
+		return conveneStage(), nil
+	case slug == ComposeStage:
+		return composeStage(w.Pack)
+	case w.Pack.Stage(slug) == nil:
+		return nil, fmt.Errorf("the stage %s is in this workflow's plan, but not in the pack; "+
+			"set `pack: .claude` (or .kiro) in %s to run the installed original's stages, or pass it with `conductor skip`",
+			slug, configs.FileName)
+	}
+	return w.Pack.Stage(slug), nil
+}
+
+// Units returns those of a per-unit stage. Any other stage, and a workflow with no graph, has one without a name.
+func (w Workflow) Units(s *pack.Stage) ([]swarm.Unit, error) {
+	whole := []swarm.Unit{{}}
+	if !s.PerUnit() {
+		return whole, nil
+	}
+	file := w.artifactPath(unitGraph, "")
+	graph, exists := w.Read(file)
+	if !exists {
+		return whole, nil
+	}
+	units, err := swarm.Parse([]byte(graph))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return units, nil
+}
+
+// CheckFormat returns an error for an artifact that the conductor itself must read, and cannot.
+func (w Workflow) CheckFormat(stage, name, content string) (err error) {
+	switch {
+	case name == pack.FileName(unitGraph):
+		_, err = swarm.Parse([]byte(content))
+	case stage == ComposeStage:
+		_, err = proposedStages(w.Pack, content)
+	}
+	return err
+}
+
+// artifactPath is where an artifact of a completed stage belongs, or "".
+func (w Workflow) artifactPath(artifact, unit string) string {
+	producer := w.Pack.Producer(artifact)
+	if producer == nil {
+		return ""
+	}
+	row, _ := w.Plan.Row(producer.Slug)
+	if row.Mark != state.Completed && row.Slug != layout.CodeKnowledge {
+		return ""
+	}
+	if !producer.PerUnit() {
+		unit = ""
+	}
+	return w.StageDir(row, unit) + "/" + pack.FileName(artifact)
+}
+
+// Reads returns the fingerprint of each input of a stage that exists.
+func (w Workflow) Reads(s *pack.Stage, unit string, prints edits.Fingerprints) map[string]string {
+	reads := map[string]string{}
+	for _, input := range s.Consumes {
+		for _, file := range w.inputFiles(input.Artifact, unit) {
+			reads[file] = prints.Of(file)
+		}
+	}
+	return reads
+}
+
+// inputFiles lists what exists of an artifact. Outside a unit, that means that of every unit.
+func (w Workflow) inputFiles(artifact, unit string) (files []string) {
+	units := []string{unit}
+	if producer := w.Pack.Producer(artifact); unit == "" && producer != nil && producer.PerUnit() {
+		units = append(units, w.UnitFolders(w.Plan, producer.Phase)...)
+	}
+	for _, unit := range units {
+		if file := w.artifactPath(artifact, unit); file != "" && w.Exists(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (w Workflow) scope() string { return w.Plan.Get("Scope") }
+
+func (w Workflow) brownfield() bool { return strings.EqualFold(w.Plan.Get("Project Type"), brownfield) }
+
+// existing lists what there is of a stage's artifacts, as the audit names them.
+func (w Workflow) existing(row state.Row) []string { return w.Within(w.StageArtifacts(w.Plan, row)) }
+
+func timestamp(at time.Time) string { return at.Format(time.RFC3339) }

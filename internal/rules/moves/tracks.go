@@ -1,0 +1,94 @@
+// Package moves says what is written for each of the conductor's own moves within a stage, and for each answer of a person.
+package moves
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+	"github.com/conductor/conductor/topology"
+)
+
+// Stage is the visit that is under way, in its record.
+type Stage struct {
+	Record history.Snapshot
+	Visit  *history.Visit
+}
+
+func (s Stage) branches() code.Branches { return code.BranchesOf(s.Record.ID()) }
+
+func (s Stage) unit(t *history.Track) audit.Unit {
+	return audit.Unit{Stage: s.Visit.Stage, Visit: s.Visit.Number, Name: t.Name, Bolt: cmp.Or(t.Name, s.Record.Name), Batch: t.Level}
+}
+
+func (s Stage) note(draft *audit.Draft, fact history.Fact) writes.List {
+	return writes.Note(s.Visit.Stage, draft, fact)
+}
+
+// Start starts a track, with so many slots for all.
+func (s Stage) Start(t *history.Track, slots int) (l writes.List) {
+	v, unit, started := s.Visit, s.unit(t), history.Fact{Unit: t.Name, Started: true}
+	if !v.Bolts() {
+		return s.note(audit.NewUnitStarted(unit), started)
+	}
+	if v.Mode == history.Autonomous && !v.Swarming {
+		l.Log(audit.NewSwarmStarted(unit, v.Left(), slots))
+		if slots == 1 {
+			l.Log(audit.NewSwarmDegraded(unit))
+		}
+	}
+	l.Add(s.note(audit.NewBoltStarted(unit, t.Name == v.Skeleton), started))
+	l.Log(audit.NewWorktreeCreated(unit, s.branches().Work(t.Name), s.branches().Intent()))
+	return l
+}
+
+// Halt records that a track cannot go on.
+func (s Stage) Halt(t *history.Track) writes.List {
+	why, unit, halted := s.Visit.Failure(t), s.unit(t), history.Fact{Unit: t.Name, Halted: true}
+	if !s.Visit.Bolts() {
+		return s.note(audit.NewUnitPaused(unit, why), halted)
+	}
+	l := s.note(audit.NewBoltFailed(unit, why), halted)
+	if s.Visit.Swarming {
+		l.Log(audit.NewSwarmUnitFailed(unit, why))
+		l.Log(audit.NewSwarmBatonReturned(unit, why))
+	}
+	return l
+}
+
+// Finish ends a track, whose source, if it has any, is on the intent's branch.
+func (s Stage) Finish(t *history.Track, finished history.Finished) writes.List {
+	unit := s.unit(t)
+	entry := audit.NewUnitCompleted(unit)
+	if t.Changed() {
+		entry = audit.NewWorktreeMerged(unit, s.branches().Intent())
+	}
+	l := s.note(entry, history.Fact{Unit: t.Name, Finished: &finished})
+	if s.Visit.Bolts() {
+		l.Log(audit.NewBoltCompleted(unit))
+	}
+	if s.Visit.Swarming {
+		l.Log(audit.NewSwarmUnitConverged(unit))
+	}
+	return l
+}
+
+// Defer leaves a question for the gate, since nobody can be asked.
+func (s Stage) Defer(t *history.Track, q topology.Question) writes.List {
+	return s.note(audit.NewQuestionDeferred(s.Visit.Stage, t.Name, q.Text), history.Fact{Unit: t.Name, Deferred: q.Key})
+}
+
+// Launch records that an act is about to be sent, so that no crash can have it sent twice.
+func (s Stage) Launch(act history.Move) writes.List {
+	return s.note(audit.NewOwnDecision(s.Visit.Stage, "Carry out the plan, once"), history.Fact{Unit: act.Unit(), Acting: act.Key})
+}
+
+// Cancel gives up a job, so that it starts again with the note. It spends no retry.
+func (s Stage) Cancel(job history.Move, note string) writes.List {
+	failed := &history.Failed{Actor: job.Actor, Severity: history.Free, Reason: "Cancelled by the person.", Note: note}
+	entry := audit.NewErrorLogged(s.Visit.Stage, "cancel "+job.Actor, strings.TrimSpace(failed.Reason+" "+note))
+	return s.note(entry, history.Fact{Unit: job.Unit(), Failed: failed})
+}

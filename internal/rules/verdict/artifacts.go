@@ -1,0 +1,99 @@
+package verdict
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+)
+
+// withArtifacts merges a step's artifacts with the person's own edits, and weighs the lead's claims against the change.
+func (c Case) withArtifacts(a history.Accepted, outputs map[string]string) (history.Accepted, error) {
+	j, t := c.Job, c.Track
+	a.Files, a.Edits = map[string]string{}, slices.Clone(j.Edits)
+	var before, after strings.Builder
+	for _, file := range t.Paths() {
+		before.WriteString(j.Given[file] + "\n")
+		written, isOutput := outputs[file]
+		if !isOutput {
+			after.WriteString(j.Given[file] + "\n")
+			continue
+		}
+		content, meanwhile, err := c.keepEdits(file, written)
+		if err != nil {
+			return a, err
+		}
+		if err := c.CheckFormat(path.Base(file), content); err != nil {
+			return a, invalid("%s: %v", file, err)
+		}
+		a.Edits = append(a.Edits, meanwhile...)
+		if c.isNews(file, content) {
+			a.Files[file] = content
+		}
+		after.WriteString(content + "\n")
+	}
+	sourceBefore, sourceAfter, err := c.changedSource(a.Tree)
+	if err != nil {
+		return a, err
+	}
+	a.Evidence = t.Ensemble.Weigh(a.Report, before.String()+sourceBefore, after.String()+sourceAfter)
+	if !maps.Equal(j.Reads, t.Reads) {
+		a.Reads = j.Reads
+	}
+	return a, nil
+}
+
+// isNews reports whether the fact must hold a file: an earlier one has other text, or the file is gone.
+func (c Case) isNews(file, content string) bool {
+	known, recorded := c.Track.Files[file]
+	_, present := c.Folder.Read(file)
+	return !recorded || known != content || !present
+}
+
+// keepEdits puts back the person's earlier edits that the agent has undone, and merges any that they made while it worked.
+func (c Case) keepEdits(file, content string) (merged string, meanwhile []edits.Edit, err error) {
+	given := c.Job.Given[file]
+	for _, edit := range slices.Concat(c.Track.Edits, c.Job.Edits) {
+		if edit.Path != file || edit.Survives(given, content) {
+			continue
+		}
+		if content, _, err = c.Git.MergeText(edit.Before, edit.After, content, true); err != nil {
+			return "", nil, err
+		}
+	}
+	now, exists := c.Folder.Read(file)
+	now = edits.WithoutReview(now)
+	if !exists || edits.Same(now, given) {
+		return content, nil, nil
+	}
+	merged, clean, err := c.Git.MergeText(given, now, content, false)
+	if err == nil && !clean {
+		reason := "The person edited " + file + " while the step ran, and the two changes conflict. The step runs again."
+		err = &failure{history.Failed{Severity: history.Free, Reason: reason}}
+	}
+	return merged, []edits.Edit{{Path: file, Before: given, After: now}}, err
+}
+
+// changedSource returns the code that the track has changed, before and after this step, for a dissent's passage to be sought in.
+func (c Case) changedSource(tree code.Tree) (before, after string, err error) {
+	work := c.Track.Work
+	if tree == "" || len(c.Track.Ensemble.Dissents()) == 0 {
+		return "", "", nil
+	}
+	var was, is strings.Builder
+	for _, change := range []code.Change{work, {From: work.To, To: tree}} {
+		paths, err := c.Git.ChangedPaths(change)
+		if err != nil {
+			return "", "", err
+		}
+		for _, file := range paths {
+			was.WriteString(c.Git.Read(work.To, file) + "\n")
+			is.WriteString(c.Git.Read(tree, file) + "\n")
+		}
+	}
+	return was.String(), is.String(), nil
+}

@@ -1,0 +1,162 @@
+// Package verdict judges what a worker returns against what its job was granted, whoever sent it.
+// A result is accepted, or it is a failure with a cost.
+package verdict
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+	"github.com/conductor/conductor/topology"
+)
+
+// maxReason is how much of a failing program's output is kept.
+const maxReason = 8000
+
+// Job is a delegation, with what the conductor must remember to judge its result.
+type Job struct {
+	bus.Delegation
+	// Key, Actor and Action are those of the move that the job makes.
+	Key, Actor string
+	Action     history.Action
+	// Turn is the agent's step, if the job is one.
+	Turn topology.Step
+	// Tree is the source, and Given the artifacts, as the agent gets them.
+	Tree  code.Tree
+	Given map[string]string
+	// Edits are the person's changes that were found when the job was made.
+	Edits []edits.Edit
+	// Reads are the fingerprints of the inputs.
+	Reads map[string]string
+	// Reserved are the folders and files that no step's source may change, and Copied the paths that it got from outside git.
+	Reserved []string
+	Copied   map[string]bool
+}
+
+// Git is the little that judging needs of the repository. It stores objects, and moves nothing.
+type Git interface {
+	// IgnoredAdditions returns those of the paths that a tree lacks and that git ignores.
+	IgnoredAdditions(tree code.Tree, paths []string) []string
+	// Store returns a tree with some files changed. It fails with [code.ErrBlocked] for a path that cannot exist.
+	Store(tree code.Tree, files []bus.File) (code.Tree, error)
+	Read(tree code.Tree, file string) string
+	ChangedPaths(change code.Change) ([]string, error)
+	// MergeText merges two versions of a text. With union, a conflict keeps the lines of both.
+	MergeText(base, ours, theirs string, union bool) (merged string, clean bool, err error)
+}
+
+// Case is a job that is still due, in its place.
+type Case struct {
+	Job   *Job
+	Visit *history.Visit
+	// Track is nil for the check of the existing code.
+	Track  *history.Track
+	Folder layout.Folder
+	Git    Git
+	// CheckFormat returns an error for an artifact, given by its file name, that the conductor could not read.
+	CheckFormat func(name, content string) error
+	Now         time.Time
+}
+
+// Verdict is what became of a result.
+type Verdict struct {
+	// Outcome says so in a few words.
+	Outcome string
+	Writes  writes.List
+	// Accepted is set for an agent's step that counts, and Sensed for a run of sensors, which is not among the writes.
+	Accepted *history.Accepted
+	Sensed   *history.Sensed
+	// Tree is new source to keep, even that of a blocked agent.
+	Tree code.Tree
+}
+
+// Judge returns an error only if the conductor itself has failed.
+func (c Case) Judge(result *bus.Result) (Verdict, error) {
+	v, err := c.judge(result)
+	if failed, isFailure := errors.AsType[*failure](err); isFailure {
+		return c.failed(failed.Failed, result), nil
+	}
+	return v, err
+}
+
+func (c Case) judge(result *bus.Result) (Verdict, error) {
+	switch {
+	case result.Failure != nil:
+		return Verdict{}, failureOf(result.Failure)
+	case c.Job.Action == history.RunStep:
+		return c.judgeStep(result)
+	case len(result.Runs) != len(c.Job.Commands):
+		return Verdict{}, invalid("the worker did not run every command")
+	case c.Job.Action == history.RunSensors:
+		return Verdict{Outcome: "done", Sensed: sensedBy(result.Runs, c.Job.Unit)}, nil
+	}
+	return c.judgeCheck(result.Runs[0]), nil
+}
+
+// A failure is a result that is not accepted, and what that costs.
+type failure struct{ history.Failed }
+
+func (f *failure) Error() string { return f.Reason }
+
+// invalid sends a step back to its agent with the reason.
+func invalid(format string, args ...any) error {
+	reason := fmt.Sprintf(format, args...)
+	return &failure{history.Failed{Severity: history.Retried, Reason: reason, Note: reason}}
+}
+
+func failureOf(reported *bus.Failure) error {
+	switch reported.Cause {
+	case bus.Invalid:
+		return invalid("%s", reported.Message)
+	case bus.Limited, bus.Unusable, bus.Interrupted:
+		return &failure{history.Failed{Severity: history.Free, Reason: reported.Message}}
+	}
+	return &failure{history.Failed{Severity: history.Retried, Reason: reported.Message}}
+}
+
+func (c Case) failed(failed history.Failed, result *bus.Result) Verdict {
+	j := c.Job
+	failed.Actor, failed.Reason = j.Actor, text.Tail(failed.Reason, maxReason)
+	// A harness that never got to work has spent nothing of the budget.
+	neverWorked := result.Failure != nil && failed.Severity == history.Free && result.Usage.TokensOut <= 0
+	var usage *audit.Usage
+	if j.Agent != "" && !neverWorked {
+		usage = new(usageOf(j, result))
+	}
+	entry := audit.NewJobFailed(j.Stage, j.Unit, j.Actor+" "+j.Step, failed.Reason, usage)
+	return Verdict{
+		Outcome: "failed. " + text.Clip(failed.Reason, 300),
+		Writes:  writes.Note(j.Stage, entry, history.Fact{Unit: j.Unit, Failed: &failed}),
+		Tree:    failed.Tree,
+	}
+}
+
+func usageOf(j *Job, result *bus.Result) audit.Usage {
+	return audit.Usage{
+		Delegation: j.ID, Step: j.Step, Harness: j.Harness, Worker: result.Worker, View: result.View, Took: result.Took,
+		TokensIn: result.Usage.TokensIn, TokensOut: result.Usage.TokensOut, USD: result.Usage.USD,
+	}
+}
+
+func (c Case) judgeCheck(run bus.Run) Verdict {
+	j := c.Job
+	checked := &history.Checked{
+		Tree: j.Tree, Command: j.Commands[0].Run, Baseline: j.Action == history.RunBaseline, Green: run.Passed, Flaky: run.Flaky,
+	}
+	outcome := "green"
+	if !run.Passed {
+		outcome, checked.Output = "red", text.Tail(run.Output, maxReason)
+	} else if run.Flaky {
+		outcome = "flaky: it failed, and then passed on the same tree"
+	}
+	entry := audit.NewCheckRun(j.Stage, j.Unit, checked.Command, outcome, j.Tree)
+	return Verdict{Outcome: outcome, Writes: writes.Note(j.Stage, entry, history.Fact{Unit: j.Unit, Checked: checked})}
+}
