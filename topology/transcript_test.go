@@ -1,0 +1,187 @@
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/conductor/conductor/internal/base/transcript"
+)
+
+// A session plays the agents and the person for one ensemble. Each command prints what has changed, and what is due then.
+type session struct {
+	*Ensemble
+	// work is the text of the artifacts, and told what was last printed about each dissent.
+	work string
+	told map[string]string
+}
+
+func TestTranscripts(t *testing.T) {
+	transcript.Walk(t, func(*testing.T) transcript.Commands {
+		s := &session{}
+		commands := transcript.Commands{
+			"stage": s.stage, "answer": s.answer, "history": s.history,
+			"defer":       func(l *transcript.Line) { s.Defer(l.Subject()) },
+			"reject":      func(l *transcript.Line) { s.Revise(l.Text("words")) },
+			"repeat":      func(l *transcript.Line) { s.Repeat(Kind(l.Text("kind")), l.Subject(), l.Text("words")) },
+			"ask-consent": func(*transcript.Line) { s.AskConsent() },
+		}
+		for _, kind := range []Kind{Draft, Contribute, Integrate, Reconsider, Link, Act, Review, Revise} {
+			commands[string(kind)] = func(l *transcript.Line) { s.step(l, kind) }
+		}
+		for name, command := range commands {
+			commands[name] = func(l *transcript.Line) {
+				command(l)
+				s.print(l)
+			}
+		}
+		return commands
+	})
+}
+
+func (s *session) stage(l *transcript.Line) {
+	stage := Stage{
+		Mode: Mode(l.Subject()), Lead: "lead", Supports: l.List("supports"), Reviewer: l.Text("reviewer"),
+		MaxReviews: l.Int("reviews", 0), Effects: l.Has("effects"), Unit: l.Text("unit"),
+	}
+	*s = session{told: map[string]string{}}
+	switch err := stage.Validate(); {
+	case err != nil:
+		l.Printf("error: %v", err)
+	case l.Text("adopted") != "":
+		s.Ensemble = Adopt(stage, &Report{Verdict: l.Text("adopted")})
+	case l.Has("adopted"):
+		s.Ensemble = Adopt(stage, nil)
+	default:
+		s.Ensemble = Start(stage)
+	}
+}
+
+// step finishes an agent's step. The arguments are its report, and writes is the artifacts' new text.
+func (s *session) step(l *transcript.Line, kind Kind) {
+	o := Outcome{Kind: kind, Agent: l.Subject(), Unattended: l.Has("unattended")}
+	o.Report = Report{Verdict: l.Text("verdict"), Findings: l.List("findings")}
+	for _, question := range l.List("asks") {
+		o.Report.Questions = append(o.Report.Questions, Query{Text: question})
+	}
+	for _, objection := range l.List("objects") {
+		o.Objections = append(o.Objections, Objection{Text: objection, Class: l.Text("class"), Unclear: l.Has("unclear")})
+	}
+	for _, as := range []string{string(Accepted), knowledge, judgment} {
+		for _, id := range l.List(as) {
+			o.Report.Triage = append(o.Report.Triage, Triage{ID: id, As: as, Reason: l.Text("reason"), Passage: l.Text("passage")})
+		}
+	}
+	for _, stance := range []string{maintain, withdraw} {
+		for _, id := range l.List(stance) {
+			o.Report.Stances = append(o.Report.Stances, Stance{ID: id, Stance: stance, Reason: l.Text("reason")})
+		}
+	}
+	before := s.work
+	s.work = cmp.Or(l.Text("writes"), s.work)
+	o.Evidence = s.Weigh(o.Report, before, s.work)
+	if !s.Apply(o) {
+		l.Printf("that step was not due")
+	}
+}
+
+func (s *session) answer(l *transcript.Line) {
+	s.Answer(l.Subject(), Answer{Choice: l.Text("choice"), Words: l.Text("words")})
+}
+
+func (s *session) history(l *transcript.Line) {
+	l.Printf("history:\n%s", strings.Join(s.dissent(l.Subject()).History, "\n"))
+}
+
+func (s *session) print(l *transcript.Line) {
+	if s.Ensemble == nil {
+		return
+	}
+	for _, d := range s.Dissents() {
+		if now := fmt.Sprintf("%s is %s. %s", d.ID, d.Outcome, d.Reason); now != s.told[d.ID] {
+			s.told[d.ID] = now
+			l.Printf("%s", now)
+		}
+	}
+	for _, q := range s.Questions() {
+		l.Printf("question %s: %s\n%s", q.Key, q.Text, strings.Join(q.Options, " / "))
+	}
+	for _, step := range s.Steps() {
+		l.Printf("due: %s", describe(step))
+	}
+	if s.Done() {
+		s.printGate(l)
+	} else if s.Built() {
+		l.Printf("only the review is left")
+	}
+}
+
+func describe(step Step) string {
+	words := fmt.Sprintf("%s %s (round %d)", step.Kind, step.Agent, step.Round)
+	if step.Personas != nil {
+		words += ", also as " + strings.Join(step.Personas, " and ")
+	}
+	if step.Contributions != nil {
+		words += ", reads " + strings.Join(step.Contributions, " and ")
+	}
+	for _, d := range step.Dissents {
+		words += ", is shown " + d.ID
+	}
+	if step.MayDefer {
+		words += ", may ask first"
+	}
+	return words + "\n" + step.Feedback
+}
+
+func (s *session) printGate(l *transcript.Line) {
+	l.Printf("ready for the gate")
+	if review, current := s.Review(); current {
+		l.Printf("its review: %s", review.Verdict)
+	}
+	for _, q := range s.Unasked() {
+		l.Printf("nobody was asked: %s", q.Text)
+	}
+}
+
+func TestSpell(t *testing.T) {
+	for answer, want := range map[Answer]string{
+		{Choice: "A"}:                 "A. Red",
+		{Choice: "AB", Words: "both"}: "A. Red; B. Green (both)",
+		{Choice: "C", Words: "mauve"}: "mauve",
+		{Choice: "1"}:                 "",
+	} {
+		if got := answer.Spell([]string{"Red", "Green"}); got != want {
+			t.Errorf("%+v is spelt %q, want %q", answer, got, want)
+		}
+	}
+}
+
+func TestAcceptedDissentOfEarlierWorkReturnsWhenItsChangeIsUndone(t *testing.T) {
+	added := Dissent{Outcome: Accepted, Passage: "a **limit**"}
+	removed := Dissent{Outcome: Accepted, Passage: "no limit", Removed: true}
+	for _, c := range []struct {
+		dissent       Dissent
+		before, after string
+		want          Fate
+	}{
+		{added, "with a limit", "with a\nlimit still", Accepted},
+		{added, "with a limit", "without", Maintained},
+		{added, "met in the source", "without", Accepted},
+		{removed, "a limit", "no limit", Maintained},
+		{Dissent{Outcome: Ruled, Passage: "a limit"}, "a limit", "without", Ruled},
+	} {
+		if got := c.dissent.After(c.before, c.after).Outcome; got != c.want {
+			t.Errorf("%+v: the dissent is %s", c, got)
+		}
+	}
+}
+
+func TestOnlyTheTopologySaysHowSupportsTakePart(t *testing.T) {
+	for mode, want := range map[Mode]string{Inline: "[] []", Subagent: "[ann] []", Mob: "[ann] []", Pipeline: "[] [ann]"} {
+		stage := Stage{Mode: mode, Supports: []string{"ann"}}
+		if got := fmt.Sprint(stage.Contributors(), stage.Links()); got != want {
+			t.Errorf("%s has the contributors and links %s, want %s", mode, got, want)
+		}
+	}
+}
