@@ -18,7 +18,8 @@ var (
 		`(?:[-\s#]*\d+\s*([:：(（\[*)—–]|$))?`)
 	qualifier = regexp.MustCompile(`^[)\]）]?` + decoration + `((?:[(（\[][^)）\]]*[)）\]]` + decoration + `)*)(` + separator + `)?`)
 	classTag  = regexp.MustCompile(`(?i)^[(\[](judge?ment|knowledge)[)\]][:\s]*`)
-	nothing   = regexp.MustCompile(`(?i)^[\s*_(（]*(none|nothing|n/a|no(?: \w+)? (?:objections?|positions?)|なし|特になし|ありません|없음|없습니다|[-—–])[\s*_)）.。!]*$`)
+	nothing   = regexp.MustCompile(`(?i)^[\s*_(（]*(none|nothing|n/a|no(?: \w+)? (?:objections?|positions?)|` +
+		`なし|特になし|ありません|없음|없습니다|[-—–])[\s*_)）.。!]*$`)
 )
 
 // readLabel splits a line that starts with a stance.
@@ -39,8 +40,10 @@ func readLabel(line string) (Position, bool) {
 	if compound || (tail[2] == "" && rest != "" && !shouted) {
 		return Position{}, false
 	}
-	if closing := strings.TrimLeft(rest, "*_"); closing == "" || strings.Count(line[:len(line)-len(rest)], "**")%2 == 1 || closing[0] == ' ' {
-		rest = closing
+	// Stars after the label close its emphasis, unless they open that of the first word.
+	boldIsOpen := strings.Count(line[:len(line)-len(rest)], "**")%2 == 1
+	if bare := strings.TrimLeft(rest, "*_"); bare == "" || bare[0] == ' ' || boldIsOpen {
+		rest = bare
 	}
 	rest = strings.TrimSpace(rest)
 	tag := classTag.FindString(rest)
@@ -48,7 +51,8 @@ func readLabel(line string) (Position, bool) {
 }
 
 func stanceOf(word string) Stance {
-	switch word = strings.ToLower(word); {
+	word = strings.ToLower(word)
+	switch {
 	case strings.HasPrefix(word, "agree"):
 		return Agree
 	case strings.HasPrefix(word, "recommend"):
@@ -58,7 +62,8 @@ func stanceOf(word string) Stance {
 }
 
 func classIn(s string) string {
-	switch s = strings.ToLower(s); {
+	s = strings.ToLower(s)
+	switch {
 	case strings.Contains(s, "judgment"), strings.Contains(s, "judgement"):
 		return "judgment"
 	case strings.Contains(s, "knowledge"):

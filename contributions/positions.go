@@ -8,10 +8,11 @@ import (
 )
 
 var (
-	sectionStart = regexp.MustCompile(`(?i)^\s*(?:(#{1,6})[\s\p{Zs}]*[*_]*(?:\d+\.\s*)?positions?\b[*_]*(?:\s*[:：]+[*_]*(.*)|.*)|[*_]*positions[*_]*(?:[:：][*_]*(.*))?)\s*$`)
-	headingLine  = regexp.MustCompile(`^\s{0,3}(#{1,6})\s+(.*)`)
-	listMarker   = regexp.MustCompile(`^(?:[-*+•・‣–]|\d+[.)]|\(\d+\))[\s\p{Zs}]+(?:\[[ xX]\]\s+)?`)
-	ruleLine     = regexp.MustCompile(`^(?:[-*_=|:\s]+|<!--.*-->)$`)
+	sectionStart = regexp.MustCompile(`(?i)^\s*(?:(#{1,6})[\s\p{Zs}]*[*_]*(?:\d+\.\s*)?positions?\b[*_]*(?:\s*[:：]+[*_]*(.*)|.*)|` +
+		`[*_]*positions[*_]*(?:[:：][*_]*(.*))?)\s*$`)
+	headingLine = regexp.MustCompile(`^\s{0,3}(#{1,6})\s+(.*)`)
+	listMarker  = regexp.MustCompile(`^(?:[-*+•・‣–]|\d+[.)]|\(\d+\))[\s\p{Zs}]+(?:\[[ xX]\]\s+)?`)
+	ruleLine    = regexp.MustCompile(`^(?:[-*_=|:\s]+|<!--.*-->)$`)
 )
 
 // positionReader walks the lines of a contribution and gathers its positions.

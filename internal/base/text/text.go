@@ -50,7 +50,8 @@ func Clip(s string, n int) string {
 
 // Tail keeps the last n bytes of s, where a failing program says why.
 func Tail(s string, n int) string {
-	if s = strings.TrimSpace(s); len(s) > n {
+	s = strings.TrimSpace(s)
+	if len(s) > n {
 		s = "…" + s[len(s)-n:]
 	}
 	return strings.ToValidUTF8(s, "")

@@ -36,7 +36,8 @@ func (c *Code) Open() (created bool, err error) {
 		return false, nil
 	}
 	repo, err := source.Open(c.project)
-	if created = errors.Is(err, source.ErrNoRepository); created {
+	created = errors.Is(err, source.ErrNoRepository)
+	if created {
 		repo, err = source.Init(c.project)
 	}
 	if err == nil {

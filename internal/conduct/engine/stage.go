@@ -88,7 +88,7 @@ func (c *change) configure() error {
 func (c *change) policy(begun *history.Begun) (history.Policy, error) {
 	e := c.engine
 	return c.workflow().Policy(c.row.Slug, begun, e.settings, func() (bool, error) {
-		found, err := e.code.Scan(code.BranchesOf(e.ID()), begun.StartingTrees.Approved)
+		found, err := e.code.Scan(code.BranchesOf(e.ID()), begun.Approved)
 		return found.Check != "", err
 	})
 }

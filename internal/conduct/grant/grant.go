@@ -94,8 +94,8 @@ func (g *Grantor) reserved() []string {
 }
 
 func (g *Grantor) viewCommit(w lifecycle.Workflow, v *history.Visit, work code.Change) (commit string, err error) {
-	if commit = g.approved.commits[work]; commit != "" || work.To == "" {
-		return commit, nil
+	if known := g.approved.commits[work]; known != "" || work.To == "" {
+		return known, nil
 	}
 	commit, err = g.code.ViewCommit(code.BranchesOf(w.ID()), work, v.MayChange)
 	g.approved.commits[work] = commit

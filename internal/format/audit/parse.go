@@ -14,6 +14,7 @@ var ErrConflict = errors.New("it holds merge-conflict markers")
 // It leaves out a last entry that has no closing rule, since that write was torn or is still under way.
 // The input has LF line ends.
 func Parse(shard, content string) ([]Entry, error) {
+	// The first search is for speed: "<" is rare, and "\n" is not.
 	if strings.Contains(content, "<<<<<<< ") && strings.Contains(content, "\n<<<<<<< ") {
 		return nil, ErrConflict
 	}
@@ -22,7 +23,8 @@ func Parse(shard, content string) ([]Entry, error) {
 	for at := nextHeading(content); at >= 0; {
 		content = content[at:]
 		block := content
-		if at = nextHeading(content); at >= 0 {
+		at = nextHeading(content)
+		if at >= 0 {
 			block = content[:at]
 		}
 		body, closed := strings.CutSuffix(strings.TrimRight(block, " \n"), "\n---")
@@ -47,7 +49,8 @@ func nextHeading(s string) int {
 		if at < 0 {
 			break
 		}
-		if at += from; s[at-1] == '\n' && strings.HasPrefix(s[at:], "## ") {
+		at += from
+		if s[at-1] == '\n' && strings.HasPrefix(s[at:], "## ") {
 			return at
 		}
 		from = at + 1
@@ -67,7 +70,8 @@ func Merge(shards [][]Entry) []Entry {
 			}
 		}
 		merged = append(merged, shards[first][0])
-		if shards[first] = shards[first][1:]; len(shards[first]) == 0 {
+		shards[first] = shards[first][1:]
+		if len(shards[first]) == 0 {
 			shards = slices.Delete(shards, first, first+1)
 		}
 	}

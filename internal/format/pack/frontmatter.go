@@ -69,8 +69,8 @@ func (w *words) UnmarshalYAML(node *yaml.Node) error {
 		}
 	}
 	for _, word := range list {
-		if word = strings.TrimSpace(word); word != "" {
-			*w = append(*w, word)
+		if trimmed := strings.TrimSpace(word); trimmed != "" {
+			*w = append(*w, trimmed)
 		}
 	}
 	return nil

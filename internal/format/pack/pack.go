@@ -106,7 +106,8 @@ func (p *Pack) Agent(name string) (*Agent, error) {
 	if agent := cmp.Or(p.Agents[name], p.Agents["aidlc-"+name+"-agent"]); agent != nil {
 		return agent, nil
 	}
-	return nil, fmt.Errorf("unknown agent %q; did you mean %q? Otherwise add agents/%s.md to the pack", name, text.Nearest(name, slices.Sorted(maps.Keys(p.Agents))), name)
+	nearest := text.Nearest(name, slices.Sorted(maps.Keys(p.Agents)))
+	return nil, fmt.Errorf("unknown agent %q; did you mean %q? Otherwise add agents/%[1]s.md to the pack", name, nearest)
 }
 
 // Cast is the stage as the topologies see it.

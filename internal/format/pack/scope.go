@@ -48,7 +48,8 @@ func (p *Pack) Pick(request string) (*Scope, []string, error) {
 			best, matched, first = p.Scopes[name], found, at
 		}
 	}
-	if best = cmp.Or(best, p.Scopes["feature"]); best != nil {
+	best = cmp.Or(best, p.Scopes["feature"])
+	if best != nil {
 		return best, matched, nil
 	}
 	names := slices.Sorted(maps.Keys(p.Scopes))

@@ -75,27 +75,27 @@ func (l *loader) link() {
 }
 
 func (l *loader) linkStage(s *Stage) error {
-	seats := []*string{&s.Lead}
+	names := []*string{&s.Lead}
 	for i := range s.Supports {
-		seats = append(seats, &s.Supports[i])
+		names = append(names, &s.Supports[i])
 	}
 	if s.Reviewer != "" {
-		seats = append(seats, &s.Reviewer)
+		names = append(names, &s.Reviewer)
 	}
-	for _, seat := range seats {
-		agent, err := l.Agent(*seat)
+	for _, name := range names {
+		agent, err := l.Agent(*name)
 		if err != nil {
 			return err
 		}
-		*seat = agent.Name
+		*name = agent.Name
 	}
 	if err := s.Cast().Validate(); err != nil && !errors.Is(err, topology.ErrReserved) {
 		return err
 	}
 	for _, slug := range s.Requires {
-		needed := l.bySlug[slug]
-		if needed == nil {
-			return fmt.Errorf("requires_stage names the unknown stage %q; did you mean %q?", slug, text.Nearest(slug, slices.Sorted(maps.Keys(l.bySlug))))
+		if l.bySlug[slug] == nil {
+			nearest := text.Nearest(slug, slices.Sorted(maps.Keys(l.bySlug)))
+			return fmt.Errorf("requires_stage names the unknown stage %q; did you mean %q?", slug, nearest)
 		}
 	}
 	for _, id := range s.Sensors {
@@ -155,7 +155,8 @@ func (l *loader) fillDefaults() {
 	for _, s := range l.Stages {
 		inPhase[s.Phase]++
 		s.Number = cmp.Or(s.Number, fmt.Sprintf("%d.%d", slices.Index(state.Phases, s.Phase), inPhase[s.Phase]))
-		if built = built || s.Slug == "build-and-test"; s.WritesSource == nil {
+		built = built || s.Slug == "build-and-test"
+		if s.WritesSource == nil {
 			s.WritesSource = new(built)
 		}
 		for _, artifact := range slices.Concat(s.Produces, s.Optional) {
@@ -174,7 +175,10 @@ func compareNumbers(a, b string) int {
 	})
 }
 
-var optionalKeys = []string{"support_agents", "reviewer", "consumes", "requires_stage", "sensors", "for_each", "workspace_requires", "writes_source", "effects", "execution"}
+var optionalKeys = []string{
+	"support_agents", "reviewer", "consumes", "requires_stage", "sensors",
+	"for_each", "workspace_requires", "writes_source", "effects", "execution",
+}
 
 // Warnings are what is allowed, and probably not meant.
 func (p *Pack) Warnings() (warnings []string) {

@@ -42,7 +42,8 @@ type item[T any] struct {
 }
 
 func (i *item[T]) UnmarshalJSON(data []byte) error {
-	if i.raw = string(data); data[0] == '"' {
+	i.raw = string(data)
+	if data[0] == '"' {
 		data = fmt.Appendf(nil, `{"text":%s}`, data)
 	}
 	return json.Unmarshal(data, &i.value)
@@ -59,7 +60,8 @@ func Parse(data []byte) (topology.Report, error) {
 	r.Skip, r.Blocked = strings.TrimSpace(string(read.Skip)), strings.TrimSpace(string(read.Blocked))
 	for _, q := range read.Questions {
 		if strings.TrimSpace(q.value.Text) == "" || len(q.value.Options) > questions.MaxOptions || len(read.Questions) > maxQuestions {
-			return r, fmt.Errorf(`a report holds at most %d questions, each with its "text" and at most %d options; correct yours`, maxQuestions, questions.MaxOptions)
+			return r, fmt.Errorf(`a report holds at most %d questions, each with its "text" and at most %d options; correct yours`,
+				maxQuestions, questions.MaxOptions)
 		}
 		r.Questions = append(r.Questions, q.value)
 	}

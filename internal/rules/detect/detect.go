@@ -48,7 +48,8 @@ var frameworks = [][2]string{
 	{`"react"`, "React"}, {`"next"`, "Next.js"}, {`"vue"`, "Vue"}, {`"svelte"`, "Svelte"}, {`"@angular/core"`, "Angular"},
 	{`"express"`, "Express"}, {`"fastify"`, "Fastify"}, {`"@nestjs/core"`, "NestJS"}, {"aws-cdk", "AWS CDK"},
 	{"django", "Django"}, {"flask", "Flask"}, {"fastapi", "FastAPI"}, {"gin-gonic/gin", "Gin"}, {"labstack/echo", "Echo"},
-	{"go-chi/chi", "chi"}, {"spf13/cobra", "Cobra"}, {"axum", "Axum"}, {"actix-web", "Actix"}, {"spring-boot", "Spring Boot"}, {"rails", "Rails"},
+	{"go-chi/chi", "chi"}, {"spf13/cobra", "Cobra"}, {"axum", "Axum"}, {"actix-web", "Actix"},
+	{"spring-boot", "Spring Boot"}, {"rails", "Rails"},
 }
 
 // Scan looks at a project's paths, and reads its manifests.

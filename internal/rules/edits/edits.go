@@ -36,8 +36,8 @@ func (e Edit) Survives(given, result string) bool {
 func lineSet(s string) map[string]bool {
 	lines := map[string]bool{}
 	for line := range strings.Lines(s) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines[line] = true
+		if trimmed := strings.TrimSpace(line); trimmed != "" {
+			lines[trimmed] = true
 		}
 	}
 	return lines

@@ -19,7 +19,8 @@ func WithReview(artifact, reviewer, date string, review topology.Report) string 
 	for _, finding := range review.Findings {
 		section += "- " + strings.TrimLeft(text.Indent(finding, "  "), " ") + "\n"
 	}
-	if artifact = WithoutReview(artifact); !strings.HasSuffix(artifact, "\n") {
+	artifact = WithoutReview(artifact)
+	if !strings.HasSuffix(artifact, "\n") {
 		artifact += "\n"
 	}
 	return artifact + section + reviewEnd + text.Digest(section) + " -->\n"

@@ -78,7 +78,7 @@ func (v *Visit) Track(unit string) *Track { return v.byUnit[unit] }
 func (b *Begun) Bolts() bool { return b.PerUnit && b.MustChange }
 
 // HasSource reports whether the agents see the project's source, which those of a convened ensemble do not.
-func (b *Begun) HasSource() bool { return b.StartingTrees.Approved != "" }
+func (b *Begun) HasSource() bool { return b.Approved != "" }
 
 // Apply folds in the next fact. After [ErrNotDue] the visit has taken from the fact what it could, and can go on.
 // Any other error is a fact that this release cannot understand, and that has changed nothing.

@@ -20,7 +20,9 @@ type Candidate struct {
 }
 
 // Headings are the sections of a rule file.
-var Headings = []string{"Way of Working", "Walking Skeleton", "Testing Posture", "Deployment", "Code Style", "Forbidden", "Mandated", "Corrections"}
+var Headings = []string{
+	"Way of Working", "Walking Skeleton", "Testing Posture", "Deployment", "Code Style", "Forbidden", "Mandated", "Corrections",
+}
 
 // Add returns the candidates with an agent's learnings, but for those that one says already.
 func Add(candidates []Candidate, agent string, learnings []topology.Learning) []Candidate {
@@ -70,7 +72,8 @@ func Promote(rules, practices string) (promoted string, written []string) {
 				heading = Headings[at]
 			}
 		} else if heading != "" && !strings.Contains("\n"+rules+"\n", "\n"+item+"\n") {
-			rules, written = addUnder(rules, heading, item), append(written, heading)
+			rules = addUnder(rules, heading, item)
+			written = append(written, heading)
 		}
 	}
 	return rules, slices.Compact(written)
@@ -81,14 +84,18 @@ func items(markdown string) (found []string) {
 	fenced, last := false, ""
 	for line := range strings.Lines(markdown) {
 		line = strings.TrimRight(line, " \n")
-		continues := fenced || strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") || strings.HasPrefix(line, "|") && strings.HasPrefix(last, "|")
-		if continues && len(found) > 0 && !strings.HasPrefix(found[len(found)-1], "## ") {
+		indented := strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t")
+		inTable := strings.HasPrefix(line, "|") && strings.HasPrefix(last, "|")
+		if (fenced || indented || inTable) && len(found) > 0 && !strings.HasPrefix(found[len(found)-1], "## ") {
 			found[len(found)-1] += "\n" + line
 		} else if line != "" {
 			found = append(found, line)
 		}
 		trimmed := strings.TrimSpace(line)
-		fenced, last = fenced != (strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~")), line
+		if strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") {
+			fenced = !fenced
+		}
+		last = line
 	}
 	return found
 }
@@ -99,12 +106,14 @@ var comments = regexp.MustCompile(`(?s)<!--.*?-->`)
 func Rules(file string) string {
 	var kept, headings []string
 	for line := range strings.Lines(comments.ReplaceAllString(file, "")) {
-		switch line = strings.TrimRight(line, " \n"); {
+		line = strings.TrimRight(line, " \n")
+		switch {
 		case strings.HasPrefix(line, "# ") && len(kept) == 0:
 		case strings.HasPrefix(line, "## "):
 			headings = []string{"##" + line}
 		case line != "":
-			kept, headings = append(append(kept, headings...), line), nil
+			kept = append(append(kept, headings...), line)
+			headings = nil
 		}
 	}
 	return strings.Join(kept, "\n")

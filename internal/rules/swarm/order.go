@@ -28,7 +28,8 @@ func Dependants(units []Unit, name string) []string {
 	for i := 0; i < len(found); i++ {
 		for _, dependant := range dependants[found[i]] {
 			if !seen[dependant] {
-				found, seen[dependant] = append(found, dependant), true
+				seen[dependant] = true
+				found = append(found, dependant)
 			}
 		}
 	}
