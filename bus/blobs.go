@@ -13,10 +13,10 @@ import (
 const (
 	blobHeader  = "Conductor-Blob"
 	errorHeader = "Conductor-Error"
-	// inline is the largest payload that travels in its message.
-	inline = 512 << 10
-	// transfer bounds the time to move one large payload.
-	transfer = 5 * time.Minute
+	// maxInline is the largest payload that travels in its message.
+	maxInline = 512 << 10
+	// transferTimeout bounds the time to move one large payload.
+	transferTimeout = 5 * time.Minute
 )
 
 // blobs moves payloads that are too large for a message through a project's object store.
@@ -28,17 +28,19 @@ type blobs struct {
 // wrap returns a message for a payload of any size.
 func (b blobs) wrap(ctx context.Context, subject string, payload []byte) (*nats.Msg, error) {
 	msg := nats.NewMsg(subject)
-	if len(payload) <= inline {
+	if len(payload) <= maxInline {
 		msg.Data = payload
 		return msg, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, transfer)
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	store, err := b.open(ctx)
-	if err == nil {
-		msg.Header.Set(blobHeader, rand.Text())
-		_, err = store.PutBytes(ctx, msg.Header.Get(blobHeader), payload)
+	if err != nil {
+		return nil, err
 	}
+	name := rand.Text()
+	msg.Header.Set(blobHeader, name)
+	_, err = store.PutBytes(ctx, name, payload)
 	return msg, err
 }
 
@@ -48,7 +50,7 @@ func (b blobs) unwrap(ctx context.Context, header nats.Header, data []byte, limi
 	if name == "" {
 		return data, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, transfer)
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	store, err := b.open(ctx)
 	if err != nil {
@@ -64,17 +66,19 @@ func (b blobs) unwrap(ctx context.Context, header nats.Header, data []byte, limi
 
 // discard deletes a message's blob. One that is missed ages out of the store.
 func (b blobs) discard(header nats.Header) {
-	if name := header.Get(blobHeader); name != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		if store, err := b.open(ctx); err == nil {
-			_ = store.Delete(ctx, name)
-		}
+	name := header.Get(blobHeader)
+	if name == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), exchangeTimeout)
+	defer cancel()
+	if store, err := b.open(ctx); err == nil {
+		_ = store.Delete(ctx, name)
 	}
 }
 
 func (b blobs) open(ctx context.Context) (jetstream.ObjectStore, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
 	return b.js.ObjectStore(ctx, bucketOf(b.project))
 }

@@ -18,8 +18,7 @@ func check(err error) {
 
 // One delegation goes to a worker over an embedded server, and its result comes back.
 func Example() {
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
+	ctx := context.Background()
 	server, err := bus.Embed(nil)
 	check(err)
 	defer server.Close()
@@ -30,11 +29,13 @@ func Example() {
 	check(err)
 	defer line.Close()
 
-	receiver, err := bus.Receive(server.Dial(), bus.Worker{Name: "one", Slots: 1, Harnesses: []string{"echo"}}, func(_ context.Context, job *bus.Job) bus.Result {
+	self := bus.Worker{Name: "one", Slots: 1, Harnesses: []string{"echo"}}
+	receiver, err := bus.Receive(server.Dial(), self, func(_ context.Context, job *bus.Job) bus.Result {
 		return bus.Result{Report: []byte("heard: " + job.Brief)}
 	})
 	check(err)
-	go func() { _ = receiver.Run(ctx, nil) }()
+	drain, stopped := make(chan struct{}), make(chan error)
+	go func() { stopped <- receiver.Run(ctx, drain) }()
 
 	for line.Send(ctx, bus.Delegation{ID: "d1", Agent: "lead", Harness: "echo", Brief: "hello"}) != nil {
 		<-line.Changed
@@ -42,6 +43,9 @@ func Example() {
 	result := <-line.Results
 	result.Ack()
 	fmt.Printf("%s from %s, %s\n", result.ID, result.Worker, result.Report)
+
+	close(drain)
+	check(<-stopped)
 	// Output: d1 from one, heard: hello
 }
 

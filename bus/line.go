@@ -36,7 +36,9 @@ type Delivery struct {
 // Open starts a line for an owner, which must be a [Token]. serve answers workers' wants, from other goroutines.
 func (d *Dispatcher) Open(ctx context.Context, owner string, serve func(Want) ([]byte, error)) (*Line, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	results, progress, changed := make(chan Delivery, 64), make(chan Progress, 256), make(chan struct{}, 1)
+	results := make(chan Delivery, 64)
+	progress := make(chan Progress, 256)
+	changed := make(chan struct{}, 1)
 	l := &Line{Results: results, Progress: progress, Changed: changed, d: d, owner: owner, changed: changed, cancel: cancel}
 	for kind, handle := range map[string]nats.MsgHandler{
 		"result":   func(msg *nats.Msg) { l.takeResult(ctx, msg, results) },
@@ -50,16 +52,22 @@ func (d *Dispatcher) Open(ctx context.Context, owner string, serve func(Want) ([
 		}
 		l.subs = append(l.subs, sub)
 	}
-	// What an earlier conductor left in the queue is sent again if it is still due. If this fails, a step may run twice, but is accepted once.
-	if d.stream.CachedInfo().State.Msgs > 0 {
-		bounded, stop := context.WithTimeout(ctx, patience)
-		_ = d.stream.Purge(bounded, jetstream.WithPurgeSubject(subject(d.blobs.project, "work", "*", owner)))
-		stop()
-	}
+	d.purgeQueue(ctx, owner)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.lines[owner] = l
 	return l, nil
+}
+
+// purgeQueue drops what an earlier conductor left in an owner's queue, since what is still due is sent again.
+// If this fails, a step may run twice, but is accepted once.
+func (d *Dispatcher) purgeQueue(ctx context.Context, owner string) {
+	if d.stream.CachedInfo().State.Msgs == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
+	defer cancel()
+	_ = d.stream.Purge(ctx, jetstream.WithPurgeSubject(subject(d.blobs.project, "work", "*", owner)))
 }
 
 // Close ends the line. Workers keep its results for the next one.
@@ -75,8 +83,11 @@ func (l *Line) Close() {
 
 func (l *Line) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Delivery) {
 	payload, err := l.d.blobs.unwrap(ctx, msg.Header, msg.Data, 2*MaxResult)
+	if err != nil {
+		return
+	}
 	delivery := Delivery{Ack: func() { respond(l.d.conn, msg.Reply, &nats.Msg{}) }}
-	if err != nil || json.Unmarshal(payload, &delivery.Result) != nil || delivery.Version != Version {
+	if json.Unmarshal(payload, &delivery.Result) != nil || delivery.Version != Version {
 		return
 	}
 	select {
@@ -87,11 +98,12 @@ func (l *Line) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Del
 
 func (l *Line) takeProgress(msg *nats.Msg, progress chan<- Progress) {
 	var p Progress
-	if json.Unmarshal(msg.Data, &p) == nil {
-		select {
-		case progress <- p:
-		default: // Progress is only for show.
-		}
+	if json.Unmarshal(msg.Data, &p) != nil {
+		return
+	}
+	select {
+	case progress <- p:
+	default: // Progress is only for show.
 	}
 }
 
@@ -113,24 +125,35 @@ func (l *Line) takeWant(ctx context.Context, msg *nats.Msg, serve func(Want) ([]
 
 // Send queues a delegation for a worker that has room. It fails with [ErrBusy] or [ErrUnserved] if there is none.
 func (l *Line) Send(ctx context.Context, delegation Delegation) error {
-	f, err := l.d.reserve(&delegation)
+	reserved, err := l.d.reserve(&delegation)
 	if err != nil {
 		return err
 	}
-	delegation.Version, delegation.Owner, delegation.Project = Version, l.owner, l.d.blobs.project
-	payload, _ := json.Marshal(delegation)
-	msg, err := l.d.blobs.wrap(ctx, subject(delegation.Project, "work", f.pool, l.owner), payload)
-	var ack *jetstream.PubAck
-	if err == nil {
-		bounded, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		ack, err = l.d.blobs.js.PublishMsg(bounded, msg)
-	}
-	if err != nil {
+	delegation.Version = Version
+	delegation.Owner = l.owner
+	delegation.Project = l.d.blobs.project
+	if err := l.publish(ctx, delegation, reserved); err != nil {
 		l.Done(delegation.ID)
 		return fmt.Errorf("queue a delegation: %w", err)
 	}
-	f.sequence, f.header = ack.Sequence, msg.Header
+	return nil
+}
+
+// publish puts a delegation on the queue of its pool, and notes in the reservation how to take it off again.
+func (l *Line) publish(ctx context.Context, delegation Delegation, reserved *reservation) error {
+	payload, _ := json.Marshal(delegation)
+	msg, err := l.d.blobs.wrap(ctx, subject(delegation.Project, "work", reserved.pool, l.owner), payload)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
+	defer cancel()
+	ack, err := l.d.blobs.js.PublishMsg(ctx, msg)
+	if err != nil {
+		return err
+	}
+	reserved.sequence = ack.Sequence
+	reserved.header = msg.Header
 	return nil
 }
 
@@ -165,13 +188,15 @@ func (l *Line) Adopt(id string, holder Worker) {
 func (l *Line) Lost(id string) bool {
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
-	f := l.d.reservations[id]
-	if f == nil {
+	reserved := l.d.reservations[id]
+	if reserved == nil {
 		return true
 	}
-	// JetStream hands on a queued delegation after one lease, and gets a second to do so.
-	silence := time.Since(f.heard)
-	return silence > 2*l.d.lease || !f.queued && silence > l.d.lease
+	limit := l.d.lease
+	if reserved.queued {
+		limit *= 2 // JetStream hands it to another worker after one lease, and gets another lease to do so.
+	}
+	return time.Since(reserved.heard) > limit
 }
 
 // Done frees the room that a delegation took.
@@ -187,24 +212,24 @@ func (l *Line) Cancel(id string) {
 //
 // Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Withdraw(id string) {
-	if f := l.release(id); f != nil && f.sequence > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+	if reserved := l.release(id); reserved != nil && reserved.sequence > 0 {
+		ctx, cancel := context.WithTimeout(context.Background(), exchangeTimeout)
 		defer cancel()
-		_ = l.d.stream.DeleteMsg(ctx, f.sequence) // It may be gone already.
+		_ = l.d.stream.DeleteMsg(ctx, reserved.sequence) // It may be gone already.
 	}
 }
 
 func (l *Line) release(id string) *reservation {
 	l.d.mu.Lock()
-	f := l.d.reservations[id]
-	if f != nil {
+	reserved := l.d.reservations[id]
+	if reserved != nil {
 		delete(l.d.reservations, id)
-		l.d.load[f.pool]--
+		l.d.load[reserved.pool]--
 		l.d.wakeLines()
 	}
 	l.d.mu.Unlock()
-	if f != nil {
-		l.d.blobs.discard(f.header)
+	if reserved != nil {
+		l.d.blobs.discard(reserved.header)
 	}
-	return f
+	return reserved
 }

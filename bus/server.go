@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"regexp"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Listener opens an embedded server to workers in other processes.
@@ -81,9 +78,11 @@ func (l *Listener) configure(options *server.Options) error {
 			return fmt.Errorf("bus.cert and bus.key: %w", err)
 		}
 	case !address.IP.IsLoopback() && !l.Insecure:
-		return fmt.Errorf("%s is beyond loopback, where the bus needs TLS; set bus.cert and bus.key or, on a network that you trust, bus.insecure: true", l.Address)
+		return fmt.Errorf("%s is beyond loopback, where the bus needs TLS; "+
+			"set bus.cert and bus.key or, on a network that you trust, bus.insecure: true", l.Address)
 	}
-	options.Users = append(options.Users, &server.User{Username: "worker", Password: l.Password, Permissions: workerPermissions(Token(l.Project))})
+	worker := &server.User{Username: "worker", Password: l.Password, Permissions: workerPermissions(Token(l.Project))}
+	options.Users = append(options.Users, worker)
 	return nil
 }
 
@@ -98,50 +97,10 @@ func (s *Server) Dial() Dial { return Dial{embedded: s} }
 
 // Close stops the server.
 func (s *Server) Close() {
-	// Shutdown would wait 50 ms to warn those who pull from a stream, and without a port nobody is left to.
+	// Shutdown would wait 50 ms to warn the clients that pull from a stream. Without a port, none is left.
 	if s.nats.Addr() == nil {
 		_ = s.nats.DisableJetStream()
 	}
 	s.nats.Shutdown()
 	_ = os.RemoveAll(s.store)
 }
-
-// Dial says how to reach a bus.
-type Dial struct {
-	// URL names one server, or several with commas between them.
-	URL string
-	// Creds is a NATS credentials file. CA, Cert and Key are PEM files.
-	Creds, CA, Cert, Key string
-
-	embedded *Server
-}
-
-func (d Dial) connect(more ...nats.Option) (*nats.Conn, jetstream.JetStream, error) {
-	options := append([]nats.Option{
-		nats.MaxReconnects(-1), nats.ReconnectWait(200 * time.Millisecond), nats.ReconnectJitter(50*time.Millisecond, 50*time.Millisecond),
-		nats.PingInterval(5 * time.Second), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
-	}, more...)
-	if d.embedded != nil {
-		options = append(options, nats.InProcessServer(d.embedded.nats), nats.UserInfo("conductor", d.embedded.password))
-	}
-	if d.Creds != "" {
-		options = append(options, nats.UserCredentials(d.Creds))
-	}
-	if d.CA != "" {
-		options = append(options, nats.RootCAs(d.CA))
-	}
-	if d.Cert != "" {
-		options = append(options, nats.ClientCert(d.Cert, d.Key))
-	}
-	conn, err := nats.Connect(d.URL, options...)
-	if err != nil {
-		return nil, nil, fmt.Errorf("connect to the bus at %s: %w; check the URL, the credentials and that the bus is up", credentials.ReplaceAllString(d.URL, ""), err)
-	}
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(patience))
-	return conn, js, err
-}
-
-var credentials = regexp.MustCompile(`[^/,]*@`)
-
-// patience bounds one exchange with the server.
-const patience = 3 * time.Second

@@ -19,13 +19,14 @@ const (
 
 var unfit = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// Token makes any name fit for a subject and a stream. A name that had to change gains a hash, so two never meet.
+// Token makes any name fit for a subject and a stream. A name that had to change gains a hash, so two never collide.
 func Token(name string) string {
 	fit := strings.Trim(unfit.ReplaceAllString(name, "-"), "-")
 	if fit == name && name != "" && len(name) <= 40 {
 		return name
 	}
-	return strings.TrimPrefix(fit[:min(len(fit), 30)]+"-"+text.Digest(name)[:8], "-")
+	start, hash := fit[:min(len(fit), 30)], text.Digest(name)[:8]
+	return strings.TrimPrefix(start+"-"+hash, "-")
 }
 
 func subject(project, kind string, rest ...string) string {
@@ -41,10 +42,20 @@ func workerPermissions(project string) *server.Permissions {
 	stream, blobs := streamOf(project), "OBJ_"+bucketOf(project)
 	return &server.Permissions{
 		Publish: &server.SubjectPermission{Allow: []string{
-			heartbeatSubject, subject(project, "result", "*"), subject(project, "fetch", "*"), subject(project, "progress", "*"),
-			"$JS.API.CONSUMER.INFO." + stream + ".*", "$JS.API.CONSUMER.MSG.NEXT." + stream + ".*", "$JS.ACK.>",
-			"$O." + bucketOf(project) + ".>", "$JS.API.STREAM.INFO." + blobs, "$JS.API.STREAM.MSG.GET." + blobs,
-			"$JS.API.STREAM.PURGE." + blobs, "$JS.API.CONSUMER.*." + blobs + ".>", "$JS.API.CONSUMER.MSG.NEXT." + blobs + ".*", "$JS.FC.>",
+			heartbeatSubject,
+			subject(project, "result", "*"),
+			subject(project, "fetch", "*"),
+			subject(project, "progress", "*"),
+			"$JS.API.CONSUMER.INFO." + stream + ".*",
+			"$JS.API.CONSUMER.MSG.NEXT." + stream + ".*",
+			"$JS.ACK.>",
+			"$O." + bucketOf(project) + ".>",
+			"$JS.API.STREAM.INFO." + blobs,
+			"$JS.API.STREAM.MSG.GET." + blobs,
+			"$JS.API.STREAM.PURGE." + blobs,
+			"$JS.API.CONSUMER.*." + blobs + ".>",
+			"$JS.API.CONSUMER.MSG.NEXT." + blobs + ".*",
+			"$JS.FC.>",
 		}},
 		Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>", rollCallSubject, cancelSubject}},
 	}

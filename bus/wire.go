@@ -1,6 +1,6 @@
 // Package bus carries delegations from a conductor to workers over NATS, and their results back.
 //
-// The bus holds only work in flight. A conductor opens a [Dispatcher] on an [Embed]ded server or an outside
+// The bus holds only work under way. A conductor opens a [Dispatcher] on an [Embed]ded server or an outside
 // cluster; a worker runs a [Receiver]. Workers share no disk with the conductor: files travel in messages
 // or, when large, through the JetStream object store.
 package bus
@@ -209,7 +209,14 @@ func (w Worker) serves(d *Delegation) bool {
 	if w.Version != Version || w.Draining {
 		return false
 	}
-	return d.Agent == "" || slices.Contains(w.Harnesses, d.Harness) && (len(w.Agents) == 0 || slices.Contains(w.Agents, d.Agent) || slices.Contains(w.Agents, text.ShortName(d.Agent)))
+	if d.Agent == "" {
+		return true // Any worker can run commands.
+	}
+	return slices.Contains(w.Harnesses, d.Harness) && w.takesAgent(d.Agent)
+}
+
+func (w Worker) takesAgent(agent string) bool {
+	return len(w.Agents) == 0 || slices.Contains(w.Agents, agent) || slices.Contains(w.Agents, text.ShortName(agent))
 }
 
 // invitation is a conductor's reply to a heartbeat.

@@ -16,7 +16,7 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// Repo is a place to run git.
+// Repo is the folder that git runs in, and the variables that it gets.
 type Repo struct {
 	Dir string
 	Env []string
@@ -28,6 +28,9 @@ var quiet = []string{
 	"-c", "core.safecrlf=false", "-c", "core.quotePath=false", "-c", "gc.auto=0",
 }
 
+// locating are the variables by which a calling git, such as a hook's, would point ours at another repository.
+var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"}
+
 var program = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
 
 // With returns the repository with more variables set.
@@ -38,11 +41,11 @@ func (r Repo) Command(args ...string) *exec.Cmd {
 	found, _ := program()
 	cmd := exec.Command(cmp.Or(found, "git"), slices.Concat(quiet, args)...)
 	cmd.Dir = r.Dir
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"}, name)
+		return slices.Contains(locating, name)
 	})
-	cmd.Env = append(append(cmd.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0"), r.Env...)
+	cmd.Env = slices.Concat(inherited, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0"}, r.Env)
 	// Ctrl-C is for the conductor, which lets git finish.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd
@@ -88,9 +91,16 @@ func Input(paths []string) []byte { return []byte(strings.Join(paths, "\x00") + 
 // Version returns git's version, or an error if that is too old to merge trees.
 func (r Repo) Version() (string, error) {
 	version, err := r.Run("--version")
-	var major, minor int
-	if _, scanErr := fmt.Sscanf(version, "git version %d.%d", &major, &minor); cmp.Or(err, scanErr) != nil || major*1000+minor < 2038 {
+	if err != nil || !mergesTrees(version) {
 		return "", fmt.Errorf("git 2.38 or newer is needed, and %q was found; install it", version)
 	}
 	return version, nil
+}
+
+func mergesTrees(version string) bool {
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "git version %d.%d", &major, &minor); err != nil {
+		return false
+	}
+	return major > 2 || major == 2 && minor >= 38
 }

@@ -85,7 +85,9 @@ func (o Objects) Commit(tree, message string, at time.Time, parents ...string) (
 		}
 	}
 	who := fmt.Sprintf("%s %d +0000", identity, max(at.Unix(), 0))
-	return o.Write("commit", fmt.Appendf(nil, "%sauthor %s\ncommitter %s\n\n%s\n", body, who, who, strings.ReplaceAll(message, "\x00", "")))
+	message = strings.ReplaceAll(message, "\x00", "")
+	body += fmt.Sprintf("author %s\ncommitter %s\n\n%s\n", who, who, message)
+	return o.Write("commit", []byte(body))
 }
 
 // Entry is one item of a tree.
@@ -107,7 +109,8 @@ func (o Objects) ParseTree(body []byte) Tree {
 			return tree
 		}
 		mode, name, _ := strings.Cut(string(head), " ")
-		tree[name], body = Entry{mode, hex.EncodeToString(rest[:size])}, rest[size:]
+		tree[name] = Entry{mode, hex.EncodeToString(rest[:size])}
+		body = rest[size:]
 	}
 }
 
@@ -125,7 +128,9 @@ func (o Objects) WriteTree(tree Tree) (string, error) {
 	var body []byte
 	for _, key := range keys {
 		name := strings.TrimSuffix(key, "/")
-		body, _ = hex.AppendDecode(append(body, tree[name].Mode+" "+name+"\x00"...), []byte(tree[name].ID))
+		entry := tree[name]
+		body = append(body, entry.Mode+" "+name+"\x00"...)
+		body, _ = hex.AppendDecode(body, []byte(entry.ID))
 	}
 	return o.Write("tree", body)
 }

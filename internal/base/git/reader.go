@@ -2,7 +2,6 @@ package git
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,9 +22,12 @@ type Reader struct {
 // NewReader starts the process.
 func (r Repo) NewReader() (*Reader, error) {
 	cmd := r.Command("cat-file", "--batch")
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	if err := cmp.Or(inErr, outErr); err != nil {
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
 	return &Reader{cmd, in, bufio.NewReader(out)}, cmd.Start()

@@ -6,7 +6,6 @@ package rooted
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -36,8 +35,8 @@ func Open(dir string) (*Dir, error) {
 	return &Dir{root, self}, nil
 }
 
-// Close lets go of the folder.
-func (d *Dir) Close() error { return cmp.Or(d.self.Close(), d.Root.Close()) }
+// Close closes the folder.
+func (d *Dir) Close() error { return errors.Join(d.self.Close(), d.Root.Close()) }
 
 // ErrTooLarge means that a file is past the limit that its reader set.
 var ErrTooLarge = errors.New("the file is too large")
@@ -49,18 +48,18 @@ func (d *Dir) Read(name string, limit int64) ([]byte, error) {
 		return nil, errors.Unwrap(err)
 	}
 	defer f.Close()
-	switch info, err := f.Stat(); {
+	info, err := f.Stat()
+	switch {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is no plain file")
 	case info.Size() > limit:
 		return nil, ErrTooLarge
-	default:
-		data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-		_, err := data.ReadFrom(f)
-		return data.Bytes(), err
 	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = data.ReadFrom(f)
+	return data.Bytes(), err
 }
 
 // Write replaces a file's content, and sets its time.
@@ -69,11 +68,17 @@ func (d *Dir) Write(name string, data []byte, perm fs.FileMode, modified time.Ti
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	if _, err := f.Write(data); err != nil {
+		_ = f.Close()
+		return err
+	}
+	if err := f.Close(); err != nil {
+		return err
+	}
 	when := unix.NsecToTimespec(modified.UnixNano())
-	return cmp.Or(err, f.Close(), d.at("set the time of", name, func(parent int, base string) error {
+	return d.at("set the time of", name, func(parent int, base string) error {
 		return unix.UtimesNanoAt(parent, base, []unix.Timespec{when, when}, unix.AT_SYMLINK_NOFOLLOW)
-	}))
+	})
 }
 
 // MkdirAll makes a folder, and those above it that are missing.
@@ -85,12 +90,15 @@ func (d *Dir) MkdirAll(name string, perm fs.FileMode) error {
 	if !errors.Is(err, fs.ErrNotExist) || name == "." {
 		return err
 	}
-	return cmp.Or(d.MkdirAll(path.Dir(name), perm), d.at("mkdir", name, func(parent int, base string) error {
+	if err := d.MkdirAll(path.Dir(name), perm); err != nil {
+		return err
+	}
+	return d.at("mkdir", name, func(parent int, base string) error {
 		if err := unix.Mkdirat(parent, base, uint32(perm)); !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		return nil
-	}))
+	})
 }
 
 // Remove removes a file, a link or an empty folder.

@@ -1,7 +1,6 @@
 package rooted
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"syscall"
@@ -9,15 +8,23 @@ import (
 	"time"
 )
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func open(t *testing.T) (d *Dir, inside, outside string) {
 	top := t.TempDir()
 	inside, outside = top+"/inside", top+"/outside"
-	err := cmp.Or(os.Mkdir(inside, 0o700), os.Mkdir(outside, 0o700), os.WriteFile(outside+"/secret", []byte("secret"), 0o600),
-		os.Symlink(outside, inside+"/absolute"), os.Symlink("../outside", inside+"/relative"))
-	d, openErr := Open(inside)
-	if err = cmp.Or(err, openErr); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.Mkdir(inside, 0o700))
+	must(t, os.Mkdir(outside, 0o700))
+	must(t, os.WriteFile(outside+"/secret", []byte("secret"), 0o600))
+	must(t, os.Symlink(outside, inside+"/absolute"))
+	must(t, os.Symlink("../outside", inside+"/relative"))
+	d, err := Open(inside)
+	must(t, err)
 	t.Cleanup(func() { _ = d.Close() })
 	return d, inside, outside
 }
@@ -27,8 +34,11 @@ func TestNothingLeadsOut(t *testing.T) {
 	for _, way := range []string{"absolute", "relative", "../outside", outside} {
 		_, readErr := d.Read(way+"/secret", 100)
 		for call, err := range map[string]error{
-			"Read": readErr, "Write": d.Write(way+"/secret", nil, 0o600, time.Now()), "MkdirAll": d.MkdirAll(way+"/new/deep", 0o700),
-			"Remove": d.Remove(way + "/secret"), "RemoveAll": d.RemoveAll(way + "/secret"),
+			"Read":      readErr,
+			"Write":     d.Write(way+"/secret", nil, 0o600, time.Now()),
+			"MkdirAll":  d.MkdirAll(way+"/new/deep", 0o700),
+			"Remove":    d.Remove(way + "/secret"),
+			"RemoveAll": d.RemoveAll(way + "/secret"),
 		} {
 			if err == nil {
 				t.Errorf("%s went through %s", call, way)
@@ -44,9 +54,9 @@ func TestNothingLeadsOut(t *testing.T) {
 func TestFilesComeAndGo(t *testing.T) {
 	d, inside, _ := open(t)
 	past := time.Unix(1e9, 0)
-	if err := cmp.Or(d.MkdirAll("a/b/c", 0o700), d.Write("a/b/c/file", []byte("text"), 0o600, past), syscall.Mkfifo(inside+"/pipe", 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	must(t, d.MkdirAll("a/b/c", 0o700))
+	must(t, d.Write("a/b/c/file", []byte("text"), 0o600, past))
+	must(t, syscall.Mkfifo(inside+"/pipe", 0o600))
 	data, err := d.Read("a/b/c/file", 4)
 	if info, _ := d.Lstat("a/b/c/file"); err != nil || string(data) != "text" || !info.ModTime().Equal(past) {
 		t.Errorf("read %q of %v: %v", data, info.ModTime(), err)

@@ -1,0 +1,117 @@
+package bus_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/conductor/conductor/bus"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A pair is a conductor's line and one worker with one slot, which connects over loopback.
+type pair struct {
+	*bus.Line
+	drain   chan struct{}
+	stopped chan struct{} // Closed when the worker has returned.
+}
+
+func connect(t *testing.T, serve func(bus.Want) ([]byte, error), handle bus.Handler) pair {
+	server, err := bus.Embed(&bus.Listener{Address: "127.0.0.1:0", Project: "shop", Password: "secret"})
+	must(t, err)
+	t.Cleanup(server.Close)
+	dispatcher, err := bus.Dispatch(t.Context(), server.Dial(), "shop", time.Minute)
+	must(t, err)
+	t.Cleanup(dispatcher.Close)
+	line, err := dispatcher.Open(t.Context(), "refunds", serve)
+	must(t, err)
+	t.Cleanup(line.Close)
+
+	dial := bus.Dial{URL: fmt.Sprint("nats://worker:secret@127.0.0.1:", server.Port())}
+	receiver, err := bus.Receive(dial, bus.Worker{Name: "one", Slots: 1}, handle)
+	must(t, err)
+	p := pair{Line: line, drain: make(chan struct{}), stopped: make(chan struct{})}
+	go func() {
+		defer close(p.stopped)
+		if err := receiver.Run(t.Context(), p.drain); err != nil {
+			t.Error(err)
+		}
+	}()
+	t.Cleanup(func() { <-p.stopped })
+	for len(dispatcher.Workers()) == 0 {
+		<-line.Changed
+	}
+	return p
+}
+
+func TestLargePayloadsTravelBothWays(t *testing.T) {
+	pack := bytes.Repeat([]byte("pack"), 200<<10)
+	serve := func(bus.Want) ([]byte, error) { return pack, nil }
+	p := connect(t, serve, func(ctx context.Context, job *bus.Job) bus.Result {
+		source, err := job.Source(ctx, nil)
+		if err != nil {
+			t.Error(err)
+		}
+		return bus.Result{Report: source}
+	})
+	must(t, p.Send(t.Context(), bus.Delegation{ID: "d1"}))
+	result := <-p.Results
+	result.Ack()
+	if !bytes.Equal(result.Report, pack) {
+		t.Errorf("%d bytes came back of %d", len(result.Report), len(pack))
+	}
+}
+
+func TestCancelStopsTheJobAndFreesItsRoom(t *testing.T) {
+	cancelled := make(chan struct{})
+	p := connect(t, nil, func(ctx context.Context, job *bus.Job) bus.Result {
+		if job.ID == "slow" {
+			<-ctx.Done()
+			close(cancelled)
+		}
+		return bus.Result{}
+	})
+	must(t, p.Send(t.Context(), bus.Delegation{ID: "slow"}))
+	<-p.Progress
+	if err := p.Send(t.Context(), bus.Delegation{ID: "next"}); !errors.Is(err, bus.ErrBusy) {
+		t.Fatalf("with the only slot taken: %v", err)
+	}
+	p.Cancel("slow")
+	<-cancelled
+	must(t, p.Send(t.Context(), bus.Delegation{ID: "next"}))
+	if result := <-p.Results; result.ID != "next" {
+		t.Errorf("the result is that of %s", result.ID)
+	}
+}
+
+func TestADrainingWorkerDeliversBeforeItStops(t *testing.T) {
+	finish := make(chan struct{})
+	p := connect(t, nil, func(context.Context, *bus.Job) bus.Result {
+		<-finish
+		return bus.Result{}
+	})
+	must(t, p.Send(t.Context(), bus.Delegation{ID: "d1"}))
+	<-p.Progress
+	p.drain <- struct{}{}
+	close(finish)
+	select {
+	case result := <-p.Results:
+		result.Ack()
+	case <-p.stopped:
+		t.Fatal("the worker stopped with a result in hand")
+	}
+	<-p.stopped
+}

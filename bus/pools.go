@@ -1,0 +1,138 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+type seenWorker struct {
+	Worker
+	lastSeen time.Time
+}
+
+// A reservation is the room taken by a delegation that was sent, or that a worker held when this conductor started.
+type reservation struct {
+	pool     string
+	sequence uint64
+	header   nats.Header
+	// heard is the last sign that the delegation is not lost.
+	heard time.Time
+	// queued is true if JetStream itself would deliver it again.
+	queued bool
+}
+
+// takeHeartbeat renews a worker's lease, and invites the worker to the project's queue.
+func (d *Dispatcher) takeHeartbeat(msg *nats.Msg) {
+	var w Worker
+	if json.Unmarshal(msg.Data, &w) != nil {
+		return
+	}
+	if w.Project != "" && Token(w.Project) != d.blobs.project {
+		return
+	}
+	if w.Version == Version && d.openPool(w.pool()) != nil {
+		return // The next heartbeat tries again.
+	}
+	now := time.Now()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if w.Slots == 0 { // The worker is leaving.
+		delete(d.workers, w.Name)
+	} else {
+		d.workers[w.Name] = seenWorker{w, now}
+	}
+	for id := range w.Holds {
+		if reserved := d.reservations[id]; reserved != nil {
+			reserved.heard = now
+		}
+	}
+	invite, _ := json.Marshal(invitation{Version, d.blobs.project, d.lease})
+	respond(d.conn, msg.Reply, &nats.Msg{Data: invite})
+	d.wakeLines()
+}
+
+func (d *Dispatcher) openPool(pool string) error {
+	if d.pools[pool] { // Only the heartbeat's goroutine uses the map.
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), exchangeTimeout)
+	defer cancel()
+	_, err := d.stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
+		Durable: pool, FilterSubject: subject(d.blobs.project, "work", pool, "*"),
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: d.lease, MaxAckPending: -1,
+	})
+	d.pools[pool] = err == nil
+	return err
+}
+
+// Workers lists the workers that hold a lease, by name.
+func (d *Dispatcher) Workers() []Worker {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	workers := d.live()
+	slices.SortFunc(workers, func(a, b Worker) int { return strings.Compare(a.Name, b.Name) })
+	return workers
+}
+
+func (d *Dispatcher) live() []Worker {
+	var workers []Worker
+	for name, w := range d.workers {
+		if time.Since(w.lastSeen) > d.lease {
+			delete(d.workers, name)
+		} else {
+			workers = append(workers, w.Worker)
+		}
+	}
+	return workers
+}
+
+// reserve picks the pool with most room for a delegation.
+func (d *Dispatcher) reserve(delegation *Delegation) (*reservation, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	workers := d.live()
+	slots := map[string]int{}
+	for _, w := range workers {
+		if w.serves(delegation) {
+			slots[w.pool()] += w.Slots
+		}
+	}
+	if len(slots) == 0 {
+		return nil, fmt.Errorf("%w: %s", ErrUnserved, whyUnserved(delegation, workers))
+	}
+	room := func(pool string) int { return slots[pool] - d.load[pool] }
+	pool := slices.MaxFunc(slices.Sorted(maps.Keys(slots)), func(a, b string) int { return room(a) - room(b) })
+	if room(pool) <= 0 {
+		return nil, ErrBusy
+	}
+	d.load[pool]++
+	d.reservations[delegation.ID] = &reservation{pool: pool, heard: time.Now(), queued: !delegation.Once}
+	return d.reservations[delegation.ID], nil
+}
+
+// whyUnserved says why none of the workers can take a delegation, and what to do about it.
+func whyUnserved(d *Delegation, workers []Worker) string {
+	for _, w := range workers {
+		if w.Version != Version {
+			return fmt.Sprintf("worker %s speaks bus version %d, and this conductor %d; install the same release on both",
+				w.Name, w.Version, Version)
+		}
+	}
+	takesWork := func(w Worker) bool { return !w.Draining }
+	hasHarness := func(w Worker) bool { return slices.Contains(w.Harnesses, d.Harness) }
+	switch {
+	case !slices.ContainsFunc(workers, takesWork):
+		return "no worker is connected; start one with `worker --nats URL`"
+	case !slices.ContainsFunc(workers, hasHarness):
+		return fmt.Sprintf("no worker has the harness %s; install it on a worker, or define it in that worker's conductor.yaml", d.Harness)
+	}
+	return fmt.Sprintf("no worker with the harness %s takes the agent %s; start one without --agents, or add the agent", d.Harness, d.Agent)
+}

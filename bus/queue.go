@@ -1,0 +1,139 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/sourcegraph/conc"
+)
+
+// pull takes one delegation whenever a slot is free.
+func (r *Receiver) pull(ctx, pulling context.Context, project string, work *conc.WaitGroup) {
+	r.mu.Lock()
+	pool := r.self.pool()
+	r.mu.Unlock()
+	var consumer jetstream.Consumer
+	for pulling.Err() == nil {
+		// The slot goes back while the queue is empty, since another project may need it.
+		select {
+		case slot := <-r.slots:
+			r.slots <- slot
+		case <-pulling.Done():
+			return
+		}
+		msg, err := r.next(pulling, &consumer, project, pool)
+		if err != nil {
+			pause(pulling, 50*time.Millisecond)
+		} else if msg != nil && strings.HasPrefix(msg.Subject(), subject(project, "work", pool, "")) {
+			r.start(ctx, project, msg, work)
+		}
+	}
+}
+
+// next returns nil if the queue stays empty. The wait is short, since a server that restarts forgets the request.
+func (r *Receiver) next(ctx context.Context, consumer *jetstream.Consumer, project, pool string) (msg jetstream.Msg, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if *consumer == nil {
+		found, err := r.js.Consumer(ctx, streamOf(project), pool)
+		if err != nil {
+			return nil, err
+		}
+		*consumer = found
+	}
+	msg, err = (*consumer).Next(jetstream.FetchContext(ctx))
+	if errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
+		return nil, nil
+	}
+	return msg, err
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+// start runs a delegation from the queue on a goroutine of its own.
+func (r *Receiver) start(ctx context.Context, project string, msg jetstream.Msg, work *conc.WaitGroup) {
+	job := &Job{conn: r.conn, blobs: blobs{r.js, project}, msg: msg}
+	payload, err := job.blobs.unwrap(ctx, msg.Headers(), msg.Data(), math.MaxInt64)
+	if err != nil {
+		return // It comes again when its lease ends.
+	}
+	if json.Unmarshal(payload, &job.Delegation) != nil || job.Version != Version || job.Project != project {
+		_ = msg.Term()
+		return
+	}
+	jobCtx, cancel := context.WithCancel(ctx)
+	job.cancel = cancel
+	if !r.hold(job) {
+		cancel()
+		return
+	}
+	work.Go(func() {
+		defer r.release(job)
+		result, ran := r.run(jobCtx, job)
+		r.slots <- job.Slot // The slot is free while the result waits for the conductor.
+		if ran {
+			job.deliver(jobCtx, result)
+		}
+		if ctx.Err() == nil {
+			_ = msg.Ack()
+		} else {
+			_ = msg.Nak() // Another worker need not wait for the lease to end.
+		}
+	})
+}
+
+// hold gives a job a slot, unless there is none or the worker has the same delegation already.
+func (r *Receiver) hold(job *Job) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.held[job.ID] != nil {
+		_ = job.msg.Ack()
+		return false
+	}
+	select {
+	case job.Slot = <-r.slots:
+		job.worker = r.self.Name
+		r.held[job.ID] = job
+		return true
+	default:
+		_ = job.msg.NakWithDelay(50 * time.Millisecond)
+		return false
+	}
+}
+
+func (r *Receiver) release(job *Job) {
+	job.cancel()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.held, job.ID)
+}
+
+func (r *Receiver) run(ctx context.Context, job *Job) (result Result, ran bool) {
+	if job.Once {
+		// Off the queue first: better never than twice.
+		bounded, cancel := context.WithTimeout(ctx, exchangeTimeout)
+		defer cancel()
+		if job.msg.DoubleAck(bounded) != nil {
+			return result, false
+		}
+	}
+	job.Say("")
+	began := time.Now()
+	result = r.handle(ctx, job)
+	result.Version = Version
+	result.ID = job.ID
+	result.Worker = job.worker
+	result.Took = time.Since(began)
+	return result, ctx.Err() == nil
+}
