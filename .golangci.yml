@@ -19,6 +19,16 @@ linters:
           files: ["**/topology/*.go", "**/internal/rules/{decision,history,swarm}/*.go", "!$test"]
           deny:
             - {pkg: time, desc: the same facts must give the same moves}
+        rules:
+          files: ["**/internal/{rules,format}/**/*.go"]
+          deny:
+            - {pkg: github.com/conductor/conductor/internal/record, desc: a rule returns what to write}
+            - {pkg: github.com/conductor/conductor/internal/conduct, desc: a rule knows no engine and no git}
+        writer:
+          files: ["**/internal/conduct/{codeline,engine,grant,source}/*.go", "**/internal/record/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/conductor/conductor/internal/record/status, desc: the writer does not depend on what presents}
+            - {pkg: github.com/conductor/conductor/internal/ui, desc: the writer does not depend on what presents}
         worker:
           files: ["**/internal/agent/**/*.go"]
           deny:

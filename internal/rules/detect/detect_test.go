@@ -1,0 +1,55 @@
+package detect
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"testing"
+)
+
+func TestScan(t *testing.T) {
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  Project
+	}{
+		"only documents": {map[string]string{"README.md": "", ".github/run.sh": "", "docs/go.mod": ""}, Project{}},
+		"only a script":  {map[string]string{"run.sh": ""}, Project{Brownfield: true, Languages: []string{"Shell"}}},
+		"Go before Make": {
+			map[string]string{"go.mod": "require github.com/spf13/cobra", "Makefile": "", "a.sh": "", "b.sh": "", "main.go": "", "a.c": ""},
+			Project{
+				Brownfield: true, Languages: []string{"Shell", "C", "Go"}, Frameworks: []string{"Cobra"}, BuildSystems: []string{"Go modules", "Make"},
+				Check: "go test ./...", Lint: "! gofmt -l . | grep .", TypeCheck: "go vet ./...",
+			},
+		},
+		"npm, whose lock file names what the project does not use": {
+			map[string]string{"package.json": `{"lint": "", "react": ""}`, "package-lock.json": `"express"`, "tsconfig.json": "", "a.ts": ""},
+			Project{
+				Brownfield: true, Languages: []string{"TypeScript"}, Frameworks: []string{"React"}, BuildSystems: []string{"npm"},
+				Check: "npm test", Setup: "npm ci", Lint: "npm run --silent lint", TypeCheck: "npx --no-install tsc --noEmit",
+			},
+		},
+		"Python": {
+			map[string]string{"pyproject.toml": "Django ruff mypy"},
+			Project{
+				Brownfield: true, Frameworks: []string{"Django"}, BuildSystems: []string{"pyproject"},
+				Check: "python3 -m pytest", Lint: "ruff check .", TypeCheck: "mypy .",
+			},
+		},
+	} {
+		got := Scan(slices.Collect(maps.Keys(c.files)), func(file string) string { return c.files[file] })
+		if !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestDefinesCheck(t *testing.T) {
+	for file, want := range map[string]bool{
+		"scripts/ci.sh": true, "web/package.json": true, "a_test.go": true, "tests/data.csv": true, "src/CartTest.java": true,
+		"web/jest.config.js": true, "scripts/deploy.sh": false, "latest.go": false, "contests/main.py": false,
+	} {
+		if got := DefinesCheck(file, `sh "./scripts/ci.sh"; true`); got != want {
+			t.Errorf("%s has a say in the check: %t", file, got)
+		}
+	}
+}

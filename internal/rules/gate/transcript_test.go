@@ -1,0 +1,78 @@
+package gate_test
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/rulestest"
+)
+
+func TestTranscripts(t *testing.T) {
+	rulestest.Run(t, rulestest.Commands{
+		"summary": summary, "guards": guards, "decide": decide, "diff": diff,
+		"adjourn": func(s *rulestest.Script) { s.Write(s.Gate().Adjourn()) },
+		"options": func(s *rulestest.Script) {
+			s.Printf("%v\n%s", s.Gate().Options(), strings.Join(s.Gate().Summary().Notes, "\n"))
+		},
+	})
+}
+
+// summary prints what the gate shows, as the JSON of `status` has it, without what is empty.
+func summary(s *rulestest.Script) {
+	data, err := json.Marshal(s.Gate().Summary())
+	s.Must(err)
+	var fields map[string]json.RawMessage
+	s.Must(json.Unmarshal(data, &fields))
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		var items []json.RawMessage
+		if json.Unmarshal(fields[name], &items) != nil {
+			items = []json.RawMessage{fields[name]}
+		}
+		for _, item := range items {
+			if string(item) != `""` && name != "options" && name != "cost" {
+				s.Printf("%s: %s", name, item)
+			}
+		}
+	}
+}
+
+// guards sends back whatever lacks its evidence.
+func guards(s *rulestest.Script) {
+	lacks := s.Gate().Lacks(nil)
+	if len(lacks) == 0 {
+		s.Printf("nothing is missing")
+		return
+	}
+	for _, lack := range lacks {
+		s.Printf("%s", lack)
+	}
+	s.Write(s.Gate().SendBack(lacks))
+	s.Settle()
+}
+
+// decide does all that comes before a decision.
+func decide(s *rulestest.Script) {
+	if s.Failed(s.Gate().CheckDecidable(s.Text("gate"))) {
+		return
+	}
+	if l, err := s.Gate().Backfill(); !s.Failed(err) {
+		s.Write(l)
+		s.Printf("the gate %s is open: %t", s.Gate().ID(), s.Gate().IsOpen())
+	}
+}
+
+func diff(s *rulestest.Script) {
+	patch, revised := s.Gate().Diff()
+	s.Printf("revised: %t\n%s", revised, patch)
+}
+
+func TestLiftedGuardsAreNamedWithTheirSwitches(t *testing.T) {
+	want := []string{"ensemble (AIDLC_DISABLE_ENSEMBLE_EVIDENCE)"}
+	if got := (gate.Lifted{gate.EnsembleGuard}).Names(); !slices.Equal(got, want) {
+		t.Errorf("the audit would say %q", got)
+	}
+}
