@@ -16,7 +16,7 @@ const byOriginal = "\n## Stage Start\n**Timestamp**: 2030-01-01T00:00:00Z\n**Eve
 func chained(t *testing.T) []string {
 	t.Helper()
 	blocks := []string{byOriginal}
-	last := parsed(t, "shard", byOriginal)[0]
+	last := parsed(t, byOriginal)[0]
 	for _, source := range []string{"one", "two", "three"} {
 		next, err := NewHumanTurn(source).Seal(last.Time, "shard", last.Link())
 		if err != nil {
@@ -27,9 +27,9 @@ func chained(t *testing.T) []string {
 	return blocks
 }
 
-func parsed(t *testing.T, shard string, blocks ...string) []Entry {
+func parsed(t *testing.T, blocks ...string) []Entry {
 	t.Helper()
-	entries, err := Parse(shard, Title+strings.Join(blocks, ""))
+	entries, err := Parse("shard", Title+strings.Join(blocks, ""))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestVerifyNamesEachBreak(t *testing.T) {
 		{[]string{strings.Replace(b[0], "plan", "build", 1), b[1]}, "entry 2 (HUMAN_TURN at 2030-01-01T00:00:00Z) does not follow"},
 		{[]string{b[0], strings.Replace(b[1], "**Entry Hash", "**Other", 1)}, "entry 2 (HUMAN_TURN at 2030-01-01T00:00:00Z) was edited]"},
 	} {
-		if got := fmt.Sprint(Verify(parsed(t, "shard", c.blocks...))); !strings.Contains(got, c.want) {
+		if got := fmt.Sprint(Verify(parsed(t, c.blocks...))); !strings.Contains(got, c.want) {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}
@@ -69,13 +69,13 @@ func TestEntryVouchesForItsFact(t *testing.T) {
 
 func TestParseLeavesOutATornEntryAndRefusesAConflict(t *testing.T) {
 	b := chained(t)
-	if entries := parsed(t, "shard", b[0], b[1][:len(b[1])-4]); len(entries) != 1 {
+	if entries := parsed(t, b[0], b[1][:len(b[1])-4]); len(entries) != 1 {
 		t.Errorf("a torn entry gives %+v", entries)
 	}
 	if _, err := Parse("shard", b[0]+"<<<<<<< HEAD\n"+b[1]); !errors.Is(err, ErrConflict) {
 		t.Errorf("a conflict gives %v", err)
 	}
-	entries := parsed(t, "shard", b[0], "\n## A note\nIn my own\nwords.\n", b[1])
+	entries := parsed(t, b[0], "\n## A note\nIn my own\nwords.\n", b[1])
 	first, note := entries[0], entries[1]
 	if first.Ours() || !first.Concerns("plan") || first.Concerns("build") || fmt.Sprint(first.Details()) != "[{Stage slug plan}]" {
 		t.Errorf("the original's entry is read as %+v", first)
