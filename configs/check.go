@@ -11,10 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/text"
 )
-
-var builtinHarnesses = []string{"claude", "codex", "opencode", "gemini", "kiro"}
 
 func (s *Settings) checkValues() error {
 	for _, choice := range []struct {
@@ -42,7 +41,9 @@ func (s *Settings) checkValues() error {
 		}
 	}
 	for name, h := range s.Harnesses {
-		if len(h.Command) > 0 && len(h.ACP) > 0 || len(h.Command)+len(h.ACP) == 0 && !slices.Contains(builtinHarnesses, name) {
+		both := len(h.Command) > 0 && len(h.ACP) > 0
+		neither := len(h.Command) == 0 && len(h.ACP) == 0
+		if both || neither && harness.Find(name) == nil {
 			return fmt.Errorf("harnesses.%s needs either command or acp, such as {command: [python3, agent.py]}", name)
 		}
 	}
@@ -52,14 +53,15 @@ func (s *Settings) checkValues() error {
 // CheckHarnesses returns an error if the settings name a harness that they do not define.
 // [Load] leaves this out, since a remote worker may define it.
 func (s Settings) CheckHarnesses() error {
-	known := slices.Concat(builtinHarnesses, slices.Sorted(maps.Keys(s.Harnesses)))
+	known := slices.Concat(harness.Names(), slices.Sorted(maps.Keys(s.Harnesses)))
 	names := []string{s.Harness}
 	for _, agent := range s.Agents {
 		names = append(names, agent.Harness)
 	}
 	for _, name := range names {
 		if name != "" && !slices.Contains(known, name) {
-			return fmt.Errorf("unknown harness %q; did you mean %q? Otherwise define it under harnesses in %s", name, text.Nearest(name, known), FileName)
+			return fmt.Errorf("unknown harness %q; did you mean %q? Otherwise define it under harnesses in %s",
+				name, text.Nearest(name, known), FileName)
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package configs_test
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -30,15 +29,22 @@ func load(t *testing.T, user, project string) (configs.Settings, error) {
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", home)
 	config, _ := os.UserConfigDir()
-	if err := cmp.Or(os.MkdirAll(config+"/conductor", 0o755), os.WriteFile(config+"/conductor/conductor.yaml", []byte(user), 0o644), os.WriteFile(dir+"/conductor.yaml", []byte(project), 0o644)); err != nil {
+	if err := os.MkdirAll(config+"/conductor", 0o755); err != nil {
 		t.Fatal(err)
+	}
+	for folder, content := range map[string]string{config + "/conductor": user, dir: project} {
+		if err := os.WriteFile(folder+"/conductor.yaml", []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return configs.Load(dir)
 }
 
 func TestEachSourceWinsOverTheOneBefore(t *testing.T) {
 	t.Setenv("CONDUCTOR_BUDGET_USD", "7")
-	s, err := load(t, "```yaml\nworkers:\u00a01\nretries: 1\ncopy:\n\t- a\n\t- b\n```\n", "\ufeffRetries: 5\r\ncheck: true\r\ncopy: [c]\r\nbudget: {usd: 1, delegations: 9}\r\n")
+	user := "```yaml\nworkers:\u00a01\nretries: 1\ncopy:\n\t- a\n\t- b\n```\n"
+	project := "\ufeffRetries: 5\r\ncheck: true\r\ncopy: [c]\r\nbudget: {usd: 1, delegations: 9}\r\n"
+	s, err := load(t, user, project)
 	if got := fmt.Sprint(s.Workers, s.Retries, s.Copy, s.Budget, s.Check, err); got != "1 5 [c] {9 7}true<nil>" {
 		t.Fatal(got)
 	}
@@ -49,7 +55,8 @@ func TestBadSettingsNameTheFileAndTheWayOn(t *testing.T) {
 		"sandbox: {mod: off}": `did you mean "sandbox.mode"`, "timeout: 30": "with its unit", "land: pr": "use worktree or branch",
 		"workers: many": "correct the value", "a: [": "correct the YAML", "protect: [../x]": "inside the project",
 	} {
-		if _, err := load(t, "", settings); !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), configs.FileName) {
+		_, err := load(t, "", settings)
+		if !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), configs.FileName) {
 			t.Errorf("%s: %v", settings, err)
 		}
 	}

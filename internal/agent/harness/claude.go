@@ -12,11 +12,12 @@ import (
 
 var claude = &CLI{
 	Name: "claude", Program: "claude",
-	Install: "install it with `npm install -g @anthropic-ai/claude-code`",
-	Login:   "run `claude` and type /login, or set ANTHROPIC_API_KEY",
-	Keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
-	Logins: func(home string) []Shared {
-		return []Shared{{filepath.Join(claudeHome(home), ".credentials.json"), ".credentials.json"}}
+	Install:  "install it with `npm install -g @anthropic-ai/claude-code`",
+	Login:    "run `claude` and type /login, or set ANTHROPIC_API_KEY",
+	Keys:     []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+	Withheld: []string{"CLAUDECODE", "CLAUDE_PROJECT_DIR"},
+	Logins: func(home string) []LoginFile {
+		return []LoginFile{{filepath.Join(claudeHome(home), ".credentials.json"), ".credentials.json"}}
 	},
 	Prepare: prepareClaude,
 	Read:    readClaude,
@@ -36,33 +37,27 @@ func prepareClaude(c *Call) (args, env []string, err error) {
 		"CLAUDE_CODE_MAX_RETRIES=" + cmp.Or(c.getenv("CLAUDE_CODE_MAX_RETRIES"), "2"),
 	}
 	if onMac {
-		return append(args, "--settings", fmt.Sprintf(`{"disableAllHooks":true,"sandbox":{"enabled":%t}}`, c.OwnSandbox)), env, nil
+		settings := fmt.Sprintf(`{"disableAllHooks":true,"sandbox":{"enabled":%t}}`, c.OwnSandbox)
+		return append(args, "--settings", settings), env, nil
 	}
-	// Of the user's settings, only those that say how to reach a model carry over.
+	env = append(env, "CLAUDE_CONFIG_DIR="+c.State)
+	return args, env, c.writeState("settings.json", claudeModelSettings(c.Home))
+}
+
+// claudeModelSettings keeps, of the user's settings, only those that say how to reach a model.
+func claudeModelSettings(home string) []byte {
 	var settings struct {
 		Env          json.RawMessage `json:"env,omitempty"`
 		APIKeyHelper string          `json:"apiKeyHelper,omitempty"`
 		Model        string          `json:"model,omitempty"`
 	}
-	data, _ := os.ReadFile(filepath.Join(claudeHome(c.Home), "settings.json"))
+	data, _ := os.ReadFile(filepath.Join(claudeHome(home), "settings.json"))
 	_ = json.Unmarshal(data, &settings)
 	data, _ = json.Marshal(settings)
-	return args, append(env, "CLAUDE_CONFIG_DIR="+c.State), c.writeState("settings.json", data)
+	return data
 }
 
-// toolInput holds the arguments that say best what a tool call is about.
-type toolInput struct {
-	Command  string
-	FilePath string `json:"file_path"`
-	Path     string `json:"filePath"`
-	Pattern  string
-}
-
-func (t toolInput) String() string {
-	return cmp.Or(t.Command, t.Pattern, strings.TrimPrefix(filepath.Base(cmp.Or(t.FilePath, t.Path)), "."))
-}
-
-func readClaude(line []byte, s *Session) {
+func readClaude(line []byte, s Session) {
 	var event struct {
 		Type, Subtype, Result string
 		Errors                []string

@@ -12,8 +12,8 @@ var codex = &CLI{
 	Install: "install it with `npm install -g @openai/codex`",
 	Login:   "run `codex login`, or set CODEX_API_KEY",
 	Keys:    []string{"CODEX_API_KEY"},
-	Logins: func(home string) []Shared {
-		return []Shared{{filepath.Join(codexHome(home), "auth.json"), "auth.json"}}
+	Logins: func(home string) []LoginFile {
+		return []LoginFile{{filepath.Join(codexHome(home), "auth.json"), "auth.json"}}
 	},
 	Prepare: prepareCodex,
 	Read:    readCodex,
@@ -29,17 +29,20 @@ func prepareCodex(c *Call) (args, env []string, err error) {
 	if c.OwnSandbox {
 		confinement = []string{"-s", "workspace-write", "--add-dir", filepath.Dir(c.State)}
 	}
-	args = c.withModel("-m", append([]string{
+	args = []string{
 		"exec", "--json", "--skip-git-repo-check", "--ephemeral", "-c", "approval_policy=never", "-c", "agents.enabled=false",
 		"-c", "analytics.enabled=false", "--disable", "hooks", "--disable", "plugins", "--disable", "unbounded_connection_retries",
-	}, confinement...)...)
-	if args = append(args, "-"); onMac {
+	}
+	args = append(args, confinement...)
+	args = c.withModel("-m", args...)
+	args = append(args, "-") // The brief comes on standard input.
+	if onMac {
 		return args, nil, nil
 	}
 	return args, []string{"CODEX_HOME=" + c.State}, c.copyState(filepath.Join(codexHome(c.Home), "config.toml"), "config.toml")
 }
 
-func readCodex(line []byte, s *Session) {
+func readCodex(line []byte, s Session) {
 	var event struct {
 		Type  string
 		Item  struct{ Text, Command string }

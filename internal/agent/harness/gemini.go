@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 var gemini = &CLI{
@@ -21,36 +19,49 @@ var gemini = &CLI{
 }
 
 const (
-	geminiSettings = `{"security":{"auth":{"selectedType":%q}},"general":{"maxAttempts":2},"hooksConfig":{"enabled":false},"privacy":{"usageStatisticsEnabled":false}}`
-	noSubagents    = "[[rule]]\ntoolName = \"invoke_agent\"\ndecision = \"deny\"\npriority = 999\n"
+	geminiSettings = `{"security":{"auth":{"selectedType":%q}},"general":{"maxAttempts":2},` +
+		`"hooksConfig":{"enabled":false},"privacy":{"usageStatisticsEnabled":false}}`
+	noSubagents = "[[rule]]\ntoolName = \"invoke_agent\"\ndecision = \"deny\"\npriority = 999\n"
 )
 
-func geminiLogins(home string) (logins []Shared) {
+func geminiLogins(home string) (logins []LoginFile) {
+	home = cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
 	for _, name := range []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"} {
-		logins = append(logins, Shared{filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), name), name})
+		logins = append(logins, LoginFile{filepath.Join(home, name), name})
 	}
 	return logins
 }
 
 func prepareGemini(c *Call) (args, env []string, err error) {
-	auth := "oauth-personal"
-	switch {
-	case c.getenv("GOOGLE_GENAI_USE_VERTEXAI") != "":
-		auth = "vertex-ai"
-	case c.getenv("GEMINI_API_KEY") != "" || !stamp.Of(geminiLogins(c.Home)[0].Real).Exists() && !onMac:
-		auth = "gemini-api-key"
+	if err := c.writeState(".gemini/settings.json", fmt.Appendf(nil, geminiSettings, geminiAuth(c))); err != nil {
+		return nil, nil, err
 	}
-	args = c.withModel("-m", "-o", "stream-json", "--approval-mode", "yolo", "--skip-trust", "--include-directories", filepath.Dir(c.State))
+	if err := c.writeState(".gemini/policies/conductor.toml", []byte(noSubagents)); err != nil {
+		return nil, nil, err
+	}
+	args = c.withModel("-m", "-o", "stream-json", "--approval-mode", "yolo", "--skip-trust",
+		"--include-directories", filepath.Dir(c.State))
 	if c.OwnSandbox {
 		args = append(args, "--sandbox")
 	}
 	env = []string{"GEMINI_CLI_HOME=" + c.State, "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true"}
-	return args, env, cmp.Or(
-		c.writeState(".gemini/settings.json", fmt.Appendf(nil, geminiSettings, auth)),
-		c.writeState(".gemini/policies/conductor.toml", []byte(noSubagents)))
+	return args, env, nil
 }
 
-func readGemini(line []byte, s *Session) {
+// geminiAuth picks the way to sign in.
+func geminiAuth(c *Call) string {
+	_, err := os.Lstat(geminiLogins(c.Home)[0].Path)
+	mayHaveLogin := err == nil || onMac
+	switch {
+	case c.getenv("GOOGLE_GENAI_USE_VERTEXAI") != "":
+		return "vertex-ai"
+	case c.getenv("GEMINI_API_KEY") != "" || !mayHaveLogin:
+		return "gemini-api-key"
+	}
+	return "oauth-personal"
+}
+
+func readGemini(line []byte, s Session) {
 	var event struct {
 		Type, Role, Content, Status string
 		Tool                        string `json:"tool_name"`
@@ -66,7 +77,8 @@ func readGemini(line []byte, s *Session) {
 	case event.Type == "tool_use" || event.Role == "assistant":
 		s.Doing(event.Content, event.Tool, event.Parameters.String())
 	case event.Type == "result":
-		if s.Count(event.Stats.In, event.Stats.Out, nil); event.Status == "error" {
+		s.Count(event.Stats.In, event.Stats.Out, nil)
+		if event.Status == "error" {
 			s.Fail(0, event.Error.Message)
 		}
 		s.Finish()

@@ -7,8 +7,8 @@ var kiro = &CLI{
 	Install: "install Kiro's CLI",
 	Login:   "run `kiro-cli login`, or set KIRO_API_KEY",
 	Keys:    []string{"KIRO_API_KEY"},
-	Logins: func(home string) []Shared {
-		return []Shared{{filepath.Join(dataHome(home), "kiro-cli", "data.sqlite3"), "kiro-cli/data.sqlite3"}}
+	Logins: func(home string) []LoginFile {
+		return []LoginFile{{filepath.Join(dataHome(home), "kiro-cli", "data.sqlite3"), "kiro-cli/data.sqlite3"}}
 	},
 	Prepare: func(c *Call) (args, env []string, err error) {
 		if !onMac {

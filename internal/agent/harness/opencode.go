@@ -16,20 +16,17 @@ var opencode = &CLI{
 	Install: "install it with `npm install -g opencode-ai`",
 	Login:   "run `opencode auth login`, or set your provider's key",
 	Keys:    []string{"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
-	Logins: func(home string) []Shared {
-		return []Shared{{filepath.Join(dataHome(home), "opencode", "auth.json"), "data/opencode/auth.json"}}
+	Logins: func(home string) []LoginFile {
+		return []LoginFile{{filepath.Join(dataHome(home), "opencode", "auth.json"), "data/opencode/auth.json"}}
 	},
 	Prepare: prepareOpencode,
 	Read:    readOpencode,
 	ReadLog: readOpencodeLog,
 }
 
-func dataHome(home string) string {
-	return cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share"))
-}
-
 func prepareOpencode(c *Call) (args, env []string, err error) {
-	args = c.withModel("--model", "run", "--format", "json", "--auto", "--pure", "--title", "conductor", "--dir", c.Spec.Dir, "--print-logs", "--log-level", "ERROR")
+	args = c.withModel("--model", "run", "--format", "json", "--auto", "--pure", "--title", "conductor",
+		"--dir", c.Dir, "--print-logs", "--log-level", "ERROR")
 	env = []string{
 		`OPENCODE_PERMISSION={"task":"deny"}`, "OPENCODE_DB=:memory:", "OPENCODE_DISABLE_PROJECT_CONFIG=1",
 		"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
@@ -37,14 +34,16 @@ func prepareOpencode(c *Call) (args, env []string, err error) {
 	for _, kind := range []string{"data", "config", "state", "cache"} {
 		env = append(env, "XDG_"+strings.ToUpper(kind)+"_HOME="+filepath.Join(c.State, kind))
 	}
-	settings := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(c.Home, ".config")), "opencode")
+	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(c.Home, ".config"))
 	for _, name := range []string{"opencode.json", "opencode.jsonc"} {
-		err = cmp.Or(err, c.copyState(filepath.Join(settings, name), "config/opencode/"+name))
+		if err := c.copyState(filepath.Join(configHome, "opencode", name), "config/opencode/"+name); err != nil {
+			return nil, nil, err
+		}
 	}
-	return args, env, err
+	return args, env, nil
 }
 
-func readOpencode(line []byte, s *Session) {
+func readOpencode(line []byte, s Session) {
 	var event struct {
 		Type string
 		Part struct {
@@ -65,7 +64,8 @@ func readOpencode(line []byte, s *Session) {
 		}
 	}
 	_ = json.Unmarshal(line, &event) // Fields of other shapes stay empty.
-	switch part := event.Part; event.Type {
+	part := event.Part
+	switch event.Type {
 	case "text", "tool_use":
 		s.Doing(part.Text, part.Tool, part.State.Input.String())
 	case "step_finish":
@@ -74,7 +74,8 @@ func readOpencode(line []byte, s *Session) {
 		if part.Cost > 0 {
 			usd = &part.Cost
 		}
-		if s.Count(part.Tokens.Input+part.Tokens.Cache.Read+part.Tokens.Cache.Write, part.Tokens.Output, usd); part.Reason == "stop" {
+		s.Count(part.Tokens.Input+part.Tokens.Cache.Read+part.Tokens.Cache.Write, part.Tokens.Output, usd)
+		if part.Reason == "stop" {
 			s.Finish()
 		}
 	case "error":
@@ -83,8 +84,8 @@ func readOpencode(line []byte, s *Session) {
 }
 
 // readOpencodeLog catches a rate limit, which opencode retries for ever without an event.
-func readOpencodeLog(line []byte, s *Session) {
-	if _, reason, found := strings.Cut(string(line), "stream error"); found && limited.MatchString(reason) {
+func readOpencodeLog(line []byte, s Session) {
+	if _, reason, found := strings.Cut(string(line), "stream error"); found && MentionsLimit(reason) {
 		s.Abort(http.StatusTooManyRequests, text.Tail(reason, 300))
 	}
 }

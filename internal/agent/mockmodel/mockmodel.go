@@ -4,7 +4,6 @@
 package mockmodel
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -28,13 +27,15 @@ type Model struct {
 	Heard func(body string)
 }
 
-// A dialect is one API. Its templates take a shell call or the final text, and each line of theirs is one event of a stream.
+// A dialect is one API. Its answers are streams, with one event to a line.
 type dialect struct {
 	route string
-	// result occurs in a request once for each tool call that has been answered, and shell if a shell is on offer.
-	result, shell string
-	call          func(n int, command string) string
-	text          string
+	// toolResult occurs in a request once for each tool call that has been answered.
+	toolResult string
+	// shellTool occurs in a request that lets the model call a shell.
+	shellTool string
+	shellCall func(n int, command string) string
+	finalText string
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -50,17 +51,32 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if m.Fail != nil {
 		if status := m.Fail(); status != 0 {
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(status)
-			kind := map[int]string{http.StatusUnauthorized: "authentication_error", http.StatusTooManyRequests: "rate_limit_error"}[status]
-			_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"code":%d,"message":"mock failure %[2]d"}}`, cmp.Or(kind, "api_error"), status)
+			writeError(w, status)
 			return
 		}
 	}
-	events := d.text
-	if done := strings.Count(body, d.result); done < len(m.Commands) && strings.Contains(body, d.shell) {
-		events = d.call(done, m.Commands[done])
+	done := strings.Count(body, d.toolResult)
+	if done < len(m.Commands) && strings.Contains(body, d.shellTool) {
+		writeEvents(w, d.shellCall(done, m.Commands[done]))
+	} else {
+		writeEvents(w, d.finalText)
 	}
+}
+
+func writeError(w http.ResponseWriter, status int) {
+	kind := "api_error"
+	switch status {
+	case http.StatusUnauthorized:
+		kind = "authentication_error"
+	case http.StatusTooManyRequests:
+		kind = "rate_limit_error"
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"code":%d,"message":"mock failure %[2]d"}}`, kind, status)
+}
+
+func writeEvents(w http.ResponseWriter, events string) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for line := range strings.Lines(events) {
 		var event struct{ Type string }

@@ -1,64 +1,46 @@
 package process
 
 import (
-	"bytes"
-	"os"
-	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
-// candidates reads /proc. Ids are handed out in order, so after a short step only the few since its own need a look.
-func candidates(mark string, leader int) []candidate {
-	var pids []int
-	loadavg := bytes.Fields(readProc("loadavg"))
-	if last, _ := strconv.Atoi(string(slices.Concat(loadavg[max(len(loadavg)-1, 0):]...))); leader > 0 && last >= leader && last-leader < 100 {
-		for pid := leader; pid <= last; pid++ {
-			pids = append(pids, pid)
-		}
-	} else {
-		entries, _ := os.ReadDir("/proc")
-		for _, entry := range entries {
-			if pid, err := strconv.Atoi(entry.Name()); err == nil {
-				pids = append(pids, pid)
-			}
-		}
-	}
+const (
+	initPID = 1
+	zombie  = "Z"
+)
+
+// candidates lists the living processes, and notes which of them carry the mark.
+func candidates(mark string) []candidate {
+	procs, _ := procfs.AllProcs() // Without /proc there is nothing to find.
 	var found []candidate
-	for _, pid := range pids {
-		if c, alive := inspect(pid, mark); alive {
-			found = append(found, c)
+	for _, proc := range procs {
+		// Many processes are threads of the kernel, which have no session. Asking costs far less than reading their files.
+		if session, err := unix.Getsid(proc.PID); err == nil && session == 0 {
+			continue
 		}
+		stat, err := proc.Stat()
+		if err != nil || stat.State == zombie {
+			continue // It has ended.
+		}
+		found = append(found, candidate{pid: proc.PID, parent: stat.PPID, session: stat.Session, marked: isMarked(proc, stat, mark)})
 	}
 	return found
 }
 
-func inspect(pid int, mark string) (c candidate, alive bool) {
-	dir := strconv.Itoa(pid)
-	stat := readProc(dir + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	// A thread has no exit signal.
-	if len(fields) < 36 || fields[0] == "Z" || fields[35] == "-1" {
-		return c, false
-	}
-	c.pid = pid
-	c.parent, _ = strconv.Atoi(fields[1])
-	c.session, _ = strconv.Atoi(fields[3])
-	for pair := range bytes.SplitSeq(readProc(dir+"/environ"), []byte{0}) {
-		if value, found := bytes.CutPrefix(pair, []byte(Marker+"=")); found {
-			c.marked = under(string(value), mark)
-			return c, true
+func isMarked(proc procfs.Proc, stat procfs.ProcStat, mark string) bool {
+	env, _ := proc.Environ() // The process may be gone, or another user's.
+	for _, pair := range env {
+		if value, found := strings.CutPrefix(pair, Marker+"="); found {
+			return under(value, mark)
 		}
 	}
-	// A daemon that dropped its environment is still an orphan that works in our folder.
-	if c.parent == 1 {
-		cwd, _ := os.Readlink("/proc/" + dir + "/cwd")
-		c.marked = under(cwd, mark)
+	if stat.PPID != initPID {
+		return false
 	}
-	return c, true
-}
-
-func readProc(name string) []byte {
-	data, _ := os.ReadFile("/proc/" + name) // The process may be gone, or another user's.
-	return data
+	// A daemon that dropped its environment is still an orphan that works in our folder.
+	cwd, _ := proc.Cwd()
+	return under(cwd, mark)
 }

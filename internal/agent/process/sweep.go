@@ -1,7 +1,6 @@
 package process
 
 import (
-	"cmp"
 	"io"
 	"io/fs"
 	"os"
@@ -21,17 +20,30 @@ type candidate struct {
 // A leader of 0 stands for none.
 func sweep(mark string, leader int) {
 	killed := map[int]bool{}
-	// A process can fork between the look and the kill, so look until nothing is new.
-	for found := true; found; {
-		found = false
-		all := candidates(mark, leader)
-		for grew := true; grew; {
-			grew = false
-			for _, c := range all {
-				if !killed[c.pid] && c.pid != os.Getpid() && (c.marked || leader > 0 && c.session == leader || killed[c.parent]) {
-					_ = syscall.Kill(c.pid, syscall.SIGKILL)
-					killed[c.pid], grew, found = true, true, true
-				}
+	// A process can fork between the listing and the kill, so list again until nothing is new.
+	for {
+		before := len(killed)
+		killOurs(candidates(mark), leader, killed)
+		if len(killed) == before {
+			return
+		}
+	}
+}
+
+// killOurs kills the candidates that belong to the run, and adds them to killed.
+func killOurs(all []candidate, leader int, killed map[int]bool) {
+	// A child can be listed before its parent, so each kill calls for another pass.
+	for again := true; again; {
+		again = false
+		for _, c := range all {
+			if killed[c.pid] || c.pid == os.Getpid() {
+				continue
+			}
+			inSession := leader > 0 && c.session == leader
+			if c.marked || inSession || killed[c.parent] {
+				_ = syscall.Kill(c.pid, syscall.SIGKILL)
+				killed[c.pid] = true
+				again = true
 			}
 		}
 	}
@@ -61,16 +73,21 @@ func RemoveAll(dir string) error {
 }
 
 // Guard sees to it that the folder is swept even if this process is killed. A shell waits on a pipe that only
-// this process holds, and sweeps if the pipe closes without a word.
+// this process holds, and sweeps if the pipe closes before dismiss has written a line to it.
 func Guard(dir string) (dismiss func(), err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command("/bin/sh", "-c", `read -r word || exec "$0" `+SweepArgument+` "$1"`, self, dir)
-	cmd.SysProcAttr, cmd.Env, cmd.Dir = &syscall.SysProcAttr{Setsid: true}, []string{"PATH=/usr/bin:/bin"}, "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = []string{"PATH=/usr/bin:/bin"}
+	cmd.Dir = "/"
 	pipe, err := cmd.StdinPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	return func() {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -14,7 +13,11 @@ import (
 
 const (
 	readAccess = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
-	fileAccess = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
+	// abi3Access is every right that ABI 3 knows, of which truncating is the highest bit.
+	abi3Access = ll.AccessFSTruncate<<1 - 1
+	// fileAccess holds the rights that can be given on something other than a folder.
+	fileAccess = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile |
+		ll.AccessFSTruncate | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
 )
 
 var abi = sync.OnceValue(func() int {
@@ -40,30 +43,35 @@ func Seal() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 // and ends, which spares each step a helper program.
 func Start(cmd *exec.Cmd, policy Policy) error {
 	done := make(chan error, 1)
-	var confine func(held chan<- struct{})
-	confine = func(held chan<- struct{}) {
-		runtime.LockOSThread() // A goroutine that ends locked takes its thread with it.
-		close(held)
-		if unix.Gettid() == unix.Getpid() {
-			// The main thread cannot end. While this goroutine holds it, the next gets another.
-			next := make(chan struct{})
-			go confine(next)
-			<-next
-			runtime.UnlockOSThread()
-			return
-		}
+	onDisposableThread(func() {
 		if err := restrict(policy); err != nil {
 			done <- fmt.Errorf("enter the sandbox: %w", err)
 			return
 		}
 		done <- cmd.Start()
-	}
-	go confine(make(chan struct{}))
+	})
 	return <-done
 }
 
+// onDisposableThread starts do on a thread that runs nothing else, and ends with it.
+func onDisposableThread(do func()) {
+	locked := make(chan struct{})
+	go func() {
+		runtime.LockOSThread() // A goroutine that ends locked takes its thread with it.
+		close(locked)
+		if unix.Gettid() != unix.Getpid() {
+			do()
+			return
+		}
+		// The main thread cannot end. While this goroutine holds it, the next gets another.
+		onDisposableThread(do)
+		runtime.UnlockOSThread()
+	}()
+	<-locked
+}
+
 func restrict(policy Policy) error {
-	attr := ll.RulesetAttr{HandledAccessFS: ll.AccessFSTruncate<<1 - 1}
+	attr := ll.RulesetAttr{HandledAccessFS: abi3Access}
 	if abi() >= 5 {
 		attr.HandledAccessFS |= ll.AccessFSIoctlDev
 	}
@@ -79,12 +87,20 @@ func restrict(policy Policy) error {
 	}
 	defer unix.Close(ruleset)
 	for _, path := range policy.Read {
-		err = cmp.Or(err, allow(ruleset, path, readAccess))
+		if err := allow(ruleset, path, readAccess); err != nil {
+			return err
+		}
 	}
+	writeAccess := attr.HandledAccessFS &^ (ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
 	for _, path := range policy.Write {
-		err = cmp.Or(err, allow(ruleset, path, attr.HandledAccessFS&^(ll.AccessFSMakeChar|ll.AccessFSMakeBlock)))
+		if err := allow(ruleset, path, writeAccess); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, dropPrivileges(), ll.LandlockRestrictSelf(ruleset, 0))
+	if err := dropPrivileges(); err != nil {
+		return err
+	}
+	return ll.LandlockRestrictSelf(ruleset, 0)
 }
 
 func allow(ruleset int, path string, access uint64) error {
@@ -103,11 +119,15 @@ func allow(ruleset int, path string, access uint64) error {
 // dropPrivileges leaves root only the powers that installing packages into a view needs.
 func dropPrivileges() error {
 	const kept = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
-	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
 	if err := unix.Capget(&header, &sets[0]); err != nil {
 		return err
 	}
 	sets = [2]unix.CapUserData{{Effective: sets[0].Effective & kept, Permitted: sets[0].Permitted & kept}}
+	if err := unix.Capset(&header, &sets[0]); err != nil {
+		return err
+	}
 	// With no new privileges, running a program as root does not bring the rest back.
-	return cmp.Or(unix.Capset(&header, &sets[0]), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	return unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 }

@@ -7,7 +7,8 @@ import (
 	"os/exec"
 )
 
-var errUnsupported = errors.New("Conductor's own sandbox needs Linux; here each CLI's own sandbox is asked for") //nolint:staticcheck // It starts with a name.
+//nolint:staticcheck // The message starts with a name.
+var errUnsupported = errors.New("Conductor's own sandbox needs Linux; here each CLI's own sandbox is asked for")
 
 // Available returns an error that says why nothing confines agents here.
 func Available() (string, error) { return "", errUnsupported }

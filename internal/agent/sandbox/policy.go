@@ -2,7 +2,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,15 +59,15 @@ func Around(paths, hidden []string) []string {
 	var add func(path string)
 	add = func(path string) {
 		switch {
-		case slices.ContainsFunc(secrets, func(h string) bool { return within(path, h) }):
-		case slices.ContainsFunc(secrets, func(h string) bool { return within(h, path) }):
+		case withinAny(path, secrets): // It is left out.
+		case slices.ContainsFunc(secrets, func(secret string) bool { return within(secret, path) }):
 			entries, _ := os.ReadDir(path)
 			for _, entry := range entries {
 				if entry.Type()&fs.ModeSymlink == 0 {
 					add(filepath.Join(path, entry.Name()))
 				}
 			}
-		case !slices.ContainsFunc(kept, func(k string) bool { return within(path, k) }):
+		case !withinAny(path, kept):
 			kept = append(kept, path)
 		}
 	}
@@ -82,10 +81,18 @@ func Around(paths, hidden []string) []string {
 
 // resolve follows the links in as much of a path as exists.
 func resolve(path string) string {
-	if found, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return cmp.Or(found, path)
+	if found, err := filepath.EvalSymlinks(path); err == nil {
+		return found
 	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(resolve(parent), filepath.Base(path))
+}
+
+func withinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
 }
 
 func within(path, folder string) bool {

@@ -17,51 +17,82 @@ import (
 )
 
 // Collect fills a result with the outputs that exist, the changes to the source, and the changes that the step does not own.
-func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) error {
+func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) (err error) {
 	budget := bus.MaxResult
-	for _, output := range d.Task.Outputs {
-		file, err := v.read(output, &budget)
-		if err == nil && file.Link {
-			err = fmt.Errorf("%s is a symbolic link; write the content there as a plain file", output)
-		}
+	if result.Files, err = v.readOutputs(d.Task.Outputs, &budget); err != nil {
+		return err
+	}
+	source, dropped := v.classify(changed, d.Task.Outputs)
+	result.Dropped = slices.Concat(dropped, v.inSubmodules(source))
+	if source, err = v.differing(source); err != nil {
+		return err
+	}
+	if !d.Writable {
+		result.Dropped = append(result.Dropped, source...)
+		return nil
+	}
+	result.Source, err = v.readSource(source, &budget)
+	return err
+}
+
+// readOutputs returns the outputs that exist.
+func (v *View) readOutputs(outputs []string, budget *int) ([]bus.File, error) {
+	var files []bus.File
+	for _, output := range outputs {
+		file, err := v.read(output, budget)
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if file.Link {
+			return nil, fmt.Errorf("%s is a symbolic link; write the content there as a plain file", output)
 		}
 		if !file.Deleted {
-			result.Files = append(result.Files, file)
+			files = append(files, file)
 		}
 	}
-	var source []string
+	return files, nil
+}
+
+// classify splits the changed paths, other than outputs, into those of the source and those that the step does not own.
+func (v *View) classify(changed, outputs []string) (source, dropped []string) {
 	for _, file := range changed {
+		if inGitDir(file) || slices.Contains(outputs, file) {
+			continue
+		}
 		switch {
-		case file == ".git" || strings.HasPrefix(file, ".git/") || slices.Contains(d.Task.Outputs, file):
-		case v.placed[file] != "":
-			if now, err := v.read(file, new(bus.MaxFile)); err != nil || text.Hash(now.Data) != v.placed[file] {
-				result.Dropped = append(result.Dropped, file)
+		case v.written[file] != "":
+			if !v.isAsGranted(file) {
+				dropped = append(dropped, file)
 			}
 		case !InRecord(file) && v.commit != "":
 			source = append(source, file)
-		case v.tracker.folders[file] == nil && stamp.Of(filepath.Join(v.Dir, file)).Exists():
-			result.Dropped = append(result.Dropped, file)
+		case !v.tracker.isFolder(file) && stamp.Of(filepath.Join(v.Dir, file)).Exists():
+			dropped = append(dropped, file)
 		}
 	}
-	result.Dropped = append(result.Dropped, v.inSubmodules(source)...)
-	source, err := v.differing(source)
-	if !d.Writable || err != nil {
-		result.Dropped = append(result.Dropped, source...)
-		return err
+	return source, dropped
+}
+
+func (v *View) isAsGranted(name string) bool {
+	file, err := v.read(name, new(bus.MaxFile))
+	return err == nil && text.Hash(file.Data) == v.written[name]
+}
+
+func (v *View) readSource(names []string, budget *int) ([]bus.File, error) {
+	if len(names) > bus.MaxFiles {
+		example := names[len(names)/2]
+		return nil, fmt.Errorf("the step changed %d files, past the limit of %d; add generated files such as %s to .gitignore",
+			len(names), bus.MaxFiles, example)
 	}
-	if len(source) > bus.MaxFiles {
-		return fmt.Errorf("the step changed %d files, past the limit of %d; add generated files such as %s to .gitignore", len(source), bus.MaxFiles, source[len(source)/2])
-	}
-	for _, name := range source {
-		file, err := v.read(name, &budget)
+	var files []bus.File
+	for _, name := range names {
+		file, err := v.read(name, budget)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		result.Source = append(result.Source, file)
+		files = append(files, file)
 	}
-	return nil
+	return files, nil
 }
 
 // inSubmodules picks the new files that git does not look at, since they lie in a submodule.
@@ -71,10 +102,14 @@ func (v *View) inSubmodules(changed []string) (files []string) {
 	}
 	entries, _ := v.git().Paths(nil, "ls-files", "-z", "--stage") // The listing that follows reports a failure.
 	for _, entry := range entries {
-		if _, folder, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, git.Submodule) {
-			files = append(files, slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
-				return !strings.HasPrefix(file, folder+"/") || v.tracker.folders[file] != nil
-			})...)
+		if !strings.HasPrefix(entry, git.Submodule) {
+			continue
+		}
+		_, submodule, _ := strings.Cut(entry, "\t")
+		for _, file := range changed {
+			if strings.HasPrefix(file, submodule+"/") && !v.tracker.isFolder(file) {
+				files = append(files, file)
+			}
 		}
 	}
 	return files
@@ -92,18 +127,24 @@ func (v *View) differing(changed []string) ([]string, error) {
 		}
 	}
 	listed, err := v.git().Paths(nil, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(listed, func(file string) bool {
+	if err != nil {
+		return nil, err
+	}
+	listed = slices.DeleteFunc(listed, func(file string) bool {
 		_, found := slices.BinarySearch(changed, file)
 		return !found
-	})))), err
+	})
+	return text.SortedSet(listed), nil
 }
 
-// read returns a file of the view. It follows no link out of the view, and waits on no pipe.
+// read returns a file of the view, and takes its size off the budget.
+// It follows no link out of the view, and waits on no pipe.
 func (v *View) read(name string, budget *int) (bus.File, error) {
 	file := bus.File{Path: name}
 	info, err := v.root.Lstat(name)
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && info.IsDir():
+	case missing, err == nil && info.IsDir():
 		file.Deleted = true
 		return file, nil
 	case err != nil:
@@ -115,10 +156,13 @@ func (v *View) read(name string, budget *int) (bus.File, error) {
 	case !info.Mode().IsRegular():
 		return file, fmt.Errorf("%s is no plain file; write it as one", name)
 	case info.Size() > bus.MaxFile:
-		return file, fmt.Errorf("%s is larger than the limit of %d MB for one file; make it smaller, or add it to .gitignore", name, bus.MaxFile>>20)
+		return file, fmt.Errorf("%s is larger than the limit of %d MB for one file; make it smaller, or add it to .gitignore",
+			name, bus.MaxFile>>20)
 	}
-	if *budget -= int(info.Size()); *budget < 0 {
-		return file, fmt.Errorf("the step's files are larger than the limit of %d MB in all; add generated files to .gitignore", bus.MaxResult>>20)
+	*budget -= int(info.Size())
+	if *budget < 0 {
+		return file, fmt.Errorf("the step's files are larger than the limit of %d MB in all; add generated files to .gitignore",
+			bus.MaxResult>>20)
 	}
 	file.Executable = info.Mode()&0o100 != 0
 	file.Data, err = v.root.Read(name, bus.MaxFile)

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,39 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 )
 
+// switchLists takes other shared lists, and returns the paths of the lists that came or went.
+func (v *View) switchLists(ctx context.Context, lists []string, origin Origin) (differing []string, err error) {
+	if slices.Equal(v.lists, lists) {
+		return nil, nil
+	}
+	for hash, list := range v.listFiles {
+		if slices.Contains(lists, hash) {
+			continue
+		}
+		delete(v.listFiles, hash)
+		for _, file := range list {
+			delete(v.shared, file.Path)
+			differing = append(differing, file.Path)
+		}
+	}
+	for _, hash := range lists {
+		if v.listFiles[hash] != nil {
+			continue
+		}
+		list, err := v.store.fetchList(ctx, hash, origin)
+		if err != nil {
+			return nil, err
+		}
+		v.listFiles[hash] = list
+		for _, file := range list {
+			v.shared[file.Path] = file
+			differing = append(differing, file.Path)
+		}
+	}
+	v.lists = lists
+	return differing, nil
+}
+
 // grant brings the delegation's own files, and the paths that may be stale, into line with the grant.
 func (v *View) grant(ctx context.Context, d *bus.Delegation, stale []string, origin Origin) error {
 	wanted := map[string]bus.File{}
@@ -25,58 +57,85 @@ func (v *View) grant(ctx context.Context, d *bus.Delegation, stale []string, ori
 	v.own = slices.Clone(d.Task.Outputs)
 	for _, file := range d.Files {
 		file.Hash = text.Hash(file.Data)
-		wanted[file.Path], v.own = file, append(v.own, file.Path)
+		wanted[file.Path] = file
+		v.own = append(v.own, file.Path)
 	}
-	if err := v.placeAll(ctx, wanted, origin); err != nil {
+	if err := v.writeAll(ctx, wanted, origin); err != nil {
 		return err
 	}
-	folders := map[string]bool{}
-	for _, output := range d.Task.Outputs {
-		if dir := path.Dir(output); !folders[dir] {
-			if folders[dir] = true; v.root.MkdirAll(dir, 0o755) != nil {
-				return fmt.Errorf("cannot make the folder %s in the view", dir)
-			}
-		}
+	outputFolders, err := v.makeOutputFolders(d.Task.Outputs)
+	if err != nil {
+		return err
 	}
 	for _, file := range stale {
-		if _, granted := wanted[file]; granted || !InRecord(file) && v.placed[file] == "" || folders[file] {
-			continue
-		}
-		delete(v.placed, file)
-		// Even an empty folder would tell of a sibling. Removing one fails unless it is empty, which ends the climb.
-		for _ = v.root.Remove(file); path.Dir(file) != "." && !folders[path.Dir(file)] && v.root.Remove(path.Dir(file)) == nil; {
-			file = path.Dir(file)
+		_, granted := wanted[file]
+		isSource := !InRecord(file) && v.written[file] == ""
+		if !granted && !isSource && !outputFolders[file] {
+			v.revoke(file, outputFolders)
 		}
 	}
 	return nil
 }
 
-func (v *View) placeAll(ctx context.Context, wanted map[string]bus.File, origin Origin) error {
+func (v *View) makeOutputFolders(outputs []string) (map[string]bool, error) {
+	folders := map[string]bool{}
+	for _, output := range outputs {
+		dir := path.Dir(output)
+		if folders[dir] {
+			continue
+		}
+		folders[dir] = true
+		if v.root.MkdirAll(dir, 0o755) != nil {
+			return nil, fmt.Errorf("cannot make the folder %s in the view", dir)
+		}
+	}
+	return folders, nil
+}
+
+// revoke removes a file that is no longer granted, and the folders that this leaves empty:
+// even an empty folder would tell the agent of another's work.
+func (v *View) revoke(file string, keep map[string]bool) {
+	delete(v.written, file)
+	_ = v.root.Remove(file)
+	for dir := path.Dir(file); dir != "." && !keep[dir]; dir = path.Dir(dir) {
+		if v.root.Remove(dir) != nil {
+			return // It is not empty.
+		}
+	}
+}
+
+// writeAll writes the wanted files that are not on disk yet. It fetches the content of those that name only a hash.
+func (v *View) writeAll(ctx context.Context, wanted map[string]bus.File, origin Origin) error {
 	var files []bus.File
 	var hashes []string
 	for _, file := range wanted {
-		if v.placed[file.Path] != file.Hash {
-			if files = append(files, file); file.Data == nil && file.Hash != text.Hash(nil) {
-				hashes = append(hashes, file.Hash)
-			}
+		if v.written[file.Path] == file.Hash {
+			continue
+		}
+		files = append(files, file)
+		if file.Data == nil && file.Hash != text.Hash(nil) {
+			hashes = append(hashes, file.Hash)
 		}
 	}
 	blobs, err := v.store.fetchBlobs(ctx, hashes, origin)
+	if err != nil {
+		return err
+	}
 	for _, file := range files {
 		if file.Data == nil {
 			file.Data = blobs[file.Hash]
 		}
-		if err = cmp.Or(err, v.place(file)); err != nil {
+		if err := v.write(file); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
-func (v *View) place(file bus.File) error {
+func (v *View) write(file bus.File) error {
 	// A coarse clock could give an agent's quick edit the same time as this write.
 	past := time.Now().Add(-time.Minute)
-	write := func() error {
+	create := func() error {
 		switch {
 		case file.Link:
 			return v.root.Symlink(string(file.Data), file.Path)
@@ -85,13 +144,13 @@ func (v *View) place(file bus.File) error {
 		}
 		return v.root.Write(file.Path, file.Data, 0o644, past)
 	}
-	if v.placed[file.Path] != "" {
+	if v.written[file.Path] != "" {
 		_ = v.root.Remove(file.Path)
 	}
-	err := write()
+	err := create()
 	if errors.Is(err, fs.ErrNotExist) && v.root.MkdirAll(path.Dir(file.Path), 0o755) == nil {
-		err = write()
+		err = create()
 	}
-	v.placed[file.Path] = file.Hash
+	v.written[file.Path] = file.Hash
 	return err
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/conductor/conductor/internal/base/stamp"
 )
 
-// watchAfter is how many entries a tracker looks at before watching becomes cheaper than looking.
+// watchAfter is how many entries a tracker scans before watching becomes cheaper than scanning.
 const watchAfter = 250
 
 // A tracker tells which paths of a folder have changed. It compares stamps: of everything or, once it has a
 // watcher, of what the kernel names.
 type tracker struct {
 	root    string
-	folders map[string]map[string]stamp.Stamp
+	folders map[string]map[string]stamp.Stamp // By folder, and then by name.
 	watcher *watcher
-	looked  int
+	scanned int // How many entries all scans have read.
 	changed []string
 }
 
@@ -31,20 +31,31 @@ func newTracker(root string) *tracker {
 func (t *tracker) changes() []string {
 	t.changed = nil
 	if hints, complete := t.watcher.hints(); complete {
-		slices.Sort(hints)
-		for _, file := range slices.Compact(hints) {
-			if t.folders[path.Dir(file)] != nil {
-				t.look(path.Dir(file), path.Base(file), false)
-			}
-		}
+		t.compareOnly(hints)
 	} else {
-		if t.watcher == nil && t.looked > watchAfter {
-			t.watcher = newWatcher()
-		}
-		t.scan(".")
+		t.compareAll()
 	}
 	slices.Sort(t.changed)
 	return slices.Compact(t.changed)
+}
+
+// isFolder reports whether a path was a folder when the tracker last saw it.
+func (t *tracker) isFolder(file string) bool { return t.folders[file] != nil }
+
+func (t *tracker) compareOnly(files []string) {
+	slices.Sort(files)
+	for _, file := range slices.Compact(files) {
+		if dir := path.Dir(file); t.isFolder(dir) {
+			t.compare(dir, path.Base(file), false)
+		}
+	}
+}
+
+func (t *tracker) compareAll() {
+	if t.watcher == nil && t.scanned > watchAfter {
+		t.watcher = newWatcher()
+	}
+	t.scan(".")
 }
 
 func (t *tracker) scan(dir string) {
@@ -60,12 +71,13 @@ func (t *tracker) scan(dir string) {
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		t.looked++
-		t.look(dir, name, true)
+		t.scanned++
+		t.compare(dir, name, true)
 	}
 }
 
-func (t *tracker) look(dir, name string, deep bool) {
+// compare notes whether one entry has changed. With deep, it scans a folder even if that seems the same.
+func (t *tracker) compare(dir, name string, deep bool) {
 	file := path.Join(dir, name)
 	old, now := t.folders[dir][name], stamp.Of(t.root+"/"+file)
 	if old != now {
@@ -74,7 +86,9 @@ func (t *tracker) look(dir, name string, deep bool) {
 	if old.Folder() && !now.Folder() {
 		t.forget(file)
 	}
-	if t.folders[dir][name] = now; !now.Exists() {
+	if now.Exists() {
+		t.folders[dir][name] = now
+	} else {
 		delete(t.folders[dir], name)
 	}
 	// A folder that was made anew can have its old inode, so only a live watch shows that it is the same.
@@ -83,10 +97,13 @@ func (t *tracker) look(dir, name string, deep bool) {
 	}
 }
 
+// forget notes that a folder is gone, with all that it held.
 func (t *tracker) forget(dir string) {
 	for name, old := range t.folders[dir] {
-		if t.changed = append(t.changed, dir+"/"+name); old.Folder() {
-			t.forget(dir + "/" + name)
+		file := dir + "/" + name
+		t.changed = append(t.changed, file)
+		if old.Folder() {
+			t.forget(file)
 		}
 	}
 	delete(t.folders, dir)

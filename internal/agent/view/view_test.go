@@ -5,8 +5,12 @@ import (
 	"os/exec"
 	"testing"
 
+	"go.uber.org/goleak"
+
 	"github.com/conductor/conductor/bus"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type emptyOrigin struct{}
 

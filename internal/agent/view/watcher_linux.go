@@ -24,12 +24,15 @@ func newWatcher() *watcher {
 }
 
 func (w *watcher) add(root, dir string) {
-	const events = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DONT_FOLLOW
+	const events = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB |
+		unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DONT_FOLLOW
 	if w == nil || w.broken {
 		return
 	}
 	watch, err := unix.InotifyAddWatch(w.fd, root+"/"+dir, events)
-	w.broken, w.dirs[watch], w.byPath[dir] = err != nil, dir, watch
+	w.broken = err != nil
+	w.dirs[watch] = dir
+	w.byPath[dir] = watch
 }
 
 func (w *watcher) watches(dir string) bool { return w != nil && w.dirs[w.byPath[dir]] == dir }
@@ -39,26 +42,55 @@ func (w *watcher) hints() (paths []string, complete bool) {
 	if w == nil || w.broken {
 		return nil, false
 	}
-	for complete = true; ; {
+	events, complete := w.readEvents()
+	for _, e := range events {
+		// A moved folder takes its watches along, under their old names.
+		folderMoved := e.has(unix.IN_ISDIR) && e.has(unix.IN_MOVE)
+		switch {
+		case e.has(unix.IN_Q_OVERFLOW), folderMoved:
+			complete = false
+		case e.has(unix.IN_IGNORED):
+			w.forget(e.watch)
+		case e.name != "":
+			paths = append(paths, path.Join(w.dirs[e.watch], e.name))
+		}
+	}
+	return paths, complete
+}
+
+func (w *watcher) forget(watch int) {
+	// The path may have a newer watch by now.
+	if dir := w.dirs[watch]; w.byPath[dir] == watch {
+		delete(w.byPath, dir)
+	}
+	delete(w.dirs, watch)
+}
+
+type event struct {
+	watch int
+	mask  uint32
+	name  string
+}
+
+func (e event) has(bits uint32) bool { return e.mask&bits != 0 }
+
+// readEvents returns the events that wait, and whether it could read them all.
+func (w *watcher) readEvents() (events []event, all bool) {
+	for {
 		n, err := unix.Read(w.fd, w.buffer)
 		if err != nil {
-			return paths, complete && errors.Is(err, unix.EAGAIN)
+			return events, errors.Is(err, unix.EAGAIN)
 		}
-		for event := w.buffer[:n]; len(event) > 0; {
-			watch, mask := int(binary.NativeEndian.Uint32(event)), binary.NativeEndian.Uint32(event[4:])
-			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(event[12:]))
-			switch name := unix.ByteSliceToString(event[unix.SizeofInotifyEvent:end]); {
-			case mask&unix.IN_Q_OVERFLOW != 0, mask&unix.IN_ISDIR != 0 && mask&unix.IN_MOVE != 0:
-				complete = false // A moved folder takes its watches along, under their old names.
-			case mask&unix.IN_IGNORED != 0:
-				if w.byPath[w.dirs[watch]] == watch {
-					delete(w.byPath, w.dirs[watch])
-				}
-				delete(w.dirs, watch)
-			case name != "":
-				paths = append(paths, path.Join(w.dirs[watch], name))
-			}
-			event = event[end:]
+		// Each is a struct inotify_event, which the name follows.
+		for data := w.buffer[:n]; len(data) > 0; {
+			nameSize := int(binary.NativeEndian.Uint32(data[12:]))
+			end := unix.SizeofInotifyEvent + nameSize
+			events = append(events, event{
+				watch: int(binary.NativeEndian.Uint32(data)),
+				mask:  binary.NativeEndian.Uint32(data[4:]),
+				name:  unix.ByteSliceToString(data[unix.SizeofInotifyEvent:end]),
+			})
+			data = data[end:]
 		}
 	}
 }

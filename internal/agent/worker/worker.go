@@ -3,13 +3,11 @@
 package worker
 
 import (
-	"cmp"
 	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,6 +19,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Options describe one worker.
@@ -39,14 +38,14 @@ type Options struct {
 // Worker takes delegations from a bus.
 type Worker struct {
 	Options
-	name    string
-	home    string // The user's.
-	cache   string // Outlasts the worker.
-	dir     string // Goes with the worker.
-	hidden  []string
-	base    *sandbox.Policy
-	env     []string
-	dismiss func()
+	name         string
+	home         string          // The user's.
+	cache        string          // Outlasts the worker.
+	dir          string          // Goes with the worker.
+	hidden       []string        // The paths that no sandbox may reach.
+	base         *sandbox.Policy // What every job may use, or nil without a sandbox.
+	env          []string        // The variables that every job inherits.
+	dismissGuard func()
 
 	mu     sync.Mutex
 	stores map[string]*view.Store
@@ -61,29 +60,47 @@ func New(options Options) (*Worker, error) {
 	if err := w.makeFolder(); err != nil {
 		return nil, fmt.Errorf("make the worker's folder: %w; set XDG_CACHE_HOME to a folder that can be written", err)
 	}
-	err := w.prepareSandbox()
-	if w.env = w.inheritedEnv(); err == nil {
-		w.dismiss, err = process.Guard(w.dir)
-	}
-	if err != nil {
+	if err := w.setUp(); err != nil {
 		_ = os.RemoveAll(w.dir)
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *Worker) makeFolder() (err error) {
-	cache, err := os.UserCacheDir()
-	if w.cache = filepath.Join(cache, "conductor"); err != nil || os.MkdirAll(w.cache+"/work", 0o700) != nil {
-		w.cache = filepath.Join(os.TempDir(), fmt.Sprintf("conductor-%d", os.Getuid()))
-		if err := cmp.Or(os.MkdirAll(w.cache+"/work", 0o700), os.Chmod(w.cache, 0o700)); err != nil {
-			return err
+func (w *Worker) setUp() (err error) {
+	if err := w.prepareSandbox(); err != nil {
+		return err
+	}
+	w.env = w.inheritedEnv()
+	w.dismissGuard, err = process.Guard(w.dir)
+	return err
+}
+
+func (w *Worker) makeFolder() error {
+	cache, err := makeCache()
+	if err != nil {
+		return err
+	}
+	if w.cache, err = filepath.EvalSymlinks(cache); err != nil {
+		return err
+	}
+	w.dir, err = os.MkdirTemp(w.cache+"/work", "")
+	return err
+}
+
+// makeCache makes Conductor's folder in the user's cache or, failing that, in the temporary folder.
+func makeCache() (string, error) {
+	if userCache, err := os.UserCacheDir(); err == nil {
+		cache := filepath.Join(userCache, "conductor")
+		if os.MkdirAll(cache+"/work", 0o700) == nil {
+			return cache, nil
 		}
 	}
-	if w.cache, err = filepath.EvalSymlinks(w.cache); err == nil {
-		w.dir, err = os.MkdirTemp(w.cache+"/work", "")
+	cache := filepath.Join(os.TempDir(), fmt.Sprintf("conductor-%d", os.Getuid()))
+	if err := os.MkdirAll(cache+"/work", 0o700); err != nil {
+		return "", err
 	}
-	return err
+	return cache, os.Chmod(cache, 0o700)
 }
 
 // Harnesses lists what a worker with these settings can run.
@@ -97,7 +114,7 @@ func Harnesses(settings configs.Settings) []string {
 			names = append(names, name)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return text.SortedSet(names)
 }
 
 // Dial says how the settings reach an outside bus.
@@ -107,7 +124,14 @@ func Dial(s configs.Settings) bus.Dial {
 
 // Join connects the worker to a bus. The project's name, if there is one, is the only project that it serves.
 func (w *Worker) Join(dial bus.Dial, project string) (*bus.Receiver, error) {
-	self := bus.Worker{Name: w.name, Slots: w.Slots, Harnesses: Harnesses(w.Settings), Agents: w.Agents, Project: project, Sandboxed: w.base != nil}
+	self := bus.Worker{
+		Name:      w.name,
+		Slots:     w.Slots,
+		Harnesses: Harnesses(w.Settings),
+		Agents:    w.Agents,
+		Project:   project,
+		Sandboxed: w.sandboxed(),
+	}
 	return bus.Receive(dial, self, w.handle)
 }
 
@@ -117,13 +141,18 @@ func (w *Worker) Close() {
 		store.Close()
 	}
 	_ = process.RemoveAll(w.dir)
-	w.dismiss()
-	for pattern, age := range map[string]time.Duration{"work/*": 7 * 24 * time.Hour, "toolchains/*": 30 * 24 * time.Hour} {
-		folders, _ := filepath.Glob(filepath.Join(w.cache, pattern))
-		for _, folder := range folders {
-			if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > age {
-				_ = process.RemoveAll(folder)
-			}
+	w.dismissGuard()
+	const day = 24 * time.Hour
+	w.removeIdle("work/*", 7*day)
+	w.removeIdle("toolchains/*", 30*day)
+}
+
+// removeIdle removes the folders of the cache that match a pattern, and have not changed for so long.
+func (w *Worker) removeIdle(pattern string, age time.Duration) {
+	folders, _ := filepath.Glob(filepath.Join(w.cache, pattern))
+	for _, folder := range folders {
+		if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > age {
+			_ = process.RemoveAll(folder)
 		}
 	}
 }

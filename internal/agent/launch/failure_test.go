@@ -1,13 +1,14 @@
-package harness
+package launch
 
 import (
 	"testing"
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/harness"
 )
 
-func TestTroubleIsClassified(t *testing.T) {
+func TestErrorsAreClassified(t *testing.T) {
 	now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	for message, want := range map[string]bus.Failure{
 		"Not logged in. Run /login":               {Cause: bus.Unusable},
@@ -17,7 +18,8 @@ func TestTroubleIsClassified(t *testing.T) {
 		"You've hit your limit, resets 3am (UTC)": {Cause: bus.Limited, Until: now.Add(15 * time.Hour)},
 		"connection reset":                        {Cause: bus.Crashed},
 	} {
-		if got := (&trouble{message: message}).classify(claude, now); got.Cause != want.Cause || !got.Until.Equal(want.Until) {
+		got := (&cliError{message: message}).classify(harness.Find("claude"), now)
+		if got.Cause != want.Cause || !got.Until.Equal(want.Until) {
 			t.Errorf("%q gives %+v", message, *got)
 		}
 	}

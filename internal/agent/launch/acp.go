@@ -1,4 +1,4 @@
-package harness
+package launch
 
 import (
 	"context"
@@ -10,55 +10,67 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/sourcegraph/conc"
 
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
 )
 
-// generic describes an ACP agent that the settings define.
-func generic(name string, argv []string) *CLI {
-	return &CLI{
-		Name: name, Program: argv[0], Install: correctCommand,
+// customACP describes an ACP agent that the settings define.
+func customACP(name string, argv []string) *harness.CLI {
+	return &harness.CLI{
+		Name: name, Program: argv[0], Install: installOrCorrect,
 		Login:  "give the agent its key in the environment, or its login file in sandbox.write",
-		Logins: func(string) []Shared { return nil },
-		Prepare: func(c *Call) (args, env []string, err error) {
-			return slices.Concat(argv[1:], c.Definition.Args), []string{"CONDUCTOR_MODEL=" + c.Model}, nil
+		Logins: func(string) []harness.LoginFile { return nil },
+		Prepare: func(c *harness.Call) (args, env []string, err error) {
+			return slices.Concat(argv[1:], c.Args), []string{"CONDUCTOR_MODEL=" + c.Model}, nil
 		},
 	}
 }
 
-func runACP(ctx context.Context, c *Call, s *Session) error {
+func (a *Agent) runACP(ctx context.Context, s *session) error {
 	fromAgent, agentOut := io.Pipe()
 	agentIn, toAgent := io.Pipe()
-	c.Spec.Stdin, c.Spec.Stdout, c.Spec.Stderr = agentIn, io.MultiWriter(c.Output, agentOut), io.MultiWriter(c.Output, &s.log)
+	a.Spec.Stdin = agentIn
+	a.Spec.Stdout = io.MultiWriter(a.Output, agentOut)
+	a.Spec.Stderr = io.MultiWriter(a.Output, &s.log)
 	conn := acp.NewClientSideConnection(&client{session: s}, toAgent, fromAgent)
 	conn.SetLogger(slog.New(slog.DiscardHandler))
-	var talk conc.WaitGroup
-	talk.Go(func() {
+	var conversation conc.WaitGroup
+	conversation.Go(func() {
 		defer toAgent.Close()
-		if err := converse(ctx, conn, c, s); err != nil {
-			select {
-			case <-conn.Done(): // The agent died, and its exit says more.
-			case <-ctx.Done():
-			default:
-				s.Fail(0, err.Error())
-			}
+		err := a.converse(ctx, conn, s)
+		if err == nil {
+			return
+		}
+		select {
+		case <-conn.Done(): // The agent died, and its exit says more.
+		case <-ctx.Done():
+		default:
+			s.Fail(0, err.Error())
 		}
 	})
-	go func() { <-conn.Done(); _, _ = io.Copy(io.Discard, fromAgent) }()
-	err := process.Run(ctx, c.Spec)
-	_, _ = agentOut.Close(), agentIn.Close()
-	talk.Wait()
+	// Once the connection stops reading, what the agent still prints would block its pipe.
+	go func() {
+		<-conn.Done()
+		_, _ = io.Copy(io.Discard, fromAgent)
+	}()
+	err := process.Run(ctx, a.Spec)
+	_ = agentOut.Close()
+	_ = agentIn.Close()
+	conversation.Wait()
 	return err
 }
 
-func converse(ctx context.Context, conn *acp.ClientSideConnection, c *Call, s *Session) error {
+// converse gives the agent its brief, and waits for the end of its turn.
+func (a *Agent) converse(ctx context.Context, conn *acp.ClientSideConnection, s *session) error {
 	if _, err := conn.Initialize(ctx, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}); err != nil {
 		return err
 	}
-	opened, err := conn.NewSession(ctx, acp.NewSessionRequest{Cwd: c.Spec.Dir, McpServers: []acp.McpServer{}})
+	opened, err := conn.NewSession(ctx, acp.NewSessionRequest{Cwd: a.Spec.Dir, McpServers: []acp.McpServer{}})
 	if err != nil {
 		return err
 	}
-	reply, err := conn.Prompt(ctx, acp.PromptRequest{SessionId: opened.SessionId, Prompt: []acp.ContentBlock{acp.TextBlock(c.Brief)}})
+	prompt := []acp.ContentBlock{acp.TextBlock(a.Brief)}
+	reply, err := conn.Prompt(ctx, acp.PromptRequest{SessionId: opened.SessionId, Prompt: prompt})
 	if err != nil {
 		return err
 	}
@@ -74,13 +86,14 @@ func converse(ctx context.Context, conn *acp.ClientSideConnection, c *Call, s *S
 
 // client answers an agent's requests. It offers no files and no terminal, since it runs outside the sandbox.
 type client struct {
-	unoffered
-	session *Session
-	usd     float64
+	unsupported
+	session *session
+	usd     float64 // The cost counted so far.
 }
 
 // RequestPermission allows all: the sandbox sets the bounds.
-func (*client) RequestPermission(_ context.Context, request acp.RequestPermissionRequest) (reply acp.RequestPermissionResponse, err error) {
+func (*client) RequestPermission(_ context.Context, request acp.RequestPermissionRequest) (acp.RequestPermissionResponse, error) {
+	var reply acp.RequestPermissionResponse
 	for _, kind := range []acp.PermissionOptionKind{acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowAlways} {
 		for _, option := range request.Options {
 			if option.Kind == kind {
@@ -94,7 +107,8 @@ func (*client) RequestPermission(_ context.Context, request acp.RequestPermissio
 }
 
 func (c *client) SessionUpdate(_ context.Context, n acp.SessionNotification) error {
-	switch u := n.Update; {
+	u := n.Update
+	switch {
 	case u.ToolCall != nil:
 		c.session.Doing(u.ToolCall.Title)
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:

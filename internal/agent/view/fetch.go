@@ -1,0 +1,119 @@
+package view
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// Origin is where a worker gets what it has not cached.
+type Origin interface {
+	Blobs(ctx context.Context, hashes []string) (map[string][]byte, error)
+	Source(ctx context.Context, has []string) ([]byte, error)
+}
+
+const (
+	maxCachedBytes   = 64 << 20
+	maxCachedLists   = 64
+	maxRecentCommits = 4
+)
+
+func (s *Store) fetchCommit(ctx context.Context, commit string, origin Origin) error {
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	if s.commits[commit] {
+		return nil
+	}
+	if len(s.commits) == 0 {
+		if err := writeRepository(s.gitDir(), commit, map[string]string{"HEAD": "ref: refs/heads/none\n"}); err != nil {
+			return err
+		}
+	}
+	pack, err := origin.Source(ctx, s.recent)
+	if err != nil {
+		return err
+	}
+	// Thousands of small packs would slow every git call.
+	unpack := []string{"-c", "core.fsync=none", "index-pack", "--stdin"}
+	if len(s.commits) > 0 && isSmallPack(pack) {
+		unpack = []string{"unpack-objects", "-q"}
+	}
+	if _, err := s.git().Pipe(pack, unpack...); err != nil {
+		return err
+	}
+	s.commits[commit] = true
+	s.recent = append(s.recent, commit)
+	if len(s.recent) > maxRecentCommits {
+		s.recent = s.recent[1:]
+	}
+	return nil
+}
+
+func isSmallPack(pack []byte) bool {
+	const headerSize = 12 // Its last four bytes count the objects.
+	return len(pack) >= headerSize && binary.BigEndian.Uint32(pack[headerSize-4:]) < 100
+}
+
+// fetchBlobs returns content by hash, from the cache where it can.
+func (s *Store) fetchBlobs(ctx context.Context, hashes []string, origin Origin) (map[string][]byte, error) {
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	found := map[string][]byte{}
+	var missing []string
+	for _, hash := range hashes {
+		if data, cached := s.blobs[hash]; cached {
+			found[hash] = data
+		} else {
+			missing = append(missing, hash)
+		}
+	}
+	fetched, err := origin.Blobs(ctx, missing)
+	if err != nil {
+		return nil, err
+	}
+	for _, hash := range missing {
+		data := fetched[hash]
+		if text.Hash(data) != hash {
+			return nil, fmt.Errorf("the conductor sent the wrong content for %s", hash)
+		}
+		found[hash] = data
+		s.cacheBlob(hash, data)
+	}
+	return found, nil
+}
+
+// cacheBlob empties the cache when it is full.
+func (s *Store) cacheBlob(hash string, data []byte) {
+	if s.blobBytes+len(data) > maxCachedBytes {
+		s.blobs = map[string][]byte{}
+		s.blobBytes = 0
+	}
+	s.blobs[hash] = data
+	s.blobBytes += len(data)
+}
+
+// fetchList returns a shared list of granted files.
+func (s *Store) fetchList(ctx context.Context, hash string, origin Origin) ([]bus.File, error) {
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	if list, cached := s.lists[hash]; cached {
+		return list, nil
+	}
+	fetched, err := origin.Blobs(ctx, []string{hash})
+	if err != nil {
+		return nil, err
+	}
+	var list []bus.File
+	if err := json.Unmarshal(fetched[hash], &list); err != nil {
+		return nil, err
+	}
+	if len(s.lists) > maxCachedLists {
+		clear(s.lists)
+	}
+	s.lists[hash] = list
+	return list, nil
+}

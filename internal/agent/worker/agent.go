@@ -1,0 +1,100 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/launch"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+func (s *step) runAgent(ctx context.Context) (err error) {
+	ctx, stop := s.output.watch(ctx, s.Timeout, s.Silence)
+	defer stop()
+	agent := &launch.Agent{
+		Harness:    s.Harness,
+		Definition: s.definition(),
+		Model:      s.Model,
+		Brief:      s.Brief,
+		State:      s.view.Private + "/.agent",
+		Home:       s.worker.home,
+		Hidden:     s.worker.hidden,
+		OwnSandbox: runtime.GOOS == "darwin" && s.worker.Settings.Sandbox.Mode != "off",
+		Spec:       s.spec,
+		Output:     s.output,
+		Say:        throttle(s.Say),
+	}
+	s.result.Usage, err = agent.Run(ctx)
+	changed := s.view.Changed() // Even after a failure, so that the view is cleaned of them.
+	if err != nil {
+		return err
+	}
+	if err := s.collect(changed); err != nil {
+		return &bus.Failure{Cause: bus.Invalid, Message: err.Error()}
+	}
+	return nil
+}
+
+func (s *step) collect(changed []string) (err error) {
+	if err := s.view.Collect(&s.Delegation, changed, &s.result); err != nil {
+		return err
+	}
+	s.result.Report, err = readReport(reportFile(s.view))
+	return err
+}
+
+// definition is the job's harness. A view with no source lacks the project's own scripts, so they are named by their full paths.
+func (s *step) definition() configs.Harness {
+	own := s.worker.Settings.Harnesses[s.Harness]
+	if s.Commit != "" {
+		return own
+	}
+	own.Command = slices.Clone(own.Command)
+	for i, arg := range own.Command {
+		file := stamp.Of(filepath.Join(s.worker.Project, arg))
+		if filepath.IsLocal(arg) && file.Exists() && !file.Folder() {
+			own.Command[i] = s.worker.absolute(arg)
+		}
+	}
+	return own
+}
+
+func readReport(file string) ([]byte, error) {
+	info, err := os.Lstat(file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil || !info.Mode().IsRegular():
+		return nil, errors.New("the report is no plain file; write it as one")
+	case info.Size() > bus.MaxReport:
+		return nil, fmt.Errorf("the report is larger than the limit of %d KB; shorten it", bus.MaxReport>>10)
+	}
+	return os.ReadFile(file)
+}
+
+// throttle passes on a few activities a second, so that a chatty agent cannot flood the bus.
+func throttle(say func(string)) func(string) {
+	var last atomic.Int64
+	return func(activity string) {
+		now := time.Now().UnixMilli()
+		activity = strings.TrimSpace(activity)
+		if activity == "" || now-last.Load() < 100 {
+			return
+		}
+		last.Store(now)
+		start := activity[:min(len(activity), 1000)] // A line can hold megabytes, and Clip would read them all.
+		say(text.Clip(start, 200))
+	}
+}
