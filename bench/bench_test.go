@@ -4,9 +4,6 @@ package bench
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -14,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/conductor/conductor/bench/workload"
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -47,7 +46,8 @@ func timed(do func()) time.Duration {
 
 // BenchmarkLongAudit times commands, in turns with --version, on the record of a real workflow of over 10,000 entries.
 func BenchmarkLongAudit(b *testing.B) {
-	conductor, p := build(b)+"/conductor", workload.Mobs(b.TempDir(), 32, 160)
+	conductor := build(b) + "/conductor"
+	p := workload.Mobs(b.TempDir(), 32, 160)
 	must(b, p.Write())
 	must(b, p.Run(func(*status.Status) {}))
 	must(b, p.Command(conductor, "jump", "stage-0031").Run())
@@ -58,7 +58,8 @@ func BenchmarkLongAudit(b *testing.B) {
 	samples := map[string][]time.Duration{}
 	for range 41 {
 		for _, args := range []string{"--version", "status", "hook record-human-turn", "hook enforce-approval-gate"} {
-			samples[args] = append(samples[args], timed(func() { must(b, p.Command(conductor, strings.Fields(args)...).Run()) }))
+			took := timed(func() { must(b, p.Command(conductor, strings.Fields(args)...).Run()) })
+			samples[args] = append(samples[args], took)
 		}
 	}
 	for args, took := range samples {
@@ -67,31 +68,41 @@ func BenchmarkLongAudit(b *testing.B) {
 	b.ReportMetric(median(samples["--version"])*1000, "version-ms")
 }
 
+func residentMB(b *testing.B, pid int) float64 {
+	proc, err := procfs.NewProc(pid)
+	must(b, err)
+	statm, err := proc.Statm()
+	must(b, err)
+	return float64(statm.ResidentBytes()) / (1 << 20)
+}
+
 // BenchmarkManyWorkers runs 5,000 delegations on 200 slots, and reads the conductor's memory from Linux at each gate.
 func BenchmarkManyWorkers(b *testing.B) {
-	bin, p := build(b), workload.Mobs(b.TempDir(), 25, 198)
+	bin := build(b)
+	p := workload.Mobs(b.TempDir(), 25, 198)
 	p.Agent = `[ $CONDUCTOR_STEP != contribute ] || sleep 2; ` + p.Agent
 	must(b, p.Write())
 	run := p.Command(bin+"/conductor", "run", "benchmark", "--wait", "--workers", "0", "--listen", "127.0.0.1:0")
 	out, err := run.StdoutPipe()
-	must(b, cmp.Or(err, run.Start()))
-	for url := filepath.Join(p.Dir, driver.URLFile); !stamp.Of(url).Exists(); {
+	must(b, err)
+	must(b, run.Start())
+	for !stamp.Of(filepath.Join(p.Dir, driver.URLFile)).Exists() {
 		time.Sleep(10 * time.Millisecond)
 	}
 	for range 4 {
 		worker := p.Command(bin+"/worker", "--slots", "50")
 		worker.Env = append(worker.Env, "CONDUCTOR_BUS_URL_FILE="+driver.URLFile)
 		must(b, worker.Start())
-		b.Cleanup(func() { must(b, cmp.Or(worker.Process.Signal(syscall.SIGTERM), worker.Wait())) })
+		b.Cleanup(func() {
+			must(b, worker.Process.Signal(syscall.SIGTERM))
+			must(b, worker.Wait())
+		})
 	}
 	var resident []float64
 	for lines := bufio.NewScanner(out); lines.Scan(); {
 		if strings.HasPrefix(lines.Text(), "Gate: ") {
-			var size, pages float64
-			statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", run.Process.Pid))
-			_, err := fmt.Sscan(string(statm), &size, &pages)
-			resident = append(resident, pages*float64(os.Getpagesize())/(1<<20))
-			must(b, cmp.Or(err, p.Command(bin+"/conductor", "approve").Run()))
+			resident = append(resident, residentMB(b, run.Process.Pid))
+			must(b, p.Command(bin+"/conductor", "approve").Run())
 		}
 	}
 	must(b, run.Wait())

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,7 +22,8 @@ func repository(b *testing.B, p workload.Project, files int) git.Repo {
 	must(b, p.Write())
 	for i := range files {
 		dir := fmt.Sprint(p.Dir, "/src/", i/100)
-		must(b, cmp.Or(os.MkdirAll(dir, 0o755), os.WriteFile(fmt.Sprint(dir, "/", i, ".txt"), fmt.Appendln(nil, "file", i), 0o644)))
+		must(b, os.MkdirAll(dir, 0o755))
+		must(b, os.WriteFile(fmt.Sprint(dir, "/", i, ".txt"), fmt.Appendln(nil, "file", i), 0o644))
 	}
 	repo := git.Repo{Dir: p.Dir}
 	for _, args := range []string{"init -q", "add -A", "-c user.name=bench -c user.email=bench@localhost commit -qm files", "gc -q"} {
@@ -41,7 +41,10 @@ func BenchmarkStepInALargeRepository(b *testing.B) {
 		repository(b, p, files)
 		var stages []time.Duration
 		last := time.Now()
-		must(b, p.Run(func(*status.Status) { stages, last = append(stages, time.Since(last)), time.Now() }))
+		must(b, p.Run(func(*status.Status) {
+			stages = append(stages, time.Since(last))
+			last = time.Now()
+		}))
 		step[files] = median(stages) / 5
 		b.ReportMetric(stages[0].Seconds(), fmt.Sprint("first-stage-s-", files))
 	}
@@ -72,10 +75,12 @@ func BenchmarkSecondView(b *testing.B) {
 	store := view.NewStore(b.TempDir())
 	defer store.Close()
 	open := func(n int, before func()) (v *view.View, took time.Duration) {
-		blob, blobErr := repo.Blob(fmt.Appendln(nil, n))
-		tree, treeErr := repo.Edit(base, map[string]git.Entry{"src/0/0.txt": {Mode: git.File, ID: blob}})
+		blob, err := repo.Blob(fmt.Appendln(nil, n))
+		must(b, err)
+		tree, err := repo.Edit(base, map[string]git.Entry{"src/0/0.txt": {Mode: git.File, ID: blob}})
+		must(b, err)
 		commit, err := repo.ViewCommit(code.Change{From: base, To: tree})
-		must(b, cmp.Or(blobErr, treeErr, err))
+		must(b, err)
 		took = timed(func() {
 			before()
 			v, err = store.Open(b.Context(), &bus.Delegation{Commit: commit}, origin{repo, commit})
@@ -87,10 +92,12 @@ func BenchmarkSecondView(b *testing.B) {
 	v, _ := open(0, func() {})
 	for n := 1; n <= 5; n++ {
 		worktrees = append(worktrees, timed(func() { _, err = plain.Run("worktree", "add", "-q", "--detach", b.TempDir()) }))
-		must(b, cmp.Or(err, os.WriteFile(v.Dir+"/src/1/100.txt", []byte("an agent's change"), 0o644)))
+		must(b, err)
+		must(b, os.WriteFile(v.Dir+"/src/1/100.txt", []byte("an agent's change"), 0o644))
 		v.Changed()
 		next, took := open(n, v.Release)
-		v, seconds = next, append(seconds, took)
+		v = next
+		seconds = append(seconds, took)
 	}
 	_, beside := open(9, func() {})
 	b.ReportMetric(median(worktrees), "worktree-s")

@@ -4,7 +4,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"log"
@@ -37,7 +36,10 @@ func run(plain, profile string) error {
 	}
 	if profile != "" {
 		f, err := os.Create(profile)
-		if err = cmp.Or(err, pprof.StartCPUProfile(f)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := pprof.StartCPUProfile(f); err != nil {
 			return err
 		}
 		defer pprof.StopCPUProfile()

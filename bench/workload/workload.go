@@ -2,7 +2,6 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,32 +42,40 @@ func Mobs(dir string, stages, supports int) Project {
 }
 
 // Write lays the project out. The sandbox is required.
-func (p Project) Write() (err error) {
+func (p Project) Write() error {
+	const settings = "pack: pack\nsandbox: {mode: required}\nharness: sh\nharnesses: {sh: {command: [/bin/sh, -c, %q]}}\n%s\n"
+	const stageFile = "---\n{slug: stage-%04d, phase: construction, lead_agent: lead, scopes: [all], %s}\n---\n"
 	files := map[string]string{
-		configs.FileName: fmt.Sprintf("pack: pack\nsandbox: {mode: required}\nharness: sh\nharnesses: {sh: {command: [/bin/sh, -c, %q]}}\n%s\n", p.Agent, p.Settings),
-		".gitignore":     "/pack/\n", "pack/agents/lead.md": "---\nname: lead\n---\n",
+		configs.FileName:      fmt.Sprintf(settings, p.Agent, p.Settings),
+		".gitignore":          "/pack/\n",
+		"pack/agents/lead.md": "---\nname: lead\n---\n",
 	}
 	for i := range p.Supports {
 		files[fmt.Sprintf("pack/agents/%d.md", i)] = fmt.Sprintf("---\nname: support-%d\n---\n", i)
 	}
 	for i, stage := range p.Stages {
-		files[fmt.Sprintf("pack/stages/%d.md", i)] = fmt.Sprintf("---\n{slug: stage-%04d, phase: construction, lead_agent: lead, scopes: [all], %s}\n---\n", i, stage)
+		files[fmt.Sprintf("pack/stages/%d.md", i)] = fmt.Sprintf(stageFile, i, stage)
 	}
 	for name, content := range files {
 		file := filepath.Join(p.Dir, name)
-		err = cmp.Or(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(content), 0o644))
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-type silence struct{}
+type silentObserver struct{}
 
-func (silence) Say(string, ...any)             {}
-func (silence) Began(live.Delegation)          {}
-func (silence) Show(string, []live.Delegation) {}
+func (silentObserver) Say(string, ...any)             {}
+func (silentObserver) Began(live.Delegation)          {}
+func (silentObserver) Show(string, []live.Delegation) {}
 
-// Run takes the project to its end in this process. It approves each gate and answers A, after calling stop.
-func (p Project) Run(stop func(*status.Status)) error {
+// Run takes the project to its end in this process. It approves each gate and answers A, after calling onStop.
+func (p Project) Run(onStop func(*status.Status)) error {
 	settings, err := configs.Load(p.Dir)
 	if err != nil {
 		return err
@@ -78,7 +85,7 @@ func (p Project) Run(stop func(*status.Status)) error {
 		return err
 	}
 	defer e.Close()
-	hub := &driver.Hub{Project: p.Dir, Settings: settings, Observer: silence{}}
+	hub := &driver.Hub{Project: p.Dir, Settings: settings, Observer: silentObserver{}}
 	defer hub.Close()
 	d, err := hub.Take(context.Background(), e)
 	if err != nil {
@@ -86,12 +93,15 @@ func (p Project) Run(stop func(*status.Status)) error {
 	}
 	script := engine.Person{Via: "a benchmark, which is no person"}
 	_, err = d.Run(context.Background(), func(_ context.Context, s *status.Status) (bool, error) {
-		if stop(s); s.Gate != nil {
+		onStop(s)
+		if s.Gate != nil {
 			return true, e.Approve(engine.Decision{Person: script})
-		} else if s.Questions[0].Topic != decision.Autonomy {
-			return false, errors.New(s.Questions[0].Text)
 		}
-		return true, e.Answer(script, s.Stage, map[string]string{s.Questions[0].ID: "A"})
+		question := s.Questions[0]
+		if question.Topic != decision.Autonomy {
+			return false, errors.New(question.Text)
+		}
+		return true, e.Answer(script, s.Stage, map[string]string{question.ID: "A"})
 	})
 	return err
 }
@@ -105,10 +115,12 @@ func (p Project) Command(conductor string, args ...string) *exec.Cmd {
 
 // RunPlain takes the project to its end with one run and one approve process for each gate.
 func (p Project) RunPlain(conductor string) error {
+	const exitAtGate = 3
 	args := []string{"run", "benchmark"}
 	for range p.Stages {
 		run := p.Command(conductor, args...)
-		if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 3 {
+		out, _ := run.CombinedOutput()
+		if run.ProcessState.ExitCode() != exitAtGate {
 			return fmt.Errorf("run: %s", out)
 		}
 		if out, err := p.Command(conductor, "approve").CombinedOutput(); err != nil {
