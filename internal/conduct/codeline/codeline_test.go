@@ -1,0 +1,117 @@
+package codeline
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/topology"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// A project is a real repository, and a visit whose one track has started on it.
+type project struct {
+	*testing.T
+	Line
+	dir string
+}
+
+func newProject(t *testing.T) *project {
+	p := &project{T: t, dir: t.TempDir()}
+	p.Line = Line{Code: New(p.dir), Intent: layout.Paths{Space: layout.DefaultSpace, Name: "shop"}, Visit: &history.Visit{Stage: "build"}}
+	p.Now = time.Unix(1e9, 0)
+	t.Cleanup(p.Code.Close)
+	p.write("prices", "old\n")
+	p.write("Makefile", "old\n")
+	trees, _, err := p.Begin(true)
+	p.must(err)
+	p.apply(history.Fact{Begun: &history.Begun{
+		Cast: topology.Stage{Mode: topology.Inline, Lead: "lead"}, MayChange: true, StartingTrees: trees,
+		FirstPolicy: &history.Policy{Protect: []string{"Makefile", "ci"}}, Plans: []*history.TrackPlan{{}},
+	}})
+	p.apply(history.Fact{Started: true})
+	return p
+}
+
+func (p *project) must(err error) {
+	p.Helper()
+	if err != nil {
+		p.Fatal(err)
+	}
+}
+
+func (p *project) apply(f history.Fact) { p.must(p.Visit.Apply(f)) }
+
+func (p *project) write(file, content string) {
+	p.must(os.WriteFile(filepath.Join(p.dir, file), []byte(content), 0o644))
+}
+
+// work has the lead write these files.
+func (p *project) work(files ...string) *history.Track {
+	track := p.Visit.Tracks[0]
+	var written []bus.File
+	for _, file := range files {
+		written = append(written, bus.File{Path: file, Data: []byte("new\n")})
+	}
+	tree, err := p.Code.Store(track.Work.To, written)
+	p.must(err)
+	p.apply(history.Fact{Accepted: &history.Accepted{Outcome: topology.Outcome{Kind: topology.Draft, Agent: "lead"}, Tree: tree}})
+	return track
+}
+
+func TestPlansChangeNothingThatAnyoneSees(t *testing.T) {
+	p := newProject(t)
+	finished, merge, err := p.Merge(p.work("prices"))
+	p.must(err)
+	p.apply(history.Fact{Finished: finished})
+	landing, _, err := p.Land()
+	p.must(err)
+	branch := merge.Refs[len(merge.Refs)-1]
+	if branch.Name != "refs/heads/aidlc/shop" || landing.Landing != p.Visit.Landing() || !strings.HasPrefix(finished.Stat, "1 file changed") {
+		t.Errorf("the merge moves %v with %+v, and the landing is %v", merge.Refs, finished, landing.Landing)
+	}
+	if prices, _ := os.ReadFile(p.dir + "/prices"); string(prices) != "old\n" || p.Code.repo.Resolve(branch.Name) != "" {
+		t.Errorf("a plan has moved the branch, or written %q", prices)
+	}
+}
+
+func TestPersonsConflictingEditStopsTheLandingAndGoesToTheLead(t *testing.T) {
+	p := newProject(t)
+	p.work("prices")
+	p.apply(history.Fact{Finished: &history.Finished{}})
+	p.write("prices", "mine\n")
+	if _, _, err := p.Land(); !refusal.Is(err) || !strings.Contains(err.Error(), "prices") {
+		t.Errorf("the landing gives %v", err)
+	}
+	revised, _, err := p.Revise(history.Revised{})
+	p.must(err)
+	if !slices.Equal(revised.Marked, []string{"prices"}) || !code.HasMarkers(p.Code.Read(revised.Merged, "prices")) {
+		t.Errorf("the revision is %+v", revised)
+	}
+	p.BranchOnly = true
+	if l, staysOn, err := p.Land(); err != nil || staysOn != "aidlc/shop" || !l.Landing.Empty() {
+		t.Errorf("code that stays on %q has the landing %v; error: %v", staysOn, l.Landing, err)
+	}
+}
+
+func TestProtectedFileIsPutBackAndANewOneStays(t *testing.T) {
+	p := newProject(t)
+	l, err := p.GuardProtected(p.work("Makefile", "ci/new", "prices"))
+	p.must(err)
+	checked := l.Entries[0].Fact.Checked
+	restored := p.Code.Read(checked.Restored, "Makefile") + p.Code.Read(checked.Restored, "ci/new") + p.Code.Read(checked.Restored, "prices")
+	if !slices.Equal(checked.Protected, []string{"Makefile"}) || restored != "old\nnew\nnew\n" {
+		t.Errorf("it names %q, and leaves %q", checked.Protected, restored)
+	}
+}
