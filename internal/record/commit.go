@@ -39,13 +39,15 @@ func (r *Record) Commit(code Code, change func(*Tx) error) error {
 	}
 	j, err := r.recoverAndWrite(code, change)
 	if j == nil {
-		return errors.Join(err, lock.Close())
+		closeErr := lock.Close()
+		return errors.Join(err, closeErr)
 	}
 	u := &unfinished{journal: j}
 	r.unfinished = u
 	u.replay.Go(func() {
 		defer lock.Close()
-		if u.err = r.replay(*j, code); u.err == nil && j.Entries != "" {
+		u.err = r.replay(*j, code)
+		if u.err == nil && j.Entries != "" {
 			u.shard, u.err = os.Stat(r.shardPath(j.Shard))
 		}
 	})
@@ -73,15 +75,18 @@ func (r *Record) Finish() error {
 	r.unfinished, r.pending = nil, nil
 	if u.err != nil {
 		r.reload()
-	} else if u.shard != nil {
+		return u.err
+	}
+	if u.shard != nil {
 		r.shards[u.Shard] = &shard{info: u.shard, end: u.shard.Size(), link: u.Head}
 	}
-	return u.err
+	return nil
 }
 
 // AwaitDocuments waits until a listing of a folder shows every document that was committed. Read needs no such wait.
 func (r *Record) AwaitDocuments() error {
-	if r.unfinished != nil && slices.ContainsFunc(r.unfinished.Files, func(w write) bool { return path.Base(w.Path) != StateFile }) {
+	isDocument := func(w write) bool { return path.Base(w.Path) != StateFile }
+	if r.unfinished != nil && slices.ContainsFunc(r.unfinished.Files, isDocument) {
 		return r.Finish()
 	}
 	return nil
@@ -96,23 +101,55 @@ func (r *Record) reload() {
 // recoverAndWrite returns the journal that it wrote for change, if there was anything to write.
 func (r *Record) recoverAndWrite(code Code, change func(*Tx) error) (*journal, error) {
 	if left, interrupted := r.readJournal(); interrupted {
-		if err := r.replay(left, code); err != nil {
-			return nil, err
-		}
-		r.forget()
-		notice, err := r.journalOf(true, func(*Tx) error { return nil })
-		if err == nil {
-			err = r.replay(*notice, code)
-		}
-		r.reload()
-		if err != nil {
+		if err := r.recoverFrom(left, code); err != nil {
 			return nil, err
 		}
 	}
 	return r.journalOf(false, change)
 }
 
+// recoverFrom finishes an interrupted transaction, and logs that in one of its own.
+func (r *Record) recoverFrom(interrupted journal, code Code) error {
+	if err := r.replay(interrupted, code); err != nil {
+		return err
+	}
+	r.forget()
+	defer r.reload()
+	notice, err := r.journalOf(true, noChange)
+	if err != nil {
+		return err
+	}
+	return r.replay(*notice, code)
+}
+
+func noChange(*Tx) error { return nil }
+
+// journalOf runs change, and makes its journal durable. It returns nil if change wrote nothing.
 func (r *Record) journalOf(recovered bool, change func(*Tx) error) (*journal, error) {
+	tx, err := r.begin()
+	if err != nil {
+		return nil, err
+	}
+	if err := tx.run(recovered, change); err != nil {
+		r.reload()
+		return nil, err
+	}
+	if tx.journal.Entries == "" && len(tx.journal.Files) == 0 {
+		r.pending = nil
+		return nil, nil
+	}
+	tx.seal()
+	if err := r.writeJournal(tx.journal); err != nil {
+		r.reload()
+		return nil, err
+	}
+	r.stored = r.State.Bytes()
+	r.Drift = nil
+	return &tx.journal, nil
+}
+
+// begin starts a transaction on the latest state.
+func (r *Record) begin() (*Tx, error) {
 	if brandNew := r.State == nil && !r.exists(); !brandNew {
 		if _, err := r.Refresh(); err != nil {
 			return nil, err
@@ -123,37 +160,27 @@ func (r *Record) journalOf(recovered bool, change func(*Tx) error) (*journal, er
 	if latest := r.Ledger.Latest.Time; latest.After(tx.Now) {
 		tx.Now = latest
 	}
-	var err error
-	if recovered || r.Drift != nil {
-		current, _ := r.State.Current()
-		notice := audit.NewRecoveryCompleted("Finished the last change from the audit", current.Slug, strings.Join(r.Drift, "; "))
-		err = tx.Apply(writes.Log(notice))
+	return tx, nil
+}
+
+// run calls change, after it has logged any recovery and any checkbox that the audit overruled.
+func (tx *Tx) run(recovered bool, change func(*Tx) error) error {
+	if recovered || tx.Drift != nil {
+		current, _ := tx.State.Current()
+		notice := audit.NewRecoveryCompleted("Finished the last change from the audit", current.Slug, strings.Join(tx.Drift, "; "))
+		if err := tx.Apply(writes.Log(notice)); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = change(tx)
-	}
-	if err == nil && tx.journal.Entries == "" && len(tx.journal.Files) == 0 {
-		r.pending = nil
-		return nil, nil
-	}
-	if err == nil {
-		err = r.writeJournal(tx.seal())
-	}
-	if err != nil {
-		r.reload()
-		return nil, err
-	}
-	r.stored, r.Drift = r.State.Bytes(), nil
-	return &tx.journal, nil
+	return change(tx)
 }
 
 // seal adds the state file to the journal.
-func (tx *Tx) seal() journal {
+func (tx *Tx) seal() {
 	j := &tx.journal
 	if !bytes.Equal(tx.State.Bytes(), tx.stored) {
 		tx.State.Summarise(tx.Now)
 		j.Files = append(j.Files, write{Path: tx.Dir() + "/" + StateFile, Before: hashOf(tx.stored), Data: tx.State.Bytes()})
 	}
 	j.Head = tx.link
-	return *j
 }

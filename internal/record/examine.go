@@ -21,18 +21,32 @@ func Examine(intent Intent) error {
 		problems = append(problems, fmt.Errorf("%s/%s; restore the file from git", r.Dir(), broken))
 	}
 	for _, drift := range r.Drift {
-		problems = append(problems, fmt.Errorf("%s: %s; `conductor run` sets the state file right, and `conductor jump` moves the workflow", r.ID(), drift))
+		problems = append(problems, fmt.Errorf(
+			"%s: %s; `conductor run` sets the state file right, and `conductor jump` moves the workflow", r.ID(), drift))
 	}
 	for _, row := range r.State.Rows() {
-		if logged := r.Ledger.Stage(row.Slug); !logged.Ours && logged.Mark == state.Completed && row.Mark.Active() && !r.State.Finished() {
-			problems = append(problems, fmt.Errorf("%s: %s is %s in the state file, and completed in the audit; correct its checkbox, or use `conductor jump`", r.ID(), row.Slug, row.Mark))
-		}
 		_, err := r.Visit(row.Slug)
-		problems = append(problems, err)
+		problems = append(problems, r.checkForeignMark(row), err)
 	}
+	problems = append(problems, r.checkRegistry())
+	return errors.Join(problems...)
+}
+
+// checkForeignMark compares a checkbox with what another program logged, which Conductor does not let overrule it.
+func (r *Record) checkForeignMark(row state.Row) error {
+	logged := r.Ledger.Stage(row.Slug)
+	completedByOther := !logged.Ours && logged.Mark == state.Completed
+	if completedByOther && row.Mark.Active() && !r.State.Finished() {
+		return fmt.Errorf("%s: %s is %s in the state file, and completed in the audit; correct its checkbox, or use `conductor jump`",
+			r.ID(), row.Slug, row.Mark)
+	}
+	return nil
+}
+
+func (r *Record) checkRegistry() error {
 	registry := r.SpaceDir() + "/intents/intents.json"
 	if content, exists := r.Read(registry); exists && !json.Valid([]byte(content)) {
-		problems = append(problems, fmt.Errorf("%s is no valid JSON, so new intents are not listed in it; resolve its merge conflict, or delete it", registry))
+		return fmt.Errorf("%s is no valid JSON, so new intents are not listed in it; resolve its merge conflict, or delete it", registry)
 	}
-	return errors.Join(problems...)
+	return nil
 }

@@ -58,7 +58,8 @@ func (r *Record) readBytes(file string) ([]byte, error) {
 	data, err := r.root.Read(strings.TrimPrefix(file, layout.Root+"/"), MaxFile)
 	if errors.Is(err, rooted.ErrTooLarge) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MB", file, MaxFile>>20)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return data, nil

@@ -43,7 +43,7 @@ func Open(intent Intent) (*Record, error) {
 	}
 	if _, err = r.Refresh(); errors.Is(err, fs.ErrNotExist) {
 		if _, interrupted := r.readJournal(); interrupted {
-			err = r.Transact(nil, func(*Tx) error { return nil })
+			err = r.Transact(nil, noChange)
 		}
 	}
 	if err != nil {
@@ -107,8 +107,10 @@ func (r *Record) overrule() {
 	for _, row := range r.State.Rows() {
 		logged := r.Ledger.Stage(row.Slug)
 		// A gate whose row is missing is backfilled by the next decision.
-		if logged.Ours && logged.Mark != row.Mark && (logged.Mark != state.Awaiting || row.Mark != state.InProgress) {
-			r.Drift = append(r.Drift, fmt.Sprintf("%s is [%c] in the state file and [%c] in the audit", row.Slug, row.Mark, logged.Mark))
+		gateRowMissing := logged.Mark == state.Awaiting && row.Mark == state.InProgress
+		if logged.Ours && logged.Mark != row.Mark && !gateRowMissing {
+			drift := fmt.Sprintf("%s is [%c] in the state file and [%c] in the audit", row.Slug, row.Mark, logged.Mark)
+			r.Drift = append(r.Drift, drift)
 			r.State.SetMark(row.Slug, logged.Mark)
 		}
 	}

@@ -21,6 +21,15 @@ type shard struct {
 	link string
 }
 
+// rewritten reports whether the file was replaced, or changed other than by growing, since it was read.
+func (s *shard) rewritten(now os.FileInfo) bool {
+	if s.info == nil {
+		return false
+	}
+	editedInPlace := now.Size() <= s.end && !now.ModTime().Equal(s.info.ModTime())
+	return editedInPlace || !os.SameFile(s.info, now)
+}
+
 func (r *Record) shardPath(name string) string { return r.Abs(r.Dir() + "/audit/" + name) }
 
 // readAudit notes new entries. If they do not simply follow those read so far, it starts again.
@@ -36,7 +45,7 @@ func (r *Record) readAudit() (changed bool, err error) {
 		s := cmp.Or(r.shards[file.Name()], &shard{link: audit.Origin})
 		r.shards[file.Name()] = s
 		seen++
-		if s.info != nil && (!os.SameFile(s.info, info) || info.Size() <= s.end && !info.ModTime().Equal(s.info.ModTime())) {
+		if s.rewritten(info) {
 			return r.rereadAudit()
 		}
 		s.info = info
@@ -49,7 +58,9 @@ func (r *Record) readAudit() (changed bool, err error) {
 		}
 	}
 	entries := audit.Merge(added)
-	if seen < len(r.shards) || len(entries) > 0 && entries[0].Time.Before(r.Ledger.Latest.Time) {
+	shardGone := seen < len(r.shards)
+	outOfOrder := len(entries) > 0 && entries[0].Time.Before(r.Ledger.Latest.Time)
+	if shardGone || outOfOrder {
 		return r.rereadAudit()
 	}
 	for _, entry := range entries {
@@ -77,7 +88,8 @@ func (r *Record) readShard(name string, s *shard) ([]audit.Entry, error) {
 	}
 	content := string(data[:n])
 	whole := wholeEntries(content)
-	if strings.Contains(content, "\r") || s.end == 0 && !strings.HasPrefix(content, audit.Title) {
+	unusualStart := s.end == 0 && !strings.HasPrefix(content, audit.Title)
+	if unusualStart || strings.Contains(content, "\r") {
 		content = "\n" + text.Decode(data[:n])
 	} else if s.end > 0 {
 		content = "\n" + content
@@ -87,7 +99,8 @@ func (r *Record) readShard(name string, s *shard) ([]audit.Entry, error) {
 		return nil, fmt.Errorf("%s/audit/%s: %w; keep the entries of both sides and delete the marker lines", r.Dir(), name, err)
 	}
 	if len(entries) > 0 {
-		s.end, s.link = s.end+int64(whole), strings.Clone(entries[len(entries)-1].Link())
+		s.end += int64(whole)
+		s.link = strings.Clone(entries[len(entries)-1].Link())
 	}
 	return entries, nil
 }

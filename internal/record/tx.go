@@ -2,13 +2,16 @@ package record
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/writes"
@@ -34,7 +37,8 @@ func (tx *Tx) Apply(l writes.List) error {
 	for _, file := range l.Files {
 		// Some paths come from facts, which anyone can edit.
 		if !filepath.IsLocal(file.Path) || !strings.HasPrefix(path.Clean(file.Path), layout.Root+"/") {
-			return fmt.Errorf("%s names the path %q, which is outside %s/; restore the record from git", tx.Dir(), file.Path, layout.Root)
+			return fmt.Errorf("%s names the path %q, which is outside %s/; restore the record from git",
+				tx.Dir(), file.Path, layout.Root)
 		}
 		tx.write(file.Path, file.Content)
 	}
@@ -104,4 +108,35 @@ func (tx *Tx) write(file, content string) {
 		return
 	}
 	tx.journal.Files = append(tx.journal.Files, write{Path: file, Before: tx.hashOnDisk(file), Data: []byte(content)})
+}
+
+// ownShard names this clone's shard.
+func (tx *Tx) ownShard() string {
+	if tx.shard != "" {
+		return tx.shard
+	}
+	id := tx.cloneID()
+	if _, exists := tx.Read(layout.Root + "/.gitignore"); !exists {
+		tx.write(layout.Root+"/.gitignore", ignoreRules)
+	}
+	host, _ := os.Hostname()
+	tx.shard = Label(host) + "-" + id + ".md"
+	return tx.shard
+}
+
+// cloneID makes the clone's id if there is none. People commit the id, so two clones can share it.
+// Its second half is therefore a check on the folder in which it was made.
+func (tx *Tx) cloneID() string {
+	const idFile = layout.Root + "/.aidlc-clone-id"
+	withCheck := func(seed string) string { return seed + text.Digest(seed, tx.Project)[:6] }
+	id := readLine(tx.Abs(idFile))
+	if id == "" {
+		id = withCheck(text.Digest(rand.Text())[:6])
+		tx.write(idFile, id+"\n")
+		return id
+	}
+	if madeHere := len(id) == 12 && withCheck(id[:6]) == id; madeHere {
+		return id
+	}
+	return text.Digest(id, tx.Project)[:12]
 }

@@ -16,15 +16,16 @@ func (r *Record) Verify() (breaks []string, err error) {
 		return nil, err
 	}
 	shards, err := r.Shards()
-	reached := head == ""
+	isHead := func(e audit.Entry) bool { return e.Ours() && e.Link() == head }
+	headFound := head == ""
 	for _, entries := range shards {
 		for _, broken := range audit.Verify(entries) {
 			breaks = append(breaks, "audit/"+broken)
 		}
 		breaks = append(breaks, r.verifyFacts(entries)...)
-		reached = reached || slices.ContainsFunc(entries, func(e audit.Entry) bool { return e.Ours() && e.Link() == head })
+		headFound = headFound || slices.ContainsFunc(entries, isHead)
 	}
-	if !reached {
+	if !headFound {
 		breaks = append(breaks, "audit/"+name+": the last entry that this clone wrote is gone")
 	}
 	return breaks, err

@@ -26,7 +26,8 @@ const (
 )
 
 // ErrNoIntent means that a project has no workflow yet.
-var ErrNoIntent = errors.New("this project has no intent yet; start one with `conductor run \"what to build\"`, or try `conductor demo`")
+var ErrNoIntent = errors.New("this project has no intent yet; " +
+	"start one with `conductor run \"what to build\"`, or try `conductor demo`")
 
 // Intent names one workflow of a project.
 type Intent struct {
@@ -96,36 +97,40 @@ func (i Intent) exists() bool {
 
 // Find returns the intent with a name or, for "", the active one.
 func Find(project, name string) (Intent, error) {
-	space, all := ActiveSpace(project), List(project)
+	all := List(project)
 	if len(all) == 0 {
 		return Intent{}, ErrNoIntent
 	}
-	keep := func(wanted func(Intent) bool) []Intent {
-		return slices.DeleteFunc(slices.Clone(all), func(i Intent) bool { return !wanted(i) })
+	for _, matches := range matchers(project, name) {
+		found := slices.DeleteFunc(slices.Clone(all), func(i Intent) bool { return !matches(i) })
+		if len(found) == 1 {
+			return found[0], nil
+		}
+		if len(found) > 1 {
+			return Intent{}, fmt.Errorf("there are several intents; choose one with --intent:%s", listing(found))
+		}
 	}
-	active := readLine(filepath.Join(project, layout.Root, "spaces", space, "intents", "active-intent"))
-	tries := []func(Intent) bool{
-		func(i Intent) bool { return i.Space == space && i.Name == active },
-		func(i Intent) bool { return i.Space == space && i.inFlight() },
-		func(i Intent) bool { return !i.Convened() && i.inFlight() },
-		func(i Intent) bool { return i.Space == space },
-		func(Intent) bool { return true },
-	}
+	return Intent{}, fmt.Errorf("there is no intent %q; choose one of these:%s", name, listing(all))
+}
+
+// matchers are the ways to tell which intent is meant, the surest first.
+func matchers(project, name string) []func(Intent) bool {
+	space := ActiveSpace(project)
 	if name != "" {
-		tries = []func(Intent) bool{
+		return []func(Intent) bool{
 			func(i Intent) bool { return i.ID() == name || i.Space+"/"+i.Name == name },
 			func(i Intent) bool { return i.Space == space && i.Name == name },
 			func(i Intent) bool { return i.Name == name || i.label() == name },
 		}
 	}
-	for _, try := range tries {
-		if found := keep(try); len(found) == 1 {
-			return found[0], nil
-		} else if len(found) > 1 {
-			return Intent{}, fmt.Errorf("there are several intents; choose one with --intent:%s", listing(found))
-		}
+	active := readLine(filepath.Join(project, layout.Root, "spaces", space, "intents", "active-intent"))
+	return []func(Intent) bool{
+		func(i Intent) bool { return i.Space == space && i.Name == active },
+		func(i Intent) bool { return i.Space == space && i.underWay() },
+		func(i Intent) bool { return !i.Convened() && i.underWay() },
+		func(i Intent) bool { return i.Space == space },
+		func(Intent) bool { return true },
 	}
-	return Intent{}, fmt.Errorf("there is no intent %q; choose one of these:%s", name, listing(all))
 }
 
 func listing(intents []Intent) (lines string) {
@@ -140,7 +145,7 @@ func (i Intent) label() string {
 	return label
 }
 
-func (i Intent) inFlight() bool {
+func (i Intent) underWay() bool {
 	data, _ := os.ReadFile(i.Abs(i.Dir() + "/" + StateFile))
 	file, err := state.Parse(data)
 	return err != nil || !file.Finished()

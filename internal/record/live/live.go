@@ -25,7 +25,7 @@ type Board struct {
 	Workers     []bus.Worker
 }
 
-// Delegation is one job in flight.
+// Delegation is one job that is due or running.
 type Delegation struct {
 	ID string
 	// Key and Actor keep their names in the file, which a conductor of another release may be writing.

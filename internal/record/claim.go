@@ -20,11 +20,12 @@ func (i Intent) Claim() (release func(), err error) {
 	// A reader that only looks whether the intent is driven holds the lock for an instant.
 	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 	defer cancel()
-	if held, err := lock.TryLockContext(ctx, 10*time.Millisecond); !held {
-		if ctx.Err() == nil {
-			return nil, err
-		}
+	locked, err := lock.TryLockContext(ctx, 10*time.Millisecond)
+	if !locked && ctx.Err() != nil {
 		return nil, &HeldError{Intent: i.ID(), Holder: readLine(i.Local(driverFile))}
+	}
+	if !locked {
+		return nil, err
 	}
 	host, _ := os.Hostname()
 	err = os.WriteFile(i.Local(driverFile), fmt.Appendf(nil, "process %d on %s\n", os.Getpid(), host), 0o644)

@@ -1,0 +1,179 @@
+package record
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// create makes a record with one stage, plan, and one entry.
+func create(t *testing.T) *Record {
+	t.Helper()
+	r, err := Create(t.TempDir(), layout.DefaultSpace, "shop")
+	must(t, err)
+	t.Cleanup(r.Close)
+	plan, err := state.New("make a shop", []state.Row{{Slug: "plan", Phase: "inception", Mark: state.Pending, Execute: true}})
+	must(t, err)
+	must(t, r.Transact(nil, func(tx *Tx) error {
+		tx.State = plan
+		return tx.Apply(writes.Log(audit.NewWorkflowStarted("all", "make a shop", "uuid")))
+	}))
+	return r
+}
+
+func open(t *testing.T, intent Intent) *Record {
+	t.Helper()
+	r, err := Open(intent)
+	must(t, err)
+	t.Cleanup(r.Close)
+	return r
+}
+
+func planFile(r *Record) string { return r.Dir() + "/inception/plan/plan.md" }
+
+// startPlan has one write of each kind: an entry, a fact, a document and a checkbox.
+func startPlan(tx *Tx) error {
+	l := writes.Note("plan", audit.NewStageStarted("plan", "lead", ""), history.Fact{Entered: &history.Entered{}})
+	l.Write(planFile(tx.Record), "# The plan\n")
+	return tx.Apply(l)
+}
+
+func wantEvents(t *testing.T, r *Record, want ...audit.Event) {
+	t.Helper()
+	shards, err := r.Shards()
+	must(t, err)
+	var got []audit.Event
+	for _, entry := range audit.Merge(shards) {
+		got = append(got, entry.Event)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the audit holds %v, want %v", got, want)
+	}
+}
+
+func wantPlanStarted(t *testing.T, r *Record, document string) {
+	t.Helper()
+	if row, _ := r.State.Row("plan"); row.Mark != state.InProgress || r.Drift != nil {
+		t.Errorf("the stage is %s, with the drift %q", row.Mark, r.Drift)
+	}
+	if got, _ := r.Read(planFile(r)); got != document {
+		t.Errorf("the document holds %q, want %q", got, document)
+	}
+	breaks, err := r.Verify()
+	if err != nil || len(breaks) > 0 {
+		t.Errorf("the audit has the breaks %q, and the error %v", breaks, err)
+	}
+}
+
+// tearWrites makes each write to a file whose path holds part stop halfway, until repair is called.
+func tearWrites(t *testing.T, part string) (repair func()) {
+	Fault = func(file string, size int) (int, error) {
+		if strings.Contains(filepath.ToSlash(file), part) {
+			return size / 2, syscall.ENOSPC
+		}
+		return 0, nil
+	}
+	repair = func() { Fault = nil }
+	t.Cleanup(repair)
+	return repair
+}
+
+func wantFullDisk(t *testing.T, err error) {
+	t.Helper()
+	if !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("the transaction ended with %v", err)
+	}
+}
+
+func TestACommitIsThereAfterReopening(t *testing.T) {
+	r := create(t)
+	must(t, r.Commit(nil, startPlan))
+	if _, exists := r.Read(planFile(r)); !exists {
+		t.Error("the writer does not see its own document")
+	}
+	must(t, r.Finish())
+
+	reopened := open(t, r.Intent)
+	wantEvents(t, reopened, audit.WorkflowStarted, audit.StageStarted)
+	wantPlanStarted(t, reopened, "# The plan\n")
+}
+
+func TestAFailedChangeWritesNothing(t *testing.T) {
+	r := create(t)
+	refused := errors.New("refused")
+	err := r.Transact(nil, func(tx *Tx) error {
+		must(t, startPlan(tx))
+		return refused
+	})
+	if !errors.Is(err, refused) {
+		t.Fatalf("the transaction ended with %v", err)
+	}
+	wantEvents(t, r, audit.WorkflowStarted)
+	if row, _ := r.State.Row("plan"); row.Mark != state.Pending || r.Exists(planFile(r)) {
+		t.Error("a part of the change is left")
+	}
+}
+
+func TestATornJournalNeverBegan(t *testing.T) {
+	r := create(t)
+	repair := tearWrites(t, localDir+"/"+journalFile)
+	wantFullDisk(t, r.Transact(nil, startPlan))
+	repair()
+
+	next := open(t, r.Intent)
+	must(t, next.Transact(nil, noChange))
+	wantEvents(t, next, audit.WorkflowStarted)
+}
+
+func TestTheNextWriterFinishesAnInterruptedJournal(t *testing.T) {
+	for torn, part := range map[string]string{
+		"fact":     "/steps/",
+		"entry":    "/audit/",
+		"document": "plan.md",
+		"state":    StateFile,
+	} {
+		t.Run(torn, func(t *testing.T) {
+			r := create(t)
+			repair := tearWrites(t, part)
+			wantFullDisk(t, r.Transact(nil, startPlan))
+			repair()
+
+			must(t, open(t, r.Intent).Transact(nil, noChange))
+			reopened := open(t, r.Intent)
+			wantEvents(t, reopened, audit.WorkflowStarted, audit.StageStarted, audit.RecoveryCompleted)
+			wantPlanStarted(t, reopened, "# The plan\n")
+		})
+	}
+}
+
+func TestAReplayKeepsAPersonsEdit(t *testing.T) {
+	r := create(t)
+	repair := tearWrites(t, "/audit/")
+	wantFullDisk(t, r.Transact(nil, startPlan))
+	repair()
+	must(t, os.WriteFile(r.Abs(planFile(r)), []byte("mine\n"), 0o644))
+
+	must(t, open(t, r.Intent).Transact(nil, noChange))
+	wantPlanStarted(t, open(t, r.Intent), "mine\n")
+}
