@@ -31,21 +31,37 @@ func (r *Repo) CommitWithHead(tree code.Tree, message string, at time.Time, pare
 }
 
 // commitOn takes all that is not the project's source from the commit surround.
-func (r *Repo) commitOn(tree code.Tree, message string, at time.Time, surround string, parents ...string) (_ string, err error) {
-	var whole code.Tree
+func (r *Repo) commitOn(tree code.Tree, message string, at time.Time, surround string, parents ...string) (string, error) {
+	var before code.Tree
 	if surround != "" {
-		whole = code.Tree(r.Resolve(surround + "^{tree}"))
+		before = code.Tree(r.Resolve(surround + "^{tree}"))
+	}
+	after, err := r.replaceSource(before, tree)
+	if err != nil {
+		return "", err
+	}
+	if len(parents) == 1 && after == before {
+		return parents[0], nil
+	}
+	return r.objects.Commit(string(after), message, at, parents...)
+}
+
+// replaceSource is the reverse of SourceOf: it puts a project's source into a tree of the whole repository.
+func (r *Repo) replaceSource(whole, source code.Tree) (_ code.Tree, err error) {
+	project := source
+	if whole != "" {
 		if record := r.Resolve(string(whole) + ":" + r.prefix + recordDir); record != "" {
-			tree, err = r.Edit(tree, map[string]git.Entry{recordDir: {Mode: git.Folder, ID: record}})
+			project, err = r.Edit(source, map[string]git.Entry{recordDir: {Mode: git.Folder, ID: record}})
+			if err != nil {
+				return "", err
+			}
 		}
 	}
-	if r.prefix != "" && err == nil {
-		tree, err = r.Edit(whole, map[string]git.Entry{strings.TrimSuffix(r.prefix, "/"): {Mode: git.Folder, ID: string(tree)}})
+	if r.prefix == "" {
+		return project, nil
 	}
-	if err != nil || len(parents) == 1 && whole == tree {
-		return parents[0], err
-	}
-	return r.objects.Commit(string(tree), message, at, parents...)
+	folder := strings.TrimSuffix(r.prefix, "/")
+	return r.Edit(whole, map[string]git.Entry{folder: {Mode: git.Folder, ID: string(project)}})
 }
 
 // Branch returns the commit of a branch or, in a clone that has only fetched it, of a remote's.
@@ -90,7 +106,7 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	return err
 }
 
-// CheckedOut reports whether any working tree has the branch checked out, so that moving it would pull the ground from under it.
+// CheckedOut reports whether any working tree has the branch checked out. Such a branch must not be moved.
 func (r *Repo) CheckedOut(ref string) bool {
 	common := os.DirFS(r.common)
 	linked, _ := fs.Glob(common, "worktrees/*/HEAD")

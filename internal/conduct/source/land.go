@@ -8,20 +8,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/conductor/conductor/internal/base/git"
-	"github.com/conductor/conductor/internal/base/stamp"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-// ConflictError names the files in which the user's own edits and the intent's code disagree.
-type ConflictError struct{ Files []string }
-
-func (e *ConflictError) Error() string {
-	return "your working tree and the intent's code both changed " + text.Clip(strings.Join(slices.Compact(e.Files), ", "), 2000)
-}
+const landingDir = recordDir + "/.aidlc-landing"
 
 // Landing returns what a three-way merge of a change would do to the working tree, or a [ConflictError].
 func (r *Repo) Landing(change code.Change) ([]FileChange, error) {
@@ -40,74 +32,11 @@ func (r *Repo) Landing(change code.Change) ([]FileChange, error) {
 	if err != nil {
 		return nil, err
 	}
-	unseen, err := r.unseen(changes)
-	if err == nil && len(unseen) > 0 {
-		return nil, conflictIn(unseen)
+	overwritten, err := r.hiddenConflicts(changes)
+	if err == nil && len(overwritten) > 0 {
+		return nil, conflictIn(overwritten)
 	}
 	return changes, err
-}
-
-func conflictIn(files []string) error {
-	for i, file := range files {
-		files[i] = setAside.ReplaceAllString(file, "")
-	}
-	return &ConflictError{files}
-}
-
-// unseen finds files that a landing would overwrite though the snapshot does not hold them:
-// ignored ones, and those that git was told to assume unchanged.
-func (r *Repo) unseen(changes []FileChange) ([]string, error) {
-	var unseen []string
-	var known []FileChange
-	var paths []byte
-	leaving := map[string]bool{}
-	for _, c := range changes {
-		leaving[c.Path] = c.Deleted()
-	}
-	for _, c := range changes {
-		switch info, err := os.Lstat(filepath.Join(r.git.Dir, c.Path)); {
-		case !c.Deleted() && c.To.Mode != git.Submodule && (err != nil || info.IsDir()):
-			unseen = append(unseen, slices.DeleteFunc(r.inTheWay(c.Path), func(file string) bool { return leaving[file] })...)
-		case err != nil || info.IsDir():
-		case c.Added():
-			unseen = append(unseen, c.Path)
-		case info.Mode().IsRegular() && c.From.Mode != git.Link && !strings.ContainsAny(c.Path, "\n\r\""):
-			known, paths = append(known, c), append(paths, r.prefix+c.Path+"\n"...)
-		}
-	}
-	if known == nil {
-		return unseen, nil
-	}
-	out, err := r.atTop().Pipe(paths, "hash-object", "--stdin-paths")
-	for i, id := range strings.Fields(string(out)) {
-		content, _ := os.ReadFile(filepath.Join(r.git.Dir, known[i].Path))
-		if id != known[i].From.ID && string(content) != r.blob(known[i].From.ID) {
-			unseen = append(unseen, known[i].Path)
-		}
-	}
-	return unseen, err
-}
-
-// inTheWay lists what keeps a file from being made: a file where it needs a folder, or those in a folder of its name.
-func (r *Repo) inTheWay(file string) []string {
-	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-		if found := stamp.Of(filepath.Join(r.git.Dir, dir)); found.Exists() && !found.Folder() {
-			return []string{dir}
-		}
-	}
-	var files []string
-	_ = fs.WalkDir(os.DirFS(r.git.Dir), file, func(name string, entry fs.DirEntry, _ error) error {
-		if entry != nil && !entry.IsDir() {
-			files = append(files, name)
-		}
-		return nil
-	})
-	return files
-}
-
-func (r *Repo) blob(id string) string {
-	_, body, _ := r.reader.Read(id)
-	return string(body)
 }
 
 // Land merges the change between two trees into the working tree, with no commit. Doing it twice changes nothing more.
@@ -120,34 +49,34 @@ func (r *Repo) Land(change code.Change) error {
 		return err
 	}
 	// Files are made aside and renamed, so that a crash leaves none half written.
-	stage := filepath.Join(r.git.Dir, recordDir, ".aidlc-landing")
-	if err := os.RemoveAll(stage); err != nil {
+	scratch := filepath.Join(r.git.Dir, landingDir)
+	if err := os.RemoveAll(scratch); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(stage, 0o755); err != nil {
+	if err := os.MkdirAll(scratch, 0o755); err != nil {
 		return err
 	}
-	defer os.RemoveAll(stage)
+	defer os.RemoveAll(scratch)
 	changes = slices.DeleteFunc(changes, func(c FileChange) bool { return c.From.Mode == git.Submodule || c.To.Mode == git.Submodule })
-	if err := r.checkOut(changes, stage); err != nil {
+	if err := r.checkOut(changes, scratch); err != nil {
 		return err
 	}
-	return r.moveIn(changes, path.Join(recordDir, ".aidlc-landing", "files", r.prefix))
+	return r.moveIn(changes, path.Join(landingDir, "files", r.prefix))
 }
 
 // checkOut lets git write the new files, so that the user's line-end and filter settings apply.
-func (r *Repo) checkOut(changes []FileChange, stage string) error {
+func (r *Repo) checkOut(changes []FileChange, scratch string) error {
 	entries := []byte{}
 	for _, c := range changes {
 		if !c.Deleted() {
 			entries = fmt.Appendf(entries, "%s %s\t%s\x00", c.To.Mode, c.To.ID, r.prefix+c.Path)
 		}
 	}
-	private := r.atTop().With("GIT_INDEX_FILE=" + filepath.Join(stage, "index"))
+	private := r.atTop().With("GIT_INDEX_FILE=" + filepath.Join(scratch, "index"))
 	if _, err := private.Pipe(entries, "update-index", "-z", "--index-info"); err != nil {
 		return err
 	}
-	_, err := private.Run("checkout-index", "--all", "--prefix="+filepath.Join(stage, "files")+"/")
+	_, err := private.Run("checkout-index", "--all", "--prefix="+filepath.Join(scratch, "files")+"/")
 	return err
 }
 
@@ -158,9 +87,8 @@ func (r *Repo) moveIn(changes []FileChange, staged string) error {
 	}
 	defer root.Close()
 	for _, c := range changes {
-		// Removing a folder fails unless it is empty, which ends the climb.
-		for file := c.Path; c.Deleted() && file != "." && root.Remove(file) == nil; {
-			file = path.Dir(file)
+		if c.Deleted() {
+			removeWithEmptyFolders(root, c.Path)
 		}
 	}
 	for _, c := range changes {
@@ -171,6 +99,14 @@ func (r *Repo) moveIn(changes []FileChange, staged string) error {
 		}
 	}
 	return nil
+}
+
+func removeWithEmptyFolders(root *os.Root, file string) {
+	for ; file != "."; file = path.Dir(file) {
+		if err := root.Remove(file); err != nil {
+			return // The folder is not empty.
+		}
+	}
 }
 
 // replace puts a staged file in its place.
@@ -190,7 +126,7 @@ func replace(root *os.Root, c FileChange, staged string) error {
 	return root.Rename(staged, c.Path)
 }
 
-// permissionsAfter keeps a file that was private so. Whoever may read one that becomes executable may run it.
+// permissionsAfter keeps a private file private. If it becomes executable, whoever may read it may run it.
 func permissionsAfter(c FileChange, old fs.FileMode) fs.FileMode {
 	const read, execute = 0o444, 0o111
 	switch c.To.Mode {

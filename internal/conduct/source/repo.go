@@ -28,11 +28,13 @@ type Repo struct {
 	index   string
 	common  string // The git folder that all working trees share.
 
-	snapshot struct {
-		signs string
-		tree  code.Tree
+	// lastSnapshot holds as long as the index and the dirty files keep their stamps.
+	lastSnapshot struct {
+		stamps string
+		tree   code.Tree
 	}
-	past struct {
+	// history is what filterHistory made of head.
+	history struct {
 		head, commit string
 		tree         code.Tree
 	}
@@ -41,8 +43,13 @@ type Repo struct {
 // Open finds the project's repository.
 func Open(project string) (*Repo, error) {
 	r := &Repo{git: git.Repo{Dir: project}}
-	out, err := r.git.Run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "objects", "--git-path", "index",
-		"--git-common-dir", "--show-object-format", "--show-prefix")
+	out, err := r.git.Run("rev-parse", "--path-format=absolute",
+		"--show-toplevel",
+		"--git-path", "objects",
+		"--git-path", "index",
+		"--git-common-dir",
+		"--show-object-format",
+		"--show-prefix")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
 		return nil, ErrNoRepository
 	}
@@ -53,8 +60,12 @@ func Open(project string) (*Repo, error) {
 	if len(lines) != 6 {
 		return nil, errors.New("git gave an answer that is not understood; install git 2.38 or newer")
 	}
-	r.top, r.index, r.common, r.prefix = lines[0], lines[2], lines[3], lines[5]
-	r.objects = git.Objects{Dir: lines[1], SHA256: lines[4] == "sha256"}
+	r.top = lines[0]
+	r.objects.Dir = lines[1]
+	r.index = lines[2]
+	r.common = lines[3]
+	r.objects.SHA256 = lines[4] == "sha256"
+	r.prefix = lines[5]
 	if r.prefix != "" {
 		if _, err := r.git.Run("check-ignore", "-q", "."); err == nil {
 			return nil, ErrNoRepository
@@ -93,49 +104,6 @@ func (r *Repo) Read(tree code.Tree, file string) string {
 // Files lists a tree.
 func (r *Repo) Files(tree code.Tree) ([]string, error) {
 	return r.git.Paths(nil, "ls-tree", "-r", "-z", "--name-only", "--full-tree", string(tree))
-}
-
-// FileChange is one path that differs between two trees. A side that lacks the path has an empty id.
-type FileChange struct {
-	Path     string
-	From, To git.Entry
-}
-
-// Added reports whether the path is new.
-func (c FileChange) Added() bool { return c.From.ID == "" }
-
-// Deleted reports whether the path is gone.
-func (c FileChange) Deleted() bool { return c.To.ID == "" }
-
-// Changes compares two trees.
-func (r *Repo) Changes(change code.Change) ([]FileChange, error) {
-	if change.Empty() {
-		return nil, nil
-	}
-	fields, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", string(change.From), string(change.To))
-	var changes []FileChange
-	for i := 0; i+1 < len(fields); i += 2 {
-		parts := strings.Fields(fields[i][1:])
-		side := func(mode, id string) git.Entry {
-			if mode == "000000" {
-				return git.Entry{}
-			}
-			return git.Entry{Mode: mode, ID: id}
-		}
-		changes = append(changes, FileChange{fields[i+1], side(parts[0], parts[2]), side(parts[1], parts[3])})
-	}
-	return changes, err
-}
-
-// Diff is the patch between two trees.
-func (r *Repo) Diff(change code.Change) (string, error) {
-	return r.atTop().Run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", string(change.From), string(change.To))
-}
-
-// Stat sums up the difference between two trees.
-func (r *Repo) Stat(change code.Change) (string, error) {
-	out, err := r.atTop().Run("diff-tree", "-r", "-M", "--shortstat", string(change.From), string(change.To))
-	return strings.TrimSpace(out), err
 }
 
 // atTop keeps git from reading a tree's paths as relative to the project's folder.

@@ -5,18 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
@@ -26,17 +23,17 @@ func (r *Repo) Snapshot() (code.Tree, error) {
 	if err != nil {
 		return "", err
 	}
-	var signs strings.Builder
-	signs.WriteString(stamp.Of(r.index).String())
+	var stamps strings.Builder
+	stamps.WriteString(stamp.Of(r.index).String())
 	for _, file := range dirty {
-		signs.WriteString(file + stamp.Of(filepath.Join(r.git.Dir, file)).String())
+		stamps.WriteString(file + stamp.Of(filepath.Join(r.git.Dir, file)).String())
 	}
-	if r.snapshot.signs == signs.String() {
-		return r.snapshot.tree, nil
+	if r.lastSnapshot.stamps == stamps.String() {
+		return r.lastSnapshot.tree, nil
 	}
 	tree, err := r.writeWorkingTree(dirty)
 	if err == nil {
-		r.snapshot.signs, r.snapshot.tree = signs.String(), tree
+		r.lastSnapshot.stamps, r.lastSnapshot.tree = stamps.String(), tree
 	}
 	return tree, err
 }
@@ -116,37 +113,6 @@ func (r *Repo) SourceOf(whole string) (code.Tree, error) {
 	delete(tree, recordDir)
 	id, err = r.objects.WriteTree(tree)
 	return code.Tree(id), err
-}
-
-// Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules.
-func (r *Repo) Extras(tree code.Tree, patterns []string) ([]string, error) {
-	var files []string
-	for _, pattern := range patterns {
-		for _, glob := range []string{path.Clean(pattern), path.Clean(pattern) + "/**"} {
-			// Settings have checked the pattern.
-			found, _ := doublestar.Glob(os.DirFS(r.git.Dir), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-			files = append(files, found...)
-		}
-	}
-	files = slices.DeleteFunc(files, func(file string) bool {
-		return strings.HasPrefix(file, recordDir+"/") || slices.Contains(strings.Split(file, "/"), ".git") || r.Has(tree, file)
-	})
-	if _, err := os.Stat(filepath.Join(r.top, ".gitmodules")); err == nil {
-		own, err := r.git.Paths(nil, "ls-files", "-z")
-		if err != nil {
-			return nil, err
-		}
-		all, err := r.git.Paths(nil, "ls-files", "-z", "--recurse-submodules")
-		if err != nil {
-			return nil, err
-		}
-		slices.Sort(own)
-		files = append(files, slices.DeleteFunc(all, func(file string) bool {
-			_, found := slices.BinarySearch(own, file)
-			return found
-		})...)
-	}
-	return text.SortedSet(files), nil
 }
 
 // Ignored returns those of the paths that the user's git ignores.

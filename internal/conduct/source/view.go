@@ -13,48 +13,64 @@ import (
 const historyDepth = 30
 
 // ViewCommit returns the commit that a view checks out: the project's recent history without aidlc/, then both ends of the work.
-func (r *Repo) ViewCommit(work code.Change) (string, error) {
-	if head := r.Resolve("HEAD"); head != r.past.head {
-		commit, pastTree, err := r.filterHistory(head)
+func (r *Repo) ViewCommit(work code.Change) (commit string, err error) {
+	if head := r.Resolve("HEAD"); head != r.history.head {
+		filtered, tree, err := r.filterHistory(head)
 		if err != nil {
 			return "", err
 		}
-		r.past.head, r.past.commit, r.past.tree = head, commit, pastTree
+		r.history.head, r.history.commit, r.history.tree = head, filtered, tree
 	}
-	commit := r.past.commit
-	var err error
-	if work.From != r.past.tree {
+	commit = r.history.commit
+	if work.From != r.history.tree {
 		commit, err = r.objects.Commit(string(work.From), "The source when this work began", time.Time{}, commit)
+		if err != nil {
+			return "", err
+		}
 	}
-	if !work.Empty() && err == nil {
-		commit, err = r.objects.Commit(string(work.To), "The work so far", time.Time{}, commit)
+	if work.Empty() {
+		return commit, nil
 	}
-	return commit, err
+	return r.objects.Commit(string(work.To), "The work so far", time.Time{}, commit)
 }
 
-// filterHistory copies the latest commits with the project's source alone, and leaves out those that changed none.
-func (r *Repo) filterHistory(head string) (commit string, tree code.Tree, err error) {
-	type original struct{ id, people, message string }
-	var line []original
-	for next := head; next != "" && len(line) < historyDepth; {
+type pastCommit struct {
+	id, firstParent, message string
+	people                   string // The author's and the committer's lines.
+}
+
+// recentCommits follows first parents from head.
+func (r *Repo) recentCommits(head string) (commits []pastCommit) {
+	for next := head; next != "" && len(commits) < historyDepth; {
 		id, body, err := r.reader.Read(next)
 		if err != nil {
 			break // A shallow clone ends here.
 		}
-		header, message, _ := strings.Cut(string(body), "\n\n")
-		found := original{id: id, message: message}
-		next = ""
-		for field := range strings.SplitSeq(header, "\n") {
-			switch name, value, _ := strings.Cut(field, " "); name {
-			case "parent":
-				next = cmp.Or(next, value)
-			case "author", "committer":
-				found.people += field + "\n"
-			}
-		}
-		line = append(line, found)
+		commit := parseCommit(id, string(body))
+		commits = append(commits, commit)
+		next = commit.firstParent
 	}
-	for _, old := range slices.Backward(line) {
+	return commits
+}
+
+func parseCommit(id, body string) pastCommit {
+	header, message, _ := strings.Cut(body, "\n\n")
+	commit := pastCommit{id: id, message: message}
+	for field := range strings.SplitSeq(header, "\n") {
+		name, value, _ := strings.Cut(field, " ")
+		switch name {
+		case "parent":
+			commit.firstParent = cmp.Or(commit.firstParent, value)
+		case "author", "committer":
+			commit.people += field + "\n"
+		}
+	}
+	return commit
+}
+
+// filterHistory copies the latest commits with the project's source alone, and leaves out those that changed none.
+func (r *Repo) filterHistory(head string) (commit string, tree code.Tree, err error) {
+	for _, old := range slices.Backward(r.recentCommits(head)) {
 		own, err := r.SourceOf(old.id)
 		if err != nil {
 			return "", "", err
@@ -66,7 +82,8 @@ func (r *Repo) filterHistory(head string) (commit string, tree code.Tree, err er
 		if commit != "" {
 			header += "parent " + commit + "\n"
 		}
-		if commit, err = r.objects.Write("commit", []byte(header+old.people+"\n"+old.message)); err != nil {
+		commit, err = r.objects.Write("commit", []byte(header+old.people+"\n"+old.message))
+		if err != nil {
 			return "", "", err
 		}
 		tree = own

@@ -1,0 +1,56 @@
+package source
+
+import (
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// FileChange is one path that differs between two trees. A side that lacks the path has an empty id.
+type FileChange struct {
+	Path     string
+	From, To git.Entry
+}
+
+// Added reports whether the path is new.
+func (c FileChange) Added() bool { return c.From.ID == "" }
+
+// Deleted reports whether the path is gone.
+func (c FileChange) Deleted() bool { return c.To.ID == "" }
+
+// Changes compares two trees.
+func (r *Repo) Changes(change code.Change) ([]FileChange, error) {
+	if change.Empty() {
+		return nil, nil
+	}
+	fields, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", string(change.From), string(change.To))
+	var changes []FileChange
+	for i := 0; i+1 < len(fields); i += 2 {
+		changes = append(changes, parseChange(fields[i], fields[i+1]))
+	}
+	return changes, err
+}
+
+// parseChange reads git's raw format: ":from-mode to-mode from-id to-id status".
+func parseChange(raw, path string) FileChange {
+	side := func(mode, id string) git.Entry {
+		if mode == "000000" {
+			return git.Entry{}
+		}
+		return git.Entry{Mode: mode, ID: id}
+	}
+	parts := strings.Fields(raw[1:])
+	return FileChange{Path: path, From: side(parts[0], parts[2]), To: side(parts[1], parts[3])}
+}
+
+// Diff is the patch between two trees.
+func (r *Repo) Diff(change code.Change) (string, error) {
+	return r.atTop().Run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", string(change.From), string(change.To))
+}
+
+// Stat sums up the difference between two trees.
+func (r *Repo) Stat(change code.Change) (string, error) {
+	out, err := r.atTop().Run("diff-tree", "-r", "-M", "--shortstat", string(change.From), string(change.To))
+	return strings.TrimSpace(out), err
+}

@@ -1,0 +1,59 @@
+package source
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules.
+func (r *Repo) Extras(tree code.Tree, patterns []string) ([]string, error) {
+	copied := slices.DeleteFunc(r.matching(patterns), func(file string) bool {
+		inRecord := strings.HasPrefix(file, recordDir+"/")
+		inGit := slices.Contains(strings.Split(file, "/"), ".git")
+		return inRecord || inGit || r.Has(tree, file)
+	})
+	inSubmodules, err := r.submoduleFiles()
+	if err != nil {
+		return nil, err
+	}
+	return text.SortedSet(append(copied, inSubmodules...)), nil
+}
+
+// matching lists the files that match a pattern, or are in a folder that does.
+func (r *Repo) matching(patterns []string) (files []string) {
+	for _, pattern := range patterns {
+		for _, glob := range []string{path.Clean(pattern), path.Clean(pattern) + "/**"} {
+			// Settings have checked the pattern.
+			found, _ := doublestar.Glob(os.DirFS(r.git.Dir), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+			files = append(files, found...)
+		}
+	}
+	return files
+}
+
+func (r *Repo) submoduleFiles() ([]string, error) {
+	if _, err := os.Stat(filepath.Join(r.top, ".gitmodules")); err != nil {
+		return nil, nil //nolint:nilerr // The repository has no submodules.
+	}
+	own, err := r.git.Paths(nil, "ls-files", "-z")
+	if err != nil {
+		return nil, err
+	}
+	all, err := r.git.Paths(nil, "ls-files", "-z", "--recurse-submodules")
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(own)
+	return slices.DeleteFunc(all, func(file string) bool {
+		_, found := slices.BinarySearch(own, file)
+		return found
+	}), nil
+}

@@ -1,0 +1,87 @@
+package source
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Merge merges two trees that began as base. Files in conflict hold both sides between markers.
+func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []string, err error) {
+	switch {
+	case base == theirs || ours == theirs:
+		return ours, nil, nil
+	case base == ours:
+		return theirs, nil, nil
+	}
+	// Git finds the base of commits by their parents.
+	root, err := r.objects.Commit(string(base), "Base", time.Time{})
+	if err != nil {
+		return "", nil, err
+	}
+	left, err := r.objects.Commit(string(ours), "Ours", time.Time{}, root)
+	if err != nil {
+		return "", nil, err
+	}
+	right, err := r.objects.Commit(string(theirs), "Theirs", time.Time{}, root)
+	if err != nil {
+		return "", nil, err
+	}
+	fields, err := r.atTop().Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
+	conflicted := git.Exited(err, 1) && len(fields) >= 2
+	if err != nil && !conflicted {
+		return "", nil, err
+	}
+	return code.Tree(fields[0]), fields[1:], nil
+}
+
+// Reconcile is Merge for a tree that somebody is to resolve. A file whose conflict no markers can show, such as a
+// binary or a deleted one, stands as in theirs, so that each side can be found.
+func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, unmarked []string, err error) {
+	tree, conflicts, err := r.Merge(base, ours, theirs)
+	if err != nil {
+		return "", nil, nil, err
+	}
+	for _, file := range conflicts {
+		if code.HasMarkers(r.Read(tree, file)) {
+			marked = append(marked, file)
+		} else {
+			unmarked = append(unmarked, file)
+		}
+	}
+	if unmarked == nil {
+		return tree, marked, nil, nil
+	}
+	changes, err := r.Changes(code.Change{From: tree, To: theirs})
+	if err != nil {
+		return tree, marked, unmarked, err
+	}
+	entries := map[string]git.Entry{}
+	for _, changed := range changes {
+		if slices.Contains(unmarked, changed.Path) && !displacedSuffix.MatchString(changed.Path) {
+			entries[changed.Path] = changed.To
+		}
+	}
+	tree, err = r.Edit(tree, entries)
+	return tree, marked, unmarked, err
+}
+
+// displacedSuffix ends the name that git gives a file whose place a folder has taken.
+var displacedSuffix = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
+
+// Lacks reports whether a tree has nothing of a change.
+func (r *Repo) Lacks(tree code.Tree, change code.Change) (bool, error) {
+	wanted, err := r.Changes(change)
+	if err != nil {
+		return false, err
+	}
+	present, err := r.Changes(code.Change{From: change.From, To: tree})
+	changed := map[string]bool{}
+	for _, c := range present {
+		changed[c.Path] = true
+	}
+	return !slices.ContainsFunc(wanted, func(c FileChange) bool { return changed[c.Path] }), err
+}
