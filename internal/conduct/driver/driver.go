@@ -3,7 +3,6 @@ package driver
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
-	"github.com/conductor/conductor/internal/record/status"
 )
 
 // poll is how often the record is looked at for the decisions of other processes.
@@ -28,20 +26,25 @@ type Driver struct {
 	release func()
 	line    *bus.Line
 
-	flights    []*flight
-	grants     sync.Map // The job of each flight by its id, for workers' requests.
-	returns    []engine.Return
-	acks       []func()
-	due        engine.Due
-	slots      int
-	holdOff    map[string]time.Time // By unit and actor, after a crash.
-	said       map[string]bool
-	stage      string
+	due    engine.Due
+	jobs   []*dueJob
+	grants sync.Map // The same jobs by id, for workers' requests.
+	slots  int
+
+	// returns are results that the engine has not seen yet. acks tell their workers once it has.
+	returns []engine.Return
+	acks    []func()
+
+	retryAfter    map[string]time.Time // By unit and actor, after a crash.
+	strays        map[string]bus.Worker
+	settingsStamp stamp.Stamp
+	autonomous    atomic.Bool
+
+	// What the person has been told, so that nothing is said twice.
+	saidErrors map[string]bool
+	saidStage  string
 	notified   string
-	settings   stamp.Stamp
-	strays     map[string]bus.Worker
-	shown      live.Board
-	autonomous atomic.Bool
+	board      live.Board
 }
 
 // Take claims an intent, and starts a session.
@@ -51,15 +54,33 @@ func (h *Hub) Take(ctx context.Context, e *engine.Engine) (*Driver, error) {
 		return nil, err
 	}
 	live.Clear(e.Intent)
-	d := &Driver{hub: h, engine: e, release: release, holdOff: map[string]time.Time{}, said: map[string]bool{}}
-	if err = e.StartSession(); err == nil && (h.Remote() || h.Settings.Metrics != "") {
-		err = d.connect(ctx)
-	}
-	if err != nil {
+	d := &Driver{hub: h, engine: e, release: release, retryAfter: map[string]time.Time{}, saidErrors: map[string]bool{}}
+	if err := d.startSession(ctx); err != nil {
 		release()
 		return nil, err
 	}
 	return d, nil
+}
+
+// startSession connects at once if others are to reach the bus or the metrics. If not, the first job does it.
+func (d *Driver) startSession(ctx context.Context) error {
+	if err := d.engine.StartSession(); err != nil {
+		return err
+	}
+	if d.hub.Remote() || d.hub.Settings.Metrics != "" {
+		return d.connect(ctx)
+	}
+	return nil
+}
+
+func (d *Driver) connect(ctx context.Context) (err error) {
+	if err := d.hub.Start(ctx); err != nil {
+		return err
+	}
+	if d.line == nil {
+		d.line, err = d.hub.dispatcher.Load().Open(ctx, bus.Token(d.engine.ID()), d.serveFiles)
+	}
+	return err
 }
 
 // Close ends the session. Workers in other processes keep their results for the next one.
@@ -87,49 +108,63 @@ func (d *Driver) Work(ctx context.Context) error {
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
 	defer d.hub.Observer.Show(d.engine.ID(), nil)
-	d.budgetChanged()
-	for moved := true; ; {
-		if moved {
+	d.reloadBudget()
+	changed := true
+	for {
+		if changed || len(d.returns) > 0 {
 			if err := d.advance(ctx); err != nil {
 				return err
 			}
 		}
-		if err := d.dispatch(ctx); err != nil || d.stalled() {
+		changed = false
+		if err := d.dispatch(ctx); err != nil {
 			return err
 		}
-		if moved = len(d.returns) > 0; moved {
+		if d.stalled() {
+			return nil
+		}
+		if len(d.returns) > 0 {
 			continue
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case delivery := <-d.line.Results:
-			for d.take(delivery); len(d.line.Results) > 0; {
-				d.take(<-d.line.Results)
+			d.receive(delivery)
+			for len(d.line.Results) > 0 {
+				d.receive(<-d.line.Results)
 			}
 		case progress := <-d.line.Progress:
 			d.noteProgress(progress)
 		case <-d.line.Changed:
 		case <-ticker.C:
-			d.findLost()
+			d.requeueLost()
 			d.cancelStrays()
 			d.show()
-			revision, err := d.engine.Revision()
-			moved = d.budgetChanged() || err != nil || revision != d.due.Revision || d.slots != d.hub.slots()
+			changed = d.pollChanges()
 		}
-		moved = moved || len(d.returns) > 0
 	}
 }
 
-// advance hands results to the engine, and makes the flights match what is due.
+// pollChanges reports whether the record, the budget or the number of slots has changed since the last advance.
+// A record that cannot be read counts as changed, so that the next advance reports it.
+func (d *Driver) pollChanges() bool {
+	revision, err := d.engine.Revision()
+	budgetChanged := d.reloadBudget()
+	return err != nil || revision != d.due.Revision || budgetChanged || d.slots != d.hub.slots()
+}
+
+// advance hands results to the engine, and makes the driver's jobs match what is due.
 func (d *Driver) advance(ctx context.Context) (err error) {
-	keys := map[string]bool{}
-	for _, f := range d.flights {
-		keys[f.Key] = true
+	known := map[string]bool{}
+	for _, job := range d.jobs {
+		known[job.Key] = true
 	}
 	returns := d.returns
-	d.returns, d.slots = nil, d.hub.slots()
-	if d.due, err = d.engine.Advance(returns, d.slots, func(key string) bool { return keys[key] }); err != nil {
+	d.returns = nil
+	d.slots = d.hub.slots()
+	d.due, err = d.engine.Advance(returns, d.slots, func(key string) bool { return known[key] })
+	if err != nil {
 		return err
 	}
 	for _, ack := range d.acks {
@@ -139,26 +174,28 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	d.autonomous.Store(d.due.Autonomous)
 	for i, r := range returns {
 		d.announce(r, d.due.Outcomes[i])
-		if r.Result.Failure != nil && r.Result.Failure.Cause == bus.Unusable {
-			err = fmt.Errorf("%w\nThen go on with `conductor run`; no retry was spent", r.Result.Failure)
-		}
 	}
-	d.flights = slices.DeleteFunc(d.flights, func(f *flight) bool {
-		if !d.due.Keys[f.Key] {
-			d.grants.Delete(f.ID)
-			d.line.Cancel(f.ID)
-		}
-		return !d.due.Keys[f.Key]
-	})
-	if err != nil || len(d.due.Jobs) == 0 {
+	d.cancelObsolete()
+	if err := unusableHarness(returns); err != nil {
 		return err
 	}
-	return d.enlist(ctx, d.due.Jobs)
+	return d.addJobs(ctx, d.due.Jobs)
 }
 
-// stalled reports whether nothing is in flight, and nothing can be sent.
+// unusableHarness returns the last failure that no retry could get past.
+func unusableHarness(returns []engine.Return) error {
+	for _, r := range slices.Backward(returns) {
+		if failure := r.Result.Failure; failure != nil && failure.Cause == bus.Unusable {
+			return fmt.Errorf("%w\nThen go on with `conductor run`; no retry was spent", failure)
+		}
+	}
+	return nil
+}
+
+// stalled reports whether no result is to come, and nothing can be sent.
 func (d *Driver) stalled() bool {
-	return len(d.returns) == 0 && !slices.ContainsFunc(d.flights, func(f *flight) bool { return f.sent || f.Agent == "" || d.due.Allowance > 0 })
+	canFinish := func(job *dueJob) bool { return job.sent || !job.runsAgent() || d.due.Allowance > 0 }
+	return len(d.returns) == 0 && !slices.ContainsFunc(d.jobs, canFinish)
 }
 
 // Await returns when another process has changed the record, or the budget.
@@ -173,50 +210,33 @@ func (d *Driver) Await(ctx context.Context) error {
 		}
 		d.publish()
 		d.cancelStrays()
-		if revision, err := d.engine.Revision(); err != nil || revision != d.due.Revision || d.budgetChanged() {
+		revision, err := d.engine.Revision()
+		if err != nil || revision != d.due.Revision {
 			return err
+		}
+		if d.reloadBudget() {
+			return nil
 		}
 	}
 }
 
-// budgetChanged gives the engine the budget of the settings as they are now, and reports whether that is news to it.
-func (d *Driver) budgetChanged() bool {
+// reloadBudget gives the engine the budget that the settings file has now.
+func (d *Driver) reloadBudget() (changed bool) {
 	now := stamp.Of(filepath.Join(d.hub.Project, configs.FileName))
-	if now == d.settings {
+	if now == d.settingsStamp {
 		return false
 	}
-	d.settings = now
-	changed, err := configs.Load(d.hub.Project)
-	return err == nil && d.engine.SetBudget(changed.Budget)
+	d.settingsStamp = now
+	settings, err := configs.Load(d.hub.Project)
+	if err != nil {
+		return false
+	}
+	return d.engine.SetBudget(settings.Budget)
 }
 
-// RereadPack takes in what a person has changed in the pack while the workflow waited for them.
+// RereadPack loads what a person has changed in the pack while the workflow waited for them.
 func (d *Driver) RereadPack() {
 	if err := d.engine.LoadPack(); err != nil {
 		d.hub.Observer.Say("The pack has been broken, so the work goes on with it as it was: " + err.Error())
 	}
-}
-
-// Rest says where the workflow has stopped, and runs the notify command if a person is needed for something new.
-func (d *Driver) Rest(ctx context.Context) (*status.Status, error) {
-	s, err := status.Read(d.engine)
-	if err != nil {
-		return nil, err
-	}
-	need := s.Need()
-	if s.Gate != nil {
-		need = s.Gate.ID
-	} else if len(s.Questions) > 0 {
-		need = s.Stage + s.Questions[len(s.Questions)-1].ID
-	}
-	if notify := d.hub.Settings.Notify; len(notify) > 0 && s.Status == status.Waiting && need != d.notified {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
-		cmd := exec.CommandContext(ctx, notify[0], append(slices.Clone(notify[1:]), s.ID()+": "+s.Need())...)
-		if cmd.Dir = d.hub.Project; cmd.Run() != nil {
-			d.hub.Observer.Say("The notify command failed; check notify in " + configs.FileName + ".")
-		}
-	}
-	d.notified = need
-	return s, nil
 }

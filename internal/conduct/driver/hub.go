@@ -39,7 +39,7 @@ type Hub struct {
 	Observer   Observer
 
 	start      sync.Once
-	err        error
+	startErr   error
 	dispatcher atomic.Pointer[bus.Dispatcher]
 	closers    []func()
 	metrics    *metrics
@@ -54,11 +54,11 @@ func (h *Hub) Name() string { return cmp.Or(h.Settings.Bus.Project, filepath.Bas
 
 // Start brings up the bus, once. A conductor that has no work to send never needs it.
 func (h *Hub) Start(ctx context.Context) error {
-	h.start.Do(func() { h.err = h.bringUp(ctx) })
-	return h.err
+	h.start.Do(func() { h.startErr = h.startBus(ctx) })
+	return h.startErr
 }
 
-func (h *Hub) bringUp(ctx context.Context) error {
+func (h *Hub) startBus(ctx context.Context) error {
 	if err := h.serveMetrics(); err != nil {
 		return err
 	}
@@ -96,7 +96,8 @@ func (h *Hub) dial() (bus.Dial, error) {
 	if err != nil {
 		return bus.Dial{}, err
 	}
-	if h.closers = append(h.closers, server.Close); listener != nil {
+	h.closers = append(h.closers, server.Close)
+	if listener != nil {
 		err = h.publishURL(listener, server.Port())
 	}
 	return server.Dial(), err
@@ -122,7 +123,10 @@ func (h *Hub) startWorker(dial bus.Dial) error {
 			h.Observer.Say("The conductor's own worker stopped: " + err.Error())
 		}
 	})
-	h.closers = append(h.closers, func() { stop(); running.Wait() })
+	h.closers = append(h.closers, func() {
+		stop()
+		running.Wait()
+	})
 	return nil
 }
 

@@ -24,7 +24,6 @@ const URLFile = layout.Root + "/.aidlc-bus-url"
 
 // listener keeps the password of the last start and, if any port will do, its port. Workers then find the bus again.
 func (h *Hub) listener() (*bus.Listener, error) {
-	settings := h.Settings.Bus
 	if h.Settings.Listen == "" {
 		return nil, nil
 	}
@@ -32,19 +31,39 @@ func (h *Hub) listener() (*bus.Listener, error) {
 	if err != nil {
 		return nil, refusal.Misuse("%w; give --listen a host and a port, such as 127.0.0.1:4222", err)
 	}
-	l := &bus.Listener{Address: h.Settings.Listen, Project: h.Name(), Password: rand.Text(), Cert: settings.Cert, Key: settings.Key, Insecure: settings.Insecure}
-	last, _ := os.ReadFile(cmp.Or(settings.URLFile, filepath.Join(h.Project, URLFile)))
-	before, err := url.Parse(strings.TrimSpace(string(last)))
-	if err != nil || before.User == nil {
-		return l, nil //nolint:nilerr // A first start has no earlier URL.
+	settings := h.Settings.Bus
+	l := &bus.Listener{
+		Address: h.Settings.Listen, Project: h.Name(), Password: rand.Text(),
+		Cert: settings.Cert, Key: settings.Key, Insecure: settings.Insecure,
 	}
-	if l.Password, _ = before.User.Password(); port == "0" {
-		if probe, err := net.Listen("tcp", net.JoinHostPort(host, before.Port())); err == nil {
-			l.Address = net.JoinHostPort(host, before.Port())
-			_ = probe.Close()
-		}
+	last := h.lastURL()
+	if last == nil {
+		return l, nil
+	}
+	l.Password, _ = last.User.Password()
+	if lastAddress := net.JoinHostPort(host, last.Port()); port == "0" && isFree(lastAddress) {
+		l.Address = lastAddress
 	}
 	return l, nil
+}
+
+// lastURL is nil at a first start.
+func (h *Hub) lastURL() *url.URL {
+	data, _ := os.ReadFile(cmp.Or(h.Settings.Bus.URLFile, filepath.Join(h.Project, URLFile)))
+	last, err := url.Parse(strings.TrimSpace(string(data)))
+	if err != nil || last.User == nil {
+		return nil
+	}
+	return last
+}
+
+func isFree(address string) bool {
+	probe, err := net.Listen("tcp", address)
+	if err != nil {
+		return false
+	}
+	_ = probe.Close()
+	return true
 }
 
 func (h *Hub) publishURL(l *bus.Listener, port int) error {
@@ -52,14 +71,19 @@ func (h *Hub) publishURL(l *bus.Listener, port int) error {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host, _ = os.Hostname()
 	}
-	address := url.URL{Scheme: "nats", User: url.UserPassword("worker", l.Password), Host: net.JoinHostPort(cmp.Or(h.Settings.Bus.Advertise, host), strconv.Itoa(port))}
+	address := url.URL{
+		Scheme: "nats",
+		User:   url.UserPassword("worker", l.Password),
+		Host:   net.JoinHostPort(cmp.Or(h.Settings.Bus.Advertise, host), strconv.Itoa(port)),
+	}
 	if l.Cert != "" {
 		address.Scheme = "tls"
 	}
 	if err := record.Prepare(h.Project); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(filepath.Join(h.Project, URLFile), []byte(address.String()+"\n"), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
+	file := filepath.Join(h.Project, URLFile)
+	if err := renameio.WriteFile(file, []byte(address.String()+"\n"), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
 		return err
 	}
 	h.Observer.Say(fmt.Sprintf("The bus listens on %s. Join it with: worker --nats \"$(cat %s)\"", address.Host, URLFile))

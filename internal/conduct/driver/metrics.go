@@ -21,6 +21,42 @@ type metrics struct {
 	tokens          *prometheus.CounterVec
 }
 
+func newMetrics() *metrics {
+	return &metrics{
+		queued: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "conductor_queue_depth",
+			Help: "Delegations that are due and not started.",
+		}, []string{"intent"}),
+		running: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "conductor_running",
+			Help: "Delegations that workers are running.",
+		}, []string{"intent"}),
+		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    "conductor_delegation_seconds",
+			Help:    "Time from a delegation being due to its result.",
+			Buckets: prometheus.ExponentialBuckets(0.1, 3, 11),
+		}, []string{"step"}),
+		retries: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "conductor_retries_total",
+			Help: "Delegations that repeated a failed one.",
+		}, []string{"step"}),
+		usd: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "conductor_cost_usd_total",
+			Help: "Dollars, where the harness reports them.",
+		}, []string{"harness"}),
+		tokens: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "conductor_tokens_total",
+			Help: "Tokens in and out.",
+		}, []string{"harness"}),
+	}
+}
+
+func (m *metrics) handler() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m.queued, m.running, m.latency, m.retries, m.usd, m.tokens)
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
 func (h *Hub) serveMetrics() error {
 	if h.Settings.Metrics == "" {
 		return nil
@@ -29,21 +65,10 @@ func (h *Hub) serveMetrics() error {
 	if err != nil {
 		return fmt.Errorf("%w; set metrics to a free address, such as 127.0.0.1:9464", err)
 	}
-	m := &metrics{
-		queued:  prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "conductor_queue_depth", Help: "Delegations that are due and not started."}, []string{"intent"}),
-		running: prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "conductor_running", Help: "Delegations that workers are running."}, []string{"intent"}),
-		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "conductor_delegation_seconds", Help: "Time from a delegation being due to its result.", Buckets: prometheus.ExponentialBuckets(0.1, 3, 11),
-		}, []string{"step"}),
-		retries: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "conductor_retries_total", Help: "Delegations that repeated a failed one."}, []string{"step"}),
-		usd:     prometheus.NewCounterVec(prometheus.CounterOpts{Name: "conductor_cost_usd_total", Help: "Dollars, where the harness reports them."}, []string{"harness"}),
-		tokens:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: "conductor_tokens_total", Help: "Tokens in and out."}, []string{"harness"}),
-	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.queued, m.running, m.latency, m.retries, m.usd, m.tokens)
-	server := &http.Server{Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), ReadHeaderTimeout: 10 * time.Second}
+	h.metrics = newMetrics()
+	server := &http.Server{Handler: h.metrics.handler(), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }()
-	h.metrics, h.closers = m, append(h.closers, func() { _ = server.Close() })
+	h.closers = append(h.closers, func() { _ = server.Close() })
 	h.Observer.Say("Metrics are at http://" + listener.Addr().String() + "/metrics")
 	return nil
 }

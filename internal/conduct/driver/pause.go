@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"sync"
 	"time"
 
@@ -10,7 +9,11 @@ import (
 
 // retryDelay is the wait after a crash, when so many retries are already spent.
 func retryDelay(spent int) (delay time.Duration) {
-	delays := backoff.NewExponentialBackOff(backoff.WithInitialInterval(250*time.Millisecond), backoff.WithMultiplier(4), backoff.WithMaxInterval(time.Minute))
+	delays := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(250*time.Millisecond),
+		backoff.WithMultiplier(4),
+		backoff.WithMaxInterval(time.Minute),
+	)
 	for range spent + 1 {
 		delay = delays.NextBackOff()
 	}
@@ -28,6 +31,15 @@ type pause struct {
 	delays backoff.BackOff
 }
 
+func newPause() *pause {
+	return &pause{delays: backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(2*time.Second),
+		backoff.WithMultiplier(2),
+		backoff.WithMaxInterval(10*time.Minute),
+		backoff.WithMaxElapsedTime(0),
+	)}
+}
+
 // pause stops a harness until the limit lifts or, if the harness did not say when, for longer each time.
 func (p *pauses) pause(harness string, lifts time.Time) time.Time {
 	p.mu.Lock()
@@ -35,9 +47,11 @@ func (p *pauses) pause(harness string, lifts time.Time) time.Time {
 	if p.byHarness == nil {
 		p.byHarness = map[string]*pause{}
 	}
-	own := cmp.Or(p.byHarness[harness], &pause{delays: backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(2*time.Second), backoff.WithMultiplier(2), backoff.WithMaxInterval(10*time.Minute), backoff.WithMaxElapsedTime(0))})
-	p.byHarness[harness] = own
+	own := p.byHarness[harness]
+	if own == nil {
+		own = newPause()
+		p.byHarness[harness] = own
+	}
 	// The wall clock runs on while a laptop sleeps, as the limit's does.
 	if now := time.Now().Round(0); lifts.After(now) {
 		own.until = lifts
@@ -50,7 +64,10 @@ func (p *pauses) pause(harness string, lifts time.Time) time.Time {
 func (p *pauses) until(harness string) time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return cmp.Or(p.byHarness[harness], &pause{}).until
+	if own := p.byHarness[harness]; own != nil {
+		return own.until
+	}
+	return time.Time{}
 }
 
 // lift forgets a pause that is over.

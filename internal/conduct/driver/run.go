@@ -2,7 +2,11 @@ package driver
 
 import (
 	"context"
+	"os/exec"
+	"slices"
+	"time"
 
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -23,17 +27,53 @@ func (d *Driver) Run(ctx context.Context, attend Attend) (s *status.Status, err 
 			d.Close(s.Status, nil)
 		}
 	}()
-	for goOn := true; goOn && err == nil; {
-		if err = d.Work(ctx); err != nil {
+	for {
+		if err := d.Work(ctx); err != nil {
 			return nil, err
 		}
-		if s, err = d.Rest(ctx); err != nil || s.Status == status.Completed || s.Status == status.Parked {
+		s, err = status.Read(d.engine)
+		if err != nil {
+			return nil, err
+		}
+		d.notify(ctx, s)
+		switch s.Status {
+		case status.Completed, status.Parked:
+			return s, nil
+		case status.Running:
+			continue // A decision arrived just after the last step, so nobody is needed.
+		}
+		if goOn, err := attend(ctx, s); err != nil || !goOn {
 			return s, err
 		}
-		// A decision can arrive between the last step and this look, and then nobody is needed.
-		if s.Status == status.Waiting {
-			goOn, err = attend(ctx, s)
-		}
 	}
-	return s, err
+}
+
+// notify runs the notify command if a person is needed for something new.
+func (d *Driver) notify(ctx context.Context, s *status.Status) {
+	need := needID(s)
+	isNew := need != d.notified
+	d.notified = need
+	command := d.hub.Settings.Notify
+	if len(command) == 0 || s.Status != status.Waiting || !isNew {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	args := append(slices.Clone(command[1:]), s.ID()+": "+s.Need())
+	cmd := exec.CommandContext(ctx, command[0], args...)
+	cmd.Dir = d.hub.Project
+	if err := cmd.Run(); err != nil {
+		d.hub.Observer.Say("The notify command failed; check notify in " + configs.FileName + ".")
+	}
+}
+
+// needID differs for each thing that a person can be needed for.
+func needID(s *status.Status) string {
+	switch {
+	case s.Gate != nil:
+		return s.Gate.ID
+	case len(s.Questions) > 0:
+		return s.Stage + s.Questions[len(s.Questions)-1].ID
+	}
+	return s.Need()
 }

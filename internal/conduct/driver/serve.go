@@ -27,44 +27,25 @@ func serverLock(project string) string {
 // Served reports whether a process is running [Hub.Serve] for a project.
 func Served(project string) bool { return record.Locked(serverLock(project)) }
 
-// Serve drives every intent of the project that is in flight, and each new one, until ctx ends.
+// Serve drives every unfinished intent of the project, and each new one, until ctx ends.
 func (h *Hub) Serve(ctx context.Context) {
 	lock := flock.New(serverLock(h.Project))
 	defer lock.Close()
 	if record.Prepare(h.Project) == nil {
 		_, _ = lock.TryLock() // Without it, a new intent goes to whichever conductor claims it first.
 	}
-	var drivers conc.WaitGroup
-	defer drivers.Wait()
-	var busy sync.Map
-	// An intent that ended, or failed, is looked at again once its state or the settings have changed.
-	var rested sync.Map
-	signs := func(i record.Intent) [2]stamp.Stamp {
-		return [2]stamp.Stamp{stamp.Of(i.Abs(i.Dir() + "/" + record.StateFile)), stamp.Of(i.Abs(configs.FileName))}
-	}
-	var workers []bus.Worker
+	s := &server{hub: h}
+	defer s.drivers.Wait()
 	live.WriteWorkers(h.Project, nil)
 	ticker := time.NewTicker(3 * poll)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		for _, intent := range record.List(h.Project) {
-			last, _ := rested.Load(intent)
-			if _, driving := busy.Load(intent); driving || last == any(signs(intent)) || intent.Driven() {
-				continue
+			if s.needsDriver(intent) {
+				s.startDriver(ctx, intent)
 			}
-			busy.Store(intent, true)
-			drivers.Go(func() {
-				defer busy.Delete(intent)
-				if err := h.attend(ctx, intent); err != nil && ctx.Err() == nil {
-					h.sayStopped(intent, err)
-				}
-				rested.Store(intent, signs(intent))
-			})
 		}
-		if now := h.Workers(); !reflect.DeepEqual(now, workers) {
-			workers = now
-			live.WriteWorkers(h.Project, workers)
-		}
+		s.publishWorkers()
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
@@ -72,20 +53,71 @@ func (h *Hub) Serve(ctx context.Context) {
 	}
 }
 
+// A server runs one driver for each intent.
+type server struct {
+	hub     *Hub
+	drivers conc.WaitGroup
+	driving sync.Map // The intents that have a driver here.
+	stopped sync.Map // The intentStamps of each intent at the time that its driver ended.
+	workers []bus.Worker
+}
+
+// intentStamps change with an intent's state or the settings. Only then is one that ended, or failed, tried again.
+type intentStamps struct{ state, settings stamp.Stamp }
+
+func stampsOf(intent record.Intent) intentStamps {
+	return intentStamps{
+		state:    stamp.Of(intent.Abs(intent.Dir() + "/" + record.StateFile)),
+		settings: stamp.Of(intent.Abs(configs.FileName)),
+	}
+}
+
+func (s *server) needsDriver(intent record.Intent) bool {
+	if _, driving := s.driving.Load(intent); driving {
+		return false
+	}
+	if stamps, stopped := s.stopped.Load(intent); stopped && stamps == stampsOf(intent) {
+		return false
+	}
+	return !intent.Driven()
+}
+
+func (s *server) startDriver(ctx context.Context, intent record.Intent) {
+	s.driving.Store(intent, true)
+	s.drivers.Go(func() {
+		defer s.driving.Delete(intent)
+		if err := s.hub.drive(ctx, intent); err != nil && ctx.Err() == nil {
+			s.hub.sayStopped(intent, err)
+		}
+		s.stopped.Store(intent, stampsOf(intent))
+	})
+}
+
+func (s *server) publishWorkers() {
+	if now := s.hub.Workers(); !reflect.DeepEqual(now, s.workers) {
+		s.workers = now
+		live.WriteWorkers(s.hub.Project, now)
+	}
+}
+
 func (h *Hub) sayStopped(intent record.Intent, err error) {
 	h.Observer.Say(intent.ID()+" has stopped: "+err.Error(), "intent", intent.ID())
 }
 
-// open waits for a pack that cannot be read to be mended.
+// open waits until the pack can be read.
 func (h *Hub) open(ctx context.Context, intent record.Intent) (*engine.Engine, error) {
 	e, err := engine.Attach(intent, h.Settings)
 	if err != nil {
 		return nil, err
 	}
-	for said := ""; ; said = err.Error() {
-		if err = e.LoadPack(); err == nil {
+	said := ""
+	for {
+		err := e.LoadPack()
+		if err == nil {
 			return e, nil
-		} else if err.Error() != said {
+		}
+		if err.Error() != said {
+			said = err.Error()
 			h.sayStopped(intent, err)
 		}
 		select {
@@ -97,7 +129,8 @@ func (h *Hub) open(ctx context.Context, intent record.Intent) (*engine.Engine, e
 	}
 }
 
-func (h *Hub) attend(ctx context.Context, intent record.Intent) (err error) {
+// drive runs an intent until it is complete or parked. Its decisions come from other processes, or from the page.
+func (h *Hub) drive(ctx context.Context, intent record.Intent) error {
 	e, err := h.open(ctx, intent)
 	if err != nil {
 		return err

@@ -11,51 +11,61 @@ import (
 	"github.com/conductor/conductor/internal/record/live"
 )
 
-func (f *flight) shown() live.Delegation {
+func (j *dueJob) shown() live.Delegation {
 	return live.Delegation{
-		ID: f.ID, Key: f.Key, Stage: f.Stage, Unit: f.Unit, Actor: f.Actor, Step: f.Step,
-		Worker: f.worker, Since: f.since, Activity: f.activity, Sees: f.Sees(), Writes: f.Task.Outputs, Waits: f.unserved,
+		ID: j.ID, Key: j.Key, Stage: j.Stage, Unit: j.Unit, Actor: j.Actor, Step: j.Step,
+		Worker: j.worker, Since: j.startedAt, Activity: j.activity, Waits: j.waitReason,
+		Sees: j.Sees(), Writes: j.Task.Outputs,
 	}
 }
 
 func (d *Driver) noteProgress(progress bus.Progress) {
-	f := d.flight(progress.ID)
-	if f == nil {
+	job := d.findJob(progress.ID)
+	if job == nil {
 		return
 	}
-	if f.worker != progress.Worker {
-		f.worker, f.since = progress.Worker, time.Now()
-		d.hub.Observer.Began(f.shown())
+	if job.worker != progress.Worker {
+		job.worker, job.startedAt = progress.Worker, time.Now()
+		d.hub.Observer.Began(job.shown())
 	}
-	f.activity = progress.Activity
+	job.activity = progress.Activity
 }
 
 // announce says how a delegation ended, as the engine judged it.
 func (d *Driver) announce(r engine.Return, outcome string) {
-	f := (&flight{Job: r.Job}).shown()
-	line := fmt.Sprintf("  %s: %s (%s)", f.Title(), cmp.Or(outcome, "no longer needed"), r.Result.Took.Round(100*time.Millisecond))
-	d.hub.Observer.Say(line, "intent", d.engine.ID(), "delegation", f.ID,
-		"stage", f.Stage, "unit", f.Unit, "seat", f.Actor, "step", f.Step, "worker", r.Result.Worker)
+	job := (&dueJob{Job: r.Job}).shown()
+	took := r.Result.Took.Round(100 * time.Millisecond)
+	line := fmt.Sprintf("  %s: %s (%s)", job.Title(), cmp.Or(outcome, "no longer needed"), took)
+	d.hub.Observer.Say(line, "intent", d.engine.ID(), "delegation", job.ID,
+		"stage", job.Stage, "unit", job.Unit, "seat", job.Actor, "step", job.Step, "worker", r.Result.Worker)
 }
 
-func (d *Driver) show() { d.hub.Observer.Show(d.engine.ID(), d.publish().Delegations) }
+func (d *Driver) show() {
+	d.publish()
+	d.hub.Observer.Show(d.engine.ID(), d.board.Delegations)
+}
 
 // publish brings the board and the gauges up to date.
-func (d *Driver) publish() live.Board {
-	board, queued := live.Board{Workers: d.hub.Workers()}, 0
-	for _, f := range d.flights {
-		shown := f.shown()
-		if until := d.hub.pauses.until(f.Harness); !f.sent && until.After(time.Now()) {
-			shown.Waits = fmt.Sprintf("the harness %s has hit a limit, and is paused until %s", f.Harness, until.Local().Format(time.DateTime))
+func (d *Driver) publish() {
+	board := live.Board{Workers: d.hub.Workers()}
+	queued := 0
+	for _, job := range d.jobs {
+		shown := job.shown()
+		if until := d.hub.pauses.until(job.Harness); !job.sent && until.After(time.Now()) {
+			shown.Waits = "the " + describePause(job.Harness, until)
 		}
-		if board.Delegations = append(board.Delegations, shown); f.worker == "" {
+		board.Delegations = append(board.Delegations, shown)
+		if job.worker == "" {
 			queued++
 		}
 	}
-	d.hub.metrics.count(d.engine.ID(), queued, len(d.flights)-queued)
-	if !reflect.DeepEqual(board, d.shown) {
-		d.shown = board
+	d.hub.metrics.count(d.engine.ID(), queued, len(d.jobs)-queued)
+	if !reflect.DeepEqual(board, d.board) {
+		d.board = board
 		live.Write(d.engine.Intent, board)
 	}
-	return board
+}
+
+func describePause(harness string, until time.Time) string {
+	return fmt.Sprintf("harness %s has hit a limit, and is paused until %s", harness, until.Local().Format(time.DateTime))
 }

@@ -1,0 +1,113 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/conduct/grant"
+)
+
+// A dueJob is a job that the engine has called for, and whose result has not come back.
+type dueJob struct {
+	*grant.Job
+	dueSince time.Time
+	// launched is true once the record says that a job which runs only once is being sent.
+	launched bool
+	sent     bool
+	// waitReason is why the job could not be sent.
+	waitReason string
+	losses     int
+
+	// These are empty until a worker has started the job.
+	worker    string
+	startedAt time.Time
+	activity  string
+}
+
+// runsAgent is false for a job that spends no budget, such as a check.
+func (j *dueJob) runsAgent() bool { return j.Agent != "" }
+
+func (j *dueJob) retryKey() string { return j.Unit + j.Actor }
+
+func (d *Driver) findJob(id string) *dueJob {
+	for _, job := range d.jobs {
+		if job.ID == id {
+			return job
+		}
+	}
+	return nil
+}
+
+// addJobs starts to track jobs. One that a worker still holds from an earlier conductor counts as sent.
+func (d *Driver) addJobs(ctx context.Context, added []*grant.Job) error {
+	if len(added) == 0 {
+		return nil
+	}
+	for _, job := range added {
+		if job.Agent != "" && job.Harness == "" {
+			return ErrNoHarness
+		}
+		d.grants.Store(job.ID, job)
+	}
+	if err := d.connect(ctx); err != nil {
+		return err
+	}
+	held := d.line.Held()
+	for _, granted := range added {
+		job := &dueJob{Job: granted, dueSince: time.Now()}
+		d.jobs = append(d.jobs, job)
+		if holder, claimed := held[job.ID]; claimed {
+			d.line.Adopt(job.ID, holder)
+			job.sent = true
+			job.worker, job.startedAt = holder.Name, time.Now()
+		} else if granted.Launched {
+			d.giveUp(job, "The conductor stopped while the plan was being carried out.")
+		}
+		if job.Stage != d.saidStage {
+			d.saidStage = job.Stage
+			d.hub.Observer.Say("Stage "+job.Stage, "intent", d.engine.ID(), "stage", job.Stage)
+		}
+	}
+	return nil
+}
+
+// serveFiles answers a worker's request for what its job was granted.
+func (d *Driver) serveFiles(want bus.Want) ([]byte, error) {
+	job, due := d.grants.Load(want.Delegation)
+	if !due {
+		return nil, errors.New("that delegation is not due")
+	}
+	return job.(*grant.Job).Serve(want)
+}
+
+// cancelObsolete stops the jobs that are no longer due.
+func (d *Driver) cancelObsolete() {
+	var kept []*dueJob
+	for _, job := range d.jobs {
+		if d.due.Keys[job.Key] {
+			kept = append(kept, job)
+			continue
+		}
+		d.grants.Delete(job.ID)
+		d.line.Cancel(job.ID)
+	}
+	d.jobs = kept
+}
+
+// cancelStrays stops what workers still hold from an earlier conductor, if the workflow has moved on without it.
+func (d *Driver) cancelStrays() {
+	if d.line == nil || len(d.returns) > 0 {
+		return
+	}
+	strays := d.line.Held()
+	maps.DeleteFunc(strays, func(id string, _ bus.Worker) bool { return d.findJob(id) != nil })
+	for id := range strays {
+		if _, cancelled := d.strays[id]; !cancelled {
+			d.line.Cancel(id)
+		}
+	}
+	d.strays = strays
+}
