@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -16,9 +14,11 @@ import (
 func (a *app) convene() *cobra.Command {
 	var cast topology.Stage
 	cmd := &cobra.Command{
-		Use: `convene --lead A --support B,C "task" FILE…`, Short: "Run one ensemble on any files, outside a lifecycle",
-		Example: `  conductor convene --mode mob --lead architect --support devsecops,quality,operations "is this design sound?" design.md`,
-		Args:    cobra.MinimumNArgs(1),
+		Use:   `convene --lead A --support B,C "task" FILE…`,
+		Short: "Run one ensemble on any files, outside a lifecycle",
+		Example: `  conductor convene --mode mob --lead architect --support devsecops,quality,operations ` +
+			`"is this design sound?" design.md`,
+		Args: cobra.MinimumNArgs(1),
 	}
 	flags := addRunFlags(cmd)
 	cmd.Flags().StringVar((*string)(&cast.Mode), "mode", string(topology.Mob), topology.ModeNames())
@@ -27,29 +27,34 @@ func (a *app) convene() *cobra.Command {
 	cmd.Flags().StringVar(&cast.Reviewer, "reviewer", "", "an agent who reviews the result")
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "stay when a person is needed")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		h, err := a.hub(flags)
-		if err = cmp.Or(err, a.checkServed(flags)); err != nil {
-			return err
-		}
-		var files []string
-		for _, file := range args[1:] {
-			files = append(files, a.locate(file))
-		}
-		e, err := engine.Convene(a.project, h.Settings, cast, args[0], files)
-		if err != nil {
-			return err
-		}
-		defer e.Close()
-		s, err := a.carryOn(h, e, flags.wait)
-		if err == nil && s.Status == status.Completed {
-			err = e.Read(a.showOutcome)
-		}
-		if err != nil {
-			return err
-		}
-		return a.conclude(e, s)
+		return a.runEnsemble(flags, cast, args[0], args[1:])
 	}
 	return cmd
+}
+
+func (a *app) runEnsemble(flags *runFlags, cast topology.Stage, task string, files []string) error {
+	h, err := a.hub(flags)
+	if err != nil {
+		return err
+	}
+	if err := a.checkServed(flags); err != nil {
+		return err
+	}
+	e, err := engine.Convene(a.project, h.Settings, cast, task, a.locate(files))
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	s, err := a.driveOrFollow(h, e, flags.wait)
+	if err != nil {
+		return err
+	}
+	if s.Status == status.Completed {
+		if err := e.Read(a.showOutcome); err != nil {
+			return err
+		}
+	}
+	return a.conclude(e, s)
 }
 
 func (a *app) showOutcome(r *record.Record) error {

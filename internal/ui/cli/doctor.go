@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,13 +23,17 @@ import (
 
 func (a *app) validate() *cobra.Command {
 	return &cobra.Command{
-		Use: "validate", Short: "Check the settings and the pack", Example: "  conductor validate", Args: cobra.NoArgs,
+		Use:     "validate",
+		Short:   "Check the settings and the pack",
+		Example: "  conductor validate",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			_, summary, err := a.checkSetup()
-			if err == nil {
-				a.out.Line(terminal.Green, summary)
+			if err != nil {
+				return err
 			}
-			return err
+			a.out.Line(terminal.Green, summary)
+			return nil
 		},
 	}
 }
@@ -58,37 +63,51 @@ func (a *app) checkSetup() (settings configs.Settings, summary string, err error
 
 func (a *app) doctor() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Check the machine and the record", Example: "  conductor doctor", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			var failed error
-			report := func(good string, err error) {
-				if err != nil {
-					failed = exit(exitError)
-					a.out.Prose(terminal.Red, "", "Problem: "+err.Error())
-				} else {
-					a.out.Prose(terminal.Green, "", good)
-				}
-			}
-			report(git.Repo{Dir: a.project}.Version())
-			settings, summary, err := a.checkSetup()
-			report(summary, err)
-			report(sandboxState(settings.Sandbox.Mode))
-			for _, name := range slices.Sorted(maps.Keys(settings.Harnesses)) {
-				if own := settings.Harnesses[name]; harness.Find(name) == nil {
-					a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s your own: %s", name, strings.Join(slices.Concat(own.Command, own.ACP), " ")))
-				}
-			}
-			if a.reportHarnesses(cmd.Context()) == "" && settings.Harness == "" {
-				a.out.Prose(terminal.Yellow, "", driver.ErrNoHarness.Error())
-			}
-			if settings.Workers > 0 && harness.Find(settings.Harness) != nil && !slices.Contains(worker.Harnesses(settings), settings.Harness) {
-				report("", driver.Unavailable(settings.Harness))
-			}
-			for _, intent := range record.List(a.project) {
-				report(intent.ID()+": the state agrees with the audit, and the audit is whole.", record.Examine(intent))
-			}
-			return failed
-		},
+		Use:     "doctor",
+		Short:   "Check the machine and the record",
+		Example: "  conductor doctor",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runDoctor(cmd.Context()) },
+	}
+}
+
+func (a *app) runDoctor(ctx context.Context) error {
+	var failed error
+	report := func(good string, err error) {
+		if err != nil {
+			failed = exit(exitError)
+			a.out.Prose(terminal.Red, "", "Problem: "+err.Error())
+		} else {
+			a.out.Prose(terminal.Green, "", good)
+		}
+	}
+	report(git.Repo{Dir: a.project}.Version())
+	settings, summary, err := a.checkSetup()
+	report(summary, err)
+	report(sandboxState(settings.Sandbox.Mode))
+	a.reportOwnHarnesses(settings)
+	best := a.reportHarnesses(ctx)
+	if best == "" && settings.Harness == "" {
+		a.out.Prose(terminal.Yellow, "", driver.ErrNoHarness.Error())
+	}
+	neededHere := settings.Workers > 0 && harness.Find(settings.Harness) != nil
+	if neededHere && !slices.Contains(worker.Harnesses(settings), settings.Harness) {
+		report("", driver.Unavailable(settings.Harness))
+	}
+	for _, intent := range record.List(a.project) {
+		report(intent.ID()+": the state agrees with the audit, and the audit is whole.", record.Examine(intent))
+	}
+	return failed
+}
+
+func (a *app) reportOwnHarnesses(settings configs.Settings) {
+	for _, name := range slices.Sorted(maps.Keys(settings.Harnesses)) {
+		if harness.Find(name) != nil {
+			continue
+		}
+		own := settings.Harnesses[name]
+		command := strings.Join(slices.Concat(own.Command, own.ACP), " ")
+		a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s your own: %s", name, command))
 	}
 }
 

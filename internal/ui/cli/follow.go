@@ -20,70 +20,94 @@ import (
 func (a *app) checkServed(f *runFlags) error {
 	names := []string{"harness", "workers", "sequential", "listen", "nats"}
 	if at := slices.IndexFunc(names, f.set.Changed); at >= 0 && driver.Served(a.project) {
-		return refusal.New("`conductor serve` runs this project's intents, with its own settings; leave out --%s, or stop it first", names[at])
+		return refusal.New("`conductor serve` runs this project's intents, with its own settings; leave out --%s, or stop it first",
+			names[at])
 	}
 	return nil
 }
 
-// carryOn drives an intent, unless `conductor serve` is there to do that.
-func (a *app) carryOn(h *driver.Hub, e *engine.Engine, wait bool) (*status.Status, error) {
+// driveOrFollow drives an intent, unless `conductor serve` is there to do that.
+func (a *app) driveOrFollow(h *driver.Hub, e *engine.Engine, wait bool) (*status.Status, error) {
 	if driver.Served(a.project) {
 		return a.follow(e, wait)
 	}
 	return a.drive(h, e, wait, nil)
 }
 
+const (
+	// followEvery is how often the work of another process is looked at.
+	followEvery = 100 * time.Millisecond
+	// After maxIdleLooks in which no conductor held the intent, `conductor serve` has given it up.
+	maxIdleLooks = 50
+)
+
 // follow leaves an intent to `conductor serve`, and returns when it ends or, unless it is to wait, needs a person.
 func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 	a.errs.Prose(terminal.Plain, "", "`conductor serve` is running, and does the work.")
-	// This has it try again if it has given the intent up.
+	// Touching the state file makes it try again, if it has given the intent up.
 	_ = os.Chtimes(e.Abs(e.Dir()+"/"+record.StateFile), time.Time{}, time.Now())
 	ctx, stop := untilSignal(func() bool { return false })
 	defer stop()
-	news, need := newNews(terminal.NewProgress(a.errs, nil)), ""
-	for idle, ticks := 0, time.Tick(100*time.Millisecond); idle < 50; <-ticks {
+	announcer := newAnnouncer(terminal.NewProgress(a.errs, nil))
+	ticks := time.Tick(followEvery)
+	lastNeed := ""
+	for idleLooks := 0; idleLooks < maxIdleLooks; <-ticks {
 		if settings, err := configs.Load(a.project); err == nil {
 			e.SetBudget(settings.Budget)
 		}
 		s, err := status.Read(e)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case ctx.Err() != nil:
-			a.errs.Prose(terminal.Plain, "", "\n`conductor serve` goes on with "+e.ID()+". Pause it with `conductor park`, or stop that process.")
+		}
+		if ctx.Err() != nil {
+			a.errs.Prose(terminal.Plain, "", "\n`conductor serve` goes on with "+e.ID()+". "+
+				"Pause it with `conductor park`, or stop that process.")
 			return nil, exit(exitError)
-		case s.Status != status.Running && s.Need() != need:
+		}
+		if s.Status != status.Running && s.Need() != lastNeed {
 			a.out.Need(s)
 		}
-		if need = s.Need(); s.Status != status.Running && (!wait || s.Status != status.Waiting) {
+		lastNeed = s.Need()
+		keepFollowing := s.Status == status.Running || wait && s.Status == status.Waiting
+		if !keepFollowing {
 			return s, nil
 		}
 		board, driven := live.Read(e.Intent)
-		if news.tell(board.Delegations); driven {
-			idle = 0
+		announcer.announce(board.Delegations)
+		if driven {
+			idleLooks = 0
 		} else {
-			idle++
+			idleLooks++
 		}
 	}
-	return nil, errors.New("`conductor serve` has stopped working on this intent, and its output says why; mend that, then `conductor run`")
+	return nil, errors.New("`conductor serve` has stopped working on this intent, and its output says why; " +
+		"mend that, then `conductor run`")
 }
 
-// news says once, for each delegation of another process, that it has started, or why it waits.
-type news struct {
+// An announcer says once, for each delegation of another process, that it has started, or why it waits.
+type announcer struct {
 	progress *terminal.Progress
-	told     map[[2]string]bool
+	said     map[announcement]bool
 }
 
-func newNews(progress *terminal.Progress) news { return news{progress, map[[2]string]bool{}} }
+type announcement struct{ id, waits string }
 
-func (n news) tell(delegations []live.Delegation) {
+func newAnnouncer(progress *terminal.Progress) announcer {
+	return announcer{progress: progress, said: map[announcement]bool{}}
+}
+
+func (a announcer) announce(delegations []live.Delegation) {
 	for _, d := range delegations {
-		if key := [2]string{d.ID, d.Waits}; n.told[key] || d.Worker+d.Waits == "" {
+		news := announcement{id: d.ID, waits: d.Waits}
+		onlyQueued := d.Worker == "" && d.Waits == ""
+		if onlyQueued || a.said[news] {
 			continue
-		} else if n.told[key] = true; d.Waits != "" {
-			n.progress.Say(d.Title() + " waits: " + d.Waits + ".")
+		}
+		a.said[news] = true
+		if d.Waits != "" {
+			a.progress.Say(d.Title() + " waits: " + d.Waits + ".")
 		} else {
-			n.progress.Began(d)
+			a.progress.Began(d)
 		}
 	}
 }

@@ -14,33 +14,43 @@ import (
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
+// exitBlock tells a chat's host to stop what it was about to do.
+const exitBlock = 2
+
 func (a *app) hook() *cobra.Command {
 	return &cobra.Command{
-		Use: "hook NAME", Short: "The entry point of Kiro's and Claude Code's hooks", Args: cobra.ArbitraryArgs, ValidArgs: hook.Names(),
-		Example: "  conductor init --hooks claude    # has the chat call: conductor hook session-start",
+		Use:       "hook NAME",
+		Short:     "The entry point of Kiro's and Claude Code's hooks",
+		Args:      cobra.ArbitraryArgs,
+		ValidArgs: hook.Names(),
+		Example:   "  conductor init --hooks claude    # has the chat call: conductor hook session-start",
 		RunE: func(_ *cobra.Command, args []string) error {
-			// To a host, exit 2 means "block", so wrong usage must not use it.
+			// Cobra must not check this: exitUsage is the same number as exitBlock.
 			if len(args) != 1 || !slices.Contains(hook.Names(), args[0]) {
 				return fmt.Errorf("name one hook: %s", strings.Join(hook.Names(), ", "))
 			}
-			var input []byte
-			if !term.IsTerminal(int(os.Stdin.Fd())) {
-				input = hook.ReadInput(os.Stdin)
-			}
-			if dir := os.Getenv("CLAUDE_PROJECT_DIR"); dir != "" && a.dir == "" && len(record.List(a.project)) == 0 {
-				a.project = dir
-			}
-			reply := hook.Run(args[0], a.project, a.intent, input)
-			switch {
-			case reply.Block != "":
-				a.errs.Line(terminal.Plain, reply.Block)
-				return exit(2)
-			case reply.Trouble != nil:
-				a.errs.Line(terminal.Plain, "conductor hook: "+reply.Trouble.Error())
-			case reply.Say != "":
-				a.out.Line(terminal.Plain, reply.Say)
-			}
-			return nil
+			return a.runHook(args[0])
 		},
 	}
+}
+
+func (a *app) runHook(name string) error {
+	var input []byte
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		input = hook.ReadInput(os.Stdin)
+	}
+	if dir := os.Getenv("CLAUDE_PROJECT_DIR"); dir != "" && a.dir == "" && len(record.List(a.project)) == 0 {
+		a.project = dir
+	}
+	reply := hook.Run(name, a.project, a.intent, input)
+	switch {
+	case reply.Block != "":
+		a.errs.Line(terminal.Plain, reply.Block)
+		return exit(exitBlock)
+	case reply.Err != nil:
+		a.errs.Line(terminal.Plain, "conductor hook: "+reply.Err.Error())
+	case reply.Say != "":
+		a.out.Line(terminal.Plain, reply.Say)
+	}
+	return nil
 }

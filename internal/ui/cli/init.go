@@ -35,36 +35,52 @@ const settingsTemplate = `# Conductor's settings. All are optional.
 func (a *app) init() *cobra.Command {
 	var hosts []string
 	cmd := &cobra.Command{
-		Use: "init", Short: "Find the installed agent CLIs, and write " + configs.FileName, Example: "  conductor init\n  conductor init --hooks claude", Args: cobra.NoArgs,
+		Use:     "init",
+		Short:   "Find the installed agent CLIs, and write " + configs.FileName,
+		Example: "  conductor init\n  conductor init --hooks claude",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, host := range hosts {
-				written, err := hook.Install(a.project, strings.ToLower(host))
-				if err != nil {
-					return err
-				}
-				a.out.Prose(terminal.Green, "", "Installed the hooks in "+strings.Join(written, " and ")+".")
-			}
-			chosen := a.reportHarnesses(cmd.Context())
-			file := filepath.Join(a.project, configs.FileName)
-			if stamp.Of(file).Exists() {
-				a.out.Line(terminal.Plain, configs.FileName+" exists, and is left as it is.")
-				return nil
-			}
-			found := a.detect()
-			commands := strings.TrimSpace(setting("check", found.Check, "make test") + "\n" + setting("setup", found.Setup, "npm ci"))
-			if err := os.WriteFile(file, fmt.Appendf(nil, settingsTemplate, setting("harness", chosen, "claude"), commands), 0o644); err != nil {
+			if err := a.installHooks(hosts); err != nil {
 				return err
 			}
-			if a.out.Line(terminal.Green, "Wrote "+configs.FileName+"."); chosen == "" {
-				a.out.Prose(terminal.Yellow, "", "Install one of these CLIs first, or see Conductor work without one in `conductor demo`.")
-			} else {
-				a.out.Prose(terminal.Plain, "", "Start with: conductor run \"what to build\"")
-			}
-			return nil
+			best := a.reportHarnesses(cmd.Context())
+			return a.writeSettings(best)
 		},
 	}
 	cmd.Flags().StringSliceVar(&hosts, "hooks", nil, "install the hooks of a chat: claude or kiro")
 	return cmd
+}
+
+func (a *app) installHooks(hosts []string) error {
+	for _, host := range hosts {
+		written, err := hook.Install(a.project, strings.ToLower(host))
+		if err != nil {
+			return err
+		}
+		a.out.Prose(terminal.Green, "", "Installed the hooks in "+strings.Join(written, " and ")+".")
+	}
+	return nil
+}
+
+func (a *app) writeSettings(harnessName string) error {
+	file := filepath.Join(a.project, configs.FileName)
+	if stamp.Of(file).Exists() {
+		a.out.Line(terminal.Plain, configs.FileName+" exists, and is left as it is.")
+		return nil
+	}
+	found := a.detect()
+	commands := setting("check", found.Check, "make test") + "\n" + setting("setup", found.Setup, "npm ci")
+	content := fmt.Appendf(nil, settingsTemplate, setting("harness", harnessName, "claude"), commands)
+	if err := os.WriteFile(file, content, 0o644); err != nil {
+		return err
+	}
+	a.out.Line(terminal.Green, "Wrote "+configs.FileName+".")
+	if harnessName == "" {
+		a.out.Prose(terminal.Yellow, "", "Install one of these CLIs first, or see Conductor work without one in `conductor demo`.")
+	} else {
+		a.out.Prose(terminal.Plain, "", "Start with: conductor run \"what to build\"")
+	}
+	return nil
 }
 
 func setting(key, value, example string) string {
@@ -96,7 +112,8 @@ func (a *app) reportHarnesses(ctx context.Context) string {
 			continue
 		}
 		how, pays := c.Payment()
-		if first = cmp.Or(first, c.Name); pays {
+		first = cmp.Or(first, c.Name)
+		if pays {
 			paying = cmp.Or(paying, c.Name)
 		}
 		a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s %s; %s", c.Name, versions[at], how))

@@ -17,47 +17,75 @@ import (
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
+type logFlags struct {
+	asJSON, verify    bool
+	stage, delegation string
+	events            []string
+}
+
 func (a *app) log() *cobra.Command {
-	var asJSON, verify bool
-	var stage, delegation string
-	var events []string
+	var flags logFlags
 	cmd := &cobra.Command{
-		Use: "log", Short: "Show the audit trail in time order", Args: cobra.NoArgs,
-		Example: "  conductor log --stage user-stories --event GATE_APPROVED\n  conductor log --verify\n  conductor log --delegation 3f9a1c07b2de",
+		Use:   "log",
+		Short: "Show the audit trail in time order",
+		Args:  cobra.NoArgs,
+		Example: "  conductor log --stage user-stories --event GATE_APPROVED\n" +
+			"  conductor log --verify\n" +
+			"  conductor log --delegation 3f9a1c07b2de",
 		RunE: func(*cobra.Command, []string) error {
 			return a.withRecord(func(r *record.Record) error {
-				if verify {
+				switch {
+				case flags.verify:
 					return a.verify(r)
-				} else if delegation != "" {
-					return a.transcript(r.Intent, delegation)
+				case flags.delegation != "":
+					return a.transcript(r.Intent, flags.delegation)
 				}
-				shards, err := r.Shards()
-				shown := 0
-				for _, entry := range audit.Merge(shards) {
-					wanted := len(events) == 0 || slices.ContainsFunc(events, func(event string) bool { return strings.EqualFold(event, string(entry.Event)) })
-					if wanted && (stage == "" || entry.Concerns(strings.ToLower(stage))) {
-						shown, err = shown+1, cmp.Or(err, a.printEntry(entry, asJSON))
-					}
-				}
-				if shown == 0 && err == nil && !asJSON {
-					a.errs.Line(terminal.Plain, "No entry matches; `conductor log` shows the names of events and stages.")
-				}
-				return err
+				return a.printEntries(r, flags)
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
-	cmd.Flags().BoolVar(&verify, "verify", false, "look for edited, removed or reordered entries and facts")
-	cmd.Flags().StringVar(&stage, "stage", "", "only the entries of this stage")
-	cmd.Flags().StringSliceVar(&events, "event", nil, "only these events")
-	cmd.Flags().StringVar(&delegation, "delegation", "", "show the transcript of the delegation with this Agent ID")
+	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print one JSON object a line")
+	cmd.Flags().BoolVar(&flags.verify, "verify", false, "look for edited, removed or reordered entries and facts")
+	cmd.Flags().StringVar(&flags.stage, "stage", "", "only the entries of this stage")
+	cmd.Flags().StringSliceVar(&flags.events, "event", nil, "only these events")
+	cmd.Flags().StringVar(&flags.delegation, "delegation", "", "show the transcript of the delegation with this Agent ID")
 	return cmd
+}
+
+func (f logFlags) matches(entry audit.Entry) bool {
+	sameEvent := func(event string) bool { return strings.EqualFold(event, string(entry.Event)) }
+	if len(f.events) > 0 && !slices.ContainsFunc(f.events, sameEvent) {
+		return false
+	}
+	return f.stage == "" || entry.Concerns(strings.ToLower(f.stage))
+}
+
+func (a *app) printEntries(r *record.Record, flags logFlags) error {
+	shards, err := r.Shards()
+	if err != nil {
+		return err
+	}
+	found := false
+	for _, entry := range audit.Merge(shards) {
+		if !flags.matches(entry) {
+			continue
+		}
+		found = true
+		if err := a.printEntry(entry, flags.asJSON); err != nil {
+			return err
+		}
+	}
+	if !found && !flags.asJSON {
+		a.errs.Line(terminal.Plain, "No entry matches; `conductor log` shows the names of events and stages.")
+	}
+	return nil
 }
 
 func (a *app) printEntry(entry audit.Entry, asJSON bool) error {
 	at := entry.Time.UTC().Format(time.RFC3339)
 	if !asJSON {
-		a.out.Line(terminal.Plain, fmt.Sprintf("%s  %-24s %s", at, cmp.Or(string(entry.Event), entry.Heading()), status.Describe(entry)))
+		event := cmp.Or(string(entry.Event), entry.Heading())
+		a.out.Line(terminal.Plain, fmt.Sprintf("%s  %-24s %s", at, event, status.Describe(entry)))
 		return nil
 	}
 	fields := map[string]string{}
@@ -73,18 +101,22 @@ func (a *app) printEntry(entry audit.Entry, asJSON bool) error {
 
 func (a *app) verify(r *record.Record) error {
 	breaks, err := r.Verify()
-	if err == nil && len(breaks) > 0 {
-		err = fmt.Errorf("the audit in %s has been changed; compare it with git's copy, and restore that:\n  %s", r.Dir(), strings.Join(breaks, "\n  "))
-	} else if err == nil {
-		a.out.Line(terminal.Green, fmt.Sprintf("The audit is whole: no break in %d entries.", r.Ledger.Entries))
+	if err != nil {
+		return err
 	}
-	return err
+	if len(breaks) > 0 {
+		return fmt.Errorf("the audit in %s has been changed; compare it with git's copy, and restore that:\n  %s",
+			r.Dir(), strings.Join(breaks, "\n  "))
+	}
+	a.out.Line(terminal.Green, fmt.Sprintf("The audit is whole: no break in %d entries.", r.Ledger.Entries))
+	return nil
 }
 
 func (a *app) transcript(intent record.Intent, id string) error {
 	transcript, err := os.ReadFile(live.Transcript(intent, id))
 	if err != nil {
-		return fmt.Errorf("there is no transcript of %s: it printed nothing, is still running, or ran for another clone; `conductor log` shows each Agent ID", id)
+		return fmt.Errorf("there is no transcript of %s: it printed nothing, is still running, or ran for another clone; "+
+			"`conductor log` shows each Agent ID", id)
 	}
 	a.out.Line(terminal.Plain, strings.TrimSpace(string(transcript)))
 	return nil

@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
@@ -20,7 +19,8 @@ var chatMarks = []string{"CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMI
 
 // person is present only at a terminal that no chat agent has opened.
 func (a *app) person() engine.Person {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || slices.ContainsFunc(chatMarks, func(name string) bool { return os.Getenv(name) != "" }) {
+	inChat := slices.ContainsFunc(chatMarks, func(name string) bool { return os.Getenv(name) != "" })
+	if inChat || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return engine.Person{}
 	}
 	// With hooks installed a person's turns are recorded, so a terminal inside the chat's program needs no trust.
@@ -32,16 +32,20 @@ func (a *app) person() engine.Person {
 
 // startedByChat looks among this process's ancestors, which a cleared environment does not hide. It needs Linux's /proc.
 func startedByChat() bool {
-	for pid := strconv.Itoa(os.Getppid()); ; {
-		stat, err := os.ReadFile("/proc/" + pid + "/stat")
-		open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-		if err != nil || open < 0 {
+	pid := os.Getppid()
+	for {
+		ancestor, err := procfs.NewProc(pid)
+		if err != nil {
+			return false // The first process has the parent 0, which does not exist.
+		}
+		stat, err := ancestor.Stat()
+		if err != nil {
 			return false
 		}
-		if name := string(stat[open+1 : shut]); strings.HasPrefix(name, "claude") || strings.HasPrefix(name, "kiro") {
+		if strings.HasPrefix(stat.Comm, "claude") || strings.HasPrefix(stat.Comm, "kiro") {
 			return true
 		}
-		pid = strings.Fields(string(stat[shut+1:]))[1]
+		pid = stat.PPID
 	}
 }
 

@@ -4,19 +4,13 @@ package cli
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/version"
-	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/format/layout"
-	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -44,7 +38,8 @@ type app struct {
 func Conductor(args []string) int {
 	a := &app{out: terminal.NewScreen(os.Stdout), errs: terminal.NewScreen(os.Stderr)}
 	root := &cobra.Command{
-		Use: "conductor", Short: "Conductor takes a request through gated stages, with a team of coding agents and a person who approves each one.",
+		Use:     "conductor",
+		Short:   "Conductor takes a request through gated stages, with a team of coding agents and a person who approves each one.",
 		Example: "  conductor demo\n  conductor init\n  conductor run \"fix the rounding of refunds\"",
 	}
 	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "the project's folder (default: the one that you are in)")
@@ -76,14 +71,19 @@ func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare 
 		return 0
 	}
 	began := false
-	root.Version, root.SilenceErrors, root.SilenceUsage = version.String(), true, true
+	root.Version = version.String()
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		began = true
 		return prepare(cmd)
 	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteC()
-	if code, said := errors.AsType[exit](err); said || err == nil {
+	if err == nil {
+		return 0
+	}
+	if code, said := errors.AsType[exit](err); said {
 		return int(code)
 	}
 	if !began {
@@ -99,80 +99,10 @@ func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare 
 	return exitError
 }
 
-// findProject takes -C, or else the nearest folder above that holds a project and is in the same repository.
-func (a *app) findProject(cmd *cobra.Command) (err error) {
-	if a.project, err = filepath.Abs(a.dir); err == nil {
-		a.project, err = filepath.EvalSymlinks(a.project)
+// optionalArg returns the argument of a command that takes at most one, or "".
+func optionalArg(args []string) string {
+	if len(args) == 0 {
+		return ""
 	}
-	if cmd.Name() == "hook" && err != nil {
-		return exit(0)
-	} else if err != nil || !stamp.Of(a.project).Folder() {
-		return refusal.Misuse("%s is no folder; give -C the project's", a.dir)
-	}
-	has := func(dir, name string) bool { return stamp.Of(filepath.Join(dir, name)).Exists() }
-	for dir := a.project; a.dir == "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if has(dir, configs.FileName) || has(dir, layout.Root+"/spaces") {
-			a.project = dir
-			break
-		} else if has(dir, ".git") {
-			break
-		}
-	}
-	return nil
-}
-
-// withRecord reads the intent's record, which needs no pack.
-func (a *app) withRecord(look func(*record.Record) error) error {
-	intent, err := record.Find(a.project, a.intent)
-	if err != nil {
-		return err
-	}
-	r, err := record.Open(intent)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	return look(r)
-}
-
-func (a *app) openEngine(settings configs.Settings) (*engine.Engine, error) {
-	intent, err := record.Find(a.project, a.intent)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Open(intent, settings)
-}
-
-func (a *app) withEngine(use func(*engine.Engine) error) error {
-	settings, err := configs.Load(a.project)
-	if err != nil {
-		return err
-	}
-	e, err := a.openEngine(settings)
-	if err != nil {
-		return err
-	}
-	defer e.Close()
-	return use(e)
-}
-
-func (a *app) completeIntents(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if a.findProject(cmd) == nil {
-		for _, intent := range record.List(a.project) {
-			names = append(names, intent.ID())
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-func (a *app) completeStages(cmd *cobra.Command, args []string, _ string) (slugs []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 && a.findProject(cmd) == nil {
-		_ = a.withRecord(func(r *record.Record) error {
-			for _, row := range r.State.Rows() {
-				slugs = append(slugs, row.Slug)
-			}
-			return nil
-		})
-	}
-	return slugs, cobra.ShellCompDirectiveNoFileComp
+	return args[0]
 }

@@ -18,7 +18,10 @@ const defaultHTTP = "127.0.0.1:7878"
 func (a *app) serve() *cobra.Command {
 	var address string
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run every intent, and decide in a web page", Example: "  conductor serve\n  conductor serve --http 127.0.0.1:0", Args: cobra.NoArgs,
+		Use:     "serve",
+		Short:   "Run every intent, and decide in a web page",
+		Example: "  conductor serve\n  conductor serve --http 127.0.0.1:0",
+		Args:    cobra.NoArgs,
 	}
 	flags := addRunFlags(cmd)
 	cmd.Flags().StringVar(&address, "http", defaultHTTP, "the address of the page")

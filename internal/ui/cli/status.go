@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,7 +27,10 @@ func printJSON(value any, indent string) error {
 func (a *app) status() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "status", Short: "Show where the workflow stands, and what it waits for", Example: "  conductor status\n  conductor status --json", Args: cobra.NoArgs,
+		Use:     "status",
+		Short:   "Show where the workflow stands, and what it waits for",
+		Example: "  conductor status\n  conductor status --json",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			settings, err := configs.Load(a.project)
 			if err != nil {
@@ -38,18 +40,11 @@ func (a *app) status() *cobra.Command {
 				s, err := status.Of(r, settings.Budget)
 				if err != nil {
 					return err
-				} else if asJSON {
+				}
+				if asJSON {
 					return printJSON(s, "  ")
 				}
-				if a.out.Status(s); s.Status == status.Running && r.Driven() {
-					a.out.Line(terminal.Plain, "\nA conductor is at work. Follow it with `conductor watch`.")
-					board, _ := live.Read(r.Intent)
-					if at := slices.IndexFunc(board.Delegations, func(d live.Delegation) bool { return d.Waits != "" }); at >= 0 {
-						a.out.Prose(terminal.Yellow, "", board.Delegations[at].Title()+" waits: "+board.Delegations[at].Waits+".")
-					}
-				} else {
-					a.out.NextStep(s)
-				}
+				a.showStatus(r.Intent, s)
 				return nil
 			})
 		},
@@ -58,13 +53,34 @@ func (a *app) status() *cobra.Command {
 	return cmd
 }
 
+func (a *app) showStatus(intent record.Intent, s *status.Status) {
+	a.out.Status(s)
+	if s.Status != status.Running || !intent.Driven() {
+		a.out.NextStep(s)
+		return
+	}
+	a.out.Line(terminal.Plain, "\nA conductor is at work. Follow it with `conductor watch`.")
+	board, _ := live.Read(intent)
+	for _, d := range board.Delegations {
+		if d.Waits != "" {
+			a.out.Prose(terminal.Yellow, "", d.Title()+" waits: "+d.Waits+".")
+			return
+		}
+	}
+}
+
 func (a *app) diff() *cobra.Command {
 	return &cobra.Command{
-		Use: "diff", Short: "Show what the open gate would change", Example: "  conductor diff | less", Args: cobra.NoArgs,
+		Use:     "diff",
+		Short:   "Show what the open gate would change",
+		Example: "  conductor diff | less",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return a.withEngine(func(e *engine.Engine) error {
 				diff, err := e.Diff()
-				if a.out.Patch(diff.Artifacts + diff.Code); err == nil && diff.Artifacts+diff.Code == "" {
+				patch := diff.Artifacts + diff.Code
+				a.out.Patch(patch)
+				if err == nil && patch == "" {
 					a.errs.Line(terminal.Plain, "Nothing has changed since you last saw this gate.")
 				}
 				return err
@@ -75,7 +91,10 @@ func (a *app) diff() *cobra.Command {
 
 func (a *app) intents() *cobra.Command {
 	return &cobra.Command{
-		Use: "intents", Short: "List the project's intents", Example: "  conductor intents", Args: cobra.NoArgs,
+		Use:     "intents",
+		Short:   "List the project's intents",
+		Example: "  conductor intents",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			settings, err := configs.Load(a.project)
 			all := record.List(a.project)
@@ -88,14 +107,14 @@ func (a *app) intents() *cobra.Command {
 				if intent == active {
 					mark = "*"
 				}
-				a.out.Line(terminal.Plain, fmt.Sprintf("%s %-40s %s", mark, intent.ID(), standing(intent, settings.Budget)))
+				a.out.Line(terminal.Plain, fmt.Sprintf("%s %-40s %s", mark, intent.ID(), summarise(intent, settings.Budget)))
 			}
 			return err
 		},
 	}
 }
 
-func standing(intent record.Intent, budget configs.Budget) string {
+func summarise(intent record.Intent, budget configs.Budget) string {
 	r, err := record.Open(intent)
 	if err != nil {
 		return "unreadable: " + err.Error()

@@ -24,22 +24,26 @@ func Worker(args []string) int {
 	var url, project string
 	var options worker.Options
 	cmd := &cobra.Command{
-		Use: "worker --nats URL", Short: "Take delegations from a Conductor's bus. A worker needs no project folder.", Args: cobra.NoArgs,
-		Long:    "The first SIGTERM or Ctrl-C lets running agents finish and takes no more. A second one stops them.",
-		Example: "  worker --nats \"$(cat aidlc/.aidlc-bus-url)\" --slots 4\n  CONDUCTOR_NATS=tls://bus.example.org:4222 worker --agents aidlc-quality-agent",
-		RunE: func(*cobra.Command, []string) (err error) {
-			if options.Settings, err = configs.Load("."); err != nil {
+		Use:   "worker --nats URL",
+		Short: "Take delegations from a Conductor's bus. A worker needs no project folder.",
+		Args:  cobra.NoArgs,
+		Long:  "The first SIGTERM or Ctrl-C lets running agents finish and takes no more. A second one stops them.",
+		Example: "  worker --nats \"$(cat aidlc/.aidlc-bus-url)\" --slots 4\n" +
+			"  CONDUCTOR_NATS=tls://bus.example.org:4222 worker --agents aidlc-quality-agent",
+		RunE: func(*cobra.Command, []string) error {
+			settings, err := configs.Load(".")
+			if err != nil {
 				return err
 			}
-			settings := &options.Settings
-			if settings.NATS = cmp.Or(url, settings.NATS); settings.NATS == "" && settings.Bus.URLFile != "" {
-				data, err := os.ReadFile(settings.Bus.URLFile)
-				if settings.NATS = strings.TrimSpace(string(data)); err != nil {
-					return fmt.Errorf("%w; correct bus.url_file", err)
-				}
+			settings.NATS, err = busURL(url, settings)
+			if err != nil {
+				return err
 			}
-			if options.Slots = cmp.Or(options.Slots, settings.Workers); settings.NATS == "" || options.Slots < 1 {
-				return refusal.Misuse("a worker needs a bus and at least one slot; give --nats or CONDUCTOR_NATS the URL in the project's %s", driver.URLFile)
+			options.Settings = settings
+			options.Slots = cmp.Or(options.Slots, settings.Workers)
+			if settings.NATS == "" || options.Slots < 1 {
+				return refusal.Misuse("a worker needs a bus and at least one slot; "+
+					"give --nats or CONDUCTOR_NATS the URL in the project's %s", driver.URLFile)
 			}
 			return work(options, cmp.Or(project, settings.Bus.Project))
 		},
@@ -49,6 +53,19 @@ func Worker(args []string) int {
 	cmd.Flags().StringSliceVar(&options.Agents, "agents", nil, "serve only these agents")
 	cmd.Flags().StringVar(&project, "project", "", "on a shared cluster, serve only this project")
 	return execute(cmd, args, terminal.NewScreen(os.Stderr), func(*cobra.Command) error { return nil })
+}
+
+// busURL takes the flag, or else the settings, or else the file that they name.
+func busURL(flag string, settings configs.Settings) (string, error) {
+	url := cmp.Or(flag, settings.NATS)
+	if url != "" || settings.Bus.URLFile == "" {
+		return url, nil
+	}
+	data, err := os.ReadFile(settings.Bus.URLFile)
+	if err != nil {
+		return "", fmt.Errorf("%w; correct bus.url_file", err)
+	}
+	return strings.TrimSpace(string(data)), nil
 }
 
 func work(options worker.Options, project string) error {
@@ -69,12 +86,23 @@ func work(options worker.Options, project string) error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	drain := make(chan struct{})
+	signalled := func() bool {
+		select {
+		case <-signals:
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
 	go func() {
-		<-signals
+		if !signalled() {
+			return
+		}
 		options.Log.Info("draining")
 		close(drain)
-		<-signals
-		stop()
+		if signalled() {
+			stop()
+		}
 	}()
 	return receiver.Run(ctx, drain)
 }

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -20,42 +19,65 @@ import (
 // paceVariable slows each step down, so that there is something to watch.
 const paceVariable = "DEMO_PACE"
 
-// Act plays the step that the environment names, in the current folder.
-func Act() error {
-	var task bus.Task
-	data, err := os.ReadFile(os.Getenv("CONDUCTOR_TASK"))
-	if err = cmp.Or(err, json.Unmarshal(data, &task)); err != nil {
+// RunAgent does the step that the environment names, in the current folder.
+func RunAgent() error {
+	task, err := readTask()
+	if err != nil {
 		return fmt.Errorf("%w; only a worker runs this command, so try `conductor demo`", err)
 	}
 	fmt.Println("scripted agent: no model is called")
 	pace, _ := time.ParseDuration(os.Getenv(paceVariable))
 	time.Sleep(pace)
-	scene := path.Join(os.Getenv("CONDUCTOR_STAGE"), os.Getenv("CONDUCTOR_UNIT"), os.Getenv("CONDUCTOR_AGENT"), os.Getenv("CONDUCTOR_STEP"))
-	if len(task.Answers) > 0 && path.Base(scene) == string(topology.Integrate) {
-		// The script reads the ruling, and follows it only if it went to the objector.
-		scene += "-" + task.Answers[0].Answer[:1]
-	}
-	if path.Base(scene) == string(topology.Review) && !revised(task) {
-		scene += "-first"
-	}
-	files := maps.Collect(Tour.files(scene))
-	if maps.Insert(files, Swarm.files(scene)); len(files) == 0 {
+	folder := scriptFolder(task)
+	files := maps.Collect(Tour.files(folder))
+	maps.Insert(files, Swarm.files(folder))
+	if len(files) == 0 {
 		return improvise(task)
 	}
 	for name, data := range files {
-		target, isSource := strings.CutPrefix(name, "source/")
-		if name == "report.json" {
-			target = os.Getenv("CONDUCTOR_REPORT")
-		} else if !isSource {
-			target = path.Join(path.Dir(task.Outputs[0]), name)
+		if err := writeOutput(task, name, data); err != nil {
+			return err
 		}
-		if name, appended := strings.CutSuffix(target, "+"); appended {
-			before, _ := os.ReadFile(name)
-			target, data = name, append(before, data...)
-		}
-		err = cmp.Or(err, write(target, data))
 	}
-	return err
+	return nil
+}
+
+func readTask() (task bus.Task, err error) {
+	data, err := os.ReadFile(os.Getenv("CONDUCTOR_TASK"))
+	if err != nil {
+		return task, err
+	}
+	err = json.Unmarshal(data, &task)
+	return task, err
+}
+
+// scriptFolder names the folder of a script that holds what this step writes.
+func scriptFolder(task bus.Task) string {
+	step := os.Getenv("CONDUCTOR_STEP")
+	switch {
+	case step == string(topology.Integrate) && len(task.Answers) > 0:
+		// The script reads the ruling, and follows it only if it went to the objector.
+		step += "-" + task.Answers[0].Answer[:1]
+	case step == string(topology.Review) && !revised(task):
+		step += "-first"
+	}
+	return path.Join(os.Getenv("CONDUCTOR_STAGE"), os.Getenv("CONDUCTOR_UNIT"), os.Getenv("CONDUCTOR_AGENT"), step)
+}
+
+// writeOutput writes a script's file as the report, as source or as an artifact. One whose name ends in + is appended.
+func writeOutput(task bus.Task, name string, data []byte) error {
+	target, isSource := strings.CutPrefix(name, "source/")
+	if name == "report.json" {
+		target = os.Getenv("CONDUCTOR_REPORT")
+	} else if !isSource {
+		target = path.Join(path.Dir(task.Outputs[0]), name)
+	}
+	target, appended := strings.CutSuffix(target, "+")
+	if appended {
+		before, _ := os.ReadFile(target)
+		data = append(before, data...)
+	}
+	return write(target, data)
 }
 
 // improvise covers the steps that the script lacks: a review passes, and a revision quotes what it was told.
@@ -67,7 +89,8 @@ func improvise(task bus.Task) error {
 		return nil
 	}
 	before, _ := os.ReadFile(task.Outputs[0])
-	return write(task.Outputs[0], fmt.Appendf(before, "\n## Requested change\n\nA scripted agent can only note it:\n\n%s\n", text.Indent(task.Feedback, "> ")))
+	note := "\n## Requested change\n\nA scripted agent can only note it:\n\n" + text.Indent(task.Feedback, "> ") + "\n"
+	return write(task.Outputs[0], append(before, note...))
 }
 
 // revised reports whether the requirements have the bound that the scripted reviewer asks for.

@@ -2,7 +2,6 @@
 package demo
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"iter"
@@ -27,35 +26,48 @@ const (
 )
 
 //go:embed *.txtar
-var scripts embed.FS
+var archives embed.FS
 
-// A Play is one demo. Its script holds the project under project/, and what each step writes under stage/agent/step/.
-type Play struct{ script, Request, needs string }
+// A Script is one demo. Its archive holds the project under project/, and what each step writes under stage/agent/step/.
+type Script struct {
+	Request string
+	archive string
+	needs   string // The program that the project's check runs.
+}
 
-// The plays.
+// The demos.
 var (
-	Tour  = Play{"tour.txtar", "Splitting a bill loses cents: 100.00 among three gives 33.33 each. Make the shares add up.", "sh"}
-	Swarm = Play{"swarm.txtar", "Build wordstat, a command that prints the most frequent words of a text.", "go"}
+	Tour = Script{
+		Request: "Splitting a bill loses cents: 100.00 among three gives 33.33 each. Make the shares add up.",
+		archive: "tour.txtar",
+		needs:   "sh",
+	}
+	Swarm = Script{
+		Request: "Build wordstat, a command that prints the most frequent words of a text.",
+		archive: "swarm.txtar",
+		needs:   "go",
+	}
 )
 
-func (p Play) files(folder string) iter.Seq2[string, []byte] {
+func (s Script) files(folder string) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		data, _ := scripts.ReadFile(p.script) // It is embedded.
+		data, _ := archives.ReadFile(s.archive) // It is embedded.
 		for _, file := range txtar.Parse(data).Files {
-			if name, inside := strings.CutPrefix(file.Name, folder+"/"); inside && !yield(name, file.Data) {
+			name, inside := strings.CutPrefix(file.Name, folder+"/")
+			if inside && !yield(name, file.Data) {
 				return
 			}
 		}
 	}
 }
 
-// Holds reports whether a folder has a workflow already.
-func Holds(dir string) bool { return dir != "" && len(record.List(dir)) > 0 }
+// HasWorkflow reports whether a folder has a workflow already.
+func HasWorkflow(dir string) bool { return dir != "" && len(record.List(dir)) > 0 }
 
-// Stage lays the project out in an empty folder or, for "", a new one, and returns its full path. A resumed one is left as it is.
-func (p Play) Stage(dir string, resumed bool) (_ string, err error) {
-	if _, err := exec.LookPath(p.needs); err != nil {
-		return "", fmt.Errorf("this demo needs %s on PATH; install it, or run plain `conductor demo`", p.needs)
+// SetUp lays the project out in an empty folder or, for "", a new one, and returns its full path. A resumed one is left as it is.
+func (s Script) SetUp(dir string, resumed bool) (_ string, err error) {
+	if _, err := exec.LookPath(s.needs); err != nil {
+		return "", fmt.Errorf("this demo needs %s on PATH; install it, or run plain `conductor demo`", s.needs)
 	}
 	if dir == "" {
 		dir, err = os.MkdirTemp("", "conductor-demo-")
@@ -65,27 +77,37 @@ func (p Play) Stage(dir string, resumed bool) (_ string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !resumed {
-		return "", fmt.Errorf("%s is not empty, and the demo runs only in a fresh folder; name a new one, or none", dir)
-	} else if !resumed {
-		err = p.layOut(dir)
+	if !resumed {
+		if err := s.layOut(dir); err != nil {
+			return "", err
+		}
 	}
-	dir, absErr := filepath.Abs(dir)
-	return dir, cmp.Or(err, absErr)
+	return filepath.Abs(dir)
 }
 
-func (p Play) layOut(dir string) error {
+func (s Script) layOut(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return fmt.Errorf("%s is not empty, and the demo runs only in a fresh folder; name a new one, or none", dir)
+	}
 	self, err := os.Executable()
-	for name, data := range p.files("project") {
+	if err != nil {
+		return err
+	}
+	for name, data := range s.files("project") {
 		if name == configs.FileName {
 			data = fmt.Appendf(slices.Clip(data), "harness: %s\nharnesses:\n  %[1]s: {command: [%q, %s]}\n", Harness, self, AgentCommand)
 		}
-		err = cmp.Or(err, write(filepath.Join(dir, name), data))
+		if err := write(filepath.Join(dir, name), data); err != nil {
+			return err
+		}
 	}
-	_, initErr := git.Repo{Dir: dir}.Run("init", "-q")
-	return cmp.Or(err, initErr)
+	_, err = git.Repo{Dir: dir}.Run("init", "-q")
+	return err
 }
 
 func write(file string, data []byte) error {
-	return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644))
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(file, data, 0o644)
 }

@@ -14,7 +14,8 @@ func TestMermaid(t *testing.T) {
 		"sequenceDiagram\nactor U as User\nU->>+API: <b>buy\nalt ok\nAPI-->>U: 201\nend": {2, 2},
 	} {
 		svg, err := Mermaid(source)
-		if got := [2]int{strings.Count(svg, "<rect"), strings.Count(svg, `class="edge`)}; err != nil || got != want || strings.Contains(svg, "<b>") {
+		got := [2]int{strings.Count(svg, "<rect"), strings.Count(svg, `class="edge`)}
+		if err != nil || got != want || strings.Contains(svg, "<b>") {
 			t.Errorf("%q has %v boxes and arrows, %v", source, got, err)
 		}
 	}

@@ -28,19 +28,19 @@ import (
 )
 
 const (
-	// ownWords starts every prompt that Conductor sends to a chat.
-	ownWords = "[conductor]"
-	askTool  = "AskUserQuestion"
+	// promptPrefix starts every prompt that Conductor sends to a chat.
+	promptPrefix = "[conductor]"
+	askTool      = "AskUserQuestion"
 	// Marks of the chat's current turn, among the intent's local files.
-	usedTool = "chat-used-a-tool"
-	nudged   = "chat-was-nudged"
+	usedToolFile = "chat-used-a-tool"
+	nudgedFile   = "chat-was-nudged"
 )
 
 // Reply is a hook's word to its host.
 type Reply struct {
 	// Block is the reason to stop the host, and Say is for the chat's context.
 	Block, Say string
-	Trouble    error
+	Err        error
 }
 
 type call struct {
@@ -51,13 +51,16 @@ type call struct {
 }
 
 var hooks = map[string]func(*call) error{
-	"session-start": (*call).sessionStart, "record-human-turn": (*call).recordTurn, "enforce-approval-gate": (*call).enforceGate,
-	"write-audit-log": (*call).logWrite, "log-subagent": (*call).logSubagent, "continue-workflow": (*call).nudge, "validate-state": (*call).beforeCompaction,
-	"sync-workflow-state": func(c *call) error { return c.Log() },
-	"rebuild-stage-graph": func(c *call) error { return c.LoadPack() },
-	"session-end": func(c *call) error {
-		return c.Log(audit.NewSessionEnded(cmp.Or(c.Reason, "the chat stopped")))
-	},
+	"session-start":         (*call).sessionStart,
+	"record-human-turn":     (*call).recordTurn,
+	"enforce-approval-gate": (*call).enforceGate,
+	"write-audit-log":       (*call).logWrite,
+	"log-subagent":          (*call).logSubagent,
+	"continue-workflow":     (*call).nudge,
+	"validate-state":        (*call).beforeCompaction,
+	"sync-workflow-state":   func(c *call) error { return c.Log() },
+	"rebuild-stage-graph":   func(c *call) error { return c.LoadPack() },
+	"session-end":           (*call).sessionEnd,
 }
 
 // Names lists the hooks.
@@ -71,11 +74,12 @@ func Run(name, project, intentName string, input []byte) Reply {
 	}
 	c := &call{Input: Parse(input)}
 	c.settings, _ = configs.Load(project) // A typing error there must not lose a person's turn.
-	if c.Engine, err = engine.Attach(intent, c.settings); err != nil {
-		return Reply{Trouble: err}
+	c.Engine, err = engine.Attach(intent, c.settings)
+	if err != nil {
+		return Reply{Err: err}
 	}
 	defer c.Close()
-	c.reply.Trouble = hooks[name](c)
+	c.reply.Err = hooks[name](c)
 	return c.reply
 }
 
@@ -98,7 +102,8 @@ func (c *call) sessionStart() error {
 	}
 	err = c.Read(func(r *record.Record) error {
 		if r.Ledger.Compacted {
-			c.reply.Say += " The last chat was compacted. Offer the person a choice: go on with `conductor run`, or do the stage again with `conductor jump " + s.Stage + "`."
+			c.reply.Say += " The last chat was compacted. Offer the person a choice: " +
+				"go on with `conductor run`, or do the stage again with `conductor jump " + s.Stage + "`."
 			entries = append(entries, audit.NewRecoveryCompleted("Offered to go on or to redo", s.Stage, ""))
 		}
 		return nil
@@ -109,30 +114,43 @@ func (c *call) sessionStart() error {
 	return c.Log(entries...)
 }
 
+func (c *call) sessionEnd() error {
+	return c.Log(audit.NewSessionEnded(cmp.Or(c.Reason, "the chat stopped")))
+}
+
 // recordTurn keeps nothing of the prompt, and looks at its opening only to rule out those that programs send.
 func (c *call) recordTurn() error {
 	opening := text.Clip(c.Prompt, 60)
-	if c.Tool != "" && c.Tool != askTool || strings.Contains(opening, ownWords) || strings.HasPrefix(opening, "<task-notification") {
+	fromTool := c.Tool != "" && c.Tool != askTool
+	fromProgram := strings.Contains(opening, promptPrefix) || strings.HasPrefix(opening, "<task-notification")
+	if fromTool || fromProgram {
 		return nil
 	}
-	_, _ = os.Remove(c.Local(usedTool)), os.Remove(c.Local(nudged))
-	return errors.Join(c.Log(audit.NewHumanTurn("chat")), c.NoteSpokenTo())
+	_ = os.Remove(c.Local(usedToolFile))
+	_ = os.Remove(c.Local(nudgedFile))
+	logErr := c.Log(audit.NewHumanTurn("chat"))
+	noteErr := c.NoteSpokenTo()
+	return errors.Join(logErr, noteErr)
 }
 
 var forgery = regexp.MustCompile(`hook\W+record-human-turn|` + presence.Switch + `=`)
 
 func (c *call) enforceGate() error {
 	if forgery.MatchString(c.Call.Command) {
-		c.reply.Block = ownWords + " Only the person's own message is a turn. Ask them, and wait for their reply."
+		c.reply.Block = promptPrefix + " Only the person's own message is a turn. Ask them, and wait for their reply."
 		return nil
 	}
 	return c.Read(func(r *record.Record) error {
 		row, _ := r.State.Current()
 		autonomous := row.Phase == "construction" && strings.EqualFold(r.State.Get(history.AutonomyField), history.Autonomous)
-		if row.Mark == state.Awaiting && !autonomous && c.Tool != askTool && !r.Ledger.Turns.Proven(c.settings.Presence == "strict") {
-			c.reply.Block = ownWords + " The gate of " + row.Slug + " is open, and the person has not spoken since the last decision. Show them the gate, end your turn, and wait for their reply."
+		needsPerson := row.Mark == state.Awaiting && !autonomous
+		personSpoke := r.Ledger.Turns.Proven(c.settings.Presence == "strict")
+		if needsPerson && !personSpoke && c.Tool != askTool {
+			c.reply.Block = promptPrefix + " The gate of " + row.Slug + " is open, " +
+				"and the person has not spoken since the last decision. " +
+				"Show them the gate, end your turn, and wait for their reply."
 		} else if c.MakeLocal() == nil {
-			_ = os.WriteFile(c.Local(usedTool), nil, 0o600)
+			_ = os.WriteFile(c.Local(usedToolFile), nil, 0o600)
 		}
 		return nil
 	})
@@ -154,17 +172,28 @@ func (c *call) logSubagent() error {
 	return c.Log(audit.NewChatSubagentCompleted(cmp.Or(c.AgentType, c.Call.Subagent, "unknown"), c.AgentID))
 }
 
+// nudge asks a chat that has worked and then stops, once in a turn, to run what remains.
 func (c *call) nudge() error {
 	s, err := status.Read(c)
-	if err != nil || s.Status != status.Running || c.Continued || c.Driven() || !stamp.Of(c.Local(usedTool)).Exists() || stamp.Of(c.Local(nudged)).Exists() {
+	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(s.Stages, func(stage status.Stage) bool { return stage.State == state.Revising.String() }) {
-		c.reply.Block = ownWords + " Work remains in " + s.Stage + ". If the person wants the workflow to go on, run `conductor run`."
-		err = os.WriteFile(c.Local(nudged), nil, 0o600)
+	workRemains := s.Status == status.Running && !c.Driven()
+	usedTool := stamp.Of(c.Local(usedToolFile)).Exists()
+	nudged := c.Continued || stamp.Of(c.Local(nudgedFile)).Exists()
+	revising := slices.ContainsFunc(s.Stages, func(stage status.Stage) bool { return stage.State == state.Revising.String() })
+	if !workRemains || !usedTool || nudged || revising {
+		return nil
 	}
-	return err
+	c.reply.Block = promptPrefix + " Work remains in " + s.Stage + ". If the person wants the workflow to go on, run `conductor run`."
+	return os.WriteFile(c.Local(nudgedFile), nil, 0o600)
 }
+
+const recoveryNote = "# Recovery\n\n" +
+	"- **Current Stage**: %s\n" +
+	"- **Status**: %s\n" +
+	"- **State Validity**: %s\n\n" +
+	"Go on with `conductor run`.\n"
 
 func (c *call) beforeCompaction() error {
 	s, err := status.Read(c)
@@ -175,7 +204,8 @@ func (c *call) beforeCompaction() error {
 	if err := record.Examine(c.Intent); err != nil {
 		validity = err.Error()
 	}
-	note := fmt.Sprintf("# Recovery\n\n- **Current Stage**: %s\n- **Status**: %s\n- **State Validity**: %s\n\nGo on with `conductor run`.\n", s.Stage, s.Status, text.Squeeze(validity))
-	return errors.Join(os.WriteFile(c.Abs(c.Dir()+"/.aidlc-recovery.md"), []byte(note), 0o644),
-		c.Log(audit.NewSessionCompacted(s.Stage, validity)))
+	note := fmt.Sprintf(recoveryNote, s.Stage, s.Status, text.Squeeze(validity))
+	writeErr := os.WriteFile(c.Abs(c.Dir()+"/.aidlc-recovery.md"), []byte(note), 0o644)
+	logErr := c.Log(audit.NewSessionCompacted(s.Stage, validity))
+	return errors.Join(writeErr, logErr)
 }

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxInput = 16 << 20
-	// patience is how long a host that leaves stdin open, and sends nothing, can hold a hook up.
-	patience = 2 * time.Second
+	// inputTimeout is how long a host that leaves stdin open, and sends nothing, can hold a hook up.
+	inputTimeout = 2 * time.Second
 )
 
 // ReadInput reads what a host sends.
@@ -26,7 +26,7 @@ func ReadInput(in io.Reader) []byte {
 	select {
 	case message := <-read:
 		return message
-	case <-time.After(patience):
+	case <-time.After(inputTimeout):
 		return nil
 	}
 }
@@ -52,7 +52,11 @@ func Parse(data []byte) (in Input) {
 	return in
 }
 
-var kiroWrite = regexp.MustCompile(`^(?:(Created) the (.+) file\.|Appended the text to the (.+) file\.|Replaced text in (.+?)(?: \(.*\))?)$`)
+var kiroWrite = regexp.MustCompile(`^(?:` +
+	`(Created) the (.+) file\.|` +
+	`Appended the text to the (.+) file\.|` +
+	`Replaced text in (.+?)(?: \(.*\))?` +
+	`)$`)
 
 // Written returns the file that a tool wrote, and whether it is new. Kiro's IDE names it only in the tool's result.
 func (in Input) Written() (file string, created bool) {

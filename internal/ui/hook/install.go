@@ -30,22 +30,40 @@ const (
 //go:embed guide.md
 var guide string
 
+// Each host wants its own front matter above the guide.
+const (
+	claudeFrontMatter = "---\nname: conductor\n" +
+		"description: Run this project's staged workflow with the conductor command. " +
+		"Use it when the person wants to start, continue, approve or inspect that workflow.\n---\n\n"
+	kiroFrontMatter = "---\ninclusion: always\n---\n\n"
+)
+
 type trigger struct{ name, event, matcher string }
 
-var shared = []trigger{
-	{"session-start", "SessionStart", ""}, {"record-human-turn", "UserPromptSubmit", ""}, {"enforce-approval-gate", "PreToolUse", ""},
-	{"continue-workflow", "Stop", ""}, {"validate-state", "PreCompact", ""},
+var commonTriggers = []trigger{
+	{"session-start", "SessionStart", ""},
+	{"record-human-turn", "UserPromptSubmit", ""},
+	{"enforce-approval-gate", "PreToolUse", ""},
+	{"continue-workflow", "Stop", ""},
+	{"validate-state", "PreCompact", ""},
 }
 
-var claudeTriggers = append(slices.Clip(shared),
-	trigger{"record-human-turn", "PostToolUse", askTool}, trigger{"write-audit-log", "PostToolUse", "Write|Edit"},
-	trigger{"sync-workflow-state", "PostToolUse", "Bash"}, trigger{"rebuild-stage-graph", "PostToolUse", "Bash"},
-	trigger{"log-subagent", "SubagentStop", ""}, trigger{"session-end", "SessionEnd", ""})
+var claudeTriggers = slices.Concat(commonTriggers, []trigger{
+	{"record-human-turn", "PostToolUse", askTool},
+	{"write-audit-log", "PostToolUse", "Write|Edit"},
+	{"sync-workflow-state", "PostToolUse", "Bash"},
+	{"rebuild-stage-graph", "PostToolUse", "Bash"},
+	{"log-subagent", "SubagentStop", ""},
+	{"session-end", "SessionEnd", ""},
+})
 
-var kiroTriggers = append(slices.Clip(shared),
-	trigger{"write-audit-log", "PostToolUse", "fs_write|str_replace|fs_append"},
-	trigger{"sync-workflow-state", "PostToolUse", "execute_bash"}, trigger{"rebuild-stage-graph", "PostToolUse", "execute_bash"},
-	trigger{"log-subagent", "PostToolUse", "subagent|invoke_sub_agent"}, trigger{"session-end", "Stop", ""})
+var kiroTriggers = slices.Concat(commonTriggers, []trigger{
+	{"write-audit-log", "PostToolUse", "fs_write|str_replace|fs_append"},
+	{"sync-workflow-state", "PostToolUse", "execute_bash"},
+	{"rebuild-stage-graph", "PostToolUse", "execute_bash"},
+	{"log-subagent", "PostToolUse", "subagent|invoke_sub_agent"},
+	{"session-end", "Stop", ""},
+})
 
 type action struct {
 	Type    string `json:"type"`
@@ -67,53 +85,73 @@ func Installed(project string) bool {
 	return stamp.Of(filepath.Join(project, claudeSkill)).Exists() || stamp.Of(filepath.Join(project, kiroHooks)).Exists()
 }
 
+type hostFile struct{ path, content string }
+
 // Install adds the hooks of a host to a project, and returns the files that it wrote. Doing it twice changes nothing.
 func Install(project, host string) (written []string, err error) {
-	var settings []byte
-	var lesson string
-	switch host {
-	case "claude":
-		existing, _ := os.ReadFile(filepath.Join(project, claudeSettings))
-		if settings, err = mergeClaude(text.Decode(existing)); err != nil {
-			return nil, fmt.Errorf("%s: %w; correct the JSON, and run this again", claudeSettings, err)
-		}
-		written = []string{claudeSettings, claudeSkill}
-		lesson = "---\nname: conductor\ndescription: Run this project's staged workflow with the conductor command. Use it when the person wants to start, continue, approve or inspect that workflow.\n---\n\n"
-	case "kiro":
-		written, settings, lesson = []string{kiroHooks, kiroSteering}, kiroFile(), "---\ninclusion: always\n---\n\n"
-	default:
-		return nil, refusal.Misuse("there are no hooks for %q; use claude or kiro", host)
+	files, err := hostFiles(project, host)
+	if err != nil {
+		return nil, err
 	}
-	for i, content := range [][]byte{append(settings, '\n'), []byte(lesson + guide)} {
-		file := filepath.Join(project, written[i])
-		if target, err := filepath.EvalSymlinks(file); err == nil {
-			file = target
-		}
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), renameio.WriteFile(file, content, 0o644)); err != nil {
+	for _, file := range files {
+		if err := writeThroughLinks(filepath.Join(project, file.path), file.content); err != nil {
 			return nil, err
 		}
+		written = append(written, file.path)
 	}
 	return written, nil
 }
 
-func mergeClaude(existing string) ([]byte, error) {
-	settings, events := map[string]json.RawMessage{}, map[string][]json.RawMessage{}
-	if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(existing), "{}")), &settings); err != nil || settings == nil {
-		return nil, cmp.Or(err, errors.New("it holds no object"))
+func hostFiles(project, host string) ([]hostFile, error) {
+	switch host {
+	case "claude":
+		existing, _ := os.ReadFile(filepath.Join(project, claudeSettings))
+		settings, err := mergeClaude(text.Decode(existing))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w; correct the JSON, and run this again", claudeSettings, err)
+		}
+		return []hostFile{{claudeSettings, string(settings) + "\n"}, {claudeSkill, claudeFrontMatter + guide}}, nil
+	case "kiro":
+		return []hostFile{{kiroHooks, string(kiroFile()) + "\n"}, {kiroSteering, kiroFrontMatter + guide}}, nil
 	}
+	return nil, refusal.Misuse("there are no hooks for %q; use claude or kiro", host)
+}
+
+func writeThroughLinks(file, content string) error {
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		file = target
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, []byte(content), 0o644)
+}
+
+// mergeClaude adds the hooks that Claude Code's settings lack, and keeps all that they hold.
+func mergeClaude(existing string) ([]byte, error) {
+	var settings map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(existing), "{}")), &settings); err != nil {
+		return nil, err
+	}
+	if settings == nil {
+		return nil, errors.New("it holds no object")
+	}
+	events := map[string][]json.RawMessage{}
 	if own := settings["hooks"]; own != nil && string(own) != "null" {
 		if err := json.Unmarshal(own, &events); err != nil {
 			return nil, err
 		}
 	}
 	for _, t := range claudeTriggers {
-		if !slices.ContainsFunc(events[t.event], func(group json.RawMessage) bool { return bytes.Contains(group, []byte(" hook "+t.name+`"`)) }) {
-			group, _ := json.Marshal(struct {
-				Matcher string   `json:"matcher,omitempty"`
-				Hooks   []action `json:"hooks"`
-			}{t.matcher, []action{t.action()}})
-			events[t.event] = append(events[t.event], group)
+		callsHook := func(group json.RawMessage) bool { return bytes.Contains(group, []byte(" hook "+t.name+`"`)) }
+		if slices.ContainsFunc(events[t.event], callsHook) {
+			continue
 		}
+		group, _ := json.Marshal(struct {
+			Matcher string   `json:"matcher,omitempty"`
+			Hooks   []action `json:"hooks"`
+		}{t.matcher, []action{t.action()}})
+		events[t.event] = append(events[t.event], group)
 	}
 	settings["hooks"] = encode(events)
 	return encode(settings), nil

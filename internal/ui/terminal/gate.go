@@ -27,26 +27,51 @@ func (s *Screen) Work(g *status.Gate) {
 		s.Heading("Review: " + g.Review.Verdict)
 		s.list(Plain, g.Review.Findings)
 	}
-	var unasked, findings, learnings []string
-	for _, q := range g.Unasked {
-		unasked = append(unasked, strings.TrimPrefix(fmt.Sprintf("%s: %s (%s assumed: %s)", q.Unit, q.Text, q.Agent, cmp.Or(q.Assumed, "it did not say")), ": "))
-	}
-	for _, reading := range g.Sensors {
-		for _, finding := range reading.Findings {
-			findings = append(findings, fmt.Sprintf("%s, %s: %s", reading.Sensor, path.Base(cmp.Or(reading.Path, "source")), finding))
-		}
-	}
+	findings := sensorFindings(g)
 	if len(g.Sensors) > 0 && findings == nil {
 		s.Heading("Sensors: all passed")
 	}
-	for _, l := range g.Learnings {
-		learnings = append(learnings, strings.TrimSuffix(l.ID+": "+l.Text+" It contradicts org.md: "+l.Contradicts, " It contradicts org.md: "))
-	}
-	s.section("Questions that nobody was asked", Yellow, unasked)
+	s.section("Questions that nobody was asked", Yellow, unaskedQuestions(g))
 	s.section("Sensors (advice only)", Plain, findings)
 	s.section("Changes that were dropped, since their step did not own them", Yellow, g.Dropped)
-	s.section("Learnings that you can keep, with approve --keep", Plain, learnings)
+	s.section("Learnings that you can keep, with approve --keep", Plain, learnings(g))
 	s.section("Notes", Yellow, g.Notes)
+}
+
+func unaskedQuestions(g *status.Gate) (lines []string) {
+	for _, q := range g.Unasked {
+		line := fmt.Sprintf("%s (%s assumed: %s)", q.Text, q.Agent, cmp.Or(q.Assumed, "it did not say"))
+		lines = append(lines, withUnit(q.Unit, line))
+	}
+	return lines
+}
+
+func sensorFindings(g *status.Gate) (lines []string) {
+	for _, reading := range g.Sensors {
+		file := path.Base(cmp.Or(reading.Path, "source"))
+		for _, finding := range reading.Findings {
+			lines = append(lines, fmt.Sprintf("%s, %s: %s", reading.Sensor, file, finding))
+		}
+	}
+	return lines
+}
+
+func learnings(g *status.Gate) (lines []string) {
+	for _, l := range g.Learnings {
+		line := l.ID + ": " + l.Text
+		if l.Contradicts != "" {
+			line += " It contradicts org.md: " + l.Contradicts
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func withUnit(unit, line string) string {
+	if unit == "" {
+		return line
+	}
+	return unit + ": " + line
 }
 
 func (s *Screen) section(title string, style Style, items []string) {
@@ -84,16 +109,7 @@ func (s *Screen) units(units []status.Unit) {
 		s.Heading("Units")
 	}
 	for _, u := range units {
-		facts := []string{u.State}
-		for _, fact := range [][2]string{{"", u.Diffstat}, {"check ", u.Check}, {"review ", u.Verdict}} {
-			if fact[1] != "" {
-				facts = append(facts, fact[0]+fact[1])
-			}
-		}
-		if u.Attempts > 0 {
-			facts = append(facts, text.Count(u.Attempts, "attempt"), text.Count(u.Dissents, "dissent"))
-		}
-		s.Prose(stateStyles[u.State], "  ", strings.TrimPrefix(u.Name+": ", ": ")+strings.Join(facts, "; "))
+		s.Prose(stateStyles[u.State], "  ", describeUnit(u))
 		if u.Reason != "" {
 			s.Prose(Plain, "    ", u.Reason)
 		}
@@ -101,4 +117,21 @@ func (s *Screen) units(units []status.Unit) {
 			s.Prose(Yellow, "    ", "It changes existing tests, or the check itself: "+strings.Join(u.ChangedTests, ", "))
 		}
 	}
+}
+
+func describeUnit(u status.Unit) string {
+	parts := []string{u.State}
+	if u.Diffstat != "" {
+		parts = append(parts, u.Diffstat)
+	}
+	if u.Check != "" {
+		parts = append(parts, "check "+u.Check)
+	}
+	if u.Verdict != "" {
+		parts = append(parts, "review "+u.Verdict)
+	}
+	if u.Attempts > 0 {
+		parts = append(parts, text.Count(u.Attempts, "attempt"), text.Count(u.Dissents, "dissent"))
+	}
+	return withUnit(u.Name, strings.Join(parts, "; "))
 }

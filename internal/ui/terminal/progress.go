@@ -41,7 +41,8 @@ func (p *Progress) Say(line string, attributes ...any) {
 	defer p.mu.Unlock()
 	p.erase()
 	words := strings.TrimLeft(line, " ")
-	p.screen.Prose(Plain, line[:len(line)-len(words)], words)
+	indent := strings.TrimSuffix(line, words)
+	p.screen.Prose(Plain, indent, words)
 	p.draw()
 }
 
@@ -66,9 +67,12 @@ func (p *Progress) Show(intent string, running []live.Delegation) {
 		return
 	}
 	told := map[string]string{}
-	for _, d := range slices.Concat(slices.Collect(maps.Values(p.running))...) {
-		if told[d.ID] = d.Activity; d.Activity != p.told[d.ID] {
-			p.screen.Line(Plain, "  "+d.Title()+"> "+d.Activity)
+	for _, delegations := range p.running {
+		for _, d := range delegations {
+			told[d.ID] = d.Activity
+			if d.Activity != p.told[d.ID] {
+				p.screen.Line(Plain, "  "+d.Title()+"> "+d.Activity)
+			}
 		}
 	}
 	p.told = told
@@ -76,7 +80,7 @@ func (p *Progress) Show(intent string, running []live.Delegation) {
 
 func (p *Progress) erase() {
 	if p.drawn > 0 {
-		_, _ = fmt.Fprintf(p.screen.out, "\r\x1b[%dA\x1b[J", p.drawn)
+		_, _ = fmt.Fprintf(p.screen.out, "\r\x1b[%dA\x1b[J", p.drawn) // Move up, and clear all below.
 	}
 	p.drawn = 0
 }
@@ -106,5 +110,6 @@ func LiveLine(d live.Delegation) string {
 	if d.Worker == "" {
 		return "  " + d.Title() + ": waiting"
 	}
-	return "  " + text.Squeeze(fmt.Sprintf("%s: %s [%s] %s", d.Title(), time.Since(d.Since).Truncate(time.Second), d.ID, d.Activity))
+	elapsed := time.Since(d.Since).Truncate(time.Second)
+	return "  " + text.Squeeze(fmt.Sprintf("%s: %s [%s] %s", d.Title(), elapsed, d.ID, d.Activity))
 }

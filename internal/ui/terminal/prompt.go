@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,11 +85,12 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	}
 	for {
 		decided, err := attempt()
-		if refusal.Is(err) || refusal.IsMisuse(err) {
+		switch {
+		case refusal.Is(err) || refusal.IsMisuse(err):
 			p.screen.Prose(Red, "", err.Error())
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if decided {
+		case decided:
 			p.screen.Line(Green, "Recorded.\n")
 			return nil
 		}
@@ -99,15 +99,16 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 
 func (p *Prompt) answer(ctx context.Context, stage, id string) (bool, error) {
 	words, err := p.read(ctx, "\nA letter, your own words, or q to answer later: ")
+	if err != nil || words == "" {
+		return false, err
+	}
 	if words == "q" {
 		return false, ErrLeft
-	} else if err != nil || words == "" {
-		return false, err
 	}
 	return true, p.engine.Answer(p.person, stage, map[string]string{id: words})
 }
 
-func (p *Prompt) decide(ctx context.Context, g *status.Gate) (bool, error) {
+func choicesAt(g *status.Gate) string {
 	choices := "a approve | r request changes | v view artifacts (or a number) | d diff | q decide later"
 	if slices.Contains(g.Options, gate.AsIs) {
 		choices += " | as-is accept as-is"
@@ -115,31 +116,36 @@ func (p *Prompt) decide(ctx context.Context, g *status.Gate) (bool, error) {
 	if len(g.Learnings) > 0 {
 		choices += " | k c1,c2 approve and keep learnings"
 	}
+	return choices
+}
+
+func (p *Prompt) decide(ctx context.Context, g *status.Gate) (decided bool, err error) {
 	p.screen.Line(Plain, "")
-	p.screen.Prose(Cyan, "", choices)
+	p.screen.Prose(Cyan, "", choicesAt(g))
 	line, err := p.read(ctx, "> ")
+	if err != nil {
+		return false, err
+	}
 	verb, rest, _ := strings.Cut(line, " ")
+	verb = strings.ToLower(verb)
 	decision := engine.Decision{Person: p.person, Gate: g.ID, Words: strings.TrimSpace(rest)}
-	switch verb = strings.ToLower(verb); verb {
+	switch verb {
 	case "a", "approve", "as-is":
 		// "a bit too long" is feedback, and must not approve.
-		if decision.AsIs = verb == "as-is"; verb == "a" && rest != "" {
+		if verb == "a" && rest != "" {
 			return false, refusal.Misuse("type a alone to approve, approve and your words to add some, or r to request changes")
 		}
+		decision.AsIs = verb == "as-is"
 		return true, p.engine.Approve(decision)
 	case "k", "keep":
-		if decision.Keep, decision.Words = strings.Fields(strings.ReplaceAll(rest, ",", " ")), ""; len(decision.Keep) == 0 {
+		decision.Words = ""
+		decision.Keep = strings.Fields(strings.ReplaceAll(rest, ",", " "))
+		if len(decision.Keep) == 0 {
 			return false, refusal.Misuse("name the learnings to keep, such as: k c1")
 		}
 		return true, p.engine.Approve(decision)
 	case "r", "reject":
-		if decision.Words == "" {
-			decision.Words, err = p.read(ctx, "What should change? ")
-		}
-		if err != nil || decision.Words == "" {
-			return false, err
-		}
-		return true, p.engine.Reject(decision)
+		return p.reject(ctx, decision)
 	case "d", "diff":
 		diff, err := p.engine.Diff()
 		p.screen.Patch(diff.Artifacts + diff.Code)
@@ -147,13 +153,24 @@ func (p *Prompt) decide(ctx context.Context, g *status.Gate) (bool, error) {
 	case "q", "quit":
 		return false, ErrLeft
 	}
-	return false, cmp.Or(err, p.view(g, verb))
+	return false, p.view(g, verb)
+}
+
+func (p *Prompt) reject(ctx context.Context, decision engine.Decision) (decided bool, err error) {
+	if decision.Words == "" {
+		decision.Words, err = p.read(ctx, "What should change? ")
+	}
+	if err != nil || decision.Words == "" {
+		return false, err
+	}
+	return true, p.engine.Reject(decision)
 }
 
 func (p *Prompt) view(g *status.Gate, which string) error {
 	return p.engine.Read(func(r *record.Record) error {
 		for i, file := range g.Artifacts {
-			if content, _ := r.Read(file); which == "v" || which == "view" || which == strconv.Itoa(i+1) {
+			if which == "v" || which == "view" || which == strconv.Itoa(i+1) {
+				content, _ := r.Read(file)
 				p.screen.Line(Cyan, "\n── "+path.Base(file))
 				p.screen.Document(content)
 			}

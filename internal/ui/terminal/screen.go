@@ -64,7 +64,8 @@ func (s *Screen) Line(style Style, words string) {
 
 // Prose writes words with each line indented. On a terminal they are wrapped; in a pipe they stay whole.
 func (s *Screen) Prose(style Style, indent, words string) {
-	if words = text.Visible(words); s.tty {
+	words = text.Visible(words)
+	if s.tty {
 		width, _ := s.size()
 		words = wrap(words, max(min(width, widestProse)-ansi.StringWidth(indent), 10))
 	}
@@ -77,7 +78,9 @@ var quotedCommand = regexp.MustCompile("`conductor [^`\n]*`")
 func wrap(words string, width int) string {
 	const hyphen, space = "\u2066_", "\u2067_"
 	words = quotedCommand.ReplaceAllStringFunc(words, func(command string) string { return strings.ReplaceAll(command, " ", space) })
-	return strings.NewReplacer(hyphen, "-", space, " ").Replace(ansi.Wordwrap(strings.ReplaceAll(words, "-", hyphen), width, ""))
+	words = strings.ReplaceAll(words, "-", hyphen)
+	words = ansi.Wordwrap(words, width, "")
+	return strings.NewReplacer(hyphen, "-", space, " ").Replace(words)
 }
 
 // Heading starts a section.
@@ -86,10 +89,12 @@ func (s *Screen) Heading(words string) {
 	s.Prose(Bold, "", words)
 }
 
+var patchStyles = map[byte]Style{'+': Green, '-': Red, '@': Cyan}
+
 // Patch shows a diff.
 func (s *Screen) Patch(patch string) {
 	for line := range strings.Lines(patch) {
-		style := map[byte]Style{'+': Green, '-': Red, '@': Cyan}[line[0]]
+		style := patchStyles[line[0]]
 		if strings.HasPrefix(line, "+++ ") || strings.HasPrefix(line, "--- ") {
 			style = Bold
 		}
@@ -101,9 +106,11 @@ func (s *Screen) Patch(patch string) {
 func (s *Screen) Document(markdown string) {
 	fenced := false
 	for line := range strings.SplitSeq(strings.TrimSpace(markdown), "\n") {
-		switch fence := strings.HasPrefix(line, "```"); {
-		case fence || fenced:
-			fenced = fenced != fence
+		switch {
+		case strings.HasPrefix(line, "```"):
+			fenced = !fenced
+			s.Line(Cyan, line)
+		case fenced:
 			s.Line(Cyan, line)
 		case strings.HasPrefix(line, "#"):
 			s.Prose(Bold, "", line)

@@ -23,8 +23,17 @@ func (s *Screen) Status(st *status.Status) {
 	s.Prose(Bold, "", fmt.Sprintf("%s: %s", st.ID(), st.Status))
 	s.Prose(Plain, "", text.Clip(st.Request, 200))
 	s.Prose(Faint, "", fmt.Sprintf("Scope %s, depth %s. %s. Record: %s", st.Scope, st.Depth, st.Cost, st.Record))
+	s.stages(st.Stages)
+	if st.Gate == nil {
+		s.units(st.Units)
+	}
+	s.Need(st)
+}
+
+func (s *Screen) stages(stages []status.Stage) {
+	width, _ := s.size()
 	phase := ""
-	for _, stage := range st.Stages {
+	for _, stage := range stages {
 		if !stage.InScope {
 			continue
 		}
@@ -36,29 +45,29 @@ func (s *Screen) Status(st *status.Status) {
 		if stage.Cost.Delegations > 0 {
 			line += " (" + stage.Cost.String() + ")"
 		}
-		if width, _ := s.size(); s.tty && len(line) > width {
+		if s.tty && len(line) > width {
 			line = "  " + stage.Slug + ": " + stage.State
 		}
 		s.Line(stateStyles[stage.State], line)
 	}
-	if st.Gate == nil {
-		s.units(st.Units)
-	}
-	s.Need(st)
 }
 
 // Need shows what a person is needed for.
 func (s *Screen) Need(st *status.Status) {
 	if st.Gate != nil {
-		s.Heading(strings.TrimSuffix("Gate: "+st.Stage+", Bolt "+st.Gate.Bolt, ", Bolt ") + " (" + st.Gate.ID + ")")
+		title := "Gate: " + st.Stage
+		if st.Gate.Bolt != "" {
+			title += ", Bolt " + st.Gate.Bolt
+		}
+		s.Heading(title + " (" + st.Gate.ID + ")")
 		s.Work(st.Gate)
 	}
 	if len(st.Stale) > 0 {
 		s.Heading("Stale stages")
 	}
 	for _, stale := range st.Stale {
-		s.Prose(Yellow, "  ", fmt.Sprintf("%s read %s, which has changed since. %s",
-			stale.Stage, strings.ReplaceAll(strings.Join(stale.Changed, ", "), st.Record+"/", ""), stale.Remedy()))
+		changed := strings.ReplaceAll(strings.Join(stale.Changed, ", "), st.Record+"/", "")
+		s.Prose(Yellow, "  ", fmt.Sprintf("%s read %s, which has changed since. %s", stale.Stage, changed, stale.Remedy()))
 	}
 	for _, q := range st.Questions {
 		s.Question(q)
@@ -71,7 +80,10 @@ func (s *Screen) Question(q status.Question) {
 	if q.Topic == topology.FromAgent {
 		title += " from " + q.Agent
 	}
-	s.Heading(strings.TrimSuffix(title+", unit "+q.Unit, ", unit "))
+	if q.Unit != "" {
+		title += ", unit " + q.Unit
+	}
+	s.Heading(title)
 	s.Prose(Plain, "  ", q.Text)
 	for _, option := range q.Options {
 		s.Prose(Cyan, "    ", option.Key+". "+option.Text)
@@ -87,12 +99,14 @@ func (s *Screen) NextStep(st *status.Status) {
 	case st.Status == status.Parked:
 		step = "The workflow is parked at " + st.Stage + ". Resume it with `conductor run`."
 	case st.Gate != nil:
-		step = fmt.Sprintf("Read the changes with `conductor diff`. Then, in a terminal, `conductor approve --gate %s` or `conductor reject \"what to change\"`.", st.Gate.ID)
+		step = fmt.Sprintf("Read the changes with `conductor diff`. "+
+			"Then, in a terminal, `conductor approve --gate %s` or `conductor reject \"what to change\"`.", st.Gate.ID)
 		if slices.Contains(st.Gate.Options, gate.AsIs) {
 			step += " Accept as-is is on offer: `conductor approve --as-is`."
 		}
 	case len(st.Questions) > 0:
-		step = fmt.Sprintf("Answer in a terminal with `conductor answer %s=A` or your own words, or fill in %s and run `conductor answer`.", st.Questions[0].ID, st.Questions[0].File)
+		step = fmt.Sprintf("Answer in a terminal with `conductor answer %s=A` or your own words, "+
+			"or fill in %s and run `conductor answer`.", st.Questions[0].ID, st.Questions[0].File)
 	case st.WaitingFor == status.ForBudget:
 		step = "The budget is spent (" + st.Cost.String() + "). Raise budget in " + configs.FileName + ", then `conductor run`."
 	default:

@@ -15,22 +15,33 @@ import (
 
 var inPage = engine.Person{Via: "page"}
 
+// An action is what a posted form asks of the engine.
+type action func(*engine.Engine, url.Values) error
+
 // act makes a decision, and shows a refusal above the form that it came from.
-func (p *Page) act(do func(*engine.Engine, url.Values) error) http.HandlerFunc {
+func (p *Page) act(do action) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		e, err := p.engine(p.intentOf(r))
-		if err == nil {
-			err = cmp.Or(r.ParseForm(), e.LoadPack())
-		}
-		if err == nil {
-			err = do(e, r.PostForm)
-		}
-		if err != nil {
-			p.showIntent(w, r, http.StatusConflict, &view{Problem: err.Error(), Words: r.PostForm.Get("words")}, fillNow)
+		if err := p.submit(r, do); err != nil {
+			refused := &view{Problem: err.Error(), Words: r.PostForm.Get("words")}
+			p.showIntent(w, r, http.StatusConflict, refused, fillNow)
 			return
 		}
-		http.Redirect(w, r, baseOf(e.Intent), http.StatusSeeOther)
+		http.Redirect(w, r, baseOf(p.intentOf(r)), http.StatusSeeOther)
 	}
+}
+
+func (p *Page) submit(r *http.Request, do action) error {
+	e, err := p.engine(p.intentOf(r))
+	if err != nil {
+		return err
+	}
+	if err := r.ParseForm(); err != nil {
+		return err
+	}
+	if err := e.LoadPack(); err != nil {
+		return err
+	}
+	return do(e, r.PostForm)
 }
 
 func typed(form url.Values, name string) string {
@@ -38,7 +49,13 @@ func typed(form url.Values, name string) string {
 }
 
 func decide(e *engine.Engine, form url.Values) error {
-	d := engine.Decision{Person: inPage, Gate: form.Get("gate"), Words: typed(form, "words"), Units: form["unit"], Keep: slices.DeleteFunc(form["keep"], func(id string) bool { return id == "" })}
+	d := engine.Decision{
+		Person: inPage,
+		Gate:   form.Get("gate"),
+		Words:  typed(form, "words"),
+		Units:  form["unit"],
+		Keep:   slices.DeleteFunc(form["keep"], func(id string) bool { return id == "" }),
+	}
 	switch decision := form.Get("decision"); {
 	case d.Gate == "":
 		return refusal.Misuse("the decision names no gate; reload the page")
@@ -54,13 +71,10 @@ func decide(e *engine.Engine, form url.Values) error {
 }
 
 func answer(e *engine.Engine, form url.Values) error {
-	reply := typed(form, "words")
-	if choice := form.Get("choice"); choice != "" && reply != "" {
-		reply = choice + ". " + reply
-	} else if reply != "" {
-		reply = "X. " + reply
-	} else {
-		reply = choice
+	reply := form.Get("choice")
+	if words := typed(form, "words"); words != "" {
+		reply = cmp.Or(reply, "X") + ". " + words // X is the option for the person's own words.
 	}
-	return e.Answer(inPage, cmp.Or(form.Get("stage"), "none"), map[string]string{form.Get("question"): reply})
+	stage := cmp.Or(form.Get("stage"), "none") // The engine would take "" for whichever stage is current.
+	return e.Answer(inPage, stage, map[string]string{form.Get("question"): reply})
 }

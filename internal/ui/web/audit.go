@@ -37,20 +37,37 @@ func entries(e *engine.Engine) (all []audit.Entry, err error) {
 	return all, err
 }
 
+func (t trail) matches(entry audit.Entry) bool {
+	if t.Stage != "" && !entry.Concerns(t.Stage) {
+		return false
+	}
+	if t.Event != "" && t.Event != string(entry.Event) {
+		return false
+	}
+	return t.Search == "" || strings.Contains(strings.ToLower(entry.String()), strings.ToLower(t.Search))
+}
+
 func fillAudit(v *view, e *engine.Engine, r *http.Request) error {
 	all, err := entries(e)
+	if err != nil {
+		return err
+	}
 	query := r.URL.Query()
 	t := trail{Stage: query.Get("stage"), Event: query.Get("event"), Search: query.Get("q")}
 	from, _ := strconv.Atoi(query.Get("from"))
 	events := map[audit.Event]bool{}
 	for _, entry := range slices.Backward(all) {
 		events[entry.Event] = true
-		if t.Stage != "" && !entry.Concerns(t.Stage) || t.Event != "" && t.Event != string(entry.Event) ||
-			t.Search != "" && !strings.Contains(strings.ToLower(entry.String()), strings.ToLower(t.Search)) {
+		if !t.matches(entry) {
 			continue
 		}
-		if t.Total++; t.Total > from && len(t.Rows) < pageSize {
-			t.Rows = append(t.Rows, trailRow{entry.Time.Format(time.DateTime), cmp.Or(string(entry.Event), entry.Heading()), strings.ReplaceAll(status.Describe(entry), v.Record+"/", "")})
+		t.Total++
+		if t.Total > from && len(t.Rows) < pageSize {
+			t.Rows = append(t.Rows, trailRow{
+				Time:    entry.Time.Format(time.DateTime),
+				Event:   cmp.Or(string(entry.Event), entry.Heading()),
+				Details: strings.ReplaceAll(status.Describe(entry), v.Record+"/", ""),
+			})
 		}
 	}
 	delete(events, "")
@@ -66,5 +83,5 @@ func fillAudit(v *view, e *engine.Engine, r *http.Request) error {
 		t.Older = link(from + pageSize)
 	}
 	v.Name, v.Audit = "audit", t
-	return err
+	return nil
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"html/template"
 	"net/http"
 	"slices"
@@ -15,76 +14,102 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// A seat is one step in the picture of a stage's topology.
-type seat struct {
+// A stepCard is one step in the picture of a stage's topology.
+type stepCard struct {
 	history.Taken
 	// State is done, working, due or later.
 	State string
 	Live  live.Delegation
 }
 
-// Sight says in words what a step is granted beyond the source and the approved work.
-func (s seat) Sight() string {
-	return cmp.Or(map[topology.Kind]string{
-		topology.Draft: "source and approved work", topology.Contribute: "the draft, and no sibling's work",
-		topology.Integrate: "the draft and all contributions", topology.Reconsider: "the revised draft and all positions",
-		topology.Link: "all upstream work",
-	}[s.Kind], "the artifacts")
+// Sees says in words what a step is granted beyond the source and the approved work.
+func (s stepCard) Sees() string {
+	switch s.Kind {
+	case topology.Draft:
+		return "source and approved work"
+	case topology.Contribute:
+		return "the draft, and no sibling's work"
+	case topology.Integrate:
+		return "the draft and all contributions"
+	case topology.Reconsider:
+		return "the revised draft and all positions"
+	case topology.Link:
+		return "all upstream work"
+	}
+	return "the artifacts"
 }
 
 func fillNow(v *view, e *engine.Engine, _ *http.Request) error {
 	board, driven := live.Read(e.Intent)
-	v.Name, v.Driven, v.Running, v.Graph = "now", driven, board.Delegations, unitGraph(v.Units)
+	v.Name = "now"
+	v.Driven = driven
+	v.Running = board.Delegations
+	v.Graph = unitGraph(v.Units)
 	if v.Gate != nil {
-		diff, err := e.Diff()
-		if v.Code = patches(diff.Code); diff.Revised {
-			v.Changes = patches(diff.Artifacts)
-		}
-		if err != nil {
-			v.Gate.Notes = append(v.Gate.Notes, "The changes cannot be shown: "+err.Error())
-		}
+		v.addChanges(e)
 	}
 	return e.Read(func(r *record.Record) error {
 		if v.Gate != nil {
 			v.Documents = documents(r, v.Gate.Artifacts)
 		}
 		visit, err := r.Visit(v.Stage)
-		if err == nil && len(visit.Tracks) == 1 {
+		if err != nil {
+			return err
+		}
+		if len(visit.Tracks) == 1 {
 			v.Flow = flow(visit.Cast, visit.Tracks[0], board.Delegations)
 		}
-		if err == nil && len(v.Questions) > 0 && visit.Track(v.Questions[0].Unit) != nil {
-			v.Documents = documents(r, visit.Track(v.Questions[0].Unit).Paths())
+		if len(v.Questions) > 0 {
+			if asking := visit.Track(v.Questions[0].Unit); asking != nil {
+				v.Documents = documents(r, asking.Paths())
+			}
 		}
-		return err
+		return nil
 	})
 }
 
+// addChanges shows what the open gate would change.
+func (v *view) addChanges(e *engine.Engine) {
+	diff, err := e.Diff()
+	v.Code = patches(diff.Code)
+	if diff.Revised {
+		v.Changes = patches(diff.Artifacts)
+	}
+	if err != nil {
+		v.Gate.Notes = append(v.Gate.Notes, "The changes cannot be shown: "+err.Error())
+	}
+}
+
 // flow lays a track's steps out in rounds: those taken, those due, and those that its topology still holds.
-func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rounds [][]seat) {
+func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rounds [][]stepCard) {
 	placed := map[history.Taken]bool{}
-	add := func(s seat) {
+	add := func(s stepCard) {
 		placed[s.Taken] = true
 		if last := len(rounds) - 1; last >= 0 && rounds[last][0].Kind == s.Kind && !s.Kind.WritesArtifacts() {
 			rounds[last] = append(rounds[last], s)
 		} else {
-			rounds = append(rounds, []seat{s})
+			rounds = append(rounds, []stepCard{s})
 		}
 	}
 	for _, taken := range t.Taken {
-		add(seat{Taken: taken, State: "done"})
+		add(stepCard{Taken: taken, State: "done"})
 	}
 	for _, step := range t.Ensemble.Steps() {
-		due := seat{Taken: history.Taken{Kind: step.Kind, Agent: step.Agent}, State: "due"}
+		due := stepCard{Taken: history.Taken{Kind: step.Kind, Agent: step.Agent}, State: "due"}
 		if at := slices.IndexFunc(running, func(d live.Delegation) bool { return d.Actor == step.Agent }); at >= 0 {
-			if due.Live = running[at]; due.Live.Worker != "" {
-				due.State = "working"
-			}
+			due.Live = running[at]
+		}
+		if due.Live.Worker != "" {
+			due.State = "working"
 		}
 		add(due)
 	}
+	if t.Adopted || t.Over() {
+		return rounds
+	}
 	for _, step := range history.StepsWithoutDissent(cast) {
-		if later := (history.Taken{Kind: step.Kind, Agent: step.Agent}); !placed[later] && !t.Adopted && !t.Over() {
-			add(seat{Taken: later, State: "later"})
+		if later := (history.Taken{Kind: step.Kind, Agent: step.Agent}); !placed[later] {
+			add(stepCard{Taken: later, State: "later"})
 		}
 	}
 	return rounds

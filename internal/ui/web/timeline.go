@@ -27,21 +27,33 @@ type bar struct {
 
 func fillTimeline(v *view, e *engine.Engine, _ *http.Request) error {
 	all, err := entries(e)
+	if err != nil {
+		return err
+	}
 	var bars []bar
 	for _, entry := range all {
-		if entry.Get(audit.DelegationField) == "" || !entry.Ours() || entry.Get("Step") == "" {
-			continue
+		if entry.Ours() && entry.Get(audit.DelegationField) != "" && entry.Get("Step") != "" {
+			bars = append(bars, barOf(entry))
 		}
-		milliseconds, _ := strconv.Atoi(entry.Get(audit.DurationField))
-		took := time.Duration(milliseconds) * time.Millisecond
-		agent, _, _ := strings.Cut(cmp.Or(entry.Get("Agent Type"), entry.Get("Command")), " ")
-		bars = append(bars, bar{
-			Stage: entry.Get("Stage"), Title: live.Delegation{Unit: entry.Get("Unit"), Actor: agent, Step: entry.Get("Step")}.Title(),
-			Took: took.Round(100 * time.Millisecond).String(), Failed: entry.Event == audit.ErrorLogged, start: entry.Time.Add(-took), end: entry.Time,
-		})
 	}
-	v.Name, v.Timeline = "timeline", scale(bars[max(len(bars)-maxBars, 0):])
-	return err
+	latest := bars[max(len(bars)-maxBars, 0):]
+	v.Name, v.Timeline = "timeline", scale(latest)
+	return nil
+}
+
+// barOf reads the entry with which a delegation ended.
+func barOf(entry audit.Entry) bar {
+	milliseconds, _ := strconv.Atoi(entry.Get(audit.DurationField))
+	took := time.Duration(milliseconds) * time.Millisecond
+	actor, _, _ := strings.Cut(cmp.Or(entry.Get("Agent Type"), entry.Get("Command")), " ")
+	return bar{
+		Stage:  entry.Get("Stage"),
+		Title:  live.Delegation{Unit: entry.Get("Unit"), Actor: actor, Step: entry.Get("Step")}.Title(),
+		Took:   took.Round(100 * time.Millisecond).String(),
+		Failed: entry.Event == audit.ErrorLogged,
+		start:  entry.Time.Add(-took),
+		end:    entry.Time,
+	}
 }
 
 // scale leaves out the times in which no agent ran, since a night's wait at a gate would flatten all else.
@@ -49,17 +61,22 @@ func scale(bars []bar) []bar {
 	slices.SortStableFunc(bars, func(a, b bar) int { return a.start.Compare(b.start) })
 	var busy time.Duration
 	var reached time.Time
+	offsets := make([]time.Duration, len(bars))
 	for i, b := range bars {
 		if b.start.After(reached) {
 			reached = b.start
 		}
-		bars[i].Left, bars[i].Width = float64(busy-reached.Sub(b.start)), float64(b.end.Sub(b.start))
+		offsets[i] = busy - reached.Sub(b.start)
 		if b.end.After(reached) {
-			busy, reached = busy+b.end.Sub(reached), b.end
+			busy += b.end.Sub(reached)
+			reached = b.end
 		}
 	}
-	for i := range bars {
-		bars[i].Left, bars[i].Width = bars[i].Left*99.5/float64(max(busy, 1)), max(bars[i].Width*99.5/float64(max(busy, 1)), 0.5)
+	const minWidth = 0.5
+	percent := func(d time.Duration) float64 { return float64(d) * (100 - minWidth) / float64(max(busy, 1)) }
+	for i, b := range bars {
+		bars[i].Left = percent(offsets[i])
+		bars[i].Width = max(percent(b.end.Sub(b.start)), minWidth)
 	}
 	return bars
 }

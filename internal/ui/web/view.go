@@ -26,13 +26,13 @@ type view struct {
 	Name, Project string
 	// Problem is why a decision was refused, and Words what the person had typed.
 	Problem, Words string
-	Intents        []listed
+	Intents        []intentItem
 
 	*status.Status
 	Base   string
 	Driven bool
 
-	Flow      [][]seat
+	Flow      [][]stepCard
 	Running   []live.Delegation
 	Graph     template.HTML
 	Documents []document
@@ -44,18 +44,22 @@ type view struct {
 	Audit     trail
 }
 
-type listed struct {
+type intentItem struct {
 	*status.Status
 	Base, Name, Problem string
 }
 
 type filler func(*view, *engine.Engine, *http.Request) error
 
-var helpers = template.FuncMap{
-	"clip": text.Clip, "count": text.Count, "base": path.Base, "join": strings.Join, "visible": text.Visible,
-	"short":  text.ShortName,
-	"offers": func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
-	"words":  func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
+var templateFuncs = template.FuncMap{
+	"clip":    text.Clip,
+	"count":   text.Count,
+	"base":    path.Base,
+	"join":    strings.Join,
+	"visible": text.Visible,
+	"short":   text.ShortName,
+	"offers":  func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
+	"words":   func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
 }
 
 func baseOf(intent record.Intent) string {
@@ -77,7 +81,7 @@ func (p *Page) render(w http.ResponseWriter, code int, v *view) {
 func (p *Page) home(w http.ResponseWriter, _ *http.Request) {
 	v := &view{Name: "home"}
 	for _, intent := range slices.Backward(record.List(p.project)) {
-		item := listed{Base: baseOf(intent), Name: intent.ID()}
+		item := intentItem{Base: baseOf(intent), Name: intent.ID()}
 		e, err := p.engine(intent)
 		if err == nil {
 			item.Status, err = status.Read(e)
@@ -91,8 +95,14 @@ func (p *Page) home(w http.ResponseWriter, _ *http.Request) {
 }
 
 // Waiting are the intents that need the person.
-func (v *view) Waiting() []listed {
-	return slices.DeleteFunc(slices.Clone(v.Intents), func(item listed) bool { return item.Status == nil || item.WaitingFor == "" })
+func (v *view) Waiting() []intentItem {
+	var waiting []intentItem
+	for _, item := range v.Intents {
+		if item.Status != nil && item.WaitingFor != "" {
+			waiting = append(waiting, item)
+		}
+	}
+	return waiting
 }
 
 func (p *Page) intentOf(r *http.Request) record.Intent {
@@ -104,21 +114,28 @@ func (p *Page) show(fill filler) http.HandlerFunc {
 }
 
 func (p *Page) showIntent(w http.ResponseWriter, r *http.Request, code int, v *view, fill filler) {
+	err := p.fillIntent(r, v, fill)
+	switch {
+	case err == nil:
+		p.render(w, code, v)
+	case errors.Is(err, fs.ErrNotExist):
+		p.render(w, http.StatusNotFound, &view{Name: "problem", Problem: err.Error()})
+	default:
+		p.render(w, http.StatusInternalServerError, &view{Name: "problem", Problem: err.Error()})
+	}
+}
+
+func (p *Page) fillIntent(r *http.Request, v *view, fill filler) error {
 	e, err := p.engine(p.intentOf(r))
-	if err == nil {
-		v.Base = baseOf(e.Intent)
-		v.Status, err = status.Read(e)
-	}
-	if err == nil {
-		err = fill(v, e, r)
-	}
 	if err != nil {
-		code, v = http.StatusInternalServerError, &view{Name: "problem", Problem: err.Error()}
-		if errors.Is(err, fs.ErrNotExist) {
-			code = http.StatusNotFound
-		}
+		return err
 	}
-	p.render(w, code, v)
+	v.Base = baseOf(e.Intent)
+	v.Status, err = status.Read(e)
+	if err != nil {
+		return err
+	}
+	return fill(v, e, r)
 }
 
 func fillStage(v *view, e *engine.Engine, request *http.Request) error {
@@ -131,8 +148,10 @@ func fillStage(v *view, e *engine.Engine, request *http.Request) error {
 		if err != nil {
 			return err
 		}
-		v.Name, v.Title, v.Past = "stage", row.Slug, gate.Of(r.Snapshot(), row, visit).Summary()
-		v.Documents = documents(r, slices.Concat(v.Past.Artifacts, r.Folder().Documents(r.Folder().StageDir(row, "")+"/contributions")))
+		v.Name, v.Title = "stage", row.Slug
+		v.Past = gate.Of(r.Snapshot(), row, visit).Summary()
+		contributions := r.Folder().Documents(r.Folder().StageDir(row, "") + "/contributions")
+		v.Documents = documents(r, slices.Concat(v.Past.Artifacts, contributions))
 		return nil
 	})
 }
@@ -140,10 +159,14 @@ func fillStage(v *view, e *engine.Engine, request *http.Request) error {
 func fillFile(v *view, e *engine.Engine, request *http.Request) error {
 	return e.Read(func(r *record.Record) error {
 		file := request.FormValue("path")
-		if _, exists := r.Read(file); !exists || !strings.HasPrefix(file, r.SpaceDir()+"/") || strings.Contains(file, "/.") {
+		_, exists := r.Read(file)
+		inSpace := strings.HasPrefix(file, r.SpaceDir()+"/")
+		hiddenOrAbove := strings.Contains(file, "/.")
+		if !exists || !inSpace || hiddenOrAbove {
 			return fmt.Errorf("the record has no such document: %w", fs.ErrNotExist)
 		}
-		v.Name, v.Title, v.Documents = "stage", path.Base(file), documents(r, []string{file})
+		v.Name, v.Title = "stage", path.Base(file)
+		v.Documents = documents(r, []string{file})
 		return nil
 	})
 }

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/record"
+)
+
+// findProject takes -C, or else the nearest folder above that holds a project and is in the same repository.
+func (a *app) findProject(cmd *cobra.Command) error {
+	dir, err := realPath(a.dir)
+	if err != nil && cmd.Name() == "hook" {
+		return exit(0)
+	}
+	if err != nil || !stamp.Of(dir).Folder() {
+		return refusal.Misuse("%s is no folder; give -C the project's", a.dir)
+	}
+	a.project = dir
+	if a.dir == "" {
+		a.project = enclosingProject(dir)
+	}
+	return nil
+}
+
+func realPath(dir string) (string, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// enclosingProject returns start itself if no folder above it holds a project.
+func enclosingProject(start string) string {
+	has := func(dir, name string) bool { return stamp.Of(filepath.Join(dir, name)).Exists() }
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if has(dir, configs.FileName) || has(dir, layout.Root+"/spaces") {
+			return dir
+		}
+		if has(dir, ".git") {
+			break
+		}
+	}
+	return start
+}
+
+// withRecord reads the intent's record, which needs no pack.
+func (a *app) withRecord(look func(*record.Record) error) error {
+	intent, err := record.Find(a.project, a.intent)
+	if err != nil {
+		return err
+	}
+	r, err := record.Open(intent)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return look(r)
+}
+
+func (a *app) openEngine(settings configs.Settings) (*engine.Engine, error) {
+	intent, err := record.Find(a.project, a.intent)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Open(intent, settings)
+}
+
+func (a *app) withEngine(use func(*engine.Engine) error) error {
+	settings, err := configs.Load(a.project)
+	if err != nil {
+		return err
+	}
+	e, err := a.openEngine(settings)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	return use(e)
+}
+
+func (a *app) completeIntents(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if a.findProject(cmd) == nil {
+		for _, intent := range record.List(a.project) {
+			names = append(names, intent.ID())
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) completeStages(cmd *cobra.Command, args []string, _ string) (slugs []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 && a.findProject(cmd) == nil {
+		_ = a.withRecord(func(r *record.Record) error {
+			for _, row := range r.State.Rows() {
+				slugs = append(slugs, row.Slug)
+			}
+			return nil
+		})
+	}
+	return slugs, cobra.ShellCompDirectiveNoFileComp
+}
