@@ -15,7 +15,8 @@ func TestConsentIsForThePlanThatWasShown(t *testing.T) {
 	for _, agreed := range []bool{true, false} {
 		p := makeProject(t, `second.*.draft.*) echo staging >"$out" ;; second.*.revise.*) echo production >"$out" ;;`, firstStage, secondStage+", effects: true")
 		p.begin()
-		if has(t, p.decide("approve"), "staging"); agreed {
+		has(t, p.decide("approve"), "staging")
+		if agreed {
 			p.person(0, "answer", "Q1=A")
 		}
 		p.decide("amend", "first", "use production")

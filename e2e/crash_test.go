@@ -28,7 +28,8 @@ func crashingConductor(setting string) int {
 		counting.Lock()
 		defer counting.Unlock()
 		done, _ := os.ReadFile(counter)
-		if _ = os.WriteFile(counter, append(done, '.'), 0o600); len(done) < left {
+		_ = os.WriteFile(counter, append(done, '.'), 0o600)
+		if len(done) < left {
 			return 0, nil
 		} else if how == "full" {
 			return size / 2, syscall.ENOSPC

@@ -92,7 +92,8 @@ func (s *storm) gather(outside bool) {
 		}
 	}
 	s.conductor = s.start(append(s.flags, "make a shop")...)
-	if s.conductor.await("Stage plan"); !outside {
+	s.conductor.await("Stage plan")
+	if !outside {
 		s.url = strings.Replace(strings.TrimSpace(s.read("aidlc/.aidlc-bus-url")), address, s.wire.relay(s.T, address), 1)
 	}
 	s.revive()

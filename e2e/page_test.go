@@ -65,7 +65,8 @@ func (b *tab) await(words string) {
 func (b *tab) tabTo(selector, keys string) {
 	b.Helper()
 	for presses := 0; b.eval("document.activeElement.matches(`"+selector+"`)") != "true"; presses++ {
-		if b.do(chromedp.KeyEvent("\t")); presses > 200 {
+		b.do(chromedp.KeyEvent("\t"))
+		if presses > 200 {
 			b.Fatalf("the keyboard cannot reach %s", selector)
 		}
 	}

@@ -54,7 +54,8 @@ func (c *child) start() *child {
 		close(c.done)
 	}()
 	c.p.Cleanup(func() {
-		if c.kill(); strings.Contains(c.output(), "DATA RACE") {
+		c.kill()
+		if strings.Contains(c.output(), "DATA RACE") {
 			c.p.Error(c.output())
 		}
 	})

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -83,7 +82,8 @@ func (p *project) path(file string) string {
 
 func (p *project) write(file, content string) {
 	p.Helper()
-	must(p.T, cmp.Or(os.MkdirAll(filepath.Dir(p.path(file)), 0o755), os.WriteFile(p.path(file), []byte(content), 0o644)))
+	must(p.T, os.MkdirAll(filepath.Dir(p.path(file)), 0o755))
+	must(p.T, os.WriteFile(p.path(file), []byte(content), 0o644))
 }
 
 func (p *project) read(file string) string {
