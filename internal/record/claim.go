@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -28,8 +29,10 @@ func (i Intent) Claim() (release func(), err error) {
 		return nil, err
 	}
 	host, _ := os.Hostname()
-	err = os.WriteFile(i.Local(driverFile), fmt.Appendf(nil, "process %d on %s\n", os.Getpid(), host), 0o644)
-	return func() { _ = lock.Close() }, err
+	if err := os.WriteFile(i.Local(driverFile), fmt.Appendf(nil, "process %d on %s\n", os.Getpid(), host), 0o644); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return func() { _ = lock.Close() }, nil
 }
 
 // Driven reports whether a conductor is running the intent.

@@ -12,6 +12,7 @@ import (
 
 var claude = &CLI{
 	Name: "claude", Program: "claude",
+	Marks:    []string{"CLAUDECODE"},
 	Install:  "install it with `npm install -g @anthropic-ai/claude-code`",
 	Login:    "run `claude` and type /login, or set ANTHROPIC_API_KEY",
 	Keys:     []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},

@@ -9,6 +9,7 @@ import (
 
 var codex = &CLI{
 	Name: "codex", Program: "codex",
+	Marks:   []string{"CODEX_THREAD_ID", "CODEX_SANDBOX"},
 	Install: "install it with `npm install -g @openai/codex`",
 	Login:   "run `codex login`, or set CODEX_API_KEY",
 	Keys:    []string{"CODEX_API_KEY"},

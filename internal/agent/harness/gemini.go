@@ -10,6 +10,7 @@ import (
 
 var gemini = &CLI{
 	Name: "gemini", Program: "gemini",
+	Marks:   []string{"GEMINI_CLI"},
 	Install: "install it with `npm install -g @google/gemini-cli`",
 	Login:   "run `gemini` and sign in, or set GEMINI_API_KEY",
 	Keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},

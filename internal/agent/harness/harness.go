@@ -23,6 +23,8 @@ type CLI struct {
 	Keys []string
 	// Withheld names the variables that it sets for the programs that it starts. No agent inherits them.
 	Withheld []string
+	// Marks are the variables by which a shell can be told to be one that the program has started.
+	Marks []string
 	// Logins lists the files of the user's own login, which all agents share.
 	Logins func(home string) []LoginFile
 	// Prepare returns the arguments and variables of a call, and may write to its state folder.

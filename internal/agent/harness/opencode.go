@@ -13,6 +13,7 @@ import (
 
 var opencode = &CLI{
 	Name: "opencode", Program: "opencode",
+	Marks:   []string{"OPENCODE"},
 	Install: "install it with `npm install -g opencode-ai`",
 	Login:   "run `opencode auth login`, or set your provider's key",
 	Keys:    []string{"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},

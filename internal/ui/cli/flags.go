@@ -26,7 +26,7 @@ type runFlags struct {
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
 	f := &runFlags{set: cmd.Flags()}
-	f.set.StringVar(&f.harness, "harness", "", "the agent program: claude, codex, opencode, gemini, kiro, or one that the settings define")
+	f.set.StringVar(&f.harness, "harness", "", "the agent program: "+strings.Join(harness.Names(), ", ")+", or one that the settings define")
 	f.set.IntVar(&f.workers, "workers", configs.Defaults().Workers,
 		"how many agents run at once in this process (0: only remote workers)")
 	f.set.BoolVar(&f.sequential, "sequential", false, "run one agent at a time")

@@ -9,18 +9,24 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/ui/hook"
 )
 
-// chatMarks are variables that chat agents set in the shells that they start.
-var chatMarks = []string{"CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "OPENCODE", "CURSOR_AGENT", process.Marker}
+// inChat reports whether an agent has started this process's shell.
+func inChat() bool {
+	marks := []string{"CURSOR_AGENT", process.Marker}
+	for _, cli := range harness.Known {
+		marks = append(marks, cli.Marks...)
+	}
+	return slices.ContainsFunc(marks, func(name string) bool { return os.Getenv(name) != "" })
+}
 
 // person is present only at a terminal that no chat agent has opened.
 func (a *app) person() engine.Person {
-	inChat := slices.ContainsFunc(chatMarks, func(name string) bool { return os.Getenv(name) != "" })
-	if inChat || !term.IsTerminal(int(os.Stdin.Fd())) {
+	if inChat() || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return engine.Person{}
 	}
 	// With hooks installed a person's turns are recorded, so a terminal inside the chat's program needs no trust.
