@@ -53,12 +53,13 @@ func BenchmarkStepInALargeRepository(b *testing.B) {
 }
 
 type origin struct {
-	repo   *source.Repo
+	view.Origin
+	views  *source.Views
 	commit string
 }
 
 func (o origin) Source(_ context.Context, has []string) ([]byte, error) {
-	return o.repo.Pack(o.commit, has)
+	return o.views.Pack(o.commit, has)
 }
 
 func (origin) Blobs(context.Context, []string) (map[string][]byte, error) { return nil, nil }
@@ -72,6 +73,9 @@ func BenchmarkSecondView(b *testing.B) {
 	defer repo.Close()
 	base, err := repo.Snapshot()
 	must(b, err)
+	views, err := repo.NewViews(b.TempDir())
+	must(b, err)
+	defer views.Close()
 	store := view.NewStore(b.TempDir())
 	defer store.Close()
 	open := func(n int, before func()) (v *view.View, took time.Duration) {
@@ -79,11 +83,11 @@ func BenchmarkSecondView(b *testing.B) {
 		must(b, err)
 		tree, err := repo.Edit(base, map[string]git.Entry{"src/0/0.txt": {Mode: git.File, ID: blob}})
 		must(b, err)
-		commit, err := repo.ViewCommit(code.Change{From: base, To: tree})
+		made, err := views.Of(code.Change{From: base, To: tree})
 		must(b, err)
 		took = timed(func() {
 			before()
-			v, err = store.Open(b.Context(), &bus.Delegation{Commit: commit}, origin{repo, commit})
+			v, err = store.Open(b.Context(), &bus.Delegation{Commit: made.Commit}, origin{views: views, commit: made.Commit})
 		})
 		must(b, err)
 		return v, took

@@ -13,6 +13,8 @@ import (
 const (
 	blobHeader  = "Conductor-Blob"
 	errorHeader = "Conductor-Error"
+	// finalHeader marks an error that asking again will not mend.
+	finalHeader = "Conductor-Final"
 	// maxInline is the largest payload that travels in its message.
 	maxInline = 512 << 10
 	// transferTimeout bounds the time to move one large payload.

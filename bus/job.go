@@ -70,6 +70,16 @@ func (j *Job) Source(ctx context.Context, has []string) ([]byte, error) {
 	return j.fetch(ctx, Want{Delegation: j.ID, Has: has})
 }
 
+// WholeSource is [Job.Source] for the commit of the delegation's [Checkout].
+func (j *Job) WholeSource(ctx context.Context, has []string) ([]byte, error) {
+	return j.fetch(ctx, Want{Delegation: j.ID, Has: has, Checkout: true})
+}
+
+// Part fetches up to [MaxPart] bytes of a [LargeFile], from an offset on.
+func (j *Job) Part(ctx context.Context, hash string, offset int64) ([]byte, error) {
+	return j.fetch(ctx, Want{Delegation: j.ID, Large: hash, Offset: offset})
+}
+
 func (j *Job) fetch(ctx context.Context, want Want) (payload []byte, err error) {
 	question, _ := json.Marshal(want)
 	wait := exchangeTimeout
@@ -82,6 +92,9 @@ func (j *Job) fetch(ctx context.Context, want Want) (payload []byte, err error) 
 			return err
 		}
 		if refusal := reply.Header.Get(errorHeader); refusal != "" {
+			if reply.Header.Get(finalHeader) != "" {
+				return backoff.Permanent(errors.New(refusal))
+			}
 			return errors.New(refusal)
 		}
 		defer j.blobs.discard(reply.Header)

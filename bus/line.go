@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 
 	"github.com/conductor/conductor/internal/base/text"
 )
+
+// ErrFinal marks an error in serving a [Want] that asking again will not mend. A worker gives up at once.
+var ErrFinal = errors.New("the conductor cannot serve this delegation")
 
 // Line is one intent's use of a [Dispatcher].
 type Line struct {
@@ -119,6 +123,9 @@ func (l *Line) takeWant(ctx context.Context, msg *nats.Msg, serve func(Want) ([]
 	}
 	if err != nil {
 		reply = &nats.Msg{Header: nats.Header{errorHeader: {text.Squeeze(err.Error())}}}
+	}
+	if errors.Is(err, ErrFinal) {
+		reply.Header.Set(finalHeader, "true")
 	}
 	respond(l.d.conn, msg.Reply, reply)
 }

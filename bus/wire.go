@@ -24,6 +24,9 @@ const (
 	MaxReport = 256 << 10
 )
 
+// MaxPart is how much of a large file travels in one message.
+const MaxPart = maxInline
+
 // Delegation is one job: an agent's step or, if it has Commands, a run of the check or of sensors.
 type Delegation struct {
 	Version int    `json:"version"`
@@ -44,6 +47,10 @@ type Delegation struct {
 	// Commit is the source. With Writable, changes to it are part of the result.
 	Commit   string `json:"commit,omitempty"`
 	Writable bool   `json:"writable,omitempty"`
+	// Checkout, if set, is the same source in a better form, for the workers that know it.
+	Checkout *Checkout `json:"checkout,omitempty"`
+	// Excludes are the ignore rules of the person's that stand in no .gitignore.
+	Excludes string `json:"excludes,omitempty"`
 	// Shared names, by hash, lists of granted files that many delegations have in common.
 	Shared []string `json:"shared,omitempty"`
 	// Files are the rest of the grant.
@@ -60,6 +67,21 @@ type Delegation struct {
 	Withheld []string `json:"withheld,omitempty"`
 	// Confined refuses a worker that has no sandbox.
 	Confined bool `json:"confined,omitempty"`
+}
+
+// Checkout is a whole repository, of which the project may be only a folder.
+type Checkout struct {
+	Commit string `json:"commit"`
+	// Folder is the project's. The other paths of a delegation and of its result are relative to it.
+	Folder string `json:"folder,omitempty"`
+	// Large are the files over [MaxFile], which are in no commit. Their paths are relative to the repository.
+	Large []LargeFile `json:"large,omitempty"`
+}
+
+// LargeFile is fetched in parts, by the Hash of its File.
+type LargeFile struct {
+	File File  `json:"file"`
+	Size int64 `json:"size"`
 }
 
 // Task is the JSON file that an agent finds at CONDUCTOR_TASK.
@@ -83,17 +105,6 @@ type Answer struct {
 	ID       string `json:"id"`
 	Question string `json:"question"`
 	Answer   string `json:"answer"`
-}
-
-// File is a file of a view. In a shared list it has a Hash in place of Data.
-type File struct {
-	Path       string `json:"path"`
-	Hash       string `json:"hash,omitempty"`
-	Data       []byte `json:"data,omitempty"`
-	Executable bool   `json:"executable,omitempty"`
-	// Link makes Data the target of a symbolic link.
-	Link    bool `json:"link,omitempty"`
-	Deleted bool `json:"deleted,omitempty"`
 }
 
 // Command is a shell command of the project's own: its check, or a sensor.
@@ -124,7 +135,9 @@ type Result struct {
 	Files  []File `json:"files,omitempty"`
 	Source []File `json:"source,omitempty"`
 	// Dropped are the paths of changes that the step does not own.
-	Dropped    []string      `json:"dropped,omitempty"`
+	Dropped []string `json:"dropped,omitempty"`
+	// Ignored are new files that an ignore rule keeps out of Source. Only those that look like source have their Data.
+	Ignored    []File        `json:"ignored,omitempty"`
 	Report     []byte        `json:"report,omitempty"`
 	Runs       []Run         `json:"runs,omitempty"`
 	Failure    *Failure      `json:"failure,omitempty"`
@@ -176,6 +189,11 @@ type Want struct {
 	Hashes     []string `json:"hashes,omitempty"`
 	// Has lists commits that the pack can leave out.
 	Has []string `json:"has,omitempty"`
+	// Checkout asks for the pack of the delegation's [Checkout].
+	Checkout bool `json:"checkout,omitempty"`
+	// Large asks for up to [MaxPart] bytes of a large file, from Offset on.
+	Large  string `json:"large,omitempty"`
+	Offset int64  `json:"offset,omitempty"`
 }
 
 // Progress says what a running delegation is doing.

@@ -2,15 +2,12 @@ package record
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/internal/format/audit"
@@ -33,19 +30,20 @@ func (r *Record) Commit(code Code, change func(*Tx) error) error {
 	if err := r.Finish(); err != nil {
 		return err
 	}
-	lock := flock.New(r.Abs(r.Dir()), flock.SetFlag(os.O_RDONLY))
-	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("lock %s: %w", r.Dir(), err)
+	lock, err := r.lockFolder(r.Dir())
+	if err != nil {
+		return err
 	}
 	j, err := r.recoverAndWrite(code, change)
+	unlock := r.unlocker(lock)
 	if j == nil {
-		closeErr := lock.Close()
-		return errors.Join(err, closeErr)
+		unlock()
+		return err
 	}
 	u := &unfinished{journal: j}
 	r.unfinished = u
 	u.replay.Go(func() {
-		defer lock.Close()
+		defer unlock()
 		u.err = r.replay(*j, code)
 		if u.err == nil && j.Entries != "" {
 			u.shard, u.err = os.Stat(r.shardPath(j.Shard))
@@ -110,6 +108,9 @@ func (r *Record) recoverAndWrite(code Code, change func(*Tx) error) (*journal, e
 
 // recoverFrom finishes an interrupted transaction, and logs that in one of its own.
 func (r *Record) recoverFrom(interrupted journal, code Code) error {
+	if err := r.lockProject(); err != nil {
+		return err
+	}
 	if err := r.replay(interrupted, code); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -48,6 +49,11 @@ func Label(words string) string {
 	}
 	return cmp.Or(strings.Join(kept, "-"), "intent")
 }
+
+// Distinguish ends a label with the last digits of its intent's uuid, so that no other clone gives an intent the same name.
+func Distinguish(label, uuid string) string { return label + "-" + uuid[len(uuid)-4:] }
+
+var distinguishing = regexp.MustCompile(`-[0-9a-f]{4}$`)
 
 // Prepare makes a project's aidlc/ folder, with the rules that keep its local files out of git.
 func Prepare(project string) error {

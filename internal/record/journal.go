@@ -87,6 +87,12 @@ func (i Intent) readJournal() (j journal, found bool) {
 	return j, err == nil
 }
 
+// HalfLanded reports whether code is on its way into the working tree, or was until a crash or an error stopped it.
+func (i Intent) HalfLanded() bool {
+	j, found := i.readJournal()
+	return found && j.Landing != nil
+}
+
 func (r *Record) hashOnDisk(file string) string {
 	data, err := os.ReadFile(r.Abs(file))
 	if err != nil {

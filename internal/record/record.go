@@ -1,6 +1,10 @@
 package record
 
 import (
+	"slices"
+
+	"github.com/gofrs/flock"
+
 	"bytes"
 	"errors"
 	"fmt"
@@ -20,12 +24,13 @@ type Record struct {
 	// Drift describes each checkbox that the audit has overruled.
 	Drift []string
 
-	root       *rooted.Dir
-	shard      string
-	shards     map[string]*shard
-	stored     []byte            // The state file as it is on disk.
-	pending    map[string]string // What the open or unfinished transaction has written.
-	unfinished *unfinished
+	root        *rooted.Dir
+	shard       string
+	shards      map[string]*shard
+	stored      []byte            // The state file as it is on disk.
+	pending     map[string]string // What the open or unfinished transaction has written.
+	unfinished  *unfinished
+	projectLock *flock.Flock
 }
 
 func newRecord(intent Intent) (*Record, error) {
@@ -116,6 +121,13 @@ func (r *Record) overrule() {
 	}
 	if r.Drift != nil && r.Ledger.Status != "" {
 		r.State.Set("Status", r.Ledger.Status)
+	}
+	// A gate that two clones disagree on comes before all that either went on to do.
+	for _, row := range slices.Backward(r.State.Rows()) {
+		if r.Ledger.Stage(row.Slug).Contest != nil {
+			r.State.Set("Status", "Running")
+			r.State.Set("Current Stage", row.Slug)
+		}
 	}
 }
 

@@ -44,7 +44,9 @@ func (tx *Tx) Apply(l writes.List) error {
 	}
 	l.EditPlan(tx.State)
 	for _, registered := range l.Registered {
-		tx.setRegistered(registered.Key, registered.Value)
+		if err := tx.setRegistered(registered.Key, registered.Value); err != nil {
+			return err
+		}
 	}
 	for _, ref := range l.Refs {
 		if tx.journal.Refs == nil {
@@ -57,6 +59,9 @@ func (tx *Tx) Apply(l writes.List) error {
 	}
 	return nil
 }
+
+// HasFacts reports whether the transaction has added any.
+func (tx *Tx) HasFacts() bool { return len(tx.journal.Facts) > 0 }
 
 // Refs are the git refs that the transaction has set. The caller must not change them.
 func (tx *Tx) Refs() map[string]string { return tx.journal.Refs }

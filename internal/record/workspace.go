@@ -121,6 +121,9 @@ func matchers(project, name string) []func(Intent) bool {
 			func(i Intent) bool { return i.ID() == name || i.Space+"/"+i.Name == name },
 			func(i Intent) bool { return i.Space == space && i.Name == name },
 			func(i Intent) bool { return i.Name == name || i.label() == name },
+			func(i Intent) bool {
+				return distinguishing.ReplaceAllString(i.Name, "") == name || distinguishing.ReplaceAllString(i.label(), "") == name
+			},
 		}
 	}
 	active := readLine(filepath.Join(project, layout.Root, "spaces", space, "intents", "active-intent"))

@@ -1,48 +1,62 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/git"
 )
 
-// noConversions are the git attributes with which a view holds exactly the bytes of its tree.
-const noConversions = "* -text -filter -ident -working-tree-encoding\n"
-
 // git runs on the view's files with the store's repository, since an agent can write the view's own .git.
 func (v *View) git() git.Repo {
-	repo := v.store.git().With("GIT_WORK_TREE="+v.Dir, "GIT_INDEX_FILE="+v.indexFile())
-	repo.Dir = v.Dir
+	repo := v.store.git().With("GIT_WORK_TREE="+v.Top, "GIT_INDEX_FILE="+v.indexFile()).WithConfig("core.excludesFile", v.excludesFile())
+	repo.Dir = v.Top
 	return repo
 }
 
 func (v *View) indexFile() string { return filepath.Join(v.Home, "index") }
 
-// checkOut makes the view's source that of a commit, and restores what undo has removed of it.
-func (v *View) checkOut(ctx context.Context, commit string, removed []string, origin Origin) error {
-	if commit == "" {
+func (v *View) excludesFile() string { return filepath.Join(v.Home, "excludes") }
+
+// checkoutOf returns a delegation's source in the best form that its conductor gives.
+func checkoutOf(d *bus.Delegation) bus.Checkout {
+	return *cmp.Or(d.Checkout, &bus.Checkout{Commit: d.Commit})
+}
+
+// checkOut makes the view's source that of a delegation, and restores what undo has removed of it.
+func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string, origin Origin) error {
+	source := checkoutOf(d)
+	if source.Commit == "" {
 		if v.commit != "" {
 			return errors.New("the view holds source that is not granted")
 		}
 		return nil
 	}
-	isSource := func(file string) bool { return !inGitDir(file) && !InRecord(file) }
-	sourceStale := commit != v.commit || slices.ContainsFunc(removed, isSource)
+	isSource := func(file string) bool { return !inGitDir(file) && !v.inRecord(file) }
+	sourceStale := source.Commit != v.commit || slices.ContainsFunc(removed, isSource)
 	gitDirStale := v.commit == "" || slices.ContainsFunc(removed, inGitDir)
+	large := v.switchLarge(source.Large)
+	if excludes := v.excludesOf(d); excludes != v.excludes {
+		v.excludes, gitDirStale = excludes, true
+		if err := os.WriteFile(v.excludesFile(), []byte(excludes), 0o600); err != nil {
+			return err
+		}
+	}
 	if sourceStale {
-		if err := v.store.fetchCommit(ctx, commit, origin); err != nil {
+		if err := v.readTree(ctx, d, origin); err != nil {
 			return err
 		}
-		if _, err := v.git().Run("read-tree", "--reset", "-u", commit); err != nil {
+	}
+	for _, file := range large {
+		if err := v.writeLarge(ctx, file, origin); err != nil {
 			return err
 		}
-		v.commit = commit
 	}
 	switch {
 	case gitDirStale:
@@ -53,14 +67,40 @@ func (v *View) checkOut(ctx context.Context, commit string, removed []string, or
 	return nil
 }
 
+func (v *View) readTree(ctx context.Context, d *bus.Delegation, origin Origin) error {
+	commit, fetch := d.Commit, origin.Source
+	if d.Checkout != nil {
+		commit, fetch = d.Checkout.Commit, origin.WholeSource
+	}
+	if err := v.store.fetchCommit(ctx, commit, fetch); err != nil {
+		return err
+	}
+	if _, err := v.git().Run("read-tree", "--reset", "-u", commit); err != nil {
+		return err
+	}
+	v.commit = commit
+	return nil
+}
+
+// excludesOf adds to the person's ignore rules all that a view holds beside its commit.
+func (v *View) excludesOf(d *bus.Delegation) string {
+	rules := d.Excludes + "\n" + git.Pattern(v.fromProject(recordDir)) + "/\n"
+	for _, file := range checkoutOf(d).Large {
+		rules += git.Pattern(file.File.Path) + "\n"
+	}
+	return rules
+}
+
 // replaceGitDir gives the agent a repository of its own, which borrows the store's objects.
 func (v *View) replaceGitDir() error {
 	if err := v.root.RemoveAll(".git"); err != nil {
 		return err
 	}
 	index, _ := os.ReadFile(v.indexFile())
-	return writeRepository(filepath.Join(v.Dir, ".git"), v.commit, map[string]string{
+	return git.LayOut(filepath.Join(v.Top, ".git"), isSHA256(v.commit), map[string]string{
+		"HEAD":                    v.commit + "\n",
 		"index":                   string(index),
+		"info/exclude":            v.excludes,
 		"objects/info/alternates": v.store.Objects() + "\n",
 	})
 }
@@ -74,28 +114,4 @@ func (v *View) updateGitDir() error {
 	return v.root.WriteFile(".git/index", index, 0o600)
 }
 
-// writeRepository lays out the least that git takes for a repository.
-func writeRepository(dir, commit string, more map[string]string) error {
-	config := "[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
-	if len(commit) == 2*sha256.Size {
-		config = "[core]\n\trepositoryformatversion = 1\n\tbare = false\n[extensions]\n\tobjectformat = sha256\n"
-	}
-	files := map[string]string{
-		"HEAD":            commit + "\n",
-		"config":          config + "[user]\n\tname = agent\n\temail = agent@localhost\n",
-		"info/attributes": noConversions,
-		"info/exclude":    "/aidlc/\n",
-	}
-	maps.Copy(files, more)
-	for _, folder := range []string{"objects/info", "refs", "info"} {
-		if err := os.MkdirAll(filepath.Join(dir, folder), 0o700); err != nil {
-			return err
-		}
-	}
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func isSHA256(commit string) bool { return len(commit) == 2*sha256.Size }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,25 +15,61 @@ import (
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/ignored"
 )
 
 // Collect fills a result with the outputs that exist, the changes to the source, and the changes that the step does not own.
 func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) (err error) {
 	budget := bus.MaxResult
-	if result.Files, err = v.readOutputs(d.Task.Outputs, &budget); err != nil {
+	outputs := v.allFromProject(d.Task.Outputs)
+	if result.Files, err = v.readOutputs(outputs, &budget); err != nil {
 		return err
 	}
-	source, dropped := v.classify(changed, d.Task.Outputs)
-	result.Dropped = slices.Concat(dropped, v.inSubmodules(source))
-	if source, err = v.differing(source); err != nil {
+	touched, dropped := v.classify(changed, outputs)
+	inSubmodules := v.inSubmodules(touched)
+	differing, err := v.differing(touched)
+	if err != nil {
 		return err
+	}
+	var own []string
+	for _, file := range differing {
+		if d.Writable && v.inProject(file) {
+			own = append(own, file)
+		} else {
+			dropped = append(dropped, file)
+		}
+	}
+	for _, file := range slices.Concat(dropped, inSubmodules) {
+		result.Dropped = append(result.Dropped, v.toProject(file))
 	}
 	if !d.Writable {
-		result.Dropped = append(result.Dropped, source...)
 		return nil
 	}
-	result.Source, err = v.readSource(source, &budget)
+	result.Ignored = v.ignoredAmong(touched, text.SortedSet(slices.Concat(differing, inSubmodules)))
+	result.Source, err = v.readSource(own, &budget)
 	return err
+}
+
+// ignoredAmong describes the project's new files that only an ignore rule has kept off a sorted list.
+func (v *View) ignoredAmong(touched, listed []string) []bus.File {
+	var unlisted []string
+	for _, file := range touched {
+		_, isListed := slices.BinarySearch(listed, file)
+		if !isListed && v.inProject(file) && v.tracker.isFile(file) && ignored.Name(v.toProject(file)) != "" {
+			unlisted = append(unlisted, "./"+file) // Git would read a leading colon as magic.
+		}
+	}
+	if unlisted == nil {
+		return nil
+	}
+	files, _ := v.git().Paths(git.Input(unlisted), "check-ignore", "-z", "--stdin") // It fails when there are none.
+	for i, file := range files {
+		files[i] = v.toProject(file)
+	}
+	return ignored.Report(files, func(file string, limit int) ([]byte, bool) {
+		data, err := v.root.Read(v.fromProject(file), int64(limit))
+		return data, err == nil
+	})
 }
 
 // readOutputs returns the outputs that exist.
@@ -64,9 +101,9 @@ func (v *View) classify(changed, outputs []string) (source, dropped []string) {
 			if !v.isAsGranted(file) {
 				dropped = append(dropped, file)
 			}
-		case !InRecord(file) && v.commit != "":
+		case !v.inRecord(file) && v.commit != "":
 			source = append(source, file)
-		case !v.tracker.isFolder(file) && stamp.Of(filepath.Join(v.Dir, file)).Exists():
+		case !v.tracker.isFolder(file) && stamp.Of(filepath.Join(v.Top, file)).Exists():
 			dropped = append(dropped, file)
 		}
 	}
@@ -97,7 +134,7 @@ func (v *View) readSource(names []string, budget *int) ([]bus.File, error) {
 
 // inSubmodules picks the new files that git does not look at, since they lie in a submodule.
 func (v *View) inSubmodules(changed []string) (files []string) {
-	if len(changed) == 0 || !stamp.Of(v.Dir+"/.gitmodules").Exists() {
+	if len(changed) == 0 || !stamp.Of(v.Top+"/.gitmodules").Exists() {
 		return nil
 	}
 	entries, _ := v.git().Paths(nil, "ls-files", "-z", "--stage") // The listing that follows reports a failure.
@@ -130,6 +167,7 @@ func (v *View) differing(changed []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	listed = slices.AppendSeq(listed, maps.Keys(v.large))
 	listed = slices.DeleteFunc(listed, func(file string) bool {
 		_, found := slices.BinarySearch(changed, file)
 		return !found
@@ -140,9 +178,11 @@ func (v *View) differing(changed []string) ([]string, error) {
 // read returns a file of the view, and takes its size off the budget.
 // It follows no link out of the view, and waits on no pipe.
 func (v *View) read(name string, budget *int) (bus.File, error) {
-	file := bus.File{Path: name}
+	file := bus.File{Path: v.toProject(name)}
 	info, err := v.root.Lstat(name)
-	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	// Source whose folder has become a link is gone, as git sees it.
+	beyondLink := !v.inRecord(name) && !v.tracker.isFolder(path.Dir(name))
+	missing := beyondLink || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	switch {
 	case missing, err == nil && info.IsDir():
 		file.Deleted = true

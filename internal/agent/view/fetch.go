@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -14,6 +15,8 @@ import (
 type Origin interface {
 	Blobs(ctx context.Context, hashes []string) (map[string][]byte, error)
 	Source(ctx context.Context, has []string) ([]byte, error)
+	WholeSource(ctx context.Context, has []string) ([]byte, error)
+	Part(ctx context.Context, hash string, offset int64) ([]byte, error)
 }
 
 const (
@@ -22,27 +25,27 @@ const (
 	maxRecentCommits = 4
 )
 
-func (s *Store) fetchCommit(ctx context.Context, commit string, origin Origin) error {
+func (s *Store) fetchCommit(ctx context.Context, commit string, fetch func(ctx context.Context, has []string) ([]byte, error)) error {
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
 	if s.commits[commit] {
 		return nil
 	}
 	if len(s.commits) == 0 {
-		if err := writeRepository(s.gitDir(), commit, map[string]string{"HEAD": "ref: refs/heads/none\n"}); err != nil {
+		if err := git.LayOut(s.gitDir(), isSHA256(commit), nil); err != nil {
 			return err
 		}
 	}
-	pack, err := origin.Source(ctx, s.recent)
+	pack, err := fetch(ctx, s.recent)
 	if err != nil {
 		return err
 	}
 	// Thousands of small packs would slow every git call.
-	unpack := []string{"-c", "core.fsync=none", "index-pack", "--stdin"}
+	unpack := []string{"index-pack", "--stdin"}
 	if len(s.commits) > 0 && isSmallPack(pack) {
 		unpack = []string{"unpack-objects", "-q"}
 	}
-	if _, err := s.git().Pipe(pack, unpack...); err != nil {
+	if _, err := s.git().WithConfig("core.fsync", "none").Pipe(pack, unpack...); err != nil {
 		return err
 	}
 	s.commits[commit] = true

@@ -24,8 +24,8 @@ func (v *View) switchLists(ctx context.Context, lists []string, origin Origin) (
 		}
 		delete(v.listFiles, hash)
 		for _, file := range list {
-			delete(v.shared, file.Path)
-			differing = append(differing, file.Path)
+			delete(v.shared, v.fromProject(file.Path))
+			differing = append(differing, v.fromProject(file.Path))
 		}
 	}
 	for _, hash := range lists {
@@ -38,6 +38,7 @@ func (v *View) switchLists(ctx context.Context, lists []string, origin Origin) (
 		}
 		v.listFiles[hash] = list
 		for _, file := range list {
+			file.Path = v.fromProject(file.Path)
 			v.shared[file.Path] = file
 			differing = append(differing, file.Path)
 		}
@@ -54,22 +55,23 @@ func (v *View) grant(ctx context.Context, d *bus.Delegation, stale []string, ori
 			wanted[file] = shared
 		}
 	}
-	v.own = slices.Clone(d.Task.Outputs)
+	outputs := v.allFromProject(d.Task.Outputs)
+	v.own = slices.Clone(outputs)
 	for _, file := range d.Files {
-		file.Hash = text.Hash(file.Data)
+		file.Path, file.Hash = v.fromProject(file.Path), text.Hash(file.Data)
 		wanted[file.Path] = file
 		v.own = append(v.own, file.Path)
 	}
 	if err := v.writeAll(ctx, wanted, origin); err != nil {
 		return err
 	}
-	outputFolders, err := v.makeOutputFolders(d.Task.Outputs)
+	outputFolders, err := v.makeOutputFolders(outputs)
 	if err != nil {
 		return err
 	}
 	for _, file := range stale {
 		_, granted := wanted[file]
-		isSource := !InRecord(file) && v.written[file] == ""
+		isSource := !v.inRecord(file) && v.written[file] == ""
 		if !granted && !isSource && !outputFolders[file] {
 			v.revoke(file, outputFolders)
 		}

@@ -38,9 +38,7 @@ func NewStore(dir string) *Store {
 func (s *Store) Objects() string { return filepath.Join(s.gitDir(), "objects") }
 
 // git runs in the store's own repository, whose settings no agent can write.
-func (s *Store) git() git.Repo {
-	return git.Repo{Dir: s.dir, Env: []string{"GIT_DIR=" + s.gitDir(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"}}
-}
+func (s *Store) git() git.Repo { return git.Isolated(s.gitDir()) }
 
 func (s *Store) gitDir() string { return filepath.Join(s.dir, "git") }
 
@@ -56,7 +54,7 @@ func (s *Store) Open(ctx context.Context, d *bus.Delegation, origin Origin) (*Vi
 	s.views++
 	home := filepath.Join(s.dir, strconv.Itoa(s.views))
 	s.mu.Unlock()
-	v, err := newView(s, home)
+	v, err := newView(s, home, checkoutOf(d).Folder)
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,11 @@ func (t *tracker) changes() []string {
 // isFolder reports whether a path was a folder when the tracker last saw it.
 func (t *tracker) isFolder(file string) bool { return t.folders[file] != nil }
 
+// isFile reports whether a path was anything but a folder when the tracker last saw it.
+func (t *tracker) isFile(file string) bool {
+	return t.folders[path.Dir(file)][path.Base(file)].Exists() && !t.isFolder(file)
+}
+
 func (t *tracker) compareOnly(files []string) {
 	slices.Sort(files)
 	for _, file := range slices.Compact(files) {

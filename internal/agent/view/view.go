@@ -2,11 +2,13 @@
 package view
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/sourcegraph/conc"
 
@@ -17,14 +19,18 @@ import (
 
 // View is a folder shaped like the project, with the source and the granted files alone.
 type View struct {
-	// Dir is the view, and Private an empty home for its agent, with a tmp folder.
-	// Home holds both, and belongs to the delegation.
-	Dir, Private, Home string
+	// Top is the view, and Dir the project's folder in it. Private is an empty home for its agent, with a tmp folder.
+	// Home holds them all, and belongs to the delegation.
+	Top, Dir, Private, Home string
 
 	store   *Store
 	root    *rooted.Dir
 	tracker *tracker
-	commit  string // The source that is checked out.
+	folder  string // The project's, within the repository.
+
+	commit   string                   // The source that is checked out.
+	large    map[string]bus.LargeFile // The source that no commit holds, by path.
+	excludes string
 
 	lists     []string              // The hashes of the shared lists that are granted.
 	listFiles map[string][]bus.File // The files of each list, by its hash.
@@ -38,9 +44,14 @@ type View struct {
 	cleaned chan error
 }
 
-func newView(s *Store, home string) (*View, error) {
+func newView(s *Store, home, folder string) (*View, error) {
+	if !filepath.IsLocal(cmp.Or(folder, ".")) {
+		return nil, fmt.Errorf("the folder %q is outside its repository", folder)
+	}
 	v := &View{
-		Dir:       filepath.Join(home, "view"),
+		Top:       filepath.Join(home, "view"),
+		Dir:       filepath.Join(home, "view", folder),
+		folder:    folder,
 		Private:   filepath.Join(home, "home"),
 		Home:      home,
 		store:     s,
@@ -56,10 +67,10 @@ func newView(s *Store, home string) (*View, error) {
 		return nil, err
 	}
 	var err error
-	if v.root, err = rooted.Open(v.Dir); err != nil {
+	if v.root, err = rooted.Open(v.Top); err != nil {
 		return nil, err
 	}
-	v.tracker = newTracker(v.Dir)
+	v.tracker = newTracker(v.Top)
 	return v, nil
 }
 
@@ -86,7 +97,7 @@ func (v *View) Keep(dir string) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return err
 	}
-	return os.Rename(v.Dir, dir)
+	return os.Rename(v.Top, dir)
 }
 
 // Changed returns the paths that changed since the view was prepared, or since the last call.
@@ -98,6 +109,9 @@ func (v *View) Changed() []string {
 
 // Prepare makes the view hold exactly a delegation's grant.
 func (v *View) Prepare(ctx context.Context, d *bus.Delegation, origin Origin) error {
+	if checkoutOf(d).Folder != v.folder {
+		return errors.New("the view is that of another folder")
+	}
 	if err := v.undo(); err != nil {
 		return err
 	}
@@ -107,18 +121,16 @@ func (v *View) Prepare(ctx context.Context, d *bus.Delegation, origin Origin) er
 	if err != nil {
 		return err
 	}
-	if err := v.checkOut(ctx, d.Commit, removed, origin); err != nil {
+	if err := v.checkOut(ctx, d, removed, origin); err != nil {
 		return err
 	}
 	stale := slices.Concat(v.own, removed, differing)
 	if err := v.grant(ctx, d, stale, origin); err != nil {
 		return err
 	}
+	if err := v.root.MkdirAll(v.fromProject("."), 0o755); err != nil {
+		return err
+	}
 	v.tracker.changes() // Our own writes are not the agent's changes.
 	return nil
 }
-
-// InRecord reports whether a path of a view is under aidlc/.
-func InRecord(file string) bool { return file == "aidlc" || strings.HasPrefix(file, "aidlc/") }
-
-func inGitDir(file string) bool { return file == ".git" || strings.HasPrefix(file, ".git/") }

@@ -12,10 +12,10 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-type emptyOrigin struct{}
+// emptyOrigin is for a delegation that carries all of its files.
+type emptyOrigin struct{ Origin }
 
 func (emptyOrigin) Blobs(context.Context, []string) (map[string][]byte, error) { return nil, nil }
-func (emptyOrigin) Source(context.Context, []string) ([]byte, error)           { return nil, nil }
 
 func TestAReusedViewKeepsNothingOfItsLastAgent(t *testing.T) {
 	store := NewStore(t.TempDir())

@@ -69,7 +69,7 @@ func (w *Worker) confine(job *bus.Job, v *view.View) process.Spec {
 	spec.Env = slices.Concat(spec.Env, []string{"HOME=" + v.Private}, buildCacheEnv(caches))
 	spec.Policy = &sandbox.Policy{
 		Read:  append(slices.Clip(w.base.Read), w.store(job.Project).Objects()),
-		Write: slices.Concat(w.base.Write, effects, []string{v.Dir, v.Private, caches}),
+		Write: slices.Concat(w.base.Write, effects, []string{v.Top, v.Private, caches}),
 	}
 	granted := slices.Concat(effects, w.expand(w.Settings.Sandbox.Read), w.expand(w.Settings.Sandbox.Write))
 	w.linkIntoHome(v.Private, granted)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -20,6 +21,8 @@ import (
 type Repo struct {
 	Dir string
 	Env []string
+	// config holds the settings of these calls alone, as git's arguments.
+	config []string
 }
 
 // quiet keeps the user's hooks, monitors and housekeeping out of Conductor's own calls.
@@ -34,12 +37,21 @@ var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJEC
 var program = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
 
 // With returns the repository with more variables set.
-func (r Repo) With(env ...string) Repo { return Repo{r.Dir, slices.Concat(r.Env, env)} }
+func (r Repo) With(env ...string) Repo {
+	r.Env = slices.Concat(r.Env, env)
+	return r
+}
+
+// WithConfig returns the repository with one more setting.
+func (r Repo) WithConfig(key, value string) Repo {
+	r.config = slices.Concat(r.config, []string{"-c", key + "=" + value})
+	return r
+}
 
 // Command prepares a call.
 func (r Repo) Command(args ...string) *exec.Cmd {
 	found, _ := program()
-	cmd := exec.Command(cmp.Or(found, "git"), slices.Concat(quiet, args)...)
+	cmd := exec.Command(cmp.Or(found, "git"), slices.Concat(quiet, r.config, args)...)
 	cmd.Dir = r.Dir
 	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
@@ -60,11 +72,32 @@ func (r Repo) Pipe(input []byte, args ...string) ([]byte, error) {
 	if input != nil {
 		cmd.Stdin = bytes.NewReader(input)
 	}
-	out, err := cmd.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		err = fmt.Errorf("git %s: %s (%w)", args[0], text.Tail(string(exit.Stderr), 600), err)
+	var out bytes.Buffer
+	cmd.Stdout = &out
+	err := run(cmd, args[0])
+	return out.Bytes(), err
+}
+
+// WriteTo runs git with its output in a file.
+func (r Repo) WriteTo(file string, args ...string) error {
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
 	}
-	return out, err
+	cmd := r.Command(args...)
+	cmd.Stdout = f
+	err = run(cmd, args[0])
+	return errors.Join(err, f.Close())
+}
+
+func run(cmd *exec.Cmd, name string) error {
+	defer notice.IfSlow("`git " + name + "` in " + cmd.Dir)()
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("git %s: %s (%w)", name, text.Tail(complaint.String(), 600), err)
+	}
+	return nil
 }
 
 // Run runs git and returns its output without the last line end.
@@ -87,6 +120,11 @@ func Exited(err error, code int) bool {
 
 // Input joins paths for a command that reads them with -z.
 func Input(paths []string) []byte { return []byte(strings.Join(paths, "\x00") + "\x00") }
+
+var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
+
+// Pattern is the ignore rule that matches one path, from the top of the repository.
+func Pattern(file string) string { return "/" + patternEscaper.Replace(file) }
 
 // Version returns git's version, or an error if that is too old to merge trees.
 func (r Repo) Version() (string, error) {

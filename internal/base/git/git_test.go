@@ -35,13 +35,14 @@ func TestGitReadsTheObjectsThatWeWrite(t *testing.T) {
 			_, err = repo.Run("fsck", "--strict", commit)
 			must(t, err)
 
-			reader, err := repo.NewReader()
-			must(t, err)
+			reader := repo.NewReader()
 			defer reader.Close()
-			if _, _, err := reader.Read(commit + ":missing"); !errors.Is(err, ErrMissing) {
-				t.Errorf("a missing file gives %v", err)
+			for _, revision := range []string{"refs/heads/missing", "", commit + ":release notes 2.md", "a\n" + blob} {
+				if _, _, err := reader.Read(revision); !errors.Is(err, ErrMissing) {
+					t.Errorf("%q gives %v", revision, err)
+				}
 			}
-			id, body, err := reader.Read(commit + ":a/file")
+			id, body, err := reader.Read(blob)
 			must(t, err)
 			if id != blob || string(body) != "text\n" {
 				t.Errorf("read %s as %q", id, body)

@@ -6,7 +6,9 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +34,8 @@ const (
 type Objects struct {
 	Dir    string
 	SHA256 bool
+	// Temporary objects need not survive a crash, and nothing reads one before it is written.
+	Temporary bool
 }
 
 // Write stores an object and returns its id.
@@ -43,11 +47,15 @@ func (o Objects) Write(kind string, body []byte) (string, error) {
 		id = hex.EncodeToString(sum[:])
 	}
 	file := filepath.Join(o.Dir, id[:2], id[2:])
-	if _, err := os.Stat(file); err == nil {
-		return id, nil
+	// As git does, this renews an object that exists, so that no `git gc` takes it for old.
+	if err := os.Chtimes(file, time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
+		return id, nil //nolint:nilerr // The object may be another user's.
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return "", err
+	}
+	if o.Temporary {
+		return id, os.WriteFile(file, deflate(object), 0o400)
 	}
 	return id, renameio.WriteFile(file, deflate(object), 0o444, renameio.WithTempDir(o.Dir))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -15,26 +16,33 @@ import (
 const heads = "refs/heads/"
 
 // head is where the intent's branch stands. The record knows better if this clone's is behind, or gone.
+// If another intent has taken the branch, this one goes on under a name of its own.
 func (p *plan) head() string {
 	branch, recorded := p.branches().Intent(), p.Branch.Commit
-	head := p.Moved[heads+branch]
-	if head == "" {
-		head = p.repo.Branch(branch)
+	if !p.hasCommit(recorded) {
+		recorded = ""
 	}
-	if head == recorded || !p.hasCommit(recorded) {
+	if moved := p.Moved[heads+branch]; moved != "" {
+		return moved
+	}
+	switch head := p.repo.Branch(branch); {
+	case head == recorded:
+		return head
+	case head == "", recorded != "" && p.repo.Descends(recorded, head):
+		return recorded
+	case p.repo.HasOtherIntents(head, recorded, p.identity()):
+		p.Branch.Name = p.branches().Apart(text.Digest(p.identity())[:4]).Intent()
+		return p.head()
+	default:
 		return head
 	}
-	if head == "" || p.repo.Descends(recorded, head) {
-		return recorded
-	}
-	return head
 }
 
 func (p *plan) hasCommit(commit string) bool { return commit != "" && p.repo.Resolve(commit) != "" }
 
 // commit puts a tree on the intent's branch.
 func (p *plan) commit(tree code.Tree, message string) error {
-	commit, err := p.repo.Commit(tree, message, p.Now, p.head())
+	commit, err := p.repo.Commit(tree, source.Signed(message, p.identity()), p.Now, p.head())
 	if err != nil {
 		return err
 	}
@@ -43,7 +51,8 @@ func (p *plan) commit(tree code.Tree, message string) error {
 
 // commitWithCheckout is commit for a tree that holds the working tree as it is now, so that the branch builds on HEAD.
 func (p *plan) commitWithCheckout(tree code.Tree) error {
-	commit, err := p.repo.CommitWithHead(tree, "Take in the working tree for "+p.Visit.Stage, p.Now, p.head())
+	message := source.Signed("Take in the working tree for "+p.Visit.Stage, p.identity())
+	commit, err := p.repo.CommitWithHead(tree, message, p.Now, p.head())
 	if err != nil {
 		return err
 	}
@@ -55,20 +64,42 @@ func (p *plan) moveIntent(to history.Branch) error {
 	if err := p.move(branch, to.Commit); err != nil {
 		return err
 	}
-	if to != p.Branch {
-		p.Branch = to
+	to.Name = branch
+	if to != p.logged {
+		p.Branch, p.logged = to, to
 		p.writes.Log(audit.NewBranchMoved(p.Intent.Name, branch, to.Commit, to.Base))
 	}
 	return nil
 }
 
-// save puts a tree on a unit's own branch, on top of the intent's.
-func (p *plan) save(unit string, tree code.Tree) error {
-	commit, err := p.repo.Commit(tree, "Work in progress: "+p.boltName(unit), p.Now, p.head())
+// save puts a tree on a unit's own branch, on top of the intent's. If that branch cannot move, or holds commits of
+// a person's that the tree lacks, the tree goes under a ref instead: a finished step is never given up.
+func (p *plan) save(unit string, tree code.Tree, hasPersonsCommits bool) error {
+	commit, err := p.repo.Commit(tree, source.Signed("Work in progress: "+p.boltName(unit), p.identity()), p.Now, p.head())
 	if err != nil {
 		return err
 	}
-	return p.move(p.branches().Work(unit), commit)
+	branch := p.branches().Work(unit)
+	if !hasPersonsCommits && p.endsInPersonsCommit(branch) || p.move(branch, commit) != nil {
+		p.setRef(p.asideRef(unit), commit)
+	} else {
+		p.dropAside(unit)
+	}
+	return nil
+}
+
+func (p *plan) asideRef(unit string) string { return p.ownRef("work/" + cmp.Or(unit, "work")) }
+
+func (p *plan) dropAside(unit string) {
+	if ref := p.asideRef(unit); cmp.Or(p.Moved[ref], p.repo.Resolve(ref)) != "" {
+		p.setRef(ref, "")
+	}
+}
+
+// endsInPersonsCommit reports whether a unit's branch has a commit of a person's that the intent's branch lacks.
+func (p *plan) endsInPersonsCommit(branch string) bool {
+	last := cmp.Or(p.Moved[heads+branch], p.repo.Resolve(heads+branch))
+	return last != "" && !p.repo.ByConductor(last) && !p.repo.Descends(p.head(), last)
 }
 
 func (p *plan) move(branch, commit string) error {
@@ -121,7 +152,8 @@ func (p *plan) withCommit(tree, from code.Tree, commit, branch string) (code.Tre
 }
 
 // mergeBranchCommits moves the tip if a person has committed on the intent's branch, and reports whether it did.
-func (p *plan) mergeBranchCommits() (moved bool, err error) {
+// With withdraws, that closes the open gate.
+func (p *plan) mergeBranchCommits(withdraws bool) (moved bool, err error) {
 	if !p.Visit.MayChange || p.trees.Tip == "" {
 		return false, nil
 	}
@@ -132,8 +164,22 @@ func (p *plan) mergeBranchCommits() (moved bool, err error) {
 	if err != nil || tip == p.trees.Tip {
 		return false, err
 	}
-	p.noteMergedIn("", "The person's commits on "+p.branches().Intent(), history.MergedIn{Trees: history.Trees{Tip: tip}, Commits: true})
+	merged := history.MergedIn{Trees: history.Trees{Tip: tip}, Commits: true, Withdraws: withdraws}
+	p.noteMergedIn("", "The person's commits on "+p.branches().Intent(), merged)
 	return true, p.commit(tip, "Take in the commits on this branch")
+}
+
+// MergeCommits takes in a person's commits on the intent's branch, and withdraws a gate that has not shown them.
+func (l Line) MergeCommits() (_ writes.List, moved bool, err error) {
+	if !l.Visit.MayChange {
+		return writes.List{}, false, nil
+	}
+	p, err := l.plan()
+	if err != nil {
+		return writes.List{}, false, err
+	}
+	moved, err = p.mergeBranchCommits(l.Visit.Gate != nil)
+	return p.writes, moved, err
 }
 
 // DropUnapproved takes code that will reach no gate off the branch. It stays in the branch's history.

@@ -18,6 +18,7 @@ import (
 type Code struct {
 	project string
 	repo    *source.Repo
+	views   *source.Views
 	scanned scan
 }
 
@@ -46,8 +47,11 @@ func (c *Code) Open() (created bool, err error) {
 	return created, err
 }
 
-// Close ends the repository's git process.
+// Close ends the git processes.
 func (c *Code) Close() {
+	if c.views != nil {
+		c.views.Close()
+	}
 	if c.repo != nil {
 		c.repo.Close()
 	}
@@ -66,6 +70,12 @@ func (c *Code) need(branches code.Branches, trees ...code.Tree) error {
 	}
 	return nil
 }
+
+// Shared reports whether intents can start in another clone or working tree too. The repository must be open.
+func (c *Code) Shared() bool { return c.repo.Shared() }
+
+// Configure sets a key of this clone's git configuration. The repository must be open.
+func (c *Code) Configure(key, value string) error { return c.repo.Configure(key, value) }
 
 // SetRefs moves refs, and deletes those with an empty commit.
 func (c *Code) SetRefs(commits map[string]string) error {

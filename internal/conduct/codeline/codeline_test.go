@@ -75,11 +75,11 @@ func TestPlansChangeNothingThatAnyoneSees(t *testing.T) {
 	finished, merge, err := p.Merge(p.work("prices"))
 	p.must(err)
 	p.apply(history.Fact{Finished: finished})
-	landing, _, err := p.Land()
+	landing, err := p.Land()
 	p.must(err)
 	branch := merge.Refs[len(merge.Refs)-1]
-	if branch.Name != "refs/heads/aidlc/shop" || landing.Landing != p.Visit.Landing() || !strings.HasPrefix(finished.Stat, "1 file changed") {
-		t.Errorf("the merge moves %v with %+v, and the landing is %v", merge.Refs, finished, landing.Landing)
+	if branch.Name != "refs/heads/aidlc/shop" || landing.Writes.Landing != p.Visit.Landing() || !strings.HasPrefix(finished.Stat, "1 file changed") {
+		t.Errorf("the merge moves %v with %+v, and the landing is %v", merge.Refs, finished, landing.Writes.Landing)
 	}
 	if prices, _ := os.ReadFile(p.dir + "/prices"); string(prices) != "old\n" || p.Code.repo.Resolve(branch.Name) != "" {
 		t.Errorf("a plan has moved the branch, or written %q", prices)
@@ -91,7 +91,7 @@ func TestPersonsConflictingEditStopsTheLandingAndGoesToTheLead(t *testing.T) {
 	p.work("prices")
 	p.apply(history.Fact{Finished: &history.Finished{}})
 	p.write("prices", "mine\n")
-	if _, _, err := p.Land(); !refusal.Is(err) || !strings.Contains(err.Error(), "prices") {
+	if _, err := p.Land(); !refusal.Is(err) || !strings.Contains(err.Error(), "prices") {
 		t.Errorf("the landing gives %v", err)
 	}
 	revised, _, err := p.Revise(history.Revised{})
@@ -100,8 +100,8 @@ func TestPersonsConflictingEditStopsTheLandingAndGoesToTheLead(t *testing.T) {
 		t.Errorf("the revision is %+v", revised)
 	}
 	p.BranchOnly = true
-	if l, staysOn, err := p.Land(); err != nil || staysOn != "aidlc/shop" || !l.Landing.Empty() {
-		t.Errorf("code that stays on %q has the landing %v; error: %v", staysOn, l.Landing, err)
+	if l, err := p.Land(); err != nil || l.StaysOn != "aidlc/shop" || !l.Writes.Landing.Empty() {
+		t.Errorf("code that stays on %q has the landing %v; error: %v", l.StaysOn, l.Writes.Landing, err)
 	}
 }
 

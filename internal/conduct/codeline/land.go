@@ -14,31 +14,67 @@ import (
 // hasCode reports whether a decision at the gate can concern git at all.
 func (l Line) hasCode() bool { return l.Visit.MayChange || !l.Visit.Landing().Empty() }
 
-// Land plans how approved code reaches the working tree. If the code is to stay on a branch, it names that.
-func (l Line) Land() (_ writes.List, staysOn string, err error) {
-	if !l.hasCode() {
-		return writes.List{}, "", nil
-	}
-	p, err := l.planDecision()
+// Landing is how approved code reaches the working tree.
+type Landing struct {
+	Writes writes.List
+	// StaysOn is the intent's branch, if the code is to stay there. Otherwise the ref KeptAs holds the working tree as it was.
+	StaysOn, KeptAs string
+}
+
+// Land plans the landing of what the open gate shows, and of nothing else.
+func (l Line) Land() (Landing, error) {
 	switch {
-	case err != nil:
-		return writes.List{}, "", err
-	case p.trees.Landing().Empty():
-		return p.writes, "", nil
+	case l.Visit.Landing().Empty():
+		return Landing{}, nil
 	case l.BranchOnly:
-		return p.writes, l.branches().Intent(), nil
+		return Landing{StaysOn: l.branches().Intent()}, nil
+	}
+	p, err := l.plan()
+	if err != nil {
+		return Landing{}, err
 	}
 	byPerson, err := p.personsChange()
 	if err != nil {
-		return writes.List{}, "", err
+		return Landing{}, err
 	}
-	p.writes.Landing = code.Change{From: byPerson.From, To: p.trees.Tip}
-	_, err = p.repo.Landing(p.writes.Landing)
+	planned, err := p.repo.PlanLanding(code.Change{From: byPerson.From, To: p.trees.Tip})
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
 		err = refusal.New("%w; undo or move your change and approve again, "+
 			"or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
 	}
-	return p.writes, "", err
+	if err != nil || planned.Empty() {
+		return Landing{}, refuseUnwritable(err)
+	}
+	p.writes.Landing = planned
+	keptAs, err := p.keepWorkingTree(planned.From)
+	return Landing{Writes: p.writes, KeptAs: keptAs}, err
+}
+
+func refuseUnwritable(err error) error {
+	if errors.Is(err, source.ErrUnwritable) {
+		return refusal.New("%w, so nothing has changed; make it yours, as with `sudo chown -R \"$USER\"`, and try again", err)
+	}
+	return err
+}
+
+// Diff is the patch that an approval would land.
+func (l Line) Diff() (string, error) {
+	landing := l.Visit.Landing()
+	if landing.Empty() {
+		return "", nil
+	}
+	p, err := l.plan(landing.From, landing.To)
+	if err != nil {
+		return "", err
+	}
+	if len(l.Visit.Landings) > 0 && !l.BranchOnly {
+		byPerson, err := p.personsChange()
+		if err != nil {
+			return "", err
+		}
+		landing.From = byPerson.From
+	}
+	return p.repo.Diff(landing)
 }
 
 // Revise hands the person's newer working tree to a revision, if the code could not land on it as it is.
@@ -46,24 +82,17 @@ func (l Line) Revise(revised history.Revised) (history.Revised, writes.List, err
 	if !l.hasCode() {
 		return revised, writes.List{}, nil
 	}
-	p, err := l.planDecision()
+	p, err := l.plan()
 	if err != nil {
+		return revised, writes.List{}, err
+	}
+	if _, err := p.mergeBranchCommits(false); err != nil {
 		return revised, writes.List{}, err
 	}
 	if !p.trees.Landing().Empty() && !l.BranchOnly {
 		revised, err = p.withConflicts(revised)
 	}
 	return revised, p.writes, err
-}
-
-// planDecision starts a plan in which the tip has the person's commits on the branch.
-func (l Line) planDecision() (*plan, error) {
-	p, err := l.plan()
-	if err != nil {
-		return nil, err
-	}
-	_, err = p.mergeBranchCommits()
-	return p, err
 }
 
 func (p *plan) withConflicts(revised history.Revised) (history.Revised, error) {
@@ -90,7 +119,12 @@ func (p *plan) personsChange() (code.Change, error) {
 	if err := p.need(p.trees.Checkout, p.trees.Tip); err != nil {
 		return code.Change{}, err
 	}
-	now, err := p.repo.Snapshot()
+	// A file of this work that an ignore rule has come to match is still part of it.
+	changed, err := p.repo.ChangedPaths(p.trees.Landing())
+	if err != nil {
+		return code.Change{}, err
+	}
+	now, err := p.repo.SnapshotWith(slices.DeleteFunc(changed, func(file string) bool { return !p.repo.Has(p.trees.Checkout, file) }))
 	if err != nil {
 		return code.Change{}, err
 	}

@@ -17,11 +17,14 @@ import (
 type Line struct {
 	Code   *Code
 	Intent layout.Paths
-	// Visit is that of the stage under way.
+	UUID   string
+	// Visit is that of the stage under way, or nil.
 	Visit  *history.Visit
 	Branch history.Branch
 	// Unlanded is the approved code that has stayed on the branch.
 	Unlanded code.Change
+	// TreesKept counts the working trees that were kept under a ref.
+	TreesKept int
 	// Moved holds the refs that the open transaction has set, and that git does not have yet.
 	Moved map[string]string
 	// BranchOnly is true if approved code is to stay out of the working tree.
@@ -29,13 +32,15 @@ type Line struct {
 	Now        time.Time
 }
 
-func (l Line) branches() code.Branches { return code.BranchesOf(l.Intent.ID()) }
+func (l Line) branches() code.Branches { return l.Branch.Of(l.Intent) }
 
 // A plan gathers writes. It keeps its own copy of all that they change, so that each part builds on the last.
 type plan struct {
 	Line
-	repo   *source.Repo
-	trees  history.Trees
+	repo  *source.Repo
+	trees history.Trees
+	// logged is the branch as the audit has it.
+	logged history.Branch
 	writes writes.List
 }
 
@@ -44,7 +49,10 @@ func (l Line) plan(trees ...code.Tree) (*plan, error) {
 	if err := l.Code.need(l.branches(), trees...); err != nil {
 		return nil, err
 	}
-	p := &plan{Line: l, repo: l.Code.repo, trees: l.Visit.Trees}
+	p := &plan{Line: l, repo: l.Code.repo, logged: l.Branch}
+	if l.Visit != nil {
+		p.trees = l.Visit.Trees
+	}
 	p.Moved = map[string]string{}
 	maps.Copy(p.Moved, l.Moved)
 	return p, nil
@@ -57,5 +65,6 @@ func (l Line) boltName(unit string) string { return cmp.Or(unit, l.Intent.Name) 
 
 func (p *plan) noteMergedIn(unit, what string, merged history.MergedIn) {
 	p.trees = p.trees.With(merged.Trees)
-	p.writes.Note(p.Visit.Stage, audit.NewMergedIn(p.boltName(unit), what), history.Fact{Unit: unit, MergedIn: &merged})
+	entry := audit.NewMergedIn(p.boltName(unit), what, merged.Withdraws)
+	p.writes.Note(p.Visit.Stage, entry, history.Fact{Unit: unit, MergedIn: &merged})
 }

@@ -3,6 +3,7 @@ package codeline
 import (
 	"path/filepath"
 
+	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -41,23 +42,13 @@ func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree) (*decision.R
 		return nil, err
 	}
 	proposal := &decision.Referee{Check: found.Check, Setup: found.Setup}
-	for _, file := range c.repo.Ignored([]string{".env", ".env.test"}) {
+	ignored, err := c.repo.IgnoredAdditions(tree, []bus.File{{Path: ".env"}, {Path: ".env.test"}})
+	for _, file := range ignored {
 		if stamp.Of(filepath.Join(c.project, file)).Exists() {
 			proposal.Copy = append(proposal.Copy, file)
 		}
 	}
-	return proposal, nil
-}
-
-// Diff is a change as a patch.
-func (c *Code) Diff(branches code.Branches, change code.Change) (string, error) {
-	if change.Empty() {
-		return "", nil
-	}
-	if err := c.need(branches, change.From, change.To); err != nil {
-		return "", err
-	}
-	return c.repo.Diff(change)
+	return proposal, err
 }
 
 // WrittenPaths lists the files that a change adds or edits. The repository must be open.
@@ -81,27 +72,3 @@ func (c *Code) Extras(tree code.Tree, patterns []string) ([]string, error) {
 	}
 	return c.repo.Extras(tree, patterns)
 }
-
-// ViewCommit returns the commit that a view of some work checks out.
-func (c *Code) ViewCommit(branches code.Branches, work code.Change, mayChange bool) (string, error) {
-	var needed []code.Tree
-	if mayChange {
-		needed = []code.Tree{work.From, work.To}
-	}
-	if err := c.need(branches, needed...); err != nil {
-		return "", err
-	}
-	if !c.repo.Has(work.To, "") {
-		// Another clone began the stage. It changes no source, so this clone's own will do.
-		own, err := c.repo.Snapshot()
-		if err != nil {
-			return "", err
-		}
-		work = code.Change{From: own, To: own}
-	}
-	return c.repo.ViewCommit(work)
-}
-
-// Pack returns the objects of a view's commit, without those of the commits that a worker has.
-// It alone may be called concurrently.
-func (c *Code) Pack(commit string, has []string) ([]byte, error) { return c.repo.Pack(commit, has) }

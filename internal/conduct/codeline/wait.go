@@ -48,7 +48,7 @@ func (p *plan) mergeIntoTip(start startingTrees, retrying bool) (newer history.T
 	if err := p.need(p.trees.Checkout, p.trees.Approved, p.trees.Tip); err != nil {
 		return newer, false, err
 	}
-	if _, err := p.mergeBranchCommits(); err != nil {
+	if _, err := p.mergeBranchCommits(false); err != nil {
 		return newer, false, err
 	}
 	base := p.trees.Approved
@@ -74,7 +74,7 @@ func (p *plan) catchUp(t *history.Track) (err error) {
 		if work, err = p.updatedWork(t); err != nil {
 			return err
 		}
-		if err := p.save(t.Name, work.To); err != nil {
+		if err := p.save(t.Name, work.To, true); err != nil {
 			return err
 		}
 	}
@@ -103,6 +103,12 @@ func (p *plan) withWorkCommits(t *history.Track) (code.Tree, error) {
 	head := p.repo.Branch(branch)
 	if head == "" || p.repo.ByConductor(head) || !p.repo.Recover(saved) {
 		return t.Work.To, nil
+	}
+	// A branch that could not move is behind the work, and so is what the person built on.
+	if p.repo.Resolve(p.asideRef(t.Name)) != "" {
+		if behind, err := p.repo.SourceOf(p.repo.LastByConductor(head)); err == nil {
+			saved = behind
+		}
 	}
 	tree, err := p.withCommit(t.Work.To, saved, head, branch)
 	if err != nil {

@@ -19,7 +19,7 @@ func (l Line) Save(unit string, tree code.Tree) (writes.List, error) {
 	if err != nil {
 		return writes.List{}, err
 	}
-	err = p.save(unit, tree)
+	err = p.save(unit, tree, false)
 	return p.writes, err
 }
 
@@ -45,15 +45,18 @@ func (l Line) Merge(t *history.Track) (*history.Finished, writes.List, error) {
 	if err != nil {
 		return nil, writes.List{}, err
 	}
-	if moved, err := p.mergeBranchCommits(); err != nil || moved {
+	if moved, err := p.mergeBranchCommits(false); err != nil || moved {
 		return nil, p.writes, err
 	}
 	finished, err := p.describe(t.Work)
 	if err != nil {
 		return nil, writes.List{}, err
 	}
-	if work := heads + l.branches().Work(t.Name); !p.repo.CheckedOut(work) {
-		p.setRef(work, "")
+	p.dropAside(t.Name)
+	if work := p.branches().Work(t.Name); p.endsInPersonsCommit(work) {
+		finished.LeftOn = work
+	} else if !p.repo.CheckedOut(heads + work) {
+		p.setRef(heads+work, "")
 	}
 	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(t.Summary))
 	err = p.commit(t.Work.To, strings.TrimSpace(message))

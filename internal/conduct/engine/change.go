@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/conductor/conductor/internal/conduct/codeline"
@@ -23,7 +24,8 @@ type change struct {
 	row   state.Row
 	visit *history.Visit
 	// turns are the person's as the change found them.
-	turns presence.Turns
+	turns          presence.Turns
+	settlesContest bool
 	// slots is how many tracks may be under way. It is zero unless this engine is running the agents.
 	slots int
 }
@@ -59,7 +61,12 @@ func (e *Engine) commit(do func(*change) error) error {
 			return fmt.Errorf("the record of %s has gone back in time, as after `git stash`; "+
 				"bring the newer files back, or go on from these, with a new `conductor run`", e.ID())
 		}
-		return do(&change{engine: e, tx: tx, turns: tx.Ledger.Turns})
+		c := &change{engine: e, tx: tx, turns: tx.Ledger.Turns}
+		if err := do(c); err != nil || !tx.HasFacts() {
+			return err
+		}
+		keep, err := c.line().Keep(tx.Snapshot().NeededTrees())
+		return errors.Join(err, tx.Apply(keep))
 	})
 	if err == nil {
 		e.entries = e.record.Ledger.Entries
@@ -109,8 +116,7 @@ func (c *change) gate() gate.Gate { return gate.Of(c.tx.Snapshot(), c.row, c.vis
 func (c *change) moves() moves.Stage { return moves.Stage{Record: c.tx.Snapshot(), Visit: c.visit} }
 
 func (c *change) line() codeline.Line {
-	return codeline.Line{
-		Code: c.engine.code, Intent: c.tx.Paths, Visit: c.visit, Branch: c.tx.Ledger.Branch, Unlanded: c.tx.Ledger.Unlanded,
-		Moved: c.tx.Refs(), BranchOnly: c.engine.settings.Land == "branch", Now: c.tx.Now,
-	}
+	l := c.engine.line(c.visit)
+	l.Moved, l.Now = c.tx.Refs(), c.tx.Now
+	return l
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,20 +15,26 @@ import (
 // Decision is a person's word on a gate.
 type Decision struct {
 	Person
-	// Gate, if set, is the id of the gate that the person saw.
-	Gate  string
-	Words string
-	AsIs  bool
+	// Gate, if set, is the id of the gate that the person saw, and Shown the fingerprint of its artifacts then.
+	Gate, Shown string
+	Words       string
+	AsIs        bool
 	// Keep names learnings, each as "c1" or "c1:team". Units names those to revise.
 	Keep, Units []string
 }
 
-// findGate makes sure that a gate is open, and is the one with this id, if that is set.
-func (c *change) findGate(id string) error {
+// findGate makes sure that a gate is open, and is as the person saw it.
+func (c *change) findGate(d Decision) error {
 	if err := c.configure(); err != nil {
 		return err
 	}
-	if err := c.gate().CheckDecidable(id); err != nil {
+	if err := c.gate().CheckDecidable(d.Gate); err != nil {
+		return err
+	}
+	if err := c.gate().CheckShown(d.Shown); err != nil {
+		return err
+	}
+	if err := c.tx.LockProject(); err != nil {
 		return err
 	}
 	if err := c.begin(true); err != nil {
@@ -37,31 +44,49 @@ func (c *change) findGate(id string) error {
 }
 
 // Approve closes the open gate, lands its code, and starts what follows, as one change.
+// If the code is no longer what the gate showed, it withdraws the gate instead.
 func (e *Engine) Approve(d Decision) error {
-	return e.changeStage(func(c *change) error {
-		if err := c.findGate(d.Gate); err != nil {
+	withdrawn := false
+	err := e.changeStage(func(c *change) (err error) {
+		if err := c.findGate(d); err != nil {
 			return err
 		}
-		lifted := e.environment.lifted
-		if err := c.gate().CheckApproval(d.AsIs, lifted); err != nil {
+		if err := c.gate().CheckApproval(d.AsIs, e.environment.lifted); err != nil {
 			return err
 		}
-		signature, err := c.authorise(d.Person)
-		if err != nil {
+		if withdrawn, err = c.mergeCommits(); err != nil || withdrawn {
 			return err
 		}
-		signature.Lifted = append(lifted.Names(), signature.Lifted...)
-		landing, staysOn, err := c.line().Land()
-		if err := c.follow(landing, err); err != nil {
-			return err
-		}
-		endsStage := c.gate().EndsStage()
-		approval := gate.Approval{Words: d.Words, AsIs: d.AsIs, Keep: d.Keep, StaysOn: staysOn, At: c.tx.Now, Signature: signature}
-		if err := c.follow(c.gate().Approve(approval)); err != nil || !endsStage {
-			return err
-		}
-		return c.moveOn()
+		return c.approve(d)
 	})
+	if err == nil && withdrawn {
+		return refusal.New("%w, so nothing was approved; `conductor run` checks them, and opens the gate again", ErrNewCommits)
+	}
+	return err
+}
+
+// ErrNewCommits means that a gate was withdrawn in place of being approved.
+var ErrNewCommits = errors.New("the intent's branch has commits that this gate did not show")
+
+func (c *change) approve(d Decision) error {
+	signature, err := c.authorise(d.Person)
+	if err != nil {
+		return err
+	}
+	signature.Lifted = append(c.engine.environment.lifted.Names(), signature.Lifted...)
+	landing, err := c.line().Land()
+	if err := c.follow(landing.Writes, err); err != nil {
+		return err
+	}
+	endsStage := c.gate().EndsStage()
+	approval := gate.Approval{
+		Words: d.Words, AsIs: d.AsIs, Keep: d.Keep, At: c.tx.Now, Signature: signature,
+		StaysOn: landing.StaysOn, Landed: landing.Writes.Landing, KeptAs: landing.KeptAs,
+	}
+	if err := c.follow(c.gate().Approve(approval)); err != nil || !endsStage {
+		return err
+	}
+	return c.moveOn()
 }
 
 // Reject sends the work at the open gate back to its lead.
@@ -70,7 +95,7 @@ func (e *Engine) Reject(d Decision) error {
 		return refusal.Misuse("say what should change: conductor reject \"your feedback\"")
 	}
 	return e.changeStage(func(c *change) error {
-		if err := c.findGate(d.Gate); err != nil {
+		if err := c.findGate(d); err != nil {
 			return err
 		}
 		revision, err := c.gate().Revision(d.Words, d.Units)

@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
@@ -35,7 +36,7 @@ type Engine struct {
 func newEngine(r *record.Record, settings configs.Settings, p *pack.Pack, code *codeline.Code) *Engine {
 	return &Engine{
 		Intent: r.Intent, record: r, settings: settings, environment: readEnvironment(), pack: p, code: code,
-		grantor: grant.New(r.Project, settings, code, r.AwaitDocuments),
+		grantor: grant.New(r.Project, r.Local("views"), settings, code, r.AwaitDocuments),
 	}
 }
 
@@ -123,4 +124,12 @@ func (e *Engine) Log(drafts ...*audit.Draft) error {
 // workflow is what the rules get to see.
 func (e *Engine) workflow() lifecycle.Workflow {
 	return lifecycle.Workflow{Snapshot: e.record.Snapshot(), Pack: e.pack}
+}
+
+func (e *Engine) line(v *history.Visit) codeline.Line {
+	ledger := e.record.Ledger
+	return codeline.Line{
+		Code: e.code, Intent: e.Paths, UUID: ledger.UUID, Visit: v, BranchOnly: e.settings.Land == "branch",
+		Branch: ledger.Branch, Unlanded: ledger.Unlanded, TreesKept: ledger.TreesKept,
+	}
 }

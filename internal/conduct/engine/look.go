@@ -5,7 +5,6 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/conduct/grant"
-	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -62,7 +61,7 @@ func (e *Engine) Diff() (diff Diff, err error) {
 			return refusal.New("no gate is open; `conductor status` says what the workflow waits for")
 		}
 		diff.Artifacts, diff.Revised = g.Diff()
-		diff.Code, err = e.code.Diff(code.BranchesOf(e.ID()), v.Landing())
+		diff.Code, err = e.line(v).Diff()
 		return err
 	})
 	return diff, err

@@ -42,6 +42,10 @@ func (c *change) authorise(person Person) (audit.Signature, error) {
 		Via: person.Via, Agent: e.environment.inAgent, Lifted: e.environment.presenceLifted,
 		Strict: e.settings.Presence == "strict", Intent: e.ID(), SpokenTo: e.SpokenTo(),
 	})
+	if c.visit != nil {
+		signature = c.gate().Sign(signature)
+		c.settlesContest = signature.Settles != ""
+	}
 	if err != nil || person.Via == "" {
 		return signature, err
 	}

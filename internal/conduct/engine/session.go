@@ -17,7 +17,9 @@ func (e *Engine) Resume(request Request) error {
 	}
 	return e.change(func(c *change) error {
 		if active, _ := record.Find(e.Project, ""); active != e.Intent && !e.Convened() {
-			c.tx.Activate()
+			if err := c.tx.Activate(); err != nil {
+				return err
+			}
 		}
 		resumed := c.workflow().Unpark()
 		resumed.Add(c.workflow().BringIn(documents))

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -39,6 +38,9 @@ func (c *change) settleOnce() (moved bool, jobs []history.Move, err error) {
 	agenda, err := c.agenda()
 	if err != nil {
 		return false, nil, err
+	}
+	if g := c.gate(); g.Contested() {
+		return false, nil, c.follow(g.Backfill())
 	}
 	if c.visit.Gate != nil {
 		moved, err = c.recheckGate()
@@ -94,6 +96,9 @@ func (c *change) make(move history.Move) error {
 }
 
 func (c *change) mergeAfterWait(t *history.Track) error {
+	if err := c.tx.LockProject(); err != nil {
+		return err
+	}
 	merged, startAgain, err := c.line().MergeAfterWait(t)
 	if err := c.follow(merged, err); err != nil || !startAgain {
 		return err
@@ -117,13 +122,16 @@ func (c *change) ask(move history.Move) (err error) {
 		if move.Track != nil {
 			tree = move.Track.Work.To
 		}
-		hints.Proposal, err = e.code.ProposeCheck(code.BranchesOf(e.ID()), tree)
+		hints.Proposal, err = e.code.ProposeCheck(c.tx.Snapshot().Branches(), tree)
 	}
 	return c.follow(c.moves().Ask(move, hints), err)
 }
 
 // reachGate opens the gate of work that is done, unless a guard sends some of it back.
 func (c *change) reachGate(bolt string) error {
+	if moved, err := c.mergeCommits(); err != nil || moved {
+		return err
+	}
 	g, lifted := c.gate().For(bolt), c.engine.environment.lifted
 	switch lacks := g.Lacks(lifted); {
 	case len(lacks) > 0:
@@ -138,8 +146,16 @@ func (c *change) reachGate(bolt string) error {
 	return c.apply(g.Open(lifted))
 }
 
-// recheckGate withdraws an open gate whose evidence has gone.
+func (c *change) mergeCommits() (moved bool, err error) {
+	merged, moved, err := c.line().MergeCommits()
+	return moved, c.follow(merged, err)
+}
+
+// recheckGate withdraws an open gate whose code has changed, or whose evidence has gone.
 func (c *change) recheckGate() (moved bool, err error) {
+	if moved, err := c.mergeCommits(); err != nil || moved {
+		return moved, err
+	}
 	g := c.gate()
 	if lacks := g.Lacks(c.engine.environment.lifted); len(lacks) > 0 {
 		return true, c.apply(g.SendBack(lacks))

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
@@ -10,7 +9,8 @@ import (
 
 // moveOn starts whatever follows the stage that has just ended.
 func (c *change) moveOn() error {
-	return c.take(c.workflow().After(c.row, c.visit.Entered.How == history.Amend))
+	// After a contest too, later stages may have been built on other text.
+	return c.take(c.workflow().After(c.row, c.visit.Entered.How == history.Amend || c.settlesContest))
 }
 
 func (c *change) take(next lifecycle.Transition) error {
@@ -61,6 +61,9 @@ func (c *change) beginStage(s *pack.Stage, asDone bool) error {
 		return err
 	}
 	if !c.tx.Convened() {
+		if err := c.tx.LockProject(); err != nil { // No landing is then halfway through the working tree.
+			return err
+		}
 		trees, moved, err := c.line().Begin(begun.MayChange)
 		if err := c.follow(moved, err); err != nil {
 			return err
@@ -88,7 +91,7 @@ func (c *change) configure() error {
 func (c *change) policy(begun *history.Begun) (history.Policy, error) {
 	e := c.engine
 	return c.workflow().Policy(c.row.Slug, begun, e.settings, func() (bool, error) {
-		found, err := e.code.Scan(code.BranchesOf(e.ID()), begun.Approved)
+		found, err := e.code.Scan(c.tx.Snapshot().Branches(), begun.Approved)
 		return found.Check != "", err
 	})
 }

@@ -30,6 +30,8 @@ type newIntent struct {
 	space, request, scope, depth string
 	rows                         []state.Row
 	documents                    map[string]string
+	// shared is true if another clone could start an intent of the same name.
+	shared bool
 }
 
 // Start makes an intent, and does its initialization. say gets what the person should know.
@@ -55,7 +57,7 @@ func Start(project string, settings configs.Settings, request Request, say func(
 	}
 	intent := newIntent{
 		space: cmp.Or(request.Space, record.ActiveSpace(project)), request: request.Text,
-		scope: chosen.Scope.Name, depth: chosen.Depth, rows: chosen.Rows(p), documents: documents,
+		scope: chosen.Scope.Name, depth: chosen.Depth, rows: chosen.Rows(p), documents: documents, shared: code.Shared(),
 	}
 	e, err := intent.create(project, settings, p, code, func(c *change) error { return c.initialise(chosen) })
 	if err != nil {
@@ -75,6 +77,9 @@ func choose(project string, settings configs.Settings, request Request) (*pack.P
 }
 
 func (c *change) initialise(chosen lifecycle.Choice) error {
+	if program, err := os.Executable(); err == nil {
+		_ = c.engine.code.Configure(record.MergeDriverKey, record.MergeDriver(program)) // Without it, git merges that file as text.
+	}
 	found, err := c.engine.code.ScanCheckout()
 	if err != nil {
 		return err
@@ -118,7 +123,11 @@ func Convene(project string, settings configs.Settings, cast topology.Stage, tas
 
 // create makes the record, and runs its first change, which ends with rest.
 func (n newIntent) create(project string, settings configs.Settings, p *pack.Pack, code *codeline.Code, rest func(*change) error) (*Engine, error) {
-	r, err := record.Create(project, n.space, record.Label(n.request))
+	id, label := uuid.Must(uuid.NewV7()).String(), record.Label(n.request)
+	if n.shared {
+		label = record.Distinguish(label, id)
+	}
+	r, err := record.Create(project, n.space, label)
 	if err != nil {
 		code.Close()
 		return nil, err
@@ -128,8 +137,9 @@ func (n newIntent) create(project string, settings configs.Settings, p *pack.Pac
 		if c.tx.State, err = state.New(n.request, n.rows); err != nil {
 			return err
 		}
-		id := uuid.Must(uuid.NewV7()).String()
-		c.tx.Register(id, n.scope)
+		if err := c.tx.Register(id, n.scope); err != nil {
+			return err
+		}
 		first := c.workflow().Start(id, n.scope, n.depth, c.tx.Now)
 		first.Add(c.workflow().BringIn(n.documents))
 		if err := c.apply(first); err != nil {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
-	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -22,8 +22,9 @@ type approvedCache struct {
 	rules                 []learning.File
 	inputs, library       []string
 	prints                edits.Fingerprints
-	// commits holds what views check out.
-	commits map[code.Change]string
+	// views holds the source of each piece of work, and excludes the person's own ignore rules.
+	views    map[code.Change]source.Source
+	excludes string
 }
 
 // A moment changes whenever a person has had the chance to edit something.
@@ -44,15 +45,18 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 	row, _ := w.Plan.Row(v.Stage)
 	fresh := &approvedCache{
 		moment: now, rules: learning.Load(w.Folder, row.Phase), inputs: g.disk.below(w.InputsDir()),
-		prints: edits.NewFingerprints(w.Folder), commits: map[code.Change]string{},
+		prints: edits.NewFingerprints(w.Folder), views: map[code.Change]source.Source{},
 	}
 	var extras []string
 	if v.HasSource() {
 		if extras, err = g.code.Extras(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
 			return err
 		}
+		if fresh.excludes, err = g.code.RefreshViews(g.viewsDir); err != nil {
+			return err
+		}
 	}
-	common, units := g.approvedFiles(w, row)
+	common, units := g.approvedFiles(w, row, v)
 	fresh.library = g.libraryFolders(w, v, common)
 	if fresh.common, err = g.disk.listOf(w.Folder, slices.Concat(common, fresh.inputs)); err != nil {
 		return err
@@ -68,9 +72,9 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 }
 
 // approvedFiles lists the team's documents, and those of every completed stage before this one.
-func (g *Grantor) approvedFiles(w lifecycle.Workflow, current state.Row) (common, units []string) {
+func (g *Grantor) approvedFiles(w lifecycle.Workflow, current state.Row, v *history.Visit) (common, units []string) {
 	common = slices.Concat(g.disk.below(w.MemoryDir()), g.disk.below(w.SpaceDir()+"/knowledge"))
-	if current.Slug != layout.CodeKnowledge {
+	if v.Tracks[0].Dir != w.SharedKnowledgeDir() { // Where the first release studied the code, its draft is there.
 		common = append(common, g.disk.below(w.SpaceDir()+"/codekb")...)
 	}
 	for _, row := range w.Plan.Rows()[:w.Plan.Index(current.Slug)] {

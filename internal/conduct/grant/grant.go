@@ -9,6 +9,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/codeline"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -21,13 +22,14 @@ type Grantor struct {
 	settings configs.Settings
 	code     *codeline.Code
 	disk     *disk
+	viewsDir string
 	approved *approvedCache
 }
 
-// New returns a grantor for an intent of a project.
+// New returns a grantor for an intent of a project. It keeps what views check out in a folder that is its alone.
 // settled must wait until a listing of the record's folders shows every document that was committed.
-func New(project string, settings configs.Settings, code *codeline.Code, settled func() error) *Grantor {
-	return &Grantor{settings: settings, code: code, disk: newDisk(project, settled), approved: &approvedCache{}}
+func New(project, viewsDir string, settings configs.Settings, code *codeline.Code, settled func() error) *Grantor {
+	return &Grantor{settings: settings, code: code, viewsDir: viewsDir, disk: newDisk(project, settled), approved: &approvedCache{}}
 }
 
 // Prepare makes the job for a move that needs a worker.
@@ -39,7 +41,7 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 	if move.Track != nil {
 		work = move.Track.Work
 	}
-	commit, err := g.viewCommit(w, v, work)
+	view, err := g.viewOf(w, v, work)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +50,8 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		Key: move.Key, Actor: move.Actor, Action: move.Action, Turn: move.Step, Tree: work.To,
 		Reserved: g.reserved(), Copied: g.approved.extras.holds,
 		Delegation: bus.Delegation{
-			Stage: v.Stage, Unit: move.Unit(), Commit: commit, Timeout: g.settings.Timeout, Silence: g.settings.Silence,
+			Stage: v.Stage, Unit: move.Unit(), Commit: view.Commit, Checkout: view.Checkout, Excludes: g.approved.excludes,
+			Timeout: g.settings.Timeout, Silence: g.settings.Silence,
 			Confined: g.settings.Sandbox.Mode == "required", Withheld: g.settings.Effects.Env,
 		},
 	}
@@ -93,11 +96,13 @@ func (g *Grantor) reserved() []string {
 	return reserved
 }
 
-func (g *Grantor) viewCommit(w lifecycle.Workflow, v *history.Visit, work code.Change) (commit string, err error) {
-	if known := g.approved.commits[work]; known != "" || work.To == "" {
+func (g *Grantor) viewOf(w lifecycle.Workflow, v *history.Visit, work code.Change) (source.Source, error) {
+	if known, made := g.approved.views[work]; made || work.To == "" {
 		return known, nil
 	}
-	commit, err = g.code.ViewCommit(code.BranchesOf(w.ID()), work, v.MayChange)
-	g.approved.commits[work] = commit
-	return commit, err
+	view, err := g.code.ViewOf(w.Branches(), work, v.MayChange)
+	if err == nil {
+		g.approved.views[work] = view
+	}
+	return view, err
 }

@@ -2,6 +2,7 @@ package grant
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,11 +26,31 @@ type Job struct {
 
 // Serve answers a worker that asks for part of this job's grant. It may be called from any goroutine.
 func (j *Job) Serve(want bus.Want) ([]byte, error) {
-	if len(want.Hashes) == 0 && j.Commit != "" {
-		return j.code.Pack(j.Commit, want.Has)
+	payload, err := j.serve(want)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", bus.ErrFinal, err)
 	}
+	return payload, nil
+}
+
+func (j *Job) serve(want bus.Want) ([]byte, error) {
+	isWanted := func(large bus.LargeFile) bool { return large.File.Hash == want.Large }
+	switch {
+	case len(want.Hashes) > 0 || j.Commit == "":
+		return j.serveFiles(want.Hashes)
+	case want.Large == "" && !want.Checkout:
+		return j.code.Pack(j.Commit, want.Has)
+	case j.Checkout != nil && want.Checkout:
+		return j.code.Pack(j.Checkout.Commit, want.Has)
+	case j.Checkout != nil && slices.ContainsFunc(j.Checkout.Large, isWanted):
+		return j.code.ReadLarge(want.Large, want.Offset)
+	}
+	return nil, errors.New("that source is not granted to this delegation")
+}
+
+func (j *Job) serveFiles(hashes []string) ([]byte, error) {
 	found := map[string][]byte{}
-	for _, hash := range want.Hashes {
+	for _, hash := range hashes {
 		at := slices.IndexFunc(j.lists, func(l *list) bool { return l.blobs[hash] != nil })
 		if at < 0 {
 			return nil, fmt.Errorf("%s is not granted to this delegation", hash)

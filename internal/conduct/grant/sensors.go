@@ -9,7 +9,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
@@ -27,7 +26,7 @@ func (g *Grantor) SensorCommands(w lifecycle.Workflow, v *history.Visit, t *hist
 	files := slices.DeleteFunc(t.Paths(), func(file string) bool { return t.Files[file] == "" })
 	tools := map[string]string{}
 	if t.Changed() {
-		found, err := g.code.Scan(code.BranchesOf(w.ID()), t.Work.To)
+		found, err := g.code.Scan(w.Branches(), t.Work.To)
 		if err != nil {
 			return nil, err
 		}

@@ -36,6 +36,9 @@ func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move
 	b.Inputs = slices.Concat(g.approved.inputs, slices.Sorted(maps.Keys(j.Reads)), dependencies)
 	b.Work = j.addArtifacts(w.Folder, t)
 	j.addFiles(w.Folder, []string{v.QuestionsFile(t)})
+	for _, file := range t.Ignored {
+		j.addFiles(w.Folder, []string{t.CopyOfIgnored(file)})
+	}
 	for _, agent := range step.Contributions {
 		b.Positions = append(b.Positions, j.addFiles(w.Folder, []string{t.Contribution(agent)})...)
 	}

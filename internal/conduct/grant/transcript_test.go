@@ -15,7 +15,7 @@ func TestTranscripts(t *testing.T) {
 	project := t.TempDir()
 	prepare := func(s *script, move history.Move) *grant.Job {
 		_, v := s.Current()
-		job, err := grant.New(project, configs.Settings{}, nil, func() error { return nil }).Prepare(s.Workflow(), v, move)
+		job, err := grant.New(project, "", configs.Settings{}, nil, func() error { return nil }).Prepare(s.Workflow(), v, move)
 		s.Must(err)
 		return job
 	}

@@ -3,8 +3,6 @@ package source
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -49,19 +47,15 @@ func (r *Repo) commitOn(tree code.Tree, message string, at time.Time, surround s
 // replaceSource is the reverse of SourceOf: it puts a project's source into a tree of the whole repository.
 func (r *Repo) replaceSource(whole, source code.Tree) (_ code.Tree, err error) {
 	project := source
-	if whole != "" {
-		if record := r.Resolve(string(whole) + ":" + r.prefix + recordDir); record != "" {
-			project, err = r.Edit(source, map[string]git.Entry{recordDir: {Mode: git.Folder, ID: record}})
-			if err != nil {
-				return "", err
-			}
+	if record := r.entry(whole, r.prefix+recordDir); record.ID != "" {
+		if project, err = r.Edit(source, map[string]git.Entry{recordDir: record}); err != nil {
+			return "", err
 		}
 	}
 	if r.prefix == "" {
 		return project, nil
 	}
-	folder := strings.TrimSuffix(r.prefix, "/")
-	return r.Edit(whole, map[string]git.Entry{folder: {Mode: git.Folder, ID: string(project)}})
+	return r.Edit(whole, map[string]git.Entry{r.projectDir(): {Mode: git.Folder, ID: string(project)}})
 }
 
 // Branch returns the commit of a branch or, in a clone that has only fetched it, of a remote's.
@@ -108,12 +102,11 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 
 // CheckedOut reports whether any working tree has the branch checked out. Such a branch must not be moved.
 func (r *Repo) CheckedOut(ref string) bool {
-	common := os.DirFS(r.common)
-	linked, _ := fs.Glob(common, "worktrees/*/HEAD")
-	return slices.ContainsFunc(append(linked, "HEAD"), func(file string) bool {
-		head, _ := fs.ReadFile(common, file)
-		return strings.TrimSpace(string(head)) == "ref: "+ref
-	})
+	if r.Resolve(ref) == "" {
+		return false
+	}
+	lines, _ := r.git.Paths(nil, "worktree", "list", "--porcelain", "-z")
+	return slices.Contains(lines, "branch "+ref)
 }
 
 // Recover makes sure that a tree is there. In another clone it must first be cut out of a fetched commit.
@@ -128,4 +121,48 @@ func (r *Repo) Recover(tree code.Tree) bool {
 		}
 	}
 	return false
+}
+
+// Holding returns a tree that holds these as its folders, or "" if the one given does so already.
+// Those that this clone lacks are left out.
+func (r *Repo) Holding(holder string, trees []code.Tree) (string, error) {
+	held, _ := r.folder(holder) // One that cannot be read is replaced.
+	wanted, lacksAny := git.Tree{}, false
+	for _, tree := range trees {
+		_, isHeld := held[string(tree)]
+		if isHeld || r.Resolve(string(tree)) != "" {
+			wanted[string(tree)] = git.Entry{Mode: git.Folder, ID: string(tree)}
+			lacksAny = lacksAny || !isHeld
+		}
+	}
+	if !lacksAny {
+		return "", nil
+	}
+	return r.objects.WriteTree(wanted)
+}
+
+// intentTrailer names, in each commit on an intent's branches, the intent that made it.
+const intentTrailer = "Intent"
+
+// Signed returns a commit message with the intent's trailer.
+func Signed(message, intent string) string { return message + "\n\n" + intentTrailer + ": " + intent }
+
+// HasOtherIntents reports whether a branch's head has commits that Conductor made for another intent, beyond those
+// of a known commit, which may be empty, and of the person's own history.
+func (r *Repo) HasOtherIntents(head, known, intent string) bool {
+	args := []string{"log", "--first-parent", "--no-show-signature", "--committer=<conductor@localhost>", "-z",
+		"--format=by %(trailers:key=" + intentTrailer + ",valueonly,separator=%x20)", head}
+	for _, commit := range []string{r.Resolve(known), r.Resolve("HEAD")} {
+		if commit != "" {
+			args = append(args, "^"+commit)
+		}
+	}
+	makers, _ := r.git.Paths(nil, append(args, "--")...)
+	return slices.ContainsFunc(makers, func(maker string) bool { return maker != "by "+intent })
+}
+
+// LastByConductor returns the latest commit up to head that Conductor made, or "".
+func (r *Repo) LastByConductor(head string) string {
+	commit, _ := r.git.Run("rev-list", "--first-parent", "--max-count=1", "--committer=<conductor@localhost>", head, "--")
+	return commit
 }

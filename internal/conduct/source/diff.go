@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/git"
@@ -20,11 +21,23 @@ func (c FileChange) Added() bool { return c.From.ID == "" }
 func (c FileChange) Deleted() bool { return c.To.ID == "" }
 
 // Changes compares two trees.
-func (r *Repo) Changes(change code.Change) ([]FileChange, error) {
+func (r *Repo) Changes(change code.Change) ([]FileChange, error) { return changesIn(r.atTop(), change) }
+
+// ChangedPaths lists the files that a change adds, edits or deletes, in order.
+func (r *Repo) ChangedPaths(change code.Change) (paths []string, err error) {
+	changes, err := r.Changes(change)
+	for _, c := range changes {
+		paths = append(paths, c.Path)
+	}
+	slices.Sort(paths)
+	return paths, err
+}
+
+func changesIn(repo git.Repo, change code.Change) ([]FileChange, error) {
 	if change.Empty() {
 		return nil, nil
 	}
-	fields, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", string(change.From), string(change.To))
+	fields, err := repo.Paths(nil, "diff-tree", "-r", "-z", "--no-renames", string(change.From), string(change.To))
 	var changes []FileChange
 	for i := 0; i+1 < len(fields); i += 2 {
 		changes = append(changes, parseChange(fields[i], fields[i+1]))

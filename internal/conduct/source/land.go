@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,33 +16,62 @@ import (
 
 const landingDir = recordDir + "/.aidlc-landing"
 
-// Landing returns what a three-way merge of a change would do to the working tree, or a [ConflictError].
-func (r *Repo) Landing(change code.Change) ([]FileChange, error) {
-	now, err := r.Snapshot()
+// PlanLanding merges a change with the working tree, and returns what that would do to it, or a [ConflictError].
+// The tree that the result starts from holds every file that it would replace, ignored ones too.
+func (r *Repo) PlanLanding(change code.Change) (code.Change, error) {
+	planned, changes, err := r.plan(change, false)
 	if err != nil {
-		return nil, err
+		return code.Change{}, err
 	}
-	merged, conflicts, err := r.Merge(change.From, now, change.To)
-	if err != nil {
-		return nil, err
-	}
-	if len(conflicts) > 0 {
-		return nil, conflictIn(conflicts)
-	}
-	changes, err := r.Changes(code.Change{From: now, To: merged})
-	if err != nil {
-		return nil, err
-	}
-	overwritten, err := r.hiddenConflicts(changes)
-	if err == nil && len(overwritten) > 0 {
-		return nil, conflictIn(overwritten)
-	}
-	return changes, err
+	return planned, r.checkWritable(changes)
 }
 
-// Land merges the change between two trees into the working tree, with no commit. Doing it twice changes nothing more.
+// plan, with restoring, takes a file that the change edits and that is gone to have been moved out of its way.
+func (r *Repo) plan(change code.Change, restoring bool) (planned code.Change, changes []FileChange, err error) {
+	paths, err := r.ChangedPaths(change)
+	if err != nil {
+		return planned, nil, err
+	}
+	if planned.From, err = r.SnapshotWith(paths); err != nil {
+		return planned, nil, err
+	}
+	if restoring {
+		if change.From, err = r.withoutWhatIsGone(change.From, planned.From, paths); err != nil {
+			return planned, nil, err
+		}
+	}
+	var conflicts []string
+	if planned.To, conflicts, err = r.Merge(change.From, planned.From, change.To); err != nil {
+		return planned, nil, err
+	}
+	if len(conflicts) > 0 {
+		return planned, nil, conflictIn(conflicts)
+	}
+	if changes, err = r.Changes(planned); err != nil {
+		return planned, nil, err
+	}
+	changes = slices.DeleteFunc(changes, isSubmodule)
+	overwritten, err := r.hiddenConflicts(planned.From, changes, paths)
+	if err == nil && len(overwritten) > 0 {
+		err = conflictIn(overwritten)
+	}
+	return planned, changes, err
+}
+
+func (r *Repo) withoutWhatIsGone(base, now code.Tree, paths []string) (code.Tree, error) {
+	gone := map[string]git.Entry{}
+	for _, file := range paths {
+		if old := r.entry(base, file); old.ID != "" && old.Mode != git.Folder && !r.Has(now, file) {
+			gone[file] = git.Entry{}
+		}
+	}
+	return r.Edit(base, gone)
+}
+
+// Land merges a change into the working tree, with no commit. Doing it twice changes nothing more,
+// so a landing that was cut short is finished by doing it again.
 func (r *Repo) Land(change code.Change) error {
-	changes, err := r.Landing(change)
+	_, changes, err := r.plan(change, true)
 	if _, conflict := errors.AsType[*ConflictError](err); conflict {
 		return fmt.Errorf("%w; move your version of them aside", err)
 	}
@@ -49,35 +79,25 @@ func (r *Repo) Land(change code.Change) error {
 		return err
 	}
 	// Files are made aside and renamed, so that a crash leaves none half written.
-	scratch := filepath.Join(r.git.Dir, landingDir)
-	if err := os.RemoveAll(scratch); err != nil {
+	s := r.scratchIn(filepath.Join(r.git.Dir, landingDir))
+	s.remove()
+	if err := os.MkdirAll(s.dir, 0o755); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(scratch, 0o755); err != nil {
+	defer s.remove()
+	written := map[string]git.Entry{}
+	for _, c := range changes {
+		if !c.Deleted() {
+			written[r.prefix+c.Path] = c.To
+		}
+	}
+	if err := s.stage(written); err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	changes = slices.DeleteFunc(changes, func(c FileChange) bool { return c.From.Mode == git.Submodule || c.To.Mode == git.Submodule })
-	if err := r.checkOut(changes, scratch); err != nil {
+	if err := s.checkOut(slices.Collect(maps.Keys(written))); err != nil {
 		return err
 	}
 	return r.moveIn(changes, path.Join(landingDir, "files", r.prefix))
-}
-
-// checkOut lets git write the new files, so that the user's line-end and filter settings apply.
-func (r *Repo) checkOut(changes []FileChange, scratch string) error {
-	entries := []byte{}
-	for _, c := range changes {
-		if !c.Deleted() {
-			entries = fmt.Appendf(entries, "%s %s\t%s\x00", c.To.Mode, c.To.ID, r.prefix+c.Path)
-		}
-	}
-	private := r.atTop().With("GIT_INDEX_FILE=" + filepath.Join(scratch, "index"))
-	if _, err := private.Pipe(entries, "update-index", "-z", "--index-info"); err != nil {
-		return err
-	}
-	_, err := private.Run("checkout-index", "--all", "--prefix="+filepath.Join(scratch, "files")+"/")
-	return err
 }
 
 func (r *Repo) moveIn(changes []FileChange, staged string) error {
@@ -87,8 +107,10 @@ func (r *Repo) moveIn(changes []FileChange, staged string) error {
 	}
 	defer root.Close()
 	for _, c := range changes {
-		if c.Deleted() {
-			removeWithEmptyFolders(root, c.Path)
+		if c.Deleted() && r.onDisk(r.prefix+c.Path).Exists() {
+			if err := removeWithEmptyFolders(root, c.Path); err != nil {
+				return err
+			}
 		}
 	}
 	for _, c := range changes {
@@ -101,12 +123,16 @@ func (r *Repo) moveIn(changes []FileChange, staged string) error {
 	return nil
 }
 
-func removeWithEmptyFolders(root *os.Root, file string) {
-	for ; file != "."; file = path.Dir(file) {
-		if err := root.Remove(file); err != nil {
-			return // The folder is not empty.
+func removeWithEmptyFolders(root *os.Root, file string) error {
+	if err := root.Remove(file); err != nil {
+		return err
+	}
+	for dir := range foldersAbove(file) {
+		if dir == "." || root.Remove(dir) != nil {
+			break // The folder is not empty.
 		}
 	}
+	return nil
 }
 
 // replace puts a staged file in its place.

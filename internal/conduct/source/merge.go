@@ -30,7 +30,9 @@ func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []
 	if err != nil {
 		return "", nil, err
 	}
-	fields, err := r.atTop().Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
+	// A new file stays where its author put it, even if the other side has moved the rest of that folder.
+	merging := r.atTop().WithConfig("merge.directoryRenames", "false")
+	fields, err := merging.Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
 	conflicted := git.Exited(err, 1) && len(fields) >= 2
 	if err != nil && !conflicted {
 		return "", nil, err

@@ -18,25 +18,21 @@ const recordDir = "aidlc"
 // ErrNoRepository means that the project is in no git repository, or in one that ignores it.
 var ErrNoRepository = errors.New("the project is no git repository")
 
-// Repo is the repository of a project. Only [Repo.Pack] may be called concurrently.
+// Repo is the repository of a project. It is not safe for concurrent use.
 type Repo struct {
-	git     git.Repo
-	objects git.Objects
-	reader  *git.Reader
-	top     string
-	prefix  string // The project's folder within the repository, with a closing slash.
-	index   string
-	common  string // The git folder that all working trees share.
+	store
+	git    git.Repo
+	top    string
+	prefix string // The project's folder within the repository, with a closing slash.
+	index  string
+	// gitDir is that of this working tree, and common the one that all share.
+	gitDir, common string
 
-	// lastSnapshot holds as long as the index and the dirty files keep their stamps.
-	lastSnapshot struct {
+	ofProject, ofSurroundings snapshot
+	announcedCopy             bool
+	lastConfig                struct {
 		stamps string
-		tree   code.Tree
-	}
-	// history is what filterHistory made of head.
-	history struct {
-		head, commit string
-		tree         code.Tree
+		values config
 	}
 }
 
@@ -48,6 +44,7 @@ func Open(project string) (*Repo, error) {
 		"--git-path", "objects",
 		"--git-path", "index",
 		"--git-common-dir",
+		"--git-dir",
 		"--show-object-format",
 		"--show-prefix")
 	if err != nil && strings.Contains(err.Error(), "not a git repository") {
@@ -57,22 +54,23 @@ func Open(project string) (*Repo, error) {
 		return nil, err
 	}
 	lines := strings.Split(out, "\n")
-	if len(lines) != 6 {
+	if len(lines) != 7 {
 		return nil, errors.New("git gave an answer that is not understood; install git 2.38 or newer")
 	}
 	r.top = lines[0]
 	r.objects.Dir = lines[1]
 	r.index = lines[2]
 	r.common = lines[3]
-	r.objects.SHA256 = lines[4] == "sha256"
-	r.prefix = lines[5]
+	r.gitDir = lines[4]
+	r.objects.SHA256 = lines[5] == "sha256"
+	r.prefix = lines[6]
 	if r.prefix != "" {
 		if _, err := r.git.Run("check-ignore", "-q", "."); err == nil {
 			return nil, ErrNoRepository
 		}
 	}
-	r.reader, err = r.git.NewReader()
-	return r, err
+	r.reader = r.git.NewReader()
+	return r, nil
 }
 
 // Init makes a project a repository.
@@ -86,21 +84,6 @@ func Init(project string) (*Repo, error) {
 // Close ends the repository's git process.
 func (r *Repo) Close() { r.reader.Close() }
 
-// Resolve returns the object that a revision names, or "".
-func (r *Repo) Resolve(revision string) string {
-	id, _, _ := r.reader.Read(revision)
-	return id
-}
-
-// Has reports whether a tree holds a path or, for "", whether this clone has the tree.
-func (r *Repo) Has(tree code.Tree, path string) bool { return r.Resolve(string(tree)+":"+path) != "" }
-
-// Read returns a file of a tree, or "".
-func (r *Repo) Read(tree code.Tree, file string) string {
-	_, body, _ := r.reader.Read(string(tree) + ":" + file)
-	return string(body)
-}
-
 // Files lists a tree.
 func (r *Repo) Files(tree code.Tree) ([]string, error) {
 	return r.git.Paths(nil, "ls-tree", "-r", "-z", "--name-only", "--full-tree", string(tree))
@@ -108,3 +91,6 @@ func (r *Repo) Files(tree code.Tree) ([]string, error) {
 
 // atTop keeps git from reading a tree's paths as relative to the project's folder.
 func (r *Repo) atTop() git.Repo { return git.Repo{Dir: r.top} }
+
+// projectDir is the project's folder within the repository, and is empty if they are the same.
+func (r *Repo) projectDir() string { return strings.TrimSuffix(r.prefix, "/") }

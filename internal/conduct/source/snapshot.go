@@ -13,27 +13,52 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-// Snapshot returns the working tree as it stands: uncommitted and untracked files included, ignored ones not.
+// A snapshot is a tree of the whole repository. It holds as long as the index and the dirty files keep their stamps.
+type snapshot struct {
+	stamps string
+	tree   code.Tree
+}
+
+// Snapshot returns the project's working tree as it stands: uncommitted and untracked files included, ignored ones not.
 func (r *Repo) Snapshot() (code.Tree, error) {
-	dirty, err := r.dirtyFiles()
+	whole, err := r.refresh(&r.ofProject, r.git, r.prefix+recordDir)
+	if err != nil {
+		return "", err
+	}
+	return r.SourceOf(string(whole))
+}
+
+// surroundings is Snapshot for the rest of the repository, of which the project is a folder.
+func (r *Repo) surroundings() (code.Tree, error) {
+	if r.prefix == "" {
+		return "", nil
+	}
+	return r.refresh(&r.ofSurroundings, r.atTop(), r.projectDir())
+}
+
+// refresh brings a snapshot into line with the files in git's folder, apart from those in another, which is named from the top.
+func (r *Repo) refresh(last *snapshot, in git.Repo, except string) (code.Tree, error) {
+	dirty, err := r.dirtyFiles(in, except)
 	if err != nil {
 		return "", err
 	}
 	var stamps strings.Builder
 	stamps.WriteString(stamp.Of(r.index).String())
 	for _, file := range dirty {
-		stamps.WriteString(file + stamp.Of(filepath.Join(r.git.Dir, file)).String())
+		stamps.WriteString(file + stamp.Of(filepath.Join(r.top, file)).String())
 	}
-	if r.lastSnapshot.stamps == stamps.String() {
-		return r.lastSnapshot.tree, nil
+	// No ref holds the last tree, so `git gc` may have taken it.
+	if last.stamps == stamps.String() && r.Resolve(string(last.tree)) != "" {
+		return last.tree, nil
 	}
 	tree, err := r.writeWorkingTree(dirty)
 	if err == nil {
-		r.lastSnapshot.stamps, r.lastSnapshot.tree = stamps.String(), tree
+		*last = snapshot{stamps: stamps.String(), tree: tree}
 	}
 	return tree, err
 }
@@ -41,47 +66,81 @@ func (r *Repo) Snapshot() (code.Tree, error) {
 // largeIndex is the size, some 2,000 files, from which a second git process saves more than it costs.
 const largeIndex = 160 << 10
 
-// dirtyFiles lists the source files that differ from the index, or are not in it.
-func (r *Repo) dirtyFiles() ([]string, error) {
+// dirtyFiles lists the files that differ from the index, or are not in it, by their paths in the repository.
+func (r *Repo) dirtyFiles(in git.Repo, except string) ([]string, error) {
 	searches := [][]string{{"--modified", "--others"}}
 	if info, err := os.Stat(r.index); err == nil && info.Size() > largeIndex {
 		searches = [][]string{{"--modified"}, {"--others"}}
 	}
-	list := []string{"ls-files", "-z", "--exclude-standard", "--exclude=/" + globEscaper.Replace(r.prefix) + recordDir + "/"}
+	list := []string{"ls-files", "-z", "--full-name", "--exclude-standard", "--exclude=" + git.Pattern(except) + "/"}
 	found, err := iter.MapErr(searches, func(search *[]string) ([]string, error) {
-		return r.git.Paths(nil, slices.Concat(list, *search)...)
+		return streaming(in).Paths(nil, slices.Concat(list, *search)...)
 	})
 	// A path that ends in a slash is another repository.
 	dirty := slices.DeleteFunc(slices.Concat(found...), func(file string) bool {
-		return strings.HasPrefix(file, recordDir+"/") || strings.HasSuffix(file, "/")
+		return strings.HasPrefix(file, except+"/") || strings.HasSuffix(file, "/")
 	})
 	slices.Sort(dirty)
 	return slices.Compact(dirty), err
 }
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-
 func (r *Repo) writeWorkingTree(dirty []string) (code.Tree, error) {
-	scratch, err := os.MkdirTemp("", "conductor-index-")
+	s, err := r.newScratch()
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(scratch)
-	index := filepath.Join(scratch, "index")
-	if err := r.copyIndex(index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	defer s.remove()
+	if err := r.copyIndex(s.dir + "/index"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	private := r.git.With("GIT_INDEX_FILE=" + index)
-	if len(dirty) > 0 {
-		if _, err := private.Pipe(git.Input(dirty), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	private := streaming(r.atTop().With("GIT_INDEX_FILE=" + s.dir + "/index"))
+	var present, gone []string
+	for _, file := range dirty {
+		if r.onDisk(file).Exists() {
+			present = append(present, file)
+		} else {
+			gone = append(gone, file)
+		}
+	}
+	r.announceCopy(present)
+	if gone != nil {
+		if _, err := private.Pipe(git.Input(gone), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	if present != nil {
+		if _, err := private.Pipe(git.Input(present), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 			return "", fmt.Errorf("%w; make that file readable, or add it to .gitignore", err)
 		}
 	}
-	whole, err := private.Run("write-tree")
+	whole, err := private.Run("write-tree", "--missing-ok") // A partial clone need not have every file.
 	if err != nil {
 		return "", fmt.Errorf("%w; finish or abort the merge that git has under way", err)
 	}
-	return r.SourceOf(whole)
+	return code.Tree(whole), nil
+}
+
+// manyFiles is how many uncommitted files are more likely a forgotten ignore rule than work.
+const manyFiles = 1000
+
+// announceCopy says, once, that many files are about to be stored. The list is sorted.
+func (r *Repo) announceCopy(files []string) {
+	if len(files) < manyFiles || r.announcedCopy {
+		return
+	}
+	r.announcedCopy = true
+	notice.Say(fmt.Sprintf("%d files are neither committed nor ignored, such as %s. They are copied into .git for the agents to see. "+
+		"If they are no source, stop with Ctrl-C and add them to .gitignore.", len(files), files[len(files)/2]))
+}
+
+// onDisk returns the stamp of a path of the repository as git sees it: what lies beyond a symbolic link is not there.
+func (r *Repo) onDisk(file string) stamp.Stamp {
+	for dir := range foldersAbove(file) {
+		if dir != "." && !stamp.Of(filepath.Join(r.top, dir)).Folder() {
+			return stamp.Stamp{}
+		}
+	}
+	return stamp.Of(filepath.Join(r.top, file))
 }
 
 // copyIndex keeps the index's age. Git trusts a file's size and time only if the index is younger.
@@ -102,24 +161,64 @@ func (r *Repo) copyIndex(to string) error {
 
 // SourceOf cuts the project out of a commit or a tree of the whole repository.
 func (r *Repo) SourceOf(whole string) (code.Tree, error) {
-	id, body, err := r.reader.Read(whole + ":" + strings.TrimSuffix(r.prefix, "/"))
-	if err != nil && !errors.Is(err, git.ErrMissing) {
-		return "", err
+	top := r.Resolve(whole + "^{tree}")
+	if top == "" {
+		return "", fmt.Errorf("%w: the tree of %s", git.ErrMissing, whole)
 	}
-	tree := r.objects.ParseTree(body)
-	if _, hasRecord := tree[recordDir]; !hasRecord && len(tree) > 0 {
-		return code.Tree(id), nil
-	}
-	delete(tree, recordDir)
-	id, err = r.objects.WriteTree(tree)
-	return code.Tree(id), err
+	return r.withoutRecord(r.entry(code.Tree(top), r.prefix))
 }
 
-// Ignored returns those of the paths that the user's git ignores.
-func (r *Repo) Ignored(paths []string) []string {
-	if len(paths) == 0 {
-		return nil
+func (s *store) withoutRecord(project git.Entry) (code.Tree, error) {
+	if project.Mode != git.Folder {
+		return s.Edit("", nil)
 	}
-	ignored, _ := r.git.Paths(git.Input(paths), "check-ignore", "-z", "--stdin") // It fails when there are none.
-	return ignored
+	tree := code.Tree(project.ID)
+	if !s.Has(tree, recordDir) {
+		return tree, nil
+	}
+	return s.Edit(tree, map[string]git.Entry{recordDir: {}})
+}
+
+// SnapshotWith is Snapshot, and also holds those of these files that git does not look at:
+// ignored ones, and those that it was told to assume unchanged.
+func (r *Repo) SnapshotWith(files []string) (code.Tree, error) {
+	tree, err := r.Snapshot()
+	if err != nil {
+		return "", err
+	}
+	unseen, err := r.unseen(tree, files)
+	if err != nil || unseen == nil {
+		return tree, err
+	}
+	s, err := r.newScratch()
+	if err != nil {
+		return "", err
+	}
+	defer s.remove()
+	entries, err := s.add(tree, unseen)
+	if err != nil {
+		return "", err
+	}
+	return r.Edit(tree, entries)
+}
+
+// unseen returns those of the project's files that are on disk, and whose content a snapshot has not looked at.
+func (r *Repo) unseen(snapshot code.Tree, files []string) (unseen []string, err error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	lines, err := r.git.Paths(nil, "ls-files", "-z", "-v")
+	assumed := map[string]bool{}
+	for _, line := range lines {
+		// A tag in lower case marks assume-unchanged, and S marks skip-worktree.
+		if tag, file, _ := strings.Cut(line, " "); tag == "S" || tag != strings.ToUpper(tag) {
+			assumed[file] = true
+		}
+	}
+	for _, file := range files {
+		if found := r.onDisk(r.prefix + file); found.Exists() && !found.Folder() && (assumed[file] || !r.Has(snapshot, file)) {
+			unseen = append(unseen, file)
+		}
+	}
+	return unseen, err
 }

@@ -37,6 +37,14 @@ const (
 	UUIDField       = "Intent UUID"
 	CommitField     = "Commit"
 	BaseField       = "Base Commit"
+	BranchField     = "Target branch"
+	InputField      = "User Input"
+	ReasonField     = "Reason"
+	GateField       = "Gate"
+	SettlesField    = "Settles"
+	LandedField     = "Landed Source"
+	UndoneField     = "Undone Source"
+	KeptAsField     = "Working Tree Kept As"
 )
 
 // Draft is an entry that is not yet stamped or chained. Only this package's constructors give it fields.
@@ -50,6 +58,8 @@ type Signature struct {
 	By string
 	// Lifted names the guards that were switched off.
 	Lifted []string
+	// Gate is the id of the gate that was open. Settles is its stage, if two clones had decided it differently.
+	Gate, Settles string
 }
 
 func draft(event Event) *Draft { return &Draft{event: event} }
@@ -85,7 +95,8 @@ func (d *Draft) flag(name string, set bool) *Draft {
 }
 
 func (d *Draft) signed(s Signature) *Draft {
-	return d.maybe(DecidedByField, s.By).maybeList("Guard Lifted", s.Lifted)
+	return d.maybe(DecidedByField, s.By).maybeList("Guard Lifted", s.Lifted).
+		maybe(GateField, s.Gate).maybe(SettlesField, s.Settles)
 }
 
 // Naming returns the draft as the entry of a fact, whose content the hash chain then covers.

@@ -32,19 +32,28 @@ type Approval struct {
 	HashedInputs bool
 	// Unlanded is the code that stays on the intent's branch.
 	Unlanded code.Change
+	// Landed is what becomes of the working tree, which the ref KeptAs holds as it was.
+	Landed code.Change
+	KeptAs string
 	Signature
 }
 
 // NewGateApproved closes a gate.
 func NewGateApproved(a Approval) *Draft {
-	d := inStage(GateApproved, a.Stage).with("User Input", a.Words).maybe(BoltField, a.Bolt).signed(a.Signature)
+	d := inStage(GateApproved, a.Stage).with(InputField, a.Words).maybe(BoltField, a.Bolt).signed(a.Signature)
 	if a.Remaining > 0 {
 		d.withCount(RemainingField, a.Remaining)
 	}
 	if a.HashedInputs {
 		d.with(InputsField, "hashed")
 	}
-	return d.maybe(UnlandedField, a.Unlanded.String())
+	return d.maybe(UnlandedField, a.Unlanded.String()).maybe(LandedField, a.Landed.String()).maybe(KeptAsField, a.KeptAs)
+}
+
+// NewLandingUndone records that a landing was taken back, and what is unlanded from now on.
+func NewLandingUndone(intent string, undone, unlanded code.Change, keptAs string) *Draft {
+	return draft(WorktreeDiscarded).with(BoltField, intent).with("Worktree path", ".").with(ReasonField, "The person undid a landing").
+		with(UndoneField, undone.String()).with(UnlandedField, unlanded.String()).with(KeptAsField, keptAs)
 }
 
 // NewGateRejected closes a gate, and sends these units back.

@@ -63,7 +63,7 @@ func NewWorktreeCreated(u Unit, branch, base string) *Draft {
 
 // NewWorktreeMerged records that a unit's source is on the intent's branch.
 func NewWorktreeMerged(u Unit, target string) *Draft {
-	return u.worktree(WorktreeMerged).with("Target branch", target).with("Strategy", "squash")
+	return u.worktree(WorktreeMerged).with(BranchField, target).with("Strategy", "squash")
 }
 
 // NewWorktreeDiscarded records a Bolt that was skipped, and where its work stays.
@@ -81,11 +81,14 @@ func NewRebased(bolt string, conflicts []string) *Draft {
 }
 
 // NewMergedIn records that changes from outside the work have joined it.
-func NewMergedIn(bolt, what string) *Draft { return mergeInvoked(bolt).with("Details", what) }
+// With withdrawn, the open gate no longer shows what would land.
+func NewMergedIn(bolt, what string, withdrawn bool) *Draft {
+	return mergeInvoked(bolt).with("Details", what).flag(WithdrawnField, withdrawn)
+}
 
 // NewBranchMoved records where the intent's branch stands, and the latest of the person's commits that it builds on.
 func NewBranchMoved(intent, branch, commit, base string) *Draft {
-	return draft(MergeDispatchReturned).with(BoltField, intent).with("Strategy", "squash").with("Target branch", branch).
+	return draft(MergeDispatchReturned).with(BoltField, intent).with("Strategy", "squash").with(BranchField, branch).
 		with("Confidence", "1").with("Notes", "The branch has moved").with(CommitField, commit).maybe(BaseField, base)
 }
 

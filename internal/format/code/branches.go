@@ -3,6 +3,7 @@ package code
 import (
 	"cmp"
 	"regexp"
+	"strings"
 )
 
 // Branches names the git branches of one intent.
@@ -12,6 +13,17 @@ var unfitForRef = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\/.@]+`)
 
 // BranchesOf returns those of the intent with this id.
 func BranchesOf(intent string) Branches { return Branches{unfitForRef.ReplaceAllString(intent, "-")} }
+
+// Named returns those that an intent's branch belongs to.
+func Named(intentBranch string) Branches {
+	return BranchesOf(strings.TrimPrefix(intentBranch, "aidlc/"))
+}
+
+// Apart returns others, for an intent whose name another has too.
+func (b Branches) Apart(suffix string) Branches { return Branches{b.name + "-" + suffix} }
+
+// Ref is the full name of a ref of the intent's that is no branch.
+func (b Branches) Ref(name string) string { return "refs/conductor/" + b.name + "/" + name }
 
 // Intent is where the intent's code gathers.
 func (b Branches) Intent() string { return "aidlc/" + b.name }

@@ -9,6 +9,9 @@ import (
 // ErrBlocked means that a path runs through a file, a link or a submodule.
 var ErrBlocked = errors.New("runs through a file, a link or a submodule")
 
+// ErrUnstorable means that git refused a file, as when one of its filters fails.
+var ErrUnstorable = errors.New("git cannot store a file of this step")
+
 // Tree is the id of a git tree: the project's folder without aidlc/. The empty tree id stands for none.
 type Tree string
 

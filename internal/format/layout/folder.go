@@ -40,16 +40,22 @@ func (f Folder) Text(file string) string {
 // StageDir is the folder of a stage's artifacts or, with a unit, of that unit's.
 func (f Folder) StageDir(row state.Row, unit string) string {
 	switch {
-	case row.Slug == CodeKnowledge:
-		return f.codeKnowledgeDir()
+	case row.Slug == CodeKnowledge && !f.hasOwnStudy(row):
+		return f.SharedKnowledgeDir()
 	case unit != "":
 		return path.Join(f.Dir(), row.Phase, unit, row.Slug)
 	}
 	return f.OwnDir(row)
 }
 
-// codeKnowledgeDir is named after the project. Another clone may have had another name, so a lone folder is the one.
-func (f Folder) codeKnowledgeDir() string {
+// hasOwnStudy is false for an intent that has skipped that stage, and for one that the original or the first release took through it.
+func (f Folder) hasOwnStudy(row state.Row) bool {
+	return (row.Mark.Active() || row.Mark == state.Completed) && f.Artifacts(f.OwnDir(row)) != nil
+}
+
+// SharedKnowledgeDir holds the latest approved study of the code, for all intents of the space.
+// It is named after the project. Another clone may have had another name, so a lone folder is the one.
+func (f Folder) SharedKnowledgeDir() string {
 	dir := f.SpaceDir() + "/codekb"
 	if folders := f.folders(dir); len(folders) == 1 {
 		return dir + "/" + folders[0]

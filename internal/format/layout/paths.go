@@ -14,7 +14,7 @@ const (
 	DefaultSpace = "default"
 	// ConveneSpace holds the ensembles that ran outside a lifecycle.
 	ConveneSpace = "convened"
-	// CodeKnowledge is the stage whose artifacts all intents of a space share.
+	// CodeKnowledge is the stage whose artifacts, once approved, all intents of a space share.
 	CodeKnowledge = "reverse-engineering"
 	StageMemory   = "memory.md"
 )

@@ -33,13 +33,16 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		Intent: r.Name, Record: r.Dir(), Space: r.Space,
 		Status: Running, Stages: stagesOf(r), Questions: []Question{},
 		Request: r.State.Request(), Scope: r.State.Get("Scope"), Depth: r.State.Get("Depth"), Cost: r.Ledger.Cost,
+		HalfLanded: r.HalfLanded(), Branch: r.Ledger.Branch.Name,
 	}
 	for _, stale := range lifecycle.StaleStages(r.Snapshot()) {
 		s.Stale = append(s.Stale, Stale{Stale: stale})
 	}
 	row, underWay := r.State.Current()
 	if !underWay {
-		s.Status = Completed
+		if !s.HalfLanded {
+			s.Status = Completed
+		}
 		return s, nil
 	}
 	if err := s.addCurrentStage(r, row, budget); err != nil {

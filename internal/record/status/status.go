@@ -42,6 +42,10 @@ type Status struct {
 	Depth   string       `json:"depth"`
 	Cost    history.Cost `json:"cost"`
 	Stale   []Stale      `json:"stale,omitempty"`
+	// HalfLanded is true while approved code is only partly in the working tree.
+	HalfLanded bool `json:"half_landed,omitempty"`
+	// Branch holds the intent's code, once there is any.
+	Branch string `json:"branch,omitempty"`
 	// Units are those of the current stage.
 	Units []Unit `json:"units,omitempty"`
 }

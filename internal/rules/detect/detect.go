@@ -52,6 +52,9 @@ var frameworks = [][2]string{
 	{"spring-boot", "Spring Boot"}, {"rails", "Rails"},
 }
 
+// IsSource reports whether a file is in a language that is known here.
+func IsSource(file string) bool { return languages[path.Ext(file)] != "" }
+
 // Scan looks at a project's paths, and reads its manifests.
 func Scan(paths []string, read func(path string) string) Project {
 	var p Project

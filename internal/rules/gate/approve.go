@@ -9,6 +9,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/writes"
@@ -42,7 +43,10 @@ type Approval struct {
 	Keep []string
 	// StaysOn is the intent's branch if the code does not go into the working tree.
 	StaysOn string
-	At      time.Time
+	// Landed is what becomes of the working tree, which the ref KeptAs holds as it was.
+	Landed code.Change
+	KeptAs string
+	At     time.Time
 	audit.Signature
 }
 
@@ -69,7 +73,7 @@ func (g Gate) Approve(a Approval) (l writes.List, err error) {
 	approved.Landed = a.StaysOn == ""
 	entry := audit.Approval{
 		Stage: g.row.Slug, Bolt: g.bolt, Words: a.input(), Signature: a.Signature,
-		Remaining: g.remaining(), HashedInputs: len(approved.Reads) > 0,
+		Remaining: g.remaining(), HashedInputs: len(approved.Reads) > 0, Landed: a.Landed, KeptAs: a.KeptAs,
 	}
 	if !approved.Landed {
 		entry.Unlanded = g.visit.Landing()
@@ -82,6 +86,7 @@ func (g Gate) Approve(a Approval) (l writes.List, err error) {
 	}
 	l.Add(remembered)
 	if g.EndsStage() {
+		l.Add(g.shareKnowledge())
 		artifacts := slices.Sorted(maps.Keys(approved.Wrote))
 		l.Log(audit.NewStageCompleted(g.row.Slug, a.input(), g.record.Within(artifacts)))
 	}

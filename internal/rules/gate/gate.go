@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/history"
 )
@@ -33,6 +34,9 @@ func Of(record history.Snapshot, row state.Row, v *history.Visit) Gate {
 	if v.Gate != nil {
 		g.bolt = v.Gate.Bolt
 	}
+	if contest := g.logged().Contest; contest != nil {
+		g.bolt = contest.Bolt
+	}
 	return g
 }
 
@@ -50,6 +54,20 @@ func (g Gate) IsOpen() bool {
 // ID names one opening of one gate.
 func (g Gate) ID() string {
 	return fmt.Sprintf("%s-%d-%s", g.row.Slug, g.logged().Openings, text.Digest(g.record.Ledger.UUID, g.record.ID())[:4])
+}
+
+// Contested reports whether two clones have decided the gate differently.
+func (g Gate) Contested() bool { return g.logged().Contest != nil }
+
+// Sign names the gate in a person's decision, by which another clone's can be told to concern the same one.
+func (g Gate) Sign(s audit.Signature) audit.Signature {
+	if g.IsOpen() {
+		s.Gate = g.ID()
+	}
+	if g.Contested() {
+		s.Settles = g.row.Slug
+	}
+	return s
 }
 
 // Options are the decisions on offer.

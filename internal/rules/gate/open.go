@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/conductor/conductor/internal/base/refusal"
@@ -52,6 +53,7 @@ func (g Gate) CheckDecidable(id string) error {
 	switch open := g.visit.Open(); {
 	case id != "" && id != g.ID():
 		return refusal.New("the gate %s is not the open one; look at `conductor status`, and decide on what it shows", id)
+	case g.Contested():
 	case len(open) > 0:
 		return refusal.New("%s has no open gate%s; it waits for `conductor answer %s=…`", g.row.Slug, g.unitsLeft(), open[0].ID)
 	case !g.row.Mark.Active() || g.row.Slug == lifecycle.ComposeStage || g.record.Convened():
@@ -60,8 +62,22 @@ func (g Gate) CheckDecidable(id string) error {
 	return nil
 }
 
+// ErrOutdated means that a prompt or a page has shown artifacts as they no longer are.
+var ErrOutdated = errors.New("an artifact has changed since this gate was shown")
+
+// CheckShown refuses a decision on older text. fingerprint is that of the [Summary] that the person saw, or empty.
+func (g Gate) CheckShown(fingerprint string) error {
+	if fingerprint != "" && fingerprint != g.Summary().Fingerprint {
+		return refusal.New("%w, so nothing was recorded; look at it as it is now, and decide again", ErrOutdated)
+	}
+	return nil
+}
+
 // Backfill opens the gate for a decision, if the work is whole and only the opening is missing. The visit must have begun.
 func (g Gate) Backfill() (writes.List, error) {
+	if g.Contested() && (g.visit.Gate == nil || g.visit.Gate.Bolt != g.bolt) {
+		return g.Reopen(), nil
+	}
 	if g.visit.Gate != nil {
 		if g.row.Mark == state.Awaiting && g.logged().Mark == state.Awaiting {
 			return writes.List{}, nil

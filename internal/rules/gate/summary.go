@@ -33,6 +33,10 @@ type Summary struct {
 	Unasked   []Unasked            `json:"unasked,omitempty"`
 	Sensors   []sensor.Reading     `json:"sensors,omitempty"`
 	Learnings []learning.Candidate `json:"learnings,omitempty"`
+	// Fingerprint changes with the text of any artifact.
+	Fingerprint string `json:"fingerprint"`
+	// Ignored are new files, or folders of them, that an ignore rule keeps out of the code.
+	Ignored []string `json:"ignored,omitempty"`
 	// Notes are whatever else deserves a look.
 	Notes []string     `json:"notes,omitempty"`
 	Cost  history.Cost `json:"cost"`
@@ -75,6 +79,11 @@ func (g Gate) Summary() *Summary {
 	s.Units = troubledFirst(s.Units)
 	s.Dropped = append([]string{}, text.SortedSet(s.Dropped)...)
 	s.Notes = append(s.Notes, g.notes(s.Units)...)
+	var texts []string
+	for _, file := range s.Artifacts {
+		texts = append(texts, file, g.record.Text(file))
+	}
+	s.Fingerprint = text.Digest(texts...)
 	return s
 }
 
@@ -94,15 +103,28 @@ func (g Gate) notes(units []Unit) (notes []string) {
 		notes = append(notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")
 	}
 	if g.visit.Unchecked {
-		notes = append(notes, "Your commits on the intent's branch are part of this work, and no check has passed with them.")
+		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
 	}
-	if g.visit.Overlapped {
+	if c := g.logged().Contest; c != nil {
+		notes = append(notes, fmt.Sprintf("Two clones have decided this gate differently: %s, and %s. "+
+			"Decide on the work as it stands now, for both.", c.Decisions[0], c.Decisions[1]))
+	} else if g.visit.Overlapped {
 		notes = append(notes, "Two clones have worked on this stage at once, and some of their steps overlap. `conductor log` shows both.")
 	}
 	if !g.offersAsIs(0) && g.offersAsIs(1) {
 		notes = append(notes, "After one more rejection, this gate will offer Accept as-is.")
 	}
 	return notes
+}
+
+func checkWithCommits(check *history.Checked) string {
+	switch {
+	case check == nil:
+		return "no check has passed with them."
+	case check.Green:
+		return "the check passes with them."
+	}
+	return "the check fails with them:\n" + text.Tail(check.Output, 2000)
 }
 
 func (s *Summary) addTrack(g Gate, t *history.Track) {
@@ -125,11 +147,30 @@ func (s *Summary) addTrack(g Gate, t *history.Track) {
 	for _, file := range text.SortedSet(t.Contested) {
 		s.Notes = append(s.Notes, "Two changes to "+file+" could not be merged, and a lead has chosen between them.")
 	}
+	if last := len(t.Merges) - 1; last >= 0 && t.Merges[last].LeftOn != "" {
+		s.Notes = append(s.Notes, "Your commits on "+t.Merges[last].LeftOn+" are not part of this work. They stay on that branch.")
+	}
 	s.Dropped = append(s.Dropped, t.Dropped...)
+	s.addIgnored(g.record.Folder, t)
 	s.Sensors = append(s.Sensors, t.Readings...)
 	if review, _ := t.Ensemble.Review(); review != nil && t.Skipped == "" {
 		s.addReview(review.Verdict, prefix, review.Findings)
 	}
+}
+
+func (s *Summary) addIgnored(folder layout.Folder, t *history.Track) {
+	var others []string
+	for _, file := range t.Ignored {
+		if kept := t.CopyOfIgnored(file); folder.Exists(kept) {
+			s.Notes = append(s.Notes, file+" looks like source, but an ignore rule matches it, so it will not land. Its text is in "+kept+".")
+		} else {
+			others = append(others, file)
+		}
+	}
+	if others != nil {
+		s.Notes = append(s.Notes, "An ignore rule keeps these new files from landing: "+text.List(others)+".")
+	}
+	s.Ignored = text.SortedSet(append(s.Ignored, t.Ignored...))
 }
 
 func (s *Summary) addArtifacts(folder layout.Folder, t *history.Track) {

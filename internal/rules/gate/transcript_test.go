@@ -33,7 +33,7 @@ func summary(s *rulestest.Script) {
 			items = []json.RawMessage{fields[name]}
 		}
 		for _, item := range items {
-			if string(item) != `""` && name != "options" && name != "cost" {
+			if string(item) != `""` && !slices.Contains([]string{"options", "cost", "fingerprint"}, name) {
 				s.Printf("%s: %s", name, item)
 			}
 		}
@@ -56,7 +56,7 @@ func guards(s *rulestest.Script) {
 
 // decide does all that comes before a decision.
 func decide(s *rulestest.Script) {
-	if s.Failed(s.Gate().CheckDecidable(s.Text("gate"))) {
+	if s.Failed(s.Gate().CheckDecidable(s.Text("gate"))) || s.Failed(s.Gate().CheckShown(s.Text("shown"))) {
 		return
 	}
 	if l, err := s.Gate().Backfill(); !s.Failed(err) {

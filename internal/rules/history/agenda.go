@@ -81,7 +81,7 @@ func (v *Visit) Agenda(slots int) []Move {
 	}
 	open := v.Open()
 	if len(due) == 0 && len(open) == 0 {
-		return []Move{{Action: OpenGate}}
+		return v.gateMoves("")
 	}
 	return slices.DeleteFunc(due, func(m Move) bool { return slices.ContainsFunc(open, m.asks) })
 }
@@ -108,12 +108,32 @@ func (v *Visit) stageMoves() []Move {
 		return []Move{AskAbout(nil, kind.Topic)}
 	}
 	if standing.BeforeFirstBolt() && v.Policy.Check != "" && v.Baseline == nil {
-		return []Move{{Action: RunBaseline, Actor: BaselineActor, Key: v.key("", BaselineActor, 0, v.baseline)}}
+		return v.checkTip()
 	}
 	if at := slices.IndexFunc(v.Tracks, (*Track).awaitsGate); at >= 0 && v.oneByOne() {
-		return []Move{{Action: OpenGate, Bolt: v.Tracks[at].Name}}
+		return v.gateMoves(v.Tracks[at].Name)
 	}
 	return nil
+}
+
+// gateMoves opens a gate, once the check has seen the code that it would land.
+func (v *Visit) gateMoves(bolt string) []Move {
+	if v.Unchecked && v.Policy.Check != "" && v.TipCheck() == nil {
+		return v.checkTip()
+	}
+	return []Move{{Action: OpenGate, Bolt: bolt}}
+}
+
+// TipCheck is the check of the tip by itself, if one has run on the tip as it stands.
+func (v *Visit) TipCheck() *Checked {
+	if v.Baseline == nil || v.Baseline.Tree != v.Tip {
+		return nil
+	}
+	return v.Baseline
+}
+
+func (v *Visit) checkTip() []Move {
+	return []Move{{Action: RunBaseline, Actor: BaselineActor, Key: v.key("", BaselineActor, v.commitsTaken, v.baseline)}}
 }
 
 func (v *Visit) trackMoves(slots int) (moves []Move) {

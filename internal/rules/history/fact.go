@@ -127,6 +127,10 @@ type Accepted struct {
 	Reads   map[string]string `json:"reads,omitempty"`
 	Tree    code.Tree         `json:"tree,omitempty"`
 	Dropped []string          `json:"dropped,omitempty"`
+	// Ignored are the new files, or their folders, that an ignore rule has kept out of the tree.
+	Ignored []string `json:"ignored,omitempty"`
+	// Unignored are those of earlier steps that the tree now holds.
+	Unignored []string `json:"unignored,omitempty"`
 }
 
 // EditsArtifacts reports whether the step has worked on the stage's artifacts.
@@ -182,6 +186,8 @@ type MergedIn struct {
 	Trees
 	// Commits is true if the change was committed on the intent's branch.
 	Commits bool `json:"commits,omitempty"`
+	// Withdraws is true if the open gate no longer shows what would land.
+	Withdraws bool `json:"withdraws,omitempty"`
 	// Work is that of the fact's unit.
 	Work *code.Change `json:"track,omitempty"`
 	// AfterWait is true when the person's changes were merged before a retry, or after an amendment.
@@ -213,6 +219,8 @@ type Finished struct {
 	Stat string `json:"stat,omitempty"`
 	// Tests are the existing tests, and the files that define the check, that the source changes.
 	Tests []string `json:"tests,omitempty"`
+	// LeftOn is the track's own branch, if that has commits of a person's that are not part of the work.
+	LeftOn string `json:"left_on,omitempty"`
 }
 
 // Revised sends work back.

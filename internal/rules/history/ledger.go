@@ -11,6 +11,7 @@ import (
 
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/presence"
@@ -33,6 +34,9 @@ type Ledger struct {
 	// Unlanded is code that was approved onto the branch alone: from the checkout that it started from, to the approved tree.
 	Unlanded code.Change
 	Branch   Branch
+	// Landings are those that can be undone, the latest last. TreesKept counts them all, and each undoing too.
+	Landings  []Landing
+	TreesKept int
 	// Compacted is true from a chat's compaction until its next start.
 	Compacted  bool
 	HadSession bool
@@ -41,8 +45,16 @@ type Ledger struct {
 	visits map[string]*folded
 }
 
-// Branch is the commit at which Conductor last left the intent's branch, and the latest of the user's that it builds on.
-type Branch struct{ Commit, Base string }
+// Branch is the intent's, with the commit at which Conductor last left it, and the latest of the user's that it builds on.
+type Branch struct{ Name, Commit, Base string }
+
+// Of returns the names of an intent's branches. They are its own name, unless another intent had taken that.
+func (b Branch) Of(intent layout.Paths) code.Branches {
+	if b.Name == "" {
+		return code.BranchesOf(intent.ID())
+	}
+	return code.Named(b.Name)
+}
 
 // StageLedger is the audit's word on one stage.
 type StageLedger struct {
@@ -61,12 +73,15 @@ type StageLedger struct {
 	Cost     Cost
 	// SetAside is true while an amendment of an earlier stage runs.
 	SetAside bool
+	// Contest is set while two clones disagree on a gate of the stage.
+	Contest *Contest
 	// Feedback, DoneUnits and Verdicts are what the original recorded.
 	Feedback  string
 	DoneUnits map[string]bool
 	Verdicts  map[string]string
 
-	shard string // That of the stage's latest entry.
+	decided map[string]Decided // By the gate's id.
+	shard   string             // That of the stage's latest entry.
 	// shared is true once several clones have worked on the stage.
 	shared bool
 }
@@ -116,11 +131,19 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 		return nil
 	case audit.MergeDispatchReturned:
 		if e.Ours() {
-			l.Branch = Branch{strings.Clone(e.Get(audit.CommitField)), strings.Clone(e.Get(audit.BaseField))}
+			l.Branch = Branch{
+				Name: strings.Clone(e.Get(audit.BranchField)), Commit: strings.Clone(e.Get(audit.CommitField)),
+				Base: strings.Clone(e.Get(audit.BaseField)),
+			}
 		}
 		return nil
+	case audit.WorktreeDiscarded:
+		l.noteUndo(e)
+	case audit.GateApproved, audit.GateRejected, audit.StageSkipped, audit.StageCompleted:
+		l.noteSettlement(e)
 	case audit.StageJumped:
 		l.Status = "Running"
+		l.noteSettlement(e)
 		return l.noteJump(e)
 	case audit.ArtifactCreated, audit.ArtifactUpdated, audit.HumanTurn, audit.SensorFired:
 		return nil // The most frequent events say nothing that is summed here.
@@ -141,6 +164,8 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	}
 	before := s.Mark
 	l.noteOurs(s, e)
+	s.noteDecision(e)
+	s.holdContested()
 	if s.Mark != before || marks[e.Event] != 0 {
 		return []string{slug}
 	}
@@ -194,9 +219,9 @@ func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 			s.Cost.Add(cost)
 			l.Cost.Add(cost)
 		}
-		if e.Get(audit.WithdrawnField) != "" {
-			s.Mark, s.Ours = state.InProgress, true
-		}
+		s.noteWithdrawal(e)
+	case audit.MergeDispatchInvoked:
+		s.noteWithdrawal(e)
 	case audit.DecisionRecorded:
 		if n, err := strconv.Atoi(strings.TrimPrefix(e.Get(audit.QuestionField), "Q")); err == nil {
 			s.Questions = max(s.Questions, n)
@@ -207,12 +232,19 @@ func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 			_ = json.Unmarshal([]byte(check), l.Referee) // A damaged value means no check, which every gate then says.
 		}
 	case audit.GateApproved:
+		l.noteLanding(e)
 		l.Unlanded = code.ParseChange(strings.Clone(e.Get(audit.UnlandedField)))
 		if e.Get(audit.RemainingField) != "" {
 			s.Mark, s.Ours = state.InProgress, true
 		} else if e.Get(audit.InputsField) != "" {
 			s.Approval = strings.Clone(e.Get(audit.FactField))
 		}
+	}
+}
+
+func (s *StageLedger) noteWithdrawal(e audit.Entry) {
+	if e.Get(audit.WithdrawnField) != "" {
+		s.Mark, s.Ours = state.InProgress, true
 	}
 }
 
@@ -228,6 +260,7 @@ func (l *Ledger) noteJump(e audit.Entry) (reset []string) {
 	for _, slug := range reset {
 		s := l.Stage(slug)
 		s.Mark, s.Ours, s.SetAside = state.Pending, true, e.Get(audit.AmendmentField) != ""
+		s.Contest = nil
 	}
 	return reset
 }

@@ -47,7 +47,7 @@ func TestLedgerSumsUpAnIntent(t *testing.T) {
 	if l.Entries != 6 || l.Moves != 4 || l.UUID != "uuid" || l.Status != "Running" || !l.HadSession {
 		t.Errorf("the ledger is %+v", l)
 	}
-	if l.Branch != (Branch{Commit: "commit", Base: "head"}) || l.Referee.Check != "make" || l.Unlanded != unlanded {
+	if l.Branch != (Branch{Name: "aidlc/shop", Commit: "commit", Base: "head"}) || l.Referee.Check != "make" || l.Unlanded != unlanded {
 		t.Errorf("of the code, the ledger has %v, %v and %v", l.Branch, l.Referee, l.Unlanded)
 	}
 }

@@ -20,7 +20,13 @@ func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.waited, t)
 
 func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 	v.Trees = v.With(m.Trees)
-	v.Unchecked = v.Unchecked || m.Commits
+	if m.Commits {
+		v.Unchecked = true
+		v.commitsTaken++
+	}
+	if m.Withdraws {
+		v.Gate = nil
+	}
 	if m.AfterWait && len(v.waited) > 0 {
 		v.waited, v.Resumed = v.waited[1:], false
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
 )
@@ -18,6 +19,9 @@ type Snapshot struct {
 	Plan   *state.File
 	Ledger *Ledger
 }
+
+// Branches names the intent's git branches.
+func (s Snapshot) Branches() code.Branches { return s.Ledger.Branch.Of(s.Paths) }
 
 // keptVisits bounds the folds that a ledger remembers, since each holds its artifacts.
 const keptVisits = 4

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/ignored"
 	"github.com/conductor/conductor/internal/rules/sensor"
 	"github.com/conductor/conductor/topology"
 )
@@ -28,10 +30,12 @@ type Track struct {
 	// Level is the unit's depth in the graph, from 1.
 	Level int
 	// Acting is the key of an act that is under way. Acted is true once one has been sent, whatever became of it.
-	Acting   string
-	Acted    bool
-	Summary  string
-	Dropped  []string
+	Acting  string
+	Acted   bool
+	Summary string
+	Dropped []string
+	// Ignored are the new files that an ignore rule kept out of the source when they were last written.
+	Ignored  []string
 	Edits    []edits.Edit
 	Readings []sensor.Reading
 
@@ -50,6 +54,7 @@ type Track struct {
 	RoundTwo map[string]topology.Report
 
 	failures
+	lead     string
 	needs    []*Track
 	checks   int
 	current  bool // The source has met the tip since its last edit.
@@ -66,6 +71,7 @@ func newTrack(b *Begun, plan *TrackPlan) *Track {
 	cast := b.Cast
 	cast.Unit = plan.Name
 	t := &Track{TrackPlan: *plan, Ensemble: topology.Start(cast), RoundTwo: map[string]topology.Report{}}
+	t.lead = cast.Lead
 	t.tries, t.Files = map[string]Attempt{}, map[string]string{}
 	maps.Copy(t.Files, plan.Files)
 	if plan.Adopted {
@@ -157,6 +163,7 @@ func (t *Track) accept(a *Accepted) (err error) {
 	}
 	if a.Kind.WritesArtifacts() {
 		t.acceptEdit(a)
+		t.noteIgnored(a)
 	}
 	return err
 }
@@ -170,6 +177,29 @@ func (t *Track) acceptEdit(a *Accepted) {
 	t.Summary = cmp.Or(a.Report.Summary, t.Summary)
 	t.Conflicts, t.Acting = nil, ""
 	t.current, t.passed, t.sensed, t.queued = false, false, false, 0
+}
+
+// noteIgnored tells the lead, once, of each ignored file that looks like source. That spends no retry.
+func (t *Track) noteIgnored(a *Accepted) {
+	var news []string
+	for _, file := range a.Ignored {
+		if ignored.LooksLikeSource(file) && !slices.Contains(t.Ignored, file) {
+			news = append(news, file)
+		}
+	}
+	t.Ignored = slices.DeleteFunc(text.SortedSet(slices.Concat(t.Ignored, a.Ignored)), func(file string) bool {
+		return slices.Contains(a.Unignored, file)
+	})
+	if news != nil && a.Kind != topology.Act {
+		t.Ensemble.Repeat(topology.Revise, t.lead, ignored.Feedback(news, t.ignoredDir()))
+	}
+}
+
+func (t *Track) ignoredDir() string { return t.Dir + "/ignored" }
+
+// CopyOfIgnored is where the record keeps the text of an ignored file. The suffix keeps the project's own tools off it.
+func (t *Track) CopyOfIgnored(file string) string {
+	return t.ignoredDir() + "/" + string([]rune(file)) + ".txt"
 }
 
 func (t *Track) sense(s *Sensed) {

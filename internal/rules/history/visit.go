@@ -46,7 +46,8 @@ type Visit struct {
 	Landings []code.Change
 
 	// Mode is Autonomous, Gated or, until a person has chosen, empty.
-	Mode     string
+	Mode string
+	// Baseline is the latest check of a tip that no track has made: the existing code, or one with a person's commits.
 	Baseline *Checked
 	// Gate is the open gate, if there is one.
 	Gate *Opened
@@ -61,10 +62,11 @@ type Visit struct {
 	// Overlapped is true if two clones have recorded work that does not fit together.
 	Overlapped bool
 
-	byUnit     map[string]*Track
-	baseline   Attempt
-	buildOnRed bool
-	answered   []topology.Topic
+	byUnit       map[string]*Track
+	baseline     Attempt
+	commitsTaken int
+	buildOnRed   bool
+	answered     []topology.Topic
 	// waited are the tracks that get the person's latest changes before they go on. Nil stands for the whole visit.
 	waited []*Track
 	clock  int                // Counts facts, to order the merge queue.
@@ -170,7 +172,7 @@ func (v *Visit) resume() {
 func (v *Visit) failBaseline(f *Failed) {
 	v.baseline.Number++
 	if f.Severity != Free {
-		v.Baseline = &Checked{Output: f.Reason}
+		v.Baseline = &Checked{Tree: v.Tip, Output: f.Reason}
 	}
 }
 

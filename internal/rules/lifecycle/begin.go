@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -39,7 +40,7 @@ func (w Workflow) Outline(row state.Row, s *pack.Stage, how history.Entry, asDon
 	logged := w.Ledger.Stage(row.Slug)
 	for _, plan := range b.Plans {
 		if asDone || !logged.Ours || logged.DoneUnits[plan.Name] {
-			*plan = w.adopted(*plan, logged, asDone)
+			*plan = w.adopted(*plan, row, asDone)
 		}
 		if plan.Adopted && !logged.Ours && b.MustChange {
 			b.Autonomy = strings.ToLower(w.Plan.Get(history.AutonomyField))
@@ -60,6 +61,9 @@ func (w Workflow) Sketch(row state.Row, s *pack.Stage, units []swarm.Unit) *hist
 	prints := edits.NewFingerprints(w.Folder)
 	for _, unit := range units {
 		plan := &history.TrackPlan{Unit: unit, Dir: w.StageDir(row, unit.Name), Reads: w.Reads(s, unit.Name, prints)}
+		if row.Slug == layout.CodeKnowledge {
+			plan.Dir = b.Dir // A draft is the intent's own.
+		}
 		plan.Owed, plan.Optional = s.Artifacts(unit.Kind)
 		b.Plans = append(b.Plans, plan)
 	}
@@ -67,7 +71,9 @@ func (w Workflow) Sketch(row state.Row, s *pack.Stage, units []swarm.Unit) *hist
 }
 
 // adopted returns a plan that takes over the track's files: any of them with asDone, and otherwise only finished work.
-func (w Workflow) adopted(plan history.TrackPlan, logged *history.StageLedger, asDone bool) history.TrackPlan {
+func (w Workflow) adopted(fresh history.TrackPlan, row state.Row, asDone bool) history.TrackPlan {
+	plan, logged := fresh, w.Ledger.Stage(row.Slug)
+	plan.Dir = w.StageDir(row, plan.Name)
 	done := logged.DoneUnits[plan.Name]
 	if done {
 		// A later release of the original gives its artifacts other names.
@@ -89,7 +95,7 @@ func (w Workflow) adopted(plan history.TrackPlan, logged *history.StageLedger, a
 	})
 	plan.Adopted = done || len(files) > 0 && (asDone || whole)
 	if !plan.Adopted {
-		return plan
+		return fresh
 	}
 	plan.Files = files
 	if verdict != "" || done {

@@ -34,7 +34,7 @@ const (
 
 // After is what follows a stage that has just ended. After an amendment, stale stages come first.
 func (w Workflow) After(ended state.Row, amending bool) Transition {
-	next, remains := w.Plan.After(ended.Slug)
+	next, remains := w.nextAfter(ended)
 	if amending {
 		if stale, found := w.outdatedBetween(ended, next); found {
 			row, _ := w.Plan.Row(stale.Stage)
@@ -42,7 +42,7 @@ func (w Workflow) After(ended state.Row, amending bool) Transition {
 			return Transition{Writes: w.StartStage(row, how), Row: row, Way: Started}
 		}
 	}
-	if remains && w.Ledger.Stage(next.Slug).SetAside {
+	if remains && (w.Ledger.Stage(next.Slug).SetAside || next.Mark.Active()) {
 		return Transition{Writes: w.StartStage(next, history.Entered{How: history.Resume}), Row: next, Way: Resumed}
 	}
 	var before writes.List
@@ -56,6 +56,17 @@ func (w Workflow) After(ended state.Row, amending bool) Transition {
 	before.Add(transition.Writes)
 	transition.Writes = before
 	return transition
+}
+
+// nextAfter passes over no stage that another clone has begun, whether that stands after the one that has ended or before it.
+func (w Workflow) nextAfter(ended state.Row) (state.Row, bool) {
+	for i, row := range w.Plan.Rows() {
+		begun := row.Mark.Active() && w.Ledger.Stage(row.Slug).Ours && row.Slug != ended.Slug
+		if begun || row.Due() && i > w.Plan.Index(ended.Slug) {
+			return row, true
+		}
+	}
+	return state.Row{}, false
 }
 
 // Enter starts a pending stage, unless it is the study of code that does not exist.

@@ -18,7 +18,7 @@ type Stage struct {
 	Visit  *history.Visit
 }
 
-func (s Stage) branches() code.Branches { return code.BranchesOf(s.Record.ID()) }
+func (s Stage) branches() code.Branches { return s.Record.Branches() }
 
 func (s Stage) unit(t *history.Track) audit.Unit {
 	return audit.Unit{Stage: s.Visit.Stage, Visit: s.Visit.Number, Name: t.Name, Bolt: cmp.Or(t.Name, s.Record.Name), Batch: t.Level}

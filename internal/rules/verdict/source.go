@@ -9,68 +9,112 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/ignored"
 )
 
-// storeSource turns a step's changes to the source into a tree, which is empty if nothing has changed.
-// It also returns the paths that the step does not own.
-func (c Case) storeSource(files []bus.File, blocked bool) (tree code.Tree, foreign []string, err error) {
-	if len(files) > bus.MaxFiles {
-		return "", nil, invalid("the step changed %d files, past the limit of %d; add generated files to .gitignore", len(files), bus.MaxFiles)
-	}
-	own, foreign := c.ownSource(files)
-	for _, file := range own {
-		if err := checkFile(file); err != nil {
-			return "", nil, err
-		}
-	}
-	tree = c.Track.Work.To
-	if len(own) > 0 {
-		tree, err = c.Git.Store(tree, own)
-	}
-	if errors.Is(err, code.ErrBlocked) {
-		return "", nil, invalid("%v; write it somewhere else", err)
-	} else if err != nil {
-		return "", nil, err
-	}
-	for _, file := range c.Track.Conflicts {
-		if c.Job.Writable && !blocked && code.HasMarkers(c.Git.Read(tree, file)) {
-			return "", nil, invalid("%s still holds conflict markers; keep what each side needs, and remove them", file)
-		}
-	}
-	if tree == c.Track.Work.To {
-		tree = ""
-	}
-	return tree, foreign, nil
+// stored is what became of a step's changes to the source.
+type stored struct {
+	// tree is empty if nothing has changed.
+	tree code.Tree
+	// foreign are the paths that the step does not own, and ignored the new files that an ignore rule keeps out.
+	foreign []string
+	ignored []bus.File
 }
 
-func (c Case) ownSource(files []bus.File) (own []bus.File, foreign []string) {
-	owned := map[string]bool{}
-	var paths []string
-	for _, file := range files {
+func (c Case) storeSource(result *bus.Result, blocked bool) (stored, error) {
+	if n := len(result.Source); n > bus.MaxFiles {
+		return stored{}, invalid("the step changed %d files, past the limit of %d; add generated files to .gitignore", n, bus.MaxFiles)
+	}
+	own, s, err := c.ownSource(result)
+	if err != nil {
+		return stored{}, err
+	}
+	for _, file := range own {
+		if err := c.checkFile(file); err != nil {
+			return stored{}, err
+		}
+	}
+	tree, err := c.store(own)
+	if err != nil {
+		return stored{}, err
+	}
+	if c.Job.Writable && !blocked {
+		if err := c.checkResolved(tree); err != nil {
+			return stored{}, err
+		}
+	}
+	if tree != c.Track.Work.To {
+		s.tree = tree
+	}
+	return s, nil
+}
+
+func (c Case) store(files []bus.File) (code.Tree, error) {
+	if len(files) == 0 {
+		return c.Track.Work.To, nil
+	}
+	tree, err := c.Git.Store(c.Track.Work.To, files)
+	switch {
+	case errors.Is(err, code.ErrBlocked):
+		return "", invalid("%v; write it somewhere else", err)
+	case errors.Is(err, code.ErrUnstorable):
+		return "", invalid("%v; it must suit the rules of .gitattributes", err)
+	}
+	return tree, err
+}
+
+func (c Case) checkResolved(tree code.Tree) error {
+	if len(c.Track.Conflicts) == 0 {
+		return nil
+	}
+	changed, err := c.Git.ChangedPaths(code.Change{From: c.Track.Work.From, To: tree})
+	for _, file := range changed {
+		// A fact is JSON, in which each byte of a name that is no UTF-8 has become a replacement character.
+		if slices.Contains(c.Track.Conflicts, string([]rune(file))) && code.HasMarkers(c.Git.Read(tree, file)) {
+			return invalid("%s still holds conflict markers; keep what each side needs, and remove them", file)
+		}
+	}
+	return err
+}
+
+// ownSource trusts no worker to have applied the ignore rules.
+func (c Case) ownSource(result *bus.Result) (own []bus.File, s stored, err error) {
+	for _, file := range result.Source {
 		if c.Job.mayChange(file.Path) {
-			owned[file.Path] = true
-			paths = append(paths, file.Path)
-		}
-	}
-	if paths != nil {
-		for _, ignored := range c.Git.IgnoredAdditions(c.Job.Tree, paths) {
-			delete(owned, ignored)
-		}
-	}
-	for _, file := range files {
-		if owned[file.Path] {
 			own = append(own, file)
 		} else {
-			foreign = append(foreign, file.Path)
+			s.foreign = append(s.foreign, file.Path)
 		}
 	}
-	return own, foreign
+	var missed []string
+	if own != nil {
+		if missed, err = c.Git.IgnoredAdditions(c.Job.Tree, own); err != nil {
+			return nil, stored{}, err
+		}
+	}
+	contents := map[string][]byte{}
+	for _, file := range slices.Concat(own, result.Ignored) {
+		contents[file.Path] = file.Data
+	}
+	names := slices.Clone(missed)
+	for _, file := range result.Ignored {
+		if c.Job.mayChange(strings.TrimSuffix(file.Path, "/")) {
+			names = append(names, file.Path)
+		}
+	}
+	s.ignored = ignored.Report(names, func(file string, _ int) ([]byte, bool) { return contents[file], contents[file] != nil })
+	missed = text.SortedSet(missed)
+	return slices.DeleteFunc(own, func(file bus.File) bool {
+		_, found := slices.BinarySearch(missed, file.Path)
+		return found
+	}), s, nil
 }
 
 // mayChange reports whether a path is source that the job owns.
 func (j *Job) mayChange(file string) bool {
-	if !j.Writable || j.Copied[file] || !fs.ValidPath(file) || file == "." || strings.Contains(file, "\x00") {
+	if !j.Writable || j.Copied[file] || !fs.ValidPath(string([]rune(file))) || file == "." || strings.Contains(file, "\x00") {
 		return false
 	}
 	// Some file systems ignore letter case.
@@ -79,16 +123,23 @@ func (j *Job) mayChange(file string) bool {
 	return !strings.Contains(folded, "/.git/") && !slices.ContainsFunc(j.Reserved, under)
 }
 
-func checkFile(file bus.File) error {
+func (c Case) checkFile(file bus.File) error {
 	switch {
 	case file.Deleted:
 		return nil
 	case len(file.Data) > bus.MaxFile:
 		return invalid("%s is larger than the limit of %d MB for one file; make it smaller", file.Path, bus.MaxFile>>20)
-	case file.Link && leadsOut(file.Path, string(file.Data)):
-		return invalid("%s is a symbolic link that leads out of the project; use a plain file, or a relative link inside it", file.Path)
+	case file.Link && leadsOut(c.Job.inRepository(file.Path), string(file.Data)):
+		return invalid("%s is a symbolic link that leads out of the repository; use a plain file, or a relative link inside it", file.Path)
 	}
 	return nil
+}
+
+func (j *Job) inRepository(file string) string {
+	if j.Checkout == nil {
+		return file
+	}
+	return path.Join(j.Checkout.Folder, file)
 }
 
 func leadsOut(link, target string) bool {

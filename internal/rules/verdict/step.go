@@ -34,20 +34,21 @@ func (c Case) judgeStep(result *bus.Result) (Verdict, error) {
 		return Verdict{}, err
 	}
 	blocked := outcome.Report.Blocked
-	tree, foreignSource, err := c.storeSource(result.Source, blocked != "")
+	source, err := c.storeSource(result, blocked != "")
 	if err != nil {
 		return Verdict{}, err
 	}
 	if blocked != "" {
-		return Verdict{}, &failure{history.Failed{Severity: history.Final, Reason: c.Job.Agent + " is blocked: " + blocked, Tree: tree}}
+		return Verdict{}, &failure{history.Failed{Severity: history.Final, Reason: c.Job.Agent + " is blocked: " + blocked, Tree: source.tree}}
 	}
 	if err := c.checkOwed(outcome, outputs); err != nil {
 		return Verdict{}, err
 	}
 	a := history.Accepted{
-		Outcome: outcome, Delegation: c.Job.ID, Tree: tree,
-		Dropped: firstDropped(slices.Concat(result.Dropped, foreignOutputs, foreignSource)),
+		Outcome: outcome, Delegation: c.Job.ID, Tree: source.tree,
+		Dropped: firstDropped(slices.Concat(result.Dropped, foreignOutputs, source.foreign)),
 	}
+	copies := c.noteIgnored(&a, source.ignored, result.Source)
 	switch {
 	case a.Kind == topology.Contribute:
 		a, err = c.withContribution(a, outputs)
@@ -57,7 +58,25 @@ func (c Case) judgeStep(result *bus.Result) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	return c.accepted(&a, result), nil
+	v := c.accepted(&a, result)
+	v.Writes.Add(copies)
+	return v, nil
+}
+
+// noteIgnored names the ignored files in a step's fact, and returns the copies that keep their text.
+func (c Case) noteIgnored(a *history.Accepted, ignored, changed []bus.File) (copies writes.List) {
+	for _, file := range ignored {
+		a.Ignored = append(a.Ignored, file.Path)
+		if file.Data != nil {
+			copies.Write(c.Track.CopyOfIgnored(file.Path), string(file.Data))
+		}
+	}
+	for _, file := range changed {
+		if slices.Contains(c.Track.Ignored, file.Path) && !slices.Contains(a.Ignored, file.Path) {
+			a.Unignored = append(a.Unignored, file.Path)
+		}
+	}
+	return copies
 }
 
 func (c Case) readReport(data []byte) (topology.Outcome, error) {

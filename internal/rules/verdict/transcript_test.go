@@ -23,11 +23,16 @@ import (
 
 type script = rulestest.Script
 
-// memoryGit keeps trees as maps. It ignores what is under build/, and has a file named "file".
+// memoryGit keeps trees as maps. It ignores what is under build/ and lib/, and has a file named "file".
 type memoryGit map[code.Tree]map[string]string
 
-func (g memoryGit) IgnoredAdditions(_ code.Tree, paths []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(file string) bool { return !strings.HasPrefix(file, "build/") })
+func (g memoryGit) IgnoredAdditions(_ code.Tree, files []bus.File) (ignored []string, _ error) {
+	for _, file := range files {
+		if strings.HasPrefix(file.Path, "build/") || strings.HasPrefix(file.Path, "lib/") {
+			ignored = append(ignored, file.Path)
+		}
+	}
+	return ignored, nil
 }
 
 func (g memoryGit) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
@@ -164,6 +169,8 @@ func resultOf(s *script, j *verdict.Job) *bus.Result {
 		case "run":
 			run := bus.Run{Name: name, Passed: content == "passed" || content == "flaky", Flaky: content == "flaky", Output: content, Took: time.Second}
 			result.Runs = append(result.Runs, run)
+		case "ignored":
+			result.Ignored = append(result.Ignored, file)
 		case "source", "link":
 			result.Source = append(result.Source, file)
 		default:
@@ -172,7 +179,7 @@ func resultOf(s *script, j *verdict.Job) *bus.Result {
 		}
 	}
 	for i := range s.Int("generated", 0) {
-		result.Source = append(result.Source, bus.File{Path: fmt.Sprint("build/", i)})
+		result.Source = append(result.Source, bus.File{Path: fmt.Sprint("aidlc/", i)})
 	}
 	return result
 }

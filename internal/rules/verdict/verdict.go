@@ -43,8 +43,8 @@ type Job struct {
 
 // Git is the little that judging needs of the repository. It stores objects, and moves nothing.
 type Git interface {
-	// IgnoredAdditions returns those of the paths that a tree lacks and that git ignores.
-	IgnoredAdditions(tree code.Tree, paths []string) []string
+	// IgnoredAdditions returns those of the changed files that a tree lacks, and that git would then ignore.
+	IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, error)
 	// Store returns a tree with some files changed. It fails with [code.ErrBlocked] for a path that cannot exist.
 	Store(tree code.Tree, files []bus.File) (code.Tree, error)
 	Read(tree code.Tree, file string) string

@@ -12,7 +12,6 @@ import (
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -99,8 +98,7 @@ func (a *app) conclude(e *engine.Engine, s *status.Status) error {
 	a.out.NextStep(s)
 	file := s.Record + "/" + gate.PullRequestFile
 	if s.Status == status.Completed && stamp.Of(e.Abs(file)).Exists() {
-		branch := code.BranchesOf(e.ID()).Intent()
-		a.out.Prose(terminal.Plain, "", "The code is on the branch "+branch+", and "+file+" describes it.")
+		a.out.Prose(terminal.Plain, "", "The code is on the branch "+s.Branch+", and "+file+" describes it.")
 	}
 	if s.Status == status.Waiting {
 		return exit(exitWaiting)

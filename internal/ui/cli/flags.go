@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/notice"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -62,6 +64,7 @@ func (a *app) hub(f *runFlags) (*driver.Hub, error) {
 	}
 	f.apply(&s)
 	h := &driver.Hub{Project: a.project, Settings: s, Sequential: f.sequential, Observer: terminal.NewProgress(a.errs, jsonLog(s))}
+	notice.To(func(line string) { h.Observer.Say(line) })
 	switch {
 	case s.Listen != "" && s.NATS != "":
 		return nil, refusal.Misuse("listen opens the embedded bus, and nats replaces it; use one of them")

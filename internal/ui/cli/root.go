@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/version"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -52,7 +54,7 @@ func Conductor(args []string) int {
 		{"Start", []*cobra.Command{a.demo(), a.init(), a.run(), a.serve(), a.convene()}},
 		{"Decide", []*cobra.Command{a.approve(), a.reject(), a.answer()}},
 		{"Look", []*cobra.Command{a.status(), a.diff(), a.log(), a.watch(), a.intents(), a.workers(), a.brief()}},
-		{"Move about", []*cobra.Command{a.park(), a.skip(), a.jump(), a.amend(), a.cancel()}},
+		{"Move about", []*cobra.Command{a.park(), a.skip(), a.jump(), a.amend(), a.undoLanding(), a.cancel()}},
 		{"Check and connect", []*cobra.Command{a.validate(), a.doctor(), a.hook(), a.scriptedAgent()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
@@ -70,6 +72,13 @@ func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare 
 		_ = process.Sweep(args[1]) // Nobody is left to tell.
 		return 0
 	}
+	if len(args) == 4 && args[0] == record.MergeArgument {
+		if record.MergeRegistryFiles(args[1], args[2], args[3]) != nil {
+			return exitError // Git then merges the file as text.
+		}
+		return 0
+	}
+	notice.To(func(line string) { errs.Prose(terminal.Yellow, "", line) })
 	began := false
 	root.Version = version.String()
 	root.SilenceErrors = true

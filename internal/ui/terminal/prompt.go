@@ -70,7 +70,7 @@ func (p *Prompt) read(ctx context.Context, prompt string) (string, error) {
 	}
 }
 
-// Ask shows what is needed, and returns once the person has decided one thing.
+// Ask shows what is needed, and returns once the person has decided one thing, or that thing has changed.
 func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	p.shown = time.Now()
 	attempt := func() (bool, error) { return p.decide(ctx, s.Gate) }
@@ -86,6 +86,9 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	for {
 		decided, err := attempt()
 		switch {
+		case errors.Is(err, gate.ErrOutdated), errors.Is(err, engine.ErrNewCommits):
+			p.screen.Prose(Yellow, "", err.Error())
+			return nil // The gate is shown again, as it is now.
 		case refusal.Is(err) || refusal.IsMisuse(err):
 			p.screen.Prose(Red, "", err.Error())
 		case err != nil:
@@ -128,7 +131,7 @@ func (p *Prompt) decide(ctx context.Context, g *status.Gate) (decided bool, err 
 	}
 	verb, rest, _ := strings.Cut(line, " ")
 	verb = strings.ToLower(verb)
-	decision := engine.Decision{Person: p.person, Gate: g.ID, Words: strings.TrimSpace(rest)}
+	decision := engine.Decision{Person: p.person, Gate: g.ID, Shown: g.Fingerprint, Words: strings.TrimSpace(rest)}
 	switch verb {
 	case "a", "approve", "as-is":
 		// "a bit too long" is feedback, and must not approve.

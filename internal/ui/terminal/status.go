@@ -94,6 +94,8 @@ func (s *Screen) Question(q status.Question) {
 func (s *Screen) NextStep(st *status.Status) {
 	var step string
 	switch {
+	case st.HalfLanded:
+		step = "The approved code has only partly landed in the working tree. `conductor run` finishes that, or says what is in its way."
 	case st.Status == status.Completed:
 		step = "The workflow is complete. Its record is " + st.Record
 	case st.Status == status.Parked:

@@ -52,6 +52,7 @@ func decide(e *engine.Engine, form url.Values) error {
 	d := engine.Decision{
 		Person: inPage,
 		Gate:   form.Get("gate"),
+		Shown:  form.Get("shown"),
 		Words:  typed(form, "words"),
 		Units:  form["unit"],
 		Keep:   slices.DeleteFunc(form["keep"], func(id string) bool { return id == "" }),

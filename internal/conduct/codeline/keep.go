@@ -1,0 +1,42 @@
+package codeline
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// identity tells the intent from any other of the same name. A record of the original's may have no uuid.
+func (l Line) identity() string { return cmp.Or(l.UUID, l.Intent.ID()) }
+
+// ownRef names a ref that is no branch, and that only this intent uses.
+func (l Line) ownRef(name string) string {
+	return code.BranchesOf(l.Intent.ID()).Apart(text.Digest(l.identity())[:6]).Ref(name)
+}
+
+// Keep makes trees reachable, so that `git gc` can run at any time.
+func (l Line) Keep(trees []code.Tree) (writes.List, error) {
+	if len(trees) == 0 {
+		return writes.List{}, nil
+	}
+	if err := l.Code.need(l.branches()); err != nil {
+		return writes.List{}, err
+	}
+	ref := l.ownRef("source")
+	holder, err := l.Code.repo.Holding(l.Code.repo.Resolve(ref), trees)
+	if holder == "" {
+		return writes.List{}, err
+	}
+	return writes.List{Refs: []writes.Ref{{Name: ref, Commit: holder}}}, nil
+}
+
+// keepWorkingTree puts the working tree that a landing starts from under a ref, and returns its name.
+func (p *plan) keepWorkingTree(tree code.Tree) (ref string, err error) {
+	ref = p.ownRef(fmt.Sprintf("before-landing-%d", p.TreesKept+1))
+	commit, err := p.repo.Commit(tree, "The working tree before a landing of "+p.Intent.ID(), p.Now, "")
+	p.setRef(ref, commit)
+	return ref, err
+}

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/conduct/codeline"
+)
+
+// UndoLanding takes the latest landing back out of the working tree.
+func (e *Engine) UndoLanding() (undone codeline.Undone, err error) {
+	if e.environment.inAgent {
+		return undone, refusal.New("an agent cannot change the person's working tree; put what you need into your report")
+	}
+	err = e.change(func(c *change) error {
+		landings := c.tx.Ledger.Landings
+		if len(landings) == 0 {
+			return refusal.New("%s has no landing to undo; `conductor intents` lists the others, for --intent", e.ID())
+		}
+		if err := c.focus(); err != nil {
+			return err
+		}
+		if err := c.tx.LockProject(); err != nil {
+			return err
+		}
+		done, l, err := c.line().Undo(landings[len(landings)-1])
+		undone = done
+		return c.follow(l, err)
+	})
+	return undone, err
+}

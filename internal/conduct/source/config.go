@@ -1,0 +1,87 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// config is the person's git configuration, by key in lower case.
+type config map[string]string
+
+// config reads it again whenever one of the repository's own files for it has changed.
+func (r *Repo) config() config {
+	stamps := fmt.Sprint(stamp.Of(r.common+"/config"), stamp.Of(r.gitDir+"/config.worktree"))
+	if r.lastConfig.stamps != stamps {
+		pairs, _ := r.git.Paths(nil, "config", "-z", "--list") // Git has read it once already, to find the repository.
+		values := config{}
+		for _, pair := range pairs {
+			key, value, hasValue := strings.Cut(pair, "\n")
+			if !hasValue {
+				value = "true"
+			}
+			values[key] = value
+		}
+		r.lastConfig.stamps, r.lastConfig.values = stamps, values
+	}
+	return r.lastConfig.values
+}
+
+func (c config) isOn(key string) bool {
+	return slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(c[key]))
+}
+
+// personalFile returns the text of the file that a key names or, failing that, of the one in git's folder of settings.
+func (c config) personalFile(key, usualName string) string {
+	home, _ := os.UserHomeDir()
+	file := cmp.Or(c[key], filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"), "git", usualName))
+	if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
+		file = filepath.Join(home, rest)
+	}
+	return readOptional(file)
+}
+
+func readOptional(file string) string {
+	data, _ := os.ReadFile(file)
+	return text.Decode(data)
+}
+
+// Excludes returns the ignore rules that stand in no .gitignore: the person's own, and this clone's.
+func (r *Repo) Excludes() string {
+	return r.config().personalFile("core.excludesfile", "ignore") + "\n" + readOptional(r.common+"/info/exclude")
+}
+
+// outsideAttributes returns all that can make git convert files, and stands in no .gitattributes. It is empty if nothing does.
+func (r *Repo) outsideAttributes() string {
+	c := r.config()
+	rules := c.personalFile("core.attributesfile", "attributes") + readOptional(r.common+"/info/attributes") + readOptional("/etc/gitattributes")
+	if c.isOn("core.autocrlf") || strings.EqualFold(c["core.autocrlf"], "input") {
+		rules += c["core.autocrlf"]
+	}
+	return rules
+}
+
+// Shared reports whether the repository has a remote or a second working tree, so that intents can start elsewhere too.
+func (r *Repo) Shared() bool {
+	for key := range r.config() {
+		if strings.HasPrefix(key, "remote.") {
+			return true
+		}
+	}
+	return stamp.Of(r.common + "/worktrees").Exists()
+}
+
+// Configure sets a key of this clone's configuration.
+func (r *Repo) Configure(key, value string) error {
+	if r.config()[key] == value {
+		return nil
+	}
+	_, err := r.git.Run("config", "--local", key, value)
+	return err
+}

@@ -1,0 +1,124 @@
+package source
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// A scratch is a temporary folder in which git gets an index, and perhaps a working tree, other than the person's.
+// Its paths are those of the whole repository.
+type scratch struct {
+	repo *Repo
+	dir  string
+	git  git.Repo
+}
+
+// newScratch returns one whose git works on the person's files. It must be removed.
+func (r *Repo) newScratch() (*scratch, error) {
+	dir, err := os.MkdirTemp("", "conductor-scratch-")
+	if err != nil {
+		return nil, err
+	}
+	return r.scratchIn(dir), nil
+}
+
+func (r *Repo) scratchIn(dir string) *scratch {
+	s := &scratch{repo: r, dir: dir, git: r.atTop().With("GIT_INDEX_FILE=" + dir + "/index")}
+	s.git = s.git.WithConfig("core.sparseCheckout", "false").WithConfig("core.ignoreStat", "false")
+	return s
+}
+
+func (s *scratch) remove() { _ = os.RemoveAll(s.dir) }
+
+// files is the scratch's own working tree.
+func (s *scratch) files() string { return s.dir + "/files" }
+
+// leaveCheckout has git work on the scratch's own files from now on.
+func (s *scratch) leaveCheckout() error {
+	s.git = s.git.With("GIT_DIR="+s.repo.gitDir, "GIT_WORK_TREE="+s.files())
+	s.git.Dir = s.files()
+	// A filter that is a script of the project has to be run where it is.
+	for key, command := range s.repo.config() {
+		isScript := func(word string) bool {
+			info, err := os.Stat(filepath.Join(s.repo.top, strings.Trim(word, `"'`)))
+			return err == nil && !info.IsDir() && strings.ContainsAny(word, "./")
+		}
+		if strings.HasPrefix(key, "filter.") && slices.ContainsFunc(strings.Fields(command), isScript) {
+			s.git = s.git.With("CONDUCTOR_TOP="+s.repo.top).WithConfig(key, `cd "$CONDUCTOR_TOP" && `+command)
+		}
+	}
+	return os.MkdirAll(s.files(), 0o700)
+}
+
+func (s *scratch) write(file string, content []byte) error {
+	file = filepath.Join(s.files(), file)
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(file, content, 0o600)
+}
+
+// stage puts entries into the index, and skips empty ones.
+func (s *scratch) stage(entries map[string]git.Entry) error {
+	var list []byte
+	for file, entry := range entries {
+		if entry.ID != "" && entry.Mode != git.Folder {
+			list = fmt.Appendf(list, "%s %s\t%s\x00", entry.Mode, entry.ID, file)
+		}
+	}
+	if list == nil {
+		return nil
+	}
+	_, err := s.git.Pipe(list, "update-index", "-z", "--index-info")
+	return err
+}
+
+// add stores files of the project from git's working tree as `git add` would, on top of a tree, and returns their entries.
+func (s *scratch) add(tree code.Tree, files []string) (map[string]git.Entry, error) {
+	old := map[string]git.Entry{} // Git looks at a file's last version to decide on its line ends.
+	for _, file := range files {
+		old[s.repo.prefix+file] = s.repo.entry(tree, file)
+	}
+	if err := s.stage(old); err != nil {
+		return nil, err
+	}
+	if _, err := streaming(s.git).Pipe(git.Input(slices.Collect(maps.Keys(old))), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+		return nil, err
+	}
+	staged, err := s.git.Paths(nil, "ls-files", "-z", "--stage")
+	added := map[string]git.Entry{}
+	for _, line := range staged {
+		file, entry := parseStaged(line)
+		added[strings.TrimPrefix(file, s.repo.prefix)] = entry
+	}
+	return added, err
+}
+
+// parseStaged reads "MODE ID STAGE\tPATH".
+func parseStaged(line string) (file string, entry git.Entry) {
+	head, file, _ := strings.Cut(line, "\t")
+	fields := strings.Fields(head)
+	return file, git.Entry{Mode: fields[0], ID: fields[1]}
+}
+
+// streaming has git store a large file without holding or compressing it.
+func streaming(repo git.Repo) git.Repo {
+	return repo.WithConfig("core.bigFileThreshold", strconv.Itoa(largeFile)).WithConfig("pack.compression", "0")
+}
+
+// checkOut has git write staged files into the scratch's own folder, with the person's line ends and filters.
+func (s *scratch) checkOut(files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	_, err := s.git.Pipe(git.Input(files), "checkout-index", "-z", "--stdin", "--prefix="+s.files()+"/")
+	return err
+}

@@ -1,0 +1,159 @@
+package source
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// largeFile is the size above which a file travels beside a view's commit. No agent may return one so large.
+const largeFile = bus.MaxFile
+
+// Views makes the commits that agents' views check out. Those hold what the person's checkout would: files as git's
+// filters write them, and none that a sparse checkout leaves out.
+//
+// They are kept in a repository of their own, which borrows the person's objects. So no decrypted file is ever
+// stored among those, and reading never makes a partial clone fetch.
+type Views struct {
+	store
+	repo *Repo
+	git  git.Repo
+
+	surveys  map[string]survey
+	history  filteredHistory
+	sparse   sparseFiles
+	forms    workingForms
+	large    sync.Map // Of *largeSource, by the id that workers ask for.
+	surround code.Tree
+}
+
+// NewViews makes the repository below a folder, and removes what earlier conductors have left there.
+func (r *Repo) NewViews(parent string) (*Views, error) {
+	_ = os.RemoveAll(parent) // One of them may be removing its own.
+	dir := filepath.Join(parent, rand.Text())
+	if err := git.LayOut(dir, r.objects.SHA256, map[string]string{"objects/info/alternates": r.objects.Dir + "\n"}); err != nil {
+		return nil, err
+	}
+	v := &Views{repo: r, git: git.Isolated(dir), surveys: map[string]survey{}}
+	v.objects = git.Objects{Dir: dir + "/objects", SHA256: r.objects.SHA256, Temporary: true}
+	v.reader = v.git.NewReader()
+	return v, v.Refresh()
+}
+
+// Close ends the git process, and removes the folder.
+func (v *Views) Close() {
+	v.reader.Close()
+	_ = os.RemoveAll(v.git.Dir)
+}
+
+// Refresh looks again at all of the checkout that is no part of the project's source.
+func (v *Views) Refresh() (err error) {
+	if v.surround, err = v.repo.surroundings(); err != nil {
+		return err
+	}
+	return v.refreshSparse()
+}
+
+// Source is what a view of some work holds.
+type Source struct {
+	// Commit holds the project alone, with all of its files. That is all that a worker of the first release knows of.
+	Commit string
+	// Checkout is set where a view should hold more, or hold it in another way.
+	Checkout *bus.Checkout
+}
+
+// Of returns the source for some work: the recent history without aidlc/, then both ends of the work.
+func (v *Views) Of(work code.Change) (Source, error) {
+	from, err := v.shape(work.From)
+	if err != nil {
+		return Source{}, err
+	}
+	to := from
+	if !work.Empty() {
+		if to, err = v.shape(work.To); err != nil {
+			return Source{}, err
+		}
+	}
+	past, err := v.recentHistory()
+	if err != nil {
+		return Source{}, err
+	}
+	commit, err := v.commitWork(past, code.Change{From: from.small, To: to.small})
+	if err != nil || v.repo.prefix == "" && to.large == nil {
+		return Source{Commit: commit}, err
+	}
+	project := func(s shaped) code.Tree { return code.Tree(v.entry(s.whole, v.repo.prefix).ID) }
+	alone, err := v.commitWork(filteredHistory{}, code.Change{From: project(from), To: project(to)})
+	return Source{Commit: alone, Checkout: &bus.Checkout{Commit: commit, Folder: v.repo.projectDir(), Large: to.large}}, err
+}
+
+func (v *Views) commitWork(past filteredHistory, work code.Change) (commit string, err error) {
+	commit = past.commit
+	if work.From != past.tree {
+		commit, err = v.objects.Commit(string(work.From), "The source when this work began", time.Time{}, commit)
+	}
+	if err != nil || work.Empty() {
+		return commit, err
+	}
+	return v.objects.Commit(string(work.To), "The work so far", time.Time{}, commit)
+}
+
+// shaped is a project's source within its repository, as the person's checkout would hold it.
+type shaped struct {
+	// whole has each large file as it is stored, and small has none.
+	whole, small code.Tree
+	large        []bus.LargeFile
+}
+
+func (v *Views) shape(source code.Tree) (shaped, error) {
+	whole, err := v.within(v.surround, source)
+	if err != nil {
+		return shaped{}, err
+	}
+	if whole, err = v.withoutSparse(whole); err != nil {
+		return shaped{}, err
+	}
+	found, err := v.survey(string(whole))
+	if err != nil {
+		return shaped{}, err
+	}
+	if found.missing != "" {
+		return shaped{}, fmt.Errorf("this clone lacks the content of %s; fetch it, as `git checkout` does, or leave it out with "+
+			"`git sparse-checkout`, and then `conductor run`", found.missing)
+	}
+	return v.inWorkingForm(whole, found)
+}
+
+// within puts a project's source into a tree of the whole repository.
+func (v *Views) within(whole, source code.Tree) (code.Tree, error) {
+	if v.repo.prefix == "" {
+		return source, nil
+	}
+	return v.Edit(whole, map[string]git.Entry{v.repo.projectDir(): {Mode: git.Folder, ID: string(source)}})
+}
+
+var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// Pack returns the objects of a commit, without those of the commits that a worker has. It may be called concurrently.
+func (v *Views) Pack(commit string, has []string) ([]byte, error) {
+	revisions := commit + "\n"
+	for _, known := range has {
+		if objectID.MatchString(known) {
+			revisions += "^" + known + "\n^" + known + "^{tree}\n"
+		}
+	}
+	pack, err := v.git.WithConfig("pack.useBitmaps", "false").WithConfig("pack.compression", "1").
+		Pipe([]byte(revisions), "pack-objects", "-q", "--revs", "--stdout", "--no-sparse", "--window=0", "--threads=1")
+	if err != nil && len(has) > 0 {
+		return v.Pack(commit, nil) // The worker's commits came from another conductor.
+	}
+	return pack, err
+}

@@ -1,0 +1,63 @@
+package history
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Landing is a change that an approval has made to the working tree. KeptAs is the ref that holds that tree as it was before.
+type Landing struct {
+	code.Change
+	KeptAs string
+}
+
+func (l *Ledger) noteLanding(e audit.Entry) {
+	if landed := e.Get(audit.LandedField); landed != "" {
+		l.TreesKept++
+		l.Landings = append(l.Landings, Landing{code.ParseChange(strings.Clone(landed)), strings.Clone(e.Get(audit.KeptAsField))})
+	}
+}
+
+func (l *Ledger) noteUndo(e audit.Entry) {
+	undone := code.ParseChange(e.Get(audit.UndoneField))
+	if undone.Empty() {
+		return
+	}
+	l.TreesKept++
+	l.Landings = slices.DeleteFunc(l.Landings, func(landing Landing) bool { return landing.Change == undone })
+	l.Unlanded = code.ParseChange(strings.Clone(e.Get(audit.UnlandedField)))
+}
+
+// NeededTrees are all that the record may yet ask git for.
+func (s Snapshot) NeededTrees() []code.Tree {
+	trees := []code.Tree{s.Ledger.Unlanded.From, s.Ledger.Unlanded.To}
+	for _, landing := range s.Ledger.Landings {
+		trees = append(trees, landing.From, landing.To)
+	}
+	for _, row := range s.Plan.Rows() {
+		if !row.Mark.Active() && !s.Ledger.Stage(row.Slug).SetAside {
+			continue
+		}
+		if v, err := s.Visit(row.Slug); err == nil && v.Begun != nil {
+			trees = append(trees, v.neededTrees()...)
+		}
+	}
+	slices.Sort(trees)
+	return slices.DeleteFunc(slices.Compact(trees), func(tree code.Tree) bool { return tree == "" })
+}
+
+func (v *Visit) neededTrees() []code.Tree {
+	trees := []code.Tree{v.StartingTrees.Approved, v.Checkout, v.Approved, v.Tip}
+	for _, landing := range v.Landings {
+		trees = append(trees, landing.From, landing.To)
+	}
+	for _, t := range v.Tracks {
+		if !t.Finished {
+			trees = append(trees, t.Work.From, t.Work.To, t.Saved, t.nextStart.From, t.nextStart.To, t.checkout)
+		}
+	}
+	return trees
+}

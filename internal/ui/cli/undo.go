@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+func (a *app) undoLanding() *cobra.Command {
+	return &cobra.Command{
+		Use:   "undo-landing",
+		Short: "Bring the working tree back to how it was before the last approval",
+		Long: "The files that the last approval changed go back to how they were, and your later edits stay. " +
+			"Run it again to undo the landing before that. The approval stands, and the code stays on the intent's branch.",
+		Example: "  conductor undo-landing",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.withEngine(func(e *engine.Engine) error {
+				undone, err := e.UndoLanding()
+				if err != nil {
+					return err
+				}
+				a.out.Line(terminal.Green, "Undone.")
+				a.out.Prose(terminal.Plain, "  ", text.Count(len(undone.Files), "file")+" went back: "+text.Clip(text.List(undone.Files), 2000))
+				a.out.Prose(terminal.Plain, "", "The approved code stays on the branch "+undone.Branch+", and the intent's next gate, "+
+					"if one follows, shows it again. To have it back now: git restore --source="+undone.KeptAs+" -- FILE")
+				return nil
+			})
+		},
+	}
+}
