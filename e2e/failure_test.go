@@ -20,7 +20,7 @@ func TestFailedStepsAreRetriedAndThenAsked(t *testing.T) {
 		"flood":          {inline, `*) cat /dev/zero ;;`, "flooded"},
 		"symlink":        {inline, `*) ln -s /etc/passwd "$out" ;;`, "symbolic link"},
 		"linked folder":  {inline, `*) rmdir "$(dirname "$out")"; ln -s /etc "$(dirname "$out")" ;;`, "leads out of the view"},
-		"link in source": {coding, `*) work; ln -s ../../secret key ;;`, "leads out of the project"},
+		"link in source": {coding, `*) work; ln -s ../../secret key ;;`, "leads out of the repository"},
 		"huge file":      {inline, `*) head -c 17000000 /dev/zero >"$out" ;;`, "limit of 16 MB"},
 	} {
 		t.Run(name, func(t *testing.T) {

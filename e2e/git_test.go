@@ -31,7 +31,7 @@ sed -i s/one/agent/ app.txt; mv old.txt new.txt; printf '\0\1\377' >data.bin; ec
 			const own = "git rev-parse -q --verify HEAD || :; git stash list; git ls-files -s"
 			before := user.sh(own)
 			p.begin()
-			lacks(t, p.seen("build.lead.draft.1", "log")+p.seen("build.lead.draft.1", "view"), "aidlc-state", "top.txt")
+			lacks(t, p.seen("build.lead.draft.1", "log")+p.seen("build.lead.draft.1", "view"), "aidlc-state")
 			equal(t, strings.Contains(p.seen("build.lead.draft.1", "view"), "lib/lib.txt"), name == "submodule")
 			equal(t, slices.Contains(p.status().Gate.Dropped, "lib/added"), name == "submodule")
 			equal(t, p.exists("new.txt"), false)

@@ -134,20 +134,49 @@ func (p *plan) personsChange() (code.Change, error) {
 
 // landedSoFar is the tree that the working tree is compared with. That is the one that last landed, unless the
 // working tree has lost all of it again, as after a stash or a switch of branch: half an intent is of no use.
-func (p *plan) landedSoFar(now code.Tree) (code.Tree, error) {
-	from := p.trees.Checkout
+func (p *plan) landedSoFar(now code.Tree) (from code.Tree, err error) {
+	from = p.trees.Checkout
 	for _, landing := range slices.Backward(p.Visit.Landings) {
-		if !p.repo.Recover(landing.From) || !p.repo.Recover(landing.To) {
-			break
+		if from, err = p.alsoWithout(from, now, landing); err != nil {
+			return "", err
 		}
-		if absent, err := p.repo.Lacks(now, landing); err != nil || !absent {
-			return from, err
+	}
+	// A landing that was lost may be back, as when the stash was popped.
+	for _, landing := range p.Visit.Landings {
+		if from, err = p.alsoWithout(from, now, landing.Reversed()); err != nil {
+			return "", err
 		}
-		earlier, conflicts, err := p.repo.Merge(landing.To, from, landing.From)
-		if err != nil || len(conflicts) > 0 {
-			return from, err
-		}
-		from = earlier
 	}
 	return from, nil
+}
+
+// alsoWithout takes a change out of a tree if another tree has nothing of it.
+func (p *plan) alsoWithout(tree, other code.Tree, change code.Change) (code.Tree, error) {
+	if tree == other || !p.repo.Recover(change.From) || !p.repo.Recover(change.To) {
+		return tree, nil
+	}
+	if absent, err := p.repo.Lacks(other, change); err != nil || !absent {
+		return tree, err
+	}
+	without, conflicts, err := p.repo.Merge(change.To, tree, change.From)
+	if err != nil || len(conflicts) > 0 {
+		return tree, err
+	}
+	return without, nil
+}
+
+// NoteLostLandings fixes, for a gate that is about to open, which earlier landings it shows and lands again.
+func (l Line) NoteLostLandings() (writes.List, error) {
+	if len(l.Visit.Landings) == 0 || l.BranchOnly {
+		return writes.List{}, nil
+	}
+	p, err := l.plan()
+	if err != nil {
+		return writes.List{}, err
+	}
+	byPerson, err := p.personsChange()
+	if err == nil && byPerson.From != p.trees.Checkout {
+		p.noteMergedIn("", "What the working tree holds of earlier landings", history.MergedIn{Trees: history.Trees{Checkout: byPerson.From}})
+	}
+	return p.writes, err
 }

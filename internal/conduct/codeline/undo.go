@@ -26,7 +26,7 @@ func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
 	if err != nil {
 		return Undone{}, writes.List{}, err
 	}
-	back := code.Change{From: landing.To, To: landing.From}
+	back := landing.Reversed()
 	p.writes.Landing, err = p.repo.PlanLanding(back)
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
 		err = refusal.New("%w; undo your later change and try again, or get the old file back with `git restore --source=%s -- FILE`",

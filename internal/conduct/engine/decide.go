@@ -54,6 +54,10 @@ func (e *Engine) Approve(d Decision) error {
 		if err := c.gate().CheckApproval(d.AsIs, e.environment.lifted); err != nil {
 			return err
 		}
+		// Only a person may withdraw the gate, though that spends no turn.
+		if _, err := c.turns.Authorise(e.caller(d.Person)); err != nil {
+			return err
+		}
 		if withdrawn, err = c.mergeCommits(); err != nil || withdrawn {
 			return err
 		}

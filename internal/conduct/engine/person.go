@@ -35,13 +35,16 @@ func readEnvironment() environment {
 	return env
 }
 
-// authorise is the presence guard. A person who is present is their own turn, which the decision then spends.
-func (c *change) authorise(person Person) (audit.Signature, error) {
-	e := c.engine
-	signature, err := c.turns.Authorise(presence.Caller{
+func (e *Engine) caller(person Person) presence.Caller {
+	return presence.Caller{
 		Via: person.Via, Agent: e.environment.inAgent, Lifted: e.environment.presenceLifted,
 		Strict: e.settings.Presence == "strict", Intent: e.ID(), SpokenTo: e.SpokenTo(),
-	})
+	}
+}
+
+// authorise is the presence guard. A person who is present is their own turn, which the decision then spends.
+func (c *change) authorise(person Person) (audit.Signature, error) {
+	signature, err := c.turns.Authorise(c.engine.caller(person))
 	if c.visit != nil {
 		signature = c.gate().Sign(signature)
 		c.settlesContest = signature.Settles != ""

@@ -143,7 +143,10 @@ func (c *change) reachGate(bolt string) error {
 	case c.row.Slug == lifecycle.ComposeStage:
 		return c.ask(history.AskAbout(c.visit.Tracks[0], decision.Scope))
 	}
-	return c.apply(g.Open(lifted))
+	if err := c.follow(c.line().NoteLostLandings()); err != nil {
+		return err
+	}
+	return c.apply(c.gate().For(bolt).Open(lifted))
 }
 
 func (c *change) mergeCommits() (moved bool, err error) {

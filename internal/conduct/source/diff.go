@@ -2,7 +2,9 @@ package source
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
@@ -57,9 +59,27 @@ func parseChange(raw, path string) FileChange {
 	return FileChange{Path: path, From: side(parts[0], parts[2]), To: side(parts[1], parts[3])}
 }
 
-// Diff is the patch between two trees.
+// Diff is the patch between two trees, as the person's own `git diff` would show it: an encrypted file in the clear.
 func (r *Repo) Diff(change code.Change) (string, error) {
-	return r.atTop().Run("diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", string(change.From), string(change.To))
+	from, err := r.alone(change.From)
+	if err != nil {
+		return "", err
+	}
+	to, err := r.alone(change.To)
+	if err != nil {
+		return "", err
+	}
+	paths, err := r.ChangedPaths(change)
+	if err != nil {
+		return "", err
+	}
+	// A name that is no UTF-8 can only be shown with escapes.
+	repo := r.atTop().WithConfig("core.quotePath", strconv.FormatBool(!utf8.ValidString(strings.Join(paths, "/"))))
+	args := []string{"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--relative=" + r.prefix, string(from), string(to)}
+	if patch, err := repo.Run(append(args, "--textconv")...); err == nil {
+		return patch, nil
+	}
+	return repo.Run(args...) // This clone lacks the key, or the program that converts.
 }
 
 // Stat sums up the difference between two trees.

@@ -115,7 +115,7 @@ func (s *scratch) convertedOnCheckout(files, attributes map[string]git.Entry) (m
 
 // converts reports whether git may write a file with these attributes other than as it is stored.
 func (c config) converts(attributes map[string]string) bool {
-	given := func(name string) bool { return attributes[name] != "unspecified" && attributes[name] != "unset" }
+	given := func(name string) bool { return isGiven(attributes[name]) }
 	switch {
 	case given("filter") || given("ident") || given("working-tree-encoding"):
 		return true

@@ -3,6 +3,7 @@ package source
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/internal/base/git"
@@ -18,15 +19,15 @@ func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []
 		return theirs, nil, nil
 	}
 	// Git finds the base of commits by their parents.
-	root, err := r.objects.Commit(string(base), "Base", time.Time{})
+	root, err := r.commitAlone(base, "Base", "")
 	if err != nil {
 		return "", nil, err
 	}
-	left, err := r.objects.Commit(string(ours), "Ours", time.Time{}, root)
+	left, err := r.commitAlone(ours, "Ours", root)
 	if err != nil {
 		return "", nil, err
 	}
-	right, err := r.objects.Commit(string(theirs), "Theirs", time.Time{}, root)
+	right, err := r.commitAlone(theirs, "Theirs", root)
 	if err != nil {
 		return "", nil, err
 	}
@@ -37,8 +38,23 @@ func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []
 	if err != nil && !conflicted {
 		return "", nil, err
 	}
-	return code.Tree(fields[0]), fields[1:], nil
+	for _, file := range fields[1:] {
+		conflicts = append(conflicts, strings.TrimPrefix(file, r.prefix))
+	}
+	tree, err = r.SourceOf(fields[0])
+	return tree, conflicts, err
 }
+
+func (r *Repo) commitAlone(source code.Tree, message, parent string) (string, error) {
+	whole, err := r.alone(source)
+	if err != nil {
+		return "", err
+	}
+	return r.objects.Commit(string(whole), message, time.Time{}, parent)
+}
+
+// alone returns a repository that holds only the project, so that its files have the paths that attributes name.
+func (r *Repo) alone(source code.Tree) (code.Tree, error) { return r.replaceSource("", source) }
 
 // Reconcile is Merge for a tree that somebody is to resolve. A file whose conflict no markers can show, such as a
 // binary or a deleted one, stands as in theirs, so that each side can be found.
@@ -47,8 +63,13 @@ func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, 
 	if err != nil {
 		return "", nil, nil, err
 	}
+	filtered, err := r.filtered(theirs, conflicts)
+	if err != nil {
+		return "", nil, nil, err
+	}
 	for _, file := range conflicts {
-		if code.HasMarkers(r.Read(tree, file)) {
+		// Markers in what a filter has stored, such as a pointer, would spoil the file.
+		if !filtered[file] && code.HasMarkers(r.Read(tree, file)) {
 			marked = append(marked, file)
 		} else {
 			unmarked = append(unmarked, file)
@@ -74,16 +95,8 @@ func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, 
 // displacedSuffix ends the name that git gives a file whose place a folder has taken.
 var displacedSuffix = regexp.MustCompile(`~[0-9a-f]{40,64}$`)
 
-// Lacks reports whether a tree has nothing of a change.
+// Lacks reports whether a tree has nothing of a change, so that taking it back would do nothing.
 func (r *Repo) Lacks(tree code.Tree, change code.Change) (bool, error) {
-	wanted, err := r.Changes(change)
-	if err != nil {
-		return false, err
-	}
-	present, err := r.Changes(code.Change{From: change.From, To: tree})
-	changed := map[string]bool{}
-	for _, c := range present {
-		changed[c.Path] = true
-	}
-	return !slices.ContainsFunc(wanted, func(c FileChange) bool { return changed[c.Path] }), err
+	without, conflicts, err := r.Merge(change.To, tree, change.From)
+	return without == tree && len(conflicts) == 0, err
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -116,6 +117,33 @@ func (r *Repo) IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, err
 	}
 	return ignored, err
 }
+
+// filtered picks the files that git stores through a filter.
+func (r *Repo) filtered(tree code.Tree, paths []string) (map[string]bool, error) {
+	var files []bus.File
+	var inRepository []string
+	for _, file := range paths {
+		if path.Base(file) != attributesFile {
+			files, inRepository = append(files, bus.File{Path: file}), append(inRepository, r.prefix+file)
+		}
+	}
+	if files == nil {
+		return nil, nil
+	}
+	s, err := r.scratchWith(r.rulesFor(attributesFile, tree, files))
+	if err != nil {
+		return nil, err
+	}
+	defer s.remove()
+	fields, err := s.git.Paths(git.Input(inRepository), "check-attr", "-z", "--stdin", "filter")
+	filtered := map[string]bool{}
+	for triple := range slices.Chunk(fields, 3) { // A path, the attribute and its value.
+		filtered[strings.TrimPrefix(triple[0], r.prefix)] = isGiven(triple[len(triple)-1])
+	}
+	return filtered, err
+}
+
+func isGiven(attribute string) bool { return attribute != "unspecified" && attribute != "unset" }
 
 // rulesFor returns the text of each file of this name that has a say about the changed files, by its path in the repository.
 func (r *Repo) rulesFor(name string, tree code.Tree, changed []bus.File) map[string]string {

@@ -32,3 +32,6 @@ func ParseChange(field string) Change {
 
 // HasMarkers reports whether a file holds a conflict.
 func HasMarkers(content string) bool { return strings.Contains("\n"+content, "\n<<<<<<< ") }
+
+// Reversed is the change that takes this one back.
+func (c Change) Reversed() Change { return Change{From: c.To, To: c.From} }

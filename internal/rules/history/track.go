@@ -191,15 +191,16 @@ func (t *Track) noteIgnored(a *Accepted) {
 		return slices.Contains(a.Unignored, file)
 	})
 	if news != nil && a.Kind != topology.Act {
-		t.Ensemble.Repeat(topology.Revise, t.lead, ignored.Feedback(news, t.ignoredDir()))
+		t.Ensemble.Repeat(topology.Revise, t.lead, ignored.Feedback(news, t.IgnoredDir()))
 	}
 }
 
-func (t *Track) ignoredDir() string { return t.Dir + "/ignored" }
+// IgnoredDir holds the copies of ignored files.
+func (t *Track) IgnoredDir() string { return t.Dir + "/ignored" }
 
 // CopyOfIgnored is where the record keeps the text of an ignored file. The suffix keeps the project's own tools off it.
 func (t *Track) CopyOfIgnored(file string) string {
-	return t.ignoredDir() + "/" + string([]rune(file)) + ".txt"
+	return t.IgnoredDir() + "/" + string([]rune(file)) + ".txt"
 }
 
 func (t *Track) sense(s *Sensed) {

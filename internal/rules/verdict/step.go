@@ -71,6 +71,10 @@ func (c Case) noteIgnored(a *history.Accepted, ignored, changed []bus.File) (cop
 			copies.Write(c.Track.CopyOfIgnored(file.Path), string(file.Data))
 		}
 	}
+	if len(copies.Files) > 0 {
+		// The rule may guard a secret, so the copies stay out of git too.
+		copies.Write(c.Track.IgnoredDir()+"/.gitignore", "*\n")
+	}
 	for _, file := range changed {
 		if slices.Contains(c.Track.Ignored, file.Path) && !slices.Contains(a.Ignored, file.Path) {
 			a.Unignored = append(a.Unignored, file.Path)
