@@ -26,7 +26,8 @@ const (
 	faultAgents = `
 *.ann.contribute.*) sleep 0.2; positions 'OBJECT [knowledge]: it can time out' 'OBJECT [judgment]: too bold' ;;
 *.reconsider.*) sleep 0.2; report '{"stances": [{"id": "ann-1", "stance": "maintain", "reason": "it can"}]}' ;;
-build.*.draft.*) sleep 0.2; code ;;
+build.*.draft.*) sleep 0.2; code; echo "token-$CONDUCTOR_UNIT." | tee -a "parts/$CONDUCTOR_UNIT" >"$CONDUCTOR_UNIT.new"
+mv "parts/$CONDUCTOR_UNIT" "$CONDUCTOR_UNIT.sh"; chmod +x "$CONDUCTOR_UNIT.sh"; rm "old/$CONDUCTOR_UNIT" ;;
 plan.*) sleep 0.2; work ;;`
 )
 
@@ -41,10 +42,13 @@ type storm struct {
 	conductor *child
 	workers   [2]*child
 	faults    map[string]int
+	// files is the working tree as the last landing left it.
+	files checkout
 }
 
 func faultProject(t *testing.T) *project {
 	p := makeProject(t, graph("{name: core}, {name: a}, {name: b, depends_on: [a]}")+faultAgents, mob+", reviewer: judge", graphStage, boltStage)
+	p.sh(`mkdir parts old; for unit in core a b; do seq 20 | sed s/^/$unit/ >parts/$unit; echo token-old-$unit. >old/$unit; done`)
 	return p.set("check: test -e core.txt", "retries: 9", "bus: {lease: "+faultLease.String()+"}")
 }
 
@@ -56,7 +60,7 @@ func (p *project) outcome() string {
 	}
 	slices.Sort(accepted)
 	p.want(0, "log", "--verify")
-	return strings.Join(accepted, "\n") + p.sh("tail -n +1 *.txt; cd "+p.record()+"; tail -n +1 $(find inception construction -name '*.md' | sort) | grep -v 'Date:\\|end of review'")
+	return strings.Join(accepted, "\n") + p.sh("tail -n +1 *.txt *.sh *.new; ls; cd "+p.record()+"; tail -n +1 $(find inception construction -name '*.md' | sort) | grep -v 'Date:\\|end of review'")
 }
 
 func TestFaults(t *testing.T) {
@@ -68,6 +72,7 @@ func TestFaults(t *testing.T) {
 	for total := 0; (total < *faultCount || runs < 2) && !t.Failed(); runs++ {
 		t.Run(strconv.Itoa(runs), func(t *testing.T) {
 			s := &storm{project: faultProject(t), random: random, faults: faults}
+			s.files = s.checkout()
 			s.gather(runs%2 == 1)
 			total += s.blow()
 			equal(t, udiff.Unified("calm", "storm", want, s.outcome()), "")
@@ -117,13 +122,14 @@ func (s *storm) blow() (injected int) {
 	deadline := time.Now().Add(5 * time.Minute)
 	for st := s.status(); st.Status != status.Completed; st = s.status() {
 		if st.Gate != nil {
-			s.person(0, "approve", "--gate", st.Gate.ID)
+			s.approve(st.Gate.ID)
 		} else if len(st.Questions) > 0 {
 			s.person(0, "answer", st.Questions[0].ID+"=A")
 		} else if time.Now().After(deadline) {
 			s.Fatalf("stuck at %s:\n%s\n%s", st.Stage, s.conductor.output(), s.workers[0].output())
 		}
 		time.Sleep(time.Duration(s.random.Int64N(int64(faultLease))))
+		s.holdUntouched(s.files, "nothing was approved")
 		if injected < most && !s.conductor.ended() {
 			s.faults[s.strike()]++
 			injected++
@@ -131,6 +137,30 @@ func (s *storm) blow() (injected int) {
 		s.revive()
 	}
 	return injected
+}
+
+// approve is killed on its way half of the time. Either nothing lands, or all that the gate showed.
+func (s *storm) approve(gate string) {
+	shown, person := s.look(gate), s.project
+	if s.random.IntN(2) == 0 {
+		person = s.dyingAtGitCall(1 + s.random.IntN(gitCallsOfAnApproval))
+	}
+	if approval, _ := person.terminal("approve", "--gate", gate); approval.code() == killed {
+		s.faults["approval killed"]++
+	} else {
+		approval.want(0)
+	}
+	var now status.Status
+	until(s.T, "the conductor to finish the landing", func() bool {
+		s.revive()
+		now = s.status()
+		equal(s.T, now.HalfLanded && now.Status == status.Completed, false)
+		return !now.HalfLanded
+	})
+	if now.Gate == nil || now.Gate.ID != gate {
+		equal(s.T, s.holdLanding(s.files, shown, nil), true)
+		s.files = s.checkout()
+	}
 }
 
 func (s *storm) strike() string {

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -54,8 +56,10 @@ type history struct {
 	intents [2]*intent
 	// branchOnly is `land: branch`.
 	branchOnly bool
-	moves      int
-	events     []string
+	// git is the person's HEAD, stash and index as they last left them.
+	git    string
+	moves  int
+	events []string
 }
 
 // An intent is what the model knows of one.
@@ -93,6 +97,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		h.note(s.name)
 	}
 	h.project = p.shaped(drawn...)
+	h.git = h.personsGit()
 	h.intents = [2]*intent{{topic: "cats", scope: "large"}, {topic: "dogs", scope: "small"}}
 	return h
 }
@@ -129,7 +134,9 @@ func (h *history) move() {
 		names := slices.Sorted(maps.Keys(gitMoves))
 		name := names[h.random.IntN(len(names))]
 		h.note("git " + name)
+		h.holdGit()
 		h.Log(h.sh("{ " + gitMoves[name] + "; } 2>&1 || :"))
+		h.git = h.personsGit()
 	case roll == 9 && i.status.Branch != "":
 		h.commitOnBranch(i)
 	case roll == 10 && i.status.Gate != nil:
@@ -150,6 +157,7 @@ func (h *history) finish() {
 			h.advance(i, false)
 		}
 	}
+	h.holdGit()
 	h.sh("git gc -q --prune=now 2>/dev/null || :")
 	for _, i := range h.intents {
 		h.holdKept(i)
@@ -184,8 +192,11 @@ func (h *history) conduct(i *intent, kill bool, args ...string) *child {
 	if !kill {
 		return h.start(args...)
 	}
-	return h.dyingAtGitCall(1 + h.random.IntN(map[string]int{"run": 60, "approve": 24}[args[0]])).start(args...)
+	return h.dyingAtGitCall(1 + h.random.IntN(map[string]int{"run": 60, "approve": gitCallsOfAnApproval}[args[0]])).start(args...)
 }
+
+// gitCallsOfAnApproval is about how often one that lands code starts git.
+const gitCallsOfAnApproval = 24
 
 // dyingAtGitCall returns the project of a user whose conductor is killed when it starts git for the nth time.
 func (p *project) dyingAtGitCall(n int) *project {
@@ -221,15 +232,19 @@ func (h *history) personsGit() string {
 	return h.sh("git symbolic-ref HEAD; git rev-parse HEAD; git stash list; git ls-files -s")
 }
 
+func (h *history) holdGit() {
+	h.Helper()
+	equal(h.T, h.personsGit(), h.git)
+}
+
 // quietly runs a command that must change none of the person's files.
 func (h *history) quietly(i *intent, kill bool, args ...string) {
 	h.Helper()
-	before, git := h.checkout(), h.personsGit()
+	before := h.checkout()
 	if h.await(h.conduct(i, kill, args...)) == refused {
 		h.FailNow()
 	}
 	h.holdUntouched(before, "nothing was approved")
-	equal(h.T, h.personsGit(), git)
 	h.observe(i)
 }
 
@@ -274,8 +289,7 @@ var diaryPattern = regexp.MustCompile(`(?m)^diary (\S+)`)
 
 // work returns all that the intent's accepted steps wrote, and what of it none of them has knowingly given up.
 func (h *history) work(i *intent) (written, standing tokens) {
-	lines := map[string]string{}
-	artifacts := h.sh("find " + i.status.Record + " -name build.md -o -name polish.md | xargs -r cat")
+	lines, artifacts := map[string]string{}, h.inRecord(i, "{build,polish}.md")
 	for _, step := range diaryPattern.FindAllStringSubmatch(artifacts, -1) {
 		for line := range strings.Lines(h.read(h.probe + "/" + step[1] + "/diary")) {
 			verb, _, _ := strings.Cut(line, " ")
@@ -293,7 +307,17 @@ func (h *history) work(i *intent) (written, standing tokens) {
 }
 
 func (h *history) ignoredCopies(i *intent) tokens {
-	return tokensIn(h.sh("find " + i.status.Record + " -path '*/ignored/*' -type f -exec cat {} +"))
+	return tokensIn(h.inRecord(i, "ignored/**"))
+}
+
+// inRecord joins the files of an intent's record whose paths end in a pattern.
+func (h *history) inRecord(i *intent, pattern string) (content string) {
+	files, err := doublestar.FilepathGlob(h.path(i.status.Record+"/**/"+pattern), doublestar.WithFilesOnly())
+	must(h.T, err)
+	for _, file := range files {
+		content += h.read(file)
+	}
+	return content
 }
 
 // holdKept checks that an agent's work can still be found, whatever the person has done to their working tree.
@@ -323,7 +347,7 @@ git update-ref $branch $(git commit-tree -p $branch -m mine $(git write-tree --m
 func (h *history) approve(i *intent, kill bool) {
 	h.Helper()
 	h.note("approve")
-	before, git, shown := h.checkout(), h.personsGit(), i.shown
+	before, shown := h.checkout(), i.shown
 	c := h.conduct(i, kill, "approve", "--gate", shown.gate)
 	code := h.await(c)
 	h.observe(i)
@@ -335,7 +359,6 @@ func (h *history) approve(i *intent, kill bool) {
 		h.await(h.conduct(i, false, "run"))
 		h.observe(i)
 	}
-	equal(h.T, h.personsGit(), git)
 	if code == refused || code == killed && !h.isApproved(i, shown.gate) {
 		h.holdUntouched(before, "the gate was not approved")
 		h.takeWayForward(i, c.output())

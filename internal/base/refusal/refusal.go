@@ -11,6 +11,10 @@ type (
 	misused struct{ error }
 )
 
+func (r refused) Unwrap() error { return r.error }
+
+func (m misused) Unwrap() error { return m.error }
+
 // New returns an error that says that a guard, or the state, does not allow a move.
 func New(format string, args ...any) error { return refused{fmt.Errorf(format, args...)} }
 

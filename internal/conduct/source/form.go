@@ -76,7 +76,7 @@ func (v *Views) convertChanges(whole code.Tree, found survey, mayConvert bool) e
 	if len(written) == 0 {
 		return nil
 	}
-	s, err := v.repo.newScratch()
+	s, err := v.repo.scratchWith(nil)
 	if err != nil {
 		return err
 	}
@@ -149,10 +149,7 @@ func (v *Views) takeWorkingForms(s *scratch, files map[string]git.Entry) error {
 			others[file] = entry
 		}
 	}
-	if err := s.stage(others); err != nil {
-		return err
-	}
-	if err := s.checkOut(slices.Collect(maps.Keys(others))); err != nil {
+	if err := s.checkOut(others); err != nil {
 		return fmt.Errorf("%w; the filter must work for Conductor as it does for `git checkout`", err)
 	}
 	for file, entry := range others {

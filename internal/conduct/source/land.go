@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -71,7 +70,7 @@ func (r *Repo) withoutWhatIsGone(base, now code.Tree, paths []string) (code.Tree
 // Land merges a change into the working tree, with no commit. Doing it twice changes nothing more,
 // so a landing that was cut short is finished by doing it again.
 func (r *Repo) Land(change code.Change) error {
-	_, changes, err := r.plan(change, true)
+	planned, changes, err := r.plan(change, true)
 	if _, conflict := errors.AsType[*ConflictError](err); conflict {
 		return fmt.Errorf("%w; move your version of them aside", err)
 	}
@@ -81,20 +80,18 @@ func (r *Repo) Land(change code.Change) error {
 	// Files are made aside and renamed, so that a crash leaves none half written.
 	s := r.scratchIn(filepath.Join(r.git.Dir, landingDir))
 	s.remove()
-	if err := os.MkdirAll(s.dir, 0o755); err != nil {
-		return err
-	}
 	defer s.remove()
 	written := map[string]git.Entry{}
+	var paths []string
 	for _, c := range changes {
 		if !c.Deleted() {
-			written[r.prefix+c.Path] = c.To
+			written[r.prefix+c.Path], paths = c.To, append(paths, c.Path)
 		}
 	}
-	if err := s.stage(written); err != nil {
+	if err := s.leaveCheckout(r.rulesIn(attributesFile, planned.To, paths)); err != nil {
 		return err
 	}
-	if err := s.checkOut(slices.Collect(maps.Keys(written))); err != nil {
+	if err := s.checkOut(written); err != nil {
 		return err
 	}
 	return r.moveIn(changes, path.Join(landingDir, "files", r.prefix))

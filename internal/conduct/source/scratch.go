@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -41,8 +42,8 @@ func (s *scratch) remove() { _ = os.RemoveAll(s.dir) }
 // files is the scratch's own working tree.
 func (s *scratch) files() string { return s.dir + "/files" }
 
-// leaveCheckout has git work on the scratch's own files from now on.
-func (s *scratch) leaveCheckout() error {
+// leaveCheckout has git work on the scratch's own files from now on, and writes the first of them.
+func (s *scratch) leaveCheckout(files map[string]string) error {
 	s.git = s.git.With("GIT_DIR="+s.repo.gitDir, "GIT_WORK_TREE="+s.files())
 	s.git.Dir = s.files()
 	// A filter that is a script of the project has to be run where it is.
@@ -55,7 +56,11 @@ func (s *scratch) leaveCheckout() error {
 			s.git = s.git.With("CONDUCTOR_TOP="+s.repo.top).WithConfig(key, `cd "$CONDUCTOR_TOP" && `+command)
 		}
 	}
-	return os.MkdirAll(s.files(), 0o700)
+	err := os.MkdirAll(s.files(), 0o700)
+	for file, content := range files {
+		err = errors.Join(err, s.write(file, []byte(content)))
+	}
+	return err
 }
 
 func (s *scratch) write(file string, content []byte) error {
@@ -114,11 +119,15 @@ func streaming(repo git.Repo) git.Repo {
 	return repo.WithConfig("core.bigFileThreshold", strconv.Itoa(largeFile)).WithConfig("pack.compression", "0")
 }
 
-// checkOut has git write staged files into the scratch's own folder, with the person's line ends and filters.
-func (s *scratch) checkOut(files []string) error {
+// checkOut has git write files into the scratch's own working tree, with the person's line ends and filters.
+// The attributes are those of that tree and of the index, since the checkout's may be about to change.
+func (s *scratch) checkOut(files map[string]git.Entry) error {
 	if len(files) == 0 {
 		return nil
 	}
-	_, err := s.git.Pipe(git.Input(files), "checkout-index", "-z", "--stdin", "--prefix="+s.files()+"/")
+	if err := s.stage(files); err != nil {
+		return err
+	}
+	_, err := s.git.Pipe(git.Input(slices.Collect(maps.Keys(files))), "checkout-index", "--force", "-z", "--stdin")
 	return err
 }

@@ -120,17 +120,14 @@ func (r *Repo) IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, err
 
 // filtered picks the files that git stores through a filter.
 func (r *Repo) filtered(tree code.Tree, paths []string) (map[string]bool, error) {
-	var files []bus.File
-	var inRepository []string
-	for _, file := range paths {
-		if path.Base(file) != attributesFile {
-			files, inRepository = append(files, bus.File{Path: file}), append(inRepository, r.prefix+file)
-		}
-	}
-	if files == nil {
+	if len(paths) == 0 {
 		return nil, nil
 	}
-	s, err := r.scratchWith(r.rulesFor(attributesFile, tree, files))
+	var inRepository []string
+	for _, file := range paths {
+		inRepository = append(inRepository, r.prefix+file)
+	}
+	s, err := r.scratchWith(r.rulesIn(attributesFile, tree, paths))
 	if err != nil {
 		return nil, err
 	}
@@ -145,26 +142,36 @@ func (r *Repo) filtered(tree code.Tree, paths []string) (map[string]bool, error)
 
 func isGiven(attribute string) bool { return attribute != "unspecified" && attribute != "unset" }
 
-// rulesFor returns the text of each file of this name that has a say about the changed files, by its path in the repository.
-func (r *Repo) rulesFor(name string, tree code.Tree, changed []bus.File) map[string]string {
+// rulesIn returns the text of each file of this name that has a say about some files of a tree, by its path in the repository.
+func (r *Repo) rulesIn(name string, tree code.Tree, files []string) map[string]string {
 	rules := map[string]string{}
 	for dir := range foldersAbove(r.projectDir()) {
 		rules[path.Join(dir, name)] = readOptional(filepath.Join(r.top, dir, name))
 	}
-	for _, file := range changed {
-		for dir := range foldersAbove(file.Path) {
+	for _, file := range files {
+		for dir := range foldersAbove(file) {
 			own := path.Join(dir, name)
 			if _, known := rules[r.prefix+own]; !known {
 				rules[r.prefix+own] = r.Read(tree, own)
 			}
 		}
 	}
+	maps.DeleteFunc(rules, func(_, content string) bool { return content == "" })
+	return rules
+}
+
+// rulesFor is rulesIn for the tree that an agent's changes would make.
+func (r *Repo) rulesFor(name string, tree code.Tree, changed []bus.File) map[string]string {
+	var paths []string
+	for _, file := range changed {
+		paths = append(paths, file.Path)
+	}
+	rules := r.rulesIn(name, tree, paths)
 	for _, file := range changed {
 		if path.Base(file.Path) == name && !file.Link {
 			rules[r.prefix+file.Path] = string(file.Data)
 		}
 	}
-	maps.DeleteFunc(rules, func(_, content string) bool { return content == "" })
 	return rules
 }
 
@@ -186,11 +193,7 @@ func (r *Repo) scratchWith(files map[string]string) (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = s.leaveCheckout()
-	for file, content := range files {
-		err = errors.Join(err, s.write(file, []byte(content)))
-	}
-	if err != nil {
+	if err := s.leaveCheckout(files); err != nil {
 		s.remove()
 		return nil, err
 	}
