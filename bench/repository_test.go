@@ -2,9 +2,14 @@ package bench
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -107,4 +112,38 @@ func BenchmarkSecondView(b *testing.B) {
 	b.ReportMetric(median(worktrees), "worktree-s")
 	b.ReportMetric(median(seconds)/median(worktrees), "second/worktree")
 	b.ReportMetric(beside.Seconds()/median(worktrees), "beside/worktree")
+}
+
+// BenchmarkLargeFile has a step change one line beside a committed file of 200 MB, in each of three stages.
+func BenchmarkLargeFile(b *testing.B) {
+	conductor := build(b) + "/conductor"
+	var worktrees, runs, laterStages []time.Duration
+	var peakKB int64
+	for range 5 {
+		p := workload.Project{Dir: b.TempDir(), Agent: workload.Writer + "; echo more >>src/0/0.txt"}
+		p.Stages = slices.Repeat([]string{"mode: inline, produces: [notes], workspace_requires: true"}, 3)
+		large, err := os.Create(p.Dir + "/model.bin")
+		must(b, err)
+		_, err = io.CopyN(large, rand.Reader, 200<<20)
+		must(b, errors.Join(err, large.Close()))
+		plain := repository(b, p, 1)
+		worktrees = append(worktrees, timed(func() { _, err = plain.Run("worktree", "add", "-q", "--detach", b.TempDir()) }))
+		must(b, err)
+
+		run := p.Command(conductor, "run", "benchmark")
+		runs = append(runs, timed(func() { _ = run.Run() }))
+		if code := run.ProcessState.ExitCode(); code != 3 {
+			b.Fatalf("the run exits %d", code)
+		}
+		usage, _ := run.ProcessState.SysUsage().(*syscall.Rusage) // It is the largest of the process and its children.
+		peakKB = max(peakKB, usage.Maxrss)
+
+		var gates []time.Time
+		must(b, p.Run(func(*status.Status) { gates = append(gates, time.Now()) }))
+		laterStages = append(laterStages, gates[2].Sub(gates[1]))
+	}
+	b.ReportMetric(median(worktrees), "worktree-s")
+	b.ReportMetric(median(runs)/median(worktrees), "run/worktree")
+	b.ReportMetric(median(laterStages)*1000, "later-stage-ms")
+	b.ReportMetric(float64(peakKB)/1024, "peak-MB")
 }

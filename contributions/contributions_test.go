@@ -84,3 +84,38 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestPositionsKeepTheirWordsAndClass(t *testing.T) {
+	for positions, want := range map[string]string{
+		"- OBJECT-1: a":                         "OBJECT  a",
+		"- OBJECT 2 (knowledge): a":             "OBJECT knowledge a",
+		"- OBJECT to the split":                 "OBJECT  to the split",
+		"- Object storage is cheap":             "UNCLEAR  Object storage is cheap",
+		"- Object-oriented code is fine":        "UNCLEAR  Object-oriented code is fine",
+		"- **OBJECT:** a":                       "OBJECT  a",
+		"- **OBJECT:**a":                        "OBJECT  a",
+		"- OBJECT: **a** is wrong":              "OBJECT  **a** is wrong",
+		"- OBJECT:* a":                          "OBJECT  a",
+		"| 1 | OBJECT | judgment | a |":         "OBJECT judgment a",
+		"| OBJECT [knowledge] | judgment | a |": "OBJECT knowledge a",
+		"### OBJECT: a\nmore\n\nand more":       "OBJECT  a\nmore\nand more",
+		"- OBJECT: a\n```\n- AGREE: b\n```":     "OBJECT  a\n```\n- AGREE: b\n```",
+		"- OBJECT: a\n## Notes\n- b":            "OBJECT  a",
+		"### Notes\n- b":                        "UNCLEAR  b",
+	} {
+		var got []string
+		for _, p := range contributions.Parse([]byte("**Collaborator:** ann\n## Positions\n" + positions + "\n")).Positions {
+			got = append(got, fmt.Sprint(p.Stance, " ", p.Class, " ", p.Text))
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("%q gives %q, not %q", positions, got, want)
+		}
+	}
+}
+
+func TestTidyLeavesATidyFileByteForByte(t *testing.T) {
+	const file = "**Collaborator:** ann\r\n\r\n## Positions\r\n"
+	if got := contributions.Tidy([]byte(file)); string(got) != file {
+		t.Errorf("it gives %q", got)
+	}
+}

@@ -25,7 +25,7 @@ var (
 )
 
 // TestHistories draws a repository, and has a person, two intents and their Bolts work in it by chance.
-// The laws of landing must hold after each move, and both intents must then be able to finish.
+// The laws of landing must hold after each move, and each intent that has started must then be able to finish.
 func TestHistories(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
@@ -56,6 +56,8 @@ type history struct {
 	intents [2]*intent
 	// branchOnly is `land: branch`.
 	branchOnly bool
+	// everSeen is all that has been in the working tree while a command ran.
+	everSeen tokens
 	// git is the person's HEAD, stash and index as they last left them.
 	git    string
 	moves  int
@@ -74,9 +76,9 @@ type intent struct {
 
 func newHistory(t *testing.T, seed uint64) *history {
 	h := &history{random: rand.New(rand.NewPCG(seed, 0))}
-	p := makeProject(t, "", graphStage+", scopes: [large]",
-		"build mode: inline, phase: construction, for_each: unit-of-work, workspace_requires: true, scopes: [large]",
-		"polish mode: inline, phase: operation, workspace_requires: true, scopes: [large, small]")
+	p := makeProject(t, "", graphStage+", scopes: [bolts, both]",
+		"build mode: inline, phase: construction, for_each: unit-of-work, workspace_requires: true, scopes: [bolts, both]",
+		"polish mode: inline, phase: operation, workspace_requires: true, scopes: [single, both]")
 	p = p.with(fmt.Sprint("SEED=", seed), "AIDLC_SKIP_HUMAN_PRESENCE_GUARD=1")
 	for from, to := range map[string]string{"meddle.sh": "meddle.sh", "meddler.sh": "agent.sh"} {
 		script, err := os.ReadFile("testdata/" + from)
@@ -98,7 +100,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 	}
 	h.project = p.shaped(drawn...)
 	h.git = h.personsGit()
-	h.intents = [2]*intent{{topic: "cats", scope: "large"}, {topic: "dogs", scope: "small"}}
+	h.intents = [2]*intent{{topic: "cats", scope: []string{"bolts", "bolts", "both"}[h.random.IntN(3)]}, {topic: "dogs", scope: "single"}}
 	return h
 }
 
@@ -149,7 +151,8 @@ func (h *history) move() {
 }
 
 func (h *history) finish() {
-	for _, i := range h.intents {
+	started := slices.DeleteFunc(slices.Clone(h.intents[:]), func(i *intent) bool { return i.name == "" })
+	for _, i := range started {
 		for rounds := 0; i.status.Status != status.Completed; rounds++ {
 			if rounds == 30 {
 				h.Fatalf("%s does not come to an end:\n%s", i.topic, h.want(0, "status", "--intent", i.name))
@@ -159,11 +162,11 @@ func (h *history) finish() {
 	}
 	h.holdGit()
 	h.sh("git gc -q --prune=now 2>/dev/null || :")
-	for _, i := range h.intents {
+	for _, i := range started {
 		h.holdKept(i)
 		h.want(0, "log", "--verify", "--intent", i.name)
 	}
-	equal(h.T, strings.Count(h.read("aidlc/spaces/default/intents/intents.json"), `"complete"`), 2)
+	equal(h.T, strings.Count(h.read("aidlc/spaces/default/intents/intents.json"), `"complete"`), len(started))
 }
 
 // advance does whatever the intent needs next. With kill, the conductor dies somewhere on the way.
@@ -189,6 +192,7 @@ func (h *history) conduct(i *intent, kill bool, args ...string) *child {
 	if i.name != "" {
 		args = append(args, "--intent", i.name)
 	}
+	h.everSeen = union(h.everSeen, h.checkout().tokens())
 	if !kill {
 		return h.start(args...)
 	}
@@ -248,8 +252,7 @@ func (h *history) quietly(i *intent, kill bool, args ...string) {
 	h.observe(i)
 }
 
-// observe reads the intent's status, and its gate if that is a new one.
-func (h *history) observe(i *intent) {
+func (h *history) readStatus(i *intent) {
 	h.Helper()
 	flags := []string{"status", "--json"}
 	if i.name != "" {
@@ -261,6 +264,12 @@ func (h *history) observe(i *intent) {
 	if other := h.other(i); i.status.Branch != "" && i.status.Branch == other.status.Branch {
 		h.Fatalf("law 4: both intents have the branch %s", i.status.Branch)
 	}
+}
+
+// observe reads the intent's status, and its gate if that is a new one.
+func (h *history) observe(i *intent) {
+	h.Helper()
+	h.readStatus(i)
 	if gate := i.status.Gate; gate != nil && gate.ID != i.shown.gate {
 		i.shown = h.look(gate.ID, "--intent", i.name)
 		h.Log(i.shown.patch)
@@ -276,7 +285,7 @@ func (h *history) other(i *intent) *intent {
 func (h *history) holdGate(i *intent) {
 	h.Helper()
 	written, pending := h.work(i)
-	h.none("law 4: the gate shows work that is not this intent's", i.shown.added.without(written, i.committed, h.checkout().tokens(), i.approved))
+	h.none("law 4: the gate shows work that is not this intent's", i.shown.added.without(written, i.committed, h.everSeen))
 	h.none("law 2: neither shown nor named", pending.without(i.shown.added, i.approved, h.ignoredCopies(i)))
 	checks, _ := filepath.Glob(h.probe + "/checked.*")
 	passed := func(check string) bool { return len(i.shown.added.without(tokensIn(h.read(check)))) == 0 }
@@ -350,21 +359,24 @@ func (h *history) approve(i *intent, kill bool) {
 	before, shown := h.checkout(), i.shown
 	c := h.conduct(i, kill, "approve", "--gate", shown.gate)
 	code := h.await(c)
-	h.observe(i)
+	h.readStatus(i)
 	if i.status.HalfLanded {
 		h.note("half landed")
 		if i.status.Status == status.Completed {
 			h.Fatal("law 3: complete over half a landing")
 		}
 		h.await(h.conduct(i, false, "run"))
-		h.observe(i)
 	}
 	if code == refused || code == killed && !h.isApproved(i, shown.gate) {
 		h.holdUntouched(before, "the gate was not approved")
+		h.observe(i)
 		h.takeWayForward(i, c.output())
 		return
 	}
 	h.holdApproved(i, before, shown)
+	if i.status.HalfLanded {
+		h.observe(i)
+	}
 	if h.random.IntN(6) == 0 && before.differences(h.checkout()) != nil && i.status.Gate == nil {
 		h.undo(i, before)
 	}

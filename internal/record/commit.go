@@ -111,6 +111,9 @@ func (r *Record) recoverFrom(interrupted journal, code Code) error {
 	if err := r.lockProject(); err != nil {
 		return err
 	}
+	for i, file := range interrupted.Files {
+		interrupted.Files[i] = r.withOthersChanges(file)
+	}
 	if err := r.replay(interrupted, code); err != nil {
 		return err
 	}

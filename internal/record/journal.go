@@ -40,6 +40,8 @@ type write struct {
 	// Before is the hash of what the file held, or empty if there was none.
 	Before string
 	Data   []byte
+	// Base is what a file that intents share held.
+	Base []byte `json:",omitempty"`
 }
 
 // MakeLocal makes the folder of the files that stay out of git.

@@ -3,10 +3,13 @@ package record
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/gofrs/flock"
 
+	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/notice"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
 )
 
@@ -44,4 +47,28 @@ func (r *Record) unlocker(own *flock.Flock) func() {
 		}
 		_ = own.Close()
 	}
+}
+
+// isShared reports whether every intent of the space may add to a file.
+func (i Intent) isShared(file string) bool {
+	return file == i.registryFile() || strings.HasPrefix(file, i.MemoryDir()+"/")
+}
+
+// withOthersChanges merges into an interrupted write what other intents have added to its file: a crash frees the lock.
+func (r *Record) withOthersChanges(w write) write {
+	now, err := os.ReadFile(r.Abs(w.Path))
+	if err != nil || !r.isShared(w.Path) || r.replaceable(w) {
+		return w
+	}
+	base, ours, theirs := text.Decode(w.Base), string(w.Data), text.Decode(now)
+	var merged string
+	if w.Path == r.registryFile() {
+		merged, err = mergeRegistries(base, ours, theirs)
+	} else {
+		merged, _, err = git.MergeText(base, theirs, ours, true)
+	}
+	if err != nil {
+		return w // The file stays as it is.
+	}
+	return write{Path: w.Path, Before: hashOf(now), Data: []byte(merged)}
 }

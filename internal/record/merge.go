@@ -28,17 +28,29 @@ func MergeDriver(program string) string {
 
 // MergeRegistryFiles merges two versions of intents.json that began as base, into the file of ours.
 func MergeRegistryFiles(base, ours, theirs string) error {
-	var versions [3][]json.RawMessage
+	var versions [3]string
 	for i, file := range []string{base, ours, theirs} {
 		data, err := os.ReadFile(file)
 		if err != nil {
 			return err
 		}
-		if versions[i], err = parseRegistry(text.Decode(data)); err != nil {
-			return err
+		versions[i] = text.Decode(data)
+	}
+	merged, err := mergeRegistries(versions[0], versions[1], versions[2])
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(ours, []byte(merged), 0o644)
+}
+
+func mergeRegistries(base, ours, theirs string) (_ string, err error) {
+	var versions [3][]json.RawMessage
+	for i, content := range []string{base, ours, theirs} {
+		if versions[i], err = parseRegistry(content); err != nil {
+			return "", err
 		}
 	}
-	return os.WriteFile(ours, []byte(formatRegistry(mergeRows(versions[0], versions[1], versions[2]))), 0o644)
+	return formatRegistry(mergeRows(versions[0], versions[1], versions[2])), nil
 }
 
 // mergeRows takes each change of theirs to a row that ours has left alone.

@@ -177,3 +177,27 @@ func TestAReplayKeepsAPersonsEdit(t *testing.T) {
 	must(t, open(t, r.Intent).Transact(nil, noChange))
 	wantPlanStarted(t, open(t, r.Intent), "mine\n")
 }
+
+func TestRecoveryKeepsWhatAnotherIntentAddedToASharedFile(t *testing.T) {
+	first := create(t)
+	second, err := Create(first.Project, layout.DefaultSpace, "bank")
+	must(t, err)
+	t.Cleanup(second.Close)
+	rules := first.MemoryDir() + "/project.md"
+	add := func(tx *Tx) error {
+		tx.State = first.State
+		l := writes.Log(audit.NewHumanTurn("a test"))
+		l.Write(rules, tx.Folder().Text(rules)+"- The rule of "+tx.Name+"\n")
+		return errors.Join(tx.Register("uuid", "all"), tx.Apply(l))
+	}
+	repair := tearWrites(t, "/audit/")
+	wantFullDisk(t, first.Transact(nil, add))
+	repair()
+	must(t, second.Transact(nil, add))
+	must(t, first.Transact(nil, noChange))
+	for _, file := range []string{rules, first.registryFile()} {
+		if content := first.Folder().Text(file); !strings.Contains(content, first.Name) || !strings.Contains(content, second.Name) {
+			t.Errorf("%s holds %s", file, content)
+		}
+	}
+}

@@ -50,11 +50,13 @@ func (tx *Tx) setRegistered(key, value string) error {
 	})
 }
 
+func (i Intent) registryFile() string { return i.SpaceDir() + "/intents/intents.json" }
+
 func (tx *Tx) editRegistry(edit func([]json.RawMessage) []json.RawMessage) error {
 	if err := tx.LockProject(); err != nil {
 		return err
 	}
-	file := tx.SpaceDir() + "/intents/intents.json"
+	file := tx.registryFile()
 	// The file is only an index. One that cannot be read is left for its owner, and `doctor` names it.
 	if rows, err := parseRegistry(tx.Folder().Text(file)); err == nil {
 		tx.write(file, formatRegistry(edit(rows)))

@@ -112,7 +112,11 @@ func (tx *Tx) write(file, content string) {
 		tx.journal.Files[at].Data = []byte(content)
 		return
 	}
-	tx.journal.Files = append(tx.journal.Files, write{Path: file, Before: tx.hashOnDisk(file), Data: []byte(content)})
+	w := write{Path: file, Before: tx.hashOnDisk(file), Data: []byte(content)}
+	if tx.isShared(file) {
+		w.Base, _ = os.ReadFile(tx.Abs(file)) // There may be none yet.
+	}
+	tx.journal.Files = append(tx.journal.Files, w)
 }
 
 // ownShard names this clone's shard.

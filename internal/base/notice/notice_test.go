@@ -1,6 +1,7 @@
 package notice
 
 import (
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -8,13 +9,16 @@ import (
 
 func TestOnlyALongWaitIsNamed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		said := make(chan string, 2)
-		To(func(line string) { said <- line })
-		IfSlow("a short wait")()
-		defer IfSlow("git")()
-		start := time.Now()
-		if line := <-said; line != "Waiting for git." || time.Since(start) != patience {
-			t.Errorf("after %v it says %q", time.Since(start), line)
+		var said []string
+		To(func(line string) { said = append(said, line) })
+		for what, wait := range map[string]time.Duration{"a short one": patience - 1, "a long one": 3 * patience} {
+			done := IfSlow(what)
+			time.Sleep(wait)
+			synctest.Wait()
+			done()
+		}
+		if !slices.Equal(said, []string{"Waiting for a long one."}) {
+			t.Errorf("it said %q", said)
 		}
 	})
 }

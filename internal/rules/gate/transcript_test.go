@@ -13,7 +13,7 @@ import (
 
 func TestTranscripts(t *testing.T) {
 	rulestest.Run(t, rulestest.Commands{
-		"summary": summary, "guards": guards, "decide": decide, "diff": diff,
+		"summary": summary, "guards": guards, "decide": decide, "diff": diff, "decide-apart": decideApart,
 		"adjourn": func(s *rulestest.Script) { s.Write(s.Gate().Adjourn()) },
 		"options": func(s *rulestest.Script) {
 			s.Printf("%v\n%s", s.Gate().Options(), strings.Join(s.Gate().Summary().Notes, "\n"))
@@ -63,6 +63,22 @@ func decide(s *rulestest.Script) {
 		s.Write(l)
 		s.Printf("the gate %s is open: %t", s.Gate().ID(), s.Gate().IsOpen())
 	}
+}
+
+// decideApart has one clone reject the open gate and another approve it or, with settle, approves for both.
+func decideApart(s *rulestest.Script) {
+	g := s.Gate()
+	signed := g.Sign(rulestest.ByPerson)
+	s.Printf("signed for %s, settling %q", signed.Gate, signed.Settles)
+	approval, err := g.Approve(gate.Approval{Words: "Fine.", Signature: signed})
+	s.Must(err)
+	if !s.Has("settle") {
+		revision, err := g.Revision("No good.", nil)
+		s.Must(err)
+		s.Write(g.Reject(revision, signed))
+		s.Shard = "other"
+	}
+	s.Write(approval)
 }
 
 func diff(s *rulestest.Script) {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -65,5 +66,18 @@ func TestOnlyAnAmendmentSetsAStageAside(t *testing.T) {
 		if s := l.Stage("build"); s.SetAside != want || s.Mark != state.Pending {
 			t.Errorf("after a jump with the words %q, the stage is %+v", words, s)
 		}
+	}
+}
+
+func TestLandingsAreUndoneFromTheLatest(t *testing.T) {
+	first, second := code.Change{From: "a", To: "b"}, code.Change{From: "c", To: "d"}
+	l := ledgerOf(t,
+		audit.NewGateApproved(audit.Approval{Stage: "plan"}),
+		audit.NewGateApproved(audit.Approval{Stage: "build", Landed: first, KeptAs: "ref-1"}),
+		audit.NewGateApproved(audit.Approval{Stage: "test", Landed: second, KeptAs: "ref-2"}),
+		audit.NewLandingUndone("shop", second, second, "ref-3"),
+	)
+	if !slices.Equal(l.Landings, []Landing{{first, "ref-1"}}) || l.TreesKept != 3 || l.Unlanded != second {
+		t.Errorf("%v are left of %d, and %v is unlanded", l.Landings, l.TreesKept, l.Unlanded)
 	}
 }

@@ -1,48 +1,52 @@
 package ignored
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 )
 
-func TestWhatBecomesOfAnIgnoredFile(t *testing.T) {
+func TestNames(t *testing.T) {
 	for file, want := range map[string]struct {
 		name   string
 		source bool
 	}{
-		"web/src/lib/api.ts":        {"web/src/lib/api.ts", true},
-		"internal/build/plan.go":    {"internal/build/plan.go", true},
-		"config/local.yaml":         {"config/local.yaml", true},
-		"debug.log":                 {"debug.log", false},
-		"web/dist/assets/app.js":    {"web/dist/", false},
-		"node_modules/x/src/a.js":   {"", false},
-		"src/shop.egg-info/top.txt": {"", false},
-		"src/a.pyc":                 {"", false},
+		"lib/util.py":              {"lib/util.py", true},
+		"src/build/rules.go":       {"src/build/rules.go", true},
+		"schema.sql":               {"schema.sql", true},
+		"debug.log":                {"debug.log", false},
+		"web/dist/assets/index.js": {"web/dist/", false},
+		"node_modules/a/index.js":  {"", false},
+		"shop.egg-info/setup.py":   {"", false},
+		"old.pyc":                  {"", false},
 	} {
-		if Name(file) != want.name || LooksLikeSource(file) != want.source {
-			t.Errorf("%s is named %q, and looks like source: %t", file, Name(file), LooksLikeSource(file))
+		if name, source := Name(file), LooksLikeSource(file); name != want.name || source != want.source {
+			t.Errorf("%s is called %q, and is source: %t", file, name, source)
 		}
 	}
 }
 
-func TestReportKeepsSourceFirstAndStaysSmall(t *testing.T) {
-	files := []string{"dist/a.js", "dist/b.js", "node_modules/a.js", "big.go", "binary.go", "limit.go"}
-	for i := range 300 {
-		files = append(files, fmt.Sprintf("lib/%d.go", i))
+func TestReportKeepsTheTextOfSourceAlone(t *testing.T) {
+	contents := map[string]string{
+		"full.py": strings.Repeat("x", maxKeptSize), "huge.py": strings.Repeat("x", maxKeptSize+1), "latin.py": "caf\xe9", "run.log": "log",
 	}
-	contents := map[string]string{"big.go": strings.Repeat("x", maxKeptSize+1), "limit.go": strings.Repeat("x", maxKeptSize), "binary.go": "\xff"}
-	report := Report(files, func(file string, _ int) ([]byte, bool) { return []byte(cmp.Or(contents[file], "text")), true })
-	var withoutText []string
-	for _, file := range report[maxKept:] {
-		withoutText = append(withoutText, file.Path+string(file.Data))
+	files := []string{"run.log", "dist/a.js", "dist/b.js", "node_modules/x.js", "huge.py", "latin.py", "gone.py", "full.py"}
+	var got []string
+	for _, file := range Report(files, func(file string, _ int) ([]byte, bool) { return []byte(contents[file]), contents[file] != "" }) {
+		got = append(got, fmt.Sprint(file.Path, " ", len(file.Data)))
 	}
-	if len(report) != maxNames || report[0].Path != "limit.go" || string(report[maxKept-1].Data) != "text" {
-		t.Errorf("it has %d files, from %s on", len(report), report[0].Path)
+	if want := "[full.py 262144 run.log 0 dist/ 0 huge.py 0 latin.py 0 gone.py 0]"; fmt.Sprint(got) != want {
+		t.Errorf("the report is %v", got)
 	}
-	if want := []string{"dist/", "big.go", "binary.go", "lib/49.go"}; !slices.Equal(withoutText[:4], want) {
-		t.Errorf("these are only named: %q", withoutText[:4])
+}
+
+func TestReportHasLimits(t *testing.T) {
+	var files []string
+	for i := range maxNames + 1 {
+		files = append(files, fmt.Sprint(i, ".py"))
+	}
+	report := Report(files, func(string, int) ([]byte, bool) { return []byte("text"), true })
+	if len(report) != maxNames || report[maxKept-1].Data == nil || report[maxKept].Data != nil {
+		t.Errorf("the report has %d files, or the text of the wrong ones", len(report))
 	}
 }

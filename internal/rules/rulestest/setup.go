@@ -45,6 +45,9 @@ func stage(s *Script) {
 	for _, unit := range units {
 		b.Plans = append(b.Plans, s.PlanOf(row, unit))
 	}
+	if !b.PerUnit {
+		b.Plans[0].Dir = b.Dir
+	}
 	if b.Bolts() {
 		b.Skeleton = cmp.Or(s.Text("skeleton"), units[0].Name)
 	}
