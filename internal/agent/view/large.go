@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"reflect"
+
+	"github.com/sourcegraph/conc/pool"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -34,16 +35,11 @@ func (v *View) switchLarge(granted []bus.LargeFile) (toWrite []bus.LargeFile) {
 	return toWrite
 }
 
+// partsAtOnce hides the time that each part takes over the network.
+const partsAtOnce = 4
+
+// writeLarge fetches a file straight into the view, which keeps it for later steps. A cache would double the writing.
 func (v *View) writeLarge(ctx context.Context, file bus.LargeFile, origin Origin) error {
-	cached, err := v.store.fetchLarge(ctx, file, origin)
-	if err != nil {
-		return err
-	}
-	from, err := os.Open(cached)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
 	name, perm := file.File.Path, fs.FileMode(0o644)
 	if file.File.Executable {
 		perm = 0o755
@@ -55,35 +51,20 @@ func (v *View) writeLarge(ctx context.Context, file bus.LargeFile, origin Origin
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(to, from) // The kernel copies, or shares the blocks where it can.
+	parts := pool.New().WithMaxGoroutines(partsAtOnce).WithContext(ctx).WithCancelOnError().WithFirstError()
+	for offset := int64(0); offset < file.Size; offset += bus.MaxPart {
+		parts.Go(func(ctx context.Context) error {
+			part, err := origin.Part(ctx, file.File.Hash, offset)
+			if err != nil {
+				return err
+			}
+			if int64(len(part)) != min(bus.MaxPart, file.Size-offset) {
+				return fmt.Errorf("the conductor sent only a part of %s", name)
+			}
+			_, err = to.WriteAt(part, offset)
+			return err
+		})
+	}
+	err = parts.Wait()
 	return errors.Join(err, to.Close())
-}
-
-// fetchLarge returns the store's own copy of a large file, which it fetches part by part the first time.
-func (s *Store) fetchLarge(ctx context.Context, file bus.LargeFile, origin Origin) (string, error) {
-	s.fetching.Lock()
-	defer s.fetching.Unlock()
-	cached := filepath.Join(s.dir, "large-"+bus.Token(file.File.Hash))
-	if stamp.Of(cached).Size() == file.Size {
-		return cached, nil
-	}
-	f, err := os.OpenFile(cached, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	for offset := int64(0); offset < file.Size; {
-		part, err := origin.Part(ctx, file.File.Hash, offset)
-		if err != nil {
-			return "", err
-		}
-		if len(part) == 0 {
-			return "", fmt.Errorf("the conductor sent only %d of the %d bytes of %s", offset, file.Size, file.File.Path)
-		}
-		if _, err := f.Write(part); err != nil {
-			return "", err
-		}
-		offset += int64(len(part))
-	}
-	return cached, nil
 }
