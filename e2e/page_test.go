@@ -158,3 +158,18 @@ func TestPageRefusesStrangersAndStaleTabs(t *testing.T) {
 	equal(t, p.events("GATE_APPROVED"), "")
 	equal(t, post(signedIn, current, own, ""), 200)
 }
+
+func TestPageShowsAnEditedArtifactBeforeItTakesADecision(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "", inline)
+	p.begin()
+	b := browse(t, p.serve("serve"))
+	b.tabTo("a.intent", "\r")
+	b.await("draft by lead")
+	p.write(p.artifact("plan"), "## Edited meanwhile\n")
+	b.tabTo("[value=approve]", "\r")
+	b.await("Edited meanwhile")
+	equal(t, p.events("GATE_APPROVED"), "")
+	b.tabTo("[value=approve]", "\r")
+	until(t, "the approval", func() bool { return p.events("GATE_APPROVED") != "" })
+}
