@@ -15,6 +15,9 @@ type File struct {
 	// Link makes Data the target of a symbolic link.
 	Link    bool `json:"link,omitempty"`
 	Deleted bool `json:"deleted,omitempty"`
+	// Original is the path of the granted file that a result's file has been moved from. Its Hash names that [LargeFile].
+	// The conductor fills this in.
+	Original string `json:"-"`
 }
 
 // wireFile adds the bytes of a path that is no UTF-8, which a JSON string cannot hold.

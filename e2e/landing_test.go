@@ -47,6 +47,9 @@ func TestUndoLandingBringsTheWorkingTreeBack(t *testing.T) {
 	p.edit("app.txt", "agent", "mine")
 	has(t, p.want(4, "undo-landing"), "app.txt", "git restore")
 	p.edit("app.txt", "mine", "agent")
+	p.sh("git stash -qu -- . ':!aidlc'; echo 'never committed' >scratch.txt")
+	has(t, p.want(4, "undo-landing"), "nothing to undo", "stash")
+	p.sh("rm scratch.txt; git stash pop -q")
 	p.edit("app.txt", "five", "later")
 	has(t, p.want(0, "undo-landing"), "3 files went back")
 	p.edit("app.txt", "later", "five")
@@ -133,4 +136,82 @@ func TestUnwritableFolderRefusesTheLandingBeforeItBegins(t *testing.T) {
 	p.holdUntouched(before, "the approval was refused")
 	must(t, os.Chmod(p.path("far"), 0o755))
 	p.person(0, "approve")
+}
+
+func TestUndoLandingBringsBackWhatGitDoesNotStore(t *testing.T) {
+	p := inRepository(t, `*) work; echo agent >>notes.book; echo agent >>app.txt; rm key ;;`, "echo cell >notes.book; echo k >key; chmod 600 key")
+	p.sh(`git config filter.strip.clean 'sed /^output/d'; printf '* text=auto\n*.book filter=strip\n' >.gitattributes
+echo 'output of a night' >>notes.book; sed -i 's/$/\r/' app.txt`)
+	const files = "cksum notes.book app.txt; ls -l key | cut -c1-10"
+	before := p.sh(files)
+	p.begin()
+	p.person(0, "approve")
+	p.want(0, "undo-landing")
+	equal(t, p.sh(files), before)
+}
+
+func TestFileLandsWholeUnderAFilterRuleThatCameLater(t *testing.T) {
+	t.Parallel()
+	for _, filter := range []string{"git-crypt", "own filter", "lfs"} {
+		t.Run(filter, func(t *testing.T) {
+			p := inRepository(t, `*) work; echo short >new.key ;;`, ":", filter)
+			p.begin()
+			p.sh("sed -n s/sql/key/p .gitattributes >.git/rule; cat .git/rule >>.gitattributes")
+			p.person(0, "approve")
+			equal(t, p.read("new.key"), "short\n")
+		})
+	}
+}
+
+func TestMergeDriverCannotDropApprovedCode(t *testing.T) {
+	p := inRepository(t, `*) work; sed -i s/^1$/agent/ lock.md ;;`, "seq 20 >lock.md", "merge driver")
+	p.begin()
+	p.edit("lock.md", "20", "mine")
+	p.person(0, "approve")
+	has(t, p.read("lock.md"), "agent", "mine")
+}
+
+func TestDeletionOutsideTheSparseCheckoutIsRefused(t *testing.T) {
+	p := inRepository(t, `*) code; rm far/away.txt ;;`, ":")
+	p.begin()
+	p.sh("git sparse-checkout set --sparse-index pack")
+	has(t, p.person(4, "approve"), "far/away.txt", "git sparse-checkout add")
+	p.sh("git sparse-checkout add far")
+	p.person(0, "approve")
+	has(t, p.sh("git status --porcelain"), "D far/away.txt")
+}
+
+func TestUnfinishedChangeSurvivesGitGC(t *testing.T) {
+	p := inRepository(t, `*) hold go; code ;;`, ":")
+	run := p.start("run", "make a shop")
+	p.awaitHeld("build.lead.draft.1")
+	lock := ".git/refs/heads/" + p.status().Branch + ".lock"
+	p.write(lock, "")
+	p.release("go")
+	has(t, run.want(1), "nothing is lost")
+	p.sh("rm " + lock + "; git gc -q --prune=now")
+	p.want(3, "run")
+	p.person(0, "approve")
+	equal(t, p.read("code.txt")+p.sh("git show "+p.status().Branch+":code.txt"), "draft\ndraft")
+	equal(t, p.steps(), "build.lead.draft")
+}
+
+func TestGateSaysThatAnEarlierStagesCodeIsLost(t *testing.T) {
+	p := newProject(t, `build.*) code ;;`, coding, second).shaped()
+	p.begin()
+	p.person(0, "approve")
+	p.sh("git stash -qu -- code.txt")
+	has(t, p.want(3, "run"), "without the code that build landed", "conductor jump then")
+	p.sh("git stash pop -q")
+	lacks(t, p.decide("jump", "then"), "without the code")
+}
+
+func TestCommitOutsideTheProjectStaysOnTheBranch(t *testing.T) {
+	p := newProject(t, `*) code ;;`, coding, "then mode: inline, workspace_requires: true").set("land: branch").shaped(shapeNamed("monorepo"))
+	p.begin()
+	branch := p.status().Branch
+	p.sh("cd ../..; git worktree add -q ../look " + branch + "; cd ../look; echo mine >lib.txt; git add .; git commit -qm mine; git switch -q --detach")
+	p.sh("echo newer >../../far/away.txt; git commit -qm newer ../../far")
+	p.decide("approve")
+	equal(t, p.sh("git show "+branch+":lib.txt "+branch+":far/away.txt"), "mine\nnewer")
 }

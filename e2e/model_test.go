@@ -145,6 +145,9 @@ func (h *history) move() {
 		h.reject(i)
 	case roll == 11 && h.intents[0].status.Gate != nil && h.intents[1].status.Gate != nil:
 		h.approveBoth()
+	case roll == 12 && i.status.Gate != nil:
+		h.note("run at an open gate")
+		h.quietly(i, false, "run")
 	default:
 		h.advance(i, roll > 16)
 	}

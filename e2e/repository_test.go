@@ -166,3 +166,46 @@ func TestFilterThatFailsStopsTheRunAtOnce(t *testing.T) {
 	has(t, p.want(3, "run"), "check green")
 	equal(t, p.steps(), "build.lead.draft")
 }
+
+func TestLockedCloneStoresNoNewSecret(t *testing.T) {
+	p := inRepository(t, `*) work; echo hunter2 >new.sql ;;`, "echo old >old.sql", "git-crypt").set("retries: 0")
+	p.sh("git commit -qam settings; git-crypt export-key ../key; git-crypt lock")
+	has(t, p.begin(), "new.sql would be stored in the clear", "git-crypt unlock")
+	p.sh("git-crypt unlock ../key")
+	p.decide("answer", "Q1=A")
+	has(t, p.want(0, "diff"), "new.sql")
+	p.person(0, "approve")
+	equal(t, p.read("new.sql"), "hunter2\n")
+	lacks(t, p.sh("git cat-file --batch-all-objects --batch"), "hunter2")
+}
+
+func TestUnfetchedLFSFileCanMoveOffline(t *testing.T) {
+	p := inRepository(t, `*) work; mv old.sql new.sql ;;`, "echo data >old.sql", "lfs").set("check: test -e new.sql")
+	p.sh("git show HEAD:old.sql >old.sql; rm -r .git/lfs/objects")
+	pointer := p.read("old.sql")
+	has(t, p.begin(), "check green")
+	p.person(0, "approve")
+	equal(t, p.read("new.sql"), pointer)
+}
+
+func TestFolderWithALargeFileCanMove(t *testing.T) {
+	p := inRepository(t, `*) work; mv assets media ;;`, "mkdir assets; seq 2500000 >assets/model.bin", "monorepo").set("check: test -s media/model.bin")
+	sum := p.sh("cksum <assets/model.bin")
+	has(t, p.begin(), "check green")
+	p.person(0, "approve")
+	equal(t, p.sh("test ! -e assets; cksum <media/model.bin"), sum)
+}
+
+func TestAgentCannotReplaceWhatASparseCheckoutHides(t *testing.T) {
+	p := inRepository(t, `*.draft.1) work; mkdir far; echo mine >far/away.txt ;; *) code ;;`, ":", "partial and offline")
+	has(t, p.begin(), "far/away.txt exists outside the sparse checkout", "Gate: build")
+}
+
+func TestViewHoldsThePersonsVersionOfAnUnwatchedFile(t *testing.T) {
+	p := inRepository(t, `*) code; cp app.txt "$seen" ;;`, ":")
+	p.sh("git update-index --skip-worktree app.txt; echo local >app.txt")
+	p.begin()
+	equal(t, p.seen("build.lead.draft.1", "app.txt"), "local\n")
+	p.person(0, "approve")
+	p.holdStoredAsByGitAdd()
+}

@@ -35,6 +35,7 @@ echo '*.sql filter=git-crypt diff=git-crypt' >>.gitattributes`},
 	{name: "own filter", group: "filter", configure: `echo '` + rot13 + `' >rot13.sh
 git config filter.rot.clean 'sh ./rot13.sh'; git config filter.rot.smudge 'sh ./rot13.sh'; git config diff.rot.textconv cat
 echo '*.sql filter=rot diff=rot -merge' >>.gitattributes`},
+	{name: "merge driver", group: "merges", configure: `git config merge.ours.driver true; echo '*.md merge=ours' >>.gitattributes`},
 	{name: "eol", group: "line ends", configure: `echo '*.md text eol=crlf' >>.gitattributes`, finish: checkOutAgain},
 	{name: "autocrlf", group: "line ends", configure: `git config core.autocrlf true; echo '*.sh -text' >>.gitattributes`, finish: checkOutAgain},
 	{name: "monorepo", group: "place", folder: "apps/shop"},

@@ -15,6 +15,7 @@ import (
 const (
 	journalFile = "journal"
 	headFile    = "head"
+	landedFile  = "landed"
 )
 
 // Code carries out the parts of a transaction that concern git. Both methods can be repeated.

@@ -43,6 +43,9 @@ func (r *Record) carryOut(j journal, code Code) error {
 	if err := j.moveCode(code); err != nil {
 		return err
 	}
+	if j.Landing != nil {
+		_ = os.WriteFile(r.Local(landedFile), []byte("\n"), 0o600) // Its time only settles a tie.
+	}
 	for i, file := range j.Files {
 		if !r.replaceable(file) {
 			continue

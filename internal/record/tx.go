@@ -13,6 +13,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
@@ -65,6 +66,9 @@ func (tx *Tx) HasFacts() bool { return len(tx.journal.Facts) > 0 }
 
 // Refs are the git refs that the transaction has set. The caller must not change them.
 func (tx *Tx) Refs() map[string]string { return tx.journal.Refs }
+
+// Landing is the change that the transaction makes to the working tree, or an empty one.
+func (tx *Tx) Landing() code.Change { return *cmp.Or(tx.journal.Landing, &code.Change{}) }
 
 // log appends an entry, with its fact if it has one, and moves the checkbox that it speaks of.
 func (tx *Tx) log(e writes.Entry) error {

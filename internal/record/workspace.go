@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -152,4 +153,26 @@ func (i Intent) underWay() bool {
 	data, _ := os.ReadFile(i.Abs(i.Dir() + "/" + StateFile))
 	file, err := state.Parse(data)
 	return err != nil || !file.Finished()
+}
+
+// LastToLand returns the intent whose landing is the latest that has not been undone, if any has one.
+func LastToLand(project string) (last Intent, found bool) {
+	var lastAt, lastTouched time.Time
+	for _, intent := range List(project) {
+		r, err := Open(intent)
+		if err != nil {
+			continue
+		}
+		landings := r.Ledger.Landings
+		r.Close()
+		info, err := os.Stat(intent.Local(landedFile))
+		if err != nil || len(landings) == 0 {
+			continue // It has landed in another working tree, if at all.
+		}
+		// The audit counts whole seconds.
+		if at := landings[len(landings)-1].At; cmp.Or(at.Compare(lastAt), info.ModTime().Compare(lastTouched)) > 0 {
+			last, found, lastAt, lastTouched = intent, true, at, info.ModTime()
+		}
+	}
+	return last, found
 }

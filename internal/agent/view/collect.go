@@ -195,6 +195,9 @@ func (v *View) read(name string, budget *int) (bus.File, error) {
 		return file, err
 	case !info.Mode().IsRegular():
 		return file, fmt.Errorf("%s is no plain file; write it as one", name)
+	case v.largeHash(info) != "":
+		file.Hash, file.Executable = v.largeHash(info), info.Mode()&0o100 != 0
+		return file, nil
 	case info.Size() > bus.MaxFile:
 		return file, fmt.Errorf("%s is larger than the limit of %d MB for one file; make it smaller, or add it to .gitignore",
 			name, bus.MaxFile>>20)

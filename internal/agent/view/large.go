@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"time"
 
 	"github.com/sourcegraph/conc/pool"
 
@@ -65,6 +66,23 @@ func (v *View) writeLarge(ctx context.Context, file bus.LargeFile, origin Origin
 			return err
 		})
 	}
-	err = parts.Wait()
-	return errors.Join(err, to.Close())
+	if err := errors.Join(parts.Wait(), to.Close()); err != nil {
+		return err
+	}
+	// A coarse clock could give an agent's quick edit the same time as this write.
+	if err := v.root.Chtimes(name, time.Time{}, time.Now().Add(-time.Minute)); err != nil {
+		return err
+	}
+	v.largeAs[name], err = v.root.Lstat(name)
+	return err
+}
+
+// largeHash tells which large file this is, if an agent has done no more than move it or change its mode.
+func (v *View) largeHash(now fs.FileInfo) string {
+	for name, file := range v.large {
+		if then := v.largeAs[name]; os.SameFile(then, now) && then.Size() == now.Size() && then.ModTime().Equal(now.ModTime()) {
+			return file.File.Hash
+		}
+	}
+	return ""
 }

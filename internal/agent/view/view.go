@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +31,7 @@ type View struct {
 
 	commit   string                   // The source that is checked out.
 	large    map[string]bus.LargeFile // The source that no commit holds, by path.
+	largeAs  map[string]fs.FileInfo   // Each of those as it was written, by path.
 	excludes string
 
 	lists     []string              // The hashes of the shared lists that are granted.
@@ -57,6 +59,7 @@ func newView(s *Store, home, folder string) (*View, error) {
 		store:     s,
 		listFiles: map[string][]bus.File{},
 		shared:    map[string]bus.File{},
+		largeAs:   map[string]fs.FileInfo{},
 		written:   map[string]string{},
 		cleaned:   make(chan error, 1),
 	}

@@ -51,13 +51,21 @@ func (o Objects) Write(kind string, body []byte) (string, error) {
 	if err := os.Chtimes(file, time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
 		return id, nil //nolint:nilerr // The object may be another user's.
 	}
+	err := o.put(file, object)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = o.put(file, object) // `git gc` has just removed the folder, which was empty.
+	}
+	return id, err
+}
+
+func (o Objects) put(file string, object []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-		return "", err
+		return err
 	}
 	if o.Temporary {
-		return id, os.WriteFile(file, deflate(object), 0o400)
+		return os.WriteFile(file, deflate(object), 0o400)
 	}
-	return id, renameio.WriteFile(file, deflate(object), 0o444, renameio.WithTempDir(o.Dir))
+	return renameio.WriteFile(file, deflate(object), 0o444, renameio.WithTempDir(o.Dir))
 }
 
 // A compressor's tables cost far more to make than a small object does to compress.

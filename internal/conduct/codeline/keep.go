@@ -3,6 +3,8 @@ package codeline
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
@@ -33,9 +35,22 @@ func (l Line) Keep(trees []code.Tree) (writes.List, error) {
 	return writes.List{Refs: []writes.Ref{{Name: ref, Commit: holder}}}, nil
 }
 
+// Hold protects what a transaction's refs and landing need until it is carried out, which a crash or an error can put off.
+// This is the one ref that is set at once, since it means nothing.
+func (l Line) Hold(landing code.Change) writes.List {
+	objects := slices.DeleteFunc(append(slices.Sorted(maps.Values(l.Moved)), string(landing.To)), func(id string) bool { return id == "" })
+	ref := l.ownRef("unfinished")
+	if len(objects) == 0 || l.Code.repo.Hold(ref, slices.Compact(objects)) != nil {
+		return writes.List{} // The change is worth making without that.
+	}
+	return writes.List{Refs: []writes.Ref{{Name: ref}}}
+}
+
+const beforeLanding = "before-landing-"
+
 // keepWorkingTree puts the working tree that a landing starts from under a ref, and returns its name.
 func (p *plan) keepWorkingTree(tree code.Tree) (ref string, err error) {
-	ref = p.ownRef(fmt.Sprintf("before-landing-%d", p.TreesKept+1))
+	ref = p.ownRef(fmt.Sprint(beforeLanding, p.TreesKept+1))
 	commit, err := p.repo.Commit(tree, "The working tree before a landing of "+p.Intent.ID(), p.Now, "")
 	p.setRef(ref, commit)
 	return ref, err

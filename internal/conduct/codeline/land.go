@@ -19,6 +19,8 @@ type Landing struct {
 	Writes writes.List
 	// StaysOn is the intent's branch, if the code is to stay there. Otherwise the ref KeptAs holds the working tree as it was.
 	StaysOn, KeptAs string
+	// MeetsOthers is true if another intent has landed since the check ran.
+	MeetsOthers bool
 }
 
 // Land plans the landing of what the open gate shows, and of nothing else.
@@ -43,14 +45,18 @@ func (l Line) Land() (Landing, error) {
 			"or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
 	}
 	if err != nil || planned.Empty() {
-		return Landing{}, refuseUnwritable(err)
+		return Landing{}, refusePartial(err)
 	}
 	p.writes.Landing = planned
 	keptAs, err := p.keepWorkingTree(planned.From)
-	return Landing{Writes: p.writes, KeptAs: keptAs}, err
+	return Landing{Writes: p.writes, KeptAs: keptAs, MeetsOthers: l.Visit.MayChange && l.Visit.Policy.Check != "" && p.metOthers()}, err
 }
 
-func refuseUnwritable(err error) error {
+// refusePartial names the way on from a landing that could not be whole.
+func refusePartial(err error) error {
+	if errors.Is(err, source.ErrLeftOut) {
+		return refusal.New("%w; bring them in with `git sparse-checkout add`, and try again", err)
+	}
 	if errors.Is(err, source.ErrUnwritable) {
 		return refusal.New("%w, so nothing has changed; make it yours, as with `sudo chown -R \"$USER\"`, and try again", err)
 	}

@@ -19,7 +19,7 @@ func (l Line) Begin(mayChange bool) (history.StartingTrees, writes.List, error) 
 	if err != nil {
 		return history.StartingTrees{}, writes.List{}, err
 	}
-	start, err := p.startingTrees()
+	start, err := p.startingTrees(mayChange)
 	if err != nil || !mayChange {
 		return start.StartingTrees, writes.List{}, err
 	}
@@ -30,16 +30,20 @@ func (l Line) Begin(mayChange bool) (history.StartingTrees, writes.List, error) 
 	return start.StartingTrees, p.writes, err
 }
 
-func (p *plan) startingTrees() (startingTrees, error) {
+func (p *plan) startingTrees(mayChange bool) (startingTrees, error) {
 	checkout, err := p.repo.Snapshot()
 	if err != nil {
 		return startingTrees{}, err
 	}
-	current := startingTrees{StartingTrees: history.StartingTrees{Checkout: checkout, Approved: checkout}, current: true}
+	others := 0
+	if mayChange {
+		others = p.othersLanded()
+	}
+	current := startingTrees{StartingTrees: history.StartingTrees{Checkout: checkout, Approved: checkout, OthersLanded: others}, current: true}
 	if p.Unlanded.To == "" {
 		return current, nil
 	}
-	apart := startingTrees{StartingTrees: history.StartingTrees{Checkout: p.Unlanded.From, Approved: p.Unlanded.To}}
+	apart := startingTrees{StartingTrees: history.StartingTrees{Checkout: p.Unlanded.From, Approved: p.Unlanded.To, OthersLanded: others}}
 	if err := p.need(p.Unlanded.From, p.Unlanded.To); err != nil || p.onAnotherBranch() {
 		return apart, err
 	}

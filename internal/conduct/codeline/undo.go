@@ -33,7 +33,11 @@ func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
 			err, landing.KeptAs)
 	}
 	if err != nil {
-		return Undone{}, writes.List{}, refuseUnwritable(err)
+		return Undone{}, writes.List{}, refusePartial(err)
+	}
+	if p.writes.Landing.Empty() {
+		return Undone{}, writes.List{}, refusal.New("the working tree has nothing of the last landing, so there is nothing to undo; " +
+			"if it is in a stash or on another branch, bring it back first")
 	}
 	undone := Undone{Branch: l.branches().Intent()}
 	if undone.Files, err = p.repo.ChangedPaths(p.writes.Landing); err != nil {

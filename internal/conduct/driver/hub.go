@@ -16,6 +16,7 @@ import (
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/record/live"
 )
 
@@ -66,7 +67,9 @@ func (h *Hub) startBus(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	connected := notice.IfSlow("the bus")
 	dispatcher, err := bus.Dispatch(ctx, dial, h.Name(), h.Settings.Bus.Lease)
+	connected()
 	if err != nil {
 		return err
 	}

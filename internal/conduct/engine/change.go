@@ -62,16 +62,26 @@ func (e *Engine) commit(do func(*change) error) error {
 				"bring the newer files back, or go on from these, with a new `conductor run`", e.ID())
 		}
 		c := &change{engine: e, tx: tx, turns: tx.Ledger.Turns}
-		if err := do(c); err != nil || !tx.HasFacts() {
+		if err := do(c); err != nil {
 			return err
 		}
-		keep, err := c.line().Keep(tx.Snapshot().NeededTrees())
-		return errors.Join(err, tx.Apply(keep))
+		return c.keepObjects()
 	})
 	if err == nil {
 		e.entries = e.record.Ledger.Entries
 	}
 	return err
+}
+
+// keepObjects keeps all that the record now names from `git gc`.
+func (c *change) keepObjects() error {
+	if c.tx.HasFacts() {
+		keep, err := c.line().Keep(c.tx.Snapshot().NeededTrees())
+		if err := errors.Join(err, c.tx.Apply(keep)); err != nil {
+			return err
+		}
+	}
+	return c.tx.Apply(c.line().Hold(c.tx.Landing()))
 }
 
 // focus finds the stage that is under way.

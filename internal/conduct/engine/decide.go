@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -81,6 +82,10 @@ func (c *change) approve(d Decision) error {
 	landing, err := c.line().Land()
 	if err := c.follow(landing.Writes, err); err != nil {
 		return err
+	}
+	if landing.MeetsOthers {
+		notice.Say("Another intent has landed since this code was checked, and no check has run on the two together. " +
+			"Run yours on the working tree; `conductor undo-landing` takes this one back.")
 	}
 	endsStage := c.gate().EndsStage()
 	approval := gate.Approval{

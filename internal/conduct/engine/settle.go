@@ -129,7 +129,7 @@ func (c *change) ask(move history.Move) (err error) {
 
 // reachGate opens the gate of work that is done, unless a guard sends some of it back.
 func (c *change) reachGate(bolt string) error {
-	if moved, err := c.mergeCommits(); err != nil || moved {
+	if moved, err := c.mergeNewerCode(); err != nil || moved {
 		return err
 	}
 	g, lifted := c.gate().For(bolt), c.engine.environment.lifted
@@ -154,9 +154,21 @@ func (c *change) mergeCommits() (moved bool, err error) {
 	return moved, c.follow(merged, err)
 }
 
+// mergeNewerCode takes in all that the check must see before a gate may show it.
+func (c *change) mergeNewerCode() (moved bool, err error) {
+	if moved, err := c.mergeCommits(); err != nil || moved || !c.visit.MayChange {
+		return moved, err
+	}
+	if err := c.tx.LockProject(); err != nil {
+		return false, err
+	}
+	merged, moved, err := c.line().MergeOthersLandings()
+	return moved, c.follow(merged, err)
+}
+
 // recheckGate withdraws an open gate whose code has changed, or whose evidence has gone.
 func (c *change) recheckGate() (moved bool, err error) {
-	if moved, err := c.mergeCommits(); err != nil || moved {
+	if moved, err := c.mergeNewerCode(); err != nil || moved {
 		return moved, err
 	}
 	g := c.gate()

@@ -69,6 +69,7 @@ func (c *change) beginStage(s *pack.Stage, asDone bool) error {
 			return err
 		}
 		begun.StartingTrees = trees
+		begun.Lost = c.line().LostStages(trees.Approved, c.tx.Snapshot().CompletedLandings())
 	}
 	policy, err := c.policy(begun)
 	if err != nil {

@@ -25,10 +25,23 @@ func (r *Repo) CommitWithHead(tree code.Tree, message string, at time.Time, pare
 	if head == "" || parent == "" || r.Descends(parent, head) {
 		return r.Commit(tree, message, at, parent)
 	}
-	return r.commitOn(tree, message, at, head, parent, head)
+	if r.prefix == "" {
+		return r.commitOn(tree, message, at, head, parent, head)
+	}
+	// The person may have committed outside the project, on either side.
+	fields, err := r.atTop().Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", parent, head)
+	isOutside := func(file string) bool { return !strings.HasPrefix(file, r.prefix) }
+	if len(fields) == 0 || err != nil && slices.ContainsFunc(fields[1:], isOutside) {
+		return r.Commit(tree, message, at, parent) // The pull request is where the two must meet.
+	}
+	surround, err := r.Edit(code.Tree(fields[0]), map[string]git.Entry{r.prefix + recordDir: r.entry(code.Tree(r.Resolve(head+"^{tree}")), r.prefix+recordDir)})
+	if err != nil {
+		return "", err
+	}
+	return r.commitOn(tree, message, at, string(surround), parent, head)
 }
 
-// commitOn takes all that is not the project's source from the commit surround.
+// commitOn takes all that is not the project's source from surround, which is a commit or a tree.
 func (r *Repo) commitOn(tree code.Tree, message string, at time.Time, surround string, parents ...string) (string, error) {
 	var before code.Tree
 	if surround != "" {
@@ -88,7 +101,7 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	for ref, commit := range commits {
 		if commit == "" {
 			script = fmt.Appendf(script, "delete %s\n", ref)
-		} else {
+		} else if r.Resolve(commit) != "" { // If `git gc` has taken it, the ref's next move makes up for this one.
 			script = fmt.Appendf(script, "update %s %s\n", ref, commit)
 		}
 	}
@@ -98,6 +111,34 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	asConductor := r.git.With("GIT_COMMITTER_NAME=Conductor", "GIT_COMMITTER_EMAIL=conductor@localhost")
 	_, err := asConductor.Pipe(script, "update-ref", "--stdin")
 	return err
+}
+
+// Refs lists the refs that match a pattern.
+func (r *Repo) Refs(pattern string) []string {
+	refs, _ := r.git.Run("for-each-ref", "--format=%(refname)", pattern)
+	return strings.Fields(refs)
+}
+
+// Hold makes commits and trees reachable from a ref at once.
+func (r *Repo) Hold(ref string, objects []string) error {
+	var commits []string
+	trees := git.Tree{}
+	for _, id := range objects {
+		if tree := r.Resolve(id + "^{tree}"); tree == id {
+			trees[id] = git.Entry{Mode: git.Folder, ID: id}
+		} else if tree != "" {
+			commits = append(commits, id)
+		}
+	}
+	tree, err := r.objects.WriteTree(trees)
+	if err != nil {
+		return err
+	}
+	holder, err := r.objects.Commit(tree, "What an unfinished change needs", time.Time{}, commits...)
+	if err != nil {
+		return err
+	}
+	return r.SetRefs(map[string]string{ref: holder})
 }
 
 // CheckedOut reports whether any working tree has the branch checked out. Such a branch must not be moved.

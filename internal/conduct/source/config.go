@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,6 +36,10 @@ func (r *Repo) config() config {
 
 func (c config) isOn(key string) bool {
 	return slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(c[key]))
+}
+
+func (c config) convertsForDiff() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c)), func(key string) bool { return strings.HasSuffix(key, ".textconv") })
 }
 
 // personalFile returns the text of the file that a key names or, failing that, of the one in git's folder of settings.

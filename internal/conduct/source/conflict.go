@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,6 +93,23 @@ func (r *Repo) checkWritable(changes []FileChange) error {
 		return fmt.Errorf("%w %s", ErrUnwritable, text.Clip(text.List(text.SortedSet(locked)), 2000))
 	}
 	return nil
+}
+
+// ErrLeftOut means that a landing would delete files that only the person's index has.
+var ErrLeftOut = errors.New("your sparse checkout leaves out files that this deletes")
+
+func (r *Repo) checkDeletable(changes []FileChange) error {
+	var deleted []string
+	for _, c := range changes {
+		if c.Deleted() {
+			deleted = append(deleted, c.Path)
+		}
+	}
+	leftOut, err := r.leftOut(deleted)
+	if len(leftOut) > 0 {
+		return fmt.Errorf("%w: %s", ErrLeftOut, text.Clip(text.List(slices.Sorted(maps.Keys(leftOut))), 2000))
+	}
+	return err
 }
 
 func isSubmodule(c FileChange) bool {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,10 +77,29 @@ func (r *Repo) Diff(change code.Change) (string, error) {
 	// A name that is no UTF-8 can only be shown with escapes.
 	repo := r.atTop().WithConfig("core.quotePath", strconv.FormatBool(!utf8.ValidString(strings.Join(paths, "/"))))
 	args := []string{"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--relative=" + r.prefix, string(from), string(to)}
-	if patch, err := repo.Run(append(args, "--textconv")...); err == nil {
-		return patch, nil
+	stored, err := repo.Run(args...)
+	if err != nil || !r.config().convertsForDiff() {
+		return stored, err
 	}
-	return repo.Run(args...) // This clone lacks the key, or the program that converts.
+	converted, _ := repo.Run(append(args, "--textconv")...) // It fails where this clone lacks the key.
+	return preferring(converted, stored), nil
+}
+
+// preferring takes each file's part from one patch if that shows a change. Two versions can convert to the same text.
+func preferring(preferred, whole string) string {
+	const start = "\ndiff --git "
+	parts := map[string]string{}
+	for part := range strings.SplitSeq("\n"+preferred, start) {
+		if header, rest, _ := strings.Cut(part, "\n"); strings.Contains(rest, "\n@@ ") {
+			parts[header] = part
+		}
+	}
+	all := strings.Split("\n"+whole, start)
+	for i, part := range all {
+		header, _, _ := strings.Cut(part, "\n")
+		all[i] = cmp.Or(parts[header], part)
+	}
+	return strings.TrimPrefix(strings.Join(all, start), "\n")
 }
 
 // Stat sums up the difference between two trees.

@@ -68,7 +68,7 @@ func (v *Views) convertChanges(whole code.Tree, found survey, mayConvert bool) e
 	for _, c := range changes {
 		delete(v.forms.small, c.Path)
 		delete(v.forms.large, c.Path)
-		if c.To.Mode == git.File || c.To.Mode == git.Executable {
+		if isPlain(c.To) {
 			written[c.Path] = c.To
 		}
 	}

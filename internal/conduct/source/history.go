@@ -26,7 +26,10 @@ type filteredHistory struct {
 // recentHistory leaves out aidlc/ and large files, and the commits that changed nothing else.
 // It starts after the last commit of which this clone lacks a part.
 func (v *Views) recentHistory() (filteredHistory, error) {
-	h := filteredHistory{head: v.repo.Resolve("HEAD"), sparse: v.sparse.index}
+	h := filteredHistory{head: v.repo.Resolve("HEAD")}
+	if len(v.sparse.leftOut) > 0 {
+		h.sparse = v.sparse.index
+	}
 	if h.head == v.history.head && h.sparse == v.history.sparse {
 		return v.history, nil
 	}

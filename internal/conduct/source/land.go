@@ -22,6 +22,9 @@ func (r *Repo) PlanLanding(change code.Change) (code.Change, error) {
 	if err != nil {
 		return code.Change{}, err
 	}
+	if err := r.checkDeletable(changes); err != nil {
+		return code.Change{}, err
+	}
 	return planned, r.checkWritable(changes)
 }
 
@@ -81,20 +84,25 @@ func (r *Repo) Land(change code.Change) error {
 	s := r.scratchIn(filepath.Join(r.git.Dir, landingDir))
 	s.remove()
 	defer s.remove()
-	written := map[string]git.Entry{}
-	var paths []string
-	for _, c := range changes {
-		if !c.Deleted() {
-			written[r.prefix+c.Path], paths = c.To, append(paths, c.Path)
-		}
-	}
-	if err := s.leaveCheckout(r.rulesIn(attributesFile, planned.To, paths)); err != nil {
+	if err := r.stageLanding(s, planned.To, changes); err != nil {
 		return err
 	}
-	if err := s.checkOut(written); err != nil {
+	if err := r.keepOriginals(changes); err != nil {
 		return err
 	}
 	return r.moveIn(changes, path.Join(landingDir, "files", r.prefix))
+}
+
+// stageLanding writes the new files of a tree into a scratch.
+func (r *Repo) stageLanding(s *scratch, tree code.Tree, changes []FileChange) error {
+	var paths []string
+	for _, c := range changes {
+		paths = append(paths, c.Path)
+	}
+	if err := s.leaveCheckout(r.rulesIn(attributesFile, tree, paths)); err != nil {
+		return err
+	}
+	return s.checkOut(r.stageOriginals(changes, s))
 }
 
 func (r *Repo) moveIn(changes []FileChange, staged string) error {

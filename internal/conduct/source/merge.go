@@ -33,6 +33,12 @@ func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []
 	}
 	// A new file stays where its author put it, even if the other side has moved the rest of that folder.
 	merging := r.atTop().WithConfig("merge.directoryRenames", "false")
+	// A driver of the person's may drop one side without a word, as `merge=ours` does.
+	for key := range r.config() {
+		if strings.HasPrefix(key, "merge.") && strings.HasSuffix(key, ".driver") {
+			merging = merging.WithConfig(key, "git merge-file -L ours -L base -L theirs %A %O %B || exit 1")
+		}
+	}
 	fields, err := merging.Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
 	conflicted := git.Exited(err, 1) && len(fields) >= 2
 	if err != nil && !conflicted {
@@ -42,6 +48,11 @@ func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []
 		conflicts = append(conflicts, strings.TrimPrefix(file, r.prefix))
 	}
 	tree, err = r.SourceOf(fields[0])
+	for _, side := range []code.Tree{ours, theirs} {
+		if err == nil && !slices.ContainsFunc(conflicts, isAttributes) {
+			tree, err = r.refilter(tree, base, side)
+		}
+	}
 	return tree, conflicts, err
 }
 
@@ -63,13 +74,13 @@ func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, 
 	if err != nil {
 		return "", nil, nil, err
 	}
-	filtered, err := r.filtered(theirs, conflicts)
+	filters, err := r.filtersIn(theirs, conflicts)
 	if err != nil {
 		return "", nil, nil, err
 	}
 	for _, file := range conflicts {
 		// Markers in what a filter has stored, such as a pointer, would spoil the file.
-		if !filtered[file] && code.HasMarkers(r.Read(tree, file)) {
+		if filters[file] == "" && code.HasMarkers(r.Read(tree, file)) {
 			marked = append(marked, file)
 		} else {
 			unmarked = append(unmarked, file)

@@ -29,6 +29,7 @@ type Repo struct {
 	gitDir, common string
 
 	ofProject, ofSurroundings snapshot
+	lastUnwatched             unwatched
 	announcedCopy             bool
 	lastConfig                struct {
 		stamps string

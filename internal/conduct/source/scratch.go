@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
@@ -128,6 +129,27 @@ func (s *scratch) checkOut(files map[string]git.Entry) error {
 	if err := s.stage(files); err != nil {
 		return err
 	}
-	_, err := s.git.Pipe(git.Input(slices.Collect(maps.Keys(files))), "checkout-index", "--force", "-z", "--stdin")
-	return err
+	// An LFS file that cannot be fetched stays a pointer, as it is for the person.
+	offline := s.git.WithConfig("lfs.skipDownloadErrors", "true")
+	if _, err := offline.Pipe(git.Input(slices.Collect(maps.Keys(files))), "checkout-index", "--force", "-z", "--stdin"); err != nil {
+		return err
+	}
+	for file, entry := range files {
+		// git-crypt makes nothing of a short file that was stored before its rule came.
+		if written := filepath.Join(s.files(), file); isPlain(entry) && stamp.Of(written).Size() == 0 {
+			if err := s.writeUnlessEmpty(written, entry); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// writeUnlessEmpty writes a file as it is stored, unless that is how its filter stores an empty one.
+func (s *scratch) writeUnlessEmpty(written string, entry git.Entry) error {
+	stored, err := s.git.Run("hash-object", "--", written)
+	if err != nil || stored == entry.ID {
+		return err
+	}
+	return s.git.WriteTo(written, "cat-file", "blob", entry.ID)
 }

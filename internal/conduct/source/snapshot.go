@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -207,16 +208,10 @@ func (r *Repo) unseen(snapshot code.Tree, files []string) (unseen []string, err 
 	if len(files) == 0 {
 		return nil, nil
 	}
-	lines, err := r.git.Paths(nil, "ls-files", "-z", "-v")
-	assumed := map[string]bool{}
-	for _, line := range lines {
-		// A tag in lower case marks assume-unchanged, and S marks skip-worktree.
-		if tag, file, _ := strings.Cut(line, " "); tag == "S" || tag != strings.ToUpper(tag) {
-			assumed[file] = true
-		}
-	}
+	all, err := r.unwatched()
 	for _, file := range files {
-		if found := r.onDisk(r.prefix + file); found.Exists() && !found.Folder() && (assumed[file] || !r.Has(snapshot, file)) {
+		assumed := cmp.Or(all.assumed[r.prefix+file].ID, all.leftOut[r.prefix+file].ID) != ""
+		if found := r.onDisk(r.prefix + file); found.Exists() && !found.Folder() && (assumed || !r.Has(snapshot, file)) {
 			unseen = append(unseen, file)
 		}
 	}

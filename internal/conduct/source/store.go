@@ -8,7 +8,6 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -24,6 +23,9 @@ const (
 
 // Store returns a tree with an agent's changes, each as the person's own `git add` would store it once they had landed.
 func (r *Repo) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
+	if err := r.checkInCheckout(tree, files); err != nil {
+		return "", err
+	}
 	rules := r.rulesFor(attributesFile, tree, files)
 	mayConvert := len(rules) > 0 || r.outsideAttributes() != ""
 	entries := map[string]git.Entry{}
@@ -32,6 +34,11 @@ func (r *Repo) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
 		switch {
 		case file.Deleted:
 			entries[file.Path] = git.Entry{}
+		case file.Original != "":
+			if err := r.checkSameFilter(tree, file, rules); err != nil {
+				return "", err
+			}
+			entries[file.Path] = git.Entry{Mode: r.modeOf(tree, file), ID: r.entry(tree, file.Original).ID}
 		case mayConvert && !file.Link:
 			toConvert = append(toConvert, file)
 		default:
@@ -50,6 +57,34 @@ func (r *Repo) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
 		entries[file.Path] = git.Entry{Mode: r.modeOf(tree, file), ID: converted[file.Path].ID}
 	}
 	return r.Edit(tree, entries)
+}
+
+// checkInCheckout refuses to replace a file that its agent could not see.
+func (r *Repo) checkInCheckout(tree code.Tree, files []bus.File) error {
+	var paths []string
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	leftOut, err := r.leftOut(paths)
+	for file, entry := range leftOut {
+		if r.entry(tree, file) == entry {
+			return fmt.Errorf("%w: %s exists outside the sparse checkout; choose another path", code.ErrUnstorable, file)
+		}
+	}
+	return err
+}
+
+// checkSameFilter makes sure that a moved file can stay as it is stored.
+func (r *Repo) checkSameFilter(tree code.Tree, moved bus.File, rules map[string]string) error {
+	before, err := r.filtersIn(tree, []string{moved.Original})
+	if err != nil {
+		return err
+	}
+	after, err := r.filtersOf(rules, []string{moved.Path})
+	if err == nil && before[moved.Original] != after[moved.Path] {
+		return fmt.Errorf("%w: %s is too large to move to a path with another filter; leave it where it is", code.ErrUnstorable, moved.Original)
+	}
+	return err
 }
 
 func (r *Repo) modeOf(tree code.Tree, file bus.File) string {
@@ -85,9 +120,12 @@ func (r *Repo) convert(tree code.Tree, files []bus.File, rules map[string]string
 		}
 		paths = append(paths, file.Path)
 	}
+	if err := s.checkUnlocked(rules, paths); err != nil {
+		return nil, fmt.Errorf("%w: %w", code.ErrUnstorable, err)
+	}
 	entries, err := s.add(tree, paths)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", code.ErrUnstorable, err)
+		return nil, fmt.Errorf("%w: %w; it must suit the rules of .gitattributes", code.ErrUnstorable, err)
 	}
 	return entries, nil
 }
@@ -117,30 +155,6 @@ func (r *Repo) IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, err
 	}
 	return ignored, err
 }
-
-// filtered picks the files that git stores through a filter.
-func (r *Repo) filtered(tree code.Tree, paths []string) (map[string]bool, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	var inRepository []string
-	for _, file := range paths {
-		inRepository = append(inRepository, r.prefix+file)
-	}
-	s, err := r.scratchWith(r.rulesIn(attributesFile, tree, paths))
-	if err != nil {
-		return nil, err
-	}
-	defer s.remove()
-	fields, err := s.git.Paths(git.Input(inRepository), "check-attr", "-z", "--stdin", "filter")
-	filtered := map[string]bool{}
-	for triple := range slices.Chunk(fields, 3) { // A path, the attribute and its value.
-		filtered[strings.TrimPrefix(triple[0], r.prefix)] = isGiven(triple[len(triple)-1])
-	}
-	return filtered, err
-}
-
-func isGiven(attribute string) bool { return attribute != "unspecified" && attribute != "unset" }
 
 // rulesIn returns the text of each file of this name that has a say about some files of a tree, by its path in the repository.
 func (r *Repo) rulesIn(name string, tree code.Tree, files []string) map[string]string {

@@ -29,7 +29,7 @@ type Views struct {
 
 	surveys  map[string]survey
 	history  filteredHistory
-	sparse   sparseFiles
+	sparse   unwatched
 	forms    workingForms
 	large    sync.Map // Of *largeSource, by the id that workers ask for.
 	surround code.Tree
@@ -59,7 +59,8 @@ func (v *Views) Refresh() (err error) {
 	if v.surround, err = v.repo.surroundings(); err != nil {
 		return err
 	}
-	return v.refreshSparse()
+	v.sparse, err = v.repo.unwatched()
+	return err
 }
 
 // Source is what a view of some work holds.
@@ -129,7 +130,11 @@ func (v *Views) shape(source code.Tree) (shaped, error) {
 		return shaped{}, fmt.Errorf("this clone lacks the content of %s; fetch it, as `git checkout` does, or leave it out with "+
 			"`git sparse-checkout`, and then `conductor run`", found.missing)
 	}
-	return v.inWorkingForm(whole, found)
+	working, err := v.inWorkingForm(whole, found)
+	if err != nil {
+		return shaped{}, err
+	}
+	return v.withOwnVersions(working, whole)
 }
 
 // within puts a project's source into a tree of the whole repository.

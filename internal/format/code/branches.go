@@ -22,8 +22,11 @@ func Named(intentBranch string) Branches {
 // Apart returns others, for an intent whose name another has too.
 func (b Branches) Apart(suffix string) Branches { return Branches{b.name + "-" + suffix} }
 
+// OwnRefs begins each ref of Conductor's that is no branch.
+const OwnRefs = "refs/conductor/"
+
 // Ref is the full name of a ref of the intent's that is no branch.
-func (b Branches) Ref(name string) string { return "refs/conductor/" + b.name + "/" + name }
+func (b Branches) Ref(name string) string { return OwnRefs + b.name + "/" + name }
 
 // Intent is where the intent's code gathers.
 func (b Branches) Intent() string { return "aidlc/" + b.name }

@@ -102,8 +102,14 @@ func (g Gate) notes(units []Unit) (notes []string) {
 	if slices.ContainsFunc(units, func(u Unit) bool { return u.Diffstat != "" && u.Check == "" }) {
 		notes = append(notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")
 	}
-	if g.visit.Unchecked {
+	if g.visit.Unchecked && g.visit.HasCommits {
 		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
+	} else if g.visit.Unchecked {
+		notes = append(notes, "Another intent has landed changes since this work began, and "+checkWithCommits(g.visit.TipCheck()))
+	}
+	if g.visit.Begun != nil && len(g.visit.Lost) > 0 {
+		notes = append(notes, "This work was made without the code that "+text.List(g.visit.Lost)+" landed, which your working tree had lost. "+
+			"If that was a stash or a switch of branch, bring it back and do this stage again with `conductor jump "+g.row.Slug+"`.")
 	}
 	if c := g.logged().Contest; c != nil {
 		notes = append(notes, fmt.Sprintf("Two clones have decided this gate differently: %s, and %s. "+

@@ -95,6 +95,8 @@ type Begun struct {
 	// Existing is true if there was code before this intent wrote any.
 	Existing bool `json:"existing,omitempty"`
 	StartingTrees
+	// Lost are the completed stages of whose landed code the checkout has nothing.
+	Lost []string `json:"lost,omitempty"`
 	// FirstPolicy is nil in the visits of the first release, which recorded none.
 	FirstPolicy *Policy      `json:"policy,omitempty"`
 	Plans       []*TrackPlan `json:"tracks"`
@@ -186,6 +188,8 @@ type MergedIn struct {
 	Trees
 	// Commits is true if the change was committed on the intent's branch.
 	Commits bool `json:"commits,omitempty"`
+	// OthersLanded is set if the change is what other intents have landed, and counts all their landings.
+	OthersLanded int `json:"others_landed,omitempty"`
 	// Withdraws is true if the open gate no longer shows what would land.
 	Withdraws bool `json:"withdraws,omitempty"`
 	// Work is that of the fact's unit.

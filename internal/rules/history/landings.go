@@ -3,21 +3,28 @@ package history
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/state"
 )
 
 // Landing is a change that an approval has made to the working tree. KeptAs is the ref that holds that tree as it was before.
 type Landing struct {
 	code.Change
 	KeptAs string
+	Stage  string
+	At     time.Time
 }
 
 func (l *Ledger) noteLanding(e audit.Entry) {
 	if landed := e.Get(audit.LandedField); landed != "" {
 		l.TreesKept++
-		l.Landings = append(l.Landings, Landing{code.ParseChange(strings.Clone(landed)), strings.Clone(e.Get(audit.KeptAsField))})
+		l.Landings = append(l.Landings, Landing{
+			Change: code.ParseChange(strings.Clone(landed)), KeptAs: strings.Clone(e.Get(audit.KeptAsField)),
+			Stage: strings.Clone(e.Get(audit.StageField)), At: e.Time,
+		})
 	}
 }
 
@@ -29,6 +36,14 @@ func (l *Ledger) noteUndo(e audit.Entry) {
 	l.TreesKept++
 	l.Landings = slices.DeleteFunc(l.Landings, func(landing Landing) bool { return landing.Change == undone })
 	l.Unlanded = code.ParseChange(strings.Clone(e.Get(audit.UnlandedField)))
+}
+
+// CompletedLandings are those of the stages that are still complete.
+func (s Snapshot) CompletedLandings() []Landing {
+	return slices.DeleteFunc(slices.Clone(s.Ledger.Landings), func(landing Landing) bool {
+		row, _ := s.Plan.Row(landing.Stage)
+		return row.Mark != state.Completed
+	})
 }
 
 // NeededTrees are all that the record may yet ask git for.

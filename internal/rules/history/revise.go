@@ -18,10 +18,14 @@ func (v *Visit) afterWait(t *Track) {
 // AwaitsRetry reports whether a track has failed, and no conductor has taken it up again yet.
 func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.waited, t) }
 
+// OthersSeen counts the landings of other intents that the work has taken in.
+func (v *Visit) OthersSeen() int { return max(v.OthersLanded, v.othersSeen) }
+
 func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 	v.Trees = v.With(m.Trees)
-	if m.Commits {
-		v.Unchecked = true
+	if m.Commits || m.OthersLanded > 0 {
+		v.Unchecked, v.HasCommits = true, m.Commits || v.Unchecked && v.HasCommits
+		v.othersSeen = max(v.othersSeen, m.OthersLanded)
 		v.commitsTaken++
 	}
 	if m.Withdraws {

@@ -20,6 +20,8 @@ type Trees struct {
 type StartingTrees struct {
 	Approved code.Tree `json:"source,omitempty"`
 	Checkout code.Tree `json:"working_tree,omitempty"`
+	// OthersLanded counts the landings of other intents that the checkout has seen.
+	OthersLanded int `json:"others_landed,omitempty"`
 }
 
 // Trees returns all three.

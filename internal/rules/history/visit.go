@@ -38,8 +38,10 @@ type Visit struct {
 	Learnings []learning.Candidate
 
 	Trees
-	// Unchecked is true from a person's commits until a merge that was checked with them.
-	Unchecked bool
+	// Unchecked is true from a person's commits, or another intent's landing, until a merge that was checked with them.
+	// HasCommits is true if there were such commits.
+	Unchecked, HasCommits bool
+	othersSeen            int
 	// Resumed is true from the end of an amendment until its code has been merged in.
 	Resumed bool
 	// Landings are the changes that this visit's gates have made to the working tree.

@@ -20,13 +20,13 @@ const (
 
 // caches are folders that only tools fill. Nobody is told of them.
 var caches = []string{
-	"node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis",
+	"node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis",
 	".gradle", ".next", ".nuxt", ".turbo", ".cache", ".terraform", ".dart_tool",
 }
 
 // outputs are folders that a build fills, unless they stand below one of sourceFolders.
 var (
-	outputs       = []string{"build", "dist", "out", "target", "bin", "obj", "coverage", "htmlcov", "vendor", "tmp"}
+	outputs       = []string{"build", "dist", "out", "target", "bin", "obj", "coverage", "htmlcov", "vendor", "venv", "tmp"}
 	sourceFolders = []string{"src", "lib", "app", "internal", "pkg", "cmd"}
 )
 

@@ -13,6 +13,7 @@ func TestNames(t *testing.T) {
 	}{
 		"lib/util.py":              {"lib/util.py", true},
 		"src/build/rules.go":       {"src/build/rules.go", true},
+		"internal/venv/v.go":       {"internal/venv/v.go", true},
 		"schema.sql":               {"schema.sql", true},
 		"debug.log":                {"debug.log", false},
 		"web/dist/assets/index.js": {"web/dist/", false},

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -31,8 +32,11 @@ func (c Case) storeSource(result *bus.Result, blocked bool) (stored, error) {
 	if err != nil {
 		return stored{}, err
 	}
-	for _, file := range own {
+	for i, file := range own {
 		if err := c.checkFile(file); err != nil {
+			return stored{}, err
+		}
+		if own[i].Original, err = c.Job.originalOf(file); err != nil {
 			return stored{}, err
 		}
 	}
@@ -60,7 +64,7 @@ func (c Case) store(files []bus.File) (code.Tree, error) {
 	case errors.Is(err, code.ErrBlocked):
 		return "", invalid("%v; write it somewhere else", err)
 	case errors.Is(err, code.ErrUnstorable):
-		return "", invalid("%v; it must suit the rules of .gitattributes", err)
+		return "", invalid("%v", err)
 	}
 	return tree, err
 }
@@ -133,6 +137,20 @@ func (c Case) checkFile(file bus.File) error {
 		return invalid("%s is a symbolic link that leads out of the repository; use a plain file, or a relative link inside it", file.Path)
 	}
 	return nil
+}
+
+// originalOf returns the path of the large file that a result's file was moved from, or "" if it has content of its own.
+func (j *Job) originalOf(file bus.File) (string, error) {
+	if file.Hash == "" || file.Data != nil {
+		return "", nil
+	}
+	for _, large := range cmp.Or(j.Checkout, &bus.Checkout{}).Large {
+		original, _ := filepath.Rel(j.inRepository("."), large.File.Path) // Both are relative to the repository.
+		if large.File.Hash == file.Hash && filepath.IsLocal(original) {
+			return original, nil
+		}
+	}
+	return "", invalid("%s is none of the project's large files; make it smaller", file.Path)
 }
 
 func (j *Job) inRepository(file string) string {

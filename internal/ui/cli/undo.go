@@ -5,6 +5,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -17,12 +18,15 @@ func (a *app) undoLanding() *cobra.Command {
 		Example: "  conductor undo-landing",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			if last, found := record.LastToLand(a.project); found && a.intent == "" {
+				a.intent = last.ID()
+			}
 			return a.withEngine(func(e *engine.Engine) error {
 				undone, err := e.UndoLanding()
 				if err != nil {
 					return err
 				}
-				a.out.Line(terminal.Green, "Undone.")
+				a.out.Line(terminal.Green, "The last landing of "+e.ID()+" is undone.")
 				a.out.Prose(terminal.Plain, "  ", text.Count(len(undone.Files), "file")+" went back: "+text.Clip(text.List(undone.Files), 2000))
 				a.out.Prose(terminal.Plain, "", "The approved code stays on the branch "+undone.Branch+", and the intent's next gate, "+
 					"if one follows, shows it again. To have it back now: git restore --source="+undone.KeptAs+" -- FILE")

@@ -1,0 +1,92 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// What git stores of a file can be less than the file: a filter may strip it, and its line ends and permissions are lost.
+// So a landing keeps each file that it replaces as it is, and one that brings the same entry back takes that.
+
+func (r *Repo) originalOf(file string, entry git.Entry) string {
+	return filepath.Join(r.gitDir, "conductor-replaced", text.Digest(r.prefix+file, entry.Mode, entry.ID))
+}
+
+func isPlain(entry git.Entry) bool { return entry.Mode == git.File || entry.Mode == git.Executable }
+
+// keepOriginals links the files that a landing is about to replace or delete.
+func (r *Repo) keepOriginals(changes []FileChange) error {
+	for _, c := range changes {
+		if !isPlain(c.From) || !r.onDisk(r.prefix+c.Path).Exists() {
+			continue
+		}
+		if err := linkOrCopy(filepath.Join(r.git.Dir, c.Path), r.originalOf(c.Path, c.From)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stageOriginals puts the kept files that some changes bring back into a scratch's working tree.
+// It returns the entries of the others, by their paths in the repository.
+func (r *Repo) stageOriginals(changes []FileChange, s *scratch) (others map[string]git.Entry) {
+	others = map[string]git.Entry{}
+	var staged []string
+	for _, c := range changes {
+		if c.Deleted() {
+			continue
+		}
+		file := r.prefix + c.Path
+		others[file] = c.To
+		// A link would let the person's next edit reach the kept file.
+		if isPlain(c.To) && copyFile(r.originalOf(c.Path, c.To), filepath.Join(s.files(), file)) == nil {
+			staged = append(staged, file)
+		}
+	}
+	// After a crash, a kept file can still be the person's own, and have changed since.
+	for batch := range slices.Chunk(staged, 200) {
+		ids, _ := streaming(s.git).Run(append([]string{"hash-object", "--"}, batch...)...)
+		for i, id := range strings.Fields(ids) {
+			if others[batch[i]].ID == id {
+				delete(others, batch[i])
+			}
+		}
+	}
+	return others
+}
+
+func linkOrCopy(from, to string) error {
+	_ = os.Remove(to)
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return copyFile(from, to) // The repository may be on another disk.
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700)); err != nil {
+		return err
+	}
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close())
+}
