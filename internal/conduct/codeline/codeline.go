@@ -65,7 +65,8 @@ func (c *Code) need(branches code.Branches, trees ...code.Tree) error {
 	for _, tree := range trees {
 		if !c.repo.Recover(tree) {
 			return refusal.New("this clone lacks code that the record names; push the branches %s and aidlc-bolt/* "+
-				"from the clone that made it and fetch them here, or do the stage again with `conductor jump`", branches.Intent())
+				"from the clone that made it and fetch them here or, if `git gc --prune=now` has taken it, "+
+				"do the stage again with `conductor jump`", branches.Intent())
 		}
 	}
 	return nil
