@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -23,6 +26,7 @@ func (s *Settings) checkValues() error {
 		{"land", s.Land, []string{"worktree", "branch"}},
 		{"presence", s.Presence, []string{"turn", "strict"}},
 		{"sandbox.mode", s.Sandbox.Mode, []string{"auto", "required", "off"}},
+		{"sandbox.kind", s.Sandbox.Kind, []string{"auto", "namespaces", "landlock"}},
 		{"logs", s.Logs, []string{"text", "json"}},
 	} {
 		if !slices.Contains(choice.allowed, choice.value) {
@@ -36,6 +40,9 @@ func (s *Settings) checkValues() error {
 		return errors.New("workers, retries and budget cannot be negative; use 0 or more")
 	}
 	for _, pattern := range slices.Concat(s.Protect, s.Copy) {
+		if strings.HasPrefix(pattern, "!") {
+			return fmt.Errorf("%q in protect or copy cannot make an exception; list only what is meant", pattern)
+		}
 		if !doublestar.ValidatePattern(pattern) || !filepath.IsLocal(pattern) {
 			return fmt.Errorf("%q in protect or copy is no pattern inside the project; write one such as \"acceptance/**\"", pattern)
 		}
@@ -46,6 +53,51 @@ func (s *Settings) checkValues() error {
 		if both || neither && harness.Find(name) == nil {
 			return fmt.Errorf("harnesses.%s needs either command or acp, such as {command: [python3, agent.py]}", name)
 		}
+	}
+	return errors.Join(checkVariables(s.Effects.Env), checkPaths(s.Effects.Paths, s.Sandbox.Read, s.Sandbox.Write), s.Sandbox.checkHosts())
+}
+
+func checkVariables(globs []string) error {
+	for _, glob := range globs {
+		if strings.ContainsAny(glob, "$=;") || strings.HasPrefix(glob, "!") || !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("%q in effects.env is no name of a variable; write one such as GH_TOKEN or \"AWS_*\"", glob)
+		}
+	}
+	return nil
+}
+
+var variable = regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`)
+
+func checkPaths(lists ...[]string) error {
+	for _, path := range slices.Concat(lists...) {
+		if strings.HasPrefix(path, "~") && path != "~" && !strings.HasPrefix(path, "~/") {
+			return fmt.Errorf("%q names another user's home; write the full path", path)
+		}
+		for _, match := range variable.FindAllStringSubmatch(path, -1) {
+			if os.Getenv(match[1]) == "" {
+				return fmt.Errorf("%q needs the variable %s, which is not set; set it, or write the full path", path, match[1])
+			}
+		}
+	}
+	return nil
+}
+
+func (s Sandbox) checkHosts() error {
+	for _, item := range s.Network {
+		if slices.Contains([]string{openNetwork, "true", "false", "on", "yes"}, strings.ToLower(item)) {
+			return fmt.Errorf("sandbox.network has %q, but is either open or a list of hosts; [] allows only the harness's own", item)
+		}
+	}
+	if _, err := hosts.ParseList(s.Network); err != nil {
+		return fmt.Errorf("sandbox.network: %w", err)
+	}
+	return nil
+}
+
+func (s Sandbox) checkEnforceable() error {
+	if s.Closed() && (s.Mode == "off" || s.Kind == "landlock") {
+		return errors.New("a list of hosts in sandbox.network needs namespaces; " +
+			"set sandbox.mode and sandbox.kind to auto in " + FileName + ", or the network to open")
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,82 @@ func TestBadSettingsNameTheFileAndTheWayOn(t *testing.T) {
 		_, err := load(t, "", settings)
 		if !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), configs.FileName) {
 			t.Errorf("%s: %v", settings, err)
+		}
+	}
+}
+
+func TestAListMeansAllThatItSays(t *testing.T) {
+	for written, want := range map[string]string{
+		"effects: {env: 'A, B C'}":                     `["A" "B" "C"]`,
+		"effects: {env: ['A, B', 'AWS_*', 'X_{Y,Z}']}": `["A" "B" "AWS_*" "X_{Y,Z}"]`,
+		"protect: a/**, b/*.{js,ts}":                   `["a/**" "b/*.{js,ts}"]`,
+		"protect: |\n  a/**\n  my notes.md\n":          `["a/**" "my notes.md"]`,
+		"copy: ['a, b.txt']":                           `["a, b.txt"]`,
+		"notify: say, all done":                        `["say" "all done"]`,
+		"notify: [say, true, 5]":                       `["say" "true" "5"]`,
+		"sandbox: {read: '/a, /b'}":                    `["/a" "/b"]`,
+		"sandbox: {network: 'a.test, b.test:80'}":      `["a.test" "b.test:80"]`,
+		"harnesses: {claude: {env: 'A=1, B=two 2'}}":   `["A=1" "B=two 2"]`,
+	} {
+		s, err := load(t, "", written)
+		all := slices.Concat(s.Effects.Env, s.Protect, s.Copy, s.Notify, s.Sandbox.Read, s.Sandbox.Network, s.Harnesses["claude"].Env)
+		if got := fmt.Sprintf("%q", all); got != want || err != nil {
+			t.Errorf("%s: %s, %v", written, got, err)
+		}
+	}
+}
+
+func TestWhatWouldMeanLessIsRefused(t *testing.T) {
+	for written, want := range map[string]string{
+		"check: [make, make test]":                       "check is a list, but takes one shell command; join the commands with &&",
+		"setup:\n  - npm ci":                             "setup is a list",
+		"check: [{run: make}]":                           "check is a list",
+		"pack: []":                                       "pack is a list",
+		"sandbox: [off]":                                 "sandbox is a list",
+		"protect: a/** b/**":                             "several patterns",
+		"protect: ['a/*, b']":                            "several patterns",
+		"protect: ['!a/**']":                             "cannot make an exception",
+		"protect: [[a, b]]":                              "no plain text",
+		"effects: {env: [$TOKEN]}":                       "no name of a variable",
+		"effects: {env: [TOKEN=1]}":                      "no name of a variable",
+		"notify: notify-send Conductor":                  "write [notify-send, Conductor]",
+		"harnesses: {claude: {args: --effort high}}":     "write [--effort, high]",
+		"harnesses: {claude: {env: [TOKEN]}}":            "not one NAME=value",
+		"harnesses: {claude: {env: A=1 B=2}}":            "not one NAME=value",
+		"budget: {delegations: 0.5}":                     "whole number",
+		"retries: true":                                  "whole number",
+		"budget: {usd: .nan}":                            "write a number",
+		"workers: 1\n---\ncheck: make":                   "second YAML document",
+		"check: make\nCheck: make test":                  "twice",
+		"check: ! grep -r TODO .":                        "put the value in quotes",
+		"sandbox: {network: [open, a.test]}":             "either open or a list",
+		"sandbox: {network: false}":                      "either open or a list",
+		"sandbox: {network: [a.test/npm]}":               "is no host",
+		"sandbox: {network: [a.test], mode: off}":        "needs namespaces",
+		"sandbox: {network: [a.test], kind: landlock}":   "needs namespaces",
+		"sandbox: {kind: docker}":                        "use auto or namespaces or landlock",
+		"effects: {paths: ['~root/.aws']}":               "another user's home",
+		"effects: {paths: ['$NO_SUCH_VARIABLE/secret']}": "NO_SUCH_VARIABLE, which is not set",
+	} {
+		if _, err := load(t, "", written); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v", written, err)
+		}
+	}
+}
+
+func TestAnEmptyListOfHostsIsNotAnOpenNetwork(t *testing.T) {
+	for project, closed := range map[string]bool{"": true, "sandbox: {network: Open}": false, "---\nsandbox: {network: []}\n---\n": true} {
+		if s, err := load(t, "sandbox: {network: []}", project); err != nil || s.Sandbox.Closed() != closed {
+			t.Errorf("%q: %v, %v", project, s.Sandbox.Network, err)
+		}
+	}
+}
+
+func TestGlobsNameVariables(t *testing.T) {
+	effects := configs.Effects{Env: []string{"AWS_*", "TOKEN"}}
+	for name, want := range map[string]bool{"AWS_PROFILE": true, "TOKEN": true, "TOKENS": false, "MY_AWS_KEY": false} {
+		if effects.Names(name) != want {
+			t.Error(name)
 		}
 	}
 }

@@ -21,12 +21,32 @@ func keysOf(t reflect.Type, prefix string) []string {
 	case reflect.Struct:
 		var keys []string
 		for field := range t.Fields() {
-			name := cmp.Or(field.Tag.Get("mapstructure"), strings.ToLower(field.Name))
-			keys = append(keys, keysOf(field.Type, prefix+name+keySeparator)...)
+			keys = append(keys, keysOf(field.Type, prefix+keyOf(field)+keySeparator)...)
 		}
 		return keys
 	}
 	return []string{strings.TrimSuffix(prefix, keySeparator)}
+}
+
+// kindOf returns the kind of the field that a known key names.
+func kindOf(key string) reflect.Kind {
+	t := reflect.TypeFor[Settings]()
+	for part := range strings.SplitSeq(key, keySeparator) {
+		if t.Kind() == reflect.Map {
+			t = t.Elem()
+			continue
+		}
+		for field := range t.Fields() {
+			if keyOf(field) == part {
+				t = field.Type
+			}
+		}
+	}
+	return t.Kind()
+}
+
+func keyOf(field reflect.StructField) string {
+	return cmp.Or(field.Tag.Get("mapstructure"), strings.ToLower(field.Name))
 }
 
 func checkKeys(keys []string) error {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -31,7 +30,7 @@ func Load(dir string) (Settings, error) {
 	if err := settings.overlay(environment()); err != nil {
 		return settings, fmt.Errorf("a CONDUCTOR_* variable: %w", err)
 	}
-	return settings, nil
+	return settings, settings.Sandbox.checkEnforceable()
 }
 
 // environment returns the settings that CONDUCTOR_* variables give.
@@ -58,9 +57,12 @@ func (s *Settings) readFile(file string) error {
 	}
 	v := viper.NewWithOptions(viper.KeyDelimiter(keySeparator))
 	v.SetConfigType("yaml")
-	yaml := undoPasting(text.Decode(data))
-	if err := v.ReadConfig(strings.NewReader(yaml)); err != nil {
+	source := undoPasting(text.Decode(data))
+	if err := v.ReadConfig(strings.NewReader(source)); err != nil {
 		return fmt.Errorf("%s; correct the YAML", text.Squeeze(errors.Unwrap(err).Error()))
+	}
+	if err := checkNothingIsLost(source); err != nil {
+		return err
 	}
 	if err := checkKeys(v.AllKeys()); err != nil {
 		return err
@@ -68,29 +70,20 @@ func (s *Settings) readFile(file string) error {
 	return s.overlay(v)
 }
 
-var pasted = regexp.MustCompile("(?m)^\t+|^```.*|\u00a0")
-
-// undoPasting undoes what pasting from a page does to YAML: a fence around it, tabs, and no-break spaces.
-func undoPasting(yaml string) string {
-	return pasted.ReplaceAllStringFunc(yaml, func(found string) string {
-		return strings.Repeat("  ", strings.Count(found, "\t")) + strings.Repeat(" ", strings.Count(found, "\u00a0"))
-	})
-}
-
 // overlay lays one source of settings over those read so far.
 func (s *Settings) overlay(v *viper.Viper) error {
-	// The decoder would read "check: true" as "1".
-	for _, key := range []string{"check", "setup"} {
-		if v.IsSet(key) {
-			v.Set(key, v.GetString(key))
-		}
+	if err := normalize(v); err != nil {
+		return err
 	}
 	if err := v.Unmarshal(s); err != nil {
 		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
 		return fmt.Errorf("%s; correct the value", strings.ToLower(lines[len(lines)-1]))
 	}
-	for _, word := range []*string{&s.Harness, &s.Land, &s.Presence, &s.Sandbox.Mode, &s.Logs} {
+	for _, word := range []*string{&s.Harness, &s.Land, &s.Presence, &s.Sandbox.Mode, &s.Sandbox.Kind, &s.Logs} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
+	}
+	if len(s.Sandbox.Network) == 1 && strings.EqualFold(s.Sandbox.Network[0], openNetwork) {
+		s.Sandbox.Network = nil
 	}
 	for name, agent := range s.Agents {
 		agent.Harness = strings.ToLower(agent.Harness)

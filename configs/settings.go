@@ -6,8 +6,11 @@ package configs
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -77,8 +80,14 @@ type Budget struct {
 
 // Effects are the credentials that only an act step gets.
 type Effects struct {
+	// Env holds names of variables, or globs of them.
 	Env   []string
 	Paths []string
+}
+
+// Names reports whether Env covers a variable.
+func (e Effects) Names(variable string) bool {
+	return slices.ContainsFunc(e.Env, func(glob string) bool { return doublestar.MatchUnvalidated(glob, variable) })
 }
 
 // Sandbox says how agents are confined.
@@ -87,6 +96,21 @@ type Sandbox struct {
 	Mode  string
 	Read  []string
 	Write []string
+	// Kind is "auto", "namespaces" or "landlock".
+	Kind string
+	// Network lists the hosts that a step may reach, beside those of its harness. Nil leaves the network open.
+	Network []string
+}
+
+// openNetwork is how a file says that there is no list of hosts.
+const openNetwork = "open"
+
+// Closed reports whether a step reaches only the hosts of a list, which may be empty.
+func (s Sandbox) Closed() bool { return s.Network != nil }
+
+// NeedsNamespaces reports whether no other sandbox can do what the settings ask.
+func (s Sandbox) NeedsNamespaces() bool {
+	return s.Closed() || s.Kind == "namespaces" && s.Mode != "off"
 }
 
 // Bus holds the details of a bus that other machines reach.
@@ -113,7 +137,7 @@ func Defaults() Settings {
 	return Settings{
 		Workers: 4, Timeout: 30 * time.Minute, Silence: 15 * time.Minute, Retries: 2,
 		Land: "worktree", Presence: "turn", Logs: "text",
-		Sandbox: Sandbox{Mode: "auto"}, Bus: Bus{Lease: 15 * time.Second},
+		Sandbox: Sandbox{Mode: "auto", Kind: "auto"}, Bus: Bus{Lease: 15 * time.Second},
 	}
 }
 
