@@ -54,7 +54,7 @@ func (d *Dispatcher) takeHeartbeat(msg *nats.Msg) {
 			reserved.heard = now
 		}
 	}
-	invite, _ := json.Marshal(invitation{Version, d.blobs.project, d.lease})
+	invite, _ := json.Marshal(invitation{Version, d.blobs.project, d.lease, w.pool()})
 	respond(d.conn, msg.Reply, &nats.Msg{Data: invite})
 	d.wakeLines()
 }
@@ -131,6 +131,9 @@ func whyUnserved(d *Delegation, workers []Worker) string {
 	switch {
 	case !slices.ContainsFunc(workers, takesWork):
 		return "no worker is connected; start one with `worker --nats URL`"
+	case d.NeedsNamespaces() && !slices.ContainsFunc(workers, func(w Worker) bool { return w.Namespaces && w.serves(d) }):
+		return "sandbox.network or sandbox.kind needs namespaces, and no worker that could take this has them; " +
+			"`conductor doctor` on a worker's machine says how to get them"
 	case !slices.ContainsFunc(workers, hasHarness):
 		return fmt.Sprintf("no worker has the harness %s; install it on a worker, or define it in that worker's conductor.yaml", d.Harness)
 	}

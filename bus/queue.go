@@ -14,10 +14,7 @@ import (
 )
 
 // pull takes one delegation whenever a slot is free.
-func (r *Receiver) pull(ctx, pulling context.Context, project string, work *conc.WaitGroup) {
-	r.mu.Lock()
-	pool := r.self.pool()
-	r.mu.Unlock()
+func (r *Receiver) pull(ctx, pulling context.Context, project, pool string, work *conc.WaitGroup) {
 	var consumer jetstream.Consumer
 	for pulling.Err() == nil {
 		// The slot goes back while the queue is empty, since another project may need it.

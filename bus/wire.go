@@ -56,17 +56,47 @@ type Delegation struct {
 	// Files are the rest of the grant.
 	Files []File `json:"files,omitempty"`
 
-	Setup    string    `json:"setup,omitempty"`
+	// Place is the path of the repository on the conductor's machine, at which a worker with namespaces shows the view.
+	Place string `json:"place,omitempty"`
+	// Tags are those of the source's commits.
+	Tags []Tag `json:"tags,omitempty"`
+	// Lent are the project's ignored files and folders that the conductor's own worker shows in the view, without a copy.
+	Lent []string `json:"lent,omitempty"`
+
+	// Setup prepares the view. SetupFiles stands in for it where a step wants only its files: no service, and no word of a failure.
+	Setup      string `json:"setup,omitempty"`
+	SetupFiles string `json:"setup_files,omitempty"`
+	// Afresh has the worker forget what the setup has made before.
+	Afresh   bool      `json:"afresh,omitempty"`
 	Commands []Command `json:"commands,omitempty"`
 
 	Timeout time.Duration `json:"timeout"`
 	Silence time.Duration `json:"silence"`
 	// Once marks a step with effects, which is never delivered twice.
 	Once bool `json:"once,omitempty"`
-	// Withheld names the variables that only such a step may inherit.
+	// Withheld names, or has globs of, the variables that only such a step may inherit.
 	Withheld []string `json:"withheld,omitempty"`
 	// Confined refuses a worker that has no sandbox.
 	Confined bool `json:"confined,omitempty"`
+	// Namespaces, or a Network, keeps the delegation from a worker that has no namespaces.
+	Namespaces bool     `json:"namespaces,omitempty"`
+	Network    *Network `json:"network,omitempty"`
+}
+
+// NeedsNamespaces reports whether only a worker that has them may take the delegation.
+func (d *Delegation) NeedsNamespaces() bool { return d.Namespaces || d.Network != nil }
+
+// Network is a step's own. It leads only to the hosts of the step's harness, and to these.
+type Network struct {
+	Hosts []string `json:"hosts"`
+}
+
+// Tag names a commit of a view's history.
+type Tag struct {
+	Name   string `json:"name"`
+	Commit string `json:"commit"`
+	// Annotation is the tagger's line and the message, if the tag has them.
+	Annotation string `json:"annotation,omitempty"`
 }
 
 // Checkout is a whole repository, of which the project may be only a folder.
@@ -144,6 +174,8 @@ type Result struct {
 	Usage      Usage         `json:"usage,omitzero"`
 	Transcript string        `json:"transcript,omitempty"`
 	Took       time.Duration `json:"took"`
+	// Refused are the hosts that the step asked for, and that its network does not lead to.
+	Refused []string `json:"refused,omitempty"`
 	// View is where the view of a step with effects was kept.
 	View string `json:"view,omitempty"`
 }
@@ -213,18 +245,28 @@ type Worker struct {
 	Agents    []string `json:"agents,omitempty"`
 	Project   string   `json:"project,omitempty"`
 	Sandboxed bool     `json:"sandboxed"`
-	Draining  bool     `json:"draining,omitempty"`
+	// Namespaces is true if that sandbox is made of them.
+	Namespaces bool `json:"namespaces,omitempty"`
+	Draining   bool `json:"draining,omitempty"`
 	// Holds maps each delegation that the worker runs, or has a result for, to its owner.
 	Holds map[string]string `json:"holds,omitempty"`
 }
 
 // pool names the queue of all workers that can do the same.
 func (w Worker) pool() string {
+	if w.Namespaces {
+		return w.plainPool() + "n"
+	}
+	return w.plainPool()
+}
+
+// plainPool is the queue that a conductor of the first release gives the worker.
+func (w Worker) plainPool() string {
 	return text.Digest(strings.Join(w.Harnesses, ","), strings.Join(w.Agents, ","))[:10]
 }
 
 func (w Worker) serves(d *Delegation) bool {
-	if w.Version != Version || w.Draining {
+	if w.Version != Version || w.Draining || d.NeedsNamespaces() && !w.Namespaces {
 		return false
 	}
 	if d.Agent == "" {
@@ -242,4 +284,6 @@ type invitation struct {
 	Version int           `json:"version"`
 	Project string        `json:"project"`
 	Lease   time.Duration `json:"lease"`
+	// Pool is the worker's queue. The first release names none.
+	Pool string `json:"pool,omitempty"`
 }

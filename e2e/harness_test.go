@@ -49,7 +49,7 @@ func TestHarnessConformance(t *testing.T) {
 			equal(t, p.read(p.artifact("plan")), "## draft by lead\n")
 			equal(t, p.status().Gate.Dropped, []string{})
 			equal(t, p.strays(), nil)
-			if _, err := sandbox.Available(); err == nil {
+			if _, err := sandbox.LandlockABI(); err == nil {
 				equal(t, p.seen("plan.lead.draft.1", "leak"), "")
 			}
 			cost := p.status().Cost

@@ -7,7 +7,7 @@ import (
 )
 
 func TestSandboxStopsAnAgentThatKnowsThePaths(t *testing.T) {
-	if _, err := sandbox.Available(); err != nil {
+	if _, err := sandbox.LandlockABI(); err != nil {
 		t.Skip(err)
 	}
 	need(t, "script")

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/conductor/conductor/internal/base/hosts"
 )
 
 var claude = &CLI{
@@ -21,6 +23,8 @@ var claude = &CLI{
 		return []LoginFile{{filepath.Join(claudeHome(home), ".credentials.json"), ".credentials.json"}}
 	},
 	Prepare: prepareClaude,
+	Hosts:   claudeHosts,
+	Cloud:   claudeCloud,
 	Read:    readClaude,
 }
 
@@ -56,6 +60,37 @@ func claudeModelSettings(home string) []byte {
 	_ = json.Unmarshal(data, &settings)
 	data, _ = json.Marshal(settings)
 	return data
+}
+
+// claudeVariable looks a variable up as Claude does: its own settings win.
+func claudeVariable(c *Call, name string) string {
+	var settings struct{ Env map[string]string }
+	_ = json.Unmarshal(claudeModelSettings(c.Home), &settings) // Values of other shapes stay empty.
+	return cmp.Or(settings.Env[name], c.getenv(name))
+}
+
+func claudeHosts(c *Call) hosts.List {
+	get := func(name string) string { return claudeVariable(c, name) }
+	switch {
+	case isOn(get("CLAUDE_CODE_USE_BEDROCK")):
+		region := cmp.Or(get("AWS_REGION"), "us-east-1") + ".amazonaws.com"
+		return hostsOf([]string{get("ANTHROPIC_BEDROCK_BASE_URL")}, "bedrock-runtime."+region, "bedrock."+region, "sts."+region)
+	case isOn(get("CLAUDE_CODE_USE_VERTEX")):
+		return hostsOf([]string{get("ANTHROPIC_VERTEX_BASE_URL")}, vertexHosts(cmp.Or(get("CLOUD_ML_REGION"), "us-east5"))...)
+	}
+	return hostsOf([]string{get("ANTHROPIC_BASE_URL")}, "api.anthropic.com", "platform.claude.com")
+}
+
+func claudeCloud(c *Call) []string {
+	switch {
+	case isOn(claudeVariable(c, "CLAUDE_CODE_USE_BEDROCK")):
+		return []string{"AWS_"}
+	case isOn(claudeVariable(c, "CLAUDE_CODE_USE_VERTEX")):
+		return googleVariables
+	case isOn(claudeVariable(c, "CLAUDE_CODE_USE_FOUNDRY")):
+		return []string{"AZURE_CLIENT_"}
+	}
+	return nil
 }
 
 func readClaude(line []byte, s Session) {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+
+	"github.com/conductor/conductor/internal/base/hosts"
 )
 
 var codex = &CLI{
@@ -17,7 +19,11 @@ var codex = &CLI{
 		return []LoginFile{{filepath.Join(codexHome(home), "auth.json"), "auth.json"}}
 	},
 	Prepare: prepareCodex,
-	Read:    readCodex,
+	Hosts: func(c *Call) hosts.List {
+		urls := append(c.baseURLs("", "config.toml"), c.getenv("OPENAI_BASE_URL"))
+		return hostsOf(urls, "api.openai.com", "chatgpt.com", "auth.openai.com")
+	},
+	Read: readCodex,
 }
 
 func codexHome(home string) string {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/conductor/conductor/internal/base/hosts"
 )
 
 var gemini = &CLI{
@@ -16,7 +18,14 @@ var gemini = &CLI{
 	Keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 	Logins:  geminiLogins,
 	Prepare: prepareGemini,
-	Read:    readGemini,
+	Hosts:   geminiHosts,
+	Cloud: func(c *Call) []string {
+		if geminiAuth(c) == "vertex-ai" {
+			return googleVariables
+		}
+		return nil
+	},
+	Read: readGemini,
 }
 
 const (
@@ -60,6 +69,16 @@ func geminiAuth(c *Call) string {
 		return "gemini-api-key"
 	}
 	return "oauth-personal"
+}
+
+func geminiHosts(c *Call) hosts.List {
+	switch geminiAuth(c) {
+	case "vertex-ai":
+		return hostsOf([]string{c.getenv("GOOGLE_VERTEX_BASE_URL")}, vertexHosts(c.getenv("GOOGLE_CLOUD_LOCATION"))...)
+	case "gemini-api-key":
+		return hostsOf([]string{c.getenv("GOOGLE_GEMINI_BASE_URL")}, "generativelanguage.googleapis.com")
+	}
+	return hostsOf(nil, "cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com")
 }
 
 func readGemini(line []byte, s Session) {

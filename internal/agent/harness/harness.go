@@ -9,8 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -29,6 +31,10 @@ type CLI struct {
 	Logins func(home string) []LoginFile
 	// Prepare returns the arguments and variables of a call, and may write to its state folder.
 	Prepare func(c *Call) (args, env []string, err error)
+	// Hosts returns those of its model and its login, for a call that has been prepared.
+	Hosts func(c *Call) hosts.List
+	// Cloud, if set, returns the prefixes of the variables of the cloud through which it is set to reach its model.
+	Cloud func(c *Call) []string
 	// Read takes one line of the program's standard output. A nil Read means that the program speaks ACP.
 	Read func(line []byte, s Session)
 	// ReadLog, if set, takes each line of its standard error.
@@ -90,6 +96,16 @@ func (c *CLI) Payment() (how string, found bool) {
 		}
 	}
 	return "no key or login file found; " + c.Login, false
+}
+
+// Needs reports whether the CLI, as the user has set it up, reaches a model with the help of a variable.
+func (c *CLI) Needs(model, variable string) bool {
+	if slices.Contains(c.Keys, variable) {
+		return true
+	}
+	home, _ := os.UserHomeDir()
+	begins := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
+	return c.Cloud != nil && slices.ContainsFunc(c.Cloud(&Call{Model: model, Env: os.Environ(), Home: home}), begins)
 }
 
 // Version asks the installed program for its version.

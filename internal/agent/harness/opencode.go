@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -21,8 +23,16 @@ var opencode = &CLI{
 		return []LoginFile{{filepath.Join(dataHome(home), "opencode", "auth.json"), "data/opencode/auth.json"}}
 	},
 	Prepare: prepareOpencode,
+	Hosts:   opencodeHosts,
+	Cloud:   opencodeCloud,
 	Read:    readOpencode,
 	ReadLog: readOpencodeLog,
+}
+
+var opencodeSettings = []string{"opencode.json", "opencode.jsonc"}
+
+func opencodeHome(home string) string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
 }
 
 func prepareOpencode(c *Call) (args, env []string, err error) {
@@ -35,13 +45,46 @@ func prepareOpencode(c *Call) (args, env []string, err error) {
 	for _, kind := range []string{"data", "config", "state", "cache"} {
 		env = append(env, "XDG_"+strings.ToUpper(kind)+"_HOME="+filepath.Join(c.State, kind))
 	}
-	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(c.Home, ".config"))
-	for _, name := range []string{"opencode.json", "opencode.jsonc"} {
-		if err := c.copyState(filepath.Join(configHome, "opencode", name), "config/opencode/"+name); err != nil {
+	for _, name := range opencodeSettings {
+		if err := c.copyState(filepath.Join(opencodeHome(c.Home), name), "config/opencode/"+name); err != nil {
 			return nil, nil, err
 		}
 	}
 	return args, env, nil
+}
+
+// opencodeProviders are the hosts of its better-known providers. Any other needs a baseURL, or a place in sandbox.network.
+var opencodeProviders = map[string][]string{
+	"anthropic": {"api.anthropic.com"}, "openai": {"api.openai.com", "chatgpt.com", "auth.openai.com"},
+	"google": {"generativelanguage.googleapis.com"}, "openrouter": {"openrouter.ai"}, "opencode": {"opencode.ai"},
+	"github-copilot": {"api.githubcopilot.com"},
+}
+
+var opencodeModel = regexp.MustCompile(`"model"\s*:\s*"([^"]+)"`)
+
+func opencodeProvider(c *Call) string {
+	settings := c.getenv("OPENCODE_CONFIG_CONTENT")
+	for _, name := range opencodeSettings {
+		data, _ := os.ReadFile(filepath.Join(opencodeHome(c.Home), name))
+		settings += string(data)
+	}
+	model := c.Model
+	if match := opencodeModel.FindStringSubmatch(settings); model == "" && match != nil {
+		model = match[1]
+	}
+	provider, _, _ := strings.Cut(model, "/")
+	return provider
+}
+
+func opencodeHosts(c *Call) hosts.List {
+	urls := c.baseURLs(c.getenv("OPENCODE_CONFIG_CONTENT"), "config/opencode/opencode.json", "config/opencode/opencode.jsonc")
+	return append(hostsOf(urls), hostsOf(nil, opencodeProviders[opencodeProvider(c)]...)...)
+}
+
+func opencodeCloud(c *Call) []string {
+	return map[string][]string{
+		"amazon-bedrock": {"AWS_"}, "google-vertex": googleVariables, "github-copilot": {"GITHUB_TOKEN"},
+	}[opencodeProvider(c)]
 }
 
 func readOpencode(line []byte, s Session) {

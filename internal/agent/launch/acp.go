@@ -29,9 +29,9 @@ func customACP(name string, argv []string) *harness.CLI {
 func (a *Agent) runACP(ctx context.Context, s *session) error {
 	fromAgent, agentOut := io.Pipe()
 	agentIn, toAgent := io.Pipe()
-	a.Spec.Stdin = agentIn
-	a.Spec.Stdout = io.MultiWriter(a.Output, agentOut)
-	a.Spec.Stderr = io.MultiWriter(a.Output, &s.log)
+	a.spec.Stdin = agentIn
+	a.spec.Stdout = io.MultiWriter(a.Output, agentOut)
+	a.spec.Stderr = io.MultiWriter(a.Output, &s.log)
 	conn := acp.NewClientSideConnection(&client{session: s}, toAgent, fromAgent)
 	conn.SetLogger(slog.New(slog.DiscardHandler))
 	var conversation conc.WaitGroup
@@ -53,7 +53,7 @@ func (a *Agent) runACP(ctx context.Context, s *session) error {
 		<-conn.Done()
 		_, _ = io.Copy(io.Discard, fromAgent)
 	}()
-	err := process.Run(ctx, a.Spec)
+	err := process.Run(ctx, a.spec)
 	_ = agentOut.Close()
 	_ = agentIn.Close()
 	conversation.Wait()
@@ -65,7 +65,7 @@ func (a *Agent) converse(ctx context.Context, conn *acp.ClientSideConnection, s 
 	if _, err := conn.Initialize(ctx, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}); err != nil {
 		return err
 	}
-	opened, err := conn.NewSession(ctx, acp.NewSessionRequest{Cwd: a.Spec.Dir, McpServers: []acp.McpServer{}})
+	opened, err := conn.NewSession(ctx, acp.NewSessionRequest{Cwd: a.spec.Dir, McpServers: []acp.McpServer{}})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,19 +20,20 @@ const (
 	exitLimited = 75
 )
 
-func (a *Agent) runCommand(ctx context.Context) error {
+func (a *Agent) prepareCommand() (Needs, error) {
 	var env []string
 	if a.Model != "" {
 		env = []string{"CONDUCTOR_MODEL=" + a.Model}
 	}
-	if err := a.setProgram(a.Definition.Command, env, installOrCorrect); err != nil {
-		return err
-	}
+	return a.setProgram(slices.Concat(a.Definition.Command, a.Definition.Args), env, installOrCorrect)
+}
+
+func (a *Agent) runCommand(ctx context.Context) error {
 	var last tail
-	a.Spec.Stdin = strings.NewReader(a.Brief)
-	a.Spec.Stdout = io.MultiWriter(a.Output, &last, &lines{take: func(line []byte) { a.Say(string(line)) }})
-	err := process.Run(ctx, a.Spec)
-	exit, exited := errors.AsType[*exec.ExitError](err)
+	a.spec.Stdin = strings.NewReader(a.Brief)
+	a.spec.Stdout = io.MultiWriter(a.Output, &last, &lines{take: func(line []byte) { a.Say(string(line)) }})
+	err := process.Run(ctx, a.spec)
+	exit, exited := errors.AsType[*process.ExitError](err)
 	switch {
 	case exited && exit.ExitCode() == exitLimited:
 		return &bus.Failure{Cause: bus.Limited, Message: last.String(), Until: liftsAt(last.String(), time.Now())}

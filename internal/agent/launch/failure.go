@@ -54,7 +54,7 @@ func unusable(format string, args ...any) *bus.Failure {
 // explainStartError turns the error of a program that cannot start into a failure. It leaves any other as it is.
 func explainStartError(err error) error {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOEXEC) {
-		return unusable("%v; check that the program and its interpreter run, and that sandbox.read covers their folders", err)
+		return unusable("%v; check that the program and its interpreter exist and run, and that sandbox.read covers their folders", err)
 	}
 	return err
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
-	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/agent/toolchain"
+	"github.com/conductor/conductor/internal/base/hosts"
 )
 
 // Agent is one run of an agent program.
@@ -25,98 +26,120 @@ type Agent struct {
 	Brief      string
 	// State is an empty folder for the CLI's own files, and Home the user's real home.
 	State, Home string
-	// Hidden are the paths that the sandbox must never reach. OwnSandbox asks for the CLI's own, where there is no other.
-	Hidden     []string
+	// OwnSandbox asks for the CLI's own sandbox, where there is no other.
 	OwnSandbox bool
-	// Spec says where and how the program runs. Run adds the program, and what it needs.
-	Spec process.Spec
+	// Dir is the folder that the agent works in, as it sees it, and Env the variables that any program of the step gets.
+	Dir string
+	Env []string
 	// Output gets all that the program prints, and Say what it is doing.
 	Output io.Writer
 	Say    func(activity string)
+
+	cli    *harness.CLI // Nil for a plain command.
+	spec   process.Spec
+	logins []harness.LoginFile
 }
 
-// Run runs the agent to its end. An error is a [*bus.Failure], or the cause for which ctx ended.
-func (a *Agent) Run(ctx context.Context) (bus.Usage, error) {
-	if len(a.Definition.Command) > 0 {
-		return bus.Usage{}, a.runCommand(ctx)
-	}
-	if len(a.Definition.ACP) > 0 {
-		return a.runCLI(ctx, customACP(a.Harness, a.Definition.ACP))
-	}
-	if cli := harness.Find(a.Harness); cli != nil {
-		return a.runCLI(ctx, cli)
-	}
-	return bus.Usage{}, unusable("the harness %s is not defined; add it under harnesses in %s", a.Harness, configs.FileName)
+// Needs is what an agent's program must be able to reach, beyond what any program of the step can.
+type Needs struct {
+	Read, Write []string
+	// Hosts are those of its model.
+	Hosts hosts.List
 }
 
-func (a *Agent) runCLI(ctx context.Context, cli *harness.CLI) (bus.Usage, error) {
-	err := a.prepare(cli)
-	if err != nil {
-		return bus.Usage{}, err
+// Prepare finds the program, and sets up its state folder. An error may be a [*bus.Failure].
+func (a *Agent) Prepare() (Needs, error) {
+	switch {
+	case len(a.Definition.Command) > 0:
+		return a.prepareCommand()
+	case len(a.Definition.ACP) > 0:
+		a.cli = customACP(a.Harness, a.Definition.ACP)
+	default:
+		a.cli = harness.Find(a.Harness)
 	}
-	logins := a.linkLogins(cli.Logins(a.Home))
-	defer a.saveLogins(logins)
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	s := &session{say: a.Say, stop: stop}
-	if cli.Read == nil {
-		err = a.runACP(ctx, s)
-	} else {
-		err = a.runLines(ctx, cli, s)
+	if a.cli == nil {
+		return Needs{}, unusable("the harness %s is not defined; add it under harnesses in %s", a.Harness, configs.FileName)
 	}
-	return s.outcome(cli, err)
+	return a.prepareCLI()
 }
 
-// prepare sets up the CLI's state folder and its command line.
-func (a *Agent) prepare(cli *harness.CLI) error {
+func (a *Agent) prepareCLI() (Needs, error) {
 	if err := os.MkdirAll(a.State, 0o700); err != nil {
-		return err
+		return Needs{}, err
 	}
-	args, env, err := cli.Prepare(&harness.Call{
+	call := &harness.Call{
 		Model:      a.Model,
 		Args:       a.Definition.Args,
-		Dir:        a.Spec.Dir,
-		Env:        slices.Concat(a.Spec.Env, a.Definition.Env),
+		Dir:        a.Dir,
+		Env:        slices.Concat(a.Env, a.Definition.Env),
 		State:      a.State,
 		Home:       a.Home,
 		OwnSandbox: a.OwnSandbox,
-	})
-	if err != nil {
-		return err
 	}
-	return a.setProgram(slices.Concat([]string{cli.Program}, args), env, cli.Install)
+	args, env, err := a.cli.Prepare(call)
+	if err != nil {
+		return Needs{}, err
+	}
+	needs, err := a.setProgram(slices.Concat([]string{a.cli.Program}, args), env, a.cli.Install)
+	a.logins = a.linkLogins(a.cli.Logins(a.Home))
+	for _, login := range a.logins {
+		needs.Write = append(needs.Write, login.Path)
+	}
+	if a.cli.Hosts != nil {
+		needs.Hosts = a.cli.Hosts(call)
+	}
+	return needs, err
+}
+
+// Run runs the prepared agent to its end, in a room that adds variables of its own.
+// An error is a [*bus.Failure], or the cause for which ctx ended.
+func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (bus.Usage, error) {
+	a.spec.Room = room
+	a.spec.Env = slices.Concat(a.spec.Env, roomEnv)
+	if a.cli == nil {
+		return bus.Usage{}, a.runCommand(ctx)
+	}
+	defer a.saveLogins(a.logins)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &session{say: a.Say, stop: stop}
+	if a.cli.Read == nil {
+		return s.outcome(a.cli, a.runACP(ctx, s))
+	}
+	return s.outcome(a.cli, a.runLines(ctx, a.cli, s))
 }
 
 // runLines runs a CLI that takes the brief on its standard input, and prints one event to a line.
 func (a *Agent) runLines(ctx context.Context, cli *harness.CLI, s *session) error {
 	events := &lines{take: func(line []byte) { cli.Read(line, s) }}
 	defer events.flush()
-	a.Spec.Stdin = strings.NewReader(a.Brief)
-	a.Spec.Stdout = io.MultiWriter(a.Output, events)
-	a.Spec.Stderr = io.MultiWriter(a.Output, &s.log)
+	a.spec.Stdin = strings.NewReader(a.Brief)
+	a.spec.Stdout = io.MultiWriter(a.Output, events)
+	a.spec.Stderr = io.MultiWriter(a.Output, &s.log)
 	if cli.ReadLog != nil {
 		log := &lines{take: func(line []byte) { cli.ReadLog(line, s) }}
-		a.Spec.Stderr = io.MultiWriter(a.Spec.Stderr, log)
+		a.spec.Stderr = io.MultiWriter(a.spec.Stderr, log)
 	}
-	return process.Run(ctx, a.Spec)
+	return process.Run(ctx, a.spec)
 }
 
 // setProgram finds the program, and puts it into the spec. install is the advice to give if it is missing.
-func (a *Agent) setProgram(argv, env []string, install string) error {
+func (a *Agent) setProgram(argv, env []string, install string) (Needs, error) {
 	program := argv[0]
+	var needs Needs
 	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
-		program = filepath.Join(a.Spec.Dir, program)
+		program = filepath.Join(a.Dir, program) // It is the view's own, and the setup may have yet to make it.
+	} else if found, err := exec.LookPath(program); err == nil {
+		program = found
+		needs.Read = append(a.installation(found), found)
+	} else {
+		return needs, unusable("the harness %s needs the program %s, which was not found; %s", a.Harness, argv[0], install)
 	}
-	found, err := exec.LookPath(program)
-	if err != nil {
-		return unusable("the harness %s needs the program %s, which was not found; %s", a.Harness, argv[0], install)
+	a.spec.Program = process.Program{
+		Argv: slices.Concat([]string{program}, argv[1:]), Dir: a.Dir, Env: slices.Concat(a.Env, env, a.Definition.Env),
 	}
-	a.Spec.Argv = slices.Concat([]string{found}, argv[1:])
-	a.Spec.Env = slices.Concat(a.Spec.Env, env, a.Definition.Env)
-	if policy := a.Spec.Policy; policy != nil {
-		policy.Read = slices.Concat(policy.Read, filesAmong(a.Spec.Argv), a.installation(found))
-	}
-	return nil
+	needs.Read = append(needs.Read, filesAmong(argv[1:])...)
+	return needs, nil
 }
 
 // filesAmong returns the arguments that are full paths of plain files.
@@ -142,5 +165,5 @@ func (a *Agent) installation(program string) []string {
 	if !strings.Contains(target, "/node_modules/") && harness.Find(a.Harness) == nil {
 		return nil
 	}
-	return sandbox.Around([]string{sandbox.Installation(target, a.Home)}, a.Hidden)
+	return []string{toolchain.Installation(target, a.Home)}
 }

@@ -23,11 +23,14 @@ func run(t *testing.T, definition configs.Harness) (said []string, err error) {
 		Brief:      "the brief\n",
 		State:      dir + "/state",
 		Home:       dir,
-		Spec:       process.Spec{Dir: dir, Mark: dir},
+		Dir:        dir,
 		Output:     io.Discard,
 		Say:        func(activity string) { said = append(said, activity) },
 	}
-	_, err = agent.Run(t.Context())
+	if _, err := agent.Prepare(); err != nil {
+		return nil, err
+	}
+	_, err = agent.Run(t.Context(), &process.Local{Mark: dir}, nil)
 	return said, err
 }
 

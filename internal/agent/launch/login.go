@@ -22,9 +22,6 @@ func (a *Agent) linkLogins(logins []harness.LoginFile) (linked []harness.LoginFi
 		// If either fails, the CLI says that it has no login.
 		_ = os.MkdirAll(filepath.Dir(link), 0o700)
 		_ = os.Symlink(login.Path, link)
-		if a.Spec.Policy != nil {
-			a.Spec.Policy.Write = append(a.Spec.Policy.Write, login.Path)
-		}
 		linked = append(linked, login)
 	}
 	return linked

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/process"
 )
 
 // linger is how long a CLI may take to exit after its result.
@@ -78,7 +78,7 @@ func (s *session) LiftsAt(at time.Time) {
 func (s *session) outcome(cli *harness.CLI, err error) (bus.Usage, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	exit, exited := errors.AsType[*exec.ExitError](err)
+	exit, exited := errors.AsType[*process.ExitError](err)
 	switch {
 	case s.failed != nil: // The CLI's own words say more than its exit.
 	case s.finished && (err == nil || errors.Is(err, errFinished)):

@@ -34,8 +34,26 @@ func (p *pipes) closeOurEnds() { closeAll(p.stdin.write, p.stdout.read, p.stderr
 
 func (p *pipes) closeProgramEnds() { closeAll(p.stdin.read, p.stdout.write, p.stderr.write) }
 
-// copy feeds the program its input and passes on its output. finish waits for the rest of the output.
-func (p *pipes) copy(spec Spec) (finish func()) {
+func (p *pipes) streams(ownStderr bool) Streams {
+	if ownStderr {
+		return Streams{p.stdin.read, p.stdout.write, p.stderr.write}
+	}
+	return Streams{p.stdin.read, p.stdout.write, p.stdout.write}
+}
+
+// discardTheRest reads the output until its last writer has ended, and closes the pipes.
+func (p *pipes) discardTheRest() {
+	defer p.closeOurEnds()
+	var copies conc.WaitGroup
+	for _, output := range []*os.File{p.stdout.read, p.stderr.read} {
+		_ = output.SetReadDeadline(time.Time{})
+		copies.Go(func() { drain(io.Discard, output) })
+	}
+	copies.Wait()
+}
+
+// copy feeds the program its input and passes on its output. finish waits so long for the rest of the output.
+func (p *pipes) copy(spec Spec) (finish func(time.Duration)) {
 	go func() {
 		if spec.Stdin != nil {
 			_, _ = io.Copy(p.stdin.write, spec.Stdin) // A program need not read its input.
@@ -47,8 +65,8 @@ func (p *pipes) copy(spec Spec) (finish func()) {
 	if spec.Stderr != nil {
 		copies.Go(func() { drain(spec.Stderr, p.stderr.read) })
 	}
-	return func() {
-		deadline := time.Now().Add(drainTimeout)
+	return func(timeout time.Duration) {
+		deadline := time.Now().Add(timeout)
 		_ = p.stdout.read.SetReadDeadline(deadline)
 		_ = p.stderr.read.SetReadDeadline(deadline)
 		copies.Wait()

@@ -24,7 +24,8 @@ func must(t *testing.T, err error) {
 
 func shell(t *testing.T, script string) Spec {
 	dir := t.TempDir()
-	return Spec{Argv: []string{"/bin/sh", "-c", script}, Dir: dir, Mark: dir, Env: []string{"PATH=" + os.Getenv("PATH")}}
+	program := Program{Argv: []string{"/bin/sh", "-c", script}, Dir: dir, Env: []string{"PATH=" + os.Getenv("PATH")}}
+	return Spec{Program: program, Room: &Local{Mark: dir}}
 }
 
 func TestRunPassesOnStreamsAndTheExitCode(t *testing.T) {
@@ -33,7 +34,7 @@ func TestRunPassesOnStreamsAndTheExitCode(t *testing.T) {
 	spec.Stdin = strings.NewReader("brief")
 	spec.Stdout, spec.Stderr = &stdout, &stderr
 	err := Run(t.Context(), spec)
-	if exit, exited := errors.AsType[*exec.ExitError](err); !exited || exit.ExitCode() != 3 {
+	if exit, exited := errors.AsType[*ExitError](err); !exited || exit.ExitCode() != 3 {
 		t.Errorf("it ended with %v", err)
 	}
 	if stdout.String() != "brief" || stderr.String() != "complaint\n" {

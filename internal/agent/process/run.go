@@ -1,82 +1,71 @@
-// Package process runs a program so that nothing of it is left when it ends.
+// Package process runs programs so that nothing of them is left when their step ends.
 package process
 
 import (
 	"context"
 	"io"
-	"os/exec"
-	"slices"
-	"syscall"
-
-	"github.com/conductor/conductor/internal/agent/sandbox"
+	"time"
 )
 
-// Marker is the variable by which all descendants of a program are known, whatever session they move to.
-const Marker = "CONDUCTOR_DELEGATION"
+// settleTimeout is how long a helper that is about to end, such as an update check, may take before it counts as a service.
+const settleTimeout = 500 * time.Millisecond
 
 // Spec is a program to run.
 type Spec struct {
-	Argv []string
-	Dir  string
-	Env  []string
-	// Mark is a folder that holds Dir, and that belongs to this run alone.
-	Mark           string
+	Program
+	Room           Room
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Policy confines the program, unless it is nil.
-	Policy *sandbox.Policy
+	// MayServe lets what a program that succeeds has started live on, until the room's next program ends.
+	MayServe bool
 }
 
-// Run runs a program until it exits or ctx ends, and then ends all that it started.
+// Run runs a program until it exits or ctx ends, and then clears its room.
 func Run(ctx context.Context, spec Spec) error {
 	pipes, err := openPipes()
 	if err != nil {
 		return err
 	}
-	defer pipes.closeOurEnds()
-	cmd, err := start(spec, pipes)
+	wait, err := spec.Room.Start(spec.Program, pipes.streams(spec.Stderr != nil))
 	pipes.closeProgramEnds()
 	if err != nil {
+		pipes.closeOurEnds()
 		return err
 	}
 	finishCopying := pipes.copy(spec)
-	err = waitAndSweep(ctx, cmd, spec.Mark)
-	finishCopying()
+	err = waitOrKill(ctx, wait, spec.Room)
+	if err == nil && spec.MayServe && staysOccupied(spec.Room) {
+		finishCopying(0)
+		go pipes.discardTheRest() // A service that writes to a closed pipe dies.
+		return nil
+	}
+	spec.Room.Clear()
+	finishCopying(drainTimeout)
+	pipes.closeOurEnds()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
 }
 
-func start(spec Spec, pipes *pipes) (*exec.Cmd, error) {
-	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...)
-	cmd.Dir = spec.Dir
-	cmd.Env = append(slices.Clip(spec.Env), "PWD="+spec.Dir, Marker+"="+spec.Mark)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Stdin = pipes.stdin.read
-	cmd.Stdout = pipes.stdout.write
-	cmd.Stderr = pipes.stderr.write
-	if spec.Stderr == nil {
-		cmd.Stderr = cmd.Stdout
-	}
-	if spec.Policy != nil {
-		return cmd, sandbox.Start(cmd, *spec.Policy)
-	}
-	return cmd, cmd.Start()
-}
-
-// waitAndSweep waits for the program, which it kills if ctx ends first. Then it kills what the program left behind.
-func waitAndSweep(ctx context.Context, cmd *exec.Cmd, mark string) error {
+func waitOrKill(ctx context.Context, wait func() error, room Room) error {
 	killed := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
-		sweep(mark, cmd.Process.Pid)
-		_ = cmd.Process.Kill()
+		room.Clear()
 		close(killed)
 	})
-	err := cmd.Wait()
+	err := wait()
 	if !stop() {
 		<-killed
 	}
-	sweep(mark, cmd.Process.Pid)
 	return err
+}
+
+func staysOccupied(room Room) bool {
+	for began := time.Now(); room.Occupied(); time.Sleep(settleTimeout / 25) {
+		if time.Since(began) > settleTimeout {
+			return true
+		}
+	}
+	return false
 }

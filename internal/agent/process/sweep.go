@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -16,14 +17,17 @@ type candidate struct {
 	marked               bool
 }
 
-// sweep kills, each by its id, the processes that carry a mark, the session that leader began, and their descendants.
-// A leader of 0 stands for none.
-func sweep(mark string, leader int) {
+func (c candidate) belongsTo(sessions []int) bool {
+	return c.marked || slices.Contains(sessions, c.session)
+}
+
+// sweep kills, each by its id, the processes that carry a mark, those of some sessions, and their descendants.
+func sweep(mark string, sessions []int) {
 	killed := map[int]bool{}
 	// A process can fork between the listing and the kill, so list again until nothing is new.
 	for {
 		before := len(killed)
-		killOurs(candidates(mark), leader, killed)
+		killOurs(candidates(mark), sessions, killed)
 		if len(killed) == before {
 			return
 		}
@@ -31,7 +35,7 @@ func sweep(mark string, leader int) {
 }
 
 // killOurs kills the candidates that belong to the run, and adds them to killed.
-func killOurs(all []candidate, leader int, killed map[int]bool) {
+func killOurs(all []candidate, sessions []int, killed map[int]bool) {
 	// A child can be listed before its parent, so each kill calls for another pass.
 	for again := true; again; {
 		again = false
@@ -39,8 +43,7 @@ func killOurs(all []candidate, leader int, killed map[int]bool) {
 			if killed[c.pid] || c.pid == os.Getpid() {
 				continue
 			}
-			inSession := leader > 0 && c.session == leader
-			if c.marked || inSession || killed[c.parent] {
+			if c.belongsTo(sessions) || killed[c.parent] {
 				_ = syscall.Kill(c.pid, syscall.SIGKILL)
 				killed[c.pid] = true
 				again = true
@@ -54,7 +57,7 @@ const SweepArgument = "__sweep"
 
 // Sweep ends every process that ran under a folder, and removes the folder.
 func Sweep(dir string) error {
-	sweep(dir, 0)
+	sweep(dir, nil)
 	return RemoveAll(dir)
 }
 

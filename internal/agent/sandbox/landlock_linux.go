@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"github.com/conductor/conductor/internal/agent/process"
 )
 
 const (
@@ -18,6 +21,9 @@ const (
 	// fileAccess holds the rights that can be given on something other than a folder.
 	fileAccess = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSWriteFile |
 		ll.AccessFSTruncate | ll.AccessFSIoctlDev | ll.AccessFSResolveUnix
+
+	sharedMemory       = "/dev/shm"
+	sharedMemoryAccess = ll.AccessFSMakeReg | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRemoveFile
 )
 
 var abi = sync.OnceValue(func() int {
@@ -25,32 +31,80 @@ var abi = sync.OnceValue(func() int {
 	return version
 })
 
-// Available returns what confines agents here, or an error that says why nothing does.
-func Available() (string, error) {
+var (
+	kernelFiles = []string{"/proc", "/run/systemd/resolve", "/run/resolvconf"}
+	devices     = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"}
+)
+
+// LandlockABI returns the kernel's version of Landlock, or an error if it has none that will do.
+func LandlockABI() (int, error) {
 	// Before ABI 3, any file can be truncated and no file moved between folders.
 	if abi() < 3 {
-		return "", errors.New("this kernel has no Landlock of ABI 3 or later, which came with Linux 6.2")
+		return 0, errors.New("this kernel has no Landlock of ABI 3 or later, which came with Linux 6.2")
 	}
-	return fmt.Sprintf("Landlock, ABI %d", abi()), nil
+	return abi(), nil
 }
 
 // Seal keeps this process's memory and environment from other processes of the same user.
 func Seal() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
-// Start starts a command under a policy.
-//
-// Landlock binds a thread and its children. So a thread of this process takes the policy, starts the command
-// and ends, which spares each step a helper program.
-func Start(cmd *exec.Cmd, policy Policy) error {
+// A restricted room has a thread of this process, which has taken the policy and starts the programs.
+// Landlock binds a thread and its children, so no helper program is needed.
+type restricted struct {
+	process.Local
+	commands chan *exec.Cmd
+}
+
+// Restrict makes a room that Landlock confines. The mark is that of a [process.Local].
+func Restrict(policy Policy, mark string) (process.Room, error) {
+	commands, outcomes := make(chan *exec.Cmd), make(chan error)
+	onDisposableThread(func() {
+		outcomes <- restrict(policy)
+		for cmd := range commands {
+			outcomes <- cmd.Start()
+		}
+	})
+	if err := <-outcomes; err != nil {
+		close(commands)
+		return nil, fmt.Errorf("enter the sandbox: %w", err)
+	}
+	start := func(cmd *exec.Cmd) error {
+		commands <- cmd
+		return <-outcomes
+	}
+	return &restricted{process.Local{Mark: mark, StartCommand: start}, commands}, nil
+}
+
+func (r *restricted) Close() {
+	r.Local.Close()
+	close(r.commands)
+}
+
+// startScoped starts a command that cannot reach the abstract Unix sockets of others, which no mount can hide.
+// Any rule on files would keep bubblewrap from mounting.
+func startScoped(cmd *exec.Cmd) error {
+	if abi() < 6 {
+		return cmd.Start()
+	}
 	done := make(chan error, 1)
 	onDisposableThread(func() {
-		if err := restrict(policy); err != nil {
-			done <- fmt.Errorf("enter the sandbox: %w", err)
-			return
+		err := enforce(ll.RulesetAttr{Scoped: ll.ScopeAbstractUnixSocket}, nil)
+		if err == nil {
+			err = cmd.Start()
 		}
-		done <- cmd.Start()
+		done <- err
 	})
 	return <-done
+}
+
+// limitSockets keeps the calling thread from the Unix sockets of others that lie in a granted folder, except these.
+func limitSockets(except []string) error {
+	if abi() < 9 {
+		return nil
+	}
+	// Any ruleset on files forbids moving one between folders, unless a rule allows it.
+	return enforce(ll.RulesetAttr{HandledAccessFS: ll.AccessFSResolveUnix | ll.AccessFSRefer},
+		[]rule{{[]string{"/"}, ll.AccessFSRefer}, {except, ll.AccessFSResolveUnix}})
 }
 
 // onDisposableThread starts do on a thread that runs nothing else, and ends with it.
@@ -81,23 +135,42 @@ func restrict(policy Policy) error {
 	if abi() >= 9 {
 		attr.HandledAccessFS |= ll.AccessFSResolveUnix
 	}
+	hidden := resolveAll(policy.Hidden)
+	rules := []rule{
+		{append(around(policy.Read, hidden), kernelFiles...), readAccess},
+		{append(around(policy.Write, hidden), devices...), attr.HandledAccessFS &^ (ll.AccessFSMakeChar | ll.AccessFSMakeBlock)},
+	}
+	holdsSecrets := slices.ContainsFunc(hidden, func(path string) bool { return Within(path, sharedMemory) })
+	if policy.SharedMemory && !holdsSecrets {
+		rules = append(rules, rule{[]string{sharedMemory}, sharedMemoryAccess})
+	}
+	if err := dropPrivileges(); err != nil {
+		return err
+	}
+	return enforce(attr, rules)
+}
+
+type rule struct {
+	paths  []string
+	access uint64
+}
+
+// enforce binds the calling thread.
+func enforce(attr ll.RulesetAttr, rules []rule) error {
 	ruleset, err := ll.LandlockCreateRuleset(&attr, 0)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(ruleset)
-	for _, path := range policy.Read {
-		if err := allow(ruleset, path, readAccess); err != nil {
-			return err
+	for _, r := range rules {
+		for _, path := range r.paths {
+			if err := allow(ruleset, path, r.access); err != nil {
+				return err
+			}
 		}
 	}
-	writeAccess := attr.HandledAccessFS &^ (ll.AccessFSMakeChar | ll.AccessFSMakeBlock)
-	for _, path := range policy.Write {
-		if err := allow(ruleset, path, writeAccess); err != nil {
-			return err
-		}
-	}
-	if err := dropPrivileges(); err != nil {
+	// With no new privileges, running a program as root does not bring back those that were dropped.
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
 	return ll.LandlockRestrictSelf(ruleset, 0)
@@ -125,9 +198,5 @@ func dropPrivileges() error {
 		return err
 	}
 	sets = [2]unix.CapUserData{{Effective: sets[0].Effective & kept, Permitted: sets[0].Permitted & kept}}
-	if err := unix.Capset(&header, &sets[0]); err != nil {
-		return err
-	}
-	// With no new privileges, running a program as root does not bring the rest back.
-	return unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	return unix.Capset(&header, &sets[0])
 }

@@ -4,17 +4,31 @@ package sandbox
 
 import (
 	"errors"
-	"os/exec"
+	"net"
+
+	"github.com/conductor/conductor/internal/agent/process"
 )
 
 //nolint:staticcheck // The message starts with a name.
 var errUnsupported = errors.New("Conductor's own sandbox needs Linux; here each CLI's own sandbox is asked for")
 
-// Available returns an error that says why nothing confines agents here.
-func Available() (string, error) { return "", errUnsupported }
+// LandlockABI returns an error that says why there is no Landlock here.
+func LandlockABI() (int, error) { return 0, errUnsupported }
 
 // Seal does nothing here.
 func Seal() {}
 
-// Start refuses to start a command that should be confined.
-func Start(*exec.Cmd, Policy) error { return errUnsupported }
+// Restrict refuses to make a room that should be confined.
+func Restrict(Policy, string) (process.Room, error) { return nil, errUnsupported }
+
+// Enclosure cannot be made here.
+type Enclosure struct{ process.Room }
+
+// Enclose refuses to make a room that should be confined.
+func Enclose(Policy, string) (*Enclosure, error) { return nil, errUnsupported }
+
+// Listen is never reached here.
+func (*Enclosure) Listen(string) (net.Listener, error) { return nil, errUnsupported }
+
+// TakesChanges returns an error, since there are no overlays here.
+func TakesChanges(string) error { return errUnsupported }

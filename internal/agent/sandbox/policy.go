@@ -1,100 +1,96 @@
-// Package sandbox confines a process, and all that it starts, to the files that it was given.
+// Package sandbox confines the programs of a step, and all that they start, to what they were given.
 package sandbox
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
-// Policy lists what a process may use. All else is out of reach.
-type Policy struct{ Read, Write []string }
+// Kind is what confines a step.
+type Kind string
 
-var system = []string{
-	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/proc", "/sys",
-	"/nix/store", "/snap", "/run/systemd/resolve", "/run/resolvconf", "/run/current-system",
+// The kinds, from the weakest.
+const (
+	None Kind = ""
+	// Landlock can only refuse: a step sees the machine's own paths, and is kept out of most.
+	Landlock Kind = "landlock"
+	// Namespaces give a step its own tree of files, its own processes and, if asked, its own network.
+	Namespaces Kind = "namespaces"
+)
+
+// Policy lists what a step may use. All else is out of reach. Where paths hold one another, the innermost decides.
+type Policy struct {
+	Read, Write []string
+	// Hidden paths are out of reach, though a granted folder holds them.
+	Hidden []string
+
+	// Mounts and OwnNetwork need [Namespaces].
+	Mounts []Mount
+	// OwnNetwork leaves a step only a loopback of its own, and only the Unix sockets that Read and Write name one by one.
+	OwnNetwork bool
+
+	// SharedMemory lets a step under [Landlock] use the machine's /dev/shm, though not list it.
+	SharedMemory bool
 }
 
-var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"}
-
-// Base is the policy that every process starts from: the system, the toolchains on PATH, and what the settings add.
-// Nothing in it reaches a hidden path, even where a granted folder holds one.
-func Base(read, write, hidden []string) Policy {
-	home, _ := os.UserHomeDir()
-	read = slices.Concat(system, read)
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if filepath.IsAbs(dir) {
-			read = append(read, Installation(filepath.Join(dir, "program"), home))
-		}
-	}
-	return Policy{Read: Around(read, hidden), Write: append(Around(write, hidden), devices...)}
+// A Mount shows folders at another path.
+type Mount struct {
+	At string
+	// Layers are read, and never changed. A later one covers an earlier one.
+	Layers []string
+	// Changes is the folder that is written, and covers all layers. Without one, what is written is thrown away.
+	Changes string
+	// Work is an empty folder beside Changes, which the kernel needs if there are layers.
+	Work string
 }
 
-// Installation is the folder that a program needs beside itself: its node_modules, or the folder above its bin.
-func Installation(program, home string) string {
-	if top, _, found := strings.Cut(program, "/node_modules/"); found {
-		return top + "/node_modules"
-	}
-	dir := filepath.Dir(program)
-	parent := filepath.Dir(dir)
-	// These hold much more than one toolchain.
-	shared := []string{"/", "/tmp", "/var", "/home", home, filepath.Join(home, ".local"), filepath.Join(home, ".cargo")}
-	if name := filepath.Base(dir); (name == "bin" || name == "shims") && !slices.Contains(shared, parent) {
-		return parent
-	}
-	if slices.Contains(shared, dir) {
-		return program
-	}
-	return dir
+// System are the folders that every step may read.
+var System = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys",
+	"/nix/store", "/snap", "/run/current-system", "/etc/resolv.conf",
 }
 
-// Around resolves paths, and replaces each folder that holds a hidden path by its other entries.
-func Around(paths, hidden []string) []string {
-	var secrets, kept []string
-	for _, path := range hidden {
-		secrets = append(secrets, resolve(path))
+// With returns the policy with all of another added.
+func (p Policy) With(more Policy) Policy {
+	return Policy{
+		Read: slices.Concat(p.Read, more.Read), Write: slices.Concat(p.Write, more.Write), Hidden: slices.Concat(p.Hidden, more.Hidden),
+		Mounts:     slices.Concat(p.Mounts, more.Mounts),
+		OwnNetwork: p.OwnNetwork || more.OwnNetwork, SharedMemory: p.SharedMemory || more.SharedMemory,
 	}
-	var add func(path string)
-	add = func(path string) {
-		switch {
-		case withinAny(path, secrets): // It is left out.
-		case slices.ContainsFunc(secrets, func(secret string) bool { return within(secret, path) }):
-			entries, _ := os.ReadDir(path)
-			for _, entry := range entries {
-				if entry.Type()&fs.ModeSymlink == 0 {
-					add(filepath.Join(path, entry.Name()))
-				}
+}
+
+// Access is what a step can do with one of the machine's paths.
+type Access int
+
+// The degrees of access.
+const (
+	// Withheld is for a hidden path, which no setting should give.
+	Withheld Access = iota
+	Absent
+	Readable
+	Writable
+)
+
+// Access tells what the policy makes of one of the machine's paths.
+func (p Policy) Access(path string) Access {
+	path = Resolve(path)
+	access, depth := Absent, -1
+	consider := func(folders []string, then Access) {
+		for _, folder := range folders {
+			if folder = Resolve(folder); Within(path, folder) && len(folder) >= depth {
+				access, depth = then, len(folder)
 			}
-		case !withinAny(path, kept):
-			kept = append(kept, path)
 		}
 	}
-	for _, path := range paths {
-		if found, err := filepath.EvalSymlinks(path); err == nil {
-			add(found)
+	consider(p.Hidden, Withheld)
+	consider(p.Read, Readable)
+	consider(p.Write, Writable)
+	for _, m := range p.Mounts {
+		if m.showsOwnPlace() {
+			consider([]string{m.At}, Writable)
 		}
 	}
-	return kept
+	return access
 }
 
-// resolve follows the links in as much of a path as exists.
-func resolve(path string) string {
-	if found, err := filepath.EvalSymlinks(path); err == nil {
-		return found
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(resolve(parent), filepath.Base(path))
-}
-
-func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
-}
-
-func within(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
-}
+// showsOwnPlace reports whether the mount shows what the machine has at that same path.
+func (m Mount) showsOwnPlace() bool { return slices.Contains(m.Layers, Resolve(m.At)) }

@@ -48,6 +48,9 @@ func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string
 			return err
 		}
 	}
+	if !slices.Equal(d.Tags, v.tags) {
+		v.tags, gitDirStale = d.Tags, true
+	}
 	if sourceStale {
 		if err := v.readTree(ctx, d, origin); err != nil {
 			return err
@@ -97,12 +100,16 @@ func (v *View) replaceGitDir() error {
 		return err
 	}
 	index, _ := os.ReadFile(v.indexFile())
-	return git.LayOut(filepath.Join(v.Top, ".git"), isSHA256(v.commit), map[string]string{
+	err := git.LayOut(filepath.Join(v.Top, ".git"), isSHA256(v.commit), map[string]string{
 		"HEAD":                    v.commit + "\n",
 		"index":                   string(index),
 		"info/exclude":            v.excludes,
 		"objects/info/alternates": v.store.Objects() + "\n",
 	})
+	if err != nil {
+		return err
+	}
+	return v.writeTags()
 }
 
 // updateGitDir moves the agent's repository to the commit that is checked out.

@@ -17,6 +17,9 @@ func (v *View) clean() error {
 	if err := v.emptyPrivate(); err != nil {
 		return err
 	}
+	if err := process.RemoveAll(v.Scratch); err != nil {
+		return err
+	}
 	return v.undo()
 }
 

@@ -40,7 +40,7 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 		}
 	}
 	for _, file := range slices.Concat(dropped, inSubmodules) {
-		result.Dropped = append(result.Dropped, v.toProject(file))
+		result.Dropped = append(result.Dropped, v.ToProject(file))
 	}
 	if !d.Writable {
 		return nil
@@ -55,7 +55,7 @@ func (v *View) ignoredAmong(touched, listed []string) []bus.File {
 	var unlisted []string
 	for _, file := range touched {
 		_, isListed := slices.BinarySearch(listed, file)
-		if !isListed && v.inProject(file) && v.tracker.isFile(file) && ignored.Name(v.toProject(file)) != "" {
+		if !isListed && v.inProject(file) && v.tracker.isFile(file) && ignored.Name(v.ToProject(file)) != "" {
 			unlisted = append(unlisted, "./"+file) // Git would read a leading colon as magic.
 		}
 	}
@@ -64,7 +64,7 @@ func (v *View) ignoredAmong(touched, listed []string) []bus.File {
 	}
 	files, _ := v.git().Paths(git.Input(unlisted), "check-ignore", "-z", "--stdin") // It fails when there are none.
 	for i, file := range files {
-		files[i] = v.toProject(file)
+		files[i] = v.ToProject(file)
 	}
 	return ignored.Report(files, func(file string, limit int) ([]byte, bool) {
 		data, err := v.root.Read(v.fromProject(file), int64(limit))
@@ -178,7 +178,7 @@ func (v *View) differing(changed []string) ([]string, error) {
 // read returns a file of the view, and takes its size off the budget.
 // It follows no link out of the view, and waits on no pipe.
 func (v *View) read(name string, budget *int) (bus.File, error) {
-	file := bus.File{Path: v.toProject(name)}
+	file := bus.File{Path: v.ToProject(name)}
 	info, err := v.root.Lstat(name)
 	// Source whose folder has become a link is gone, as git sees it.
 	beyondLink := !v.inRecord(name) && !v.tracker.isFolder(path.Dir(name))

@@ -13,8 +13,8 @@ const recordDir = "aidlc"
 
 func (v *View) fromProject(file string) string { return path.Join(v.folder, file) }
 
-// toProject returns a path that starts with "../" for a file outside the project.
-func (v *View) toProject(file string) string {
+// ToProject makes a path of the view relative to the project. For a file outside that, it starts with "../".
+func (v *View) ToProject(file string) string {
 	relative, _ := filepath.Rel(cmp.Or(v.folder, "."), file) // Both are relative to the same folder.
 	return relative
 }

@@ -58,7 +58,7 @@ func (t *tracker) compareOnly(files []string) {
 
 func (t *tracker) compareAll() {
 	if t.watcher == nil && t.scanned > watchAfter {
-		t.watcher = newWatcher()
+		t.watcher = newWatcher(modifications)
 	}
 	t.scan(".")
 }

@@ -21,18 +21,21 @@ import (
 // View is a folder shaped like the project, with the source and the granted files alone.
 type View struct {
 	// Top is the view, and Dir the project's folder in it. Private is an empty home for its agent, with a tmp folder.
-	// Home holds them all, and belongs to the delegation.
-	Top, Dir, Private, Home string
+	// Scratch is a path for the worker's own files. Home holds them all, and belongs to the delegation.
+	Top, Dir, Private, Scratch, Home string
 
 	store   *Store
 	root    *rooted.Dir
 	tracker *tracker
 	folder  string // The project's, within the repository.
+	// unobserved is true while the kernel reports nothing of what happens in the view.
+	unobserved bool
 
 	commit   string                   // The source that is checked out.
 	large    map[string]bus.LargeFile // The source that no commit holds, by path.
 	largeAs  map[string]fs.FileInfo   // Each of those as it was written, by path.
 	excludes string
+	tags     []bus.Tag
 
 	lists     []string              // The hashes of the shared lists that are granted.
 	listFiles map[string][]bus.File // The files of each list, by its hash.
@@ -55,6 +58,7 @@ func newView(s *Store, home, folder string) (*View, error) {
 		Dir:       filepath.Join(home, "view", folder),
 		folder:    folder,
 		Private:   filepath.Join(home, "home"),
+		Scratch:   filepath.Join(home, "scratch"),
 		Home:      home,
 		store:     s,
 		listFiles: map[string][]bus.File{},
@@ -105,6 +109,9 @@ func (v *View) Keep(dir string) error {
 
 // Changed returns the paths that changed since the view was prepared, or since the last call.
 func (v *View) Changed() []string {
+	if v.unobserved {
+		v.tracker.watcher.distrust()
+	}
 	changed := v.tracker.changes()
 	v.dirty = append(v.dirty, changed...)
 	return changed
@@ -115,6 +122,7 @@ func (v *View) Prepare(ctx context.Context, d *bus.Delegation, origin Origin) er
 	if checkoutOf(d).Folder != v.folder {
 		return errors.New("the view is that of another folder")
 	}
+	v.unobserved = false
 	if err := v.undo(); err != nil {
 		return err
 	}

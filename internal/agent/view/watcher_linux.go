@@ -3,7 +3,9 @@ package view
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"path"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,24 +14,39 @@ import (
 // A nil or broken one names nothing, and the tracker looks at everything.
 type watcher struct {
 	fd     int
+	events uint32
 	dirs   map[int]string
 	byPath map[string]int
 	broken bool
+	missed bool // Whether something may have happened that no event names.
 	buffer []byte
 }
 
-func newWatcher() *watcher {
+// What a watcher can watch for.
+const (
+	modifications = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE
+	openings      = unix.IN_OPEN
+)
+
+// overlaysNotify reports whether a folder has events for what is done to it through an overlay, as since Linux 6.5.
+var overlaysNotify = sync.OnceValue(func() bool {
+	var system unix.Utsname
+	var major, minor int
+	_ = unix.Uname(&system)
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
+	return major > 6 || major == 6 && minor >= 5
+})
+
+func newWatcher(events uint32) *watcher {
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
-	return &watcher{fd: fd, dirs: map[int]string{}, byPath: map[string]int{}, broken: err != nil, buffer: make([]byte, 8192)}
+	return &watcher{fd: fd, events: events, dirs: map[int]string{}, byPath: map[string]int{}, broken: err != nil, buffer: make([]byte, 8192)}
 }
 
 func (w *watcher) add(root, dir string) {
-	const events = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB |
-		unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_DONT_FOLLOW
 	if w == nil || w.broken {
 		return
 	}
-	watch, err := unix.InotifyAddWatch(w.fd, root+"/"+dir, events)
+	watch, err := unix.InotifyAddWatch(w.fd, root+"/"+dir, w.events|unix.IN_DONT_FOLLOW)
 	w.broken = err != nil
 	w.dirs[watch] = dir
 	w.byPath[dir] = watch
@@ -43,6 +60,7 @@ func (w *watcher) hints() (paths []string, complete bool) {
 		return nil, false
 	}
 	events, complete := w.readEvents()
+	complete, w.missed = complete && !w.missed, false
 	for _, e := range events {
 		// A moved folder takes its watches along, under their old names.
 		folderMoved := e.has(unix.IN_ISDIR) && e.has(unix.IN_MOVE)
@@ -52,6 +70,28 @@ func (w *watcher) hints() (paths []string, complete bool) {
 		case e.has(unix.IN_IGNORED):
 			w.forget(e.watch)
 		case e.name != "":
+			paths = append(paths, path.Join(w.dirs[e.watch], e.name))
+		}
+	}
+	return paths, complete
+}
+
+// distrust makes the next hints incomplete.
+func (w *watcher) distrust() {
+	if w != nil {
+		w.missed = true
+	}
+}
+
+// opened returns the files and folders that events have named, and whether no event was lost.
+func (w *watcher) opened() (paths []string, complete bool) {
+	if w == nil || w.broken {
+		return nil, false
+	}
+	events, complete := w.readEvents()
+	for _, e := range events {
+		complete = complete && !e.has(unix.IN_Q_OVERFLOW)
+		if e.has(unix.IN_OPEN) {
 			paths = append(paths, path.Join(w.dirs[e.watch], e.name))
 		}
 	}

@@ -20,31 +20,54 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 )
 
+// agentState is the folder, in a step's private one, of its CLI's own files.
+const agentState = ".agent"
+
 func (s *step) runAgent(ctx context.Context) (err error) {
-	ctx, stop := s.output.watch(ctx, s.Timeout, s.Silence)
-	defer stop()
 	agent := &launch.Agent{
 		Harness:    s.Harness,
 		Definition: s.definition(),
 		Model:      s.Model,
 		Brief:      s.Brief,
-		State:      s.view.Private + "/.agent",
+		State:      filepath.Join(s.view.Private, agentState),
 		Home:       s.worker.home,
-		Hidden:     s.worker.hidden,
 		OwnSandbox: runtime.GOOS == "darwin" && s.worker.Settings.Sandbox.Mode != "off",
-		Spec:       s.spec,
+		Dir:        s.dir(),
+		Env:        s.env,
 		Output:     s.output,
 		Say:        throttle(s.Say),
 	}
-	s.result.Usage, err = agent.Run(ctx)
-	changed := s.view.Changed() // Even after a failure, so that the view is cleaned of them.
+	if s.needs, err = agent.Prepare(); err != nil {
+		return err
+	}
+	setup, err := s.enter(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.collect(changed); err != nil {
+	if !setup.Passed {
+		agent.Brief += s.setupFailedSection(setup)
+	}
+	if err := s.writeTask(); err != nil {
+		return err
+	}
+	ctx, stop := s.output.watch(ctx, s.Timeout, s.Silence)
+	defer stop()
+	if s.result.Usage, err = agent.Run(ctx, s.room, s.room.env); err != nil {
+		return s.withRefusedHosts(err)
+	}
+	if err := s.collect(s.withoutLent(s.view.Changed())); err != nil {
 		return &bus.Failure{Cause: bus.Invalid, Message: err.Error()}
 	}
 	return nil
+}
+
+// withRefusedHosts adds to an agent's failure the hosts that it could not reach, one of which may be its model's.
+func (s *step) withRefusedHosts(err error) error {
+	failure, known := errors.AsType[*bus.Failure](err)
+	if refusals := s.refusedHosts(""); known && refusals != nil {
+		failure.Message += "\n" + strings.Join(refusals, " ")
+	}
+	return err
 }
 
 func (s *step) collect(changed []string) (err error) {

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/launch"
+	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -19,9 +22,16 @@ type step struct {
 	*bus.Job
 	worker *Worker
 	view   *view.View
-	spec   process.Spec
 	output *output
 	result bus.Result
+
+	place     string // Where its programs see the view.
+	env       []string
+	needs     launch.Needs
+	room      *room
+	held      []*setups.Result
+	lentFiles []string // By their paths in the view.
+	scratches int
 }
 
 func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
@@ -38,7 +48,7 @@ func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 			failure.Cause = bus.Interrupted
 			failure.Message = "The machine slept during the step. " + failure.Message
 		}
-		s.result = bus.Result{Failure: failure, Usage: s.result.Usage, View: s.result.View}
+		s.result = bus.Result{Failure: failure, Usage: s.result.Usage, View: s.result.View, Refused: s.result.Refused}
 		log = log.With("failure", failure.Message)
 	}
 	s.result.Transcript = s.output.String()
@@ -47,28 +57,57 @@ func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 }
 
 func (s *step) run(ctx context.Context) (err error) {
-	if s.Confined && !s.worker.sandboxed() {
-		message := "the project requires a sandbox, and the worker " + s.worker.name + " has none; stop that worker, or give it one"
-		return &bus.Failure{Cause: bus.Unusable, Message: message}
+	if err := s.checkConfinement(); err != nil {
+		return err
 	}
 	store := s.worker.store(s.Project)
 	if s.view, err = store.Open(ctx, &s.Delegation, s); err != nil {
 		return fmt.Errorf("the view could not be made: %w", err)
 	}
-	defer s.closeView()
-	task, _ := json.MarshalIndent(s.Task, "", "  ")
-	if err := os.WriteFile(taskFile(s.view), task, 0o600); err != nil {
+	defer s.leave()
+	s.place = s.placeOfView()
+	s.env = s.environment()
+	if s.worker.confinement.Kind == sandbox.Landlock {
+		if err := s.worker.furnishPrivate(s.view.Private, slices.Concat(s.worker.listed, s.effectPaths())); err != nil {
+			return err
+		}
+	}
+	if s.Agent != "" {
+		return s.runAgent(ctx)
+	}
+	setup, err := s.enter(ctx)
+	if err != nil {
 		return err
 	}
-	s.spec = s.worker.confine(s.Job, s.view)
-	setup := s.runSetup(ctx)
-	if s.Agent == "" {
-		return s.runCommands(ctx, setup)
+	if err := s.writeTask(); err != nil {
+		return err
 	}
-	if !setup.Passed {
-		s.Brief += s.setupFailedSection(setup)
+	return s.runCommands(ctx, setup)
+}
+
+func (s *step) checkConfinement() error {
+	var lacks string
+	switch {
+	case s.NeedsNamespaces() && !s.worker.enclosed():
+		lacks = "namespaces"
+	case s.Confined && !s.worker.sandboxed():
+		lacks = "a sandbox"
+	default:
+		return nil
 	}
-	return s.runAgent(ctx)
+	message := fmt.Sprintf("the project requires %s, and the worker %s has none; stop that worker, or give it one", lacks, s.worker.name)
+	return &bus.Failure{Cause: bus.Unusable, Message: message}
+}
+
+// writeTask comes after the setup, whose result other steps get.
+func (s *step) writeTask() error {
+	task, _ := json.MarshalIndent(s.Task, "", "  ")
+	private, err := os.OpenRoot(s.view.Private)
+	if err != nil {
+		return err
+	}
+	defer private.Close()
+	return private.WriteFile(filepath.Base(taskFile(s.view)), task, 0o600)
 }
 
 func (s *step) setupFailedSection(setup bus.Run) string {
@@ -77,8 +116,13 @@ func (s *step) setupFailedSection(setup bus.Run) string {
 		text.Indent(text.Tail(setup.Output, 2000), "> ")
 }
 
-// closeView releases the view for reuse. That of a step with effects is kept for a person to look at.
-func (s *step) closeView() {
+// leave closes the room, and releases the view for reuse. That of a step with effects is kept for a person to look at.
+func (s *step) leave() {
+	s.closeRoom()
+	for _, result := range s.held {
+		result.Release()
+	}
+	s.view.Changed() // The view is cleaned only of the changes that it has noted.
 	if !s.Once {
 		s.view.Release()
 		return

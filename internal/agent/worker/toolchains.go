@@ -4,47 +4,36 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/base/stamp"
 )
 
-// toolHomes are where version managers keep their toolchains, below the user's home.
-var toolHomes = map[string]string{
-	"RUSTUP_HOME":   ".rustup",
-	"PYENV_ROOT":    ".pyenv",
-	"RBENV_ROOT":    ".rbenv",
-	"ASDF_DATA_DIR": ".asdf",
-	"VOLTA_HOME":    ".volta",
-}
+// Without namespaces, a job's view and home are at paths of their own, and the user's caches cannot be written safely.
+// What follows makes up for that, as far as variables can.
 
-// toolchainPaths lists what the user's toolchains read, beyond the folders on PATH.
+// toolchainPaths lists what the user's toolchains read.
 func (w *Worker) toolchainPaths() []string {
-	config, _ := os.UserConfigDir()
-	paths := []string{w.goDownloads(), filepath.Join(config, "go", "env")}
-	for _, name := range []string{"GOROOT", "JAVA_HOME", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"} {
-		if path := os.Getenv(name); path != "" {
-			paths = append(paths, path)
+	paths := []string{w.goDownloads()}
+	for _, f := range w.tools {
+		if !f.Cache {
+			paths = append(paths, f.Path)
 		}
-	}
-	for name, dir := range toolHomes {
-		paths = append(paths, cmp.Or(os.Getenv(name), filepath.Join(w.home, dir)))
 	}
 	return paths
 }
 
-// toolchainEnv points toolchains to the user's files, which they would not find from the home of a sandboxed agent.
+// toolchainEnv points toolchains to the user's files, which they would not find from a job's own home.
 func (w *Worker) toolchainEnv() []string {
 	var env []string
-	for name, folder := range toolHomes {
-		dir := filepath.Join(w.home, folder)
-		if os.Getenv(name) == "" && stamp.Of(dir).Exists() {
-			env = append(env, name+"="+dir)
+	for _, f := range w.tools {
+		if !f.Cache && f.Variable != "" {
+			env = append(env, f.Variable+"="+f.Path)
 		}
-	}
-	if config, err := os.UserConfigDir(); err == nil && os.Getenv("GOENV") == "" {
-		env = append(env, "GOENV="+filepath.Join(config, "go", "env"))
 	}
 	if proxy := os.Getenv("GOPROXY"); proxy != "" && stamp.Of(w.goDownloads()).Exists() {
 		env = append(env, "GOPROXY=file://"+w.goDownloads()+","+proxy)
@@ -81,4 +70,31 @@ func buildCacheEnv(dir string) []string {
 		"CARGO_HOME=" + dir + "/cargo",
 		"GRADLE_USER_HOME=" + dir + "/gradle",
 	}
+}
+
+// searchPathsInto makes the search paths that lead into the person's checkout lead into a view,
+// so that a check runs the agent's code and not the person's.
+func (w *Worker) searchPathsInto(view string) (env []string) {
+	if w.repository == "" {
+		return nil
+	}
+	for _, name := range []string{"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH"} {
+		dirs := filepath.SplitList(os.Getenv(name))
+		if name == "PYTHONPATH" {
+			dirs = slices.Concat(dirs, w.editableRoots())
+		}
+		var moved []string
+		for _, dir := range dirs {
+			if sandbox.Within(dir, w.repository) {
+				moved = append(moved, view+strings.TrimPrefix(dir, w.repository))
+			}
+			if name == "PATH" || !sandbox.Within(dir, w.repository) { // On PATH, it may hold installed programs that no view has.
+				moved = append(moved, dir)
+			}
+		}
+		if !slices.Equal(moved, dirs) {
+			env = append(env, name+"="+strings.Join(moved, string(filepath.ListSeparator)))
+		}
+	}
+	return env
 }

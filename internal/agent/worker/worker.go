@@ -11,13 +11,15 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -38,13 +40,24 @@ type Options struct {
 // Worker takes delegations from a bus.
 type Worker struct {
 	Options
-	name         string
-	home         string          // The user's.
-	cache        string          // Outlasts the worker.
-	dir          string          // Goes with the worker.
-	hidden       []string        // The paths that no sandbox may reach.
-	base         *sandbox.Policy // What every job may use, or nil without a sandbox.
-	env          []string        // The variables that every job inherits.
+	name       string
+	home       string // The user's.
+	repository string // The top of the one that holds Project.
+	cache      string // Outlasts the worker.
+	dir        string // Goes with the worker.
+	lock       *flock.Flock
+	env        []string // The variables that every job inherits.
+
+	confinement   Confinement
+	base          sandbox.Policy // What every job may use.
+	forbidden     []string       // The paths that no setting gives.
+	listed        []string       // The paths that the settings give.
+	tools         []toolchain.Folder
+	overlaidTools sandbox.Policy
+	furnished     string // The digest of the tools' settings.
+	editableRoots func() []string
+
+	closing      sync.WaitGroup
 	dismissGuard func()
 
 	mu     sync.Mutex
@@ -57,11 +70,13 @@ func New(options Options) (*Worker, error) {
 	host, _ := os.Hostname()
 	w.name = fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
 	w.home, _ = os.UserHomeDir()
+	w.repository = repositoryOf(w.Project, w.home)
+	w.editableRoots = sync.OnceValue(func() []string { return toolchain.EditableRoots(w.repository, w.home) })
 	if err := w.makeFolder(); err != nil {
 		return nil, fmt.Errorf("make the worker's folder: %w; set XDG_CACHE_HOME to a folder that can be written", err)
 	}
 	if err := w.setUp(); err != nil {
-		_ = os.RemoveAll(w.dir)
+		w.removeFolder()
 		return nil, err
 	}
 	return w, nil
@@ -74,33 +89,6 @@ func (w *Worker) setUp() (err error) {
 	w.env = w.inheritedEnv()
 	w.dismissGuard, err = process.Guard(w.dir)
 	return err
-}
-
-func (w *Worker) makeFolder() error {
-	cache, err := makeCache()
-	if err != nil {
-		return err
-	}
-	if w.cache, err = filepath.EvalSymlinks(cache); err != nil {
-		return err
-	}
-	w.dir, err = os.MkdirTemp(w.cache+"/work", "")
-	return err
-}
-
-// makeCache makes Conductor's folder in the user's cache or, failing that, in the temporary folder.
-func makeCache() (string, error) {
-	if userCache, err := os.UserCacheDir(); err == nil {
-		cache := filepath.Join(userCache, "conductor")
-		if os.MkdirAll(cache+"/work", 0o700) == nil {
-			return cache, nil
-		}
-	}
-	cache := filepath.Join(os.TempDir(), fmt.Sprintf("conductor-%d", os.Getuid()))
-	if err := os.MkdirAll(cache+"/work", 0o700); err != nil {
-		return "", err
-	}
-	return cache, os.Chmod(cache, 0o700)
 }
 
 // Harnesses lists what a worker with these settings can run.
@@ -125,12 +113,13 @@ func Dial(s configs.Settings) bus.Dial {
 // Join connects the worker to a bus. The project's name, if there is one, is the only project that it serves.
 func (w *Worker) Join(dial bus.Dial, project string) (*bus.Receiver, error) {
 	self := bus.Worker{
-		Name:      w.name,
-		Slots:     w.Slots,
-		Harnesses: Harnesses(w.Settings),
-		Agents:    w.Agents,
-		Project:   project,
-		Sandboxed: w.sandboxed(),
+		Name:       w.name,
+		Slots:      w.Slots,
+		Harnesses:  Harnesses(w.Settings),
+		Agents:     w.Agents,
+		Project:    project,
+		Sandboxed:  w.sandboxed(),
+		Namespaces: w.enclosed(),
 	}
 	return bus.Receive(dial, self, w.handle)
 }
@@ -140,21 +129,9 @@ func (w *Worker) Close() {
 	for _, store := range w.stores {
 		store.Close()
 	}
-	_ = process.RemoveAll(w.dir)
+	w.removeFolder()
 	w.dismissGuard()
-	const day = 24 * time.Hour
-	w.removeIdle("work/*", 7*day)
-	w.removeIdle("toolchains/*", 30*day)
-}
-
-// removeIdle removes the folders of the cache that match a pattern, and have not changed for so long.
-func (w *Worker) removeIdle(pattern string, age time.Duration) {
-	folders, _ := filepath.Glob(filepath.Join(w.cache, pattern))
-	for _, folder := range folders {
-		if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > age {
-			_ = process.RemoveAll(folder)
-		}
-	}
+	w.tidyCache()
 }
 
 func (w *Worker) store(project string) *view.Store {

@@ -26,6 +26,9 @@ func (c *Code) Scan(branches code.Branches, tree code.Tree) (detect.Project, err
 	return c.scanned.found, nil
 }
 
+// Snapshot returns the working tree as it is now. The repository must be open.
+func (c *Code) Snapshot() (code.Tree, error) { return c.repo.Snapshot() }
+
 // ScanCheckout is Scan for the working tree. The repository must be open.
 func (c *Code) ScanCheckout() (detect.Project, error) {
 	tree, err := c.repo.Snapshot()
@@ -71,4 +74,9 @@ func (c *Code) Extras(tree code.Tree, patterns []string) ([]string, error) {
 		return nil, err
 	}
 	return c.repo.Extras(tree, patterns)
+}
+
+// Lendable lists the outermost paths that match a copy pattern, and that a tree lacks. The repository must be open.
+func (c *Code) Lendable(tree code.Tree, patterns []string) []string {
+	return c.repo.Lendable(tree, patterns)
 }

@@ -54,6 +54,7 @@ func (h *Hub) Take(ctx context.Context, e *engine.Engine) (*Driver, error) {
 		return nil, err
 	}
 	live.Clear(e.Intent)
+	e.LendIf(func() bool { return h.lends(ctx) })
 	d := &Driver{hub: h, engine: e, release: release, retryAfter: map[string]time.Time{}, saidErrors: map[string]bool{}}
 	if err := d.startSession(ctx); err != nil {
 		release()

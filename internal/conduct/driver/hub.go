@@ -15,6 +15,7 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/record/live"
@@ -42,6 +43,7 @@ type Hub struct {
 	start      sync.Once
 	startErr   error
 	dispatcher atomic.Pointer[bus.Dispatcher]
+	worker     *worker.Worker // Its own, if it has one.
 	closers    []func()
 	metrics    *metrics
 	pauses     pauses
@@ -114,7 +116,7 @@ func (h *Hub) startWorker(dial bus.Dial) error {
 	if err != nil {
 		return err
 	}
-	h.closers = append(h.closers, w.Close)
+	h.worker, h.closers = w, append(h.closers, w.Close)
 	receiver, err := w.Join(dial, h.Name())
 	if err != nil {
 		return err
@@ -131,6 +133,11 @@ func (h *Hub) startWorker(dial bus.Dial) error {
 		running.Wait()
 	})
 	return nil
+}
+
+// lends reports whether every job will go to a worker on this machine that has namespaces.
+func (h *Hub) lends(ctx context.Context) bool {
+	return !h.Remote() && h.Start(ctx) == nil && h.worker != nil && h.worker.Confinement().Kind == sandbox.Namespaces
 }
 
 // Workers lists the workers on the bus.

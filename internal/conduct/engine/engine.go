@@ -116,6 +116,13 @@ func (e *Engine) SetBudget(budget configs.Budget) (differs bool) {
 	return differs
 }
 
+// LendIf has jobs lent the project's ignored files, and not sent copies, as long as possible says that every worker can take them so.
+func (e *Engine) LendIf(possible func() bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.grantor.Lends = possible
+}
+
 // Log appends entries that move nothing.
 func (e *Engine) Log(drafts ...*audit.Draft) error {
 	return e.change(func(c *change) error { return c.apply(writes.Log(drafts...)) })

@@ -116,7 +116,7 @@ func (c *change) finish(t *history.Track) error {
 
 func (c *change) ask(move history.Move) (err error) {
 	e := c.engine
-	hints := moves.Hints{Budget: e.settings.Budget, Sandboxed: e.settings.Sandbox.Mode != "off"}
+	hints := moves.Hints{Budget: e.settings.Budget}
 	if move.Question.Topic == decision.Check {
 		tree := c.visit.StartingTrees.Approved
 		if move.Track != nil {

@@ -17,14 +17,14 @@ import (
 // approvedCache holds the approved work that the current stage may read.
 type approvedCache struct {
 	moment moment
-	// common is for everyone, units holds the artifacts of all units, and extras the source that git lacks.
-	common, units, extras *list
-	rules                 []learning.File
-	inputs, library       []string
-	prints                edits.Fingerprints
-	// views holds the source of each piece of work, and excludes the person's own ignore rules.
-	views    map[code.Change]source.Source
-	excludes string
+	// common is for everyone, and units holds the artifacts of all units.
+	common, units   *list
+	rules           []learning.File
+	inputs, library []string
+	prints          edits.Fingerprints
+	// views holds the source of each piece of work.
+	views        map[code.Change]source.Source
+	surroundings surroundings
 }
 
 // A moment changes whenever a person has had the chance to edit something.
@@ -47,14 +47,8 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 		moment: now, rules: learning.Load(w.Folder, row.Phase), inputs: g.disk.below(w.InputsDir()),
 		prints: edits.NewFingerprints(w.Folder), views: map[code.Change]source.Source{},
 	}
-	var extras []string
-	if v.HasSource() {
-		if extras, err = g.code.Extras(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
-			return err
-		}
-		if fresh.excludes, err = g.code.RefreshViews(g.viewsDir); err != nil {
-			return err
-		}
+	if fresh.surroundings, err = g.surround(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
+		return err
 	}
 	common, units := g.approvedFiles(w, row, v)
 	fresh.library = g.libraryFolders(w, v, common)
@@ -62,9 +56,6 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 		return err
 	}
 	if fresh.units, err = g.disk.listOf(w.Folder, units); err != nil {
-		return err
-	}
-	if fresh.extras, err = g.disk.listOf(w.Folder, extras); err != nil {
 		return err
 	}
 	g.approved = fresh

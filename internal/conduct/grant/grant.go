@@ -14,11 +14,13 @@ import (
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
-	"github.com/conductor/conductor/internal/rules/verdict"
 )
 
 // Grantor makes the jobs of one intent. It is not safe for concurrent use.
 type Grantor struct {
+	// Lends, if set, reports whether every worker can show the project's own files in a view, so that copy needs no copies.
+	Lends func() bool
+
 	settings configs.Settings
 	code     *codeline.Code
 	disk     *disk
@@ -45,17 +47,9 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Failures: move.Attempt.Spent, code: g.code}
-	j.Job = verdict.Job{
-		Key: move.Key, Actor: move.Actor, Action: move.Action, Turn: move.Step, Tree: work.To,
-		Reserved: g.reserved(), Copied: g.approved.extras.holds,
-		Delegation: bus.Delegation{
-			Stage: v.Stage, Unit: move.Unit(), Commit: view.Commit, Checkout: view.Checkout, Excludes: g.approved.excludes,
-			Timeout: g.settings.Timeout, Silence: g.settings.Silence,
-			Confined: g.settings.Sandbox.Mode == "required", Withheld: g.settings.Effects.Env,
-		},
-	}
-	j.share(g.approved.extras)
+	j := g.newJob(view, g.approved.surroundings)
+	j.Key, j.Actor, j.Action, j.Turn, j.Tree = move.Key, move.Actor, move.Action, move.Step, work.To
+	j.Stage, j.Unit, j.Failures = v.Stage, move.Unit(), move.Attempt.Spent
 	switch move.Action {
 	case history.RunStep:
 		err = g.grantStep(j, w, v, move)
@@ -65,13 +59,33 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		j.Commands, err = g.SensorCommands(w, v, move.Track)
 	default:
 		j.Step = "check"
-		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Check, Again: true}}
+		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Command(), Again: true}}
 	}
-	if j.Writable || j.Agent == "" && v.MayChange {
-		j.Setup = w.Referee(g.settings).Setup
+	// Only where code is built or checked does a step need the setup's services, and word of its failure.
+	if setup := w.Referee(g.settings).Setup; v.MayChange || move.Action == history.RunBaseline {
+		j.Setup = setup
+	} else if v.HasSource() {
+		j.SetupFiles = setup
 	}
 	j.ID = idOf(w, j)
 	return j, err
+}
+
+// newJob returns what all jobs have: their source, their limits and their sandbox.
+func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
+	sandbox := g.settings.Sandbox
+	j := &Job{code: g.code}
+	j.Reserved, j.Copied = g.reserved(), around.extras.holds
+	j.Delegation = bus.Delegation{
+		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Place: view.Place, Excludes: around.excludes, Lent: around.lent,
+		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
+		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces(), Namespaces: sandbox.NeedsNamespaces(),
+	}
+	if sandbox.Closed() {
+		j.Network = &bus.Network{Hosts: sandbox.Network}
+	}
+	j.share(around.extras)
+	return j
 }
 
 // idOf ties a result to the very files that it was made from. A restarted conductor derives the same id.

@@ -9,22 +9,49 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
 // Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules.
 func (r *Repo) Extras(tree code.Tree, patterns []string) ([]string, error) {
-	copied := slices.DeleteFunc(r.matching(patterns), func(file string) bool {
-		inRecord := strings.HasPrefix(file, recordDir+"/")
-		inGit := slices.Contains(strings.Split(file, "/"), ".git")
-		return inRecord || inGit || r.Has(tree, file)
-	})
+	copied := slices.DeleteFunc(r.matching(patterns), func(file string) bool { return neverGiven(file) || r.Has(tree, file) })
 	inSubmodules, err := r.submoduleFiles()
 	if err != nil {
 		return nil, err
 	}
 	return text.SortedSet(append(copied, inSubmodules...)), nil
+}
+
+func neverGiven(file string) bool {
+	return strings.HasPrefix(file+"/", recordDir+"/") || slices.Contains(strings.Split(file, "/"), ".git")
+}
+
+// Lendable lists the outermost files and folders that match a copy pattern, and of which a tree has nothing.
+func (r *Repo) Lendable(tree code.Tree, patterns []string) []string {
+	var paths []string
+	var add func(name string)
+	add = func(name string) {
+		switch {
+		case neverGiven(name):
+		case name != "." && !r.Has(tree, name):
+			paths = append(paths, name)
+		case stamp.Of(filepath.Join(r.git.Dir, name)).Folder():
+			entries, _ := os.ReadDir(filepath.Join(r.git.Dir, name))
+			for _, entry := range entries {
+				add(path.Join(name, entry.Name()))
+			}
+		}
+	}
+	for _, pattern := range patterns {
+		// Settings have checked the pattern.
+		found, _ := doublestar.Glob(os.DirFS(r.git.Dir), strings.TrimSuffix(path.Clean(pattern), "/**"), doublestar.WithNoFollow())
+		for _, name := range found {
+			add(name)
+		}
+	}
+	return text.SortedSet(paths)
 }
 
 // matching lists the files that match a pattern, or are in a folder that does.

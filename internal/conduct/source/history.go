@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
@@ -21,6 +22,7 @@ type filteredHistory struct {
 
 	commit string
 	tree   code.Tree
+	tags   []bus.Tag
 }
 
 // recentHistory leaves out aidlc/ and large files, and the commits that changed nothing else.
@@ -33,38 +35,53 @@ func (v *Views) recentHistory() (filteredHistory, error) {
 	if h.head == v.history.head && h.sparse == v.history.sparse {
 		return v.history, nil
 	}
-	for _, old := range slices.Backward(v.recentCommits(h.head)) {
-		if old.tree == h.tree {
-			continue
-		}
-		header := "tree " + string(old.tree) + "\n"
-		if h.commit != "" {
-			header += "parent " + h.commit + "\n"
-		}
-		commit, err := v.objects.Write("commit", []byte(header+old.people+"\n"+old.message))
-		if err != nil {
+	commits, tags := v.recentCommits(h.head, historyDepth), v.tagsByCommit()
+	if len(tags) > 0 && len(commits) > 0 {
+		commits = v.withDescribed(commits, h.head)
+	}
+	for _, old := range slices.Backward(commits) {
+		if err := v.copyCommit(&h, old); err != nil {
 			return filteredHistory{}, err
 		}
-		h.commit, h.tree = commit, old.tree
+		for _, tag := range tags[old.id] {
+			h.tags = append(h.tags, v.retag(tag, h.commit))
+		}
 	}
+	h.tags = h.tags[max(0, len(h.tags)-maxTags):]
 	v.history = h
 	return h, nil
 }
 
+// copyCommit adds a commit to a history, unless it changes nothing there.
+func (v *Views) copyCommit(h *filteredHistory, old pastCommit) (err error) {
+	if old.tree == h.tree {
+		return nil
+	}
+	header := "tree " + string(old.tree) + "\n"
+	if h.commit != "" {
+		header += "parent " + h.commit + "\n"
+	}
+	h.tree = old.tree
+	h.commit, err = v.objects.Write("commit", []byte(header+old.people+"\n"+old.message))
+	return err
+}
+
 type pastCommit struct {
+	id                   string
 	tree                 code.Tree
 	firstParent, message string
 	people               string // The author's and the committer's lines.
 }
 
 // recentCommits follows first parents from head, and filters each tree.
-func (v *Views) recentCommits(head string) (commits []pastCommit) {
-	for next := head; next != "" && len(commits) < historyDepth; {
+func (v *Views) recentCommits(head string, depth int) (commits []pastCommit) {
+	for next := head; next != "" && len(commits) < depth; {
 		_, body, err := v.reader.Read(next)
 		if err != nil {
 			break // A shallow clone ends here.
 		}
 		commit := parseCommit(string(body))
+		commit.id = next
 		if commit.tree, err = v.filter(commit.tree); err != nil {
 			break // And a partial clone here.
 		}

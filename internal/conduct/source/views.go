@@ -69,6 +69,9 @@ type Source struct {
 	Commit string
 	// Checkout is set where a view should hold more, or hold it in another way.
 	Checkout *bus.Checkout
+	Tags     []bus.Tag
+	// Place is the top of the person's checkout.
+	Place string
 }
 
 // Of returns the source for some work: the recent history without aidlc/, then both ends of the work.
@@ -88,12 +91,14 @@ func (v *Views) Of(work code.Change) (Source, error) {
 		return Source{}, err
 	}
 	commit, err := v.commitWork(past, code.Change{From: from.small, To: to.small})
+	source := Source{Commit: commit, Tags: past.tags, Place: v.repo.top}
 	if err != nil || v.repo.prefix == "" && to.large == nil {
-		return Source{Commit: commit}, err
+		return source, err
 	}
 	project := func(s shaped) code.Tree { return code.Tree(v.entry(s.whole, v.repo.prefix).ID) }
-	alone, err := v.commitWork(filteredHistory{}, code.Change{From: project(from), To: project(to)})
-	return Source{Commit: alone, Checkout: &bus.Checkout{Commit: commit, Folder: v.repo.projectDir(), Large: to.large}}, err
+	source.Checkout = &bus.Checkout{Commit: commit, Folder: v.repo.projectDir(), Large: to.large}
+	source.Commit, err = v.commitWork(filteredHistory{}, code.Change{From: project(from), To: project(to)})
+	return source, err
 }
 
 func (v *Views) commitWork(past filteredHistory, work code.Change) (commit string, err error) {

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/internal/base/text"
@@ -89,6 +90,11 @@ func NewCheckRun(stage, unit, command, result string, tree code.Tree) *Draft {
 // NewProtectedChanged records work that changed protected files.
 func NewProtectedChanged(stage, unit string, files []string) *Draft {
 	return healthChecked(stage, unit, "protect", "changed "+text.List(files))
+}
+
+// NewHostsRefused records the hosts that a job has asked for in vain.
+func NewHostsRefused(stage, unit, job string, hosts []string) *Draft {
+	return healthChecked(stage, unit, "sandbox.network", "refused "+strings.Join(hosts, ", ")+" to "+job)
 }
 
 // NewSensorsRun records a run of sensors.

@@ -46,7 +46,6 @@ type Subject struct {
 	// Of the check:
 	Check, CheckOutput string
 	Proposal           *Referee
-	Sandboxed          bool
 
 	// Of the Bolts:
 	SkeletonPending bool

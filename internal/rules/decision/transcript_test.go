@@ -57,7 +57,7 @@ func subjectOf(l *transcript.Line) Subject {
 		Raised: topology.Question{Topic: topology.Topic(l.Subject()), Text: l.Text("text"), Options: l.List("options")},
 		Stage:  "build", Unit: l.Text("unit"), Several: l.Has("unit"), Bolts: l.Has("bolts"),
 		Failure: "It broke.", MergedBefore: l.Has("merged"), Acted: l.Has("acted"), Dependants: l.List("dependants"), WorkBranch: l.Text("branch"),
-		Check: "make", CheckOutput: l.Text("output"), Sandboxed: l.Has("sandboxed"),
+		Check: "make", CheckOutput: l.Text("output"),
 		SkeletonPending: l.Has("skeleton-pending"), Left: 2, Spent: "$1.00", Limits: l.List("limits"),
 	}
 	if l.Has("proposal") {

@@ -16,6 +16,8 @@ type Project struct {
 	Languages, Frameworks, BuildSystems []string
 	// Check, Setup, Lint and TypeCheck are the project's likely commands, or empty.
 	Check, Setup, Lint, TypeCheck string
+	// Copy lists what the check needs of the files that git ignores.
+	Copy []string
 }
 
 var languages = map[string]string{
@@ -34,8 +36,10 @@ var builds = []struct{ manifest, name, check, setup, lint, types string }{
 	{"package-lock.json", "npm", "npm test", "npm ci", "", ""},
 	{"package.json", "npm", "npm test", "npm install --no-package-lock", "", ""},
 	{"uv.lock", "uv", "uv run pytest", "uv sync", "", ""},
-	{"pyproject.toml", "pyproject", "python3 -m pytest", "", "", ""},
-	{"requirements.txt", "pip", "python3 -m pytest", "", "", ""},
+	{"poetry.lock", "Poetry", "poetry run pytest", "poetry install", "", ""},
+	{"pyproject.toml", "pyproject", pytest, "", "", ""},
+	{"requirements.txt", "pip", pytest, "", "", ""},
+	{"setup.py", "setuptools", pytest, "", "", ""},
 	{"pom.xml", "Maven", "mvn -q test", "", "", ""},
 	{"build.gradle", "Gradle", "./gradlew test", "", "", ""},
 	{"build.gradle.kts", "Gradle", "./gradlew test", "", "", ""},
@@ -63,7 +67,9 @@ func Scan(paths []string, read func(path string) string) Project {
 		if language := languages[path.Ext(file)]; language != "" && !strings.HasPrefix(file, ".") {
 			counts[language]++
 		}
-		if !strings.Contains(file, "/") {
+		if folder, _, below := strings.Cut(file, "/"); below {
+			top[folder+"/"] = true
+		} else {
 			top[file] = true
 		}
 	}
@@ -86,6 +92,9 @@ func Scan(paths []string, read func(path string) string) Project {
 			p.Frameworks = append(p.Frameworks, framework[1])
 		}
 	}
+	if p.Check == pytest && top["src/"] {
+		p.Check = sourceFirst + pytest
+	}
 	p.findTools(top, manifests)
 	p.Brownfield = len(p.Languages)+len(p.BuildSystems) > 0
 	return p
@@ -104,6 +113,13 @@ func (p *Project) findTools(top map[string]bool, manifests string) {
 		p.TypeCheck = "mypy ."
 	}
 }
+
+var dependencyLists = regexp.MustCompile(`^(package(-lock)?\.json|npm-shrinkwrap\.json|\.npmrc|\.yarnrc.*|pnpm-.*\.yaml|.*\.lockb?|` +
+	`go\.(mod|sum|work)|Cargo\.toml|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile|Gemfile|composer\.json|mix\.exs|` +
+	`pom\.xml|.*\.gradle(\.kts)?|\.nvmrc|\.(node|python|ruby)-version|\.tool-versions|rust-toolchain.*)$`)
+
+// ListsDependencies reports whether a file of that name has a say in what a package manager installs.
+func ListsDependencies(name string) bool { return dependencyLists.MatchString(name) }
 
 var testPath = regexp.MustCompile(`(^|/)(tests?|__tests__|spec|testdata)/|[_.-](test|spec)s?\.\w+$|(^|/)test[_.-][^/]*$|Tests?\.\w+$`)
 

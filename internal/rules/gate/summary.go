@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/contributions"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -37,6 +36,8 @@ type Summary struct {
 	Fingerprint string `json:"fingerprint"`
 	// Ignored are new files, or folders of them, that an ignore rule keeps out of the code.
 	Ignored []string `json:"ignored,omitempty"`
+	// RefusedHosts were asked for by a step or a check, and sandbox.network does not list them.
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
 	// Notes are whatever else deserves a look.
 	Notes []string     `json:"notes,omitempty"`
 	Cost  history.Cost `json:"cost"`
@@ -63,7 +64,7 @@ func (g Gate) Summary() *Summary {
 	v := g.visit
 	s := &Summary{
 		ID: g.ID(), Stage: g.row.Slug, Bolt: g.bolt, Options: g.Options(), Learnings: v.Learnings, Cost: g.logged().Cost,
-		Artifacts: []string{}, Dissents: []topology.Dissent{},
+		Artifacts: []string{}, Dissents: []topology.Dissent{}, RefusedHosts: v.Refused,
 	}
 	if v.Begun == nil {
 		s.addFound(g)
@@ -85,52 +86,6 @@ func (g Gate) Summary() *Summary {
 	}
 	s.Fingerprint = text.Digest(texts...)
 	return s
-}
-
-// notes are those that concern the gate as a whole.
-func (g Gate) notes(units []Unit) (notes []string) {
-	var changed []string
-	now := edits.NewFingerprints(g.record.Folder)
-	for _, t := range g.covered() {
-		if t.Skipped == "" {
-			changed = append(changed, now.Changed(t.Reads)...)
-		}
-	}
-	for _, file := range text.SortedSet(changed) {
-		notes = append(notes, file+" has changed since this work was made from it. Reject the work to have it brought into line.")
-	}
-	if slices.ContainsFunc(units, func(u Unit) bool { return u.Diffstat != "" && u.Check == "" }) {
-		notes = append(notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")
-	}
-	if g.visit.Unchecked && g.visit.HasCommits {
-		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
-	} else if g.visit.Unchecked {
-		notes = append(notes, "Another intent has landed changes since this work began, and "+checkWithCommits(g.visit.TipCheck()))
-	}
-	if g.visit.Begun != nil && len(g.visit.Lost) > 0 {
-		notes = append(notes, "This work was made without the code that "+text.List(g.visit.Lost)+" landed, which your working tree had lost. "+
-			"If that was a stash or a switch of branch, bring it back and do this stage again with `conductor jump "+g.row.Slug+"`.")
-	}
-	if c := g.logged().Contest; c != nil {
-		notes = append(notes, fmt.Sprintf("Two clones have decided this gate differently: %s, and %s. "+
-			"Decide on the work as it stands now, for both.", c.Decisions[0], c.Decisions[1]))
-	} else if g.visit.Overlapped {
-		notes = append(notes, "Two clones have worked on this stage at once, and some of their steps overlap. `conductor log` shows both.")
-	}
-	if !g.offersAsIs(0) && g.offersAsIs(1) {
-		notes = append(notes, "After one more rejection, this gate will offer Accept as-is.")
-	}
-	return notes
-}
-
-func checkWithCommits(check *history.Checked) string {
-	switch {
-	case check == nil:
-		return "no check has passed with them."
-	case check.Green:
-		return "the check passes with them."
-	}
-	return "the check fails with them:\n" + text.Tail(check.Output, 2000)
 }
 
 func (s *Summary) addTrack(g Gate, t *history.Track) {

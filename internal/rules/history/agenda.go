@@ -76,6 +76,9 @@ func (v *Visit) Agenda(slots int) []Move {
 	if due == nil {
 		due = v.trackMoves(slots)
 	}
+	if v.Policy.EarlyCheck != "" && v.Baseline == nil {
+		due = append(v.checkTip(), due...)
+	}
 	if slices.ContainsFunc(due, func(m Move) bool { return m.Action != Ask }) {
 		return slices.DeleteFunc(due, func(m Move) bool { return m.Action == Ask })
 	}
@@ -127,6 +130,14 @@ func (v *Visit) gateMoves(bolt string) []Move {
 // TipCheck is the check of the tip by itself, if one has run on the tip as it stands.
 func (v *Visit) TipCheck() *Checked {
 	if v.Baseline == nil || v.Baseline.Tree != v.Tip {
+		return nil
+	}
+	return v.Baseline
+}
+
+// EarlyCheck is the check of the existing code that has run beside the visit's work, or nil.
+func (v *Visit) EarlyCheck() *Checked {
+	if v.Policy.EarlyCheck == "" || v.Baseline == nil || v.Baseline.Tree != v.StartingTrees.Approved {
 		return nil
 	}
 	return v.Baseline

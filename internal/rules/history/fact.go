@@ -40,6 +40,8 @@ type Fact struct {
 	MergedIn *MergedIn `json:"took_in,omitempty"`
 	Checked  *Checked  `json:"checked,omitempty"`
 	Sensed   *Sensed   `json:"sensed,omitempty"`
+	// Refused are hosts that a job has asked for, and that its network did not lead to.
+	Refused []string `json:"refused,omitempty"`
 	// Restored are artifacts that were put back as they were approved.
 	Restored map[string]string `json:"restored,omitempty"`
 	Halted   bool              `json:"halted,omitempty"`

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/conductor/conductor/internal/base/text"
@@ -16,6 +17,8 @@ type Policy struct {
 	// AskCheck is true if a person has yet to say whether there is a check, and CheckFound if one can be proposed.
 	AskCheck   bool `json:"ask_check,omitempty"`
 	CheckFound bool `json:"check_found,omitempty"`
+	// EarlyCheck is the check, if it is to see the existing code beside this stage's work.
+	EarlyCheck string `json:"early_check,omitempty"`
 	// Sensors is true if the stage has sensors that need a worker.
 	Sensors bool `json:"sensors,omitempty"`
 }
@@ -23,14 +26,17 @@ type Policy struct {
 // Equal reports whether two policies give the same moves.
 func (p Policy) Equal(other Policy) bool {
 	return p.Retries == other.Retries && p.Check == other.Check && slices.Equal(p.Protect, other.Protect) &&
-		p.AskCheck == other.AskCheck && p.CheckFound == other.CheckFound && p.Sensors == other.Sensors
+		p.AskCheck == other.AskCheck && p.CheckFound == other.CheckFound && p.EarlyCheck == other.EarlyCheck && p.Sensors == other.Sensors
 }
+
+// Command is the check that the visit runs, for whichever reason.
+func (p Policy) Command() string { return cmp.Or(p.Check, p.EarlyCheck) }
 
 // Settings names the parts that a person sets, for the audit.
 func (p Policy) Settings() []string {
 	settings := []string{text.Count(p.Retries+1, "attempt") + " at each step"}
-	if p.Check != "" {
-		settings = append(settings, "check: "+p.Check)
+	if check := p.Command(); check != "" {
+		settings = append(settings, "check: "+check)
 	}
 	if len(p.Protect) > 0 {
 		settings = append(settings, "protect: "+text.List(p.Protect))

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/learning"
@@ -36,6 +37,8 @@ type Visit struct {
 	Tracks    []*Track
 	Questions []*decision.Question
 	Learnings []learning.Candidate
+	// Refused are the hosts that the sandbox has kept the visit's jobs from.
+	Refused []string
 
 	Trees
 	// Unchecked is true from a person's commits, or another intent's landing, until a merge that was checked with them.
@@ -120,6 +123,8 @@ func (v *Visit) apply(f Fact) error {
 		v.Baseline = f.Checked
 	case f.Failed != nil && f.Failed.Actor == BaselineActor:
 		v.failBaseline(f.Failed)
+	case f.Refused != nil:
+		v.Refused = text.SortedSet(append(v.Refused, f.Refused...))
 	case f.MergedIn != nil:
 		v.mergeIn(v.byUnit[f.Unit], f.MergedIn)
 	case f.Revised != nil:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/sensor"
@@ -26,6 +27,9 @@ func (w Workflow) Policy(slug string, b *history.Begun, s configs.Settings, dete
 			return w.Pack.Sensors[id] != nil || b.MayChange && sensor.ReadsSource(id)
 		})
 	}
+	if w.checksEarly(slug, b) {
+		p.EarlyCheck = w.Referee(s).Check
+	}
 	if !b.MayChange {
 		return p, nil
 	}
@@ -36,6 +40,25 @@ func (w Workflow) Policy(slug string, b *history.Begun, s configs.Settings, dete
 	found, err := detectCheck()
 	p.CheckFound, p.AskCheck = found, found || b.Bolts()
 	return p, err
+}
+
+// checksEarly reports whether a stage is the first of an intent that will change existing code.
+// Bolts need no early check, since they wait for one of their own.
+func (w Workflow) checksEarly(slug string, b *history.Begun) bool {
+	if !b.Existing || !b.HasSource() || b.Bolts() {
+		return false
+	}
+	willChange := false
+	for _, row := range w.Plan.Rows() {
+		switch s := w.Pack.Stage(row.Slug); {
+		case row.Initializes(), row.Slug == ComposeStage:
+		case row.Mark == state.Completed && row.Slug != slug:
+			return false
+		case s != nil && row.Unfinished():
+			willChange = willChange || s.WorkspaceRequires || *s.WritesSource
+		}
+	}
+	return willChange && slug != ComposeStage
 }
 
 // Configure records a visit's policy, unless that is on record already.

@@ -17,8 +17,7 @@ import (
 
 // Hints are what a question may mention from outside the record.
 type Hints struct {
-	Budget    configs.Budget
-	Sandboxed bool
+	Budget configs.Budget
 	// Proposal is the check that was detected, for a question about the check.
 	Proposal *decision.Referee
 }
@@ -51,7 +50,7 @@ func (s Stage) subject(move history.Move, hints Hints) decision.Subject {
 	skeleton := v.Track(v.Skeleton)
 	subject := decision.Subject{
 		Raised: move.Question, Stage: v.Stage, Several: len(v.Tracks) > 1, Bolts: v.Bolts(),
-		Check: v.Policy.Check, Proposal: hints.Proposal, Sandboxed: hints.Sandboxed,
+		Check: v.Policy.Check, Proposal: hints.Proposal,
 		SkeletonPending: skeleton != nil && !skeleton.Approved, Left: len(v.Left()),
 		Spent: s.Record.Ledger.Cost.String(), Limits: limitsOf(hints.Budget),
 	}

@@ -5,9 +5,11 @@ package verdict
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
@@ -20,6 +22,9 @@ import (
 
 // maxReason is how much of a failing program's output is kept.
 const maxReason = 8000
+
+// maxRefused is how many refused hosts one visit names.
+const maxRefused = 40
 
 // Job is a delegation, with what the conductor must remember to judge its result.
 type Job struct {
@@ -82,9 +87,28 @@ type Verdict struct {
 func (c Case) Judge(result *bus.Result) (Verdict, error) {
 	v, err := c.judge(result)
 	if failed, isFailure := errors.AsType[*failure](err); isFailure {
-		return c.failed(failed.Failed, result), nil
+		v, err = c.failed(failed.Failed, result), nil
 	}
+	all := c.noteRefusals(result.Refused)
+	all.Add(v.Writes)
+	v.Writes = all
 	return v, err
+}
+
+// noteRefusals records the hosts that the visit does not know to be refused. An agent chooses their names, so each must be one.
+func (c Case) noteRefusals(named []string) writes.List {
+	var refused []string
+	for _, name := range text.SortedSet(named) {
+		host, valid := hosts.OfURL("https://" + name)
+		if valid && !slices.Contains(c.Visit.Refused, host.String()) && len(c.Visit.Refused)+len(refused) < maxRefused {
+			refused = append(refused, host.String())
+		}
+	}
+	if refused == nil {
+		return writes.List{}
+	}
+	j := c.Job
+	return writes.Note(j.Stage, audit.NewHostsRefused(j.Stage, j.Unit, j.Actor+" "+j.Step, refused), history.Fact{Unit: j.Unit, Refused: refused})
 }
 
 func (c Case) judge(result *bus.Result) (Verdict, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
-	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
@@ -62,13 +62,22 @@ func (a *app) checkSetup() (settings configs.Settings, summary string, err error
 }
 
 func (a *app) doctor() *cobra.Command {
-	return &cobra.Command{
+	var check bool
+	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the machine and the record",
-		Example: "  conductor doctor",
+		Example: "  conductor doctor\n  conductor doctor --check",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runDoctor(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			err := a.runDoctor(cmd.Context())
+			if check {
+				return cmp.Or(a.tryCheck(cmd.Context()), err)
+			}
+			return err
+		},
 	}
+	cmd.Flags().BoolVar(&check, "check", false, "also run setup and check in a view of the working tree")
+	return cmd
 }
 
 func (a *app) runDoctor(ctx context.Context) error {
@@ -84,7 +93,10 @@ func (a *app) runDoctor(ctx context.Context) error {
 	report(git.Repo{Dir: a.project}.Version())
 	settings, summary, err := a.checkSetup()
 	report(summary, err)
-	report(sandboxState(settings.Sandbox.Mode))
+	if err := a.reportSandbox(settings); err != nil {
+		report("", err)
+	}
+	a.reportTokens(settings)
 	a.reportOwnHarnesses(settings)
 	best := a.reportHarnesses(ctx)
 	if best == "" && settings.Harness == "" {
@@ -109,17 +121,4 @@ func (a *app) reportOwnHarnesses(settings configs.Settings) {
 		command := strings.Join(slices.Concat(own.Command, own.ACP), " ")
 		a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s your own: %s", name, command))
 	}
-}
-
-func sandboxState(mode string) (string, error) {
-	kind, err := sandbox.Available()
-	switch {
-	case mode == "off":
-		return "The sandbox is off, as the settings ask: agents can read and write all that you can.", nil
-	case err == nil:
-		return "The sandbox holds: " + kind + ".", nil
-	case mode == "required":
-		return "", fmt.Errorf("sandbox.mode is required, but %w; use a machine that has it, or set the mode to auto", err)
-	}
-	return "There is no sandbox here, and agents run without one: " + err.Error() + ".", nil
 }

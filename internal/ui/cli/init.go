@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/rules/detect"
 	"github.com/conductor/conductor/internal/ui/hook"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -26,7 +28,7 @@ const settingsTemplate = `# Conductor's settings. All are optional.
 %s
 # The command that must pass before code is merged.
 %s
-# workers: 4
+%s# workers: 4
 # timeout: 30m
 # protect: ["acceptance/**"]
 # budget: {delegations: 300, usd: 50}
@@ -44,7 +46,7 @@ func (a *app) init() *cobra.Command {
 				return err
 			}
 			best := a.reportHarnesses(cmd.Context())
-			return a.writeSettings(best)
+			return a.writeSettings(cmd.Context(), best)
 		},
 	}
 	cmd.Flags().StringSliceVar(&hosts, "hooks", nil, "install the hooks of a chat: claude or kiro")
@@ -62,19 +64,32 @@ func (a *app) installHooks(hosts []string) error {
 	return nil
 }
 
-func (a *app) writeSettings(harnessName string) error {
+func (a *app) writeSettings(ctx context.Context, harnessName string) error {
 	file := filepath.Join(a.project, configs.FileName)
 	if stamp.Of(file).Exists() {
 		a.out.Line(terminal.Plain, configs.FileName+" exists, and is left as it is.")
 		return nil
 	}
-	found := a.detect()
+	found, tokens := a.detect(ctx), a.tokensToWithhold(harnessName)
 	commands := setting("check", found.Check, "make test") + "\n" + setting("setup", found.Setup, "npm ci")
-	content := fmt.Appendf(nil, settingsTemplate, setting("harness", harnessName, "claude"), commands)
+	if found.Copy != nil {
+		commands += "\ncopy: " + flowList(found.Copy)
+	}
+	effects := ""
+	if tokens != nil {
+		effects = "# Only a step that a person has agreed to gets these variables.\neffects:\n  env: " + flowList(tokens) + "\n"
+	}
+	content := fmt.Appendf(nil, settingsTemplate, setting("harness", harnessName, "claude"), commands, effects)
 	if err := os.WriteFile(file, content, 0o644); err != nil {
 		return err
 	}
 	a.out.Line(terminal.Green, "Wrote "+configs.FileName+".")
+	if tokens != nil {
+		a.out.Prose(terminal.Plain, "", "Agents will not see "+text.List(tokens)+"; see effects.env.")
+	}
+	if found.Check != "" {
+		a.out.Prose(terminal.Plain, "", "The check is `"+found.Check+"`. Try it as an agent would: conductor doctor --check")
+	}
 	if harnessName == "" {
 		a.out.Prose(terminal.Yellow, "", "Install one of these CLIs first, or see Conductor work without one in `conductor demo`.")
 	} else {
@@ -91,13 +106,36 @@ func setting(key, value, example string) string {
 	return strings.TrimSpace(string(line))
 }
 
-// detect looks at the project's top folder, which is where its build system shows.
-func (a *app) detect() detect.Project {
+func flowList(items []string) string {
+	var list yaml.Node
+	_ = list.Encode(items) // Strings always can be.
+	list.Style = yaml.FlowStyle
+	line, _ := yaml.Marshal(&list)
+	return strings.TrimSpace(string(line))
+}
+
+// tokensToWithhold keeps what the user's own settings list, since the project's list replaces that.
+func (a *app) tokensToWithhold(harnessName string) []string {
+	settings, _ := configs.Load(a.project) // Other commands report a mistake in the user's settings.
+	settings.Harness = cmp.Or(harnessName, settings.Harness)
+	needless, _ := visibleTokens(settings)
+	if needless == nil {
+		return nil
+	}
+	return slices.Concat(settings.Effects.Env, needless)
+}
+
+// detect looks at the project's top folders, which is where its build system shows.
+func (a *app) detect(ctx context.Context) detect.Project {
 	names, _ := fs.Glob(os.DirFS(a.project), "*")
-	return detect.Scan(names, func(name string) string {
+	inner, _ := fs.Glob(os.DirFS(a.project), "*/*")
+	names = append(names, inner...)
+	read := func(name string) string {
 		data, _ := os.ReadFile(filepath.Join(a.project, name))
 		return string(data)
-	})
+	}
+	hasPytest := func() bool { return exec.CommandContext(ctx, "python3", "-c", "import pytest").Run() == nil }
+	return detect.Scan(names, read).InCheckout(names, read, hasPytest)
 }
 
 // reportHarnesses lists every known CLI, and returns the best one: the first that is installed and can pay.

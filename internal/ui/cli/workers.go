@@ -44,6 +44,9 @@ func describeWorker(w bus.Worker) string {
 	agents := cmp.Or(strings.Join(w.Agents, ","), "all")
 	line := fmt.Sprintf("%s  %d of %d slots busy  harnesses: %s  agents: %s  sandbox: %t",
 		w.Name, len(w.Holds), w.Slots, harnesses, agents, w.Sandboxed)
+	if w.Namespaces {
+		line += " (namespaces)"
+	}
 	if w.Draining {
 		line += "  draining"
 	}

@@ -1,0 +1,124 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+)
+
+// Marker is the variable by which all descendants of a program are known, whatever session they move to.
+const Marker = "CONDUCTOR_DELEGATION"
+
+// Program is what to run, and where.
+type Program struct {
+	Argv []string
+	Dir  string
+	Env  []string
+}
+
+// Streams are a program's standard input, output and error.
+type Streams [3]*os.File
+
+// A Room is where the programs of one step run, one after another. It knows all that they start.
+type Room interface {
+	// Start starts a program in a session of its own. wait returns nil or an [*ExitError], unless the room fails.
+	Start(Program, Streams) (wait func() error, err error)
+	// Occupied reports whether any process is alive in the room.
+	Occupied() bool
+	// Clear kills every process in the room.
+	Clear()
+	// Close ends the room, and all in it.
+	Close()
+}
+
+// ExitError is how a program ended, if not with exit 0.
+type ExitError struct{ Status syscall.WaitStatus }
+
+// ExitCode is -1 for a program that a signal ended.
+func (e *ExitError) ExitCode() int { return e.Status.ExitStatus() }
+
+func (e *ExitError) Error() string {
+	if e.Status.Signaled() {
+		return "signal: " + e.Status.Signal().String()
+	}
+	return fmt.Sprintf("exit status %d", e.ExitCode())
+}
+
+// Outcome is the error, or nil, that a status stands for.
+func Outcome(status syscall.WaitStatus) error {
+	if status.Exited() && status.ExitStatus() == 0 {
+		return nil
+	}
+	return &ExitError{status}
+}
+
+// Local is a [Room] among the machine's other processes.
+type Local struct {
+	// Mark is a folder that holds the programs' own, and that belongs to this room alone.
+	Mark string
+	// StartCommand, if set, stands in for [exec.Cmd.Start].
+	StartCommand func(*exec.Cmd) error
+
+	mu      sync.Mutex
+	leaders []*os.Process // Of the sessions that were started since the room was last cleared.
+}
+
+// Start implements [Room].
+func (l *Local) Start(p Program, streams Streams) (wait func() error, err error) {
+	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
+	cmd.Dir = p.Dir
+	cmd.Env = append(slices.Clip(p.Env), "PWD="+p.Dir, Marker+"="+l.Mark)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
+	start := l.StartCommand
+	if start == nil {
+		start = (*exec.Cmd).Start
+	}
+	if err := start(cmd); err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.leaders = append(l.leaders, cmd.Process)
+	return func() error {
+		if err := cmd.Wait(); cmd.ProcessState == nil {
+			return err
+		}
+		return Outcome(cmd.ProcessState.Sys().(syscall.WaitStatus))
+	}, nil
+}
+
+// Occupied implements [Room].
+func (l *Local) Occupied() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	sessions := l.sessions()
+	return slices.ContainsFunc(candidates(l.Mark), func(c candidate) bool { return c.belongsTo(sessions) })
+}
+
+// Clear implements [Room].
+func (l *Local) Clear() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.leaders) == 0 {
+		return
+	}
+	sweep(l.Mark, l.sessions())
+	for _, leader := range l.leaders {
+		_ = leader.Kill() // It has ended, unless there is no /proc to find it in.
+	}
+	l.leaders = nil
+}
+
+// Close implements [Room].
+func (l *Local) Close() { l.Clear() }
+
+func (l *Local) sessions() (ids []int) {
+	for _, leader := range l.leaders {
+		ids = append(ids, leader.Pid)
+	}
+	return ids
+}

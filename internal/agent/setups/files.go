@@ -1,0 +1,149 @@
+package setups
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// Added holds the files and folders that the setup has added to the view, each at its path.
+func (r *Result) Added() string { return filepath.Join(r.Dir, "added") }
+
+// Changed holds what the setup has put in place of the view's own files.
+func (r *Result) Changed() string { return filepath.Join(r.Dir, "changed") }
+
+// Private holds what the setup has left in the step's private folder.
+func (r *Result) Private() string { return filepath.Join(r.Dir, "private") }
+
+// Overlay holds what the setup has written in the overlay at a path, such as a cache.
+func (r *Result) Overlay(at string) string {
+	return filepath.Join(r.Dir, "overlays", text.Digest(at)[:16])
+}
+
+// Move moves a file or a folder to the same path below another folder.
+func Move(name, from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o755); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(from, name), filepath.Join(to, name))
+}
+
+// Copy merges a folder, if it exists, into another, without the paths named. It follows no link out of either.
+// Modes and times are kept, since build tools go by them.
+func Copy(from, to string, except ...string) error { return copyBelow(from, to, ".", except) }
+
+// CopyOne is [Copy] for one path below the folder.
+func CopyOne(from, to, name string) error { return copyBelow(from, to, name, nil) }
+
+func copyBelow(from, to, start string, except []string) error {
+	source, err := os.OpenRoot(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := os.MkdirAll(filepath.Join(to, filepath.Dir(start)), 0o755); err != nil {
+		return err
+	}
+	target, err := os.OpenRoot(to)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	return filepath.WalkDir(filepath.Join(from, start), func(path string, entry fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(from, path) // The one lies below the other.
+		switch {
+		case err != nil:
+			return err
+		case !slices.Contains(except, name):
+			return copyEntry(source, target, name, entry)
+		case entry.IsDir():
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func copyEntry(source, target *os.Root, name string, entry fs.DirEntry) error {
+	old, err := target.Lstat(name)
+	if err == nil && old.IsDir() && entry.IsDir() {
+		return nil
+	}
+	if err == nil {
+		if err := target.RemoveAll(name); err != nil {
+			return err
+		}
+	}
+	switch entry.Type() {
+	case fs.ModeDir:
+		return target.Mkdir(name, 0o755)
+	case fs.ModeSymlink:
+		link, err := source.Readlink(name)
+		if err != nil {
+			return err
+		}
+		return target.Symlink(link, name)
+	case 0:
+		return copyFile(source, target, name)
+	}
+	return nil // A socket or a pipe means nothing without its process.
+}
+
+func copyFile(source, target *os.Root, name string) error {
+	in, err := source.Open(name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return err
+	}
+	out, err := target.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	if err := errors.Join(err, out.Close()); err != nil {
+		return err
+	}
+	return target.Chtimes(name, info.ModTime(), info.ModTime())
+}
+
+// Mentions reports whether any file or link of the result holds a path, as those of Python's virtual environments do.
+func (r *Result) Mentions(place string) (found bool) {
+	_ = filepath.WalkDir(r.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.Type().IsRegular() {
+			found = fileHolds(path, []byte(place))
+		} else if link, err := os.Readlink(path); err == nil {
+			found = bytes.Contains([]byte(link), []byte(place))
+		}
+		if found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
+
+// fileHolds looks at the start of a file, which is all of any script or settings file.
+func fileHolds(path string, part []byte) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 4<<20))
+	return bytes.Contains(start, part)
+}

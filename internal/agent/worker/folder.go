@@ -1,0 +1,91 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/setups"
+)
+
+// lockFile is locked for as long as the worker of its folder lives.
+const lockFile = "lock"
+
+// maxIdleCache is how long the build caches of an agent that has not worked are kept.
+const maxIdleCache = 30 * 24 * time.Hour
+
+func (w *Worker) makeFolder() error {
+	cache, err := makeCache()
+	if err != nil {
+		return err
+	}
+	if w.cache, err = filepath.EvalSymlinks(cache); err != nil {
+		return err
+	}
+	if w.dir, err = os.MkdirTemp(w.cache+"/work", ""); err != nil {
+		return err
+	}
+	// The file gets its name only once it is locked, so no other worker can find it free.
+	w.lock = flock.New(filepath.Join(w.dir, "new-"+lockFile))
+	if err := w.lock.Lock(); err != nil {
+		return err
+	}
+	return os.Rename(w.lock.Path(), filepath.Join(w.dir, lockFile))
+}
+
+// makeCache makes Conductor's folder in the user's cache or, failing that, in the temporary folder.
+func makeCache() (string, error) {
+	if userCache, err := os.UserCacheDir(); err == nil {
+		cache := filepath.Join(userCache, "conductor")
+		if os.MkdirAll(cache+"/work", 0o700) == nil {
+			return cache, nil
+		}
+	}
+	cache := filepath.Join(os.TempDir(), fmt.Sprintf("conductor-%d", os.Getuid()))
+	if err := os.MkdirAll(cache+"/work", 0o700); err != nil {
+		return "", err
+	}
+	return cache, os.Chmod(cache, 0o700)
+}
+
+func (w *Worker) removeFolder() {
+	w.closing.Wait()
+	_ = process.RemoveAll(w.dir)
+	_ = w.lock.Close()
+}
+
+func (w *Worker) setups(project string) setups.Store {
+	return setups.Store{Dir: filepath.Join(w.cache, "setups", project)}
+}
+
+// tidyCache removes the folders of dead workers, and the caches that have long been idle.
+// A folder with no lock file stays, since it may be that of a running worker of the first release.
+func (w *Worker) tidyCache() {
+	for _, folder := range w.inCache("work") {
+		lock := flock.New(filepath.Join(folder, lockFile), flock.SetFlag(os.O_RDWR))
+		if abandoned, _ := lock.TryLock(); abandoned {
+			_ = process.RemoveAll(folder)
+		}
+		_ = lock.Close()
+	}
+	for _, folder := range w.inCache("toolchains") {
+		if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > maxIdleCache {
+			_ = process.RemoveAll(folder)
+		}
+	}
+	for _, folder := range w.inCache("setups") {
+		setups.Store{Dir: folder}.Prune()
+	}
+}
+
+func (w *Worker) inCache(kind string) (folders []string) {
+	entries, _ := os.ReadDir(filepath.Join(w.cache, kind))
+	for _, entry := range entries {
+		folders = append(folders, filepath.Join(w.cache, kind, entry.Name()))
+	}
+	return folders
+}

@@ -1,0 +1,226 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/setups"
+	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/detect"
+)
+
+// The inputs of a setup are paths of the view and, where it goes by them, these and the step's variables, each after a $.
+const (
+	manifestsInput = "$manifests"
+	placeInput     = "$place"
+)
+
+// enter opens the step's room, with what the setup makes. The setup runs only if no result of it fits the view.
+func (s *step) enter(ctx context.Context) (bus.Run, error) {
+	if cmp.Or(s.Setup, s.SetupFiles) == "" {
+		return bus.Run{Passed: true}, s.openRoom(layers{})
+	}
+	store, recipe := s.worker.setups(s.Project), s.recipe()
+	if s.Afresh {
+		store.Forget()
+		s.Afresh = false
+	}
+	found, likely := store.Find(recipe, s.digests)
+	if found == nil {
+		s.Say("setup: " + cmp.Or(s.Setup, s.SetupFiles))
+		done, err := store.Turn(ctx, recipe, s.digests(append(likely, manifestsInput)))
+		if err != nil {
+			return bus.Run{}, err
+		}
+		defer done()
+		if found, _ = store.Find(recipe, s.digests); found == nil {
+			return s.runSetup(ctx, store, recipe)
+		}
+		done()
+	}
+	s.held = append(s.held, found)
+	if found.Unkept && s.Setup != "" {
+		return s.runSetup(ctx, store, recipe)
+	}
+	return bus.Run{Passed: true}, s.enterWith(found)
+}
+
+// recipe stands for all that a setup depends on outside the view.
+func (s *step) recipe() string {
+	w := s.worker
+	parts := []string{cmp.Or(s.Setup, s.SetupFiles), string(w.confinement.Kind), s.Place, w.furnished, os.Getenv("PATH")}
+	return text.Digest(slices.Concat(parts, s.Lent)...)
+}
+
+// digests describes the view as it was prepared.
+func (s *step) digests(inputs []string) map[string]string {
+	digests := map[string]string{}
+	for _, input := range inputs {
+		switch variable := strings.TrimPrefix(input, "$"); {
+		case input == manifestsInput:
+			// A tool that finds no manifest opens none, so a new one must count too.
+			for _, file := range s.view.Files(detect.ListsDependencies) {
+				digests[input] = text.Digest(digests[input], file, s.view.Digest(file))
+			}
+		case input == placeInput:
+			digests[input] = s.place
+		case input != variable && slices.Contains(stepVariables, variable):
+			digests[input] = s.variable(variable)
+		case s.isLent(input):
+			digests[input] = lentDigest(filepath.Join(s.place, input))
+		default:
+			digests[input] = s.view.Digest(input)
+		}
+	}
+	return digests
+}
+
+// isLent reports whether a path of the view is one that the delegation lends.
+func (s *step) isLent(file string) bool { return slices.Contains(s.Lent, s.view.ToProject(file)) }
+
+// lentDigest goes by size and time, since a lent file may be very large.
+func lentDigest(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+// runSetup runs the setup, and keeps what it has made. After a failure, or with a service, the step goes on in the same room.
+func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) (bus.Run, error) {
+	made, err := store.Begin()
+	if err != nil {
+		return bus.Run{}, fmt.Errorf("keep the setup's result: %w", err)
+	}
+	s.held = append(s.held, made)
+	made.Recipe, made.Inputs = recipe, s.digests([]string{manifestsInput})
+	if err := s.openRoom(layers{filled: made}); err != nil {
+		return bus.Run{}, err
+	}
+	command := cmp.Or(s.Setup, s.SetupFiles)
+	s.Say("setup: " + command)
+	trace := s.view.Trace()
+	run := s.runCommand(ctx, bus.Command{Run: command}, true)
+	read, effects := trace.End()
+	switch {
+	case ctx.Err() != nil:
+		return run, ctx.Err()
+	case s.Once: // It has had credentials that no other step may get.
+		return run, nil
+	case !run.Passed || s.room.Occupied():
+		return s.goOnUnkept(store, made, run)
+	}
+	s.closeRoom()
+	if err := s.keep(ctx, made, read, effects); err != nil {
+		return run, fmt.Errorf("keep the setup's result: %w", err)
+	}
+	return run, s.enterWith(made)
+}
+
+// goOnUnkept notes that the setup has no result to keep, which spares it the steps that want only its files.
+func (s *step) goOnUnkept(store setups.Store, made *setups.Result, run bus.Run) (bus.Run, error) {
+	if s.Setup == "" {
+		s.room.Clear()
+		run.Passed = true
+	}
+	// The room still writes to the folder of made, which nobody will find, and which is removed once it is released.
+	if known, _ := store.Find(made.Recipe, func([]string) map[string]string { return made.Inputs }); known != nil {
+		known.Release()
+		return run, nil
+	}
+	note, err := store.Begin()
+	if err != nil {
+		return run, err
+	}
+	defer note.Release()
+	note.Record = setups.Record{Recipe: made.Recipe, Inputs: made.Inputs, Unkept: true}
+	return run, note.Save()
+}
+
+// keep moves what the setup has made into its result, and leaves the view as it was prepared.
+func (s *step) keep(ctx context.Context, made *setups.Result, read []string, effects view.Effects) error {
+	for to, names := range map[string][]string{made.Added(): effects.Added, made.Changed(): effects.Changed} {
+		for _, name := range names {
+			if err := setups.Move(name, s.view.Top, to); err != nil {
+				return err
+			}
+		}
+	}
+	// The view's own git must see a folder ignore itself, as a virtual environment does.
+	for _, name := range effects.Added {
+		folder := filepath.Join(made.Added(), name)
+		if !stamp.Of(folder).Folder() || !stamp.Of(folder+"/.gitignore").Exists() {
+			continue
+		}
+		if err := setups.CopyOne(made.Added(), made.Changed(), name+"/.gitignore"); err != nil {
+			return err
+		}
+	}
+	if err := setups.Copy(s.view.Private, made.Private(), agentState); err != nil {
+		return err
+	}
+	s.view.Changed()
+	if err := s.view.Prepare(ctx, &s.Delegation, s); err != nil {
+		return err
+	}
+	inputs := slices.Concat(read, s.variablesIn(read), []string{manifestsInput})
+	for _, file := range s.lentFiles {
+		if s.isLent(file) {
+			inputs = append(inputs, file) // The trace cannot see below the view.
+		}
+	}
+	// Once the source has a path that the setup added, the result no longer fits it.
+	inputs = append(inputs, effects.Added...)
+	if s.worker.enclosed() || made.Mentions(s.view.Home) {
+		inputs = append(inputs, placeInput)
+	}
+	made.Inputs, made.Removed = s.digests(inputs), effects.Removed
+	return made.Save()
+}
+
+// variablesIn returns, as inputs, the step's variables that the setup or a script of its mentions.
+func (s *step) variablesIn(read []string) (inputs []string) {
+	const maxScript = 64 << 10
+	scripts := []string{cmp.Or(s.Setup, s.SetupFiles)}
+	for _, file := range read {
+		scripts = append(scripts, s.view.Text(file, maxScript))
+	}
+	for _, variable := range stepVariables {
+		if slices.ContainsFunc(scripts, func(script string) bool { return strings.Contains(script, variable) }) {
+			inputs = append(inputs, "$"+variable)
+		}
+	}
+	return inputs
+}
+
+// enterWith opens a room that has a setup's result: in layers where there are overlays, and otherwise as a copy.
+func (s *step) enterWith(result *setups.Result) error {
+	if result.Unkept {
+		return s.openRoom(layers{})
+	}
+	copies := [][2]string{{result.Changed(), s.view.Top}, {result.Private(), s.view.Private}}
+	if !s.worker.enclosed() {
+		copies = append(copies, [2]string{result.Added(), s.view.Top})
+	}
+	defer s.view.Changed() // What the setup made is not the agent's work.
+	for _, file := range result.Removed {
+		if err := s.view.Remove(file); err != nil {
+			return err
+		}
+	}
+	for _, c := range copies {
+		if err := setups.Copy(c[0], c[1]); err != nil {
+			return fmt.Errorf("give the view the setup's result: %w", err)
+		}
+	}
+	return s.openRoom(layers{given: result})
+}

@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/rules/history"
+)
+
+// notes are those that concern the gate as a whole.
+func (g Gate) notes(units []Unit) []string {
+	return slices.Concat(g.notesOnInputs(), g.notesOnCode(units), g.notesOnSandbox(), g.notesOnDecisions())
+}
+
+func (g Gate) notesOnInputs() (notes []string) {
+	var changed []string
+	now := edits.NewFingerprints(g.record.Folder)
+	for _, t := range g.covered() {
+		if t.Skipped == "" {
+			changed = append(changed, now.Changed(t.Reads)...)
+		}
+	}
+	for _, file := range text.SortedSet(changed) {
+		notes = append(notes, file+" has changed since this work was made from it. Reject the work to have it brought into line.")
+	}
+	return notes
+}
+
+func (g Gate) notesOnCode(units []Unit) (notes []string) {
+	if slices.ContainsFunc(units, func(u Unit) bool { return u.Diffstat != "" && u.Check == "" }) {
+		notes = append(notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")
+	}
+	if g.visit.Unchecked && g.visit.HasCommits {
+		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
+	} else if g.visit.Unchecked {
+		notes = append(notes, "Another intent has landed changes since this work began, and "+checkWithCommits(g.visit.TipCheck()))
+	}
+	if g.visit.Begun != nil && len(g.visit.Lost) > 0 {
+		notes = append(notes, "This work was made without the code that "+text.List(g.visit.Lost)+" landed, which your working tree had lost. "+
+			"If that was a stash or a switch of branch, bring it back and do this stage again with `conductor jump "+g.row.Slug+"`.")
+	}
+	return notes
+}
+
+func checkWithCommits(check *history.Checked) string {
+	switch {
+	case check == nil:
+		return "no check has passed with them."
+	case check.Green:
+		return "the check passes with them."
+	}
+	return "the check fails with them:\n" + text.Tail(check.Output, 2000)
+}
+
+func (g Gate) notesOnSandbox() (notes []string) {
+	v := g.visit
+	if early := v.EarlyCheck(); early != nil && !early.Green {
+		notes = append(notes, "The baseline is red: the check `"+v.Policy.EarlyCheck+"` fails in a view of the code as it was before any agent's work. "+
+			"`conductor doctor --check` runs it again.\n"+text.Tail(early.Output, 2000))
+	}
+	if v.Refused != nil {
+		notes = append(notes, "The sandbox has refused "+strings.Join(v.Refused, ", ")+". Add to sandbox.network what the work needs.")
+	}
+	return notes
+}
+
+func (g Gate) notesOnDecisions() (notes []string) {
+	if c := g.logged().Contest; c != nil {
+		notes = append(notes, fmt.Sprintf("Two clones have decided this gate differently: %s, and %s. "+
+			"Decide on the work as it stands now, for both.", c.Decisions[0], c.Decisions[1]))
+	} else if g.visit.Overlapped {
+		notes = append(notes, "Two clones have worked on this stage at once, and some of their steps overlap. `conductor log` shows both.")
+	}
+	if !g.offersAsIs(0) && g.offersAsIs(1) {
+		notes = append(notes, "After one more rejection, this gate will offer Accept as-is.")
+	}
+	return notes
+}
