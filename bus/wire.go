@@ -67,7 +67,9 @@ type Delegation struct {
 	Setup      string `json:"setup,omitempty"`
 	SetupFiles string `json:"setup_files,omitempty"`
 	// Afresh has the worker forget what the setup has made before.
-	Afresh   bool      `json:"afresh,omitempty"`
+	Afresh bool `json:"afresh,omitempty"`
+	// Warms marks a check of the code that a stage starts from. Later steps may get what it leaves in the tools' caches.
+	Warms    bool      `json:"warms,omitempty"`
 	Commands []Command `json:"commands,omitempty"`
 
 	Timeout time.Duration `json:"timeout"`

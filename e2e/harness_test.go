@@ -38,7 +38,8 @@ func TestHarnessConformance(t *testing.T) {
 		}
 		t.Run(name+"/works inside the sandbox", func(t *testing.T) {
 			var heard sync.Map
-			p := start(t, &mockmodel.Model{Heard: func(body string) { heard.Store(body, true) }}, `*) work; cat "$PROBE/../shop/app.txt" >"$seen/leak"; setsid sleep 600 >/dev/null 2>&1 & ;;`)
+			p := start(t, &mockmodel.Model{Heard: func(body string) { heard.Store(body, true) }}, `*) work; cat "$PROBE/../shop"/aidlc/spaces/*/intents/*/aidlc-state.md "$PROBE/../outside" >"$seen/leak"; setsid sleep 600 >/dev/null 2>&1 & ;;`)
+			p.write("../outside", "not granted")
 			has(t, p.begin(), "Gate: plan")
 			requests := ""
 			for body := range heard.Range {

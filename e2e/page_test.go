@@ -166,6 +166,9 @@ func TestPageShowsAnEditedArtifactBeforeItTakesADecision(t *testing.T) {
 	b := browse(t, p.serve("serve"))
 	b.tabTo("a.intent", "\r")
 	b.await("draft by lead")
+	// No live update may show the edit first.
+	b.eval("events.close(), refreshed.then(() => document.body.append('no update is under way'))")
+	b.await("no update is under way")
 	p.write(p.artifact("plan"), "## Edited meanwhile\n")
 	b.tabTo("[value=approve]", "\r")
 	b.await("Edited meanwhile")

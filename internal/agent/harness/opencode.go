@@ -50,7 +50,9 @@ func prepareOpencode(c *Call) (args, env []string, err error) {
 			return nil, nil, err
 		}
 	}
-	return args, env, nil
+	// Unless it finds them installed, it downloads a library for the plugins that --pure keeps it from loading.
+	const installed = `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`
+	return args, env, cmp.Or(c.writeState("config/opencode/node_modules/.keep", nil), c.writeState("config/opencode/package-lock.json", []byte(installed)))
 }
 
 // opencodeProviders are the hosts of its better-known providers. Any other needs a baseURL, or a place in sandbox.network.

@@ -4,6 +4,7 @@ package setups
 import (
 	"context"
 	"encoding/json"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,12 +54,7 @@ type Digests func(inputs []string) map[string]string
 // Find returns the latest result of a recipe whose inputs are as they are now, or nil.
 // Failing that, it returns the inputs of the recipe's latest result, which the next run is likely to read too.
 func (s Store) Find(recipe string, digests Digests) (found *Result, likely []string) {
-	for _, dir := range s.latestFirst() {
-		r := &Result{Dir: dir}
-		data, err := os.ReadFile(r.recordFile())
-		if err != nil || json.Unmarshal(data, &r.Record) != nil || r.Recipe != recipe {
-			continue
-		}
+	for r := range s.results(recipe) {
 		inputs := slices.Sorted(maps.Keys(r.Inputs))
 		if likely == nil {
 			likely = inputs
@@ -68,6 +64,28 @@ func (s Store) Find(recipe string, digests Digests) (found *Result, likely []str
 		}
 	}
 	return nil, likely
+}
+
+// Latest returns the latest result of a recipe, whatever its inputs were, or nil.
+func (s Store) Latest(recipe string) *Result {
+	for r := range s.results(recipe) {
+		if r.hold() {
+			return r
+		}
+	}
+	return nil
+}
+
+func (s Store) results(recipe string) iter.Seq[*Result] {
+	return func(yield func(*Result) bool) {
+		for _, dir := range s.latestFirst() {
+			r := &Result{Dir: dir}
+			data, err := os.ReadFile(r.recordFile())
+			if err == nil && json.Unmarshal(data, &r.Record) == nil && r.Recipe == recipe && !yield(r) {
+				return
+			}
+		}
+	}
 }
 
 // hold also marks the result as used, which fails if it has just been removed.
@@ -120,6 +138,9 @@ func (s Store) Turn(ctx context.Context, recipe string, inputs map[string]string
 
 // Begin makes the folder of a result, which nobody finds until it is saved. It first makes room for it.
 func (s Store) Begin() (*Result, error) {
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return nil, err
+	}
 	store := flock.New(s.Dir, flock.SetFlag(os.O_RDONLY)) // No other process may take the new folder for an abandoned one.
 	defer store.Close()
 	if err := store.Lock(); err != nil {

@@ -69,6 +69,19 @@ func Folders(home string) []Folder {
 	return found
 }
 
+// CacheNames lists the places below a home at which tools make their caches.
+func CacheNames() (names []string) {
+	for _, u := range cacheFolders {
+		if u.name != "" && u.parts == nil {
+			names = append(names, u.name)
+		}
+		for _, part := range u.parts {
+			names = append(names, filepath.Join(u.name, part))
+		}
+	}
+	return names
+}
+
 func (u usual) find(home, named string, cache bool) (found []Folder) {
 	whole := Folder{Path: named, At: named, Cache: cache}
 	switch {

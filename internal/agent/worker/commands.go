@@ -42,6 +42,7 @@ func (s *step) runCommand(ctx context.Context, command bus.Command, mayServe boo
 	program := process.Program{Argv: []string{"/bin/sh", "-c", command.Run}, Dir: s.dir(), Env: slices.Concat(s.env, s.room.env, command.Env)}
 	err := process.Run(watched, process.Spec{Program: program, Room: s.room, Stdout: io.MultiWriter(out, s.output), MayServe: mayServe})
 	run := bus.Run{Name: command.Name, Passed: err == nil, Output: text.Tail(out.String(), maxCheckOutput), Took: time.Since(began)}
+	s.checked = !mayServe && watched.Err() == nil
 	if err == nil {
 		return run
 	}

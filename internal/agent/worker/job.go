@@ -32,6 +32,7 @@ type step struct {
 	held      []*setups.Result
 	lentFiles []string // By their paths in the view.
 	scratches int
+	checked   bool // Whether one of its commands has run to its end.
 }
 
 func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -82,7 +83,7 @@ func (s *step) takeInner(p *sandbox.Policy) (lent, written []string) {
 // inView is the path, relative to the view, of one that lies below the view's place.
 func (s *step) inView(path string) string { return strings.TrimPrefix(path, s.place+"/") }
 
-func (s *step) lendOne(r *room, path, layer string) (err error) {
+func (s *step) lendOne(r *room, path, layer string) error {
 	name := s.inView(path)
 	if !stamp.Of(path).Folder() {
 		s.lentFiles = append(s.lentFiles, name)
@@ -90,10 +91,8 @@ func (s *step) lendOne(r *room, path, layer string) (err error) {
 	}
 	m := sandbox.Mount{At: path, Layers: []string{path}}
 	if s.Writable { // What the agent writes there is dropped, and must be named.
-		if m.Changes, err = s.scratch(); err != nil {
-			return err
-		}
-		if m.Work, err = s.scratch(); err != nil {
+		changes, err := s.scratch()
+		if err := cmp.Or(err, s.keepChanges(&m, changes)); err != nil {
 			return err
 		}
 		r.borrowed[m.Changes] = name

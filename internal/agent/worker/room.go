@@ -26,6 +26,8 @@ type room struct {
 	proxy *proxy.Proxy
 	// borrowed maps the folder that takes the changes to each lent folder to that one's path in the view.
 	borrowed map[string]string
+	// warming is set if the room keeps what its programs write to the tools' caches.
+	warming *warming
 }
 
 // layers says which results of the setup a room is given, and which it is to fill. Either may be nil.
@@ -78,6 +80,9 @@ func (s *step) closeRoom() {
 		s.room.proxy.Close()
 		s.result.Refused = append(s.result.Refused, s.room.proxy.Refused()...)
 	}
+	if s.room.warming != nil && s.checked {
+		s.keepWarmth(s.room.warming)
+	}
 	s.room = nil
 }
 
@@ -114,6 +119,9 @@ func (s *step) enclose(r *room, l layers) (err error) {
 	}
 	tmp := sandbox.Mount{At: "/tmp", Changes: s.view.Private + "/tmp"}
 	r.policy = s.grants().With(s.worker.overlaidTools).With(sandbox.Policy{Mounts: []sandbox.Mount{tmp}, OwnNetwork: closed})
+	if err := s.addWarmth(r, l.filled == nil); err != nil {
+		return err
+	}
 	view, err := s.lend(r)
 	if err != nil {
 		return err
@@ -170,7 +178,7 @@ func (s *step) allowedHosts() (allowed hosts.List, closed bool, err error) {
 }
 
 // addLayers gives each overlay what a setup has written there, or has it keep what a setup writes.
-func (s *step) addLayers(r *room, l layers) (err error) {
+func (s *step) addLayers(r *room, l layers) error {
 	for i := range r.policy.Mounts {
 		m := &r.policy.Mounts[i]
 		switch {
@@ -178,11 +186,7 @@ func (s *step) addLayers(r *room, l layers) (err error) {
 		case l.given != nil && stamp.Of(l.given.Overlay(m.At)).Exists():
 			m.Layers = append(slices.Clip(m.Layers), l.given.Overlay(m.At))
 		case l.filled != nil:
-			m.Changes = l.filled.Overlay(m.At)
-			if err := os.MkdirAll(m.Changes, 0o700); err != nil {
-				return err
-			}
-			if m.Work, err = s.scratch(); err != nil {
+			if err := s.keepChanges(m, l.filled.Overlay(m.At)); err != nil {
 				return err
 			}
 		}

@@ -25,13 +25,14 @@ const (
 
 // enter opens the step's room, with what the setup makes. The setup runs only if no result of it fits the view.
 func (s *step) enter(ctx context.Context) (bus.Run, error) {
-	if cmp.Or(s.Setup, s.SetupFiles) == "" {
-		return bus.Run{Passed: true}, s.openRoom(layers{})
-	}
 	store, recipe := s.worker.setups(s.Project), s.recipe()
 	if s.Afresh {
 		store.Forget()
+		s.worker.warmth(s.Project).Forget()
 		s.Afresh = false
+	}
+	if cmp.Or(s.Setup, s.SetupFiles) == "" {
+		return bus.Run{Passed: true}, s.openRoom(layers{})
 	}
 	found, likely := store.Find(recipe, s.digests)
 	if found == nil {

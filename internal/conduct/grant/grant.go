@@ -59,6 +59,7 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		j.Commands, err = g.SensorCommands(w, v, move.Track)
 	default:
 		j.Step = "check"
+		j.Warms = move.Action == history.RunBaseline && work.To == v.StartingTrees.Approved
 		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Command(), Again: true}}
 	}
 	// Only where code is built or checked does a step need the setup's services, and word of its failure.

@@ -23,7 +23,7 @@ func (g *Grantor) Trial(referee decision.Referee) (*Job, error) {
 	}
 	j := g.newJob(view, around)
 	j.ID, j.Stage, j.Step, j.Actor = "trial", "doctor", "check", history.CheckActor
-	j.Setup, j.Afresh = referee.Setup, true
+	j.Setup, j.Afresh, j.Warms = referee.Setup, true, true
 	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
 	return j, nil
 }

@@ -10,8 +10,11 @@ import (
 // maxTags bounds those of one view.
 const maxTags = 200
 
-// A pastTag is one of the person's tags. Object is the commit itself, unless the tag is annotated.
-type pastTag struct{ name, object string }
+// A pastTag is one of the person's tags.
+type pastTag struct {
+	name, object string
+	annotated    bool
+}
 
 // tagsByCommit reads the person's tags. A view is of use without them, so a failure leaves none.
 func (v *Views) tagsByCommit() map[string][]pastTag {
@@ -20,7 +23,7 @@ func (v *Views) tagsByCommit() map[string][]pastTag {
 	for line := range strings.Lines(listing) {
 		if fields := strings.Fields(line); len(fields) >= 2 {
 			commit := fields[len(fields)-1]
-			tags[commit] = append(tags[commit], pastTag{fields[0], fields[1]})
+			tags[commit] = append(tags[commit], pastTag{fields[0], fields[1], len(fields) > 2})
 		}
 	}
 	return tags
@@ -44,7 +47,10 @@ func (v *Views) withDescribed(commits []pastCommit, head string) []pastCommit {
 // retag returns a tag for a commit's copy. A signature would no longer fit, and is left out.
 func (v *Views) retag(tag pastTag, commit string) bus.Tag {
 	copied := bus.Tag{Name: tag.name, Commit: commit}
-	if kind, body, err := v.reader.Read(tag.object); err == nil && kind == "tag" {
+	if !tag.annotated {
+		return copied
+	}
+	if _, body, err := v.reader.Read(tag.object); err == nil {
 		const headerLines = 3 // They are object, type and tag.
 		parts := strings.SplitN(string(body), "\n", headerLines+1)
 		copied.Annotation, _, _ = strings.Cut(parts[len(parts)-1], "-----BEGIN ")

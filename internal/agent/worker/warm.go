@@ -1,0 +1,95 @@
+package worker
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/agent/setups"
+	"github.com/conductor/conductor/internal/agent/toolchain"
+	"github.com/conductor/conductor/internal/base/stamp"
+)
+
+// What a step writes to a cache is thrown away, so a cache that is cold for this project would stay cold for every step.
+// The baseline mends that. It runs code that all may see, so what it has built is kept as a layer for the steps after it.
+
+// A warming is the layer that a room is filling.
+type warming struct {
+	result *setups.Result
+	// home takes all that is written below the home. Only its caches are kept.
+	home string
+}
+
+const commitInput = "$commit"
+
+func (w *Worker) warmth(project string) setups.Store { return w.setups(project + ".warm") }
+
+// addWarmth gives a room's caches the latest baseline's layer. The baseline of other code makes a new one, if it may.
+func (s *step) addWarmth(r *room, mayFill bool) error {
+	store := s.worker.warmth(s.Project)
+	latest := store.Latest(s.Place)
+	if latest != nil {
+		s.held = append(s.held, latest)
+	}
+	if s.Warms && mayFill && (latest == nil || latest.Inputs[commitInput] != s.Commit) {
+		return s.fillWarmth(r, store)
+	}
+	for i, m := range r.policy.Mounts {
+		if latest != nil && m.Layers != nil && stamp.Of(latest.Overlay(m.At)).Exists() {
+			r.policy.Mounts[i].Layers = append(slices.Clip(m.Layers), latest.Overlay(m.At))
+		}
+	}
+	return nil
+}
+
+func (s *step) fillWarmth(r *room, store setups.Store) (err error) {
+	r.warming = &warming{}
+	if r.warming.result, err = store.Begin(); err != nil {
+		return err
+	}
+	s.held = append(s.held, r.warming.result)
+	if r.warming.home, err = s.scratch(); err != nil {
+		return err
+	}
+	for i := range r.policy.Mounts {
+		switch m := &r.policy.Mounts[i]; {
+		case m.At == s.worker.enclosedHome():
+			err = s.keepChanges(m, r.warming.home)
+		case s.worker.isCache(m.At):
+			err = s.keepChanges(m, r.warming.result.Overlay(m.At))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepChanges has an overlay write to a folder.
+func (s *step) keepChanges(m *sandbox.Mount, folder string) (err error) {
+	m.Changes = folder
+	if m.Work, err = s.scratch(); err != nil {
+		return err
+	}
+	return os.MkdirAll(folder, 0o700)
+}
+
+// isCache leaves out one inside the project, which is lent.
+func (w *Worker) isCache(at string) bool {
+	inProject := w.repository != "" && sandbox.Within(at, w.repository)
+	return !inProject && slices.ContainsFunc(w.tools, func(f toolchain.Folder) bool { return f.Cache && f.At == at })
+}
+
+// keepWarmth puts the layer of a closed room in the place of the last. A failure only leaves later steps colder.
+func (s *step) keepWarmth(made *warming) {
+	home := made.result.Overlay(s.worker.enclosedHome())
+	for _, name := range toolchain.CacheNames() {
+		if cache := filepath.Join(made.home, name); stamp.Of(cache).Folder() && sandbox.Resolve(cache) == cache {
+			_ = setups.Move(name, made.home, home)
+		}
+	}
+	s.worker.warmth(s.Project).Forget()
+	made.result.Record = setups.Record{Recipe: s.Place, Inputs: map[string]string{commitInput: s.Commit}}
+	_ = made.result.Save()
+}
