@@ -12,32 +12,47 @@ import (
 	"github.com/conductor/conductor/internal/rules/decision"
 )
 
-// Try runs a setup and a check in a view of the working tree, on this machine, as a step would. It records nothing.
-func Try(ctx context.Context, project string, settings configs.Settings, referee decision.Referee, observer Observer) (bus.Result, error) {
+// A Trial runs a setup and a check in a view of the working tree, on this machine, as a step would. It records nothing.
+type Trial struct {
+	hub     *Hub
+	grantor *grant.Grantor
+	referee decision.Referee
+	runs    int
+}
+
+// NewTrial starts a bus and a worker of its own.
+func NewTrial(ctx context.Context, project string, settings configs.Settings, referee decision.Referee, observer Observer) (*Trial, error) {
 	settings.NATS, settings.Listen, settings.Metrics, settings.Workers = "", "", "", 1
-	h := &Hub{Project: project, Settings: settings, Observer: observer}
-	defer h.Close()
-	if err := h.Start(ctx); err != nil {
-		return bus.Result{}, err
-	}
 	views, err := os.MkdirTemp("", "conductor-views-")
 	if err != nil {
-		return bus.Result{}, err
+		return nil, err
 	}
-	defer os.RemoveAll(views)
 	code := codeline.New(project)
-	defer code.Close()
-	if _, err := code.Open(); err != nil {
-		return bus.Result{}, err
+	h := &Hub{Project: project, Settings: settings, Observer: observer, closers: []func(){func() { _ = os.RemoveAll(views) }, code.Close}}
+	t := &Trial{hub: h, grantor: grant.New(project, views, settings, code, nil), referee: referee}
+	t.grantor.Lends = func() bool { return h.lends(ctx) }
+	if _, err = code.Open(); err == nil {
+		err = h.Start(ctx)
 	}
-	grantor := grant.New(project, views, settings, code, nil)
-	grantor.Lends = func() bool { return h.lends(ctx) }
-	job, err := grantor.Trial(referee)
+	if err != nil {
+		h.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// Run runs the check. The first run uses nothing that earlier setups have made, and later ones are like any step's.
+func (t *Trial) Run(ctx context.Context) (bus.Result, error) {
+	job, err := t.grantor.Trial(t.referee, t.runs)
 	if err != nil {
 		return bus.Result{}, err
 	}
-	return h.runAlone(ctx, job)
+	t.runs++
+	return t.hub.runAlone(ctx, job)
 }
+
+// Close ends the worker and the bus.
+func (t *Trial) Close() { t.hub.Close() }
 
 // runAlone sends a job as soon as the hub's worker has joined, and waits for its result.
 func (h *Hub) runAlone(ctx context.Context, job *grant.Job) (bus.Result, error) {
@@ -46,7 +61,8 @@ func (h *Hub) runAlone(ctx context.Context, job *grant.Job) (bus.Result, error) 
 		return bus.Result{}, err
 	}
 	defer line.Close()
-	for sent := false; ; {
+	sent, said := false, ""
+	for {
 		if !sent {
 			err := line.Send(ctx, job.Delegation)
 			if sent = err == nil; !sent && !errors.Is(err, bus.ErrUnserved) && !errors.Is(err, bus.ErrBusy) {
@@ -58,11 +74,13 @@ func (h *Hub) runAlone(ctx context.Context, job *grant.Job) (bus.Result, error) 
 			return bus.Result{}, ctx.Err()
 		case <-line.Changed:
 		case progress := <-line.Progress:
-			if progress.Activity != "" {
-				h.Observer.Say("  " + progress.Activity)
+			if progress.Activity != "" && progress.Activity != said {
+				said = progress.Activity
+				h.Observer.Say("  " + said)
 			}
 		case delivery := <-line.Results:
 			delivery.Ack()
+			line.Done(job.ID)
 			return delivery.Result, nil
 		}
 	}

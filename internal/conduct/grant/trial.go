@@ -1,14 +1,16 @@
 package grant
 
 import (
+	"strconv"
+
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
 )
 
-// Trial makes a job outside any intent, which runs the setup afresh and then the check, on the working tree as it is.
-func (g *Grantor) Trial(referee decision.Referee) (*Job, error) {
+// Trial makes a job outside any intent, which checks the working tree as it is. The job numbered 0 runs the setup afresh.
+func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
 	tree, err := g.code.Snapshot()
 	if err != nil {
 		return nil, err
@@ -22,8 +24,8 @@ func (g *Grantor) Trial(referee decision.Referee) (*Job, error) {
 		return nil, err
 	}
 	j := g.newJob(view, around)
-	j.ID, j.Stage, j.Step, j.Actor = "trial", "doctor", "check", history.CheckActor
-	j.Setup, j.Afresh, j.Warms = referee.Setup, true, true
+	j.ID, j.Stage, j.Step, j.Actor = "trial-"+strconv.Itoa(number), "doctor", "check", history.CheckActor
+	j.Setup, j.Afresh, j.Warms = referee.Setup, number == 0, number == 0
 	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
 	return j, nil
 }

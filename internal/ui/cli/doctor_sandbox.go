@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/sandbox"
@@ -107,10 +108,19 @@ func (a *app) tryCheck(ctx context.Context) error {
 		a.out.Prose(terminal.Yellow, "", "No check is set in "+configs.FileName+", so the one that was detected is tried.")
 	}
 	a.out.Prose(terminal.Plain, "", "Running `"+referee.Check+"` in a view of the working tree.")
-	result, err := driver.Try(ctx, a.project, settings, referee, terminal.NewProgress(a.errs, nil))
+	trial, err := driver.NewTrial(ctx, a.project, settings, referee, terminal.NewProgress(a.errs, nil))
 	if err != nil {
 		return err
 	}
+	defer trial.Close()
+	result, err := trial.Run(ctx)
+	if err != nil {
+		return err
+	}
+	return a.reportCheck(result)
+}
+
+func (a *app) reportCheck(result bus.Result) error {
 	if result.Failure != nil {
 		return result.Failure
 	}
