@@ -75,6 +75,9 @@ const maxLinks = 40
 
 // linksOn adds to found, by its own resolved path, the target of each link that a path passes through.
 func linksOn(path string, found map[string]string, followed int) {
+	if real, _ := filepath.EvalSymlinks(path); real == path {
+		return
+	}
 	reached := "/"
 	for name := range strings.SplitSeq(path, "/") {
 		reached = filepath.Join(reached, name)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // A Settings file is one of a tool's.
@@ -32,41 +34,42 @@ var credentialFiles = []string{
 }
 
 // settingsVariables each name a file.
-var settingsVariables = []string{
-	"NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV", "CONDARC", "NETRC",
-	"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO",
-}
+var settingsVariables = []string{"NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV", "CONDARC", "NETRC"}
+
+// certificateVariables each name a file of certificates.
+var certificateVariables = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO"}
 
 // FindSettings lists the files that the user has.
-func FindSettings(home string) []Settings {
-	var wanted, found []Settings
+func FindSettings(home string) (found []Settings) {
+	var wanted []Settings
 	for _, name := range slices.Concat(settingsFiles, credentialFiles) {
 		wanted = append(wanted, Settings{Path: inHome(home, name), Name: name, Secret: slices.Contains(credentialFiles, name)})
 	}
 	for _, variable := range settingsVariables {
 		wanted = append(wanted, Settings{Path: os.Getenv(variable), Secret: variable == "NETRC"})
 	}
-	for i := 0; i < len(wanted); i++ {
-		file := wanted[i]
-		data, err := os.ReadFile(file.Path)
-		if err != nil || !filepath.IsAbs(file.Path) {
-			continue
+	var certificates []string
+	for _, variable := range certificateVariables {
+		certificates = append(certificates, os.Getenv(variable))
+	}
+	for _, file := range wanted {
+		if content, exists := readAbsolute(file.Path); exists {
+			file.Secret = file.Secret || HoldsCredential(content)
+			pairs := pairsOf(content)
+			found, certificates = append(found, file), append(certificates, pairs["cafile"], pairs["cert"], pairs["cainfo"])
 		}
-		file.Secret = file.Secret || HoldsCredential(string(data))
-		found = append(found, file)
-		if file.Name != "" {
-			wanted = append(wanted, certificatesOf(file.Path)...)
+	}
+	for _, path := range text.SortedSet(certificates) {
+		if content, exists := readAbsolute(path); exists {
+			found = append(found, Settings{Path: path, Secret: strings.Contains(content, "PRIVATE KEY")})
 		}
 	}
 	return found
 }
 
-func certificatesOf(settings string) (files []Settings) {
-	pairs := readPairs(settings)
-	for _, key := range []string{"cafile", "cert", "cainfo"} {
-		files = append(files, Settings{Path: pairs[key]})
-	}
-	return files
+func readAbsolute(path string) (content string, exists bool) {
+	data, err := os.ReadFile(path)
+	return string(data), err == nil && filepath.IsAbs(path)
 }
 
 var (

@@ -131,8 +131,12 @@ func readGoSettings(home string) map[string]string {
 // readPairs reads lines of the form name = value. A file that cannot be read has none.
 func readPairs(file string) map[string]string {
 	data, _ := os.ReadFile(file)
+	return pairsOf(string(data))
+}
+
+func pairsOf(content string) map[string]string {
 	pairs := map[string]string{}
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(content) {
 		if name, value, found := strings.Cut(line, "="); found {
 			pairs[strings.TrimSpace(name)] = strings.Trim(value, " \t\r\n\"'")
 		}

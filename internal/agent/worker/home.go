@@ -93,7 +93,9 @@ func (w *Worker) toolPolicy() sandbox.Policy {
 		case f.Path == "":
 			p.Mounts = append(p.Mounts, sandbox.Mount{At: f.At, Layers: []string{w.emptyFolder()}})
 		case from == at && sandbox.WithinAny(at, shown):
-			p.Read = append(p.Read, f.At) // Only the links that lead there are missing.
+			if at != f.At { // Only the links that lead there are missing.
+				p.Read = append(p.Read, f.At)
+			}
 		case !mayWrite || !stamp.Of(from).Folder() || holdsMount(from):
 			p.Read = append(p.Read, f.Path)
 		default:

@@ -75,7 +75,12 @@ func (s *step) closeRoom() {
 	if s.room == nil {
 		return
 	}
-	s.room.Close()
+	if keeps := func(m sandbox.Mount) bool { return m.Work != "" }; s.worker.enclosed() && !slices.ContainsFunc(s.room.policy.Mounts, keeps) {
+		s.room.Clear()
+		s.worker.closing.Go(s.room.Close) // Unmounting takes a while, and only an overlay that is kept must wait for it.
+	} else {
+		s.room.Close()
+	}
 	if s.room.proxy != nil {
 		s.room.proxy.Close()
 		s.result.Refused = append(s.result.Refused, s.room.proxy.Refused()...)
