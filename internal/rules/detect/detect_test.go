@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -50,6 +51,37 @@ func TestDefinesCheck(t *testing.T) {
 	} {
 		if got := DefinesCheck(file, `sh "./scripts/ci.sh"; true`); got != want {
 			t.Errorf("%s has a say in the check: %t", file, got)
+		}
+	}
+}
+
+func TestPythonIsCheckedWithWhatThePersonHas(t *testing.T) {
+	const install = "python3 -m venv .venv && .venv/bin/pip install -q pytest"
+	for name, c := range map[string]struct {
+		files     map[string]string
+		hasPytest bool
+		want      [3]string // The check, the setup and what is copied.
+	}{
+		"pytest":       {map[string]string{"setup.py": ""}, true, [3]string{"python3 -m pytest"}},
+		"a src folder": {map[string]string{"setup.py": "", "src/a.py": ""}, true, [3]string{"PYTHONPATH=src python3 -m pytest"}},
+		"an environment": {
+			map[string]string{"pyproject.toml": "", "venv/pyvenv.cfg": ""}, false, [3]string{"venv/bin/python -m pytest", "", "venv"},
+		},
+		"only lists of requirements": {
+			map[string]string{"requirements.txt": "", "requirements-docs.txt": "", "requirements/test.txt": ""}, false,
+			[3]string{".venv/bin/python -m pytest", install + " -r requirements.txt -r requirements/test.txt"},
+		},
+		"a package": {map[string]string{"pyproject.toml": "[project]\n"}, false, [3]string{".venv/bin/python -m pytest", install + " -e ."}},
+		"a package with an extra for tests": {
+			map[string]string{"pyproject.toml": "[project.optional-dependencies]\r\ndocs = [\r\n \"a\",\r\n]\r\n\r\ntests = [\"b\"]\r\n"}, false,
+			[3]string{".venv/bin/python -m pytest", install + " -e '.[tests]'"},
+		},
+		"uv": {map[string]string{"uv.lock": "", ".venv/pyvenv.cfg": ""}, false, [3]string{"uv run pytest", "uv sync"}},
+	} {
+		paths, read := slices.Sorted(maps.Keys(c.files)), func(file string) string { return c.files[file] }
+		p := Scan(paths, read).InCheckout(paths, read, func() bool { return c.hasPytest })
+		if got := [3]string{p.Check, p.Setup, strings.Join(p.Copy, " ")}; got != c.want {
+			t.Errorf("%s: %q", name, got)
 		}
 	}
 }

@@ -111,6 +111,9 @@ func ensureBegun(s *script) bool {
 		return false
 	}
 	begun.FirstPolicy = &history.Policy{}
+	if s.Has("source") {
+		begun.StartingTrees = history.StartingTrees{Checkout: "base", Approved: "base"}
+	}
 	s.Write(s.Workflow().Begin(row, begun))
 	return true
 }

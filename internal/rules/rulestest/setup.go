@@ -41,6 +41,9 @@ func stage(s *Script) {
 	if b.MustChange {
 		b.MayChange, b.StartingTrees = true, history.StartingTrees{Checkout: "base", Approved: "base"}
 	}
+	if s.Has("early-check") {
+		b.StartingTrees = history.StartingTrees{Checkout: "base", Approved: "base"}
+	}
 	units := unitsOf(slices.Concat(s.List("units"), s.List("bolts")))
 	for _, unit := range units {
 		b.Plans = append(b.Plans, s.PlanOf(row, unit))
@@ -81,7 +84,7 @@ func (s *Script) PlanOf(row state.Row, unit swarm.Unit) *history.TrackPlan {
 
 func (s *Script) policy() *history.Policy {
 	p := &history.Policy{
-		Retries: s.Int("retries", 1), Check: s.Text("check"), Protect: s.List("protect"), Sensors: s.Has("sensors"),
+		Retries: s.Int("retries", 1), Check: s.Text("check"), EarlyCheck: s.Text("early-check"), Protect: s.List("protect"), Sensors: s.Has("sensors"),
 		AskCheck: s.Has("ask-check"), CheckFound: s.Text("ask-check") != "",
 	}
 	s.Hints.Proposal = nil

@@ -97,7 +97,7 @@ func check(s *Script) {
 
 func (s *Script) check(job history.Move, result string) {
 	_, v := s.Current()
-	checked := &history.Checked{Tree: v.Tip, Command: v.Policy.Check, Baseline: job.Track == nil, Green: result != "red", Flaky: result == "flaky"}
+	checked := &history.Checked{Tree: v.Tip, Command: v.Policy.Command(), Baseline: job.Track == nil, Green: result != "red", Flaky: result == "flaky"}
 	if job.Track != nil {
 		checked.Tree = job.Track.Work.To
 	}

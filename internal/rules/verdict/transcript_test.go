@@ -154,7 +154,7 @@ func (w *worker) result(s *script) {
 
 // resultOf reads lines such as "plan.md: its text", "source main.go: its text", "report: {…}" and "run check: passed".
 func resultOf(s *script, j *verdict.Job) *bus.Result {
-	result := &bus.Result{Usage: bus.Usage{TokensOut: s.Int("tokens", 0)}}
+	result := &bus.Result{Usage: bus.Usage{TokensOut: s.Int("tokens", 0)}, Refused: s.List("refused")}
 	if cause := s.Text("failure"); cause != "" {
 		result.Failure = &bus.Failure{Cause: bus.Cause(cause), Message: "It broke."}
 	}
