@@ -347,6 +347,9 @@ func (h *history) reject(i *intent) {
 
 // commitOnBranch adds a file as a person would in another working tree.
 func (h *history) commitOnBranch(i *intent) {
+	if h.sh("git for-each-ref refs/heads/"+i.status.Branch) == "" {
+		return // A run was killed before it had made the branch that its record names.
+	}
 	h.note("commit on the intent's branch")
 	h.moves++
 	token := fmt.Sprintf("token-branch%d.", h.moves)

@@ -157,7 +157,8 @@ func (i Intent) underWay() bool {
 
 // LastToLand returns the intent whose landing is the latest that has not been undone, if any has one.
 func LastToLand(project string) (last Intent, found bool) {
-	var lastAt, lastTouched time.Time
+	var lastAt int64
+	var lastTouched time.Time
 	for _, intent := range List(project) {
 		r, err := Open(intent)
 		if err != nil {
@@ -170,7 +171,7 @@ func LastToLand(project string) (last Intent, found bool) {
 			continue // It has landed in another working tree, if at all.
 		}
 		// The audit counts whole seconds.
-		if at := landings[len(landings)-1].At; cmp.Or(at.Compare(lastAt), info.ModTime().Compare(lastTouched)) > 0 {
+		if at := landings[len(landings)-1].At; cmp.Or(cmp.Compare(at, lastAt), info.ModTime().Compare(lastTouched)) > 0 {
 			last, found, lastAt, lastTouched = intent, true, at, info.ModTime()
 		}
 	}

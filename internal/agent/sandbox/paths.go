@@ -75,7 +75,7 @@ const maxLinks = 40
 
 // linksOn adds to found, by its own resolved path, the target of each link that a path passes through.
 func linksOn(path string, found map[string]string, followed int) {
-	if real, _ := filepath.EvalSymlinks(path); real == path {
+	if resolved, _ := filepath.EvalSymlinks(path); resolved == path {
 		return
 	}
 	reached := "/"

@@ -3,7 +3,6 @@ package history
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
@@ -15,7 +14,8 @@ type Landing struct {
 	code.Change
 	KeptAs string
 	Stage  string
-	At     time.Time
+	// At orders the landings of several intents. It is in nanoseconds of Unix time.
+	At int64
 }
 
 func (l *Ledger) noteLanding(e audit.Entry) {
@@ -23,7 +23,7 @@ func (l *Ledger) noteLanding(e audit.Entry) {
 		l.TreesKept++
 		l.Landings = append(l.Landings, Landing{
 			Change: code.ParseChange(strings.Clone(landed)), KeptAs: strings.Clone(e.Get(audit.KeptAsField)),
-			Stage: strings.Clone(e.Get(audit.StageField)), At: e.Time,
+			Stage: strings.Clone(e.Get(audit.StageField)), At: e.Time.UnixNano(),
 		})
 	}
 }
