@@ -44,7 +44,16 @@ func (j *Job) deliver(ctx context.Context, result Result) {
 
 // Say reports what the job is doing.
 func (j *Job) Say(activity string) {
-	payload, _ := json.Marshal(Progress{j.ID, j.worker, activity})
+	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: activity})
+}
+
+// Paused reports that the job keeps its work, and waits for a fault to pass.
+func (j *Job) Paused(by *Failure) {
+	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: "paused until " + by.Until.Format(time.DateTime), Pause: by})
+}
+
+func (j *Job) report(progress Progress) {
+	payload, _ := json.Marshal(progress)
 	if j.conn.IsConnected() {
 		_ = j.conn.Publish(subject(j.Project, "progress", j.Owner), payload)
 	}

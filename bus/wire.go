@@ -56,6 +56,13 @@ type Delegation struct {
 	// Files are the rest of the grant.
 	Files []File `json:"files,omitempty"`
 
+	// Bare keeps the worker from adding the project's and the user's instructions to the brief.
+	Bare bool `json:"bare,omitempty"`
+	// Effort, WebSearch and MCP, which names servers, are for the agent's harness.
+	Effort    string   `json:"effort,omitempty"`
+	WebSearch bool     `json:"web_search,omitempty"`
+	MCP       []string `json:"mcp,omitempty"`
+
 	// Place is the path of the repository on the conductor's machine, at which a worker with namespaces shows the view.
 	Place string `json:"place,omitempty"`
 	// Tags are those of the source's commits.
@@ -74,6 +81,10 @@ type Delegation struct {
 
 	Timeout time.Duration `json:"timeout"`
 	Silence time.Duration `json:"silence"`
+	// Patience is how long an agent that has begun its work waits for a limit or an outage to pass.
+	Patience time.Duration `json:"patience,omitempty"`
+	// BudgetUSD is what is left of the intent's budget, or 0 if it has none.
+	BudgetUSD float64 `json:"budget_usd,omitempty"`
 	// Once marks a step with effects, which is never delivered twice.
 	Once bool `json:"once,omitempty"`
 	// Withheld names, or has globs of, the variables that only such a step may inherit.
@@ -176,6 +187,8 @@ type Result struct {
 	Usage      Usage         `json:"usage,omitzero"`
 	Transcript string        `json:"transcript,omitempty"`
 	Took       time.Duration `json:"took"`
+	// Harness is the delegation's. A conductor that has been restarted cannot know which of several it had chosen.
+	Harness string `json:"harness,omitempty"`
 	// Refused are the hosts that the step asked for, and that its network does not lead to.
 	Refused []string `json:"refused,omitempty"`
 	// View is where the view of a step with effects was kept.
@@ -186,6 +199,11 @@ type Result struct {
 type Usage struct {
 	TokensIn  int `json:"tokens_in,omitempty"`
 	TokensOut int `json:"tokens_out,omitempty"`
+	// TokensCached is the part of TokensIn that was read from a cache, and TokensReasoning the part of TokensOut that was thought.
+	TokensCached    int `json:"tokens_cached,omitempty"`
+	TokensReasoning int `json:"tokens_reasoning,omitempty"`
+	// Model is the one that was used, if the harness says.
+	Model string `json:"model,omitempty"`
 	// USD is nil if the cost is unknown.
 	USD *float64 `json:"usd,omitempty"`
 }
@@ -213,6 +231,8 @@ type Failure struct {
 	Message string `json:"message"`
 	// Until is when a limit lifts, if the harness said.
 	Until time.Time `json:"until,omitzero"`
+	// Outage is set if the harness is limited because its model cannot be reached.
+	Outage bool `json:"outage,omitempty"`
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -235,6 +255,8 @@ type Progress struct {
 	ID       string `json:"id"`
 	Worker   string `json:"worker"`
 	Activity string `json:"activity,omitempty"`
+	// Pause is the limit or the outage that the delegation has begun to wait out.
+	Pause *Failure `json:"pause,omitempty"`
 }
 
 // Worker is a worker's heartbeat.

@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,8 +34,8 @@ func (s *Settings) checkValues() error {
 			return fmt.Errorf("%s is %q; use %s", choice.key, choice.value, strings.Join(choice.allowed, " or "))
 		}
 	}
-	if min(s.Timeout, s.Silence, s.Bus.Lease) < time.Millisecond {
-		return errors.New("timeout, silence and bus.lease need a time with its unit, such as 30m or 90s")
+	if min(s.Timeout, s.Silence, s.Bus.Lease, cmp.Or(s.Patience, time.Hour)) < time.Millisecond {
+		return errors.New("timeout, silence, patience and bus.lease need a time with its unit, such as 30m or 90s")
 	}
 	if min(s.Workers, s.Retries, s.Budget.Delegations) < 0 || s.Budget.USD < 0 {
 		return errors.New("workers, retries and budget cannot be negative; use 0 or more")
@@ -54,7 +55,7 @@ func (s *Settings) checkValues() error {
 			return fmt.Errorf("harnesses.%s needs either command or acp, such as {command: [python3, agent.py]}", name)
 		}
 	}
-	return errors.Join(checkVariables(s.Effects.Env), checkPaths(s.Effects.Paths, s.Sandbox.Read, s.Sandbox.Write), s.Sandbox.checkHosts())
+	return errors.Join(s.checkPrices(), checkVariables(s.Effects.Env), checkPaths(s.Effects.Paths, s.Sandbox.Read, s.Sandbox.Write), s.Sandbox.checkHosts())
 }
 
 func checkVariables(globs []string) error {
@@ -106,9 +107,9 @@ func (s Sandbox) checkEnforceable() error {
 // [Load] leaves this out, since a remote worker may define it.
 func (s Settings) CheckHarnesses() error {
 	known := slices.Concat(harness.Names(), slices.Sorted(maps.Keys(s.Harnesses)))
-	names := []string{s.Harness}
-	for _, agent := range s.Agents {
-		names = append(names, agent.Harness)
+	names := slices.Clone(s.Fallback)
+	for _, choice := range s.Choices() {
+		names = append(names, choice.Harness)
 	}
 	for _, name := range names {
 		if name != "" && !slices.Contains(known, name) {

@@ -55,6 +55,8 @@ func TestBadSettingsNameTheFileAndTheWayOn(t *testing.T) {
 	for settings, want := range map[string]string{
 		"sandbox: {mod: off}": `did you mean "sandbox.mode"`, "timeout: 30": "with its unit", "land: pr": "use worktree or branch",
 		"workers: many": "correct the value", "a: [": "correct the YAML", "protect: [../x]": "inside the project",
+		"mcp: {a: {env: {A: b}}}": "either command or url", "mcp: {a: {cmd: b}}": `unknown key "cmd"`, "prices: {m: {input: 1}}": "needs input and output",
+		"web_search: maybe": "true or false", "patience: 5": "with its unit",
 	} {
 		_, err := load(t, "", settings)
 		if !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), configs.FileName) {
@@ -135,6 +137,44 @@ func TestGlobsNameVariables(t *testing.T) {
 	for name, want := range map[string]bool{"AWS_PROFILE": true, "TOKEN": true, "TOKENS": false, "MY_AWS_KEY": false} {
 		if effects.Names(name) != want {
 			t.Error(name)
+		}
+	}
+}
+
+func TestSeats(t *testing.T) {
+	s, err := load(t, "mcp: {Docs: {command: [npx, docs], env: {Api_Key: k}}}", `
+harness: claude
+effort: low
+fallback: Codex, gemini
+harnesses: {codex: {model: m, effort: high}}
+agents:
+  quality: {harness: codex, model: own, fallback: [], web_search: yes, mcp: {web: {url: "https://web.test"}}}
+  design: {effort: max}
+`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for agent, want := range map[string]string{
+		"aidlc-quality-agent": "{[{codex own high}] [docs web] true}",
+		"aidlc-design-agent":  "{[{claude  max} {codex m high} {gemini  low}] [docs] false}",
+	} {
+		if got := fmt.Sprint(s.SeatOf(agent)); got != want {
+			t.Errorf("%s has %s", agent, got)
+		}
+	}
+	if got := fmt.Sprint(s.Servers); got != "map[docs:{[npx docs] map[Api_Key:k]  map[]} web:{[] map[] https://web.test map[]}]" {
+		t.Error(got)
+	}
+}
+
+func TestABudgetInDollarsNamesTheHarnessesThatItCannotSee(t *testing.T) {
+	for settings, want := range map[string]int{
+		"harness: claude": 0, "harness: claude\nfallback: [codex, gemini]": 2, "harness: codex\nprices: {codex: {input: 1, output: 2}}": 0,
+		"harness: codex\nharnesses: {codex: {model: openai/GPT-5.5}}\nprices: {gpt-5.5: {input: 1, output: 2}}": 0,
+		"harness: codex\nharnesses: {codex: {model: other}}\nprices: {gpt-5.5: {input: 1, output: 2}}":          1,
+	} {
+		if s, err := load(t, "", "budget: {usd: 1}\n"+settings); err != nil || len(s.BudgetWarnings()) != want {
+			t.Errorf("%q gives %q, %v", settings, s.BudgetWarnings(), err)
 		}
 	}
 }

@@ -21,7 +21,9 @@ func keysOf(t reflect.Type, prefix string) []string {
 	case reflect.Struct:
 		var keys []string
 		for field := range t.Fields() {
-			keys = append(keys, keysOf(field.Type, prefix+keyOf(field)+keySeparator)...)
+			if keyOf(field) != "-" {
+				keys = append(keys, keysOf(field.Type, prefix+keyOf(field)+keySeparator)...)
+			}
 		}
 		return keys
 	}
@@ -41,6 +43,9 @@ func kindOf(key string) reflect.Kind {
 				t = field.Type
 			}
 		}
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
 	}
 	return t.Kind()
 }

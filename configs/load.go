@@ -64,6 +64,12 @@ func (s *Settings) readFile(file string) error {
 	if err := checkNothingIsLost(source); err != nil {
 		return err
 	}
+	if source, err = s.takeServers(source); err != nil {
+		return err
+	}
+	if err := v.ReadConfig(strings.NewReader(source)); err != nil {
+		return err
+	}
 	if err := checkKeys(v.AllKeys()); err != nil {
 		return err
 	}

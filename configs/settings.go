@@ -5,14 +5,10 @@
 package configs
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/conductor/conductor/internal/base/text"
 )
 
 // FileName is the settings file of a project, and of the user's config folder.
@@ -24,16 +20,28 @@ type Settings struct {
 	Harness   string
 	Harnesses map[string]Harness
 	Agents    map[string]Agent
+	// Fallback lists the harnesses that take a step while its own is limited or unusable.
+	Fallback []string
+	// Effort is how hard a model should think, in its CLI's own words.
+	Effort    string
+	WebSearch bool `mapstructure:"web_search"`
+	// MCP names the servers that every agent may use. Servers holds those that a settings file has defined under any mcp key.
+	MCP     []string
+	Servers map[string]Server `mapstructure:"-"`
+	// Prices are by the name of a model, or of a harness.
+	Prices Prices
 	// Pack is the folder of the lifecycle. Empty means the built-in one.
 	Pack    string
 	Workers int
 	// Timeout bounds one delegation, and Silence the time that an agent may print nothing.
 	Timeout time.Duration
 	Silence time.Duration
-	Retries int
-	Setup   string
-	Copy    []string
-	Check   string
+	// Patience is how long an outage is waited out, and how long a step that has begun waits for a limit to lift.
+	Patience time.Duration
+	Retries  int
+	Setup    string
+	Copy     []string
+	Check    string
 	// Land is "worktree" or "branch".
 	Land    string
 	Protect []string
@@ -62,14 +70,22 @@ type Harness struct {
 	// Args are added to a built-in harness's command line.
 	Args []string
 	// Env holds NAME=value pairs.
-	Env   []string
-	Model string
+	Env    []string
+	Model  string
+	Effort string
+	// Reads names the project's instruction files that the program loads by itself, and so is not given again.
+	Reads []string
 }
 
-// Agent overrides the harness and the model of one agent.
+// Agent overrides the settings for one agent. Its lists are pointers, so that it can be compared.
 type Agent struct {
-	Harness string
-	Model   string
+	Harness   string
+	Model     string
+	Effort    string
+	WebSearch *bool `mapstructure:"web_search"`
+	Fallback  *[]string
+	// MCP names servers beyond those of every agent.
+	MCP *[]string
 }
 
 // Budget limits one intent. Zero means no limit.
@@ -136,15 +152,8 @@ type Bus struct {
 func Defaults() Settings {
 	return Settings{
 		Workers: 4, Timeout: 30 * time.Minute, Silence: 15 * time.Minute, Retries: 2,
-		Land: "worktree", Presence: "turn", Logs: "text",
+		Patience: 6 * time.Hour, // A subscription's window is five hours long.
+		Land:     "worktree", Presence: "turn", Logs: "text",
 		Sandbox: Sandbox{Mode: "auto", Kind: "auto"}, Bus: Bus{Lease: 15 * time.Second},
 	}
-}
-
-// For returns the harness and the model of an agent. The settings may name "aidlc-quality-agent" as "quality".
-func (s Settings) For(agent string) (harness, model string) {
-	agent = strings.ToLower(agent)
-	own := cmp.Or(s.Agents[agent], s.Agents[text.ShortName(agent)])
-	harness = cmp.Or(own.Harness, s.Harness)
-	return harness, cmp.Or(own.Model, s.Harnesses[harness].Model)
 }

@@ -21,8 +21,8 @@ import (
 var listReaders = map[string]func(written []string, oneText bool) ([]string, error){
 	"copy": readPatterns, "protect": readPatterns, "paths": readPatterns, "read": readPatterns, "write": readPatterns,
 	"command": readCommandLine, "acp": readCommandLine, "args": readCommandLine, "notify": readCommandLine,
-	"network": readWords,
-	"env":     readAssignments,
+	"network": readWords, "fallback": readNames, "mcp": readNames, "reads": readPatterns,
+	"env": readAssignments,
 }
 
 // normalize gives each value that is set its plain form, or says why it has none.
@@ -53,12 +53,24 @@ func plainValue(key string, value any) (any, error) {
 		return nil, errors.New("is a list, which it does not take; correct the value")
 	case key == "check" || key == "setup":
 		return fmt.Sprint(value), nil // The decoder would read true as "1".
+	case kind == reflect.Bool:
+		return readSwitch(value)
 	case kind == reflect.Int && (isBool || isFraction && fraction != math.Trunc(fraction)):
 		return nil, fmt.Errorf("is %v; write a whole number", value)
 	case kind == reflect.Float64 && (isBool || math.IsNaN(fraction)):
 		return nil, fmt.Errorf("is %v; write a number", value)
 	}
 	return value, nil
+}
+
+func readSwitch(value any) (bool, error) {
+	switch strings.ToLower(fmt.Sprint(value)) {
+	case "true", "yes", "on", "1", "t":
+		return true, nil
+	case "false", "no", "off", "0", "f", "":
+		return false, nil
+	}
+	return false, fmt.Errorf("is %v; write true or false", value)
 }
 
 func readList(key string, value any) ([]string, error) {
@@ -89,6 +101,11 @@ func readWords(written []string, _ bool) ([]string, error) {
 		words = append(words, splitOutsideBraces(item, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })...)
 	}
 	return words, nil
+}
+
+// readNames is for things that are named in any letter case.
+func readNames(written []string, _ bool) ([]string, error) {
+	return readWords([]string{strings.ToLower(strings.Join(written, " "))}, true)
 }
 
 var runTogether = regexp.MustCompile(`\*\*,?\s|\*\S*,\s|\*\S*\s+\S*\*`)

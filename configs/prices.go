@@ -1,0 +1,77 @@
+package configs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/agent/harness"
+)
+
+// Price is in dollars for a million tokens.
+type Price struct {
+	Input, Output float64
+	// Cached is that of Input, and Reasoning that of Output, unless they are set.
+	Cached, Reasoning *float64
+}
+
+// Prices are by a name in lower case.
+type Prices map[string]Price
+
+// Of returns the price under the first of some names that has one. A model may be named without its provider.
+func (p Prices) Of(names ...string) (Price, bool) {
+	for _, name := range names {
+		name = strings.ToLower(name)
+		for _, key := range []string{name, name[strings.LastIndex(name, "/")+1:]} {
+			if price, listed := p[key]; listed {
+				return price, true
+			}
+		}
+	}
+	return Price{}, false
+}
+
+// Dollars is the cost of some tokens, of which none is counted twice.
+func (p Price) Dollars(fresh, cached, output, reasoning int) float64 {
+	perMillion := float64(fresh)*p.Input + float64(cached)**cmp.Or(p.Cached, &p.Input) +
+		float64(output)*p.Output + float64(reasoning)**cmp.Or(p.Reasoning, &p.Output)
+	return perMillion / 1e6
+}
+
+func (s Settings) checkPrices() error {
+	for name, p := range s.Prices {
+		if min(p.Input, p.Output, *cmp.Or(p.Cached, &p.Input), *cmp.Or(p.Reasoning, &p.Output)) < 0 || (p.Input == 0) != (p.Output == 0) {
+			return fmt.Errorf("prices.%s needs input and output, in dollars for a million tokens, such as {input: 3, cached: 0.3, output: 15}", name)
+		}
+	}
+	return nil
+}
+
+// BudgetWarnings names each harness in use whose steps a budget in dollars is known not to see.
+func (s Settings) BudgetWarnings() (warnings []string) {
+	for _, choice := range s.Choices() {
+		if warning := BudgetWarning(choice.Harness); s.Budget.USD > 0 && !s.mayCost(choice) && !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// mayCost reports whether the dollars of a choice's steps may become known.
+func (s Settings) mayCost(choice Choice) bool {
+	own := s.Harnesses[choice.Harness]
+	if len(own.Command) > 0 {
+		return false
+	}
+	_, priced := s.Prices.Of(choice.Model, choice.Harness)
+	cli := harness.Find(choice.Harness)
+	reports := cli != nil && cli.ReportsDollars && len(own.ACP) == 0
+	return priced || reports || choice.Model == "" && len(s.Prices) > 0 // The CLI's own choice of model may have a price.
+}
+
+// BudgetWarning says that a budget in dollars does not count a harness's steps, and what to do.
+func BudgetWarning(harness string) string {
+	return fmt.Sprintf("budget.usd cannot limit the harness %s, as far as it reports no dollars. "+
+		"If it reports tokens, set prices.%[1]s in %s; otherwise set budget.delegations.", harness, FileName)
+}

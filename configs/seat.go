@@ -1,0 +1,63 @@
+package configs
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// A Choice is a harness, as it is to be called.
+type Choice struct{ Harness, Model, Effort string }
+
+// A Seat is all that the settings say of one agent.
+type Seat struct {
+	// Choices has its own harness, and then its fallbacks.
+	Choices   []Choice
+	MCP       []string
+	WebSearch bool
+}
+
+// SeatOf returns an agent's seat. The settings may name "aidlc-quality-agent" as "quality".
+func (s Settings) SeatOf(agent string) Seat {
+	agent = strings.ToLower(agent)
+	own := cmp.Or(s.Agents[agent], s.Agents[text.ShortName(agent)])
+	first := s.ChoiceOf(cmp.Or(own.Harness, s.Harness))
+	first.Model, first.Effort = cmp.Or(own.Model, first.Model), cmp.Or(own.Effort, first.Effort)
+	seat := Seat{Choices: []Choice{first}, MCP: s.MCP, WebSearch: *cmp.Or(own.WebSearch, &s.WebSearch)}
+	if own.MCP != nil {
+		seat.MCP = text.SortedSet(slices.Concat(s.MCP, *own.MCP))
+	}
+	// The agent's own model and effort are in the words of its own harness, so a fallback gets neither.
+	for _, name := range *cmp.Or(own.Fallback, &s.Fallback) {
+		if !slices.ContainsFunc(seat.Choices, func(c Choice) bool { return c.Harness == name }) {
+			seat.Choices = append(seat.Choices, s.ChoiceOf(name))
+		}
+	}
+	return seat
+}
+
+// ChoiceOf is a harness as the settings have it for no agent in particular.
+func (s Settings) ChoiceOf(harness string) Choice {
+	return Choice{harness, s.Harnesses[harness].Model, cmp.Or(s.Harnesses[harness].Effort, s.Effort)}
+}
+
+// For returns the harness and the model of an agent. The settings may name "aidlc-quality-agent" as "quality".
+func (s Settings) For(agent string) (harness, model string) {
+	own := s.SeatOf(agent).Choices[0]
+	return own.Harness, own.Model
+}
+
+// Choices lists, once each, those of every agent.
+func (s Settings) Choices() (all []Choice) {
+	for _, agent := range slices.Concat([]string{""}, slices.Sorted(maps.Keys(s.Agents))) {
+		for _, choice := range s.SeatOf(agent).Choices {
+			if choice.Harness != "" && !slices.Contains(all, choice) {
+				all = append(all, choice)
+			}
+		}
+	}
+	return all
+}
