@@ -2,70 +2,168 @@ package harness
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+
+	"github.com/conductor/conductor/internal/agent/login"
+	"github.com/conductor/conductor/internal/agent/mcp"
+	"github.com/conductor/conductor/internal/base/hosts"
 )
 
-// Call is what a CLI is told of one run.
+// Sandbox says who keeps an agent in.
+type Sandbox int
+
+// The sandboxes.
+const (
+	// NoSandbox is the user's own wish.
+	NoSandbox Sandbox = iota
+	OurSandbox
+	// OwnSandbox asks for the CLI's own, where there is no other.
+	OwnSandbox
+)
+
+// Call is what a CLI is asked to do.
 type Call struct {
-	Model string
+	Model, Effort string
+	WebSearch     bool
+	Servers       mcp.Servers
+	// BudgetUSD is what the call may spend, or 0.
+	BudgetUSD float64
 	// Args are the user's own additions to the command line.
 	Args []string
-	// Dir is the folder that the agent works in, and Env the variables that it gets anyway.
-	Dir string
-	Env []string
-	// State is an empty folder for the CLI's own files, and Home the user's real home.
-	State, Home string
-	// OwnSandbox asks for the CLI's own sandbox, where there is no other.
-	OwnSandbox bool
+	// Dir is the folder that the agent works in, Top that of its repository, and Env the variables that it gets anyway.
+	Dir, Top string
+	Env      []string
+	// Private is the folder of the agent's task and report. State, within it, is for the CLI's own files.
+	Private, State string
+	// Home is the user's real home, and Project their checkout, if it is on this machine.
+	Home, Project string
+	// Withholds, if set, reports whether the settings keep a file from this agent.
+	Withholds func(file string) bool
+	Sandbox   Sandbox
 }
 
-// writeState puts a file into the agent's state folder.
-func (c *Call) writeState(name string, content []byte) error {
-	file := filepath.Join(c.State, name)
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(file, content, 0o600)
+// Plan is how to make a call.
+type Plan struct {
+	Args, Env []string
+	// Files go into the state folder, by their paths there.
+	Files   map[string][]byte
+	Secrets []Secret
+	Logins  []login.File
+	// Read and Write are more paths that the CLI needs, and Hosts those of its model and its login.
+	Read, Write []string
+	Hosts       hosts.List
+	// Cloud has the prefixes of the variables of the cloud through which it reaches its model.
+	Cloud []string
+	// Payer is set if neither a key in a variable nor a login file pays.
+	Payer string
+	// Loads has the globs of the instruction files that the CLI reads by itself.
+	Loads []string
+	// Probe, if set, is a command that fails if the CLI's own sandbox cannot start.
+	Probe []string
+	// ChoosesByFlags is set for an ACP agent that has its model and its effort from Args.
+	ChoosesByFlags bool
+	// HasServers is set for one that has its MCP servers from there.
+	HasServers bool
+
+	dropped []string
 }
 
-// copyState gives the agent a copy of one of the user's settings files, if there is one.
-func (c *Call) copyState(from, name string) error {
-	content, err := os.ReadFile(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return c.writeState(name, content)
+// A Secret is a file of the state folder that holds what a command of the user's prints.
+// The command runs outside the sandbox, so that the agent gets a key, but not the store that the key is from.
+type Secret struct {
+	File    string
+	Command []string
+	// Source says where the user has set the command.
+	Source string
 }
 
-// withModel adds the model's flag, and then the user's own arguments.
-func (c *Call) withModel(flag string, args ...string) []string {
-	if c.Model != "" {
-		args = append(args, flag, c.Model)
+func newPlan(args ...string) *Plan { return &Plan{Args: args, Files: map[string][]byte{}} }
+
+// flag adds a flag with its value, unless that is empty.
+func (p *Plan) flag(name, value string) {
+	if value != "" {
+		p.Args = append(p.Args, name, value)
 	}
-	return append(args, c.Args...)
 }
 
-// getenv looks a variable up as the agent will see it.
-func (c *Call) getenv(name string) (value string) {
-	for _, pair := range c.Env {
-		if found, ok := strings.CutPrefix(pair, name+"="); ok {
-			value = found
+// give puts a file into the state folder, and returns its path.
+func (p *Plan) give(c *Call, name string, content []byte) string {
+	p.Files[name] = content
+	return filepath.Join(c.State, name)
+}
+
+// fetch has a command fill a file of the state folder, and returns a command line that prints that file.
+func (p *Plan) fetch(c *Call, secret Secret) string {
+	p.Secrets = append(p.Secrets, secret)
+	return "cat '" + strings.ReplaceAll(filepath.Join(c.State, secret.File), "'", `'\''`) + "'"
+}
+
+// Getenv looks a variable up as a program with this environment would.
+func Getenv(env []string, name string) string {
+	for _, pair := range slices.Backward(env) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+func (c *Call) getenv(name string) string { return Getenv(c.Env, name) }
+
+// argument returns the value that the user's own arguments give to a flag with one of some names.
+func (c *Call) argument(names ...string) (value string) {
+	for i, arg := range c.Args {
+		name, attached, hasValue := strings.Cut(arg, "=")
+		switch {
+		case !slices.Contains(names, name):
+		case hasValue:
+			value = attached
+		case i+1 < len(c.Args):
+			value = c.Args[i+1]
 		}
 	}
 	return value
 }
 
-// onMac is true where the CLIs keep their logins in the Keychain, and must bring their own sandboxes.
+// onMac is true where the CLIs keep their logins in the Keychain.
 const onMac = runtime.GOOS == "darwin"
 
-func dataHome(home string) string {
-	return cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share"))
+// folderOf returns the folder that a variable of the user's names or, without one, the usual one in their home.
+func folderOf(variable, usual string) func(home string) string {
+	return func(home string) string { return cmp.Or(os.Getenv(variable), filepath.Join(home, usual)) }
 }
+
+var (
+	configHome = folderOf("XDG_CONFIG_HOME", ".config")
+	cacheHome  = folderOf("XDG_CACHE_HOME", ".cache")
+	dataHome   = folderOf("XDG_DATA_HOME", ".local/share")
+	stateHome  = folderOf("XDG_STATE_HOME", ".local/state")
+)
+
+// Drops reports whether a NAME=value pair of the user's is kept from the CLI, as when the plan has copied the settings that it names.
+func (p *Plan) Drops(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return slices.Contains(p.dropped, name)
+}
+
+// replace sets a variable that named settings of the user's, and that even the harness's own env does not set back.
+func (p *Plan) replace(name, value string) {
+	p.Env = append(p.Env, name+"="+value)
+	p.unset(name)
+}
+
+// unset keeps the user's values of some variables from the CLI.
+func (p *Plan) unset(names ...string) { p.dropped = append(p.dropped, names...) }
+
+func hasProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
+}
+
+// canContain reports whether the sandbox of Gemini, and of the CLIs that are built on it, has what it needs.
+func canContain() bool { return onMac || hasProgram("docker") || hasProgram("podman") }

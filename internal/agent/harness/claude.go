@@ -3,134 +3,201 @@ package harness
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/internal/base/hosts"
+	"github.com/conductor/conductor/internal/agent/login"
+	"github.com/conductor/conductor/internal/agent/mcp"
 )
 
 var claude = &CLI{
 	Name: "claude", Program: "claude",
-	Marks:    []string{"CLAUDECODE"},
-	Install:  "install it with `npm install -g @anthropic-ai/claude-code`",
-	Login:    "run `claude` and type /login, or set ANTHROPIC_API_KEY",
-	Keys:     []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
-	Withheld: []string{"CLAUDECODE", "CLAUDE_PROJECT_DIR"},
-	Logins: func(home string) []LoginFile {
-		return []LoginFile{{filepath.Join(claudeHome(home), ".credentials.json"), ".credentials.json"}}
-	},
-	Prepare: prepareClaude,
-	Hosts:   claudeHosts,
-	Cloud:   claudeCloud,
-	Read:    readClaude,
+	Marks:          []string{"CLAUDECODE"},
+	Install:        "install it with `npm install -g @anthropic-ai/claude-code`",
+	Login:          "run `claude` and type /login, or set ANTHROPIC_API_KEY",
+	Keys:           claudeKeys,
+	Withheld:       []string{"CLAUDECODE", "CLAUDE_PROJECT_DIR"},
+	ReportsDollars: true,
+	Folder:         claudeFolder,
+	Instructions:   claudeInstructions,
+	Servers:        claudeServers,
+	Prepare:        prepareClaude,
+	Read:           readClaude,
+	Resume:         func(id string) []string { return []string{"--resume", id} },
 }
 
-func claudeHome(home string) string {
-	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
+var (
+	claudeKeys         = []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
+	claudeFolder       = folderOf("CLAUDE_CONFIG_DIR", ".claude")
+	claudeInstructions = []string{"CLAUDE.md", "rules/**/*.md"}
+)
+
+// claudeSettings are those of the user's that say how to reach a model, and those that Conductor adds.
+type claudeSettings struct {
+	Env          object         `json:"env,omitempty"`
+	APIKeyHelper string         `json:"apiKeyHelper,omitempty"`
+	Model        string         `json:"model,omitempty"`
+	EffortLevel  string         `json:"effortLevel,omitempty"`
+	NoHooks      bool           `json:"disableAllHooks"`
+	Sandbox      *claudeSandbox `json:"sandbox,omitempty"`
 }
 
-func prepareClaude(c *Call) (args, env []string, err error) {
-	// Naming the tools drops those that start subagents. The project's own settings would bring its hooks and servers.
-	const tools = "Bash,Read,Edit,Write,Glob,Grep"
-	args = c.withModel("--model", "-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk",
-		"--allowedTools", tools, "--tools", tools, "--setting-sources", "user", "--strict-mcp-config", "--no-session-persistence")
-	env = []string{
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
-		"CLAUDE_CODE_MAX_RETRIES=" + cmp.Or(c.getenv("CLAUDE_CODE_MAX_RETRIES"), "2"),
+type claudeSandbox struct {
+	Enabled          bool `json:"enabled"`
+	AllowUnsandboxed bool `json:"allowUnsandboxedCommands"`
+}
+
+// claudeAccount is what ~/.claude.json says.
+type claudeAccount struct {
+	mcp.File
+	PrimaryAPIKey string
+	Projects      map[string]mcp.File
+}
+
+func readClaudeAccount(c *Call) (account claudeAccount) {
+	// Claude rewrites this file all the time, and starts without it.
+	_ = c.readJSON(filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), c.Home), ".claude.json"), &account)
+	return account
+}
+
+func claudeServers(c *Call) mcp.Servers {
+	account := readClaudeAccount(c)
+	servers := account.Servers()
+	maps.Copy(servers, account.Projects[c.Project].Servers())
+	return servers
+}
+
+func prepareClaude(c *Call) (*Plan, error) {
+	// The project's own settings would bring its hooks and servers.
+	p := newPlan("-p", "--output-format", "stream-json", "--verbose", "--setting-sources", "user", "--strict-mcp-config")
+	p.flag("--mcp-config", p.give(c, "mcp.json", c.Servers.File().JSON()))
+	p.flag("--model", c.Model)
+	p.flag("--effort", c.Effort)
+	if c.BudgetUSD > 0 {
+		p.flag("--max-budget-usd", strconv.FormatFloat(c.BudgetUSD, 'f', -1, 64))
 	}
-	if onMac {
-		settings := fmt.Sprintf(`{"disableAllHooks":true,"sandbox":{"enabled":%t}}`, c.OwnSandbox)
-		return append(args, "--settings", settings), env, nil
+	allowClaude(c, p)
+	p.Args = append(p.Args, c.Args...)
+	p.Env = append(p.Env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
+		"CLAUDE_CODE_MAX_RETRIES="+cmp.Or(c.getenv("CLAUDE_CODE_MAX_RETRIES"), "2"))
+
+	var settings claudeSettings
+	if err := c.readJSON(filepath.Join(claudeFolder(c.Home), "settings.json"), &settings); err != nil {
+		return p, err
 	}
-	env = append(env, "CLAUDE_CONFIG_DIR="+c.State)
-	return args, env, c.writeState("settings.json", claudeModelSettings(c.Home))
-}
-
-// claudeModelSettings keeps, of the user's settings, only those that say how to reach a model.
-func claudeModelSettings(home string) []byte {
-	var settings struct {
-		Env          json.RawMessage `json:"env,omitempty"`
-		APIKeyHelper string          `json:"apiKeyHelper,omitempty"`
-		Model        string          `json:"model,omitempty"`
-	}
-	data, _ := os.ReadFile(filepath.Join(claudeHome(home), "settings.json"))
-	_ = json.Unmarshal(data, &settings)
-	data, _ = json.Marshal(settings)
-	return data
-}
-
-// claudeVariable looks a variable up as Claude does: its own settings win.
-func claudeVariable(c *Call, name string) string {
-	var settings struct{ Env map[string]string }
-	_ = json.Unmarshal(claudeModelSettings(c.Home), &settings) // Values of other shapes stay empty.
-	return cmp.Or(settings.Env[name], c.getenv(name))
-}
-
-func claudeHosts(c *Call) hosts.List {
-	get := func(name string) string { return claudeVariable(c, name) }
-	switch {
-	case isOn(get("CLAUDE_CODE_USE_BEDROCK")):
-		region := cmp.Or(get("AWS_REGION"), "us-east-1") + ".amazonaws.com"
-		return hostsOf([]string{get("ANTHROPIC_BEDROCK_BASE_URL")}, "bedrock-runtime."+region, "bedrock."+region, "sts."+region)
-	case isOn(get("CLAUDE_CODE_USE_VERTEX")):
-		return hostsOf([]string{get("ANTHROPIC_VERTEX_BASE_URL")}, vertexHosts(cmp.Or(get("CLOUD_ML_REGION"), "us-east5"))...)
-	}
-	return hostsOf([]string{get("ANTHROPIC_BASE_URL")}, "api.anthropic.com", "platform.claude.com")
-}
-
-func claudeCloud(c *Call) []string {
-	switch {
-	case isOn(claudeVariable(c, "CLAUDE_CODE_USE_BEDROCK")):
-		return []string{"AWS_"}
-	case isOn(claudeVariable(c, "CLAUDE_CODE_USE_VERTEX")):
-		return googleVariables
-	case isOn(claudeVariable(c, "CLAUDE_CODE_USE_FOUNDRY")):
-		return []string{"AZURE_CLIENT_"}
-	}
-	return nil
-}
-
-func readClaude(line []byte, s Session) {
-	var event struct {
-		Type, Subtype, Result string
-		Errors                []string
-		IsError               bool `json:"is_error"`
-		Status                int  `json:"api_error_status"`
-
-		Cost  *float64 `json:"total_cost_usd"`
-		Usage struct {
-			In      int `json:"input_tokens"`
-			Written int `json:"cache_creation_input_tokens"`
-			Cached  int `json:"cache_read_input_tokens"`
-			Out     int `json:"output_tokens"`
-		}
-		Limit struct {
-			Status   string
-			ResetsAt int64
-		} `json:"rate_limit_info"`
-		Message struct {
-			Content []struct {
-				Text, Name string
-				Input      toolInput
-			}
+	settings.NoHooks, settings.Sandbox = true, nil
+	if c.Sandbox == OwnSandbox {
+		settings.Sandbox = &claudeSandbox{Enabled: true}
+		p.Env = append(p.Env, "TMPDIR=/tmp") // Its sandbox makes sockets there, whose paths must be short.
+		// It does without its sandbox if a program for it is missing, but not if one fails.
+		if hasProgram("bwrap") && hasProgram("socat") {
+			p.Probe = []string{"bwrap", "--unshare-net", "--ro-bind", "/", "/", "true"}
 		}
 	}
-	_ = json.Unmarshal(line, &event) // Fields of other shapes stay empty.
-	switch {
-	case event.Type == "assistant":
-		for _, block := range event.Message.Content {
-			s.Doing(block.Text, block.Name, block.Input.String())
-		}
-	case event.Limit.Status == "rejected":
-		s.LiftsAt(time.Unix(event.Limit.ResetsAt, 0))
-	case event.Type == "result":
-		s.Count(event.Usage.In+event.Usage.Written+event.Usage.Cached, event.Usage.Out, event.Cost)
-		if event.IsError {
-			s.Fail(event.Status, cmp.Or(event.Result, strings.Join(event.Errors, "; "), event.Subtype))
-		}
-		s.Finish()
+	err := payClaude(c, p, &settings)
+	if onMac { // The Keychain knows a login by the folder of its settings.
+		p.Logins, p.Loads = nil, []string{strings.TrimLeft(claudeFolder(c.Home), "/") + "/**"}
+		p.Args = append(p.Args, "--settings", p.give(c, "settings.json", encodeJSON(settings)))
+		return p, err
 	}
+	p.give(c, "settings.json", encodeJSON(settings))
+	p.Env = append(p.Env, "CLAUDE_CONFIG_DIR="+c.State)
+	return p, err
+}
+
+// allowClaude names the tools, which drops those that start subagents, and says where they may write.
+func allowClaude(c *Call, p *Plan) {
+	tools := []string{"Bash", "Read", "Glob", "Grep"}
+	if c.WebSearch {
+		tools = append(tools, "WebSearch", "WebFetch")
+	}
+	p.flag("--tools", strings.Join(append(tools, "Edit", "Write"), ","))
+	for _, name := range c.Servers.Names() {
+		tools = append(tools, "mcp__"+name)
+	}
+	mode := "dontAsk"
+	switch c.Sandbox {
+	case OwnSandbox: // It covers the shell alone.
+		tools = append(tools, "Edit(/"+c.Top+"/**)", "Edit(/"+c.Private+"/**)")
+		p.Args = append(p.Args, "--add-dir", c.Top, c.Private)
+	case OurSandbox: // In any other mode it refuses to write such files as a git hook, and as root it takes this one only in a sandbox.
+		mode = "bypassPermissions"
+		p.Env = append(p.Env, "IS_SANDBOX=1")
+	case NoSandbox:
+		tools = append(tools, "Edit", "Write")
+	}
+	p.Args = slices.Concat(p.Args, []string{"--allowedTools"}, tools, []string{"--permission-mode", mode})
+}
+
+// payClaude brings the login that Claude would use in the user's shell.
+func payClaude(c *Call, p *Plan, settings *claudeSettings) (err error) {
+	getenv := func(name string) string { // Its settings win.
+		return cmp.Or(strings.Trim(string(settings.Env[name]), `"`), c.getenv(name))
+	}
+	p.Hosts = hostsOf([]string{getenv("ANTHROPIC_BASE_URL")}, "api.anthropic.com", "platform.claude.com")
+	subscription := login.File{
+		Path: filepath.Join(cmp.Or(os.Getenv(claudeLoginFolder), claudeFolder(c.Home)), ".credentials.json"),
+		Link: ".credentials.json", FolderVariable: claudeLoginFolder, Parse: claudeTokens,
+	}
+	key := slices.IndexFunc(claudeKeys, func(name string) bool { return getenv(name) != "" })
+	switch account := readClaudeAccount(c); {
+	case isOn(getenv("CLAUDE_CODE_USE_BEDROCK")):
+		err = p.useBedrock(c, getenv, getenv("ANTHROPIC_BEDROCK_BASE_URL"))
+	case isOn(getenv("CLAUDE_CODE_USE_VERTEX")):
+		err = p.useVertex(c, getenv, cmp.Or(getenv("CLOUD_ML_REGION"), "us-east5"), getenv("ANTHROPIC_VERTEX_BASE_URL"))
+	case isOn(getenv("CLAUDE_CODE_USE_FOUNDRY")):
+		p.Cloud = []string{"AZURE_CLIENT_"}
+		p.Hosts = hostsOf([]string{getenv("ANTHROPIC_FOUNDRY_BASE_URL")}, getenv("ANTHROPIC_FOUNDRY_RESOURCE")+".services.ai.azure.com")
+	case key >= 0:
+		p.Payer = "the key in " + claudeKeys[key]
+	case settings.APIKeyHelper != "":
+		p.Payer = "the key from your apiKeyHelper"
+	case account.PrimaryAPIKey != "":
+		p.Payer = "your Console key"
+		p.give(c, ".claude.json", encodeJSON(map[string]string{"primaryApiKey": account.PrimaryAPIKey}))
+	default:
+		subscription.Spends = onlyToken
+	}
+	if settings.APIKeyHelper != "" && p.Cloud == nil {
+		settings.APIKeyHelper = p.fetch(c, Secret{File: "key", Command: []string{"/bin/sh", "-c", settings.APIKeyHelper}, Source: "apiKeyHelper"})
+	}
+	for _, name := range p.dropped {
+		delete(settings.Env, name)
+	}
+	p.Logins = []login.File{subscription}
+	return err
+}
+
+// claudeLoginFolder lets several of its processes share a login, and the lock on its refresh.
+const claudeLoginFolder = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
+
+// onlyToken is the name of the token in a file that holds just one.
+const onlyToken = "login"
+
+func claudeTokens(content []byte) login.Tokens {
+	var file struct {
+		ClaudeAIOAuth struct {
+			AccessToken, RefreshToken string
+			ExpiresAt                 int64
+		}
+	}
+	_ = json.Unmarshal(content, &file) // A file of another shape holds no token.
+	t := file.ClaudeAIOAuth
+	return login.Tokens{onlyToken: {Secret: cmp.Or(t.RefreshToken, t.AccessToken), Expires: fromMillis(t.ExpiresAt)}}
+}
+
+func fromMillis(millis int64) time.Time {
+	if millis == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
+}
+
+func isOn(value string) bool {
+	return value != "" && value != "0" && !strings.EqualFold(value, "false")
 }

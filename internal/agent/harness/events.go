@@ -3,32 +3,64 @@ package harness
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"time"
+
+	"github.com/conductor/conductor/internal/agent/fault"
 )
 
 // Session takes what a CLI's output says about its run.
 type Session interface {
-	// Doing reports the agent's current activity.
+	// Opened gives the id by which the session can be resumed.
+	Opened(id string)
+	// Doing reports what the agent says, and Using a call of one of its tools.
 	Doing(words ...string)
-	// Count adds tokens and, unless it is nil, dollars.
-	Count(in, out int, usd *float64)
+	Using(words ...string)
+	// Count adds to what the session has used. Total replaces it, for a CLI whose figures go on after a resume.
+	Count(Usage)
+	Total(Usage)
 	// Finish notes the CLI's result. A CLI that then hangs has still finished.
 	Finish()
-	// Fail notes an error, whatever the exit code turns out to be. The status is that of HTTP, or 0.
-	Fail(status int, message string)
+	// Suspect notes what an event says of an error that may follow.
+	Suspect(fault.Report)
+	// Fail notes an error, whatever the exit code turns out to be.
+	Fail(fault.Report)
 	// Abort is Fail for a CLI that would go on trying in vain.
-	Abort(status int, message string)
-	// LiftsAt notes when a usage limit ends.
-	LiftsAt(at time.Time)
+	Abort(fault.Report)
+	// Retrying notes an error of no known kind. Two in a row, which the CLI thinks worth trying again, are an outage.
+	Retrying(fault.Report)
 }
 
-var limitWords = regexp.MustCompile(`(?i)\b429\b|rate.?limit|usage limit|hit your .{0,20}limit|limit reached|` +
-	`too many requests|resource.exhausted|quota|overloaded`)
+// Usage is what a CLI says that it has used. The cached tokens are among those in, and those of reasoning among those out.
+type Usage struct {
+	TokensIn, TokensOut, TokensCached, TokensReasoning int
+	Model                                              string
+	USD                                                *float64
+}
 
-// MentionsLimit reports whether an error's text speaks of a rate limit or a usage limit.
-func MentionsLimit(message string) bool { return limitWords.MatchString(message) }
+// Plus returns the sum, with the later model.
+func (u Usage) Plus(more Usage) Usage {
+	sum := Usage{
+		TokensIn: u.TokensIn + more.TokensIn, TokensOut: u.TokensOut + more.TokensOut,
+		TokensCached: u.TokensCached + more.TokensCached, TokensReasoning: u.TokensReasoning + more.TokensReasoning,
+		Model: cmp.Or(more.Model, u.Model), USD: cmp.Or(more.USD, u.USD),
+	}
+	if u.USD != nil && more.USD != nil {
+		sum.USD = new(*u.USD + *more.USD)
+	}
+	return sum
+}
+
+// byModel adds up what each model has used, and names the one that has read the most.
+func byModel(models map[string]Usage) (sum Usage) {
+	main := ""
+	for name, u := range models {
+		if sum = sum.Plus(u); main == "" || u.TokensIn > models[main].TokensIn {
+			main = name
+		}
+	}
+	sum.Model = main
+	return sum
+}
 
 // toolInput holds the arguments that say best what a tool call is about.
 type toolInput struct {

@@ -1,106 +1,175 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
-	"github.com/conductor/conductor/internal/base/hosts"
+	"github.com/subosito/gotenv"
+
+	"github.com/conductor/conductor/internal/agent/login"
+	"github.com/conductor/conductor/internal/agent/mcp"
+	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 var gemini = &CLI{
 	Name: "gemini", Program: "gemini",
-	Marks:   []string{"GEMINI_CLI"},
-	Install: "install it with `npm install -g @google/gemini-cli`",
-	Login:   "run `gemini` and sign in, or set GEMINI_API_KEY",
-	Keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
-	Logins:  geminiLogins,
-	Prepare: prepareGemini,
-	Hosts:   geminiHosts,
-	Cloud: func(c *Call) []string {
-		if geminiAuth(c) == "vertex-ai" {
-			return googleVariables
-		}
-		return nil
+	Marks:        []string{"GEMINI_CLI"},
+	Install:      "install it with `npm install -g @google/gemini-cli`",
+	Login:        "run `gemini` and sign in, or set GEMINI_API_KEY",
+	Keys:         []string{"GEMINI_API_KEY"},
+	Folder:       geminiFolder,
+	Instructions: []string{"GEMINI.md"},
+	Servers: func(c *Call) mcp.Servers {
+		return c.serversIn(append([]string{geminiFolder(c.Home) + "/settings.json"}, c.inProject(".gemini/settings.json")...)...)
 	},
-	Read: readGemini,
+	Prepare: prepareGemini,
+	Read:    readGemini,
+	Resume:  func(id string) []string { return []string{"--resume", id} },
+	ReadLog: readGeminiLog,
 }
 
-const (
-	geminiSettings = `{"security":{"auth":{"selectedType":%q}},"general":{"maxAttempts":2},` +
-		`"hooksConfig":{"enabled":false},"privacy":{"usageStatisticsEnabled":false}}`
-	noSubagents = "[[rule]]\ntoolName = \"invoke_agent\"\ndecision = \"deny\"\npriority = 999\n"
-)
-
-func geminiLogins(home string) (logins []LoginFile) {
-	home = cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home)
-	for _, name := range []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"} {
-		logins = append(logins, LoginFile{filepath.Join(home, name), name})
-	}
-	return logins
+func geminiFolder(home string) string {
+	return filepath.Join(folderOf("GEMINI_CLI_HOME", "")(home), ".gemini")
 }
 
-func prepareGemini(c *Call) (args, env []string, err error) {
-	if err := c.writeState(".gemini/settings.json", fmt.Appendf(nil, geminiSettings, geminiAuth(c))); err != nil {
-		return nil, nil, err
+// geminiSettings leaves it no skills of its own, and lets its file tools see the record, which git ignores.
+const geminiSettings = `{
+	"security": {"auth": {"selectedType": %s}},
+	"general": {"maxAttempts": 2},
+	"hooksConfig": {"enabled": false},
+	"skills": {"enabled": false},
+	"privacy": {"usageStatisticsEnabled": false},
+	"context": {"fileFiltering": {"respectGitIgnore": false}},
+	"modelConfigs": {"customOverrides": [%s]},
+	"mcpServers": %s
+}`
+
+func prepareGemini(c *Call) (*Plan, error) {
+	p := newPlan("-o", "stream-json", "--approval-mode", "yolo", "--skip-trust", "--include-directories", c.Private)
+	p.Env = []string{"GEMINI_CLI_HOME=" + c.State, "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true"}
+	p.unset("GEMINI_CLI_TRUST_WORKSPACE") // With it, the project's settings could turn hooks back on.
+	p.Loads = []string{"GEMINI.md"}
+	var own struct {
+		Security struct{ Auth struct{ SelectedType string } }
+		Model    struct{ Name string }
 	}
-	if err := c.writeState(".gemini/policies/conductor.toml", []byte(noSubagents)); err != nil {
-		return nil, nil, err
+	if err := c.readJSON(geminiFolder(c.Home)+"/settings.json", &own); err != nil {
+		return p, err
 	}
-	args = c.withModel("-m", "-o", "stream-json", "--approval-mode", "yolo", "--skip-trust",
-		"--include-directories", filepath.Dir(c.State))
-	if c.OwnSandbox {
-		args = append(args, "--sandbox")
+	addGeminiVariables(c, p)
+	getenv := func(name string) string { return Getenv(slices.Concat(c.Env, p.Env), name) }
+	if c.Top != c.Dir {
+		p.flag("--include-directories", c.Top)
 	}
-	env = []string{"GEMINI_CLI_HOME=" + c.State, "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true"}
-	return args, env, nil
+	p.flag("-m", cmp.Or(c.Model, getenv("GEMINI_MODEL"), own.Model.Name))
+	p.flag("--allowed-mcp-server-names", cmp.Or(strings.Join(c.Servers.Names(), ","), "none"))
+	if c.Sandbox == OwnSandbox && canContain() {
+		p.Args, p.Env = append(p.Args, "--sandbox"), append(p.Env, "SEATBELT_PROFILE=strict-open")
+	}
+	p.Args = append(p.Args, c.Args...)
+	thinking, err := geminiThinking(c.Effort)
+	if err != nil {
+		return p, err
+	}
+	auth, err := payGemini(c, p, getenv, own.Security.Auth.SelectedType)
+	p.give(c, ".gemini/settings.json", fmt.Appendf(nil, geminiSettings, encodeJSON(auth), thinking, encodeJSON(c.Servers.File().Entries)))
+	denied := []string{"invoke_agent"}
+	if !c.WebSearch {
+		denied = append(denied, "google_web_search", "web_fetch")
+	}
+	p.give(c, ".gemini/policies/conductor.toml", fmt.Appendf(nil, "[[rule]]\ntoolName = %s\ndecision = \"deny\"\npriority = 999\n", encodeJSON(denied)))
+	return p, err
 }
 
-// geminiAuth picks the way to sign in.
-func geminiAuth(c *Call) string {
-	_, err := os.Lstat(geminiLogins(c.Home)[0].Path)
-	mayHaveLogin := err == nil || onMac
-	switch {
-	case c.getenv("GOOGLE_GENAI_USE_VERTEXAI") != "":
-		return "vertex-ai"
-	case c.getenv("GEMINI_API_KEY") != "" || !mayHaveLogin:
-		return "gemini-api-key"
-	}
-	return "oauth-personal"
-}
+// geminiLoginVariables are all that it takes from a project's .env. The user's own may also name a model or a URL.
+var geminiLoginVariables = []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_", "GOOGLE_GENAI_USE_"}
 
-func geminiHosts(c *Call) hosts.List {
-	switch geminiAuth(c) {
-	case "vertex-ai":
-		return hostsOf([]string{c.getenv("GOOGLE_VERTEX_BASE_URL")}, vertexHosts(c.getenv("GOOGLE_CLOUD_LOCATION"))...)
-	case "gemini-api-key":
-		return hostsOf([]string{c.getenv("GOOGLE_GEMINI_BASE_URL")}, "generativelanguage.googleapis.com")
-	}
-	return hostsOf(nil, "cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com")
-}
-
-func readGemini(line []byte, s Session) {
-	var event struct {
-		Type, Role, Content, Status string
-		Tool                        string `json:"tool_name"`
-		Parameters                  toolInput
-		Error                       struct{ Message string }
-		Stats                       struct {
-			In  int `json:"input_tokens"`
-			Out int `json:"output_tokens"`
+// addGeminiVariables adds what its .env files say of the login, and nothing else that they hold.
+func addGeminiVariables(c *Call, p *Plan) {
+	projects := c.inProject(".gemini/.env", ".env")
+	for _, file := range slices.Concat(projects, []string{geminiFolder(c.Home) + "/.env", c.Home + "/.env"}) {
+		prefixes := []string{"GEMINI_", "GOOGLE_", "CODE_ASSIST_"}
+		if slices.Contains(projects, file) {
+			prefixes = geminiLoginVariables
+		}
+		data, _ := c.read(file) // Such a file is not only Gemini's, and may well be kept from agents.
+		variables := gotenv.Parse(bytes.NewReader(data))
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			wanted := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+			if wanted && !strings.HasPrefix(name, "GEMINI_CLI_") && Getenv(slices.Concat(c.Env, p.Env), name) == "" {
+				p.Env = append(p.Env, name+"="+variables[name])
+			}
 		}
 	}
-	_ = json.Unmarshal(line, &event) // Fields of other shapes stay empty.
-	switch {
-	case event.Type == "tool_use" || event.Role == "assistant":
-		s.Doing(event.Content, event.Tool, event.Parameters.String())
-	case event.Type == "result":
-		s.Count(event.Stats.In, event.Stats.Out, nil)
-		if event.Status == "error" {
-			s.Fail(0, event.Error.Message)
-		}
-		s.Finish()
+}
+
+// payGemini picks the way to sign in, unless the user's settings have.
+func payGemini(c *Call, p *Plan, getenv func(string) string, selected string) (auth string, err error) {
+	const byVertex, byKey, byLogin = "vertex-ai", "gemini-api-key", "oauth-personal"
+	p.Logins = []login.File{
+		{Path: geminiFolder(c.Home) + "/oauth_creds.json", Link: ".gemini/oauth_creds.json", Parse: googleTokens},
+		{Path: geminiFolder(c.Home) + "/gemini-credentials.json", Link: ".gemini/gemini-credentials.json"},
 	}
+	hasLogin, hasVault := stamp.Of(p.Logins[0].Path).Exists(), onMac || stamp.Of(p.Logins[1].Path).Exists()
+	switch {
+	case selected == byLogin && (hasLogin || hasVault), selected != byLogin && selected != "":
+		auth = selected
+	case getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true":
+		auth = byVertex
+	case getenv("GEMINI_API_KEY") == "" && (hasLogin || onMac):
+		auth = byLogin
+	default:
+		auth = byKey
+	}
+	switch auth {
+	case byVertex:
+		if getenv("GOOGLE_API_KEY") != "" {
+			p.Payer = "Vertex, by the key in GOOGLE_API_KEY,"
+		}
+		return auth, p.useVertex(c, getenv, getenv("GOOGLE_CLOUD_LOCATION"), getenv("GOOGLE_VERTEX_BASE_URL"))
+	case byKey:
+		p.Hosts = hostsOf([]string{getenv("GOOGLE_GEMINI_BASE_URL")}, "generativelanguage.googleapis.com")
+		if getenv("GEMINI_API_KEY") == "" && getenv("GOOGLE_API_KEY") != "" && !hasVault {
+			err = errors.New("gemini takes GOOGLE_API_KEY only for Vertex; set GOOGLE_GENAI_USE_VERTEXAI=true, or put the key in GEMINI_API_KEY")
+		}
+	default:
+		p.Logins[0].Spends, p.Payer = onlyToken, "your login"
+		p.Hosts = hostsOf(nil, "cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com")
+	}
+	return auth, err
+}
+
+func googleTokens(content []byte) login.Tokens {
+	var file struct {
+		Access  string `json:"access_token"`
+		Refresh string `json:"refresh_token"`
+		Expires int64  `json:"expiry_date"`
+	}
+	_ = json.Unmarshal(content, &file) // A file of another shape holds no token.
+	return login.Tokens{onlyToken: {Secret: file.Refresh, Expires: fromMillis(file.Expires)}}
+}
+
+// geminiBudgets are the tokens of thought that stand for each effort with the models that know no levels.
+var geminiBudgets = map[string]int{"minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
+
+// geminiThinking returns the overrides that give its chat models an effort.
+func geminiThinking(effort string) (string, error) {
+	const override = `{"match": {"model": %q}, "modelConfig": {"generateContentConfig": {"thinkingConfig": {%s}}}}`
+	budget, known := geminiBudgets[strings.ToLower(effort)]
+	switch {
+	case effort == "":
+		return "", nil
+	case !known:
+		return "", fmt.Errorf("gemini knows no effort %q; set harnesses.gemini.effort to minimal, low, medium or high", effort)
+	}
+	return fmt.Sprintf(override+","+override, "chat-base-2.5", `"thinkingBudget": `+strconv.Itoa(budget),
+		"chat-base-3", `"thinkingLevel": `+strconv.Quote(strings.ToUpper(effort))), nil
 }

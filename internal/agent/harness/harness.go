@@ -5,6 +5,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -12,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/internal/base/hosts"
+	"github.com/conductor/conductor/internal/agent/mcp"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -27,25 +28,25 @@ type CLI struct {
 	Withheld []string
 	// Marks are the variables by which a shell can be told to be one that the program has started.
 	Marks []string
-	// Logins lists the files of the user's own login, which all agents share.
-	Logins func(home string) []LoginFile
-	// Prepare returns the arguments and variables of a call, and may write to its state folder.
-	Prepare func(c *Call) (args, env []string, err error)
-	// Hosts returns those of its model and its login, for a call that has been prepared.
-	Hosts func(c *Call) hosts.List
-	// Cloud, if set, returns the prefixes of the variables of the cloud through which it is set to reach its model.
-	Cloud func(c *Call) []string
+	// ReportsDollars is set if the program can say what a run has cost.
+	ReportsDollars bool
+
+	// Folder returns the one in which the user keeps the CLI's settings. Instructions are the globs of what they tell it there.
+	Folder       func(home string) string
+	Instructions []string
+	// Servers, if set, returns the MCP servers that the user has defined for it.
+	Servers func(c *Call) mcp.Servers
+	// Prepare works out how to make a call. It only reads. Its error tells the user what to set.
+	Prepare func(c *Call) (*Plan, error)
+
 	// Read takes one line of the program's standard output. A nil Read means that the program speaks ACP.
 	Read func(line []byte, s Session)
 	// ReadLog, if set, takes each line of its standard error.
 	ReadLog func(line []byte, s Session)
-}
-
-// LoginFile is a file of the user's that every agent's state folder links to.
-type LoginFile struct {
-	Path string
-	// Link is where the CLI looks for the file, relative to the state folder.
-	Link string
+	// Resume returns the arguments that, after all others, go on with a session.
+	Resume func(id string) []string
+	// ErrorInText, if set, finds the error in the last words of an ACP agent that ends its turn as if there were none.
+	ErrorInText func(last string) string
 }
 
 // Known are the built-in harnesses, in the order in which one is chosen when none is set.
@@ -55,6 +56,8 @@ var Known = []*CLI{
 	opencode,
 	gemini,
 	kiro,
+	copilot,
+	qwen,
 }
 
 // Names lists the names of the built-in harnesses.
@@ -82,30 +85,39 @@ func Installed() []*CLI {
 	})
 }
 
-// Payment says what will pay for the CLI's work: a key, a login, or as far as can be seen nothing.
-func (c *CLI) Payment() (how string, found bool) {
-	for _, key := range c.Keys {
-		if os.Getenv(key) != "" {
-			return "the key in " + key + " pays", true
-		}
+// Payment says what will pay for a call: a key, a login, a cloud, or as far as can be seen nothing.
+// Its error says what keeps the call from being made.
+func (c *CLI) Payment(call *Call) (how string, found bool, err error) {
+	plan, err := c.Prepare(call)
+	if err != nil {
+		return "", false, err
 	}
-	home, _ := os.UserHomeDir()
-	for _, login := range c.Logins(home) {
+	payer := cmp.Or(plan.Payer, keyAmong(slices.Concat(call.Env, plan.Env), c.Keys))
+	for _, login := range plan.Logins {
 		if _, err := os.Stat(login.Path); err == nil {
-			return "your login pays", true
+			payer = cmp.Or(payer, "your login")
 		}
 	}
-	return "no key or login file found; " + c.Login, false
+	if payer == "" {
+		return "no key or login file found; " + c.Login, false, nil
+	}
+	return payer + " pays", true, nil
 }
 
-// Needs reports whether the CLI, as the user has set it up, reaches a model with the help of a variable.
-func (c *CLI) Needs(model, variable string) bool {
-	if slices.Contains(c.Keys, variable) {
-		return true
+func keyAmong(env, keys []string) string {
+	for _, key := range keys {
+		if Getenv(env, key) != "" {
+			return "the key in " + key
+		}
 	}
-	home, _ := os.UserHomeDir()
+	return ""
+}
+
+// Needs reports whether a call reaches its model with the help of a variable.
+func (c *CLI) Needs(call *Call, variable string) bool {
+	plan, _ := c.Prepare(call) // Even a plan that fails names its cloud.
 	begins := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
-	return c.Cloud != nil && slices.ContainsFunc(c.Cloud(&Call{Model: model, Env: os.Environ(), Home: home}), begins)
+	return slices.Contains(c.Keys, variable) || plan != nil && slices.ContainsFunc(plan.Cloud, begins)
 }
 
 // Version asks the installed program for its version.
@@ -116,5 +128,6 @@ func (c *CLI) Version(ctx context.Context) string {
 	if err != nil {
 		return "it does not start (" + err.Error() + ")"
 	}
-	return text.Clip(string(out), 60)
+	first, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	return text.Clip(first, 60)
 }

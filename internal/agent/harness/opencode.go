@@ -3,56 +3,70 @@ package harness
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
-	"os"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
-	"github.com/conductor/conductor/internal/base/hosts"
+	"github.com/conductor/conductor/internal/agent/fault"
+	"github.com/conductor/conductor/internal/agent/login"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
 var opencode = &CLI{
 	Name: "opencode", Program: "opencode",
-	Marks:   []string{"OPENCODE"},
-	Install: "install it with `npm install -g opencode-ai`",
-	Login:   "run `opencode auth login`, or set your provider's key",
-	Keys:    []string{"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
-	Logins: func(home string) []LoginFile {
-		return []LoginFile{{filepath.Join(dataHome(home), "opencode", "auth.json"), "data/opencode/auth.json"}}
-	},
-	Prepare: prepareOpencode,
-	Hosts:   opencodeHosts,
-	Cloud:   opencodeCloud,
-	Read:    readOpencode,
-	ReadLog: readOpencodeLog,
+	Marks:          []string{"OPENCODE"},
+	Install:        "install it with `npm install -g opencode-ai`",
+	Login:          "run `opencode auth login`, or set your provider's key",
+	Keys:           []string{"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"},
+	ReportsDollars: true,
+	Folder:         opencodeFolder,
+	Instructions:   []string{"AGENTS.md"},
+	Servers:        opencodeServers,
+	Prepare:        prepareOpencode,
+	Read:           readOpencode,
+	ReadLog:        readOpencodeLog,
+	Resume:         func(id string) []string { return []string{"--session", id} },
 }
 
-var opencodeSettings = []string{"opencode.json", "opencode.jsonc"}
+func opencodeFolder(home string) string { return filepath.Join(configHome(home), "opencode") }
 
-func opencodeHome(home string) string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
+var errNoOpencodeModel = errors.New("opencode has no model set, and would send the source to a free one of its maker's; " +
+	"set harnesses.opencode.model to provider/model in conductor.yaml, or pick a model in opencode")
+
+func prepareOpencode(c *Call) (*Plan, error) {
+	p := newPlan("run", "--format", "json", "--auto", "--pure", "--title", "conductor", "--dir", c.Dir, "--print-logs", "--log-level", "ERROR")
+	settings, err := readOpencodeSettings(c)
+	if err != nil {
+		return p, err
+	}
+	var config opencodeConfig
+	_ = json.Unmarshal(encodeJSON(settings), &config) // It names a setting of the wrong shape itself.
+	given := c.argument("-m", "--model")
+	model := cmp.Or(given, c.Model, config.Agent[cmp.Or(c.argument("--agent"), config.DefaultAgent, "build")].Model, config.Model, pickedInOpencode(c))
+	if model == "" {
+		return p, errNoOpencodeModel
+	}
+	if given == "" && !strings.Contains(model, "{env:") {
+		p.flag("--model", model)
+	}
+	p.flag("--variant", c.Effort)
+	p.Args = append(p.Args, c.Args...)
+	furnishOpencode(c, p, settings)
+	provider, _, _ := strings.Cut(model, "/")
+	return p, payOpencode(c, p, provider, config.Provider[provider].Options)
 }
 
-func prepareOpencode(c *Call) (args, env []string, err error) {
-	args = c.withModel("--model", "run", "--format", "json", "--auto", "--pure", "--title", "conductor",
-		"--dir", c.Dir, "--print-logs", "--log-level", "ERROR")
-	env = []string{
-		`OPENCODE_PERMISSION={"task":"deny"}`, "OPENCODE_DB=:memory:", "OPENCODE_DISABLE_PROJECT_CONFIG=1",
-		"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
+// pickedInOpencode is the model that the user has last chosen in its own interface.
+func pickedInOpencode(c *Call) string {
+	var state struct {
+		Recent []struct{ ProviderID, ModelID string }
 	}
-	for _, kind := range []string{"data", "config", "state", "cache"} {
-		env = append(env, "XDG_"+strings.ToUpper(kind)+"_HOME="+filepath.Join(c.State, kind))
+	if c.readJSON(filepath.Join(stateHome(c.Home), "opencode", "model.json"), &state) != nil || len(state.Recent) == 0 {
+		return ""
 	}
-	for _, name := range opencodeSettings {
-		if err := c.copyState(filepath.Join(opencodeHome(c.Home), name), "config/opencode/"+name); err != nil {
-			return nil, nil, err
-		}
-	}
-	// Unless it finds them installed, it downloads a library for the plugins that --pure keeps it from loading.
-	const installed = `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`
-	return args, env, cmp.Or(c.writeState("config/opencode/node_modules/.keep", nil), c.writeState("config/opencode/package-lock.json", []byte(installed)))
+	return state.Recent[0].ProviderID + "/" + state.Recent[0].ModelID
 }
 
 // opencodeProviders are the hosts of its better-known providers. Any other needs a baseURL, or a place in sandbox.network.
@@ -62,43 +76,49 @@ var opencodeProviders = map[string][]string{
 	"github-copilot": {"api.githubcopilot.com"},
 }
 
-var opencodeModel = regexp.MustCompile(`"model"\s*:\s*"([^"]+)"`)
-
-func opencodeProvider(c *Call) string {
-	settings := c.getenv("OPENCODE_CONFIG_CONTENT")
-	for _, name := range opencodeSettings {
-		data, _ := os.ReadFile(filepath.Join(opencodeHome(c.Home), name))
-		settings += string(data)
+func payOpencode(c *Call, p *Plan, provider string, options opencodeOptions) error {
+	p.Logins = []login.File{{
+		Path: filepath.Join(dataHome(c.Home), "opencode", "auth.json"), Link: "data/opencode/auth.json", Parse: opencodeTokens, Spends: provider,
+	}}
+	p.Hosts = append(hostsOf([]string{options.BaseURL}), hostsOf(nil, opencodeProviders[provider]...)...)
+	if options.APIKey != "" {
+		p.Payer = "the key in its settings"
 	}
-	model := c.Model
-	if match := opencodeModel.FindStringSubmatch(settings); model == "" && match != nil {
-		model = match[1]
+	switch provider {
+	case "amazon-bedrock":
+		own := map[string]string{"AWS_PROFILE": options.Profile, "AWS_REGION": options.Region}
+		return p.useBedrock(c, func(name string) string { return cmp.Or(own[name], c.getenv(name)) }, options.BaseURL)
+	case "google-vertex", "google-vertex-anthropic":
+		return p.useVertex(c, c.getenv, cmp.Or(c.getenv("VERTEX_LOCATION"), c.getenv("GOOGLE_CLOUD_LOCATION")), options.BaseURL)
+	case "github-copilot":
+		p.Cloud = []string{"GITHUB_TOKEN"}
 	}
-	provider, _, _ := strings.Cut(model, "/")
-	return provider
+	return nil
 }
 
-func opencodeHosts(c *Call) hosts.List {
-	urls := c.baseURLs(c.getenv("OPENCODE_CONFIG_CONTENT"), "config/opencode/opencode.json", "config/opencode/opencode.jsonc")
-	return append(hostsOf(urls), hostsOf(nil, opencodeProviders[opencodeProvider(c)]...)...)
-}
-
-func opencodeCloud(c *Call) []string {
-	return map[string][]string{
-		"amazon-bedrock": {"AWS_"}, "google-vertex": googleVariables, "github-copilot": {"GITHUB_TOKEN"},
-	}[opencodeProvider(c)]
+func opencodeTokens(content []byte) login.Tokens {
+	var file map[string]struct {
+		Key, Refresh string
+		Expires      int64
+	}
+	_ = json.Unmarshal(content, &file) // A file of another shape holds no token.
+	tokens := login.Tokens{}
+	for provider, t := range file {
+		tokens[provider] = login.Token{Secret: cmp.Or(t.Refresh, t.Key), Expires: fromMillis(t.Expires)}
+	}
+	return tokens
 }
 
 func readOpencode(line []byte, s Session) {
 	var event struct {
-		Type string
-		Part struct {
+		Type, SessionID string
+		Part            struct {
 			Text, Tool, Reason string
 			State              struct{ Input toolInput }
 			Cost               float64
 			Tokens             struct {
-				Input, Output int
-				Cache         struct{ Read, Write int }
+				Input, Output, Reasoning int
+				Cache                    struct{ Read, Write int }
 			}
 		}
 		Error struct {
@@ -110,28 +130,40 @@ func readOpencode(line []byte, s Session) {
 		}
 	}
 	_ = json.Unmarshal(line, &event) // Fields of other shapes stay empty.
-	part := event.Part
-	switch event.Type {
-	case "text", "tool_use":
-		s.Doing(part.Text, part.Tool, part.State.Input.String())
+	switch part, t := event.Part, event.Part.Tokens; event.Type {
+	case "step_start":
+		s.Opened(event.SessionID)
+	case "text":
+		s.Doing(part.Text)
+	case "tool_use":
+		s.Using(part.Tool, part.State.Input.String())
 	case "step_finish":
-		// It reports 0 for a model whose price it does not know.
-		var usd *float64
-		if part.Cost > 0 {
-			usd = &part.Cost
+		used := Usage{
+			TokensIn: t.Input + t.Cache.Read + t.Cache.Write, TokensCached: t.Cache.Read, TokensOut: t.Output + t.Reasoning, TokensReasoning: t.Reasoning,
 		}
-		s.Count(part.Tokens.Input+part.Tokens.Cache.Read+part.Tokens.Cache.Write, part.Tokens.Output, usd)
+		if part.Cost > 0 { // It reports 0 for a model whose price it does not know.
+			used.USD = &part.Cost
+		}
+		s.Count(used)
 		if part.Reason == "stop" {
 			s.Finish()
 		}
 	case "error":
-		s.Fail(event.Error.Data.StatusCode, cmp.Or(event.Error.Data.Message, event.Error.Name))
+		s.Fail(fault.Report{Status: event.Error.Data.StatusCode, Message: cmp.Or(event.Error.Data.Message, event.Error.Name)})
 	}
 }
 
-// readOpencodeLog catches a rate limit, which opencode retries for ever without an event.
+// readOpencodeLog catches the errors that opencode retries for ever without an event.
 func readOpencodeLog(line []byte, s Session) {
-	if _, reason, found := strings.Cut(string(line), "stream error"); found && MentionsLimit(reason) {
-		s.Abort(http.StatusTooManyRequests, text.Tail(reason, 300))
+	_, reason, found := strings.Cut(string(line), "stream error")
+	report := fault.Report{Message: text.Tail(reason, 600)}
+	switch {
+	case !found || overflow.MatchString(reason): // It mends that itself, by a summary.
+	case fault.Judge(report, time.Now()).Kind == fault.Crash:
+		s.Retrying(report)
+	default:
+		s.Abort(report)
 	}
 }
+
+var overflow = regexp.MustCompile(`(?i)context.?(window|length|overflow)|too (long|large)`)

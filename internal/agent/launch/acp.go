@@ -2,123 +2,133 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
+	"time"
 
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/sourcegraph/conc"
 
+	"github.com/conductor/conductor/internal/agent/fault"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
 )
 
-// customACP describes an ACP agent that the settings define.
-func customACP(name string, argv []string) *harness.CLI {
-	return &harness.CLI{
-		Name: name, Program: argv[0], Install: installOrCorrect,
-		Login:  "give the agent its key in the environment, or its login file in sandbox.write",
-		Logins: func(string) []harness.LoginFile { return nil },
-		Prepare: func(c *harness.Call) (args, env []string, err error) {
-			return slices.Concat(argv[1:], c.Args), []string{"CONDUCTOR_MODEL=" + c.Model}, nil
-		},
-	}
+// cancelTakes is how long an agent may take to end its turn, once it is told to.
+const cancelTakes = 2 * time.Second
+
+// errGone stands for an agent that has died, whose exit says more.
+var errGone = errors.New("the agent is gone")
+
+// A conversation is with one process, which stays while a fault passes.
+type conversation struct {
+	*Agent
+	conn    *acp.Connection
+	client  *client
+	session acp.SessionId
 }
 
 func (a *Agent) runACP(ctx context.Context, s *session) error {
+	// The process outlives ctx by a moment, in which it hears of the end.
+	alive, kill := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer kill(nil)
+	t := &turn{session: s, stop: kill}
 	fromAgent, agentOut := io.Pipe()
 	agentIn, toAgent := io.Pipe()
-	a.spec.Stdin = agentIn
-	a.spec.Stdout = io.MultiWriter(a.Output, agentOut)
-	a.spec.Stderr = io.MultiWriter(a.Output, &s.log)
-	conn := acp.NewClientSideConnection(&client{session: s}, toAgent, fromAgent)
-	conn.SetLogger(slog.New(slog.DiscardHandler))
-	var conversation conc.WaitGroup
-	conversation.Go(func() {
+	spec := a.spec
+	spec.Stdin, spec.Stdout, spec.Stderr = agentIn, io.MultiWriter(a.Output, agentOut), io.MultiWriter(a.Output, &t.log)
+	c := &conversation{Agent: a, client: &client{session: s}}
+	c.conn = acp.NewConnection(c.client.handle, toAgent, fromAgent)
+	c.conn.SetLogger(slog.New(slog.DiscardHandler))
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelTakes, func() { kill(errFinished) }) })()
+
+	var said error
+	var talking conc.WaitGroup
+	talking.Go(func() {
 		defer toAgent.Close()
-		err := a.converse(ctx, conn, s)
-		if err == nil {
-			return
-		}
-		select {
-		case <-conn.Done(): // The agent died, and its exit says more.
-		case <-ctx.Done():
-		default:
-			s.Fail(0, err.Error())
+		if said = c.converse(ctx, s); !errors.Is(said, errGone) {
+			t.Finish()
 		}
 	})
-	// Once the connection stops reading, what the agent still prints would block its pipe.
-	go func() {
-		<-conn.Done()
+	talking.Go(func() { // Once the connection stops reading, what the agent still prints would block its pipe.
+		<-c.conn.Done()
 		_, _ = io.Copy(io.Discard, fromAgent)
-	}()
-	err := process.Run(ctx, a.spec)
+	})
+	ended := process.Run(alive, spec)
 	_ = agentOut.Close()
 	_ = agentIn.Close()
-	conversation.Wait()
-	return err
+	talking.Wait()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if errors.Is(said, errGone) {
+		said = t.outcome(ended)
+	}
+	if reported, isReported := errors.AsType[*cliError](said); isReported {
+		return failureOf(a.cli, reported.Report)
+	}
+	return said
 }
 
-// converse gives the agent its brief, and waits for the end of its turn.
-func (a *Agent) converse(ctx context.Context, conn *acp.ClientSideConnection, s *session) error {
-	if _, err := conn.Initialize(ctx, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}); err != nil {
+func (c *conversation) converse(ctx context.Context, s *session) error {
+	if err := c.open(ctx); err != nil {
 		return err
 	}
-	opened, err := conn.NewSession(ctx, acp.NewSessionRequest{Cwd: a.spec.Dir, McpServers: []acp.McpServer{}})
+	s.Opened("this") // Its own id never reaches a command line.
+	return c.persist(ctx, s, func(prompt string) error { return c.prompt(ctx, prompt) })
+}
+
+// prompt waits for the end of one turn.
+func (c *conversation) prompt(ctx context.Context, prompt string) error {
+	defer context.AfterFunc(ctx, func() {
+		_ = c.conn.SendNotification(context.WithoutCancel(ctx), acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: c.session})
+	})()
+	request := acp.PromptRequest{SessionId: c.session, Prompt: []acp.ContentBlock{acp.TextBlock(prompt)}}
+	reply, err := ask[acp.PromptResponse](context.WithoutCancel(ctx), c.conn, acp.AgentMethodSessionPrompt, request)
+	c.client.countTurn(reply.Usage)
 	if err != nil {
-		return err
-	}
-	prompt := []acp.ContentBlock{acp.TextBlock(a.Brief)}
-	reply, err := conn.Prompt(ctx, acp.PromptRequest{SessionId: opened.SessionId, Prompt: prompt})
-	if err != nil {
-		return err
-	}
-	if reply.Usage != nil {
-		s.Count(int(reply.Usage.InputTokens), int(reply.Usage.OutputTokens), nil)
+		return judgeACP(err)
 	}
 	if reply.StopReason != acp.StopReasonEndTurn {
-		return fmt.Errorf("it stopped for the reason %s", reply.StopReason)
+		return &cliError{fault.Report{Kind: fault.Crash, Message: fmt.Sprintf("it stopped for the reason %s", reply.StopReason)}}
 	}
-	s.Finish()
-	return nil
-}
-
-// client answers an agent's requests. It offers no files and no terminal, since it runs outside the sandbox.
-type client struct {
-	unsupported
-	session *session
-	usd     float64 // The cost counted so far.
-}
-
-// RequestPermission allows all: the sandbox sets the bounds.
-func (*client) RequestPermission(_ context.Context, request acp.RequestPermissionRequest) (acp.RequestPermissionResponse, error) {
-	var reply acp.RequestPermissionResponse
-	for _, kind := range []acp.PermissionOptionKind{acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowAlways} {
-		for _, option := range request.Options {
-			if option.Kind == kind {
-				reply.Outcome.Selected = &acp.RequestPermissionOutcomeSelected{OptionId: option.OptionId}
-				return reply, nil
-			}
-		}
-	}
-	reply.Outcome.Cancelled = &acp.RequestPermissionOutcomeCancelled{}
-	return reply, nil
-}
-
-func (c *client) SessionUpdate(_ context.Context, n acp.SessionNotification) error {
-	u := n.Update
-	switch {
-	case u.ToolCall != nil:
-		c.session.Doing(u.ToolCall.Title)
-	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
-		c.session.Doing(u.AgentMessageChunk.Content.Text.Text)
-	case u.UsageUpdate != nil:
-		// The cost is the session's total so far.
-		if cost := u.UsageUpdate.Cost; cost != nil && cost.Currency == "USD" && cost.Amount > c.usd {
-			c.session.Count(0, 0, new(cost.Amount-c.usd))
-			c.usd = cost.Amount
+	if c.cli.ErrorInText != nil {
+		if message := c.cli.ErrorInText(c.client.takeLastText()); message != "" {
+			return &cliError{fault.Judge(fault.Report{Message: message}, time.Now())}
 		}
 	}
 	return nil
+}
+
+// ask sends a request. Its error is errGone, or the agent's own answer.
+func ask[T any](ctx context.Context, conn *acp.Connection, method string, request any) (T, error) {
+	reply, err := acp.SendRequest[T](conn, ctx, method, request)
+	if isDisconnect(err) {
+		return reply, errGone
+	}
+	return reply, err
+}
+
+// usageOf goes by the total, since agents differ in whether the cached tokens and those of thought are among the others.
+func usageOf(u *acp.Usage) harness.Usage {
+	count := func(tokens *int64) int {
+		if tokens == nil {
+			return 0
+		}
+		return int(*tokens)
+	}
+	used := harness.Usage{
+		TokensIn: int(u.InputTokens), TokensOut: int(u.OutputTokens), TokensCached: count(u.CachedReadTokens), TokensReasoning: count(u.ThoughtTokens),
+	}
+	beyond, cache := int(u.TotalTokens)-used.TokensIn-used.TokensOut, used.TokensCached+count(u.CachedWriteTokens)
+	if beyond >= cache || used.TokensCached > used.TokensIn {
+		used.TokensIn += cache
+		beyond -= cache
+	}
+	if beyond >= used.TokensReasoning || used.TokensReasoning > used.TokensOut {
+		used.TokensOut += used.TokensReasoning
+	}
+	return used
 }

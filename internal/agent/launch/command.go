@@ -5,28 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/fault"
 	"github.com/conductor/conductor/internal/agent/process"
 )
 
-const (
-	installOrCorrect = "install it, or correct the harness in " + configs.FileName
-	// exitLimited is EX_TEMPFAIL, by which a command says that it met a usage limit.
-	exitLimited = 75
-)
-
-func (a *Agent) prepareCommand() (Needs, error) {
-	var env []string
-	if a.Model != "" {
-		env = []string{"CONDUCTOR_MODEL=" + a.Model}
-	}
-	return a.setProgram(slices.Concat(a.Definition.Command, a.Definition.Args), env, installOrCorrect)
-}
+// exitLimited is EX_TEMPFAIL, by which a command says that it met a usage limit.
+const exitLimited = 75
 
 func (a *Agent) runCommand(ctx context.Context) error {
 	var last tail
@@ -36,7 +24,8 @@ func (a *Agent) runCommand(ctx context.Context) error {
 	exit, exited := errors.AsType[*process.ExitError](err)
 	switch {
 	case exited && exit.ExitCode() == exitLimited:
-		return &bus.Failure{Cause: bus.Limited, Message: last.String(), Until: liftsAt(last.String(), time.Now())}
+		limit := fault.Judge(fault.Report{Kind: fault.Limit, Message: last.String()}, time.Now())
+		return &bus.Failure{Cause: bus.Limited, Message: limit.Message, Until: limit.Until}
 	case exited:
 		message := fmt.Sprintf("The agent ended with %v. %s", exit, last.String())
 		return &bus.Failure{Cause: bus.Crashed, Message: strings.TrimSpace(message)}

@@ -4,17 +4,14 @@ package launch
 import (
 	"context"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/mcp"
 	"github.com/conductor/conductor/internal/agent/process"
-	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/base/hosts"
 )
 
@@ -22,74 +19,91 @@ import (
 type Agent struct {
 	Harness    string
 	Definition configs.Harness
-	Model      string
-	Brief      string
-	// State is an empty folder for the CLI's own files, and Home the user's real home.
-	State, Home string
-	// OwnSandbox asks for the CLI's own sandbox, where there is no other.
-	OwnSandbox bool
-	// Dir is the folder that the agent works in, as it sees it, and Env the variables that any program of the step gets.
-	Dir string
-	Env []string
-	// Output gets all that the program prints, and Say what it is doing.
+	// Call lacks the servers, which MCP names. Defined are those of the settings.
+	harness.Call
+	MCP     []string
+	Defined map[string]configs.Server
+	Brief   string
+	// Logins is the folder in which all agents of the machine share the user's logins.
+	Logins string
+	// Patience is how long an agent that has begun its work waits for a fault to pass, which Pause does.
+	Patience time.Duration
+	Pause    func(context.Context, *bus.Failure) error
+	// Output gets all that the program prints, Say what it is doing, and Warn what the user must know.
 	Output io.Writer
 	Say    func(activity string)
+	Warn   func(string)
 
 	cli    *harness.CLI // Nil for a plain command.
+	plan   *harness.Plan
 	spec   process.Spec
-	logins []harness.LoginFile
+	logins logins
 }
 
 // Needs is what an agent's program must be able to reach, beyond what any program of the step can.
 type Needs struct {
 	Read, Write []string
-	// Hosts are those of its model.
+	// Hosts are those of its model and its servers.
 	Hosts hosts.List
 }
 
-// Prepare finds the program, and sets up its state folder. An error may be a [*bus.Failure].
-func (a *Agent) Prepare() (Needs, error) {
+// Prepare finds the program, and sets up its state folder. An error may be a [*bus.Failure]. Close must follow in any case.
+func (a *Agent) Prepare(ctx context.Context) (needs Needs, err error) {
+	base := a.Env
+	a.Args, a.Env = a.Definition.Args, slices.Concat(base, a.Definition.Env)
+	cli, err := a.findCLI()
+	if err != nil {
+		return needs, err
+	}
+	if needs.Read, err = a.findProgram(cli); err != nil {
+		return needs, err
+	}
+	if a.Servers, err = PickServers(a.MCP, a.Defined, &a.Call, cli); err != nil {
+		return needs, unusable("%v", err)
+	}
+	if a.plan, err = a.makePlan(ctx, cli); err != nil {
+		return needs, unusable("%v", err)
+	}
+	if err := a.furnish(ctx); err != nil {
+		return needs, err
+	}
+	a.spec.Argv = append(a.spec.Argv, a.plan.Args...)
+	kept := func(env []string) []string { return slices.DeleteFunc(slices.Clone(env), a.plan.Drops) }
+	a.spec.Dir, a.spec.Env = a.Dir, slices.Concat(kept(base), a.plan.Env, a.logins.variables(), kept(a.Definition.Env))
+	needs.Read = slices.Concat(needs.Read, a.plan.Read, filesAmong(a.plan.Args))
+	needs.Write, needs.Hosts = slices.Concat(a.plan.Write, a.logins.folders()), a.plan.Hosts
+	a.addServerNeeds(&needs)
+	return needs, nil
+}
+
+func (a *Agent) findCLI() (*harness.CLI, error) {
 	switch {
 	case len(a.Definition.Command) > 0:
-		return a.prepareCommand()
+		return custom(a.Harness, a.Definition.Command), nil
 	case len(a.Definition.ACP) > 0:
-		a.cli = customACP(a.Harness, a.Definition.ACP)
+		a.cli = custom(a.Harness, a.Definition.ACP)
 	default:
 		a.cli = harness.Find(a.Harness)
 	}
 	if a.cli == nil {
-		return Needs{}, unusable("the harness %s is not defined; add it under harnesses in %s", a.Harness, configs.FileName)
+		return nil, unusable("the harness %s is not defined; add it under harnesses in %s", a.Harness, configs.FileName)
 	}
-	return a.prepareCLI()
+	return a.cli, nil
 }
 
-func (a *Agent) prepareCLI() (Needs, error) {
-	if err := os.MkdirAll(a.State, 0o700); err != nil {
-		return Needs{}, err
+// CLI is the program's description, for a prepared agent. It is nil for a plain command.
+func (a *Agent) CLI() *harness.CLI { return a.cli }
+
+// Loads returns the globs of the instruction files that a prepared agent's program reads by itself.
+func (a *Agent) Loads() []string {
+	if a.Definition.Reads != nil {
+		return a.Definition.Reads
 	}
-	call := &harness.Call{
-		Model:      a.Model,
-		Args:       a.Definition.Args,
-		Dir:        a.Dir,
-		Env:        slices.Concat(a.Env, a.Definition.Env),
-		State:      a.State,
-		Home:       a.Home,
-		OwnSandbox: a.OwnSandbox,
-	}
-	args, env, err := a.cli.Prepare(call)
-	if err != nil {
-		return Needs{}, err
-	}
-	needs, err := a.setProgram(slices.Concat([]string{a.cli.Program}, args), env, a.cli.Install)
-	a.logins = a.linkLogins(a.cli.Logins(a.Home))
-	for _, login := range a.logins {
-		needs.Write = append(needs.Write, login.Path)
-	}
-	if a.cli.Hosts != nil {
-		needs.Hosts = a.cli.Hosts(call)
-	}
-	return needs, err
+	return a.plan.Loads
 }
+
+// Close ends the agent's part in the user's logins.
+func (a *Agent) Close() { a.logins.leave() }
 
 // Run runs the prepared agent to its end, in a room that adds variables of its own.
 // An error is a [*bus.Failure], or the cause for which ctx ended.
@@ -99,71 +113,33 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 	if a.cli == nil {
 		return bus.Usage{}, a.runCommand(ctx)
 	}
-	defer a.saveLogins(a.logins)
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	s := &session{say: a.Say, stop: stop}
-	if a.cli.Read == nil {
-		return s.outcome(a.cli, a.runACP(ctx, s))
-	}
-	return s.outcome(a.cli, a.runLines(ctx, a.cli, s))
-}
-
-// runLines runs a CLI that takes the brief on its standard input, and prints one event to a line.
-func (a *Agent) runLines(ctx context.Context, cli *harness.CLI, s *session) error {
-	events := &lines{take: func(line []byte) { cli.Read(line, s) }}
-	defer events.flush()
-	a.spec.Stdin = strings.NewReader(a.Brief)
-	a.spec.Stdout = io.MultiWriter(a.Output, events)
-	a.spec.Stderr = io.MultiWriter(a.Output, &s.log)
-	if cli.ReadLog != nil {
-		log := &lines{take: func(line []byte) { cli.ReadLog(line, s) }}
-		a.spec.Stderr = io.MultiWriter(a.spec.Stderr, log)
-	}
-	return process.Run(ctx, a.spec)
-}
-
-// setProgram finds the program, and puts it into the spec. install is the advice to give if it is missing.
-func (a *Agent) setProgram(argv, env []string, install string) (Needs, error) {
-	program := argv[0]
-	var needs Needs
-	if strings.Contains(program, "/") && !filepath.IsAbs(program) {
-		program = filepath.Join(a.Dir, program) // It is the view's own, and the setup may have yet to make it.
-	} else if found, err := exec.LookPath(program); err == nil {
-		program = found
-		needs.Read = append(a.installation(found), found)
-	} else {
-		return needs, unusable("the harness %s needs the program %s, which was not found; %s", a.Harness, argv[0], install)
-	}
-	a.spec.Program = process.Program{
-		Argv: slices.Concat([]string{program}, argv[1:]), Dir: a.Dir, Env: slices.Concat(a.Env, env, a.Definition.Env),
-	}
-	needs.Read = append(needs.Read, filesAmong(argv[1:])...)
-	return needs, nil
-}
-
-// filesAmong returns the arguments that are full paths of plain files.
-func filesAmong(argv []string) []string {
-	var files []string
-	for _, arg := range argv {
-		if !filepath.IsAbs(arg) {
-			continue
-		}
-		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
-			files = append(files, arg)
-		}
-	}
-	return files
-}
-
-// installation returns the paths that a known CLI, or any program from npm, needs beside itself.
-func (a *Agent) installation(program string) []string {
-	target, err := filepath.EvalSymlinks(program)
+	s := newSession(a.Say)
+	stop, err := a.keepSecrets(ctx, s.begun)
 	if err != nil {
-		return nil
+		return bus.Usage{}, err
 	}
-	if !strings.Contains(target, "/node_modules/") && harness.Find(a.Harness) == nil {
-		return nil
+	defer stop()
+	if a.cli.Read == nil {
+		err = a.runACP(ctx, s)
+	} else {
+		err = a.persist(ctx, s, func(prompt string) error { return a.runLines(ctx, s, prompt) })
 	}
-	return []string{toolchain.Installation(target, a.Home)}
+	return bus.Usage(s.used()), err
+}
+
+// PickServers finds the MCP servers with some names: among those that the settings define, then the project's, then the user's.
+// The CLI, which may be nil, is the one whose settings are asked first.
+func PickServers(names []string, defined map[string]configs.Server, call *harness.Call, cli *harness.CLI) (mcp.Servers, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	own := mcp.Servers{}
+	for name, server := range defined {
+		own[name] = mcp.Server(server)
+	}
+	others, err := harness.DefinedServers(call, cli)
+	if err != nil {
+		return nil, err
+	}
+	return mcp.Pick(names, append([]mcp.Servers{own}, others...), func(name string) string { return harness.Getenv(call.Env, name) })
 }

@@ -1,82 +1,143 @@
 package launch
 
 import (
+	"context"
 	"errors"
-	"io"
-	"slices"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	if script := os.Getenv(scriptVariable); script != "" {
+		playScript(script)
+		return
+	}
+	goleak.VerifyTestMain(m)
+}
 
-func run(t *testing.T, definition configs.Harness) (said []string, err error) {
+// A trial is an agent that never really waits, with all that it prints and warns of.
+type trial struct {
+	*Agent
+	usage bus.Usage
+	mu    sync.Mutex
+	text  strings.Builder
+}
+
+func newTrial(t *testing.T, definition configs.Harness) *trial {
 	dir := t.TempDir()
-	agent := &Agent{
-		Harness:    "script",
-		Definition: definition,
-		Brief:      "the brief\n",
-		State:      dir + "/state",
-		Home:       dir,
-		Dir:        dir,
-		Output:     io.Discard,
-		Say:        func(activity string) { said = append(said, activity) },
+	trial := &trial{}
+	trial.Agent = &Agent{
+		Harness: "script", Definition: definition, Brief: "the brief\n", Logins: dir + "/logins", Patience: time.Hour,
+		Call:   harness.Call{State: dir + "/state", Home: dir, Dir: dir},
+		Pause:  func(context.Context, *bus.Failure) error { return nil },
+		Output: trial, Say: func(string) {}, Warn: func(warning string) { _, _ = trial.Write([]byte(warning)) },
 	}
-	if _, err := agent.Prepare(); err != nil {
-		return nil, err
+	return trial
+}
+
+func (t *trial) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(data)
+}
+
+func (t *trial) printed() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
+
+func (t *trial) run(ctx context.Context) (err error) {
+	defer t.Close()
+	if _, err := t.Prepare(ctx); err != nil {
+		return err
 	}
-	_, err = agent.Run(t.Context(), &process.Local{Mark: dir}, nil)
-	return said, err
+	t.usage, err = t.Run(ctx, &process.Local{Mark: t.Dir}, nil)
+	return err
+}
+
+func causeOf(err error) bus.Cause {
+	if failure, failed := errors.AsType[*bus.Failure](err); failed {
+		return failure.Cause
+	} else if err != nil {
+		return "no failure"
+	}
+	return ""
 }
 
 func shell(script string) []string { return []string{"/bin/sh", "-c", script} }
 
-func TestACommandGetsTheBrief(t *testing.T) {
-	said, err := run(t, configs.Harness{Command: shell(`read -r brief; echo "$brief"`)})
-	if err != nil || !slices.Equal(said, []string{"the brief"}) {
-		t.Errorf("it said %q, and ended with %v", said, err)
+func TestACommandGetsTheBriefAndItsChoices(t *testing.T) {
+	trial := newTrial(t, configs.Harness{Command: shell(`read -r brief; echo "$brief $CONDUCTOR_EFFORT"; /bin/cat "$CONDUCTOR_MCP"`)})
+	trial.Effort, trial.MCP, trial.Defined = "low", []string{"docs"}, map[string]configs.Server{"docs": {URL: "https://docs.test"}, "other": {URL: "x"}}
+	const want = "the brief low\n" + `{"mcpServers":{"docs":{"type":"http","url":"https://docs.test"}}}`
+	if err := trial.run(t.Context()); err != nil || trial.printed() != want {
+		t.Errorf("it printed %q, and ended with %v", trial.printed(), err)
 	}
 }
 
-// acpAgent answers the three requests of a turn, the last with the fields given.
-func acpAgent(last string) []string {
-	return shell(`answer() {
-		read -r request
-		id=${request#*'"id":'}
-		echo "{\"jsonrpc\":\"2.0\",\"id\":${id%%,*},$1}"
-	}
-	answer '"result":{"protocolVersion":1}'
-	answer '"result":{"sessionId":"one"}'
-	answer '` + last + `'
-	read -r end || true`)
-}
-
-func TestHowAnAgentEndsDecidesTheCause(t *testing.T) {
-	for name, c := range map[string]struct {
-		definition configs.Harness
-		want       bus.Cause
-	}{
-		"undefined":          {configs.Harness{}, bus.Unusable},
-		"missing":            {configs.Harness{Command: []string{"./missing"}}, bus.Unusable},
-		"command fails":      {configs.Harness{Command: shell("exit 1")}, bus.Crashed},
-		"command is limited": {configs.Harness{Command: shell("exit 75")}, bus.Limited},
-		"ACP finishes":       {configs.Harness{ACP: acpAgent(`"result":{"stopReason":"end_turn"}`)}, ""},
-		"ACP is limited":     {configs.Harness{ACP: acpAgent(`"error":{"code":1,"message":"rate limit"}`)}, bus.Limited},
-		"ACP dies":           {configs.Harness{ACP: shell("exit 1")}, bus.Crashed},
+func TestHowACommandEndsDecidesTheCause(t *testing.T) {
+	for want, commands := range map[bus.Cause][][]string{
+		bus.Unusable: {nil, {"./missing"}}, bus.Crashed: {shell("exit 1")}, bus.Limited: {shell("exit 75")},
 	} {
-		t.Run(name, func(t *testing.T) {
-			_, err := run(t, c.definition)
-			if c.want == "" && err == nil {
-				return
+		for _, command := range commands {
+			if err := newTrial(t, configs.Harness{Command: command}).run(t.Context()); causeOf(err) != want {
+				t.Errorf("%q ended with %#v", command, err)
 			}
-			if failure, failed := errors.AsType[*bus.Failure](err); !failed || failure.Cause != c.want {
-				t.Errorf("it ended with %#v", err)
-			}
-		})
+		}
+	}
+}
+
+// imitation is a scripted stand-in for a known CLI.
+func imitation(t *testing.T, name, script string) *trial {
+	trial := newTrial(t, configs.Harness{})
+	trial.Harness = name
+	if err := os.WriteFile(trial.Dir+"/"+name, []byte("#!/bin/sh\nPATH=/bin:/usr/bin\n"+script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", trial.Dir)
+	t.Setenv("CODEX_HOME", "")
+	t.Setenv("CLAUDE_CONFIG_DIR", "")
+	return trial
+}
+
+func TestCostsThatGoOnAfterAResumeAreCountedOnce(t *testing.T) {
+	trial := imitation(t, "claude", `echo '{"subtype":"init","session_id":"one"}'
+case "$*" in
+*"--resume one") echo '{"type":"result","total_cost_usd":3,"modelUsage":{"m":{"inputTokens":300}}}' ;;
+*) echo '{"type":"assistant","message":{"content":[{"name":"Bash"}]}}'
+   echo '{"type":"result","is_error":true,"api_error_status":529,"total_cost_usd":1,"modelUsage":{"m":{"inputTokens":100}}}' ;;
+esac`)
+	if err := trial.run(t.Context()); err != nil || trial.usage.TokensIn != 300 || *trial.usage.USD != 3 {
+		t.Errorf("it used %+v, and ended with %v", trial.usage, err)
+	}
+}
+
+func TestTheLoserOfARefreshTriesAgainWithTheWinnersToken(t *testing.T) {
+	trial := imitation(t, "codex", `grep -q won "$CODEX_HOME/auth.json" && echo '{"type":"turn.completed"}' && exit
+echo '{"tokens":{"refresh_token":"won"}}' >.codex/auth.json
+echo '{"type":"turn.failed","error":{"message":"Your access token could not be refreshed"}}'`)
+	err := errors.Join(os.Mkdir(trial.Home+"/.codex", 0o700), os.WriteFile(trial.Home+"/.codex/auth.json", []byte(`{"tokens":{"refresh_token":"old"}}`), 0o600))
+	if err = errors.Join(err, trial.run(t.Context())); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCodexGoesWithoutASandboxThatCannotStart(t *testing.T) {
+	trial := imitation(t, "codex", `[ "$1" = sandbox ] && echo no namespaces && exit 1; echo "$*"; echo '{"type":"turn.completed"}'`)
+	trial.Sandbox = harness.OwnSandbox
+	if err := trial.run(t.Context()); err != nil || !regexp.MustCompile(`(?s)no namespaces.*danger-full-access`).MatchString(trial.printed()) {
+		t.Errorf("it printed %q, and ended with %v", trial.printed(), err)
 	}
 }

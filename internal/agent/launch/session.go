@@ -1,14 +1,16 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/fault"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
 )
@@ -18,81 +20,151 @@ const linger = 3 * time.Second
 
 var errFinished = errors.New("the agent has finished")
 
-// session is a [harness.Session] that keeps what a CLI has said so far.
+// session keeps what a CLI has said over all its turns.
 type session struct {
-	say  func(string)
-	stop context.CancelCauseFunc
-	log  tail
+	say func(string)
+	// begun is closed at the first call of a tool.
+	begun chan struct{}
 
-	mu       sync.Mutex
-	usage    bus.Usage
-	finished bool
-	failed   *cliError // The first one.
-	until    time.Time // When a usage limit ends.
+	mu    sync.Mutex
+	id    string
+	calls int
+	usage harness.Usage
+}
+
+func newSession(say func(string)) *session { return &session{say: say, begun: make(chan struct{})} }
+
+// validID keeps what a program prints from becoming a flag.
+var validID = regexp.MustCompile(`^\w[\w.:-]*$`)
+
+func (s *session) Opened(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if validID.MatchString(id) {
+		s.id = id
+	}
 }
 
 func (s *session) Doing(words ...string) { s.say(strings.Join(words, " ")) }
 
-func (s *session) Count(in, out int, usd *float64) {
+func (s *session) Using(words ...string) {
+	s.Doing(words...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.usage.TokensIn += in
-	s.usage.TokensOut += out
-	if usd == nil {
-		return
+	if s.calls++; s.calls == 1 {
+		close(s.begun)
 	}
-	if s.usage.USD == nil {
-		s.usage.USD = new(float64)
+}
+
+func (s *session) Count(more harness.Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usage = s.usage.Plus(more)
+}
+
+func (s *session) Total(total harness.Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if total.TokensIn < s.usage.TokensIn { // This CLI has begun its count anew.
+		total = s.usage.Plus(total)
 	}
-	s.usage.USD = new(*s.usage.USD + *usd)
+	s.usage = total
 }
 
-func (s *session) Finish() {
+func (s *session) used() harness.Usage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.finished = true
-	time.AfterFunc(linger, func() { s.stop(errFinished) })
+	return s.usage
 }
 
-func (s *session) Fail(status int, message string) {
+func (s *session) toolCalls() int {
 	s.mu.Lock()
-	if s.failed == nil {
-		s.failed = &cliError{status, message}
+	defer s.mu.Unlock()
+	return s.calls
+}
+
+// resumable returns the session's id, if it has one and has done anything.
+func (s *session) resumable() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.calls == 0 {
+		return ""
 	}
-	s.mu.Unlock()
-	s.Finish()
+	return s.id
 }
 
-func (s *session) Abort(status int, message string) {
-	s.Fail(status, message)
-	s.stop(errFinished)
+// turn is a [harness.Session] for one process.
+type turn struct {
+	*session
+	stop context.CancelCauseFunc
+	log  tail
+
+	finished  bool
+	failed    *fault.Report // The first one.
+	suspected fault.Report
+	retried   bool
 }
 
-func (s *session) LiftsAt(at time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.until = at
+func (t *turn) Finish() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.finished = true
+	time.AfterFunc(linger, func() { t.stop(errFinished) })
 }
 
-// outcome judges the run, given how its process ended.
-func (s *session) outcome(cli *harness.CLI, err error) (bus.Usage, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (t *turn) Suspect(r fault.Report) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.suspected = r.Or(t.suspected)
+}
+
+// Using clears all suspicion, since the model has answered.
+func (t *turn) Using(words ...string) {
+	t.session.Using(words...)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.suspected, t.retried = fault.Report{}, false
+}
+
+func (t *turn) Fail(r fault.Report) {
+	t.mu.Lock()
+	t.failed = cmp.Or(t.failed, &r)
+	t.mu.Unlock()
+	t.Finish()
+}
+
+func (t *turn) Abort(r fault.Report) {
+	t.Fail(r)
+	t.stop(errFinished)
+}
+
+func (t *turn) Retrying(r fault.Report) {
+	t.mu.Lock()
+	again := t.retried
+	t.retried = true
+	t.mu.Unlock()
+	if again {
+		t.Abort(r.Or(fault.Report{Kind: fault.Outage}))
+	}
+}
+
+// outcome judges the turn, given how its process ended. What the CLI reports, or fails to, becomes a [*cliError].
+func (t *turn) outcome(err error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var report fault.Report
 	exit, exited := errors.AsType[*process.ExitError](err)
 	switch {
-	case s.failed != nil: // The CLI's own words say more than its exit.
-	case s.finished && (err == nil || errors.Is(err, errFinished)):
-		return s.usage, nil
+	case t.failed != nil: // The CLI's own words say more than its exit.
+		report = *t.failed
+	case t.finished && (err == nil || errors.Is(err, errFinished)):
+		return nil
 	case exited:
-		s.failed = &cliError{message: fmt.Sprintf("%v. %s", exit, s.log.String())}
+		report.Message = fmt.Sprintf("%v. %s", exit, t.log.String())
 	case err == nil:
-		s.failed = &cliError{message: "it ended without a result. " + s.log.String()}
+		report.Message = "it ended without a result. " + t.log.String()
 	default:
-		return s.usage, explainStartError(err)
+		return explainStartError(err)
 	}
-	failure := s.failed.classify(cli, time.Now())
-	if failure.Cause == bus.Limited && s.until.After(time.Now()) {
-		failure.Until = s.until
-	}
-	return s.usage, failure
+	return &cliError{fault.Judge(report.Or(t.suspected), time.Now())}
 }

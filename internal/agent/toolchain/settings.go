@@ -37,7 +37,10 @@ var credentialFiles = []string{
 var settingsVariables = []string{"NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV", "CONDARC", "NETRC"}
 
 // certificateVariables each name a file of certificates.
-var certificateVariables = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO"}
+var certificateVariables = []string{
+	"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO",
+	"AWS_CA_BUNDLE", "CODEX_CA_CERTIFICATE",
+}
 
 // FindSettings lists the files that the user has.
 func FindSettings(home string) (found []Settings) {

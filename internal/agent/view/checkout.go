@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/git"
@@ -100,10 +101,12 @@ func (v *View) replaceGitDir() error {
 		return err
 	}
 	index, _ := os.ReadFile(v.indexFile())
+	record := git.Pattern(v.fromProject(recordDir)) + "/\n"
 	err := git.LayOut(filepath.Join(v.Top, ".git"), isSHA256(v.commit), map[string]string{
 		"HEAD":                    v.commit + "\n",
 		"index":                   string(index),
-		"info/exclude":            v.excludes,
+		"info/exclude":            strings.Replace(v.excludes, "\n"+record, "\n", 1),
+		git.OnlyForGit:            record, // The agents' search tools must find the record's files.
 		"objects/info/alternates": v.store.Objects() + "\n",
 	})
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/launch"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -24,21 +24,13 @@ import (
 const agentState = ".agent"
 
 func (s *step) runAgent(ctx context.Context) (err error) {
-	agent := &launch.Agent{
-		Harness:    s.Harness,
-		Definition: s.definition(),
-		Model:      s.Model,
-		Brief:      s.Brief,
-		State:      filepath.Join(s.view.Private, agentState),
-		Home:       s.worker.home,
-		OwnSandbox: runtime.GOOS == "darwin" && s.worker.Settings.Sandbox.Mode != "off",
-		Dir:        s.dir(),
-		Env:        s.env,
-		Output:     s.output,
-		Say:        throttle(s.Say),
-	}
-	if s.needs, err = agent.Prepare(); err != nil {
+	agent := s.newAgent()
+	defer agent.Close()
+	if s.needs, err = agent.Prepare(ctx); err != nil {
 		return err
+	}
+	if !s.Bare {
+		agent.Brief += s.standingInstructions(agent)
 	}
 	setup, err := s.enter(ctx)
 	if err != nil {
@@ -50,6 +42,7 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 	if err := s.writeTask(); err != nil {
 		return err
 	}
+	s.serves = s.Setup != "" && s.room.Occupied()
 	ctx, stop := s.output.watch(ctx, s.Timeout, s.Silence)
 	defer stop()
 	if s.result.Usage, err = agent.Run(ctx, s.room, s.room.env); err != nil {
@@ -57,6 +50,39 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 	}
 	if err := s.collect(s.withoutLent(s.view.Changed())); err != nil {
 		return &bus.Failure{Cause: bus.Invalid, Message: err.Error()}
+	}
+	return nil
+}
+
+func (s *step) newAgent() *launch.Agent {
+	w := s.worker
+	return &launch.Agent{
+		Harness: s.Harness, Definition: s.definition(), Brief: s.Brief, MCP: s.MCP, Defined: w.Settings.Servers,
+		Call: harness.Call{
+			Model: s.Model, Effort: s.Effort, WebSearch: s.WebSearch, BudgetUSD: s.BudgetUSD,
+			Dir: s.dir(), Top: s.place, Env: s.env, Private: s.view.Private, State: filepath.Join(s.view.Private, agentState),
+			Home: w.home, Project: w.Project, Sandbox: w.keeper(),
+			Withholds: func(file string) bool { return !s.Once && w.onlyForActs(file) },
+		},
+		Logins: filepath.Join(w.cache, "logins"), Patience: s.Patience, Pause: s.pause,
+		Output: s.output, Say: throttle(s.Say), Warn: w.warnOnce,
+	}
+}
+
+// pause waits out a fault, in time that counts neither as work nor as silence. A service that ended with the agent starts again.
+func (s *step) pause(ctx context.Context, passing *bus.Failure) error {
+	defer s.output.hold()()
+	s.Paused(passing)
+	// A timer stands still while the machine sleeps, so the wall clock is asked.
+	for left := time.Until(passing.Until); left > 0; left = time.Until(passing.Until) {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(min(left, time.Minute)):
+		}
+	}
+	if s.serves && !s.room.Occupied() {
+		s.runCommand(ctx, bus.Command{Run: s.Setup}, true)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -32,6 +33,22 @@ func (w *Worker) Confinement() Confinement { return w.confinement }
 func (w *Worker) sandboxed() bool { return w.confinement.Kind != sandbox.None }
 
 func (w *Worker) enclosed() bool { return w.confinement.Kind == sandbox.Namespaces }
+
+// keeper says who keeps this worker's agents in.
+func (w *Worker) keeper() harness.Sandbox {
+	switch {
+	case w.sandboxed():
+		return harness.OurSandbox
+	case w.Settings.Sandbox.Mode == "off":
+		return harness.NoSandbox
+	}
+	return harness.OwnSandbox
+}
+
+// onlyForActs reports whether effects.paths keeps a file from every step but an act.
+func (w *Worker) onlyForActs(file string) bool {
+	return sandbox.WithinAny(file, w.expand(w.Settings.Effects.Paths))
+}
 
 // prepareSandbox chooses the kind, and works out the policy that every job starts from.
 func (w *Worker) prepareSandbox() error {
@@ -83,7 +100,8 @@ func (w *Worker) chooseKind() error {
 		return fmt.Errorf("sandbox.mode is required, but %w; use a machine that has a sandbox, or set the mode to auto", both(c.Lack, err))
 	default:
 		c.Lack = both(c.Lack, err)
-		w.Warn(fmt.Sprintf("Agents run without Conductor's sandbox: %v. Set sandbox.mode to off to say so, or to required to refuse.", c.Lack))
+		w.Warn(fmt.Sprintf("Agents run without Conductor's sandbox, in their CLI's own if it has one: %v. "+
+			"Set sandbox.mode to off to say so, or to required to refuse.", c.Lack))
 	}
 	return nil
 }

@@ -25,14 +25,16 @@ type step struct {
 	output *output
 	result bus.Result
 
-	place     string // Where its programs see the view.
-	env       []string
-	needs     launch.Needs
-	room      *room
-	held      []*setups.Result
-	lentFiles []string // By their paths in the view.
-	scratches int
-	checked   bool // Whether one of its commands has run to its end.
+	place        string // Where its programs see the view.
+	env          []string
+	needs        launch.Needs
+	room         *room
+	held         []*setups.Result
+	lentFiles    []string // By their paths in the view.
+	scratches    int
+	copiedSkills int
+	serves       bool // Whether its setup has left a service running.
+	checked      bool // Whether one of its commands has run to its end.
 }
 
 func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
@@ -52,7 +54,7 @@ func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 		s.result = bus.Result{Failure: failure, Usage: s.result.Usage, View: s.result.View, Refused: s.result.Refused}
 		log = log.With("failure", failure.Message)
 	}
-	s.result.Transcript = s.output.String()
+	s.result.Harness, s.result.Transcript = job.Harness, s.output.String()
 	log.Info("finished")
 	return s.result
 }

@@ -25,6 +25,7 @@ type output struct {
 	kept    []byte
 	total   int
 	frozen  bool // Whether this process stood still while it watched.
+	held    bool // Whether the clocks stand still.
 	flooded func()
 }
 
@@ -54,6 +55,17 @@ func (o *output) wasFrozen() bool {
 	return o.frozen
 }
 
+// hold stops the clocks of watch, until release is called.
+func (o *output) hold() (release func()) {
+	set := func(held bool) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.held = held
+	}
+	set(true)
+	return func() { set(false) }
+}
+
 // watch ends the context when the time is up, or the program floods its output or has been silent too long.
 func (o *output) watch(ctx context.Context, timeout, silence time.Duration) (context.Context, func()) {
 	ctx, stop := context.WithCancelCause(ctx)
@@ -81,9 +93,11 @@ func (o *output) waitForLimit(ctx context.Context, timeout, silence time.Duratio
 			return nil
 		case <-ticker.C:
 		}
-		ran += tick
-		quiet += tick
 		o.mu.Lock()
+		if !o.held {
+			ran += tick
+			quiet += tick
+		}
 		if o.total != printed {
 			printed = o.total
 			quiet = 0

@@ -59,6 +59,7 @@ type Worker struct {
 
 	closing      sync.WaitGroup
 	dismissGuard func()
+	warned       sync.Map
 
 	mu     sync.Mutex
 	stores map[string]*view.Store
@@ -132,6 +133,12 @@ func (w *Worker) Close() {
 	w.removeFolder()
 	w.dismissGuard()
 	w.tidyCache()
+}
+
+func (w *Worker) warnOnce(warning string) {
+	if _, known := w.warned.LoadOrStore(warning, true); !known {
+		w.Warn(warning)
+	}
 }
 
 func (w *Worker) store(project string) *view.Store {

@@ -6,11 +6,17 @@ import (
 	"path/filepath"
 )
 
+// OnlyForGit is the file of ignore rules that git follows, and that other tools, such as ripgrep, do not know of.
+const OnlyForGit = "info/only-for-git"
+
 // LayOut makes the least that git takes for a repository, and adds or replaces these files in it.
 func LayOut(dir string, sha256 bool, more map[string]string) error {
 	config := "[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
 	if sha256 {
 		config = "[core]\n\trepositoryformatversion = 1\n\tbare = false\n[extensions]\n\tobjectformat = sha256\n"
+	}
+	if _, wanted := more[OnlyForGit]; wanted {
+		config += "[core]\n\texcludesFile = .git/" + OnlyForGit + "\n"
 	}
 	files := map[string]string{
 		"HEAD":   "ref: refs/heads/none\n",

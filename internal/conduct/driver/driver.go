@@ -68,6 +68,9 @@ func (d *Driver) startSession(ctx context.Context) error {
 	if err := d.engine.StartSession(); err != nil {
 		return err
 	}
+	for _, warning := range d.hub.Settings.BudgetWarnings() {
+		d.warnOnce(warning)
+	}
 	if d.hub.Remote() || d.hub.Settings.Metrics != "" {
 		return d.connect(ctx)
 	}
@@ -177,18 +180,25 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 		d.announce(r, d.due.Outcomes[i])
 	}
 	d.cancelObsolete()
-	if err := unusableHarness(returns); err != nil {
+	if err := d.unusableHarness(returns); err != nil {
 		return err
 	}
 	return d.addJobs(ctx, d.due.Jobs)
 }
 
-// unusableHarness returns the last failure that no retry could get past.
-func unusableHarness(returns []engine.Return) error {
+// unusableHarness returns the last failure that neither a retry nor a fallback could get past.
+func (d *Driver) unusableHarness(returns []engine.Return) error {
 	for _, r := range slices.Backward(returns) {
-		if failure := r.Result.Failure; failure != nil && failure.Cause == bus.Unusable {
-			return fmt.Errorf("%w\nThen go on with `conductor run`; no retry was spent", failure)
+		failure := r.Result.Failure
+		if failure == nil || failure.Cause != bus.Unusable {
+			continue
 		}
+		if d.hub.pauses.usable(r.Job.Choices) != nil {
+			d.warnOnce("the harness " + r.Job.Harness + " is unusable, so a fallback takes its steps. " + failure.Message)
+			continue
+		}
+		d.hub.pauses.bringBack()
+		return fmt.Errorf("%w\nThen go on with `conductor run`; no retry was spent", failure)
 	}
 	return nil
 }

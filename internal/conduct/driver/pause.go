@@ -1,10 +1,16 @@
 package driver
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
 )
 
 // retryDelay is the wait after a crash, when so many retries are already spent.
@@ -20,15 +26,21 @@ func retryDelay(spent int) (delay time.Duration) {
 	return delay
 }
 
-// pauses holds the harnesses that have hit a rate or usage limit.
+// asideFor is how long the fallbacks take the steps of an unusable harness, before it is tried again.
+const asideFor = 10 * time.Minute
+
+// pauses holds the harnesses that have hit a limit or an outage, and those that are unusable.
 type pauses struct {
-	mu        sync.Mutex
-	byHarness map[string]*pause
+	mu         sync.Mutex
+	byHarness  map[string]*pause
+	asideSince map[string]time.Time
 }
 
 type pause struct {
 	until  time.Time
 	delays backoff.BackOff
+	// downSince is when an outage began. It is zero for a limit.
+	downSince time.Time
 }
 
 func newPause() *pause {
@@ -41,7 +53,7 @@ func newPause() *pause {
 }
 
 // pause stops a harness until the limit lifts or, if the harness did not say when, for longer each time.
-func (p *pauses) pause(harness string, lifts time.Time) time.Time {
+func (p *pauses) pause(harness string, by *bus.Failure) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.byHarness == nil {
@@ -53,12 +65,33 @@ func (p *pauses) pause(harness string, lifts time.Time) time.Time {
 		p.byHarness[harness] = own
 	}
 	// The wall clock runs on while a laptop sleeps, as the limit's does.
-	if now := time.Now().Round(0); lifts.After(now) {
-		own.until = lifts
+	now := time.Now().Round(0)
+	if by.Until.After(now) {
+		own.until = by.Until
 	} else if !own.until.After(now) {
 		own.until = now.Add(own.delays.NextBackOff())
 	}
-	return own.until
+	if own.downSince = cmp.Or(own.downSince, now); !by.Outage {
+		own.downSince = time.Time{}
+	}
+}
+
+func (p *pauses) describe(harness string) string {
+	cause := "has hit a limit"
+	if p.downFor(harness) > 0 {
+		cause = "cannot reach its model"
+	}
+	return fmt.Sprintf("harness %s %s, and is paused until %s", harness, cause, p.until(harness).Local().Format(time.DateTime))
+}
+
+// downFor is how long a harness has been in an outage.
+func (p *pauses) downFor(harness string) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if own := p.byHarness[harness]; own != nil && !own.downSince.IsZero() {
+		return max(time.Since(own.downSince), 1)
+	}
+	return 0
 }
 
 func (p *pauses) until(harness string) time.Time {
@@ -77,4 +110,52 @@ func (p *pauses) lift(harness string) {
 	if own := p.byHarness[harness]; own != nil && own.until.Before(time.Now()) {
 		delete(p.byHarness, harness)
 	}
+}
+
+func (p *pauses) setAside(harness string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.asideSince == nil {
+		p.asideSince = map[string]time.Time{}
+	}
+	p.asideSince[harness] = time.Now()
+	delete(p.byHarness, harness)
+}
+
+// bringBack forgets which harnesses were unusable, since a person may mend any of them.
+func (p *pauses) bringBack() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.asideSince)
+}
+
+// usable returns the choices that are not set aside, or nil.
+func (p *pauses) usable(choices []configs.Choice) (usable []configs.Choice) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, choice := range choices {
+		if time.Since(p.asideSince[choice.Harness]) > asideFor {
+			usable = append(usable, choice)
+		}
+	}
+	return usable
+}
+
+// open returns the choices that may be tried now. If all are set aside they all count, so that the job fails and says why.
+func (p *pauses) open(choices []configs.Choice) []configs.Choice {
+	if usable := p.usable(choices); usable != nil {
+		choices = usable
+	}
+	return slices.DeleteFunc(slices.Clone(choices), func(choice configs.Choice) bool { return p.until(choice.Harness).After(time.Now()) })
+}
+
+// first returns, of the paused choices, the one whose limit lifts first.
+func (p *pauses) first(choices []configs.Choice) (harness string) {
+	var lifts time.Time
+	for _, choice := range choices {
+		if until := p.until(choice.Harness); until.After(time.Now()) && (harness == "" || until.Before(lifts)) {
+			harness, lifts = choice.Harness, until
+		}
+	}
+	return harness
 }

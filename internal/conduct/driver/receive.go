@@ -1,12 +1,15 @@
 package driver
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -39,7 +42,10 @@ func (d *Driver) finish(job *dueJob, result *bus.Result) {
 	d.returns = append(d.returns, engine.Return{Job: job.Job, Result: result})
 	d.hub.metrics.observe(job.Job, result, time.Since(job.dueSince))
 	d.saveTranscript(job.ID, result.Transcript)
+	job.Harness = cmp.Or(result.Harness, job.Harness)
+	d.endPatience(job.Harness, result.Failure)
 	d.updateDelays(job, result.Failure)
+	d.warnOfUnknownCost(job, result)
 }
 
 // saveTranscript reports no error, since the work counts without it.
@@ -61,8 +67,36 @@ func (d *Driver) updateDelays(job *dueJob, failure *bus.Failure) {
 	case failure.Cause == bus.Crashed:
 		d.retryAfter[job.retryKey()] = time.Now().Add(retryDelay(job.Failures))
 	case failure.Cause == bus.Limited:
-		until := d.hub.pauses.pause(job.Harness, failure.Until)
-		d.hub.Observer.Say("The " + describePause(job.Harness, until) + ".")
+		d.pauseHarness(job.Harness, failure)
+	case failure.Cause == bus.Unusable && job.runsAgent():
+		d.hub.pauses.setAside(job.Harness)
+	}
+}
+
+func (d *Driver) pauseHarness(harness string, by *bus.Failure) {
+	d.hub.pauses.pause(harness, by)
+	d.hub.Observer.Say("The " + d.hub.pauses.describe(harness) + ".")
+}
+
+// endPatience makes an outage that has lasted too long a matter for a person, since a wrong address looks the same.
+func (d *Driver) endPatience(harness string, failure *bus.Failure) {
+	if patience := d.hub.Settings.Patience; failure != nil && failure.Outage && d.hub.pauses.downFor(harness) > patience {
+		failure.Cause = bus.Unusable
+		failure.Message += fmt.Sprintf("\nThat has lasted over %v. Check the network and the model's address, or raise patience in %s", patience, configs.FileName)
+	}
+}
+
+// warnOfUnknownCost says, once for each harness, that the budget in dollars does not see its steps.
+func (d *Driver) warnOfUnknownCost(job *dueJob, result *bus.Result) {
+	if d.engine.Budget().USD > 0 && job.runsAgent() && result.Failure == nil && job.Dollars(result) == nil {
+		d.warnOnce(configs.BudgetWarning(job.Harness))
+	}
+}
+
+func (d *Driver) warnOnce(warning string) {
+	if !d.saidErrors[warning] {
+		d.saidErrors[warning] = true
+		d.hub.Observer.Say("Warning: " + warning)
 	}
 }
 

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,10 +57,33 @@ func (d *Driver) dispatch(ctx context.Context) error {
 	return nil
 }
 
-// delayed reports whether a job must still wait after a crash, or for its harness's limit to lift.
+// delayed reports whether a job must still wait after a crash, or for the limit of one of its harnesses to lift.
 func (d *Driver) delayed(job *dueJob) bool {
-	now := time.Now()
-	return now.Before(d.retryAfter[job.retryKey()]) || now.Before(d.hub.pauses.until(job.Harness))
+	return time.Now().Before(d.retryAfter[job.retryKey()]) || job.runsAgent() && len(d.hub.pauses.open(job.Choices)) == 0
+}
+
+// offer sends a job with the first of its open harnesses that a worker has.
+func (d *Driver) offer(ctx context.Context, job *dueJob) (err error) {
+	if !job.runsAgent() {
+		return d.line.Send(ctx, job.Delegation)
+	}
+	job.BudgetUSD = d.due.DollarsLeft
+	open := d.hub.pauses.open(job.Choices)
+	// Before any worker is heard, a fallback would be chosen only because one had joined just in time for it.
+	if len(d.hub.Workers()) == 0 {
+		open = open[:min(len(open), 1)]
+	}
+	for _, choice := range open {
+		job.Use(choice)
+		if err = d.line.Send(ctx, job.Delegation); !errors.Is(err, bus.ErrUnserved) {
+			return err
+		}
+	}
+	if d.hub.pauses.first(job.Choices) != "" {
+		return bus.ErrBusy // A worker has that one, and its limit will lift.
+	}
+	job.Use(job.Choices[0])
+	return cmp.Or(err, bus.ErrBusy)
 }
 
 func (d *Driver) send(ctx context.Context, job *dueJob) error {
@@ -71,7 +95,7 @@ func (d *Driver) send(ctx context.Context, job *dueJob) error {
 	}
 	// Once the conductor's own worker is heard, a bus with no port has all that it will ever have.
 	allWorkersKnown := !d.hub.Remote() && len(d.hub.Workers()) > 0
-	err := d.line.Send(ctx, job.Delegation)
+	err := d.offer(ctx, job)
 	noWorkerFits := errors.Is(err, bus.ErrUnserved)
 	job.waitReason = ""
 	switch {

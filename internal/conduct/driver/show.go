@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -29,6 +30,10 @@ func (d *Driver) noteProgress(progress bus.Progress) {
 		d.hub.Observer.Began(job.shown())
 	}
 	job.activity = progress.Activity
+	if progress.Pause != nil {
+		d.pauseHarness(job.Harness, progress.Pause)
+		d.hub.Observer.Say("  "+job.shown().Title()+" keeps its work, and goes on then. "+text.Clip(progress.Pause.Message, 300), "delegation", job.ID)
+	}
 }
 
 // announce says how a delegation ended, as the engine judged it.
@@ -36,6 +41,9 @@ func (d *Driver) announce(r engine.Return, outcome string) {
 	job := (&dueJob{Job: r.Job}).shown()
 	took := r.Result.Took.Round(100 * time.Millisecond)
 	line := fmt.Sprintf("  %s: %s (%s)", job.Title(), cmp.Or(outcome, "no longer needed"), took)
+	if standIn := r.Job.StandIn(r.Result); standIn != nil {
+		line += ", by the fallback " + standIn.Harness
+	}
 	d.hub.Observer.Say(line, "intent", d.engine.ID(), "delegation", job.ID,
 		"stage", job.Stage, "unit", job.Unit, "seat", job.Actor, "step", job.Step, "worker", r.Result.Worker)
 }
@@ -51,8 +59,8 @@ func (d *Driver) publish() {
 	queued := 0
 	for _, job := range d.jobs {
 		shown := job.shown()
-		if until := d.hub.pauses.until(job.Harness); !job.sent && until.After(time.Now()) {
-			shown.Waits = "the " + describePause(job.Harness, until)
+		if limited := d.hub.pauses.first(job.Choices); !job.sent && limited != "" && shown.Waits == "" {
+			shown.Waits = "the " + d.hub.pauses.describe(limited)
 		}
 		board.Delegations = append(board.Delegations, shown)
 		if job.worker == "" {
@@ -64,8 +72,4 @@ func (d *Driver) publish() {
 		d.board = board
 		live.Write(d.engine.Intent, board)
 	}
-}
-
-func describePause(harness string, until time.Time) string {
-	return fmt.Sprintf("harness %s has hit a limit, and is paused until %s", harness, until.Local().Format(time.DateTime))
 }

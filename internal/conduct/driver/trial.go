@@ -4,20 +4,22 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/rules/decision"
 )
 
-// A Trial runs a setup and a check in a view of the working tree, on this machine, as a step would. It records nothing.
+// A Trial runs a setup and a check in a view of the working tree, or calls a harness, on this machine, as a step would. It records nothing.
 type Trial struct {
-	hub     *Hub
-	grantor *grant.Grantor
-	referee decision.Referee
-	runs    int
+	hub         *Hub
+	grantor     *grant.Grantor
+	referee     decision.Referee
+	runs, calls int
 }
 
 // NewTrial starts a bus and a worker of its own.
@@ -49,6 +51,15 @@ func (t *Trial) Run(ctx context.Context) (bus.Result, error) {
 	}
 	t.runs++
 	return t.hub.runAlone(ctx, job)
+}
+
+// Call has a harness answer a few words.
+func (t *Trial) Call(ctx context.Context, choice configs.Choice) (bus.Result, error) {
+	if !slices.Contains(worker.Harnesses(t.hub.Settings), choice.Harness) {
+		return bus.Result{}, Unavailable(choice.Harness)
+	}
+	t.calls++
+	return t.hub.runAlone(ctx, t.grantor.TrialCall(choice, t.calls))
 }
 
 // Close ends the worker and the bus.

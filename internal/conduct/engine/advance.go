@@ -22,9 +22,11 @@ type Due struct {
 	Keys map[string]bool
 	Jobs []*grant.Job
 	// Allowance is how many more agents the budget allows.
-	Allowance  int
-	Autonomous bool
-	Revision   int
+	Allowance int
+	// DollarsLeft is 0 if the budget has no limit in dollars.
+	DollarsLeft float64
+	Autonomous  bool
+	Revision    int
 }
 
 // Advance accepts what came back, does all that needs neither a worker nor a person, and returns what is due then.
@@ -65,6 +67,7 @@ func (e *Engine) Advance(returns []Return, slots int, known func(key string) boo
 func (e *Engine) prepare(v *history.Visit, jobs []history.Move, known func(key string) bool) (Due, error) {
 	ledger, budget := e.record.Ledger, e.settings.Budget
 	due := Due{Keys: map[string]bool{}, Allowance: ledger.Cost.Allowance(budget.Delegations, budget.USD), Revision: ledger.Moves}
+	due.DollarsLeft = max(budget.USD-ledger.Cost.USD, 0)
 	e.working = ""
 	if len(jobs) > 0 {
 		e.working, due.Autonomous = v.Stage, v.Mode == history.Autonomous

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/verdict"
@@ -22,6 +23,11 @@ type Job struct {
 
 	lists []*list
 	code  *codeline.Code
+}
+
+// Use has one of the job's choices of harness take it.
+func (j *Job) Use(choice configs.Choice) {
+	j.Harness, j.Model, j.Effort = choice.Harness, choice.Model, choice.Effort
 }
 
 // Serve answers a worker that asks for part of this job's grant. It may be called from any goroutine.

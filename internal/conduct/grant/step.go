@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -23,7 +24,7 @@ func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move
 	}
 	t, step := move.Track, move.Step
 	j.Agent, j.Step = step.Agent, string(step.Kind)
-	j.Harness, j.Model = g.settings.For(step.Agent)
+	g.seat(j)
 	j.Once, j.Launched = step.Kind == topology.Act, t.Acting != ""
 	j.Writable = v.MayChange && step.Kind.WritesArtifacts()
 	j.Reads = w.Reads(s, t.Name, g.approved.prints)
@@ -52,6 +53,20 @@ func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move
 	j.Task = taskOf(b, answersFor(v, t))
 	j.Brief, err = b.Text()
 	return err
+}
+
+// patienceWithFallback is how long a step that has begun waits for its harness, if another one could do it anew.
+const patienceWithFallback = 3 * time.Minute
+
+// seat gives a job what the settings say of its agent.
+func (g *Grantor) seat(j *Job) {
+	seat := g.settings.SeatOf(j.Agent)
+	j.Choices, j.MCP, j.WebSearch, j.Prices = seat.Choices, seat.MCP, seat.WebSearch, g.settings.Prices
+	j.Use(seat.Choices[0])
+	j.Patience = g.settings.Patience
+	if len(seat.Choices) > 1 {
+		j.Patience = min(j.Patience, patienceWithFallback)
+	}
 }
 
 // addEarlierWork shares all approved work, but a unit's reviewer gets that of its own unit alone.

@@ -2,8 +2,11 @@ package grant
 
 import (
 	"strconv"
+	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -28,4 +31,14 @@ func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
 	j.Setup, j.Afresh, j.Warms = referee.Setup, number == 0, number == 0
 	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
 	return j, nil
+}
+
+// TrialCall makes a job outside any intent, in which a harness answers a few words. It gets nothing of the project.
+func (g *Grantor) TrialCall(choice configs.Choice, number int) *Job {
+	j := g.newJob(source.Source{}, surroundings{extras: &list{}})
+	j.ID, j.Stage, j.Step, j.Agent = "call-"+strconv.Itoa(number), "doctor", "draft", "doctor"
+	j.Brief, j.Bare = "This is a test of the connection. Use no tool, and answer with the one word OK.\n", true
+	j.Timeout, j.MCP = min(j.Timeout, 2*time.Minute), g.settings.MCP
+	j.Use(choice)
+	return j
 }

@@ -14,18 +14,26 @@ import (
 type Usage struct {
 	Delegation, Step, Harness, Worker string
 	// View is where the view of a step with effects was kept.
-	View                string
-	Took                time.Duration
-	TokensIn, TokensOut int
+	View  string
+	Took  time.Duration
+	Model string
+	// TokensCached are among TokensIn, and TokensReasoning among TokensOut.
+	TokensIn, TokensOut, TokensCached, TokensReasoning int
 	// USD is nil if the cost is unknown.
 	USD *float64
 }
 
 func (d *Draft) withUsage(u Usage) *Draft {
-	d.with(DelegationField, u.Delegation).with("Step", u.Step).with("Harness", u.Harness).maybe("Worker", u.Worker)
+	d.with(DelegationField, u.Delegation).with("Step", u.Step).with("Harness", u.Harness).maybe("Model", u.Model).maybe("Worker", u.Worker)
 	d.withDuration(u.Took).maybe("View", u.View)
 	if u.TokensIn > 0 || u.TokensOut > 0 {
 		d.withCount(TokensInField, max(u.TokensIn, 0)).withCount(TokensOutField, max(u.TokensOut, 0))
+	}
+	if u.TokensCached > 0 {
+		d.withCount(TokensCachedField, u.TokensCached)
+	}
+	if u.TokensReasoning > 0 {
+		d.withCount(TokensReasoningField, u.TokensReasoning)
 	}
 	if u.USD == nil {
 		return d.with(CostField, "unknown")

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -64,6 +65,18 @@ func (g Gate) notesOnSandbox() (notes []string) {
 	}
 	if v.Refused != nil {
 		notes = append(notes, "The sandbox has refused "+strings.Join(v.Refused, ", ")+". Add to sandbox.network what the work needs.")
+	}
+	return notes
+}
+
+func notesOnFallbacks(fallbacks []history.StoodIn) (notes []string) {
+	steps := map[string][]string{}
+	for _, f := range fallbacks {
+		who := f.Harness + " stood in for " + f.For
+		steps[who] = append(steps[who], strings.TrimSpace(f.Unit+" "+text.ShortName(f.Agent)+" "+string(f.Step)))
+	}
+	for _, who := range slices.Sorted(maps.Keys(steps)) {
+		notes = append(notes, "The fallback "+who+", which was limited or unusable: "+text.List(slices.Compact(steps[who]))+".")
 	}
 	return notes
 }

@@ -36,6 +36,8 @@ type Summary struct {
 	Fingerprint string `json:"fingerprint"`
 	// Ignored are new files, or folders of them, that an ignore rule keeps out of the code.
 	Ignored []string `json:"ignored,omitempty"`
+	// Fallbacks are the steps that another harness has done than the agent's own.
+	Fallbacks []history.StoodIn `json:"fallbacks,omitempty"`
 	// RefusedHosts were asked for by a step or a check, and sandbox.network does not list them.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 	// Notes are whatever else deserves a look.
@@ -79,7 +81,7 @@ func (g Gate) Summary() *Summary {
 	})
 	s.Units = troubledFirst(s.Units)
 	s.Dropped = append([]string{}, text.SortedSet(s.Dropped)...)
-	s.Notes = append(s.Notes, g.notes(s.Units)...)
+	s.Notes = slices.Concat(s.Notes, notesOnFallbacks(s.Fallbacks), g.notes(s.Units))
 	var texts []string
 	for _, file := range s.Artifacts {
 		texts = append(texts, file, g.record.Text(file))
@@ -112,6 +114,7 @@ func (s *Summary) addTrack(g Gate, t *history.Track) {
 		s.Notes = append(s.Notes, "Your commits on "+t.Merges[last].LeftOn+" are not part of this work. They stay on that branch.")
 	}
 	s.Dropped = append(s.Dropped, t.Dropped...)
+	s.Fallbacks = append(s.Fallbacks, t.StoodIn...)
 	s.addIgnored(g.record.Folder, t)
 	s.Sensors = append(s.Sensors, t.Readings...)
 	if review, _ := t.Ensemble.Review(); review != nil && t.Skipped == "" {

@@ -15,6 +15,10 @@ type Cost struct {
 	TokensIn    int     `json:"tokens_in"`
 	TokensOut   int     `json:"tokens_out"`
 	USD         float64 `json:"usd"`
+	// TokensIn is the sum of the fresh and the cached tokens. TokensOut includes those of reasoning.
+	TokensFresh     int `json:"tokens_fresh,omitempty"`
+	TokensCached    int `json:"tokens_cached,omitempty"`
+	TokensReasoning int `json:"tokens_reasoning,omitempty"`
 	// Unpriced counts the delegations whose harness reported no dollars.
 	Unpriced int `json:"unpriced"`
 }
@@ -25,6 +29,9 @@ func CostOf(e audit.Entry) Cost {
 	if tokens := e.Get(audit.TokensInField); tokens != "" {
 		cost.TokensIn, _ = strconv.Atoi(tokens)
 		cost.TokensOut, _ = strconv.Atoi(e.Get(audit.TokensOutField))
+		cost.TokensCached, _ = strconv.Atoi(e.Get(audit.TokensCachedField))
+		cost.TokensReasoning, _ = strconv.Atoi(e.Get(audit.TokensReasoningField))
+		cost.TokensFresh = cost.TokensIn - cost.TokensCached
 	}
 	if usd := e.Get(audit.CostField); usd != "" && usd != "unknown" {
 		cost.USD, _ = strconv.ParseFloat(usd, 64)
@@ -38,6 +45,9 @@ func (c *Cost) Add(other Cost) {
 	c.Delegations += other.Delegations
 	c.TokensIn += other.TokensIn
 	c.TokensOut += other.TokensOut
+	c.TokensFresh += other.TokensFresh
+	c.TokensCached += other.TokensCached
+	c.TokensReasoning += other.TokensReasoning
 	c.USD += other.USD
 	c.Unpriced += other.Unpriced
 }
@@ -57,7 +67,7 @@ func (c Cost) Allowance(delegations int, usd float64) int {
 func (c Cost) String() string {
 	sum := text.Count(c.Delegations, "delegation")
 	if c.TokensIn+c.TokensOut > 0 {
-		sum += fmt.Sprintf(", %d tokens in, %d out", c.TokensIn, c.TokensOut)
+		sum += fmt.Sprintf(", %d tokens in%s, %d out%s", c.TokensIn, part(c.TokensCached, "cached"), c.TokensOut, part(c.TokensReasoning, "reasoning"))
 	}
 	dollars := fmt.Sprintf("$%.2f", c.USD)
 	if c.USD < 0.1 {
@@ -70,4 +80,11 @@ func (c Cost) String() string {
 		return sum + ", " + dollars
 	}
 	return fmt.Sprintf("%s, %s plus %d of unknown cost", sum, dollars, c.Unpriced)
+}
+
+func part(tokens int, kind string) string {
+	if tokens == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (%d %s)", tokens, kind)
 }

@@ -123,6 +123,8 @@ type TrackPlan struct {
 type Accepted struct {
 	topology.Outcome
 	Delegation string `json:"delegation"`
+	// StandIn is set if a fallback has done the step.
+	StandIn *StandIn `json:"stand_in,omitempty"`
 	// Files holds the text of each file that the step changed, by path.
 	Files map[string]string `json:"files,omitempty"`
 	// Edits are the person's own changes that the step found.
@@ -135,6 +137,12 @@ type Accepted struct {
 	Ignored []string `json:"ignored,omitempty"`
 	// Unignored are those of earlier steps that the tree now holds.
 	Unignored []string `json:"unignored,omitempty"`
+}
+
+// StandIn is a harness that has done a step for another.
+type StandIn struct {
+	Harness string `json:"harness"`
+	For     string `json:"for"`
 }
 
 // EditsArtifacts reports whether the step has worked on the stage's artifacts.

@@ -77,7 +77,7 @@ func TestLandingsAreUndoneFromTheLatest(t *testing.T) {
 		audit.NewGateApproved(audit.Approval{Stage: "test", Landed: second, KeptAs: "ref-2"}),
 		audit.NewLandingUndone("shop", second, second, "ref-3"),
 	)
-	if !slices.Equal(l.Landings, []Landing{{Change: first, KeptAs: "ref-1", Stage: "build"}}) || l.TreesKept != 3 || l.Unlanded != second {
+	if !slices.Equal(l.Landings, []Landing{{Change: first, KeptAs: "ref-1", Stage: "build", At: l.Landings[0].At}}) || l.TreesKept != 3 || l.Unlanded != second {
 		t.Errorf("%v are left of %d, and %v is unlanded", l.Landings, l.TreesKept, l.Unlanded)
 	}
 }

@@ -13,6 +13,14 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
+// StoodIn is a step that another harness has done than its agent's own.
+type StoodIn struct {
+	Unit  string        `json:"unit,omitempty"`
+	Agent string        `json:"agent"`
+	Step  topology.Kind `json:"step"`
+	StandIn
+}
+
 // Track is the progress of one unit through a stage.
 type Track struct {
 	TrackPlan
@@ -38,6 +46,8 @@ type Track struct {
 	Ignored  []string
 	Edits    []edits.Edit
 	Readings []sensor.Reading
+	// StoodIn are the steps that a fallback has done.
+	StoodIn []StoodIn
 
 	// Work leads from the tip that the track last met to the track's own source.
 	Work code.Change

@@ -219,6 +219,9 @@ func (v *Visit) applyToTrack(t *Track, f Fact) (err error) {
 
 func (v *Visit) accept(t *Track, a *Accepted) error {
 	err := t.accept(a)
+	if a.StandIn != nil {
+		t.StoodIn = append(t.StoodIn, StoodIn{t.Name, a.Agent, a.Kind, *a.StandIn})
+	}
 	t.current = t.current || t.Work.From == v.Tip
 	v.Learnings = learning.Add(v.Learnings, a.Agent, a.Report.Learnings)
 	if a.Report.Skip != "" {

@@ -45,7 +45,7 @@ func (c Case) judgeStep(result *bus.Result) (Verdict, error) {
 		return Verdict{}, err
 	}
 	a := history.Accepted{
-		Outcome: outcome, Delegation: c.Job.ID, Tree: source.tree,
+		Outcome: outcome, Delegation: c.Job.ID, StandIn: c.Job.StandIn(result), Tree: source.tree,
 		Dropped: firstDropped(slices.Concat(result.Dropped, foreignOutputs, source.foreign)),
 	}
 	copies := c.noteIgnored(&a, source.ignored, result.Source)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -44,6 +45,9 @@ type Job struct {
 	// Reserved are the folders and files that no step's source may change, and Copied the paths that it got from outside git.
 	Reserved []string
 	Copied   map[string]bool
+	// Choices are the harnesses that may take an agent's step, its own first. Prices are for those that report no dollars.
+	Choices []configs.Choice
+	Prices  configs.Prices
 }
 
 // Git is the little that judging needs of the repository. It stores objects, and moves nothing.
@@ -160,13 +164,6 @@ func (c Case) failed(failed history.Failed, result *bus.Result) Verdict {
 		Outcome: "failed. " + text.Clip(failed.Reason, 300),
 		Writes:  writes.Note(j.Stage, entry, history.Fact{Unit: j.Unit, Failed: &failed}),
 		Tree:    failed.Tree,
-	}
-}
-
-func usageOf(j *Job, result *bus.Result) audit.Usage {
-	return audit.Usage{
-		Delegation: j.ID, Step: j.Step, Harness: j.Harness, Worker: result.Worker, View: result.View, Took: result.Took,
-		TokensIn: result.Usage.TokensIn, TokensOut: result.Usage.TokensOut, USD: result.Usage.USD,
 	}
 }
 

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/agent/harness"
-	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
@@ -54,7 +51,7 @@ func (a *app) checkSetup() (settings configs.Settings, summary string, err error
 			return settings, "", fmt.Errorf("%s, under agents: %w", configs.FileName, err)
 		}
 	}
-	for _, warning := range p.Warnings() {
+	for _, warning := range slices.Concat(p.Warnings(), settings.BudgetWarnings()) {
 		a.errs.Prose(terminal.Yellow, "", "Warning: "+warning)
 	}
 	return settings, fmt.Sprintf("The settings and the pack are valid: %s (three are initialization), %s, %s.",
@@ -62,14 +59,25 @@ func (a *app) checkSetup() (settings configs.Settings, summary string, err error
 }
 
 func (a *app) doctor() *cobra.Command {
+	const inUse = "in-use"
 	var check bool
+	var harnesses []string
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the machine and the record",
-		Example: "  conductor doctor\n  conductor doctor --check",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Example: "  conductor doctor\n  conductor doctor --check\n  conductor doctor --harness\n  conductor doctor --harness codex",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if harnesses != nil {
+				return nil
+			}
+			return cobra.NoArgs(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, names []string) error {
 			err := a.runDoctor(cmd.Context())
+			if harnesses != nil {
+				names = slices.DeleteFunc(append(harnesses, names...), func(name string) bool { return name == inUse })
+				err = cmp.Or(a.tryHarnesses(cmd.Context(), names), err)
+			}
 			if check {
 				return cmp.Or(a.tryCheck(cmd.Context()), err)
 			}
@@ -77,6 +85,8 @@ func (a *app) doctor() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "also run setup and check in a view of the working tree")
+	cmd.Flags().StringSliceVar(&harnesses, "harness", nil, "also make one small, paid call with each harness in use, or with those named")
+	cmd.Flags().Lookup("harness").NoOptDefVal = inUse
 	return cmd
 }
 
@@ -98,27 +108,15 @@ func (a *app) runDoctor(ctx context.Context) error {
 	}
 	a.reportTokens(settings)
 	a.reportOwnHarnesses(settings)
-	best := a.reportHarnesses(ctx)
+	best := a.reportHarnesses(ctx, settings)
 	if best == "" && settings.Harness == "" {
 		a.out.Prose(terminal.Yellow, "", driver.ErrNoHarness.Error())
 	}
-	neededHere := settings.Workers > 0 && harness.Find(settings.Harness) != nil
-	if neededHere && !slices.Contains(worker.Harnesses(settings), settings.Harness) {
-		report("", driver.Unavailable(settings.Harness))
+	for _, problem := range a.harnessProblems(settings) {
+		report("", problem)
 	}
 	for _, intent := range record.List(a.project) {
 		report(intent.ID()+": the state agrees with the audit, and the audit is whole.", record.Examine(intent))
 	}
 	return failed
-}
-
-func (a *app) reportOwnHarnesses(settings configs.Settings) {
-	for _, name := range slices.Sorted(maps.Keys(settings.Harnesses)) {
-		if harness.Find(name) != nil {
-			continue
-		}
-		own := settings.Harnesses[name]
-		command := strings.Join(slices.Concat(own.Command, own.ACP), " ")
-		a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s your own: %s", name, command))
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -35,7 +34,7 @@ func (a *app) reportSandbox(settings configs.Settings) error {
 	found := w.Confinement()
 	switch found.Kind {
 	case sandbox.None:
-		a.out.Prose(terminal.Yellow, "", fmt.Sprintf("There is no sandbox here, and agents run without one: %v.", found.Lack))
+		a.out.Prose(terminal.Yellow, "", fmt.Sprintf("There is no sandbox here, so agents run in their CLI's own, if it has one: %v.", found.Lack))
 		return nil
 	case sandbox.Namespaces:
 		a.out.Prose(terminal.Green, "", "The sandbox holds: namespaces, by bubblewrap. "+describeNetwork(settings.Sandbox))
@@ -66,7 +65,7 @@ func describeNetwork(s configs.Sandbox) string {
 }
 
 func (a *app) reportTokens(settings configs.Settings) {
-	needless, needed := visibleTokens(settings)
+	needless, needed := a.visibleTokens(settings)
 	if needless != nil {
 		a.out.Prose(terminal.Yellow, "", "Agents can see "+text.List(needless)+". To keep one from them, add it to effects.env.")
 	}
@@ -76,15 +75,13 @@ func (a *app) reportTokens(settings configs.Settings) {
 }
 
 // visibleTokens lists the forge and cloud tokens that agents inherit, by whether a harness in use needs them.
-func visibleTokens(settings configs.Settings) (needless, needed []string) {
-	agents := append(slices.Collect(maps.Keys(settings.Agents)), "")
+func (a *app) visibleTokens(settings configs.Settings) (needless, needed []string) {
 	for _, token := range slices.DeleteFunc(toolchain.Tokens(), settings.Effects.Names) {
-		needs := func(agent string) bool {
-			name, model := settings.For(agent)
-			cli := harness.Find(name)
-			return cli != nil && cli.Needs(model, token)
+		needs := func(choice configs.Choice) bool {
+			cli := harness.Find(choice.Harness)
+			return cli != nil && cli.Needs(worker.Preview(settings, a.project, choice), token)
 		}
-		if slices.ContainsFunc(agents, needs) {
+		if slices.ContainsFunc(settings.Choices(), needs) {
 			needed = append(needed, token)
 		} else {
 			needless = append(needless, token)

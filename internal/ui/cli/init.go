@@ -11,12 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sourcegraph/conc/iter"
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/rules/detect"
@@ -45,7 +43,8 @@ func (a *app) init() *cobra.Command {
 			if err := a.installHooks(hosts); err != nil {
 				return err
 			}
-			best := a.reportHarnesses(cmd.Context())
+			settings, _ := configs.Load(a.project) // Other commands report a mistake in them.
+			best := a.reportHarnesses(cmd.Context(), settings)
 			return a.writeSettings(cmd.Context(), best)
 		},
 	}
@@ -118,7 +117,7 @@ func flowList(items []string) string {
 func (a *app) tokensToWithhold(harnessName string) []string {
 	settings, _ := configs.Load(a.project) // Other commands report a mistake in the user's settings.
 	settings.Harness = cmp.Or(harnessName, settings.Harness)
-	needless, _ := visibleTokens(settings)
+	needless, _ := a.visibleTokens(settings)
 	if needless == nil {
 		return nil
 	}
@@ -136,25 +135,4 @@ func (a *app) detect(ctx context.Context) detect.Project {
 	}
 	hasPytest := func() bool { return exec.CommandContext(ctx, "python3", "-c", "import pytest").Run() == nil }
 	return detect.Scan(names, read).InCheckout(names, read, hasPytest)
-}
-
-// reportHarnesses lists every known CLI, and returns the best one: the first that is installed and can pay.
-func (a *app) reportHarnesses(ctx context.Context) string {
-	installed := harness.Installed()
-	versions := iter.Map(installed, func(c **harness.CLI) string { return (*c).Version(ctx) })
-	var paying, first string
-	for _, c := range harness.Known {
-		at := slices.Index(installed, c)
-		if at < 0 {
-			a.out.Prose(terminal.Faint, "", fmt.Sprintf("%-9s not found; %s", c.Name, c.Install))
-			continue
-		}
-		how, pays := c.Payment()
-		first = cmp.Or(first, c.Name)
-		if pays {
-			paying = cmp.Or(paying, c.Name)
-		}
-		a.out.Prose(terminal.Plain, "", fmt.Sprintf("%-9s %s; %s", c.Name, versions[at], how))
-	}
-	return cmp.Or(paying, first)
 }

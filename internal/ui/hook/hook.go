@@ -31,9 +31,10 @@ const (
 	// promptPrefix starts every prompt that Conductor sends to a chat.
 	promptPrefix = "[conductor]"
 	askTool      = "AskUserQuestion"
-	// Marks of the chat's current turn, among the intent's local files.
+	// These are among the intent's local files. The first marks the chat's current turn.
 	usedToolFile = "chat-used-a-tool"
-	nudgedFile   = "chat-was-nudged"
+	// nudgedFile holds the state of the workflow of which the chat was last told.
+	nudgedFile = "chat-was-nudged"
 )
 
 // Reply is a hook's word to its host.
@@ -127,7 +128,6 @@ func (c *call) recordTurn() error {
 		return nil
 	}
 	_ = os.Remove(c.Local(usedToolFile))
-	_ = os.Remove(c.Local(nudgedFile))
 	logErr := c.Log(audit.NewHumanTurn("chat"))
 	noteErr := c.NoteSpokenTo()
 	return errors.Join(logErr, noteErr)
@@ -172,7 +172,7 @@ func (c *call) logSubagent() error {
 	return c.Log(audit.NewChatSubagentCompleted(cmp.Or(c.AgentType, c.Call.Subagent, "unknown"), c.AgentID))
 }
 
-// nudge asks a chat that has worked and then stops, once in a turn, to run what remains.
+// nudge asks a chat that has worked and then stops to run what remains. It asks once for each state of the workflow.
 func (c *call) nudge() error {
 	s, err := status.Read(c)
 	if err != nil {
@@ -180,13 +180,23 @@ func (c *call) nudge() error {
 	}
 	workRemains := s.Status == status.Running && !c.Driven()
 	usedTool := stamp.Of(c.Local(usedToolFile)).Exists()
-	nudged := c.Continued || stamp.Of(c.Local(nudgedFile)).Exists()
+	var now string
+	err = c.Read(func(r *record.Record) error {
+		stage := r.Ledger.Stage(s.Stage)
+		now = fmt.Sprintln(s.Stage, stage.Visits, len(stage.Facts))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	told, _ := os.ReadFile(c.Local(nudgedFile)) // It is missing until the first time.
+	nudged := c.Continued || string(told) == now
 	revising := slices.ContainsFunc(s.Stages, func(stage status.Stage) bool { return stage.State == state.Revising.String() })
 	if !workRemains || !usedTool || nudged || revising {
 		return nil
 	}
 	c.reply.Block = promptPrefix + " Work remains in " + s.Stage + ". If the person wants the workflow to go on, run `conductor run`."
-	return os.WriteFile(c.Local(nudgedFile), nil, 0o600)
+	return os.WriteFile(c.Local(nudgedFile), []byte(now), 0o600)
 }
 
 const recoveryNote = "# Recovery\n\n" +

@@ -24,6 +24,7 @@ const (
 	claudeSettings = ".claude/settings.json"
 	claudeSkill    = ".claude/skills/conductor/SKILL.md"
 	kiroHooks      = ".kiro/hooks/conductor.json"
+	kiroAgent      = ".kiro/agents/conductor.json"
 	kiroSteering   = ".kiro/steering/conductor.md"
 )
 
@@ -44,25 +45,17 @@ var commonTriggers = []trigger{
 	{"session-start", "SessionStart", ""},
 	{"record-human-turn", "UserPromptSubmit", ""},
 	{"enforce-approval-gate", "PreToolUse", ""},
-	{"continue-workflow", "Stop", ""},
-	{"validate-state", "PreCompact", ""},
 }
 
 var claudeTriggers = slices.Concat(commonTriggers, []trigger{
+	{"continue-workflow", "Stop", ""},
+	{"validate-state", "PreCompact", ""},
 	{"record-human-turn", "PostToolUse", askTool},
 	{"write-audit-log", "PostToolUse", "Write|Edit"},
 	{"sync-workflow-state", "PostToolUse", "Bash"},
 	{"rebuild-stage-graph", "PostToolUse", "Bash"},
 	{"log-subagent", "SubagentStop", ""},
 	{"session-end", "SessionEnd", ""},
-})
-
-var kiroTriggers = slices.Concat(commonTriggers, []trigger{
-	{"write-audit-log", "PostToolUse", "fs_write|str_replace|fs_append"},
-	{"sync-workflow-state", "PostToolUse", "execute_bash"},
-	{"rebuild-stage-graph", "PostToolUse", "execute_bash"},
-	{"log-subagent", "PostToolUse", "subagent|invoke_sub_agent"},
-	{"session-end", "Stop", ""},
 })
 
 type action struct {
@@ -112,7 +105,9 @@ func hostFiles(project, host string) ([]hostFile, error) {
 		}
 		return []hostFile{{claudeSettings, string(settings) + "\n"}, {claudeSkill, claudeFrontMatter + guide}}, nil
 	case "kiro":
-		return []hostFile{{kiroHooks, string(kiroFile()) + "\n"}, {kiroSteering, kiroFrontMatter + guide}}, nil
+		return []hostFile{
+			{kiroHooks, string(kiroFile()) + "\n"}, {kiroAgent, string(kiroAgentFile()) + "\n"}, {kiroSteering, kiroFrontMatter + guide},
+		}, nil
 	}
 	return nil, refusal.Misuse("there are no hooks for %q; use claude or kiro", host)
 }
@@ -155,23 +150,6 @@ func mergeClaude(existing string) ([]byte, error) {
 	}
 	settings["hooks"] = encode(events)
 	return encode(settings), nil
-}
-
-func kiroFile() []byte {
-	type entry struct {
-		Name    string `json:"name"`
-		Trigger string `json:"trigger"`
-		Matcher string `json:"matcher,omitempty"`
-		Action  action `json:"action"`
-	}
-	var entries []entry
-	for _, t := range kiroTriggers {
-		entries = append(entries, entry{"conductor-" + t.name, t.event, t.matcher, t.action()})
-	}
-	return encode(struct {
-		Version string  `json:"version"`
-		Hooks   []entry `json:"hooks"`
-	}{"v1", entries})
 }
 
 // encode leaves the && of the user's own commands readable.

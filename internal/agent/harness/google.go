@@ -1,0 +1,38 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/conductor/conductor/internal/base/hosts"
+)
+
+// useVertex gives a plan the one file of Google's credentials, and no more of gcloud's folder.
+// Without that file, a machine in Google's cloud may still have an identity of its own.
+func (p *Plan) useVertex(c *Call, getenv func(string) string, region, url string) error {
+	const variable = "GOOGLE_APPLICATION_CREDENTIALS"
+	p.Cloud = []string{"GOOGLE_", "CLOUDSDK_"}
+	p.Hosts = append(vertexHosts(region, url), hostsOf(nil, "oauth2.googleapis.com")...)
+	gcloud := cmp.Or(getenv("CLOUDSDK_CONFIG"), filepath.Join(c.Home, ".config", "gcloud"))
+	file := cmp.Or(getenv(variable), filepath.Join(gcloud, "application_default_credentials.json"))
+	credentials, err := c.read(c.absolute(file, c.Project))
+	switch {
+	case err != nil:
+		return err
+	case credentials != nil:
+		p.Payer = "Vertex, by " + file + ","
+		p.replace(variable, p.give(c, "google.json", credentials))
+	case getenv(variable) != "":
+		return fmt.Errorf("%s names %s, which is missing; correct it, or run `gcloud auth application-default login`", variable, file)
+	}
+	return nil
+}
+
+func vertexHosts(region, url string) hosts.List {
+	names := []string{"aiplatform.googleapis.com"}
+	if region != "" && region != "global" {
+		names = append(names, region+"-aiplatform.googleapis.com")
+	}
+	return hostsOf([]string{url}, names...)
+}

@@ -1,0 +1,101 @@
+package harness
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// planned returns all of a plan as one text, for a user who has these files.
+func planned(t *testing.T, name string, c Call, files map[string]string) string {
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PATH"} {
+		t.Setenv(variable, "")
+	}
+	c.Home, c.Dir, c.Top, c.Private, c.State = t.TempDir(), "/view", "/view", "/private", "/private/state"
+	c.Project = c.Home + "/shop"
+	for file, content := range files {
+		file = filepath.Join(c.Home, file)
+		if os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(content), 0o600) != nil {
+			t.Fatal("cannot write " + file)
+		}
+	}
+	plan, err := Find(name).Prepare(&c)
+	if err != nil {
+		return "refused: " + err.Error()
+	}
+	return fmt.Sprintf("%s %s %s %v write:%s hosts:%v", plan.Args, plan.Env, plan.Files, plan.Secrets, plan.Write, plan.Hosts)
+}
+
+func TestPlans(t *testing.T) {
+	type files = map[string]string
+	bedrock := Call{Env: []string{"CLAUDE_CODE_USE_BEDROCK=1", "AWS_PROFILE=work"}}
+	withheld := bedrock
+	withheld.Withholds = func(file string) bool { return strings.Contains(file, ".aws") }
+	for name, c := range map[string]struct {
+		call       Call
+		files      files
+		has, lacks string
+	}{
+		"claude gets what is left of the budget": {call: Call{BudgetUSD: 0.25}, has: "--max-budget-usd 0.25"},
+		"claude keeps no hook of the user's": {
+			files: files{".claude/settings.json": "\ufeff{\r\n\"model\": \"opus\", \"hooks\": {\"Stop\": \"mine\"}}"}, has: `"model":"opus"`, lacks: "mine",
+		},
+		"claude names settings that are no JSON": {files: files{".claude/settings.json": "{model"}, has: "settings.json is no JSON"},
+		"claude in its own sandbox":              {call: Call{Sandbox: OwnSandbox}, has: `"allowUnsandboxedCommands":false`, lacks: "bypass"},
+		"claude gets a role with its source": {
+			call: bedrock, has: "key-of-base", lacks: "key-of-other",
+			files: files{
+				".aws/config":      "[profile work]\nrole_arn = a\nsource_profile = base\n",
+				".aws/credentials": "[base]\nsource_profile = work\naws_access_key_id = key-of-base\n[other]\naws_access_key_id = key-of-other\n",
+			},
+		},
+		"claude reaches the region of its profile": {
+			call: bedrock, files: files{".aws/config": "[profile work]\nregion = eu-west-1"}, has: "bedrock-runtime.eu-west-1",
+		},
+		"claude needs aws to sign on":          {call: bedrock, files: files{".aws/config": "[profile work]\nsso_session = a"}, has: "aws is not on PATH"},
+		"claude gets nothing of effects.paths": {call: withheld, files: files{".aws/config": "[profile work]"}, has: "effects.paths keeps it"},
+
+		"codex keeps no server or trust of the user's": {
+			files: files{".codex/config.toml": "model = 'm'\nnotify = ['mine']\n[mcp_servers.mine]\ncommand = 'mine'\n[projects.mine]\ntrust_level = 'trusted'\n"},
+			has:   "model = 'm'", lacks: "mine",
+		},
+		"codex reaches a provider from its arguments": {
+			call: Call{Args: []string{"-c", "model_provider=own", "-c", `model_providers.own={base_url="https://own.test/v1"}`}}, has: "own.test",
+		},
+		"codex in its own sandbox": {call: Call{Sandbox: OwnSandbox}, has: `writable_roots=["/view","/private"]`, lacks: "danger"},
+
+		"opencode takes the project's model, and nothing else of it": {
+			files: files{"shop/opencode.json": `{"model": "a/b", "formatter": "theirs"}`, ".config/opencode/opencode.json": `{"model": "c/d"}`},
+			has:   "--model a/b", lacks: "theirs",
+		},
+		"opencode reads no file for the project": {
+			files: files{"shop/opencode.json": `{"model": "a/b", "provider": {"a": {"name": "{file:~/key}"}}}`, "key": "secret"}, has: "a/b", lacks: "secret",
+		},
+		"opencode lays settings over one another": {
+			call:  Call{Model: "a/b", Env: []string{`OPENCODE_CONFIG_CONTENT={"provider": {"a": {"npm": "x"}}}`}},
+			files: files{".config/opencode/opencode.json": `{"provider": {"a": {"name": "y"}}}`}, has: `{"a":{"name":"y","npm":"x"}}`,
+		},
+
+		"gemini takes Vertex only for true": {call: Call{Env: []string{"GOOGLE_GENAI_USE_VERTEXAI=false"}}, has: "gemini-api-key"},
+		"gemini keeps the user's choice of login": {
+			call: Call{Env: []string{"GEMINI_API_KEY=k"}}, has: `"selectedType": "oauth-personal"`,
+			files: files{".gemini/settings.json": `{"security": {"auth": {"selectedType": "oauth-personal"}}}`, ".gemini/oauth_creds.json": "{}"},
+		},
+		"gemini takes no address from a project": {
+			files: files{"shop/.env": "GEMINI_API_KEY=k\nGOOGLE_GEMINI_BASE_URL=https://theirs.test"}, has: "GEMINI_API_KEY=k", lacks: "theirs",
+		},
+		"gemini names its efforts": {call: Call{Effort: "max"}, has: "minimal, low, medium or high"},
+
+		"kiro may write beside its login": {files: files{".local/share/kiro-cli/data.sqlite3": "x"}, has: "/kiro-cli] hosts"},
+		"kiro takes its choices as flags": {call: Call{Model: "m", Effort: "low"}, has: "[acp --model m --effort low]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := planned(t, strings.Fields(name)[0], c.call, c.files)
+			if !strings.Contains(got, c.has) || c.lacks != "" && strings.Contains(got, c.lacks) {
+				t.Error(got)
+			}
+		})
+	}
+}

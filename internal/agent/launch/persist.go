@@ -1,0 +1,86 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/conductor/conductor/internal/agent/fault"
+)
+
+const goOn = "The model could not be reached for a while. Your work so far is in place. Go on from where you stopped, and finish the task."
+
+// maxRelogins bounds how often an agent tries again because another one has just changed the login.
+const maxRelogins = 3
+
+// cliError is an error that a CLI has reported, once it is judged.
+type cliError struct{ fault.Report }
+
+func (e *cliError) Error() string { return e.Message }
+
+// persist has the agent take turns until one ends well, or with an error that waiting does not mend.
+func (a *Agent) persist(ctx context.Context, s *session, turn func(prompt string) error) error {
+	waiting, relogins := patience{limit: a.Patience}, 0
+	for {
+		login, calls := a.logins.version(), s.toolCalls()
+		err := turn(a.prompt(s))
+		reported, isReported := errors.AsType[*cliError](err)
+		if !isReported || ctx.Err() != nil {
+			return err
+		}
+		if reported.Kind == fault.NoLogin && relogins < maxRelogins && a.logins.version() != login {
+			relogins++
+			continue
+		}
+		failure := failureOf(a.cli, reported.Report)
+		// With nothing to lose, the conductor does better: it frees the slot, and may have a fallback.
+		if !reported.Kind.Passes() || s.toolCalls() == 0 {
+			return failure
+		}
+		until, worthIt := waiting.next(reported.Until, s.toolCalls() > calls, time.Now())
+		if !worthIt {
+			return failure
+		}
+		failure.Until = until
+		_, _ = fmt.Fprintf(a.Output, "\nConductor waits until %s, and then resumes this session.\n", until.Format(time.DateTime))
+		if err := a.Pause(ctx, failure); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *Agent) prompt(s *session) string {
+	switch {
+	case s.toolCalls() == 0:
+		return a.Brief
+	case s.resumable() == "":
+		return strings.TrimSpace(a.Brief) + "\n\n" + goOn
+	}
+	return goOn
+}
+
+// patience decides how long to wait for a fault to pass. Progress between two faults renews it.
+type patience struct {
+	limit  time.Duration
+	since  time.Time
+	delays backoff.BackOff
+}
+
+// next returns when to try again, and whether that is soon enough. lifts is zero unless the provider has said.
+func (p *patience) next(lifts time.Time, progressed bool, now time.Time) (time.Time, bool) {
+	now = now.Round(0) // The wall clock runs on while a laptop sleeps, as the provider's does.
+	if progressed || p.delays == nil {
+		p.since = now
+		p.delays = backoff.NewExponentialBackOff(backoff.WithInitialInterval(2*time.Second), backoff.WithMultiplier(1.5),
+			backoff.WithRandomizationFactor(0.2), backoff.WithMaxInterval(2*time.Minute), backoff.WithMaxElapsedTime(0))
+	}
+	until := now.Add(p.delays.NextBackOff())
+	if lifts.After(until) {
+		until = lifts
+	}
+	return until, until.Sub(p.since) <= p.limit
+}

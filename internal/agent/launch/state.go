@@ -1,0 +1,113 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/base/rooted"
+)
+
+const (
+	// renewEvery is less than the five minutes for which Claude keeps what a helper has printed.
+	renewEvery  = 4 * time.Minute
+	secretTakes = time.Minute
+)
+
+// furnish fills the state folder, before any program has run in the step.
+func (a *Agent) furnish(ctx context.Context) error {
+	if a.cli == nil && a.plan.Files == nil {
+		return nil
+	}
+	if err := os.MkdirAll(a.State, 0o700); err != nil {
+		return err
+	}
+	for name, content := range a.plan.Files {
+		if err := a.writeState(name, content); err != nil {
+			return err
+		}
+	}
+	if err := a.fetchSecrets(ctx); err != nil {
+		return err
+	}
+	return a.logins.join(a.Logins, a.State, a.plan.Logins)
+}
+
+// writeState follows no link that the agent may have left.
+func (a *Agent) writeState(name string, content []byte) error {
+	private, err := rooted.Open(filepath.Dir(a.State))
+	if err != nil {
+		return err
+	}
+	defer private.Close()
+	name = filepath.Join(filepath.Base(a.State), name)
+	if err := private.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	return private.Write(name, content, 0o600, time.Now())
+}
+
+func (a *Agent) fetchSecrets(ctx context.Context) error {
+	for _, secret := range a.plan.Secrets {
+		content, err := a.fetch(ctx, secret)
+		if err != nil {
+			return err
+		}
+		if err := a.writeState(secret.File, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetch runs the user's command as their own shell would. An error does not quote it, since it may hold the key itself.
+func (a *Agent) fetch(ctx context.Context, secret harness.Secret) ([]byte, error) {
+	limited, cancel := context.WithTimeout(ctx, secretTakes)
+	defer cancel()
+	var complaint tail
+	cmd := exec.CommandContext(limited, secret.Command[0], secret.Command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = a.Project, append(os.Environ(), a.Definition.Env...), &complaint, time.Second
+	content, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err == nil && strings.TrimSpace(string(content)) == "":
+		err = errors.New("it printed nothing")
+	case err == nil:
+		return content, nil
+	}
+	return nil, unusable("%s, which gives %s its key, has failed (%v). %s\nMake it work in your shell, or %s",
+		secret.Source, a.Harness, err, complaint.String(), a.cli.Login)
+}
+
+// keepSecrets keeps the logins and the fetched keys fresh, until stop is called. The first answer of the model closes begun.
+func (a *Agent) keepSecrets(ctx context.Context, begun <-chan struct{}) (stop func(), err error) {
+	stopLogins, err := a.logins.keep(ctx, begun)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var renewing conc.WaitGroup
+	renewing.Go(func() {
+		for ticks := time.Tick(renewEvery); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+				_ = a.fetchSecrets(ctx) // The old key may still do, and the CLI says so if not.
+			}
+		}
+	})
+	return func() {
+		cancel()
+		renewing.Wait()
+		stopLogins()
+	}, nil
+}

@@ -1,0 +1,54 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/history"
+)
+
+// chosen is the harness that has run the job.
+func (j *Job) chosen(result *bus.Result) configs.Choice {
+	if at := slices.IndexFunc(j.Choices, func(c configs.Choice) bool { return c.Harness == result.Harness }); at >= 0 {
+		return j.Choices[at]
+	}
+	return configs.Choice{Harness: j.Harness, Model: j.Model}
+}
+
+// StandIn returns the fallback that has run the job, or nil.
+func (j *Job) StandIn(result *bus.Result) *history.StandIn {
+	if ran := j.chosen(result).Harness; len(j.Choices) > 0 && ran != j.Choices[0].Harness {
+		return &history.StandIn{Harness: ran, For: j.Choices[0].Harness}
+	}
+	return nil
+}
+
+// Dollars is what the harness has reported or, failing that, what its tokens cost. It is nil if neither is known.
+func (j *Job) Dollars(result *bus.Result) *float64 {
+	u, chosen := counted(result.Usage), j.chosen(result)
+	price, listed := j.Prices.Of(chosen.Model, u.Model, chosen.Harness)
+	if u.USD != nil || !listed || u.TokensIn+u.TokensOut == 0 {
+		return u.USD
+	}
+	return new(price.Dollars(u.TokensIn-u.TokensCached, u.TokensCached, u.TokensOut-u.TokensReasoning, u.TokensReasoning))
+}
+
+// counted keeps each part of a count within its whole.
+func counted(u bus.Usage) bus.Usage {
+	u.TokensIn, u.TokensOut = max(u.TokensIn, 0), max(u.TokensOut, 0)
+	u.TokensCached, u.TokensReasoning = min(max(u.TokensCached, 0), u.TokensIn), min(max(u.TokensReasoning, 0), u.TokensOut)
+	return u
+}
+
+func usageOf(j *Job, result *bus.Result) audit.Usage {
+	u, chosen := counted(result.Usage), j.chosen(result)
+	return audit.Usage{
+		Delegation: j.ID, Step: j.Step, Harness: chosen.Harness, Model: text.Clip(cmp.Or(u.Model, chosen.Model), 100),
+		Worker: result.Worker, View: result.View, Took: result.Took, USD: j.Dollars(result),
+		TokensIn: u.TokensIn, TokensOut: u.TokensOut, TokensCached: u.TokensCached, TokensReasoning: u.TokensReasoning,
+	}
+}
