@@ -21,17 +21,28 @@ func (p *project) mock(model *mockmodel.Model) *project {
 	}
 	server := httptest.NewServer(model)
 	p.Cleanup(server.Close)
-	p.write(p.home+"/.codex/config.toml", fmt.Sprintf("model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nbase_url = '%s/v1'\nenv_key = 'CODEX_API_KEY'\nrequest_max_retries = 0\nstream_max_retries = 0\n", server.URL))
+	p.write(p.home+"/.codex/config.toml", fmt.Sprintf("model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nbase_url = '%s/v1'\nenv_key = 'CODEX_API_KEY'\nrequest_max_retries = 0\nstream_max_retries = 0\nsupports_standalone_web_search = true\n", server.URL))
 	p.set("harnesses:", "  gemini: {model: gemini-2.5-pro}",
+		"  qwen: {model: m, env: [OPENAI_API_KEY=made-up, 'OPENAI_BASE_URL="+server.URL+"/v1']}",
 		"  acp: {acp: [opencode, acp, --pure], env: [OPENCODE_DISABLE_MODELS_FETCH=1, 'OPENCODE_PERMISSION={\"task\":\"deny\"}']}")
 	return p.with("ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_MAX_RETRIES=0", "CODEX_API_KEY=made-up",
 		"GOOGLE_GEMINI_BASE_URL="+server.URL, "GEMINI_API_KEY=made-up",
-		`OPENCODE_CONFIG_CONTENT={"model":"mock/m","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","models":{"m":{}},"options":{"baseURL":"`+server.URL+`/v1","apiKey":"made-up"}}}}`)
+		"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL="+server.URL+"/v1", "COPILOT_PROVIDER_API_KEY=made-up", "COPILOT_MODEL=m",
+		`OPENCODE_CONFIG_CONTENT={"model":"mock/m","provider":{"mock":{"npm":"@ai-sdk/openai-compatible","models":{"m":{"variants":{"low":{"reasoningEffort":"low"}}}},"options":{"baseURL":"`+server.URL+`/v1","apiKey":"made-up"}}}}`)
+}
+
+// imitate puts the scripted agent in the place of a CLI.
+func (p *project) imitate(program string) *project {
+	p.write(p.probe+"/bin/"+program, "#!/bin/sh\n# A scripted imitation.\n[ \"$1\" = --version ] || exec sh "+p.probe+"/agent.sh")
+	must(p.T, os.Chmod(p.probe+"/bin/"+program, 0o755))
+	return p.with("PATH=" + p.probe + "/bin:" + os.Getenv("PATH"))
 }
 
 func TestHarnessConformance(t *testing.T) {
 	t.Parallel()
-	for name, program := range map[string]string{"claude": "claude", "codex": "codex", "opencode": "opencode", "gemini": "gemini", "acp": "opencode"} {
+	for name, program := range map[string]string{
+		"claude": "claude", "codex": "codex", "opencode": "opencode", "gemini": "gemini", "acp": "opencode", "copilot": "copilot", "qwen": "qwen",
+	} {
 		start := func(t *testing.T, model *mockmodel.Model, cases string) *project {
 			need(t, program)
 			return newProject(t, cases, inline).set("harness: "+name, "retries: 0").mock(model)
@@ -59,9 +70,12 @@ func TestHarnessConformance(t *testing.T) {
 		})
 		t.Run(name+"/stops without a login", func(t *testing.T) {
 			p := start(t, &mockmodel.Model{Fail: func() int { return http.StatusUnauthorized }}, "")
-			has(t, p.want(1, "run", "make a shop"), "mock failure 401", "conductor run")
+			has(t, p.want(1, "run", "make a shop"), "401", "To sign in", "conductor run")
 			equal(t, p.status().Status, "running")
 		})
+		if name == "copilot" || name == "qwen" {
+			continue // They retry a limit for minutes, unless the provider says when it ends.
+		}
 		t.Run(name+"/pauses at a limit", func(t *testing.T) {
 			var failure atomic.Int32
 			failure.Store(http.StatusTooManyRequests)
@@ -118,9 +132,7 @@ func TestHarnessesThatMisbehave(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "*) work; "+c.ending+" ;;", inline).set("harness: claude", "retries: 0")
-			p.write(p.probe+"/bin/claude", "#!/bin/sh\n# A scripted imitation.\nexec sh "+p.probe+"/agent.sh")
-			must(t, os.Chmod(p.probe+"/bin/claude", 0o755))
-			has(t, p.with("PATH="+p.probe+"/bin:"+os.Getenv("PATH")).want(c.code, "run", "make a shop"), c.says)
+			has(t, p.imitate("claude").want(c.code, "run", "make a shop"), c.says)
 		})
 	}
 }
@@ -129,10 +141,8 @@ func TestLoginIsSharedAndMemoryIsNot(t *testing.T) {
 	p := newProject(t, `*) ls "$CLAUDE_CONFIG_DIR" >"$seen/state"; echo note >"$CLAUDE_CONFIG_DIR/memory"; work
 login=$CLAUDE_CONFIG_DIR/.credentials.json; echo $(($(cat "$login") + 1)) >"$login.new"; mv "$login.new" "$login"; echo '{"type":"result"}' ;;`,
 		"plan mode: pipeline, support_agents: [ann]").set("harness: claude")
-	p.write(p.probe+"/bin/claude", "#!/bin/sh\n# A scripted imitation.\nexec sh "+p.probe+"/agent.sh")
-	must(t, os.Chmod(p.probe+"/bin/claude", 0o755))
 	p.write(p.home+"/.claude/.credentials.json", "1\n")
-	p.with("PATH=" + p.probe + "/bin:" + os.Getenv("PATH")).begin()
+	p.imitate("claude").begin()
 	equal(t, p.read(p.home+"/.claude/.credentials.json"), "3\n")
 	lacks(t, p.seen("plan.ann.link.1", "state"), "memory")
 }

@@ -60,7 +60,9 @@ func TestInstallingHooksMergesAndRepeats(t *testing.T) {
 	for _, name := range hook.Names() {
 		has(t, p.read(".claude/settings.json"), "conductor hook "+name)
 		has(t, p.read(".kiro/hooks/conductor.json"), "conductor hook "+name)
+		has(t, p.read(".kiro/agents/conductor.json"), "conductor hook "+name)
 	}
+	lacks(t, p.read(".kiro/hooks/conductor.json"), "PreCompact")
 }
 
 func TestClaudeCodeGetsOneGateForOneTurn(t *testing.T) {
