@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -196,8 +197,13 @@ func TestEachCLIsOwnToolsReachTheRecord(t *testing.T) {
 
 func TestACPAgentsGetTheRulesAndTheNamedServers(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ own, lookup string }{
-		"copilot": {".copilot/copilot-instructions.md", "notes-lookup"}, "qwen": {".qwen/QWEN.md", "mcp__notes__lookup"},
+	for name, c := range map[string]struct {
+		own, lookup string
+		// repeats has the rules that the CLI finds by itself in several files.
+		repeats []string
+	}{
+		"copilot": {".copilot/copilot-instructions.md", "notes-lookup", []string{"Rule-of-agents", "Rule-of-all"}},
+		"qwen":    {".qwen/QWEN.md", "mcp__notes__lookup", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			need(t, name)
@@ -207,8 +213,8 @@ func TestACPAgentsGetTheRulesAndTheNamedServers(t *testing.T) {
 			rules := p.instruct(c.own)
 			p.defineServers()
 			has(t, p.begin(), "Gate: plan")
-			h.hasOnce(t, rules)
-			has(t, h.last(), "notes answers hello")
+			h.hasOnce(t, slices.DeleteFunc(rules, func(rule string) bool { return slices.Contains(c.repeats, rule) }))
+			has(t, h.last(), append(c.repeats, "notes answers hello")...)
 			equal(t, strings.ReplaceAll(p.read(p.probe+"/servers"), "notes\n", ""), "")
 		})
 	}

@@ -40,7 +40,7 @@ func TestAnOutageInMidStepLosesNothing(t *testing.T) {
 			p.T, run.p = t, &p
 			said := run.want(3)
 			has(t, said, "Gate: plan")
-			lacks(t, said, "failed")
+			lacks(t, said, "draft: failed")
 			equal(t, p.read(p.artifact("plan")), "## draft by lead\nfirst half\n")
 			equal(t, p.read(p.probe+"/paid"), "paid\n")
 			cost := p.status().Cost

@@ -38,7 +38,7 @@ func prepareCopilot(c *Call) (*Plan, error) {
 		excluded = append(excluded, "web_fetch", "web_search")
 	}
 	p := newPlan(append([]string{"--excluded-tools"}, excluded...)...)
-	p.Args = append(p.Args, "--acp", "--allow-all-tools", "--no-custom-instructions", "--no-auto-update", "--no-ask-user", "--disable-builtin-mcps")
+	p.Args = append(p.Args, "--acp", "--allow-all-tools", "--no-auto-update", "--no-ask-user", "--disable-builtin-mcps")
 	if c.Sandbox == OwnSandbox {
 		p.Args = append(p.Args, "--add-dir", c.Top, "--add-dir", c.Private)
 	} else {
@@ -46,8 +46,13 @@ func prepareCopilot(c *Call) (*Plan, error) {
 	}
 	p.flag("--model", c.Model)
 	p.flag("--reasoning-effort", c.Effort)
+	if len(c.Servers) > 0 { // It refuses those that the protocol passes by a command.
+		p.flag("--additional-mcp-config", "@"+p.give(c, "servers.json", c.Servers.File().JSON()))
+	}
 	p.Args = append(p.Args, c.Args...)
-	p.ChoosesByFlags = true
+	p.ChoosesByFlags, p.HasServers = true, true
+	// Over ACP, no flag keeps it from these.
+	p.Loads = []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/**", ".github/copilot-instructions.md", ".github/instructions/**"}
 	p.Env = []string{"COPILOT_HOME=" + c.State}
 	p.Hosts = hostsOf([]string{c.getenv("COPILOT_PROVIDER_BASE_URL")}, "api.github.com", "api.githubcopilot.com", "*.githubcopilot.com")
 	if keyAmong(c.Env, []string{"COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"}) == "" {
