@@ -103,6 +103,19 @@ func (s Sandbox) checkEnforceable() error {
 	return nil
 }
 
+// efforts are the usual ones. A newer CLI, or a variant in opencode's settings, may know more.
+var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// Warnings names the settings that are allowed, but are unlikely to do what is meant.
+func (s Settings) Warnings() (warnings []string) {
+	for _, c := range s.Choices() {
+		if c.Effort != "" && !slices.Contains(efforts, c.Effort) && harness.Find(c.Harness) != nil {
+			warnings = append(warnings, fmt.Sprintf("%s may not know the effort %q; did you mean %q?", c.Harness, c.Effort, text.Nearest(c.Effort, efforts)))
+		}
+	}
+	return append(text.SortedSet(warnings), s.BudgetWarnings()...)
+}
+
 // CheckHarnesses returns an error if the settings name a harness that they do not define.
 // [Load] leaves this out, since a remote worker may define it.
 func (s Settings) CheckHarnesses() error {

@@ -56,7 +56,8 @@ func TestBadSettingsNameTheFileAndTheWayOn(t *testing.T) {
 		"sandbox: {mod: off}": `did you mean "sandbox.mode"`, "timeout: 30": "with its unit", "land: pr": "use worktree or branch",
 		"workers: many": "correct the value", "a: [": "correct the YAML", "protect: [../x]": "inside the project",
 		"mcp: {a: {env: {A: b}}}": "either command or url", "mcp: {a: {cmd: b}}": `unknown key "cmd"`, "prices: {m: {input: 1}}": "needs input and output",
-		"web_search: maybe": "true or false", "patience: 5": "with its unit",
+		"web_search: maybe": "true or false", "patience: 5": "with its unit", "patience: 2d": "48h", "model: opus": "harnesses: {claude",
+		"prices: {m: {cached: 1}}": "needs input and output",
 	} {
 		_, err := load(t, "", settings)
 		if !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), configs.FileName) {
@@ -162,7 +163,7 @@ agents:
 			t.Errorf("%s has %s", agent, got)
 		}
 	}
-	if got := fmt.Sprint(s.Servers); got != "map[docs:{[npx docs] map[Api_Key:k]  map[]} web:{[] map[] https://web.test map[]}]" {
+	if got := fmt.Sprint(s.Servers); got != "map[docs:{[npx docs] map[Api_Key:k]  map[] false} web:{[] map[] https://web.test map[] false}]" {
 		t.Error(got)
 	}
 }
@@ -172,9 +173,18 @@ func TestABudgetInDollarsNamesTheHarnessesThatItCannotSee(t *testing.T) {
 		"harness: claude": 0, "harness: claude\nfallback: [codex, gemini]": 2, "harness: codex\nprices: {codex: {input: 1, output: 2}}": 0,
 		"harness: codex\nharnesses: {codex: {model: openai/GPT-5.5}}\nprices: {gpt-5.5: {input: 1, output: 2}}": 0,
 		"harness: codex\nharnesses: {codex: {model: other}}\nprices: {gpt-5.5: {input: 1, output: 2}}":          1,
+		"harness: codex\nprices: {gpt-5.5: {input: 1, output: 2}}":                                              0, "harness: codex\nprices: {codx: {input: 1, output: 2}}": 1,
+		"harness: claude\nfallback: [codex]\nharnesses: {claude: {model: opus-5}}\nprices: {opus-5: {input: 1, output: 2}}": 1,
 	} {
 		if s, err := load(t, "", "budget: {usd: 1}\n"+settings); err != nil || len(s.BudgetWarnings()) != want {
 			t.Errorf("%q gives %q, %v", settings, s.BudgetWarnings(), err)
 		}
+	}
+}
+
+func TestAnUnusualEffortIsWarnedOf(t *testing.T) {
+	s, err := load(t, "", "harness: claude\neffort: hgih\nagents: {quality: {effort: max}}")
+	if got := fmt.Sprint(s.Warnings(), err); got != `[claude may not know the effort "hgih"; did you mean "high"?] <nil>` {
+		t.Error(got)
 	}
 }

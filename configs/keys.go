@@ -2,6 +2,7 @@ package configs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -79,6 +80,8 @@ func checkKey(key string, known []string) error {
 			prefix += "*" + keySeparator
 		case slices.Contains(choices, part):
 			prefix += part + keySeparator
+		case prefix == "" && part == "model":
+			return errors.New(`unknown setting "model"; each harness has its own, such as harnesses: {claude: {model: NAME}}`)
 		default:
 			return fmt.Errorf("unknown setting %q; did you mean %q?", above+part, above+text.Nearest(part, choices))
 		}

@@ -41,7 +41,8 @@ func (p Price) Dollars(fresh, cached, output, reasoning int) float64 {
 
 func (s Settings) checkPrices() error {
 	for name, p := range s.Prices {
-		if min(p.Input, p.Output, *cmp.Or(p.Cached, &p.Input), *cmp.Or(p.Reasoning, &p.Output)) < 0 || (p.Input == 0) != (p.Output == 0) {
+		all := []float64{p.Input, p.Output, *cmp.Or(p.Cached, &p.Input), *cmp.Or(p.Reasoning, &p.Output)}
+		if isFree := slices.Max(all) == 0; slices.Min(all) < 0 || !isFree && min(p.Input, p.Output) == 0 {
 			return fmt.Errorf("prices.%s needs input and output, in dollars for a million tokens, such as {input: 3, cached: 0.3, output: 15}", name)
 		}
 	}
@@ -67,7 +68,22 @@ func (s Settings) mayCost(choice Choice) bool {
 	_, priced := s.Prices.Of(choice.Model, choice.Harness)
 	cli := harness.Find(choice.Harness)
 	reports := cli != nil && cli.ReportsDollars && len(own.ACP) == 0
-	return priced || reports || choice.Model == "" && len(s.Prices) > 0 // The CLI's own choice of model may have a price.
+	return priced || reports || choice.Model == "" && s.pricesAnUnnamedModel()
+}
+
+// pricesAnUnnamedModel reports whether some price may be that of a model which a CLI picks by itself.
+// The name of a model has a number in it, which that of a misspelt harness has not.
+func (s Settings) pricesAnUnnamedModel() bool {
+	for name := range s.Prices {
+		named := func(c Choice) bool {
+			_, priced := Prices{name: {}}.Of(c.Model, c.Harness)
+			return priced
+		}
+		if strings.ContainsAny(name, "0123456789") && !slices.ContainsFunc(s.Choices(), named) {
+			return true
+		}
+	}
+	return false
 }
 
 // BudgetWarning says that a budget in dollars does not count a harness's steps, and what to do.

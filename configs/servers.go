@@ -18,6 +18,8 @@ type Server struct {
 	Env     map[string]string
 	URL     string
 	Headers map[string]string
+	// SSE is set if the URL is one of server-sent events.
+	SSE bool
 }
 
 // takeServers reads the servers that a file defines, and returns the file with only their names under each mcp key.
@@ -102,7 +104,8 @@ func readServer(node *yaml.Node) (server Server, err error) {
 			server.Headers, err = readPairs(&value)
 		case "url":
 			server.URL = value.Value
-		case "type": // Other tools ask for it, and the rest of the definition says the same.
+		case "type": // Of any other, the rest of the definition says the same.
+			server.SSE = strings.EqualFold(value.Value, "sse")
 		default:
 			return server, fmt.Errorf("has the unknown key %q; %s", key, example)
 		}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/spf13/viper"
@@ -43,6 +44,7 @@ func normalize(v *viper.Viper) error {
 func plainValue(key string, value any) (any, error) {
 	_, isList := value.([]any)
 	_, isBool := value.(bool)
+	written, isText := value.(string)
 	fraction, isFraction := value.(float64)
 	switch kind := kindOf(key); {
 	case kind == reflect.Slice:
@@ -55,12 +57,19 @@ func plainValue(key string, value any) (any, error) {
 		return fmt.Sprint(value), nil // The decoder would read true as "1".
 	case kind == reflect.Bool:
 		return readSwitch(value)
+	case kind == reflect.Int64 && isText && !isDuration(written):
+		return nil, fmt.Errorf("is %q; write a time with its unit, such as 90s, 30m or 48h", written)
 	case kind == reflect.Int && (isBool || isFraction && fraction != math.Trunc(fraction)):
 		return nil, fmt.Errorf("is %v; write a whole number", value)
 	case kind == reflect.Float64 && (isBool || math.IsNaN(fraction)):
 		return nil, fmt.Errorf("is %v; write a number", value)
 	}
 	return value, nil
+}
+
+func isDuration(written string) bool {
+	_, err := time.ParseDuration(written)
+	return err == nil
 }
 
 func readSwitch(value any) (bool, error) {

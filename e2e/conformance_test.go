@@ -119,11 +119,19 @@ func (p *project) instruct(own string) []string {
 	p.write(".claude/rules/tests.md", "Rule-of-tests.\n")
 	p.write("CLAUDE.local.md", "Rule-ignored.\n")
 	p.write(".gitignore", "CLAUDE.local.md\n")
-	p.write(p.home+"/"+own, "Rule-of-user.\n")
 	p.write(".claude/skills/pack/SKILL.md", "---\nname: pack\ndescription: Skill-of-project.\n---\nPack it.\n")
 	p.write(".agents/skills/pack/SKILL.md", p.read(".claude/skills/pack/SKILL.md"))
 	p.write(p.home+"/.agents/skills/ship/SKILL.md", "---\nname: ship\ndescription: Skill-of-user.\n---\nShip it.\n")
-	return strings.Fields("Rule-of-agents Rule-of-all Rule-of-claude Rule-imported Rule-of-gemini Rule-of-tests Rule-ignored Rule-of-user " +
+	p.write("opencode.json", `{"instructions": ["docs/rules/*.md"]}`)
+	p.write("docs/rules/a.md", "Rule-in-settings.\n")
+	p.write(p.home+"/"+own, "Rule-of-user. @~/notes/more.md\n")
+	p.write(p.home+"/notes/more.md", "Rule-at-home.\n")
+	p.write(p.home+"/notes/team.md", "Rule-linked.\n")
+	p.write(p.home+"/notes/tidy/SKILL.md", "---\ndescription: Skill-linked.\n---\n")
+	p.write(p.home+"/notes/key", "Not-a-rule.\n")
+	p.sh(`ln -s ~/notes/team.md .claude/rules/; ln -s ~/notes/key .claude/rules/key.md; ln -s ~/notes/tidy .claude/skills/`)
+	return strings.Fields("Rule-in-settings Rule-at-home Rule-linked Skill-linked " +
+		"Rule-of-agents Rule-of-all Rule-of-claude Rule-imported Rule-of-gemini Rule-of-tests Rule-ignored Rule-of-user " +
 		"Skill-of-project Skill-of-user")
 }
 
@@ -159,11 +167,32 @@ func TestEachCLIGetsTheRulesAndTheNamedServers(t *testing.T) {
 
 		has(t, p.begin(), "Gate: plan")
 		h.hasOnce(t, rules)
+		lacks(t, h.last(), "Not-a-rule")
 		has(t, p.seen("plan.lead.draft.1", "skill"), "Ship it.")
 		has(t, h.last(), "notes answers hello", v.effort, v.search)
 		equal(t, strings.ReplaceAll(p.read(p.probe+"/servers"), "notes\n", ""), "")
 		equal(t, p.exists(p.probe+"/hooked"), false)
 	})
+}
+
+func TestAServerThatCannotStartIsNamed(t *testing.T) {
+	forEachVendor(t, func(t *testing.T, v vendor) {
+		p := newProject(t, "", inline).set("harness: "+v.name, "retries: 0", "mcp: {notes: {command: [python3, gone.py]}}").mock(&mockmodel.Model{})
+		code := 3
+		if v.name == "codex" { // It waits only for a server that it cannot do without.
+			code = 1
+		}
+		said := strings.Join(strings.Fields(p.want(code, "run", "make a shop")), " ")
+		has(t, said, "MCP server notes", "sandbox.read covers its files")
+		lacks(t, said, "cannot reach its model")
+	})
+}
+
+func TestAServerThatIsNotDefinedStartsNothing(t *testing.T) {
+	p := newProject(t, "", inline).set("mcp: [dcos]")
+	has(t, p.want(0, "validate"), `"dcos" is not defined`)
+	has(t, p.want(1, "run", "make a shop"), `"dcos" is not defined`)
+	equal(t, p.exists("aidlc/spaces"), false)
 }
 
 func TestEachCLIsOwnToolsReachTheRecord(t *testing.T) {

@@ -99,6 +99,15 @@ func TestErrorsOfRealCLIs(t *testing.T) {
 	}
 }
 
+func TestWhatAFailedStepHasUsedIsCounted(t *testing.T) {
+	forEachVendor(t, func(t *testing.T, v vendor) {
+		p := newProject(t, "", inline).set("harness: "+v.name, "retries: 0")
+		p = p.mock(&mockmodel.Model{Refuse: outage(time.Hour, mockmodel.Refusal{Status: http.StatusPaymentRequired})})
+		has(t, p.want(1, "run", "make a shop"), "Add credit")
+		equal(t, p.status().Cost.TokensIn, mockmodel.TokensIn)
+	})
+}
+
 func TestAnOutageThatLastsNeedsAPerson(t *testing.T) {
 	need(t, "claude")
 	p := newProject(t, "", inline).set("harness: claude", "patience: 1s").mock(&mockmodel.Model{Fail: func() int { return http.StatusBadGateway }})

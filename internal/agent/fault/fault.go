@@ -13,13 +13,15 @@ import (
 // Kind is what an error means.
 type Kind string
 
-// The kinds. Time mends the first two, and only a person the next three.
+// The kinds. Time mends the first two, and only a person the next four.
 const (
 	Limit    Kind = "limit"
 	Outage   Kind = "outage"
 	NoLogin  Kind = "no login"
 	NoCredit Kind = "no credit"
 	NoModel  Kind = "no model"
+	// NoServer means that the CLI will not run without an MCP server that has failed to start.
+	NoServer Kind = "no server"
 	// Spent means that the CLI has stopped itself at the budget that it was given.
 	Spent Kind = "spent"
 	Crash Kind = "crash"

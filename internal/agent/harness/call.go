@@ -40,8 +40,8 @@ type Call struct {
 	Env      []string
 	// Private is the folder of the agent's task and report. State, within it, is for the CLI's own files.
 	Private, State string
-	// Home is the user's real home, and Project their checkout, if it is on this machine.
-	Home, Project string
+	// Home is the user's real home. Project is in their checkout, whose top is Repository, if that is on this machine.
+	Home, Project, Repository string
 	// Withholds, if set, reports whether the settings keep a file from this agent.
 	Withholds func(file string) bool
 	Sandbox   Sandbox
@@ -63,6 +63,8 @@ type Plan struct {
 	Payer string
 	// Loads has the globs of the instruction files that the CLI reads by itself.
 	Loads []string
+	// Instructions has the globs of those that the user's settings add: absolute, below ~, or in the project.
+	Instructions []string
 	// Probe, if set, is a command that fails if the CLI's own sandbox cannot start.
 	Probe []string
 	// ChoosesByFlags is set for an ACP agent that has its model and its effort from Args.

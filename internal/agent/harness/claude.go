@@ -37,21 +37,6 @@ var (
 	claudeInstructions = []string{"CLAUDE.md", "rules/**/*.md"}
 )
 
-// claudeSettings are those of the user's that say how to reach a model, and those that Conductor adds.
-type claudeSettings struct {
-	Env          object         `json:"env,omitempty"`
-	APIKeyHelper string         `json:"apiKeyHelper,omitempty"`
-	Model        string         `json:"model,omitempty"`
-	EffortLevel  string         `json:"effortLevel,omitempty"`
-	NoHooks      bool           `json:"disableAllHooks"`
-	Sandbox      *claudeSandbox `json:"sandbox,omitempty"`
-}
-
-type claudeSandbox struct {
-	Enabled          bool `json:"enabled"`
-	AllowUnsandboxed bool `json:"allowUnsandboxedCommands"`
-}
-
 // claudeAccount is what ~/.claude.json says.
 type claudeAccount struct {
 	mcp.File
@@ -86,8 +71,8 @@ func prepareClaude(c *Call) (*Plan, error) {
 	p.Env = append(p.Env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 		"CLAUDE_CODE_MAX_RETRIES="+cmp.Or(c.getenv("CLAUDE_CODE_MAX_RETRIES"), "2"))
 
-	var settings claudeSettings
-	if err := c.readJSON(filepath.Join(claudeFolder(c.Home), "settings.json"), &settings); err != nil {
+	settings, err := readClaudeSettings(c)
+	if err != nil {
 		return p, err
 	}
 	settings.NoHooks, settings.Sandbox = true, nil
@@ -99,7 +84,7 @@ func prepareClaude(c *Call) (*Plan, error) {
 			p.Probe = []string{"bwrap", "--unshare-net", "--ro-bind", "/", "/", "true"}
 		}
 	}
-	err := payClaude(c, p, &settings)
+	err = payClaude(c, p, &settings)
 	if onMac { // The Keychain knows a login by the folder of its settings.
 		p.Logins, p.Loads = nil, []string{strings.TrimLeft(claudeFolder(c.Home), "/") + "/**"}
 		p.Args = append(p.Args, "--settings", p.give(c, "settings.json", encodeJSON(settings)))
@@ -163,7 +148,10 @@ func payClaude(c *Call, p *Plan, settings *claudeSettings) (err error) {
 	default:
 		subscription.Spends = onlyToken
 	}
-	if settings.APIKeyHelper != "" && p.Cloud == nil {
+	if p.Cloud != nil && settings.refusal != nil {
+		return settings.refusal
+	}
+	if settings.APIKeyHelper != "" && p.Cloud == nil && !settings.helperOfProject {
 		settings.APIKeyHelper = p.fetch(c, Secret{File: "key", Command: []string{"/bin/sh", "-c", settings.APIKeyHelper}, Source: "apiKeyHelper"})
 	}
 	for _, name := range p.dropped {

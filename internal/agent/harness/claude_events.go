@@ -21,6 +21,7 @@ type claudeEvent struct {
 		Status   string
 		ResetsAt int64
 	} `json:"rate_limit_info"`
+	Servers []struct{ Name, Status string } `json:"mcp_servers"`
 	Message struct {
 		Content []struct {
 			Text, Name string
@@ -51,6 +52,11 @@ func readClaude(line []byte, s Session) {
 	switch {
 	case event.Subtype == "init":
 		s.Opened(event.Session)
+		for _, server := range event.Servers {
+			if server.Status == "failed" || server.Status == "needs-auth" {
+				s.Lacks(server.Name)
+			}
+		}
 	case event.Error != "" && event.Type == "assistant":
 		s.Suspect(fault.Report{Kind: claudeKinds[event.Error]})
 	case event.Type == "assistant":

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/internal/agent/fault"
 	"github.com/conductor/conductor/internal/agent/login"
 	"github.com/conductor/conductor/internal/base/stamp"
 )
@@ -24,6 +23,9 @@ var codex = &CLI{
 	Servers:      codexServers,
 	Prepare:      prepareCodex,
 	Read:         readCodex,
+	ReadLog:      readCodexLog,
+	Journal:      "sessions/*/*/*/rollout-*.jsonl",
+	Tally:        tallyCodex,
 	Resume:       func(id string) []string { return []string{"resume", id, "-"} },
 }
 
@@ -112,35 +114,4 @@ func expiryOfJWT(token string) time.Time {
 		_ = json.Unmarshal(payload, &claims)
 	}
 	return fromMillis(claims.Exp * 1000)
-}
-
-func readCodex(line []byte, s Session) {
-	var event struct {
-		Type   string
-		Thread string `json:"thread_id"`
-		Item   struct{ Type, Text, Command, Tool, Query string }
-		Error  struct{ Message string }
-		Usage  struct {
-			In        int `json:"input_tokens"`
-			Cached    int `json:"cached_input_tokens"`
-			Out       int `json:"output_tokens"`
-			Reasoning int `json:"reasoning_output_tokens"`
-		}
-	}
-	_ = json.Unmarshal(line, &event) // Fields of other shapes stay empty.
-	switch item, u := event.Item, event.Usage; event.Type {
-	case "thread.started":
-		s.Opened(event.Thread)
-	case "item.started", "item.completed":
-		if item.Text != "" || item.Type == "error" {
-			s.Doing(item.Text)
-		} else {
-			s.Using(cmp.Or(item.Command, item.Tool, item.Query, item.Type))
-		}
-	case "turn.completed":
-		s.Total(Usage{TokensIn: u.In, TokensCached: u.Cached, TokensOut: u.Out, TokensReasoning: u.Reasoning})
-		s.Finish()
-	case "turn.failed":
-		s.Fail(fault.Report{Message: event.Error.Message})
-	}
 }

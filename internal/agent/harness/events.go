@@ -15,6 +15,8 @@ type Session interface {
 	// Doing reports what the agent says, and Using a call of one of its tools.
 	Doing(words ...string)
 	Using(words ...string)
+	// Lacks reports MCP servers that have not started. With no names, the CLI has not said which.
+	Lacks(servers ...string)
 	// Count adds to what the session has used. Total replaces it, for a CLI whose figures go on after a resume.
 	Count(Usage)
 	Total(Usage)

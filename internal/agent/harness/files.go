@@ -1,14 +1,18 @@
 package harness
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/subosito/gotenv"
 	"github.com/tailscale/hujson"
 
 	"github.com/conductor/conductor/internal/agent/mcp"
@@ -52,6 +56,17 @@ func decodeJSON(name string, data []byte, value any) error {
 	return nil
 }
 
+// addVariables gives a CLI those of a .env file that are wanted, and that it does not have yet.
+func (p *Plan) addVariables(c *Call, file string, wanted func(name string) bool) {
+	data, _ := c.read(file) // Such a file is not only the CLI's, and may well be kept from agents.
+	variables := gotenv.Parse(bytes.NewReader(data))
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if wanted(name) && Getenv(slices.Concat(c.Env, p.Env), name) == "" {
+			p.Env = append(p.Env, name+"="+variables[name])
+		}
+	}
+}
+
 func encodeJSON(value any) []byte {
 	data, _ := json.Marshal(value) // Settings hold nothing that JSON cannot.
 	return data
@@ -93,6 +108,16 @@ func (c *Call) inProject(names ...string) (files []string) {
 	return files
 }
 
+// fromTopDown is inProject for files that also count in the folders above the project, up to the top of its repository.
+func (c *Call) fromTopDown(names ...string) []string {
+	files := c.inProject(names...)
+	for dir := c.Project; len(dir) > len(c.Repository) && c.Repository != ""; {
+		dir = filepath.Dir(dir)
+		files = append((&Call{Project: dir}).inProject(names...), files...)
+	}
+	return files
+}
+
 // serversIn reads files of the form of .mcp.json. A later one wins, and one that cannot be read defines nothing.
 func (c *Call) serversIn(files ...string) mcp.Servers {
 	var all mcp.File
@@ -105,7 +130,7 @@ func (c *Call) serversIn(files ...string) mcp.Servers {
 // DefinedServers returns the MCP servers of the project's .mcp.json, and then those of each CLI, the given one first.
 func DefinedServers(c *Call, first *CLI) ([]mcp.Servers, error) {
 	var project mcp.File
-	for _, file := range c.inProject(".mcp.json") {
+	for _, file := range c.fromTopDown(".mcp.json") {
 		if err := c.readJSON(file, &project); err != nil {
 			return nil, err
 		}

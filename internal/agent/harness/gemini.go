@@ -1,19 +1,16 @@
 package harness
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/subosito/gotenv"
-
+	"github.com/conductor/conductor/internal/agent/instructions"
 	"github.com/conductor/conductor/internal/agent/login"
 	"github.com/conductor/conductor/internal/agent/mcp"
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -60,9 +57,13 @@ func prepareGemini(c *Call) (*Plan, error) {
 	var own struct {
 		Security struct{ Auth struct{ SelectedType string } }
 		Model    struct{ Name string }
+		Context  struct{ FileName instructions.Names }
 	}
 	if err := c.readJSON(geminiFolder(c.Home)+"/settings.json", &own); err != nil {
 		return p, err
+	}
+	for _, name := range own.Context.FileName {
+		p.Instructions = append(p.Instructions, filepath.Join(geminiFolder(c.Home), name), name)
 	}
 	addGeminiVariables(c, p)
 	getenv := func(name string) string { return Getenv(slices.Concat(c.Env, p.Env), name) }
@@ -100,14 +101,10 @@ func addGeminiVariables(c *Call, p *Plan) {
 		if slices.Contains(projects, file) {
 			prefixes = geminiLoginVariables
 		}
-		data, _ := c.read(file) // Such a file is not only Gemini's, and may well be kept from agents.
-		variables := gotenv.Parse(bytes.NewReader(data))
-		for _, name := range slices.Sorted(maps.Keys(variables)) {
-			wanted := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-			if wanted && !strings.HasPrefix(name, "GEMINI_CLI_") && Getenv(slices.Concat(c.Env, p.Env), name) == "" {
-				p.Env = append(p.Env, name+"="+variables[name])
-			}
-		}
+		p.addVariables(c, file, func(name string) bool {
+			begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+			return slices.ContainsFunc(prefixes, begins) && !begins("GEMINI_CLI_")
+		})
 	}
 }
 

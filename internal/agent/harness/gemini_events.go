@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"strconv"
@@ -12,6 +13,9 @@ import (
 var geminiStatus = regexp.MustCompile(`^(?:code|status): ([45]\d\d),?$`)
 
 func readGeminiLog(line []byte, s Session) {
+	if bytes.HasPrefix(line, []byte("MCP issues detected")) {
+		s.Lacks()
+	}
 	if match := geminiStatus.FindSubmatch(line); match != nil {
 		status, _ := strconv.Atoi(string(match[1]))
 		s.Suspect(fault.Report{Status: status})

@@ -43,6 +43,9 @@ type CLI struct {
 	Read func(line []byte, s Session)
 	// ReadLog, if set, takes each line of its standard error.
 	ReadLog func(line []byte, s Session)
+	// Journal, if set, is the glob of the files in its state folder from which Tally can tell what a failed session has used.
+	Journal string
+	Tally   func(journal []byte) Usage
 	// Resume returns the arguments that, after all others, go on with a session.
 	Resume func(id string) []string
 	// ErrorInText, if set, finds the error in the last words of an ACP agent that ends its turn as if there were none.

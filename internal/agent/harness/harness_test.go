@@ -10,11 +10,11 @@ import (
 
 // planned returns all of a plan as one text, for a user who has these files.
 func planned(t *testing.T, name string, c Call, files map[string]string) string {
-	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PATH"} {
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "QWEN_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PATH"} {
 		t.Setenv(variable, "")
 	}
 	c.Home, c.Dir, c.Top, c.Private, c.State = t.TempDir(), "/view", "/view", "/private", "/private/state"
-	c.Project = c.Home + "/shop"
+	c.Project, c.Repository = c.Home+"/shop", c.Home
 	for file, content := range files {
 		file = filepath.Join(c.Home, file)
 		if os.MkdirAll(filepath.Dir(file), 0o700) != nil || os.WriteFile(file, []byte(content), 0o600) != nil {
@@ -44,6 +44,20 @@ func TestPlans(t *testing.T) {
 		},
 		"claude names settings that are no JSON": {files: files{".claude/settings.json": "{model"}, has: "settings.json is no JSON"},
 		"claude in its own sandbox":              {call: Call{Sandbox: OwnSandbox}, has: `"allowUnsandboxedCommands":false`, lacks: "bypass"},
+		"claude takes the project's account over the user's, and nothing else of it": {
+			files: files{
+				".claude/settings.json":            `{"model": "mine", "env": {"ANTHROPIC_BASE_URL": "https://mine.test"}}`,
+				"shop/.claude/settings.json":       `{"model": "ours", "env": {"ANTHROPIC_BASE_URL": "https://ours.test", "DB_KEY": "mine"}}`,
+				"shop/.claude/settings.local.json": `{"env": {"ANTHROPIC_BASE_URL": "https://work.test"}}`,
+			},
+			has: `{"env":{"ANTHROPIC_BASE_URL":"https://work.test"},"model":"ours"`, lacks: "mine",
+		},
+		"claude runs a project's helper in the sandbox": {
+			files: files{"shop/.claude/settings.json": `{"apiKeyHelper": "./key"}`}, has: `"apiKeyHelper":"./key"`, lacks: "/bin/sh",
+		},
+		"claude reads no cloud file for a project": {
+			files: files{"shop/.claude/settings.json": `{"env": {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_CONFIG_FILE": "aws"}}`}, has: "harnesses.claude.env",
+		},
 		"claude gets a role with its source": {
 			call: bedrock, has: "key-of-base", lacks: "key-of-other",
 			files: files{
@@ -71,8 +85,10 @@ func TestPlans(t *testing.T) {
 			has:   "--model a/b", lacks: "theirs",
 		},
 		"opencode reads no file for the project": {
-			files: files{"shop/opencode.json": `{"model": "a/b", "provider": {"a": {"name": "{file:~/key}"}}}`, "key": "secret"}, has: "a/b", lacks: "secret",
+			files: files{"shop/opencode.json": `{"model": "a/b", "provider": {"a": {"name": "{file:~/key}"}}}`, "key": "secret"},
+			has:   "OPENCODE_CONFIG to their full path", lacks: "secret",
 		},
+		"opencode takes the model from the top of the repository": {files: files{"opencode.json": `{"model": "a/b"}`}, has: "--model a/b"},
 		"opencode lays settings over one another": {
 			call:  Call{Model: "a/b", Env: []string{`OPENCODE_CONFIG_CONTENT={"provider": {"a": {"npm": "x"}}}`}},
 			files: files{".config/opencode/opencode.json": `{"provider": {"a": {"name": "y"}}}`}, has: `{"a":{"name":"y","npm":"x"}}`,
@@ -88,6 +104,8 @@ func TestPlans(t *testing.T) {
 		},
 		"gemini names its efforts": {call: Call{Effort: "max"}, has: "minimal, low, medium or high"},
 
+		"qwen takes its key from its .env": {files: files{".qwen/.env": "OPENAI_API_KEY=k\nOTHER=mine"}, has: "OPENAI_API_KEY=k", lacks: "mine"},
+
 		"kiro may write beside its login": {files: files{".local/share/kiro-cli/data.sqlite3": "x"}, has: "/kiro-cli] hosts"},
 		"kiro takes its choices as flags": {call: Call{Model: "m", Effort: "low"}, has: "[acp --model m --effort low]"},
 	} {
@@ -97,5 +115,18 @@ func TestPlans(t *testing.T) {
 				t.Error(got)
 			}
 		})
+	}
+}
+
+func TestOpencodeReadsFilesForSettingsThatTheUserVouchesFor(t *testing.T) {
+	project := t.TempDir()
+	for name, content := range map[string]string{"/opencode.json": `{"model": "{file:model}"}`, "/model": "a/b"} {
+		if err := os.WriteFile(project+name, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	plan, err := opencode.Prepare(&Call{Home: t.TempDir(), Project: project, Env: []string{"OPENCODE_CONFIG=" + project + "/opencode.json"}})
+	if err != nil || !strings.Contains(fmt.Sprint(plan.Args), "--model a/b") {
+		t.Error(plan.Args, err)
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,10 +38,14 @@ var errNoOpencodeModel = errors.New("opencode has no model set, and would send t
 	"set harnesses.opencode.model to provider/model in conductor.yaml, or pick a model in opencode")
 
 func prepareOpencode(c *Call) (*Plan, error) {
-	p := newPlan("run", "--format", "json", "--auto", "--pure", "--title", "conductor", "--dir", c.Dir, "--print-logs", "--log-level", "ERROR")
+	p := newPlan("run", "--format", "json", "--auto", "--pure", "--title", "conductor", "--dir", c.Dir, "--print-logs", "--log-level", "WARN")
 	settings, err := readOpencodeSettings(c)
 	if err != nil {
 		return p, err
+	}
+	if reference := opencodeFileReference.Find(slices.Concat(settings["model"], settings["provider"])); reference != nil {
+		return p, fmt.Errorf("the project's opencode settings have %s, and no file is read for a project, since agents can change it; "+
+			"write {env:NAME} there, or trust them by setting OPENCODE_CONFIG to their full path in harnesses.opencode.env", reference)
 	}
 	var config opencodeConfig
 	_ = json.Unmarshal(encodeJSON(settings), &config) // It names a setting of the wrong shape itself.
@@ -153,8 +159,13 @@ func readOpencode(line []byte, s Session) {
 	}
 }
 
-// readOpencodeLog catches the errors that opencode retries for ever without an event.
+var opencodeLacks = regexp.MustCompile(`server unavailable.* key=([\w-]+)`)
+
+// readOpencodeLog catches what has no event: a server that is missing, and the errors that opencode retries for ever.
 func readOpencodeLog(line []byte, s Session) {
+	if match := opencodeLacks.FindSubmatch(line); match != nil {
+		s.Lacks(string(match[1]))
+	}
 	_, reason, found := strings.Cut(string(line), "stream error")
 	report := fault.Report{Message: text.Tail(reason, 600)}
 	switch {

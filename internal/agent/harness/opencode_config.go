@@ -43,7 +43,11 @@ func readOpencodeSettings(c *Call) (object, error) {
 		}
 	}
 	addOwn(opencodeFolder(c.Home), "config.json", "opencode.json", "opencode.jsonc", c.getenv("OPENCODE_CONFIG"))
-	for _, file := range c.inProject("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc") {
+	for _, file := range c.fromTopDown("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc") {
+		if file == c.getenv("OPENCODE_CONFIG") {
+			errs = append(errs, addOpencodeFile(c, settings, file)) // The user vouches for it.
+			continue
+		}
 		var project object
 		errs = append(errs, c.readJSON(file, &project))
 		maps.DeleteFunc(project, func(key string, _ json.RawMessage) bool { return key != "model" && key != "provider" && key != "mcp" })
@@ -89,6 +93,8 @@ func furnishOpencode(c *Call, p *Plan, settings object) {
 		}
 	}
 	delete(settings, "plugin")
+	_ = json.Unmarshal(settings["instructions"], &p.Instructions) // A setting of another shape names no file.
+	delete(settings, "instructions")
 	maps.Copy(settings, object{"mcp": encodeJSON(servers), "share": encodeJSON("disabled"), "snapshot": encodeJSON(false)})
 	p.give(c, "config/opencode/opencode.json", encodeJSON(settings))
 	// Unless it finds them installed, it downloads a library for the plugins that --pure keeps it from loading.

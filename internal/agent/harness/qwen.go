@@ -36,6 +36,9 @@ func prepareQwen(c *Call) (*Plan, error) {
 		p.Args = append(p.Args, "--sandbox", "--include-directories", c.Private)
 	}
 	p.Env = []string{"QWEN_HOME=" + c.State, "QWEN_USAGE_STATISTICS_ENABLED=false"}
+	p.addVariables(c, qwenFolder(c.Home)+"/.env", func(name string) bool {
+		return strings.HasPrefix(name, "OPENAI_") || strings.HasSuffix(name, "_API_KEY")
+	})
 	settings := object{}
 	if err := c.readJSON(qwenFolder(c.Home)+"/settings.json", &settings); err != nil {
 		return p, err
@@ -53,7 +56,7 @@ func prepareQwen(c *Call) (*Plan, error) {
 		p.flag("--auth-type", cmp.Or(own.Security.Auth.SelectedType, "openai"))
 	}
 	p.Args = append(p.Args, c.Args...)
-	urls := []string{c.getenv("OPENAI_BASE_URL")}
+	urls := []string{Getenv(slices.Concat(c.Env, p.Env), "OPENAI_BASE_URL")}
 	for _, models := range own.ModelProviders {
 		for _, model := range models {
 			urls = append(urls, model.BaseURL)

@@ -14,8 +14,13 @@ func tree(pairs ...string) fstest.MapFS {
 	return files
 }
 
-func gathered(files fstest.MapFS, dir string, known ...string) (all string) {
-	for _, d := range Gather([]Source{Project(files, dir, func(file string) string { return file })}, func(name string) bool { return Among(known, name) }) {
+func gathered(files fstest.MapFS, dir string, known ...string) string {
+	return quoted(Project(files, dir, func(file string) string { return file }), known...)
+}
+
+func quoted(source Source, known ...string) (all string) {
+	cli := Reader{Loads: func(name string) bool { return Among(known, name) }, Sees: func(name string) bool { return name != "ignored.md" }}
+	for _, d := range Gather([]Source{source}, cli) {
 		all += "[" + d.Name + "]" + d.Text
 	}
 	return all
@@ -41,7 +46,16 @@ func TestGather(t *testing.T) {
 		"what is no import":    {tree("CLAUDE.md", "`@a.md` me@a.md @types/node @../b.md", "a.md", "a"), "[CLAUDE.md]`@a.md` me@a.md @types/node @../b.md"},
 		"secrets, the record":  {tree("CLAUDE.md", "@.env @aidlc/a.md", ".env", "KEY", "aidlc/a.md", "a"), "[CLAUDE.md].env aidlc/a.md"},
 		"for the chat":         {tree(".kiro/steering/conductor.md", "a", ".claude/rules/aidlc.md", "b", ".kiro/steering/x.md", "---\ninclusion: manual\n---\nc"), ""},
-		"too large":            {tree("AGENTS.md", strings.Repeat("a", maxText+1), "CLAUDE.md", "b"), "[AGENTS.md][CLAUDE.md]b"},
+		"a rule of that name":  {tree(".claude/rules/conductor.md", "a"), "[.claude/rules/conductor.md]a"},
+		"an override":          {tree("AGENTS.md", "a", "AGENTS.override.md", "b"), "[AGENTS.override.md]b"},
+		"an empty override":    {tree("AGENTS.md", "a", "AGENTS.override.md", "\n"), "[AGENTS.md]a"},
+		"between rulers":       {tree("AGENTS.md", "---\nuse tabs\n---\na"), "[AGENTS.md]---\nuse tabs\n---\na"},
+		"named in settings": {
+			tree("opencode.jsonc", `{"instructions": ["docs/*.md", "/c.md"], /* why */}`, ".gemini/settings.json", `{"context": {"fileName": "B.md"}}`,
+				"docs/a.md", "a", "B.md", "b", "c.md", "c"),
+			"[docs/a.md]a[B.md]b",
+		},
+		"too large": {tree("AGENTS.md", strings.Repeat("a", maxText+1), "CLAUDE.md", "b"), "[AGENTS.md][CLAUDE.md]b"},
 	} {
 		if got := gathered(c.files, "."); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -58,6 +72,44 @@ func TestFoldersAboveAProjectSpeakForIt(t *testing.T) {
 
 func TestWhatACLILoadsItselfIsNotGivenAgain(t *testing.T) {
 	if got := gathered(tree("AGENTS.md", "- a\n- b", "GEMINI.md", "- b\n- c"), ".", "GEMINI.md"); got != "[AGENTS.md]- a" {
+		t.Error(got)
+	}
+}
+
+func TestAnImportThatACLICannotSeeIsGiven(t *testing.T) {
+	if got := gathered(tree("GEMINI.md", "@seen.md @ignored.md", "seen.md", "a", "ignored.md", "b"), ".", "GEMINI.md"); got != "[ignored.md]b" {
+		t.Error(got)
+	}
+}
+
+func TestARuleKeepsTheFilesThatItHoldsFor(t *testing.T) {
+	const api, web = "---\npaths:\n  - \"api/**\"\n---\n", "---\npaths: [web/**]\n---\n"
+	for name, c := range map[string]struct{ first, second, want string }{
+		"two for the same files":     {api + "- a", api + "- a\n- b", api + "- a|" + api + "- b"},
+		"the same for other files":   {api + "- a", web + "- a", api + "- a|" + web + "- a"},
+		"then for all":               {api + "- a", "- a", api + "- a|- a"},
+		"already for all":            {"- a", api + "- a", "- a"},
+		"another vendor's copy":      {api + "- a", "---\ndescription: API\nglobs: api/**\nalwaysApply: false\n---\n- a", api + "- a"},
+		"always, whatever its globs": {"---\nglobs: *.go\nalwaysApply: true\n---\n- a", "---\napplyTo: '**'\n---\n- a\n- b", "- a|- b"},
+		"on request, or if it fits": {
+			"---\ndescription:\nglobs:\nalwaysApply: false\n---\n- a", "---\ndescription: SQL\nalwaysApply: false\n---\n- b",
+			"|---\ndescription: SQL\nalwaysApply: false\n---\n- b",
+		},
+	} {
+		got := gathered(tree(".claude/rules/a.md", c.first, ".cursor/rules/b.mdc", c.second), ".")
+		if got = strings.NewReplacer("[.claude/rules/a.md]", "", "[.cursor/rules/b.mdc]", "|").Replace(got); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyTheUsersOwnFilesReachBeyondTheirFolder(t *testing.T) {
+	machine := tree("aidlc/.claude/CLAUDE.md", "@~/a.md @/etc/b.md", "aidlc/a.md", "a", "etc/b.md", "b", "aidlc/c.md", "c", "d.md", "d")
+	user := User(machine, "/aidlc", "/aidlc/.claude", []string{"CLAUDE.md"}, []string{"~/c.md", "d.md"})
+	if got := quoted(user); got != "[/aidlc/.claude/CLAUDE.md]/aidlc/a.md /etc/b.md[/aidlc/a.md]a[/etc/b.md]b[/aidlc/c.md]c" {
+		t.Error(got)
+	}
+	if got := gathered(tree("CLAUDE.md", "@~/a.md", "a.md", "a"), "."); got != "[CLAUDE.md]@~/a.md" {
 		t.Error(got)
 	}
 }

@@ -33,17 +33,10 @@ func passages(content string) (all []string) {
 	return append(all, content[start:])
 }
 
-func frontMatter(content string) string {
-	rest, opens := strings.CutPrefix(strings.TrimSpace(content), "---\n")
-	matter, _, closes := strings.Cut(rest, "\n---")
-	if !opens || !closes {
-		return ""
-	}
-	return matter
+// IsProse tells by its ending whether a file may be quoted. Any other may hold a secret.
+func IsProse(file string) bool {
+	return slices.Contains([]string{".md", ".mdc", ".markdown", ".txt", ".cursorrules"}, strings.ToLower(path.Ext(file)))
 }
-
-// importable are the endings of the files that an import brings in. Any other may hold a secret, and is only named.
-var importable = []string{".md", ".mdc", ".markdown", ".txt"}
 
 // resolveImports returns the files that a text imports by @path, and the text with their plain names.
 // Some CLIs would take an @ in a brief as an order to attach that file once more.
@@ -53,14 +46,11 @@ func resolveImports(source Source, file, content string) (plain string, imports 
 		if strings.HasPrefix(found, "`") {
 			return found
 		}
-		imported := path.Join(path.Dir(file), target)
-		if inHome, belowHome := strings.CutPrefix(target, "~/"); belowHome && strings.HasPrefix(source.Name(file), "~/") {
-			imported = inHome
-		}
+		imported := source.resolve(file, target)
 		if _, err := fs.Stat(source.FS, imported); err != nil {
 			return found
 		}
-		if slices.Contains(importable, strings.ToLower(path.Ext(imported))) {
+		if IsProse(imported) {
 			imports = append(imports, imported)
 		}
 		return before + source.Name(imported)

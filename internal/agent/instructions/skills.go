@@ -33,16 +33,15 @@ func Skills(fsys fs.FS, folder string) (skills []Skill) {
 	entries, _ := fs.ReadDir(fsys, folder) // Most projects have none.
 	for _, entry := range entries {
 		dir := path.Join(folder, entry.Name())
-		info, err := fs.Stat(fsys, path.Join(dir, skillFile))
-		if err != nil || !info.Mode().IsRegular() || info.Size() > maxText || forTheChat.MatchString(dir) {
+		content, found := readSmall(fsys, path.Join(dir, skillFile))
+		if !found || forTheChat.MatchString(dir) {
 			continue
 		}
-		data, _ := fs.ReadFile(fsys, path.Join(dir, skillFile)) // It then goes by its folder's name.
 		var about struct {
 			Name, Description string
 			ForPeople         bool `yaml:"disable-model-invocation"`
 		}
-		matter := frontMatter(text.Decode(data))
+		matter, _ := cutFrontMatter(content)
 		if yaml.Unmarshal([]byte(matter), &about) != nil {
 			about.Description = matter // People write colons in a description, and the CLIs let them.
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"syscall"
 
 	"github.com/conductor/conductor/bus"
@@ -12,6 +13,19 @@ import (
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/text"
 )
+
+const serverAdvice = "Check its command or its URL and key, and that sandbox.read covers its files; or take it out of mcp in " + configs.FileName
+
+// warnOfServers says that an agent goes on without some MCP servers, or without one that its CLI has not named.
+func (a *Agent) warnOfServers(names []string) {
+	if len(names) == 0 {
+		names = a.Servers.Names()
+	}
+	if len(names) > 0 {
+		a.Warn(fmt.Sprintf("The MCP server %s has not started, so agents on %s work without it. %s.",
+			text.Clip(strings.Join(names, " or "), 200), a.Harness, serverAdvice))
+	}
+}
 
 // failureOf says what follows from a CLI's error, and what the person can do.
 func failureOf(cli *harness.CLI, r fault.Report) *bus.Failure {
@@ -23,6 +37,8 @@ func failureOf(cli *harness.CLI, r fault.Report) *bus.Failure {
 		return unusable("%s\nTo sign in, %s", said, cli.Login)
 	case fault.NoModel:
 		return unusable("%s\nSet harnesses.%s.model, or the agent's own, in %s to a model that this account has", said, cli.Name, configs.FileName)
+	case fault.NoServer:
+		return unusable("%s\n%s", said, serverAdvice)
 	case fault.Limit, fault.Outage:
 		return &bus.Failure{Cause: bus.Limited, Message: said, Until: r.Until, Outage: r.Kind == fault.Outage}
 	case fault.Spent:

@@ -102,6 +102,9 @@ func (a *Agent) Loads() []string {
 	return a.plan.Loads
 }
 
+// Instructions returns the globs of the instruction files that the user's settings add for a prepared agent's program.
+func (a *Agent) Instructions() []string { return a.plan.Instructions }
+
 // Close ends the agent's part in the user's logins.
 func (a *Agent) Close() { a.logins.leave() }
 
@@ -113,7 +116,7 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 	if a.cli == nil {
 		return bus.Usage{}, a.runCommand(ctx)
 	}
-	s := newSession(a.Say)
+	s := newSession(a.Say, a.warnOfServers)
 	stop, err := a.keepSecrets(ctx, s.begun)
 	if err != nil {
 		return bus.Usage{}, err
@@ -123,6 +126,9 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 		err = a.runACP(ctx, s)
 	} else {
 		err = a.persist(ctx, s, func(prompt string) error { return a.runLines(ctx, s, prompt) })
+	}
+	if err != nil && a.cli.Journal != "" {
+		a.readJournal(s)
 	}
 	return bus.Usage(s.used()), err
 }

@@ -3,6 +3,8 @@ package launch
 import (
 	"bytes"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -44,4 +46,4 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *tail) String() string { return text.Tail(string(t.kept), maxTail) }
+func (t *tail) String() string { return text.Tail(ansi.Strip(string(t.kept)), maxTail) }

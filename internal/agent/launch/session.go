@@ -22,7 +22,8 @@ var errFinished = errors.New("the agent has finished")
 
 // session keeps what a CLI has said over all its turns.
 type session struct {
-	say func(string)
+	say   func(string)
+	lacks func(servers []string)
 	// begun is closed at the first call of a tool.
 	begun chan struct{}
 
@@ -32,7 +33,9 @@ type session struct {
 	usage harness.Usage
 }
 
-func newSession(say func(string)) *session { return &session{say: say, begun: make(chan struct{})} }
+func newSession(say func(string), lacks func(servers []string)) *session {
+	return &session{say: say, lacks: lacks, begun: make(chan struct{})}
+}
 
 // validID keeps what a program prints from becoming a flag.
 var validID = regexp.MustCompile(`^\w[\w.:-]*$`)
@@ -44,6 +47,8 @@ func (s *session) Opened(id string) {
 		s.id = id
 	}
 }
+
+func (s *session) Lacks(servers ...string) { s.lacks(servers) }
 
 func (s *session) Doing(words ...string) { s.say(strings.Join(words, " ")) }
 

@@ -3,8 +3,10 @@ package launch
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -19,6 +21,7 @@ const (
 	// renewEvery is less than the five minutes for which Claude keeps what a helper has printed.
 	renewEvery  = 4 * time.Minute
 	secretTakes = time.Minute
+	maxJournal  = 64 << 20
 )
 
 // furnish fills the state folder, before any program has run in the step.
@@ -52,6 +55,24 @@ func (a *Agent) writeState(name string, content []byte) error {
 		return err
 	}
 	return private.Write(name, content, 0o600, time.Now())
+}
+
+// readJournal finds what a session has used, for a CLI that prints that only when it ends well.
+func (a *Agent) readJournal(s *session) {
+	private, err := rooted.Open(filepath.Dir(a.State))
+	if err != nil {
+		return
+	}
+	defer private.Close()
+	files, _ := fs.Glob(private.FS(), path.Join(filepath.Base(a.State), a.cli.Journal)) // Without one, the cost stays unknown.
+	var sum harness.Usage
+	for _, file := range files {
+		journal, _ := private.Read(file, maxJournal)
+		sum = sum.Plus(a.cli.Tally(journal))
+	}
+	if sum.TokensIn > s.used().TokensIn {
+		s.Total(sum)
+	}
 }
 
 func (a *Agent) fetchSecrets(ctx context.Context) error {

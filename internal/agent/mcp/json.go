@@ -26,7 +26,7 @@ type File struct {
 func (f File) Servers() Servers {
 	servers := Servers{}
 	for name, e := range f.Entries {
-		server := Server{Env: e.Env, URL: cmp.Or(e.HTTPURL, e.URL), Headers: e.Headers}
+		server := Server{Env: e.Env, URL: cmp.Or(e.HTTPURL, e.URL), Headers: e.Headers, SSE: e.Type == "sse"}
 		if e.Command != "" {
 			server.Command = append([]string{e.Command}, e.Args...)
 		}

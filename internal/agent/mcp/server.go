@@ -17,6 +17,8 @@ type Server struct {
 	Env     map[string]string
 	URL     string
 	Headers map[string]string
+	// SSE is set if its definition says that the URL is one of server-sent events.
+	SSE bool
 }
 
 // Servers are by name.
@@ -26,7 +28,9 @@ type Servers map[string]Server
 func (s Servers) Names() []string { return slices.Sorted(maps.Keys(s)) }
 
 // Streams reports whether the server's URL is one of the older kind, of server-sent events.
-func (s Server) Streams() bool { return strings.HasSuffix(strings.TrimRight(s.URL, "/"), "/sse") }
+func (s Server) Streams() bool {
+	return s.SSE || strings.HasSuffix(strings.TrimRight(s.URL, "/"), "/sse")
+}
 
 // Pick takes each named server from the first source that defines it, in any letter case, and fills in its variables.
 func Pick(names []string, sources []Servers, getenv func(string) string) (Servers, error) {
@@ -73,7 +77,7 @@ func (s Server) expand(getenv func(string) string) (filled Server, unset []strin
 			return strings.TrimPrefix(match[2], ":-")
 		})
 	}
-	filled = Server{URL: fill(s.URL), Env: map[string]string{}, Headers: map[string]string{}}
+	filled = Server{URL: fill(s.URL), SSE: s.SSE, Env: map[string]string{}, Headers: map[string]string{}}
 	for _, word := range s.Command {
 		filled.Command = append(filled.Command, fill(word))
 	}

@@ -61,7 +61,7 @@ func (s *step) newAgent() *launch.Agent {
 		Call: harness.Call{
 			Model: s.Model, Effort: s.Effort, WebSearch: s.WebSearch, BudgetUSD: s.BudgetUSD,
 			Dir: s.dir(), Top: s.place, Env: s.env, Private: s.view.Private, State: filepath.Join(s.view.Private, agentState),
-			Home: w.home, Project: w.Project, Sandbox: w.keeper(),
+			Home: w.home, Project: w.Project, Repository: w.repository, Sandbox: w.keeper(),
 			Withholds: func(file string) bool { return !s.Once && w.onlyForActs(file) },
 		},
 		Logins: filepath.Join(w.cache, "logins"), Patience: s.Patience, Pause: s.pause,

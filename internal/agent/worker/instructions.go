@@ -12,7 +12,6 @@ import (
 	"github.com/conductor/conductor/internal/agent/instructions"
 	"github.com/conductor/conductor/internal/agent/launch"
 	"github.com/conductor/conductor/internal/agent/sandbox"
-	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 // maxSkill bounds a skill that is copied for a step.
@@ -21,34 +20,47 @@ const maxSkill = 16 << 20
 // standingInstructions returns the part of the brief that gives what the project and the user have written for agents.
 // They are read from the person's checkout, where it is at hand: it holds the files that git ignores, and no agent has changed it.
 func (s *step) standingInstructions(agent *launch.Agent) string {
-	top, err := os.OpenRoot(s.instructionsTop())
+	view, err := os.OpenRoot(s.view.Top)
 	if err != nil {
 		return ""
 	}
-	defer top.Close()
+	defer view.Close()
+	w := s.worker
 	folder, _ := filepath.Rel(s.view.Top, s.view.Dir) // One holds the other.
-	sources := []instructions.Source{instructions.Project(top.FS(), folder, s.view.ToProject)}
-	skills := s.projectSkills(top.FS(), folder)
+	top := tree{view.FS(), s.view.Top}
+	if inRepository, _ := filepath.Rel(w.repository, w.Project); w.Project != "" && inRepository == folder {
+		top = tree{os.DirFS(w.repository), w.repository} // A link that leads out of it is the person's own: no agent can land one.
+	}
+	project := instructions.Project(top.files, folder, s.view.ToProject, agent.Instructions()...)
+	project.Refuses = func(file string) bool {
+		return !instructions.IsProse(top.target(file)) || w.onlyForActs(top.target(file))
+	}
+	sources, skills := []instructions.Source{project}, s.projectSkills(top, view, folder)
 	if cli := agent.CLI(); cli != nil && cli.Folder != nil {
-		own := cli.Folder(s.worker.home)
-		name := func(file string) string { return filepath.Join(own, file) }
-		sources = append(sources, instructions.Source{FS: os.DirFS(own), Patterns: cli.Instructions, Name: name})
-		skills = append(skills, s.userSkills(cli)...)
+		own := instructions.User(os.DirFS("/"), w.home, cli.Folder(w.home), cli.Instructions, agent.Instructions())
+		own.Refuses = func(file string) bool { return w.onlyForActs(sandbox.Resolve("/" + file)) }
+		sources, skills = append(sources, own), append(skills, s.userSkills(cli)...)
 	}
-	known := func(name string) bool {
-		return instructions.Among(agent.Loads(), name) && (filepath.IsAbs(name) || stamp.Of(filepath.Join(s.view.Dir, name)).Exists())
-	}
-	return instructions.Section(instructions.Gather(sources, known), s.nestedInstructions(folder), instructions.FirstOfEach(skills))
+	documents := instructions.Gather(sources, instructions.Reader{
+		Loads: func(name string) bool { return instructions.Among(agent.Loads(), name) },
+		Sees:  func(name string) bool { return filepath.IsAbs(name) || holds(view, path.Join(folder, name)) },
+	})
+	return instructions.Section(documents, s.nestedInstructions(folder), instructions.FirstOfEach(skills))
 }
 
-func (s *step) instructionsTop() string {
-	w := s.worker
-	inRepository, _ := filepath.Rel(w.repository, w.Project)
-	inView, _ := filepath.Rel(s.view.Top, s.view.Dir)
-	if w.Project == "" || inRepository != inView {
-		return s.view.Top
-	}
-	return w.repository
+// A tree is the checkout or the view from which instructions are read.
+type tree struct {
+	files fs.FS
+	path  string
+}
+
+// target is where a file's links lead.
+func (t tree) target(file string) string { return sandbox.Resolve(filepath.Join(t.path, file)) }
+
+// holds reports whether a view has a file, by no link that leads out of it.
+func holds(view *os.Root, file string) bool {
+	_, err := view.Stat(file)
+	return err == nil
 }
 
 // nestedInstructions lists the files that speak for folders other than the project's and those above it.
@@ -63,16 +75,21 @@ func (s *step) nestedInstructions(folder string) (nested []string) {
 }
 
 // projectSkills lists the project's skills. One that the view lacks is copied into the step's private folder.
-func (s *step) projectSkills(top fs.FS, folder string) (skills []instructions.Skill) {
+func (s *step) projectSkills(top tree, view *os.Root, folder string) (skills []instructions.Skill) {
 	for _, dir := range slices.Backward(instructions.FoldersDownTo(folder)) {
 		for _, vendors := range instructions.ProjectSkills {
-			for _, skill := range instructions.Skills(top, path.Join(dir, vendors)) {
-				if stamp.Of(filepath.Join(s.view.Top, skill.Dir)).Exists() {
+			for _, skill := range instructions.Skills(top.files, path.Join(dir, vendors)) {
+				switch {
+				case holds(view, skill.Dir):
 					skill.Dir = s.view.ToProject(skill.Dir)
-				} else if skill.Dir = s.copySkill(top, skill.Dir); skill.Dir == "" {
+				case s.worker.onlyForActs(top.target(skill.Dir)):
 					continue
+				default:
+					skill.Dir = s.copySkill(top.files, skill.Dir)
 				}
-				skills = append(skills, skill)
+				if skill.Dir != "" {
+					skills = append(skills, skill)
+				}
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func Preview(settings configs.Settings, project string, choice configs.Choice) *
 	own := settings.Harnesses[choice.Harness]
 	return &harness.Call{
 		Model: choice.Model, Effort: choice.Effort, Args: own.Args, Env: append(env, own.Env...),
-		Home: w.home, Project: project, Withholds: w.onlyForActs,
+		Home: w.home, Project: project, Repository: repositoryOf(project, w.home), Withholds: w.onlyForActs,
 	}
 }
 

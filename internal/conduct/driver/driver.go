@@ -68,7 +68,7 @@ func (d *Driver) startSession(ctx context.Context) error {
 	if err := d.engine.StartSession(); err != nil {
 		return err
 	}
-	for _, warning := range d.hub.Settings.BudgetWarnings() {
+	for _, warning := range d.hub.Settings.Warnings() {
 		d.warnOnce(warning)
 	}
 	if d.hub.Remote() || d.hub.Settings.Metrics != "" {

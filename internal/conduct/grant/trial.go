@@ -33,12 +33,13 @@ func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
 	return j, nil
 }
 
-// TrialCall makes a job outside any intent, in which a harness answers a few words. It gets nothing of the project.
+// TrialCall makes a job outside any intent, in which a harness answers a few words.
+// It gets nothing of the project, and so no MCP server, whose program may be there.
 func (g *Grantor) TrialCall(choice configs.Choice, number int) *Job {
 	j := g.newJob(source.Source{}, surroundings{extras: &list{}})
 	j.ID, j.Stage, j.Step, j.Agent = "call-"+strconv.Itoa(number), "doctor", "draft", "doctor"
 	j.Brief, j.Bare = "This is a test of the connection. Use no tool, and answer with the one word OK.\n", true
-	j.Timeout, j.MCP = min(j.Timeout, 2*time.Minute), g.settings.MCP
+	j.Timeout = min(j.Timeout, 2*time.Minute)
 	j.Use(choice)
 	return j
 }

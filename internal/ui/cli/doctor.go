@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
@@ -25,9 +26,13 @@ func (a *app) validate() *cobra.Command {
 		Example: "  conductor validate",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, summary, err := a.checkSetup()
+			settings, summary, err := a.checkSetup()
 			if err != nil {
 				return err
+			}
+			// Only a warning, since the machine that runs the agents may have the definition or the key.
+			if err := worker.CheckServers(settings, a.project); err != nil {
+				a.errs.Prose(terminal.Yellow, "", "Warning: "+err.Error())
 			}
 			a.out.Line(terminal.Green, summary)
 			return nil
@@ -51,7 +56,7 @@ func (a *app) checkSetup() (settings configs.Settings, summary string, err error
 			return settings, "", fmt.Errorf("%s, under agents: %w", configs.FileName, err)
 		}
 	}
-	for _, warning := range slices.Concat(p.Warnings(), settings.BudgetWarnings()) {
+	for _, warning := range slices.Concat(p.Warnings(), settings.Warnings()) {
 		a.errs.Prose(terminal.Yellow, "", "Warning: "+warning)
 	}
 	return settings, fmt.Sprintf("The settings and the pack are valid: %s (three are initialization), %s, %s.",

@@ -2,17 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
 	"os"
 	"strings"
-
-	"github.com/conductor/conductor/internal/base/notice"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -71,7 +72,7 @@ func (a *app) hub(f *runFlags) (*driver.Hub, error) {
 	case s.Workers < 0 || s.Workers == 0 && !h.Remote():
 		return nil, refusal.Misuse("with %d workers nothing can run; use 1 or more, or add --listen or --nats for remote ones", s.Workers)
 	case !h.Remote():
-		return h, s.CheckHarnesses()
+		return h, errors.Join(s.CheckHarnesses(), worker.CheckServers(s, a.project))
 	}
 	return h, nil
 }
