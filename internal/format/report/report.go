@@ -4,8 +4,10 @@ package report
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
@@ -13,66 +15,106 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-const maxQuestions = 50
+const (
+	maxQuestions = 50
+	// maxDepth is well beyond the options of a question, which are the deepest part of a report.
+	maxDepth = 20
+)
 
-var fence = regexp.MustCompile("(?s)^\\s*```\\w*\\n(.*)```\\s*$")
-
-// loose is a report in which an item of a list may be a bare string, and a reason may be null or false.
+// loose is a report as it is written.
 type loose struct {
-	topology.Report
-	Skip      reason                        `json:"skip"`
-	Blocked   reason                        `json:"blocked"`
-	Questions []item[topology.Query]        `json:"questions"`
-	Learnings []item[topology.Learning]     `json:"learnings"`
-	Findings  []item[struct{ Text string }] `json:"findings"`
+	Summary, Skip, Blocked, Verdict words
+	Questions, Learnings, Findings  list[item]
+	Triage                          list[topology.Triage]
+	Stances                         list[topology.Stance]
 }
 
-type reason string
-
-func (r *reason) UnmarshalJSON(data []byte) error {
-	if string(data) == "false" {
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(r))
-}
-
-type item[T any] struct {
-	value T
-	raw   string
-}
-
-func (i *item[T]) UnmarshalJSON(data []byte) error {
-	i.raw = string(data)
-	if data[0] == '"' {
-		data = fmt.Appendf(nil, `{"text":%s}`, data)
-	}
-	return json.Unmarshal(data, &i.value)
-}
+var blank = regexp.MustCompile("^(```\\w*\\s*```|null)?$")
 
 // Parse reads a report. An empty one is valid. Errors are worded for the agent that wrote it.
-func Parse(data []byte) (topology.Report, error) {
-	content := strings.TrimSpace(fence.ReplaceAllString(text.Decode(data), "$1"))
-	var read loose
-	if err := json.Unmarshal([]byte(cmp.Or(content, "{}")), &read); err != nil {
-		return topology.Report{}, fmt.Errorf("the report cannot be read (%w); write one JSON object in the form that the brief shows", err)
+func Parse(data []byte) (r topology.Report, err error) {
+	content := strings.TrimSpace(text.Decode(data))
+	if blank.MatchString(content) {
+		return r, nil
 	}
-	r := read.Report
-	r.Skip, r.Blocked = strings.TrimSpace(string(read.Skip)), strings.TrimSpace(string(read.Blocked))
-	for _, q := range read.Questions {
-		if strings.TrimSpace(q.value.Text) == "" || len(q.value.Options) > questions.MaxOptions || len(read.Questions) > maxQuestions {
-			return r, fmt.Errorf(`a report holds at most %d questions, each with its "text" and at most %d options; correct yours`,
+	read, err := decode(content)
+	if err != nil {
+		return r, fmt.Errorf("the report cannot be read: %w; write one JSON object in the form that the brief shows", err)
+	}
+	r = topology.Report{Summary: string(read.Summary), Verdict: keyword(string(read.Verdict))}
+	if r.Skip, err = reasonOf("skip", read.Skip); err != nil {
+		return r, err
+	}
+	if r.Blocked, err = reasonOf("blocked", read.Blocked); err != nil {
+		return r, err
+	}
+	for _, l := range said(read.Learnings) {
+		learning := topology.Learning{Text: cmp.Or(l.text(), l.written), Contradicts: string(l.Contradicts)}
+		if saysNothing(learning.Contradicts) {
+			learning.Contradicts = ""
+		}
+		r.Learnings = append(r.Learnings, learning)
+	}
+	for _, f := range said(read.Findings) {
+		r.Findings = append(r.Findings, cmp.Or(string(f.Text), f.written))
+	}
+	for _, t := range read.Triage {
+		t.As = keyword(t.As)
+		r.Triage = append(r.Triage, t)
+	}
+	for _, s := range read.Stances {
+		s.Stance = keyword(s.Stance)
+		r.Stances = append(r.Stances, s)
+	}
+	r.Questions, err = queries(said(read.Questions))
+	return r, err
+}
+
+func decode(content string) (read loose, err error) {
+	object, err := objectIn(content)
+	if err != nil {
+		return read, err
+	}
+	if isTooDeep(object) {
+		return read, fmt.Errorf("it nests over %d levels deep", maxDepth)
+	}
+	if json.Unmarshal(object, &read) != nil { // Every other field takes any value.
+		return read, errors.New(`"triage" and "stances" are lists of objects, in which each value is a text`)
+	}
+	return read, nil
+}
+
+// reasonOf returns why a stage is skipped or blocked, and nothing for any way to say that it is not.
+func reasonOf(field string, written words) (string, error) {
+	reason := strings.TrimSpace(string(written))
+	switch {
+	case saysNothing(reason) || denial.MatchString(reason):
+		return "", nil
+	case reason == "true":
+		return "", fmt.Errorf("%q in the report gives no reason; write the reason there, or leave the field out", field)
+	}
+	return reason, nil
+}
+
+func said(items []item) []item {
+	return slices.DeleteFunc(items, func(i item) bool { return saysNothing(i.written) })
+}
+
+func (i item) text() string { return string(cmp.Or(i.Text, i.Question, i.Rule, i.Learning)) }
+
+func queries(items []item) (all []topology.Query, err error) {
+	for _, q := range items {
+		if strings.TrimSpace(q.text()) == "" || len(q.Options) > questions.MaxOptions || len(items) > maxQuestions {
+			return nil, fmt.Errorf(`a report holds at most %d questions, each with its "text" and at most %d options; correct yours`,
 				maxQuestions, questions.MaxOptions)
 		}
-		r.Questions = append(r.Questions, q.value)
+		query := topology.Query{Text: q.text(), Assumed: string(q.Assumed)}
+		for _, option := range q.Options {
+			query.Options = append(query.Options, cmp.Or(option.text(), option.written))
+		}
+		all = append(all, query)
 	}
-	for _, l := range read.Learnings {
-		r.Learnings = append(r.Learnings, l.value)
-	}
-	for _, f := range read.Findings {
-		r.Findings = append(r.Findings, cmp.Or(f.value.Text, text.Squeeze(f.raw)))
-	}
-	normalise(&r)
-	return r, nil
+	return all, nil
 }
 
 var spellings = map[string]string{
@@ -82,16 +124,7 @@ var spellings = map[string]string{
 
 var decoration = strings.NewReplacer("*", "", " ", "", "-", "", "_", "", ".", "")
 
-func normalise(r *topology.Report) {
-	word := func(written string) string {
-		plain := decoration.Replace(strings.ToLower(strings.TrimSpace(written)))
-		return cmp.Or(spellings[plain], plain)
-	}
-	r.Verdict = word(r.Verdict)
-	for i := range r.Triage {
-		r.Triage[i].As = word(r.Triage[i].As)
-	}
-	for i := range r.Stances {
-		r.Stances[i].Stance = word(r.Stances[i].Stance)
-	}
+func keyword(written string) string {
+	plain := decoration.Replace(strings.ToLower(strings.TrimSpace(written)))
+	return cmp.Or(spellings[plain], plain)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/json"
 	"reflect"
 	"strings"
 	"testing"
@@ -13,9 +14,24 @@ func TestSpellingsOfModels(t *testing.T) {
 	for written, want := range map[string]topology.Report{
 		"":    {},
 		" \n": {},
-		"\ufeff```json\r\n{\"summary\": \"Done.\"}\r\n```": {Summary: "Done."},
-		`{"skip": false, "blocked": null}`:                 {},
-		`{"skip": " No users. ", "blocked": "No key."}`:    {Skip: "No users.", Blocked: "No key."},
+		"\ufeff```json\r\n{\"summary\": \"Done.\"}\r\n```":                                 {Summary: "Done."},
+		`{"skip": false, "blocked": null}`:                                                 {},
+		`{"skip": " No users. ", "blocked": "No key."}`:                                    {Skip: "No users.", Blocked: "No key."},
+		`{"skip": "No", "blocked": "N/A"}`:                                                 {},
+		`{"skip": "No, the shop has a UI.", "blocked": []}`:                                {},
+		`{"skip": {}, "blocked": "None - all is there"}`:                                   {},
+		`{"skip": "N/A: no UI", "blocked": ["No key.", "No host."]}`:                       {Skip: "N/A: no UI", Blocked: "No key.\nNo host."},
+		`{"questions": "none", "findings": ["None."], "learnings": null, "triage": "N/A"}`: {},
+		`{"summary": "a", /* so */ }`:                                                      {Summary: "a"},
+		"{'summary': 'a\nb', skip: None}":                                                  {Summary: "a\nb"},
+		"For ${HOME}:\n```json\n{\"summary\": \"a\"}\n```\nThat is all.":                   {Summary: "a"},
+		`{"findings": "No tests.", "learnings": {"rule": "Tabs.", "contradicts": "none"}}`: {
+			Findings: []string{"No tests."}, Learnings: []topology.Learning{{Text: "Tabs."}},
+		},
+		`{"questions": [{"question": "How many?", "options": [1, {"text": "None"}, "No"], "assumed": 1}]}`: {
+			Questions: []topology.Query{{Text: "How many?", Options: []string{"1", "None", "No"}, Assumed: "1"}},
+		},
+		`{"stances": {"id": "a-1", "stance": "maintain"}}`: {Stances: []topology.Stance{{ID: "a-1", Stance: "maintain"}}},
 		`{"verdict": "**Not Ready**"}`:                     {Verdict: topology.NotReady},
 		`{"Verdict": "ready."}`:                            {Verdict: topology.Ready},
 		`{"findings": ["a", {"text": "b"}, {"line": 3}]}`:  {Findings: []string{"a", "b", `{"line": 3}`}},
@@ -44,4 +60,38 @@ func TestReportsThatAreRefused(t *testing.T) {
 			t.Errorf("%.60q gives the error %v", written, err)
 		}
 	}
+}
+
+func TestARefusalSaysWhatIsWrong(t *testing.T) {
+	for written, want := range map[string]string{
+		`["a"]`:                               "no object",
+		`{"findings": [{"text": "a"}, {"text`: "cut off",
+		`{"summary": "a`:                      "cut off",
+		`[{"verdict": "READY"}]`:              "more than one object",
+		`{"verdict": "READY"}` + "\n" + `{"verdict": "NOT-READY"}`: `no JSON after ` + "`" + `{"verdict": "READY"}`,
+		`{"summary": "` + strings.Repeat("a", maxRepair) + `",}`:   "no JSON after",
+		`{"a": ` + strings.Repeat("[", maxBrackets) + "}":          "no JSON after",
+		`{"blocked": true}`:   `"blocked" in the report gives no reason`,
+		`{"triage": ["a-1"]}`: "lists of objects",
+		`{"findings": ` + strings.Repeat("[", maxDepth) + strings.Repeat("]", maxDepth) + "}": "levels deep",
+	} {
+		if _, err := Parse([]byte(written)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q gives the error %v", written, err)
+		}
+	}
+}
+
+// Whatever is read can be written as a clean report that means the same.
+func FuzzParse(f *testing.F) {
+	f.Add(`Here: {'summary': "a", questions: [{"question": "b", "options": ["c",]}], "blocked": "d" // e` + "\n}")
+	f.Fuzz(func(t *testing.T, written string) {
+		first, err := Parse([]byte(written))
+		if err != nil {
+			return
+		}
+		clean, _ := json.Marshal(first)
+		if again, err := Parse(clean); err != nil || again.Skip != first.Skip || again.Blocked != first.Blocked || again.Verdict != first.Verdict {
+			t.Errorf("%s gives %+v, %v", clean, again, err)
+		}
+	})
 }
