@@ -17,6 +17,8 @@ var (
 	letters = regexp.MustCompile(`(?s)^[*_(\[]*(?i:option\s+)?([A-Za-z](?:\s*(?:[,、，+&/]|\sand\s)\s*[A-Za-z])*)[*_\]]*` +
 		`(?:\s*$|\)\s*(.*)|(?:[.,:：。]\s|[ \t]*\n)\s*(.*)|[.。]$|\s+[—–-]\s+(.*)|\s*[(（](.*)[)）]\.?$)`)
 	joiners = regexp.MustCompile(`\sand\s|[^A-Za-z]`)
+	// abbreviation matches the words that look like two letters. To choose those, a person writes "A, N".
+	abbreviation = regexp.MustCompile(`(?i)^(n/a|i/o|w/o|q&a|r&d)$`)
 )
 
 // Interpret reads an answer as people write it: "A", "b", "A, C", "A. its text", "A (because…)", or free words.
@@ -29,7 +31,7 @@ func Interpret(typed string, options []string) (topology.Answer, error) {
 		return strings.EqualFold(strings.Trim(text.Squeeze(a), "*."), strings.Trim(text.Squeeze(b), "*."))
 	}
 	match := letters.FindStringSubmatch(typed)
-	if match == nil || len(options) == 0 && !strings.EqualFold(match[1], "X") {
+	if match == nil || abbreviation.MatchString(match[1]) || len(options) == 0 && !strings.EqualFold(match[1], "X") {
 		for i, choice := range options {
 			if same(typed, choice) {
 				return topology.Answer{Choice: Letter(i)}, nil

@@ -12,6 +12,7 @@ func TestAnswersAsPeopleWriteThem(t *testing.T) {
 		"A": {Choice: "A"}, "b": {Choice: "B"}, "A, C": {Choice: "AC"}, "A. Red": {Choice: "A"}, "green": {Choice: "B"},
 		"A (because)": {Choice: "A", Words: "because"}, "A（理由）": {Choice: "A", Words: "理由"}, "a darker one": {Words: "a darker one"}, "X. mauve": {Words: "mauve"},
 		"C\nfor now": {Choice: "C", Words: "for now"}, "b, because": {Choice: "B", Words: "because"}, "Option B": {Choice: "B"}, "A\n\n---\n": {Choice: "A"},
+		"N/A": {Words: "N/A"}, "n/a (no cloud)": {Words: "n/a (no cloud)"}, "I/O": {Words: "I/O"}, "A/B": {Choice: "AB"},
 		"\n[Answer]: A": {Choice: "A"}, long: {Words: long},
 	} {
 		for _, file := range []string{"## Q1. Colour?\n- A. Red\n[Answer]: ", "# Title\r\n###\u00a0Q1: Colour?\r\nA. Red\r\n**Answer:**\r\n"} {
