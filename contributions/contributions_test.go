@@ -44,8 +44,11 @@ var spellings = map[string]string{
 	"- OBJECT: None of the stories can fail": "OBJECT",
 	"- RECOMMEND: a\n- RECOMMENDATION b":     "RECOMMEND RECOMMEND",
 	"- AGREE: no remaining OBJECTs":          "AGREE",
-	"| Stance | Why |\n|---|---|\n| OBJECT | a |\n| AGREE | b |": "OBJECT AGREE",
-	"- I am uneasy about this":                                   "UNCLEAR",
+	"| Stance | Why |\n|---|---|\n| OBJECT | a |\n| AGREE | b |":                           "OBJECT AGREE",
+	"- No objection to US-1\n- I have no objections on 2.1.\n- OBJECT: no objection to it": "AGREE AGREE AGREE",
+	"- No objection to US-1, US-2 is wrong\n- No objection to US-1 if it is tested":        "UNCLEAR UNCLEAR",
+	"- No objection to US-1. US-2 is wrong.\n- No objection to a\n  but b is wrong":        "UNCLEAR UNCLEAR",
+	"- I am uneasy about this": "UNCLEAR",
 }
 
 func stances(file string) string {

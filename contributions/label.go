@@ -20,7 +20,15 @@ var (
 	classTag  = regexp.MustCompile(`(?i)^[(\[](judge?ment|knowledge)[)\]][:\s]*`)
 	nothing   = regexp.MustCompile(`(?i)^[\s*_(（]*(none|nothing|n/a|no(?: \w+)? (?:objections?|positions?)|` +
 		`なし|特になし|ありません|없음|없습니다|[-—–])[\s*_)）.。!]*$`)
+	// noObjection matches an assent to something named. What follows a pause or a turn in it may still be a dissent.
+	noObjection = regexp.MustCompile(`(?i)^[\s*_]*(?:I have |I raise )?no(?: \w+)? objections?[*_]* (?:to|on|about|regarding|for|from) ` +
+		`(?:[^,;:.—–(]|\.\S)+\.?$`)
+	turn = regexp.MustCompile(`(?i)\b(but|however|except|unless|although|though|provided|if|once|until|as long as|other than|apart|only|yet|` +
+		`save|besides|beyond|assuming|subject|after|when|while|whereas|should|must|needs?)\b|\s-\s`)
 )
+
+// assents reports whether a line says only that its writer does not object to something.
+func assents(said string) bool { return noObjection.MatchString(said) && !turn.MatchString(said) }
 
 // readLabel splits a line that starts with a stance.
 func readLabel(line string) (Position, bool) {

@@ -128,7 +128,10 @@ func (r *positionReader) close() {
 	r.open, r.titled = false, false
 	last := len(r.positions) - 1
 	r.positions[last].Text = strings.TrimSpace(strings.Join(r.words, "\n"))
-	if said := r.positions[last].Text; said == "" || nothing.MatchString(said) {
+	switch said := r.positions[last].Text; {
+	case said == "" || nothing.MatchString(said):
 		r.positions = r.positions[:last]
+	case assents(said):
+		r.positions[last].Stance = Agree
 	}
 }
