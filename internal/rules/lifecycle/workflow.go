@@ -65,7 +65,9 @@ func (w Workflow) Units(s *pack.Stage) ([]swarm.Unit, error) {
 func (w Workflow) CheckFormat(stage, name, content string) (err error) {
 	switch {
 	case name == pack.FileName(unitGraph):
-		_, err = swarm.Parse([]byte(content))
+		if _, err = swarm.Parse([]byte(content)); err == nil {
+			err = swarm.CheckKeys([]byte(content))
+		}
 	case stage == ComposeStage:
 		_, err = proposedStages(w.Pack, content)
 	}

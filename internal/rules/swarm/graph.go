@@ -4,6 +4,7 @@ package swarm
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,13 +34,49 @@ type Unit struct {
 var (
 	fence    = regexp.MustCompile("(?ms)^[ \\t]*(?:```+|~~~+)[^\\n]*\\n(.*?)^[ \\t]*(?:```|~~~)")
 	unitsKey = regexp.MustCompile(`(?mi)^\s*units\s*:`)
-	anyKey   = regexp.MustCompile(`(?i)\b(units|name|kind|depends_on)\s*:`)
+	anyKey   = regexp.MustCompile(`(?i)\b(units|name|kind)\s*:`)
+	needsKey = regexp.MustCompile(`(?i)\bdepends[ _-]?on\s*:`)
 	unitName = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.-]*$`)
 	kinds    = []string{"service", "ui", "library", "spec", "packaging"}
 )
 
 // Parse reads the units from unit-of-work-dependency.md, and checks that they form a graph that can run.
 func Parse(data []byte) ([]Unit, error) {
+	var graph struct{ Units []Unit }
+	if err := decode(data, &graph); err != nil {
+		return nil, err
+	}
+	if n := len(graph.Units); n == 0 || n > MaxUnits {
+		return nil, fmt.Errorf("it lists %d units; list from 1 to %d", n, MaxUnits)
+	}
+	return graph.Units, check(graph.Units)
+}
+
+// CheckKeys returns an error for a key that [Parse] would pass over, since it may hold dependencies.
+// It is for a graph that is being written: one that was approved with such a key must still run.
+func CheckKeys(data []byte) error {
+	var graph struct {
+		Units []struct {
+			Unit    `yaml:",inline"`
+			Unknown map[string]yaml.Node `yaml:",inline"`
+		}
+		Unknown map[string]yaml.Node `yaml:",inline"`
+	}
+	if err := decode(data, &graph); err != nil {
+		return err
+	}
+	unknown := slices.Collect(maps.Keys(graph.Unknown))
+	for _, u := range graph.Units {
+		unknown = slices.AppendSeq(unknown, maps.Keys(u.Unknown))
+	}
+	if unknown != nil {
+		return fmt.Errorf("its units block has keys that mean nothing here (%s); give each unit only name, kind and depends_on, "+
+			"and say the rest outside the block", text.Clip(text.List(text.SortedSet(unknown)), 200))
+	}
+	return nil
+}
+
+func decode(data []byte, graph any) error {
 	var blocks []string
 	for _, match := range fence.FindAllStringSubmatch(text.Decode(data), -1) {
 		if unitsKey.MatchString(match[1]) {
@@ -47,16 +84,13 @@ func Parse(data []byte) ([]Unit, error) {
 		}
 	}
 	if len(blocks) != 1 {
-		return nil, fmt.Errorf("it needs exactly one fenced yaml block that starts with \"units:\", and has %d", len(blocks))
+		return fmt.Errorf("it needs exactly one fenced yaml block that starts with \"units:\", and has %d", len(blocks))
 	}
-	var graph struct{ Units []Unit }
-	if err := yaml.Unmarshal([]byte(anyKey.ReplaceAllStringFunc(blocks[0], strings.ToLower)), &graph); err != nil {
-		return nil, fmt.Errorf("its units block is not a list of name, kind and depends_on: %s", text.Clip(err.Error(), 300))
+	block := needsKey.ReplaceAllString(anyKey.ReplaceAllStringFunc(blocks[0], strings.ToLower), "depends_on:")
+	if err := yaml.Unmarshal([]byte(block), graph); err != nil {
+		return fmt.Errorf("its units block is not a list of name, kind and depends_on: %s", text.Clip(err.Error(), 300))
 	}
-	if n := len(graph.Units); n == 0 || n > MaxUnits {
-		return nil, fmt.Errorf("it lists %d units; list from 1 to %d", n, MaxUnits)
-	}
-	return graph.Units, check(graph.Units)
+	return nil
 }
 
 func check(units []Unit) error {

@@ -21,6 +21,19 @@ func TestBadGraphsNameTheirFault(t *testing.T) {
 	}
 }
 
+func TestNoKeyIsPassedOver(t *testing.T) {
+	for _, key := range []string{"depends_on", "Depends-On", "dependsOn", "depends on"} {
+		graph := fenced("{name: a}, {name: b, " + key + ": [a]}")
+		if units, err := Parse(graph); err != nil || CheckKeys(graph) != nil || len(units[1].DependsOn) != 1 {
+			t.Errorf("%s gives %v, %v", key, units, err)
+		}
+	}
+	graph := []byte("```yaml\nunits: [{name: a}, {name: b, needs: [a]}]\nedges: []\n```")
+	if _, err := Parse(graph); err != nil || !strings.Contains(fmt.Sprint(CheckKeys(graph)), "(edges, needs)") {
+		t.Error(err, CheckKeys(graph))
+	}
+}
+
 func TestLongestPathStartsFirstAndThePlanNamesTheSkeleton(t *testing.T) {
 	units, err := Parse(fenced("{name: lone}, {name: U1-base}, {name: top, depends_on: [U1-base]}"))
 	if got := ByUrgency(units)[0].Name + Skeleton(units, nil) + Skeleton(units, []byte("**Walking skeleton:** `u1-base`")); err != nil || got != "U1-baseloneU1-base" {
