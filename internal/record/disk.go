@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -50,7 +51,10 @@ func (syncs syncGroup) put(file string, offset int64, data []byte) error {
 		return errors.Join(syncErr, f.Close())
 	})
 	if size, _ := f.Seek(0, io.SeekEnd); size > offset {
-		if err := f.Truncate(offset); err != nil {
+		// What an interrupted write has got right stays, since a reader may rely on it already.
+		if _, found, err := readTail(file, offset); err == nil && bytes.HasPrefix(data, []byte(found)) {
+			data = data[len(found):]
+		} else if err := f.Truncate(offset); err != nil {
 			return err
 		}
 	}

@@ -1,14 +1,13 @@
 package record
 
 import (
-	"slices"
-
-	"github.com/gofrs/flock"
-
 	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+
+	"github.com/gofrs/flock"
 
 	"github.com/conductor/conductor/internal/base/rooted"
 	"github.com/conductor/conductor/internal/format/layout"

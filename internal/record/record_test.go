@@ -106,6 +106,34 @@ func wantFullDisk(t *testing.T, err error) {
 	}
 }
 
+// A reader takes no lock, so it sees the record at any point of a recovery.
+func TestARecoveryTakesBackNothingThatReadersHaveSeen(t *testing.T) {
+	r := create(t)
+	repair := tearWrites(t, "/"+headFile)
+	wantFullDisk(t, r.Transact(nil, startPlan))
+	repair()
+	Fault = func(file string, _ int) (int, error) {
+		if strings.Contains(file, "/steps/") {
+			_, err := open(t, r.Intent).Visit("plan")
+			return 0, err
+		}
+		return 0, nil
+	}
+	must(t, r.Transact(nil, noChange))
+	wantPlanStarted(t, open(t, r.Intent), "# The plan\n")
+}
+
+func TestPutLeavesTheDataAsTheFilesEnd(t *testing.T) {
+	for _, found := range []string{"ab", "abc", "abcde", "abX", "abcdeX"} {
+		file, syncs := t.TempDir()+"/file", newSyncGroup()
+		must(t, os.WriteFile(file, []byte(found), 0o600))
+		must(t, errors.Join(syncs.put(file, 2, []byte("cde")), syncs.Wait()))
+		if got, _ := os.ReadFile(file); string(got) != "abcde" {
+			t.Errorf("%q becomes %q", found, got)
+		}
+	}
+}
+
 func TestACommitIsThereAfterReopening(t *testing.T) {
 	r := create(t)
 	must(t, r.Commit(nil, startPlan))
