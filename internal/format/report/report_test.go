@@ -81,6 +81,19 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestAReportAtItsLimitsIsRead(t *testing.T) {
+	const withComma = `{"summary": "",}`
+	for _, written := range []string{
+		strings.Replace(withComma, `""`, `"`+strings.Repeat("a", maxRepair-len(withComma))+`"`, 1),
+		`{"findings": [` + strings.Repeat(`{"text": "a"},`, maxBrackets-2) + "]}",
+		`{"findings": ` + strings.Repeat("[", maxDepth-1) + strings.Repeat("]", maxDepth-1) + "}",
+	} {
+		if _, err := Parse([]byte(written)); err != nil {
+			t.Errorf("%.60q gives the error %v", written, err)
+		}
+	}
+}
+
 // Whatever is read can be written as a clean report that means the same.
 func FuzzParse(f *testing.F) {
 	f.Add(`Here: {'summary': "a", questions: [{"question": "b", "options": ["c",]}], "blocked": "d" // e` + "\n}")
