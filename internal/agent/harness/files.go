@@ -15,6 +15,7 @@ import (
 	"github.com/subosito/gotenv"
 	"github.com/tailscale/hujson"
 
+	"github.com/conductor/conductor/internal/agent/instructions"
 	"github.com/conductor/conductor/internal/agent/mcp"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -61,7 +62,7 @@ func (p *Plan) addVariables(c *Call, file string, wanted func(name string) bool)
 	data, _ := c.read(file) // Such a file is not only the CLI's, and may well be kept from agents.
 	variables := gotenv.Parse(bytes.NewReader(data))
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if wanted(name) && Getenv(slices.Concat(c.Env, p.Env), name) == "" {
+		if wanted(name) && p.getenv(c, name) == "" {
 			p.Env = append(p.Env, name+"="+variables[name])
 		}
 	}
@@ -109,11 +110,15 @@ func (c *Call) inProject(names ...string) (files []string) {
 }
 
 // fromTopDown is inProject for files that also count in the folders above the project, up to the top of its repository.
-func (c *Call) fromTopDown(names ...string) []string {
-	files := c.inProject(names...)
-	for dir := c.Project; len(dir) > len(c.Repository) && c.Repository != ""; {
-		dir = filepath.Dir(dir)
-		files = append((&Call{Project: dir}).inProject(names...), files...)
+func (c *Call) fromTopDown(names ...string) (files []string) {
+	if c.Repository == "" {
+		return c.inProject(names...)
+	}
+	below, _ := filepath.Rel(c.Repository, c.Project) // One holds the other.
+	for _, folder := range instructions.FoldersDownTo(below) {
+		for _, name := range names {
+			files = append(files, filepath.Join(c.Repository, folder, name))
+		}
 	}
 	return files
 }

@@ -66,7 +66,7 @@ func prepareGemini(c *Call) (*Plan, error) {
 		p.Instructions = append(p.Instructions, filepath.Join(geminiFolder(c.Home), name), name)
 	}
 	addGeminiVariables(c, p)
-	getenv := func(name string) string { return Getenv(slices.Concat(c.Env, p.Env), name) }
+	getenv := func(name string) string { return p.getenv(c, name) }
 	if c.Top != c.Dir {
 		p.flag("--include-directories", c.Top)
 	}

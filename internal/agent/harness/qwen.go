@@ -56,7 +56,7 @@ func prepareQwen(c *Call) (*Plan, error) {
 		p.flag("--auth-type", cmp.Or(own.Security.Auth.SelectedType, "openai"))
 	}
 	p.Args = append(p.Args, c.Args...)
-	urls := []string{Getenv(slices.Concat(c.Env, p.Env), "OPENAI_BASE_URL")}
+	urls := []string{p.getenv(c, "OPENAI_BASE_URL")}
 	for _, models := range own.ModelProviders {
 		for _, model := range models {
 			urls = append(urls, model.BaseURL)

@@ -80,8 +80,8 @@ func (g *gathering) add(source Source, file string, reaches func(name string) bo
 		g.documents = append(g.documents, Document{Name: name})
 		return
 	}
-	content, _ := readSmall(source.FS, file) // What cannot be read has no instructions.
-	content, imports := resolveImports(source, file, content)
+	data, _ := fs.ReadFile(source.FS, file) // What cannot be read has no instructions.
+	content, imports := resolveImports(source, file, text.Decode(data))
 	matter, body := cutFrontMatter(content)
 	scope, onRequestOnly := scopeOf(matter)
 	if onRequestOnly {

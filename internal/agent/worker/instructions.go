@@ -33,7 +33,8 @@ func (s *step) standingInstructions(agent *launch.Agent) string {
 	}
 	project := instructions.Project(top.files, folder, s.view.ToProject, agent.Instructions()...)
 	project.Refuses = func(file string) bool {
-		return !instructions.IsProse(top.target(file)) || w.onlyForActs(top.target(file))
+		target := top.target(file)
+		return !instructions.IsProse(target) || w.onlyForActs(target)
 	}
 	sources, skills := []instructions.Source{project}, s.projectSkills(top, view, folder)
 	if cli := agent.CLI(); cli != nil && cli.Folder != nil {

@@ -28,9 +28,6 @@ var (
 
 // objectIn finds the one object in a text, which may have words or a fence around it, and mends its syntax.
 func objectIn(content string) ([]byte, error) {
-	if json.Valid([]byte(content)) && content[0] == '{' {
-		return []byte(content), nil
-	}
 	start, end := objectStart.FindStringIndex(content), strings.LastIndexByte(content, '}')+1
 	switch {
 	case start == nil:
