@@ -18,7 +18,6 @@ import (
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/conduct/source"
-	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -88,7 +87,7 @@ func BenchmarkSecondView(b *testing.B) {
 		must(b, err)
 		tree, err := repo.Edit(base, map[string]git.Entry{"src/0/0.txt": {Mode: git.File, ID: blob}})
 		must(b, err)
-		made, err := views.Of(code.Change{From: base, To: tree})
+		made, err := views.Of(source.Work{Began: base, Now: tree})
 		must(b, err)
 		took = timed(func() {
 			before()

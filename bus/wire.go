@@ -134,6 +134,36 @@ type Task struct {
 	Dissents []Dissent `json:"dissents"`
 	Answers  []Answer  `json:"answers"`
 	Feedback string    `json:"feedback"`
+	// Questions are the agents' own, for the lead to group.
+	Questions []Question `json:"questions"`
+	// Said is what the person has said beside their decisions, oldest first. It binds the step.
+	Said []string `json:"said"`
+	// Asked is what the person has asked the lead at the stage's gates.
+	Asked []Exchange `json:"asked"`
+	// Findings are those that a revision must deal with, or that a reviewer has made before.
+	Findings []string `json:"findings"`
+	// Check is how the project's check went, for a reviewer, or for a revision if it failed.
+	Check *CheckResult `json:"check,omitempty"`
+}
+
+// Question is an agent's question that no person has answered.
+type Question struct {
+	ID    string `json:"id"`
+	Agent string `json:"agent"`
+	Text  string `json:"text"`
+}
+
+// Exchange is a person's question, with the lead's answer.
+type Exchange struct {
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+// CheckResult is how the project's check went on the source that a step gets.
+type CheckResult struct {
+	Command string `json:"command"`
+	Passed  bool   `json:"passed"`
+	Output  string `json:"output"`
 }
 
 // Dissent is an objection that the step must answer.

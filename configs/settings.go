@@ -31,7 +31,9 @@ type Settings struct {
 	// Prices are by the name of a model, or of a harness.
 	Prices Prices
 	// Pack is the folder of the lifecycle. Empty means the built-in one.
-	Pack    string
+	Pack string
+	// Stages changes stages of the pack, by their slugs.
+	Stages  map[string]Stage
 	Workers int
 	// Timeout bounds one delegation, and Silence the time that an agent may print nothing.
 	Timeout time.Duration
@@ -86,6 +88,16 @@ type Agent struct {
 	Fallback  *[]string
 	// MCP names servers beyond those of every agent.
 	MCP *[]string
+}
+
+// Stage changes who works in a stage, and how. What is not set stays as the pack has it.
+type Stage struct {
+	Mode     string
+	Supports *[]string
+	// Reviewer is empty for no review.
+	Reviewer *string
+	// PlanFirst puts the lead's plan to the person before any code is written.
+	PlanFirst *bool `mapstructure:"plan_first"`
 }
 
 // Budget limits one intent. Zero means no limit.

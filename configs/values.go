@@ -23,7 +23,8 @@ var listReaders = map[string]func(written []string, oneText bool) ([]string, err
 	"copy": readPatterns, "protect": readPatterns, "paths": readPatterns, "read": readPatterns, "write": readPatterns,
 	"command": readCommandLine, "acp": readCommandLine, "args": readCommandLine, "notify": readCommandLine,
 	"network": readWords, "fallback": readNames, "mcp": readNames, "reads": readPatterns,
-	"env": readAssignments,
+	"supports": readSupports,
+	"env":      readAssignments,
 }
 
 // normalize gives each value that is set its plain form, or says why it has none.
@@ -55,6 +56,8 @@ func plainValue(key string, value any) (any, error) {
 		return nil, errors.New("is a list, which it does not take; correct the value")
 	case key == "check" || key == "setup":
 		return fmt.Sprint(value), nil // The decoder would read true as "1".
+	case strings.HasSuffix(key, keySeparator+"reviewer") && meansNobody(fmt.Sprint(value)):
+		return "", nil
 	case kind == reflect.Bool:
 		return readSwitch(value)
 	case kind == reflect.Int64 && isText && !isDuration(written):
@@ -115,6 +118,17 @@ func readWords(written []string, _ bool) ([]string, error) {
 // readNames is for things that are named in any letter case.
 func readNames(written []string, _ bool) ([]string, error) {
 	return readWords([]string{strings.ToLower(strings.Join(written, " "))}, true)
+}
+
+func readSupports(written []string, oneText bool) ([]string, error) {
+	if len(written) == 1 && meansNobody(written[0]) {
+		return []string{}, nil
+	}
+	return readNames(written, oneText)
+}
+
+func meansNobody(written string) bool {
+	return slices.Contains([]string{"none", "no", "off", "false"}, strings.ToLower(strings.TrimSpace(written)))
 }
 
 var runTogether = regexp.MustCompile(`\*\*,?\s|\*\S*,\s|\*\S*\s+\S*\*`)

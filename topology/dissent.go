@@ -42,6 +42,8 @@ type Dissent struct {
 	// Passage is what the lead added to meet an accepted dissent or, if Removed is set, took out.
 	Passage string `json:"passage,omitempty"`
 	Removed bool   `json:"removed,omitempty"`
+	// Group is set if other dissents make the same point. It is the id of the one that the lead has named first.
+	Group string `json:"group,omitempty"`
 
 	objection Objection
 	triage    Triage
@@ -68,20 +70,15 @@ func (e *Ensemble) dissentsWhere(keep func(*Dissent) bool) []Dissent {
 	return found
 }
 
-func (e *Ensemble) dissent(id string) *Dissent {
-	for _, d := range e.dissents {
-		if strings.EqualFold(d.ID, strings.TrimSpace(id)) {
-			return d
-		}
-	}
-	return nil
+func (e *Ensemble) dissent(id string) *Dissent { return e.byID[folded(id)] }
+
+// nameOf starts the ids of an agent's dissents and questions.
+func (e *Ensemble) nameOf(agent string) string {
+	return strings.TrimPrefix(e.stage.Unit+"/"+text.ShortName(agent), "/")
 }
 
 func (e *Ensemble) noteObjections(o Outcome) {
-	name := text.ShortName(o.Agent)
-	if e.stage.Unit != "" {
-		name = e.stage.Unit + "/" + name
-	}
+	name := e.nameOf(o.Agent)
 	n := 0
 	for _, objection := range o.Objections {
 		if slices.ContainsFunc(e.dissents, func(d *Dissent) bool { return d.Agent == o.Agent && d.Text == objection.Text }) {
@@ -94,7 +91,7 @@ func (e *Ensemble) noteObjections(o Outcome) {
 		}
 		d := &Dissent{ID: id, Agent: o.Agent, Text: objection.Text, Outcome: Maintained, objection: objection}
 		d.Reason = "The lead has not answered it."
-		e.dissents = append(e.dissents, d)
+		e.dissents, e.byID[folded(id)] = append(e.dissents, d), d
 	}
 	slices.SortStableFunc(e.dissents, func(a, b *Dissent) int { return e.rank(a.Agent) - e.rank(b.Agent) })
 }
@@ -107,15 +104,14 @@ func (e *Ensemble) routeDissents() []round {
 	var objectors []string
 	asked := false
 	for _, d := range e.dissents {
-		if d.route != unrouted {
-			continue
-		}
-		d.route = e.routeOf(d)
-		switch d.route {
-		case toPerson:
+		switch {
+		case d.route != unrouted:
+		case d.Outcome != Maintained:
+			d.route = toGate
+		case e.routeGroup(d) == toPerson:
 			asked = true
-			e.askRuling(d)
-		case toRoundTwo:
+		}
+		if d.route == toRoundTwo {
 			objectors = append(objectors, d.Agent)
 		}
 	}
@@ -133,11 +129,20 @@ func (e *Ensemble) routeDissents() []round {
 	return rounds
 }
 
-func (e *Ensemble) routeOf(d *Dissent) route {
-	if d.Outcome == Accepted || e.topology.route == nil {
-		return toGate
+// routeGroup sends all that is open of a dissent's group the same way.
+func (e *Ensemble) routeGroup(d *Dissent) route {
+	open := slices.DeleteFunc(e.groupOf(d), func(member *Dissent) bool { return member.route != unrouted || member.Outcome != Maintained })
+	way := toGate
+	if e.topology.route != nil {
+		way = e.topology.route(open, e.roundTwo)
 	}
-	return e.topology.route(d, e.roundTwo)
+	for _, member := range open {
+		member.route = way
+	}
+	if way == toPerson {
+		e.askRuling(open)
+	}
+	return way
 }
 
 // The stances of round two.

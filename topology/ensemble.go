@@ -18,26 +18,39 @@ type Ensemble struct {
 	todo      []round
 	rounds    int
 	dissents  []*Dissent
+	byID      map[string]*Dissent // By their folded ids.
 	questions []*Question
-	roundTwo  bool    // The mob has had its second round.
-	reviews   int     // Since a person last sent the work back.
-	review    *Report // The latest.
-	reviewed  bool    // The latest review saw the work as it stands.
-	consented bool    // A person has decided whether to act on the plan as it stands.
+	same      groups
+	asked     map[string]int // Counts each agent's questions.
+	planning  bool           // A person has yet to agree to the plan that comes before the work.
+	roundTwo  bool           // The mob has had its second round.
+	reviews   int            // Since a person last sent the work back.
+	review    *Report        // The latest.
+	reviewed  bool           // The latest review saw the work as it stands.
+	consented bool           // A person has decided whether to act on the plan as it stands.
 }
 
 // Start returns an ensemble that has done nothing yet. The stage must be valid.
 func Start(stage Stage) *Ensemble {
+	e := newEnsemble(stage)
+	e.todo = e.topology.opening(stage)
+	if stage.PlanFirst {
+		e.todo, e.planning = draftAlone(stage), true
+	}
+	return e
+}
+
+func newEnsemble(stage Stage) *Ensemble {
 	topology, _ := stage.Mode.properties()
-	return &Ensemble{stage: stage, topology: topology, todo: topology.opening(stage)}
+	return &Ensemble{stage: stage, topology: topology, byID: map[string]*Dissent{}, same: groups{}, asked: map[string]int{}}
 }
 
 // Adopt returns an ensemble whose artifacts already exist. With a nil review, it is still to be reviewed.
 //
 // Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func Adopt(stage Stage, review *Report) *Ensemble {
-	topology, _ := stage.Mode.properties()
-	e := &Ensemble{stage: stage, topology: topology, review: review, reviewed: review != nil, consented: true}
+	e := newEnsemble(stage)
+	e.review, e.reviewed, e.consented = review, review != nil, true
 	e.settle()
 	return e
 }
@@ -71,8 +84,12 @@ func (e *Ensemble) Apply(o Outcome) bool {
 		return false
 	}
 	r := e.todo[0]
+	if o.Agent == e.stage.Lead && o.Kind != Review {
+		e.noteSame(o)
+	}
 	if o.Kind.WritesArtifacts() {
 		e.noteEdit(o)
+		e.settleAnswered()
 	}
 	if len(o.Report.Questions) > 0 && e.asksInPlace(r) && !o.Unattended {
 		e.noteQueries(o, true)
@@ -100,6 +117,10 @@ func (e *Ensemble) Apply(o Outcome) bool {
 // sequel returns the rounds that a finished round calls for.
 func (e *Ensemble) sequel(o Outcome) []round {
 	switch o.Kind {
+	case Contribute:
+		if e.stage.Collates && !o.Unattended && e.severalAsk() {
+			return []round{solo(Collate, e.stage.Lead)}
+		}
 	case Integrate:
 		return e.routeDissents()
 	case Review:
@@ -120,6 +141,8 @@ func (e *Ensemble) settle() {
 	}
 	switch {
 	case len(e.todo) > 0:
+	case e.planning:
+		e.askPlan()
 	case e.stage.Reviewer != "" && !e.reviewed:
 		e.todo = []round{solo(Review, e.stage.Reviewer)}
 	case e.stage.Effects && !e.consented:
@@ -139,7 +162,7 @@ func (e *Ensemble) Revise(feedback string) {
 // Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Repeat(kind Kind, agent, feedback string) {
 	e.consented = e.consented && !e.due(Act)
-	e.questions = slices.DeleteFunc(e.questions, func(q *Question) bool { return q.Topic == Consent })
+	e.questions = slices.DeleteFunc(e.questions, func(q *Question) bool { return q.Topic.ShowsPlan() })
 	e.todo = slices.DeleteFunc(e.todo, func(r round) bool { return r.kind == Review || r.kind == Act })
 	rounds := []round{{kind: kind, agents: []string{agent}, feedback: feedback}}
 	if kind == Contribute && !e.due(Integrate) {

@@ -70,26 +70,69 @@ func (e *Ensemble) noteEdit(o Outcome) {
 			d.end(Maintained, undone)
 		}
 	}
+	written := map[*Dissent][]weighed{}
 	for _, triage := range o.Report.Triage {
-		d := e.dissent(triage.ID)
-		if d == nil || d.Outcome != Maintained {
-			continue
+		if d := e.dissent(triage.ID); d != nil {
+			removed := slices.Contains(o.Evidence.Removed, d.ID)
+			met := triage.As == string(Accepted) && (removed || slices.Contains(o.Evidence.Added, d.ID))
+			written[d] = append(written[d], weighed{triage, met, removed})
 		}
-		d.triage = triage
-		reason := "The lead did not accept it: " + orNoReason(triage.Reason)
-		if triage.As == string(Accepted) {
-			if removed := slices.Contains(o.Evidence.Removed, d.ID); removed || slices.Contains(o.Evidence.Added, d.ID) {
-				d.Passage, d.Removed = triage.Passage, removed
-				d.end(Accepted, "Accepted by the lead: "+orNoReason(triage.Reason))
-				continue
+	}
+	for _, d := range e.dissents {
+		for _, triage := range e.triageOf(d, written) {
+			if d.Outcome == Maintained {
+				d.noteTriage(triage)
 			}
-			reason = "The lead called it accepted, but its edit neither added nor removed the cited passage."
 		}
-		// The objector's last word stays the reason; the lead's reply joins the history.
-		if d.route == toGate {
-			d.History = append(d.History, reason)
-		} else {
-			d.end(Maintained, reason)
-		}
+	}
+}
+
+// weighed is a triage with its evidence: whether the edit has met the dissent, and whether by taking the passage out.
+type weighed struct {
+	Triage
+	met, removed bool
+}
+
+func (w weighed) declines() bool { return w.As != string(Accepted) }
+
+// triageOf returns what the lead says of a dissent. Its word on one member of a group, and its evidence, stand for the
+// others, unless it declines one by name. Where it both accepts and declines a group, one that it left out is declined.
+func (e *Ensemble) triageOf(d *Dissent, written map[*Dissent][]weighed) []weighed {
+	own := written[d]
+	if d.Group == "" || slices.ContainsFunc(own, func(w weighed) bool { return w.met || w.declines() }) {
+		return own
+	}
+	var all []weighed
+	for _, member := range e.groupOf(d) {
+		all = append(all, written[member]...)
+	}
+	if at := slices.IndexFunc(all, weighed.declines); at >= 0 && own == nil {
+		return all[at : at+1]
+	}
+	if at := slices.IndexFunc(all, func(w weighed) bool { return w.met }); at >= 0 {
+		return all[at : at+1]
+	}
+	if own == nil {
+		return all[:min(len(all), 1)]
+	}
+	return own
+}
+
+func (d *Dissent) noteTriage(w weighed) {
+	d.triage = w.Triage
+	reason := "The lead did not accept it: " + orNoReason(w.Reason)
+	switch {
+	case w.met:
+		d.Passage, d.Removed = w.Passage, w.removed
+		d.end(Accepted, "Accepted by the lead: "+orNoReason(w.Reason))
+		return
+	case !w.declines():
+		reason = "The lead called it accepted, but its edit neither added nor removed the cited passage."
+	}
+	// The objector's last word stays the reason; the lead's reply joins the history.
+	if d.route == toGate {
+		d.History = append(d.History, reason)
+	} else {
+		d.end(Maintained, reason)
 	}
 }

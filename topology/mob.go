@@ -1,5 +1,7 @@
 package topology
 
+import "slices"
+
 // A mob opens as a subagent stage does: the lead drafts, the supports contribute side by side, and the lead integrates.
 // Then each dissent that the lead has not accepted is sent on:
 //
@@ -18,9 +20,11 @@ const (
 	knowledge = "knowledge"
 )
 
-// routeInMob is the routing table: the first match wins. Either the objector or the lead can class a dissent.
-func routeInMob(d *Dissent, hadRoundTwo bool) route {
-	classed := func(class string) bool { return d.triage.As == class || d.objection.Class == class }
+// routeInMob is the routing table: the first match wins. Any of its objectors, or the lead, can class a point.
+func routeInMob(group []*Dissent, hadRoundTwo bool) route {
+	classed := func(class string) bool {
+		return slices.ContainsFunc(group, func(d *Dissent) bool { return d.triage.As == class || d.objection.Class == class })
+	}
 	switch {
 	case classed(judgment):
 		return toPerson
@@ -28,8 +32,8 @@ func routeInMob(d *Dissent, hadRoundTwo bool) route {
 		return toGate
 	case classed(knowledge):
 		return toRoundTwo
-	case d.objection.Unclear:
-		return toGate
+	case slices.ContainsFunc(group, func(d *Dissent) bool { return !d.objection.Unclear }):
+		return toPerson
 	}
-	return toPerson
+	return toGate
 }

@@ -12,8 +12,8 @@ type properties struct {
 	opening       func(Stage) []round
 	needsSupports bool
 	supports      role
-	// route says where an open dissent goes after an integrate. Without it, every dissent goes to the gate.
-	route func(d *Dissent, hadRoundTwo bool) route
+	// route says where open dissents that make one point go after an integrate. Without it, every dissent goes to the gate.
+	route func(group []*Dissent, hadRoundTwo bool) route
 }
 
 // A role is how the supports take part.

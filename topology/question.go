@@ -14,7 +14,11 @@ const (
 	FromAgent Topic = "agent"
 	Ruling    Topic = "ruling"
 	Consent   Topic = "consent"
+	Plan      Topic = "plan"
 )
+
+// ShowsPlan reports whether a question of this topic asks a person to agree to the artifacts as they stand.
+func (t Topic) ShowsPlan() bool { return t == Consent || t == Plan }
 
 // Question is something that only a person can settle.
 type Question struct {
@@ -29,10 +33,15 @@ type Question struct {
 	Dissent   string `json:"dissent,omitempty"`
 	Objection string `json:"objection,omitempty"`
 	Defence   string `json:"defence,omitempty"`
+	// Ref is the id by which the lead groups an agent's question.
+	Ref string `json:"ref,omitempty"`
+	// Same are the other questions, or objections, that make this point. One answer settles them all.
+	Same []Question `json:"same,omitempty"`
 
 	round   int
 	open    bool
 	carried bool
+	answer  *Answer
 }
 
 // Answer is a person's reply: the letters of the options that they chose, their own words, or both.
@@ -66,24 +75,20 @@ func (e *Ensemble) questionsWhere(keep func(*Question) bool) []Question {
 
 func (e *Ensemble) noteQueries(o Outcome, open bool) {
 	for i, query := range o.Report.Questions {
+		repeats := func(q Question) bool { return plain(q.Text) == plain(query.Text) }
+		if o.Kind == Collate && slices.ContainsFunc(e.questions, func(q *Question) bool { return slices.ContainsFunc(q.Members(), repeats) }) {
+			continue
+		}
+		e.asked[o.Agent]++
 		e.questions = append(e.questions, &Question{
 			Key: fmt.Sprintf("%d/%s/%d", e.rounds, o.Agent, i), Topic: FromAgent, Agent: o.Agent,
+			Ref:  fmt.Sprintf("%s-q%d", e.nameOf(o.Agent), e.asked[o.Agent]),
 			Text: query.Text, Options: query.Options, Assumed: query.Assumed,
 			round: e.rounds, open: open, carried: !open,
 		})
 	}
 	slices.SortStableFunc(e.questions, func(a, b *Question) int {
 		return cmp.Or(a.round-b.round, e.rank(a.Agent)-e.rank(b.Agent))
-	})
-}
-
-func (e *Ensemble) askRuling(d *Dissent) {
-	defence := cmp.Or(d.triage.Reason, "The lead gave no reason.")
-	e.questions = append(e.questions, &Question{
-		Key: "ruling/" + d.ID, Topic: Ruling, Agent: d.Agent, Dissent: d.ID, Objection: d.Text, Defence: defence,
-		Text:    fmt.Sprintf("Rule on dissent %s.\n%s objects: %s\n%s answers: %s", d.ID, d.Agent, d.Text, e.stage.Lead, defence),
-		Options: []string{"Follow the objection", "Keep the draft"},
-		round:   e.rounds, open: true,
 	})
 }
 
@@ -94,19 +99,24 @@ func (e *Ensemble) Answer(key string, answer Answer) {
 		return
 	}
 	switch q.Topic {
+	case FromAgent:
+		q.answer = &answer
 	case Ruling:
-		e.dissent(q.Dissent).end(Ruled, "The person ruled: "+answer.Spell(q.Options))
+		q.answer = &answer
+		e.endAll(q, Ruled, ruledBy(q, answer))
 		if !e.due(Integrate) {
 			e.todo = append(e.todo, solo(Integrate, e.stage.Lead))
 		}
 	case Consent:
 		e.answerConsent(answer)
+	case Plan:
+		e.answerPlan(answer)
 	}
 	e.settle()
 }
 
 // Defer closes an open question without a person, and leaves it or its dissent for the gate.
-// Consent cannot be deferred.
+// A plan is then built as it stands. Consent cannot be deferred.
 //
 // Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Defer(key string) {
@@ -117,9 +127,12 @@ func (e *Ensemble) Defer(key string) {
 	if q == nil {
 		return
 	}
-	if q.Topic == Ruling {
-		e.dissent(q.Dissent).end(Maintained, "Nobody was asked during autonomous Construction. The lead said: "+q.Defence)
-	} else {
+	switch q.Topic {
+	case Ruling:
+		e.endAll(q, Maintained, "Nobody was asked during autonomous Construction. The lead said: "+q.Defence)
+	case Plan:
+		e.answerPlan(Answer{})
+	default:
 		q.carried = true
 	}
 	e.settle()

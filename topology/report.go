@@ -17,6 +17,12 @@ type Report struct {
 	Verdict   string     `json:"verdict,omitempty"`
 	Findings  []string   `json:"findings,omitempty"`
 	Learnings []Learning `json:"learnings,omitempty"`
+	// Same holds groups of dissents and questions, by their ids, that each make one point. Only the lead's count.
+	Same [][]string `json:"same,omitempty"`
+	// Overrules names the files in which the person's later words have called for a change to their own edit.
+	Overrules []string `json:"overrules,omitempty"`
+	// Answer is the lead's, in an [Explain] step.
+	Answer string `json:"answer,omitempty"`
 }
 
 // Query is a question as an agent asks it.

@@ -15,11 +15,13 @@ func solo(kind Kind, agent string) round { return round{kind: kind, agents: []st
 
 // step fixes what one agent of the current round is granted.
 func (e *Ensemble) step(r round, agent string) Step {
-	step := Step{Kind: r.kind, Agent: agent, Round: e.rounds, Feedback: r.feedback, MayDefer: e.asksInPlace(r)}
+	step := Step{Kind: r.kind, Agent: agent, Round: e.rounds, Feedback: r.feedback, MayDefer: e.asksInPlace(r), OnlyPlans: e.planning}
 	switch r.kind {
+	case Collate:
+		step.Questions = e.questionsWhere(func(q *Question) bool { return q.open && q.Topic == FromAgent })
 	case Integrate:
 		step.Contributions = e.stage.Contributors()
-		step.Dissents = e.Dissents()
+		step.Dissents, step.Questions = e.Dissents(), e.Unasked()
 	case Reconsider:
 		step.Contributions = e.stage.Contributors()
 		step.Dissents = e.dissentsWhere(func(d *Dissent) bool { return d.Agent == agent && d.route == toRoundTwo })

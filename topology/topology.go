@@ -39,10 +39,16 @@ const (
 	Act        Kind = "act"
 	Review     Kind = "review"
 	Revise     Kind = "revise"
+	// Collate has the lead say which of several agents' questions are the same, before a person gets them.
+	Collate Kind = "collate"
+	// Explain has the lead answer a person's question about finished work. It is no part of an [Ensemble]'s progress.
+	Explain Kind = "explain"
 )
 
 // WritesArtifacts reports whether steps of this kind own the stage's artifacts.
-func (k Kind) WritesArtifacts() bool { return k != Contribute && k != Reconsider && k != Review }
+func (k Kind) WritesArtifacts() bool {
+	return !slices.Contains([]Kind{Contribute, Reconsider, Review, Collate, Explain}, k)
+}
 
 // Stage is the cast of one stage.
 type Stage struct {
@@ -54,6 +60,10 @@ type Stage struct {
 	MaxReviews int `json:"max_reviews,omitempty"`
 	// Effects makes the artifacts a plan, which the lead carries out once a person agrees.
 	Effects bool `json:"effects,omitempty"`
+	// PlanFirst has the lead draft a plan alone. The stage's own steps start once a person agrees to it.
+	PlanFirst bool `json:"plan_first,omitempty"`
+	// Collates adds a [Collate] step where several agents have asked, and settles a dissent that repeats an answered question.
+	Collates bool `json:"collates,omitempty"`
 	// Unit prefixes dissent ids, so that they stay distinct at a gate that covers several units.
 	Unit string `json:"unit,omitempty"`
 }
@@ -90,8 +100,12 @@ type Step struct {
 	Personas []string
 	// Dissents are those that the step must answer.
 	Dissents []Dissent
+	// Questions are the agents' own that no person has answered, for the lead to group.
+	Questions []Question
 	// Feedback is why the work came back.
 	Feedback string
 	// MayDefer is true if the step may ask its questions first and write its files afterwards.
 	MayDefer bool
+	// OnlyPlans is true until a person has agreed to the plan of a [Stage.PlanFirst] stage.
+	OnlyPlans bool
 }

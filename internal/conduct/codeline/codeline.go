@@ -7,7 +7,9 @@ package codeline
 
 import (
 	"errors"
+	"strings"
 
+	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
@@ -92,4 +94,10 @@ func (c *Code) Land(change code.Change) error {
 		return err
 	}
 	return c.repo.Land(change)
+}
+
+// Identity is the person as git knows them, "Name <address>". It is empty if git could only guess.
+func (c *Code) Identity() string {
+	ident, _ := git.Repo{Dir: c.project}.WithConfig("user.useConfigOnly", "true").Run("var", "GIT_AUTHOR_IDENT")
+	return ident[:strings.LastIndex(ident, ">")+1]
 }

@@ -83,6 +83,38 @@ func (l Line) Diff() (string, error) {
 	return p.repo.Diff(landing)
 }
 
+// DiffOf is the patch by which some of the visit's changes have made the tip what it is.
+func (l Line) DiffOf(changes []code.Change) (string, error) {
+	if len(changes) == 0 {
+		return "", nil
+	}
+	trees := []code.Tree{l.Visit.Tip}
+	for _, change := range changes {
+		trees = append(trees, change.From, change.To)
+	}
+	p, err := l.plan(trees...)
+	if err != nil {
+		return "", err
+	}
+	if len(changes) == 1 {
+		return p.repo.Diff(changes[0])
+	}
+	before, err := p.repo.Without(l.Visit.Tip, changes)
+	if err != nil {
+		return "", err
+	}
+	return p.repo.Diff(code.Change{From: before, To: l.Visit.Tip})
+}
+
+// AtTip returns a reader of the files of the visit's code.
+func (l Line) AtTip() (func(file string) (content string, exists bool), error) {
+	if !l.Visit.HasSource() {
+		return func(string) (string, bool) { return "", false }, nil
+	}
+	p, err := l.plan(l.Visit.Tip)
+	return func(file string) (string, bool) { return p.repo.Read(l.Visit.Tip, file), l.Code.Has(l.Visit.Tip, file) }, err
+}
+
 // Revise hands the person's newer working tree to a revision, if the code could not land on it as it is.
 func (l Line) Revise(revised history.Revised) (history.Revised, writes.List, error) {
 	if !l.hasCode() {

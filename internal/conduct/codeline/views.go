@@ -1,6 +1,8 @@
 package codeline
 
 import (
+	"slices"
+
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
@@ -17,22 +19,55 @@ func (c *Code) RefreshViews(dir string) (excludes string, err error) {
 	return c.repo.Excludes(), err
 }
 
+// View is the source of a view. Shows is as much of the work's trail as its commits hold.
+type View struct {
+	source.Source
+	Shows code.Trail
+}
+
 // ViewOf returns the source that a view of some work holds. [Code.RefreshViews] must have been called.
-func (c *Code) ViewOf(branches code.Branches, work code.Change, mayChange bool) (source.Source, error) {
+func (c *Code) ViewOf(branches code.Branches, trail code.Trail, mayChange bool) (View, error) {
 	if mayChange {
-		if err := c.need(branches, work.From, work.To); err != nil {
-			return source.Source{}, err
+		if err := c.need(branches, trail.Work.From, trail.Work.To); err != nil {
+			return View{}, err
 		}
 	}
-	if c.repo.Resolve(string(work.To)) == "" {
+	if c.repo.Resolve(string(trail.Work.To)) == "" {
 		// Another clone began the stage. It changes no source, so this clone's own will do.
 		own, err := c.repo.Snapshot()
 		if err != nil {
-			return source.Source{}, err
+			return View{}, err
 		}
-		work = code.Change{From: own, To: own}
+		trail = code.At(own)
 	}
-	return c.views.Of(work)
+	trail = c.known(trail)
+	work, err := c.statesOf(trail)
+	if err != nil {
+		return View{}, err
+	}
+	made, err := c.views.Of(work)
+	return View{made, trail}, err
+}
+
+// known leaves out the parts of a trail whose trees this clone lacks. The work can go on without them.
+func (c *Code) known(trail code.Trail) code.Trail {
+	lacks := func(change code.Change) bool { return !c.repo.Recover(change.From) || !c.repo.Recover(change.To) }
+	if slices.ContainsFunc(trail.Merged, lacks) {
+		return code.Trail{Work: trail.Work}
+	}
+	if slices.ContainsFunc(trail.Revision, lacks) {
+		trail.Revision = nil
+	}
+	return trail
+}
+
+func (c *Code) statesOf(trail code.Trail) (work source.Work, err error) {
+	work.Now = trail.Work.To
+	if work.Began, err = c.repo.Without(trail.Work.From, trail.Merged); err != nil || len(trail.Revision) == 0 {
+		return work, err
+	}
+	work.Unrevised, err = c.repo.Without(trail.Work.To, trail.Revision)
+	return work, err
 }
 
 // Pack returns the objects of a view's commit, without those of the commits that a worker has. It may be called concurrently.

@@ -1,11 +1,14 @@
 package codeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/detect"
@@ -58,9 +61,18 @@ func (l Line) Merge(t *history.Track) (*history.Finished, writes.List, error) {
 	} else if !p.repo.CheckedOut(heads + work) {
 		p.setRef(heads+work, "")
 	}
-	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(t.Summary))
+	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(summaryOf(t)))
 	err = p.commit(t.Work.To, strings.TrimSpace(message))
 	return finished, p.writes, err
+}
+
+// summaryOf says what a merge brings: the work at first, and then what has changed of it.
+func summaryOf(t *history.Track) string {
+	made, latest := t.Made()
+	if len(t.Merges) == 0 {
+		return made.Summary
+	}
+	return cmp.Or(latest.Summary, t.Summary)
 }
 
 func (p *plan) describe(work code.Change) (*history.Finished, error) {
@@ -70,10 +82,35 @@ func (p *plan) describe(work code.Change) (*history.Finished, error) {
 	}
 	finished := &history.Finished{}
 	for _, file := range files {
-		if !file.Added() && detect.DefinesCheck(file.Path, p.Visit.Policy.Check) {
-			finished.Tests = append(finished.Tests, file.Path)
-		}
+		finished.Files = append(finished.Files, history.FileChange{Path: file.Path, Was: versionOf(file.From), Is: versionOf(file.To)})
+	}
+	if finished.Tests, err = p.changedTests(work, files); err != nil {
+		return nil, err
 	}
 	finished.Stat, err = p.repo.Stat(work)
 	return finished, err
+}
+
+func versionOf(entry git.Entry) string {
+	if entry.ID == "" {
+		return ""
+	}
+	return entry.Mode + " " + entry.ID[:12]
+}
+
+// changedTests are the files by which the work may have weakened its check. More lines in a test only add to it,
+// but one more line in a Makefile can switch all tests off.
+func (p *plan) changedTests(work code.Change, files []source.FileChange) (changed []string, err error) {
+	for _, file := range files {
+		if !file.Added() && detect.DefinesCheck(file.Path, p.Visit.Policy.Check) {
+			changed = append(changed, file.Path)
+		}
+	}
+	if changed == nil {
+		return nil, nil
+	}
+	shortened, err := p.repo.Shortened(work)
+	return slices.DeleteFunc(changed, func(file string) bool {
+		return !shortened[file] && detect.OnlyTests(file, p.Visit.Policy.Check)
+	}), err
 }

@@ -1,12 +1,14 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"slices"
 	"time"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -17,16 +19,7 @@ type Attend func(context.Context, *status.Status) (goOn bool, err error)
 
 // Run works and attends in turn, closes the driver, and returns where the workflow stands.
 func (d *Driver) Run(ctx context.Context, attend Attend) (s *status.Status, err error) {
-	defer func() {
-		switch {
-		case ctx.Err() != nil:
-			d.Close(interrupted, nil)
-		case err != nil:
-			d.Close("error", err)
-		default:
-			d.Close(s.Status, nil)
-		}
-	}()
+	defer func() { d.end(ctx, cmp.Or(s, &status.Status{}).Status, err) }()
 	for {
 		if err := d.Work(ctx); err != nil {
 			return nil, err
@@ -76,4 +69,28 @@ func needID(s *status.Status) string {
 		return s.Stage + s.Questions[len(s.Questions)-1].ID
 	}
 	return s.Need()
+}
+
+// Explain takes an intent for as long as the lead needs to answer the person's questions, and does no other work.
+func (h *Hub) Explain(ctx context.Context, e *engine.Engine) error {
+	e.OnlyExplain()
+	d, err := h.Take(ctx, e)
+	if err != nil {
+		return err
+	}
+	err = d.Work(ctx)
+	d.end(ctx, status.Waiting, err)
+	return err
+}
+
+// end closes the driver, with the reason that the audit gives for that.
+func (d *Driver) end(ctx context.Context, reason string, cause error) {
+	switch {
+	case ctx.Err() != nil:
+		d.Close(interrupted, nil)
+	case cause != nil:
+		d.Close("error", cause)
+	default:
+		d.Close(reason, nil)
+	}
 }

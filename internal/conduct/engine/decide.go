@@ -22,6 +22,8 @@ type Decision struct {
 	AsIs        bool
 	// Keep names learnings, each as "c1" or "c1:team". Units names those to revise.
 	Keep, Units []string
+	// At ties the words of a rejection to lines, each as PATH:LINE.
+	At []string
 }
 
 // findGate makes sure that a gate is open, and is as the person saw it.
@@ -107,7 +109,11 @@ func (e *Engine) Reject(d Decision) error {
 		if err := c.findGate(d); err != nil {
 			return err
 		}
-		revision, err := c.gate().Revision(d.Words, d.Units)
+		places, err := c.locate(d.At)
+		if err != nil {
+			return err
+		}
+		revision, err := c.gate().Revision(d.Words, d.Units, places...)
 		if err != nil {
 			return err
 		}
@@ -123,10 +129,37 @@ func (e *Engine) Reject(d Decision) error {
 	})
 }
 
+func (c *change) locate(typed []string) (places []gate.Place, err error) {
+	if len(typed) == 0 {
+		return nil, nil
+	}
+	source, err := c.line().AtTip()
+	if err != nil {
+		return nil, err
+	}
+	for _, at := range typed {
+		place, err := c.gate().Locate(at, source)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, place)
+	}
+	return places, nil
+}
+
 // Answer records answers, as they were typed, by the ids of their questions. With none, it takes those in the questions files.
 func (e *Engine) Answer(person Person, stage string, typed map[string]string) error {
+	return e.reply(person, func(s moves.Stage) ([]moves.Reply, error) { return s.Replies(stage, typed) })
+}
+
+// Assume is [Engine.Answer] that answers each other question as its agent has assumed.
+func (e *Engine) Assume(person Person, stage string, typed map[string]string) error {
+	return e.reply(person, func(s moves.Stage) ([]moves.Reply, error) { return s.RepliesOrAssumptions(stage, typed) })
+}
+
+func (e *Engine) reply(person Person, read func(moves.Stage) ([]moves.Reply, error)) error {
 	return e.changeStage(func(c *change) error {
-		replies, err := c.moves().Replies(stage, typed)
+		replies, err := read(c.moves())
 		if err != nil {
 			return err
 		}

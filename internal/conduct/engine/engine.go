@@ -28,7 +28,8 @@ type Engine struct {
 	code        *codeline.Code
 	grantor     *grant.Grantor
 	// working is the stage whose agents this engine has running. Parking waits for it.
-	working string
+	working      string
+	onlyExplains bool
 	// entries is how long the audit was after this engine's last change.
 	entries int
 }
@@ -66,7 +67,7 @@ func Attach(intent record.Intent, settings configs.Settings) (*Engine, error) {
 func (e *Engine) LoadPack() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	loaded, err := pack.Open(e.Project, e.settings.Pack)
+	loaded, err := pack.For(e.Project, e.settings)
 	if err == nil {
 		e.pack = loaded
 	}

@@ -91,7 +91,7 @@ func TestCodeLandsAtItsApprovalAndNotBefore(t *testing.T) {
 	workToGate(t, e)
 	must(t, e.Approve(Decision{Person: atTerminal}))
 	workToGate(t, e)
-	diff, err := e.Diff()
+	diff, err := e.Diff(Part{})
 	if _, missing := os.Stat(e.Abs("shop.txt")); missing == nil || err != nil || !strings.Contains(diff.Code, "+open") {
 		t.Fatalf("at the gate the file is missing: %v; the diff is %+v, %v", missing, diff, err)
 	}
@@ -99,7 +99,7 @@ func TestCodeLandsAtItsApprovalAndNotBefore(t *testing.T) {
 	if landed, err := os.ReadFile(e.Abs("shop.txt")); string(landed) != "open\n" {
 		t.Errorf("the working tree holds %q, %v", landed, err)
 	}
-	if _, err := e.Diff(); !refusal.Is(err) {
+	if _, err := e.Diff(Part{}); !refusal.Is(err) {
 		t.Errorf("the diff of a complete workflow gives %v", err)
 	}
 }

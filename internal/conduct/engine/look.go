@@ -8,6 +8,7 @@ import (
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
@@ -44,13 +45,48 @@ func (e *Engine) Preview(slug, agent string) (*grant.Job, error) {
 type Diff struct {
 	// Artifacts are compared with what the person last saw.
 	Artifacts, Code string
-	// Revised is true if the person has seen an earlier revision.
-	Revised bool
+	// Revised is true if the person has seen an earlier revision, and HasRevision if the lead has made one at all.
+	Revised, HasRevision bool
+}
+
+// Part narrows a diff to one unit, or to the last revision.
+type Part struct {
+	Unit         string
+	LastRevision bool
 }
 
 // Diff describes the open gate's changes.
-func (e *Engine) Diff() (diff Diff, err error) {
-	err = e.Read(func(r *record.Record) error {
+func (e *Engine) Diff(part Part) (diff Diff, err error) {
+	err = e.readGate(part.Unit, func(g gate.Gate, v *history.Visit) (err error) {
+		diff.Artifacts, diff.Revised = g.Diff()
+		diff.HasRevision = diff.Revised || g.Revised()
+		if part.LastRevision && !diff.Revised {
+			diff.Artifacts = "" // The record compares artifacts only from gate to gate.
+		}
+		if part == (Part{}) {
+			diff.Code, err = e.line(v).Diff()
+		} else {
+			diff.Code, err = e.line(v).DiffOf(g.Merges(part.LastRevision))
+		}
+		return err
+	})
+	return diff, err
+}
+
+// Checkout returns a job that runs nothing, whose view holds the open gate's work, or one unit's as it was merged.
+// What the view is made of is kept in a folder of the caller's, so that a conductor at work is not disturbed.
+func (e *Engine) Checkout(unit, viewsDir string) (job *grant.Job, err error) {
+	err = e.readGate(unit, func(g gate.Gate, v *history.Visit) (err error) {
+		grantor := grant.New(e.Project, viewsDir, e.settings, e.code, e.record.AwaitDocuments)
+		job, err = grantor.Checkout(e.workflow(), v, g.Source(unit != ""), g.Summary().Artifacts)
+		return err
+	})
+	return job, err
+}
+
+// readGate calls look with the open gate, as far as it covers a unit.
+func (e *Engine) readGate(unit string, look func(gate.Gate, *history.Visit) error) error {
+	return e.Read(func(r *record.Record) error {
 		row, _ := r.State.Current()
 		v, err := r.Visit(row.Slug)
 		if err != nil {
@@ -60,9 +96,9 @@ func (e *Engine) Diff() (diff Diff, err error) {
 		if !g.IsOpen() {
 			return refusal.New("no gate is open; `conductor status` says what the workflow waits for")
 		}
-		diff.Artifacts, diff.Revised = g.Diff()
-		diff.Code, err = e.line(v).Diff()
-		return err
+		if g, err = g.Narrow(unit); err != nil {
+			return err
+		}
+		return look(g, v)
 	})
-	return diff, err
 }

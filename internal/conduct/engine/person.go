@@ -45,6 +45,7 @@ func (e *Engine) caller(person Person) presence.Caller {
 // authorise is the presence guard. A person who is present is their own turn, which the decision then spends.
 func (c *change) authorise(person Person) (audit.Signature, error) {
 	signature, err := c.turns.Authorise(c.engine.caller(person))
+	signature.Person = c.engine.code.Identity()
 	if c.visit != nil {
 		signature = c.gate().Sign(signature)
 		c.settlesContest = signature.Settles != ""

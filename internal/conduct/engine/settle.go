@@ -14,7 +14,11 @@ func (c *change) settle() ([]history.Move, error) {
 		if err := c.focus(); err != nil {
 			return nil, err
 		}
-		if c.tx.State.Parked() && c.engine.working != c.row.Slug {
+		// A question is about the gate as the person saw it, so it comes before all that could withdraw that.
+		if c.visit != nil && c.visit.Explanation() != nil {
+			return c.visit.Explanation(), nil
+		}
+		if c.engine.onlyExplains || c.tx.State.Parked() && c.engine.working != c.row.Slug {
 			return nil, nil
 		}
 		moved, jobs, err := c.settleOnce()

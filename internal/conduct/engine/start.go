@@ -68,7 +68,7 @@ func Start(project string, settings configs.Settings, request Request, say func(
 }
 
 func choose(project string, settings configs.Settings, request Request) (*pack.Pack, lifecycle.Choice, error) {
-	p, err := pack.Open(project, settings.Pack)
+	p, err := pack.For(project, settings)
 	if err != nil {
 		return nil, lifecycle.Choice{}, err
 	}
@@ -96,7 +96,7 @@ func (c *change) initialise(chosen lifecycle.Choice) error {
 
 // Convene makes the record of one ensemble on some files. It has no gate, and touches no source.
 func Convene(project string, settings configs.Settings, cast topology.Stage, task string, files []string) (*Engine, error) {
-	p, err := pack.Open(project, settings.Pack)
+	p, err := pack.For(project, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/conduct/source"
-	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -22,8 +21,8 @@ type approvedCache struct {
 	rules           []learning.File
 	inputs, library []string
 	prints          edits.Fingerprints
-	// views holds the source of each piece of work.
-	views        map[code.Change]source.Source
+	// views holds the source of each piece of work, by its trail.
+	views        map[string]codeline.View
 	surroundings surroundings
 }
 
@@ -45,7 +44,7 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 	row, _ := w.Plan.Row(v.Stage)
 	fresh := &approvedCache{
 		moment: now, rules: learning.Load(w.Folder, row.Phase), inputs: g.disk.below(w.InputsDir()),
-		prints: edits.NewFingerprints(w.Folder), views: map[code.Change]source.Source{},
+		prints: edits.NewFingerprints(w.Folder), views: map[string]codeline.View{},
 	}
 	if fresh.surroundings, err = g.surround(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
 		return err

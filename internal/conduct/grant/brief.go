@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/rules/brief"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -11,23 +12,19 @@ import (
 )
 
 // briefOf fills in all of a brief but the files that the step reads and writes.
-func (g *Grantor) briefOf(w lifecycle.Workflow, s *pack.Stage, v *history.Visit, move history.Move) (*brief.Brief, error) {
-	t, step := move.Track, move.Step
+func (g *Grantor) briefOf(w lifecycle.Workflow, s *pack.Stage, v *history.Visit, move history.Move, shown code.Trail) (*brief.Brief, error) {
+	step := move.Step
 	agent, err := w.Pack.Agent(step.Agent)
 	if err != nil {
 		return nil, err
 	}
-	writes := step.Kind.WritesArtifacts()
 	b := &brief.Brief{
-		Step: step, Cast: v.Cast, Stage: s.Slug, Unit: t.Unit, Retry: move.Attempt.Note,
+		Step: step, Cast: v.Cast, Stage: s.Slug, Retry: move.Attempt.Note,
 		Persona: agent.Persona, Instructions: s.Instructions, Installed: w.Pack.Installed,
 		Request: w.Plan.Request(), Depth: cmp.Or(w.Plan.Get("Depth"), "Standard"), TestStrategy: w.Plan.Get("Test Strategy"),
 		Record: w.Dir(), CodeKnowledge: w.SpaceDir() + "/codekb", Library: g.approved.library,
-		Autonomous: v.Mode == history.Autonomous,
-		Source: brief.Source{
-			Present: v.HasSource(), Must: v.MustChange && writes, May: v.MayChange && writes, Changed: t.Changed(),
-			Check: v.Policy.Check, Protect: v.Policy.Protect,
-		},
+		Autonomous: v.Mode == history.Autonomous, Source: brief.SourceOf(v, move, shown),
+		Past: brief.PastOf(v, move, w.Ledger.RemarksFor(v.Stage, move.Unit())),
 	}
 	if v.Conditional {
 		b.Condition = cmp.Or(text.Squeeze(s.Condition), "none is stated.")
@@ -40,13 +37,13 @@ func (g *Grantor) briefOf(w lifecycle.Workflow, s *pack.Stage, v *history.Visit,
 			b.Lenses = append(b.Lenses, brief.Section{Title: name, Text: lens.Persona})
 		}
 	}
-	for _, name := range t.Owed {
-		if template := w.TemplateFile(name); w.Exists(template) {
-			b.Templates = append(b.Templates, template)
+	if t := move.Track; t != nil {
+		b.Unit = t.Unit
+		for _, name := range t.Owed {
+			if template := w.TemplateFile(name); w.Exists(template) {
+				b.Templates = append(b.Templates, template)
+			}
 		}
-	}
-	for _, answer := range answersFor(v, t) {
-		b.Answers = append(b.Answers, brief.Section{Title: answer.ID + ". " + answer.Question, Text: answer.Answer})
 	}
 	return b, nil
 }

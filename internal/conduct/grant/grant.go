@@ -2,6 +2,7 @@
 package grant
 
 import (
+	"fmt"
 	"path"
 	"path/filepath"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/topology"
 )
 
 // Grantor makes the jobs of one intent. It is not safe for concurrent use.
@@ -39,20 +41,17 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 	if err := g.refresh(w, v); err != nil {
 		return nil, err
 	}
-	work := code.Change{From: v.Tip, To: v.Tip}
-	if move.Track != nil {
-		work = move.Track.Work
-	}
-	view, err := g.viewOf(w, v, work)
+	trail := trailOf(v, move)
+	view, err := g.viewOf(w, v, trail)
 	if err != nil {
 		return nil, err
 	}
-	j := g.newJob(view, g.approved.surroundings)
+	j, work := g.newJob(view.Source, g.approved.surroundings), trail.Work
 	j.Key, j.Actor, j.Action, j.Turn, j.Tree = move.Key, move.Actor, move.Action, move.Step, work.To
 	j.Stage, j.Unit, j.Failures = v.Stage, move.Unit(), move.Attempt.Spent
 	switch move.Action {
 	case history.RunStep:
-		err = g.grantStep(j, w, v, move)
+		err = g.grantStep(j, w, v, move, view.Shows)
 	case history.RunSensors:
 		j.Step = "sensors"
 		j.addFiles(w.Folder, move.Track.Paths())
@@ -63,13 +62,26 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Command(), Again: true}}
 	}
 	// Only where code is built or checked does a step need the setup's services, and word of its failure.
-	if setup := w.Referee(g.settings).Setup; v.MayChange || move.Action == history.RunBaseline {
+	switch setup := w.Referee(g.settings).Setup; {
+	case move.Step.Kind == topology.Collate:
+	case v.MayChange || move.Action == history.RunBaseline:
 		j.Setup = setup
-	} else if v.HasSource() {
+	case v.HasSource():
 		j.SetupFiles = setup
 	}
 	j.ID = idOf(w, j)
 	return j, err
+}
+
+// trailOf is the source that a move works on. Only an agent has any use for how that came about.
+func trailOf(v *history.Visit, move history.Move) code.Trail {
+	switch {
+	case move.Action == history.RunStep:
+		return v.Trail(move.Track)
+	case move.Track != nil:
+		return code.Trail{Work: move.Track.Work}
+	}
+	return code.At(v.Tip)
 }
 
 // newJob returns what all jobs have: their source, their limits and their sandbox.
@@ -111,13 +123,14 @@ func (g *Grantor) reserved() []string {
 	return reserved
 }
 
-func (g *Grantor) viewOf(w lifecycle.Workflow, v *history.Visit, work code.Change) (source.Source, error) {
-	if known, made := g.approved.views[work]; made || work.To == "" {
+func (g *Grantor) viewOf(w lifecycle.Workflow, v *history.Visit, trail code.Trail) (codeline.View, error) {
+	key := fmt.Sprint(trail)
+	if known, made := g.approved.views[key]; made || trail.Work.To == "" {
 		return known, nil
 	}
-	view, err := g.code.ViewOf(w.Branches(), work, v.MayChange)
+	view, err := g.code.ViewOf(w.Branches(), trail, v.MayChange)
 	if err == nil {
-		g.approved.views[work] = view
+		g.approved.views[key] = view
 	}
 	return view, err
 }

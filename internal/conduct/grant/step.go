@@ -4,10 +4,10 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/brief"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -17,42 +17,49 @@ import (
 )
 
 // grantStep gives an agent's job its files, and the brief that names them.
-func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move history.Move) error {
+func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move history.Move, shown code.Trail) error {
 	s, err := w.Stage(v.Stage)
 	if err != nil {
 		return err
 	}
-	t, step := move.Track, move.Step
-	j.Agent, j.Step = step.Agent, string(step.Kind)
-	g.seat(j)
-	j.Once, j.Launched = step.Kind == topology.Act, t.Acting != ""
-	j.Writable = v.MayChange && step.Kind.WritesArtifacts()
-	j.Reads = w.Reads(s, t.Name, g.approved.prints)
-
-	b, err := g.briefOf(w, s, v, move)
+	b, err := g.briefOf(w, s, v, move, shown)
 	if err != nil {
 		return err
 	}
+	t, step := move.Track, move.Step
+	j.Agent, j.Step, j.Writable = step.Agent, string(step.Kind), b.Source.May
+	g.seat(j)
+	j.Once, j.Launched = step.Kind == topology.Act, t != nil && t.Acting != ""
+	j.Reads = w.Reads(s, move.Unit(), g.approved.prints)
+
 	dependencies := g.addEarlierWork(j, w, v, t)
 	b.Inputs = slices.Concat(g.approved.inputs, slices.Sorted(maps.Keys(j.Reads)), dependencies)
-	b.Work = j.addArtifacts(w.Folder, t)
-	j.addFiles(w.Folder, []string{v.QuestionsFile(t)})
-	for _, file := range t.Ignored {
-		j.addFiles(w.Folder, []string{t.CopyOfIgnored(file)})
-	}
-	for _, agent := range step.Contributions {
-		b.Positions = append(b.Positions, j.addFiles(w.Folder, []string{t.Contribution(agent)})...)
+	j.Given = map[string]string{}
+	for _, t := range v.Covered(move.Unit()) {
+		j.addStageFiles(w.Folder, v, t, b)
 	}
 	switch {
 	case step.Kind.WritesArtifacts():
 		b.Owed, b.Optional = t.OwedPaths(), t.Paths()[len(t.Owed):]
-		b.Edits = slices.Concat(t.Edits, j.Edits)
+		b.Edits = edits.Standing(slices.Concat(t.Edits, j.Edits), j.Given)
 	case step.Kind == topology.Contribute:
 		b.Owed = []string{t.Contribution(step.Agent)}
 	}
-	j.Task = taskOf(b, answersFor(v, t))
+	j.Task = b.Task()
 	j.Brief, err = b.Text()
 	return err
+}
+
+// addStageFiles grants what the step may see of one track's work in this stage, and names it in the brief.
+func (j *Job) addStageFiles(folder layout.Folder, v *history.Visit, t *history.Track, b *brief.Brief) {
+	b.Work = append(b.Work, j.addArtifacts(folder, t)...)
+	j.addFiles(folder, []string{v.QuestionsFile(t)})
+	for _, file := range t.Ignored {
+		j.addFiles(folder, []string{t.CopyOfIgnored(file)})
+	}
+	for _, agent := range j.Turn.Contributions {
+		b.Positions = append(b.Positions, j.addFiles(folder, []string{t.Contribution(agent)})...)
+	}
 }
 
 // patienceWithFallback is how long a step that has begun waits for its harness, if another one could do it anew.
@@ -81,6 +88,9 @@ func (g *Grantor) addEarlierWork(j *Job, w lifecycle.Workflow, v *history.Visit,
 		return nil
 	}
 	j.share(g.approved.units)
+	if t == nil {
+		return nil
+	}
 	for _, name := range t.DependsOn {
 		if dependency := v.Track(name); dependency.Finished {
 			dependencies = append(dependencies, j.addFiles(w.Folder, dependency.Paths())...)
@@ -91,45 +101,16 @@ func (g *Grantor) addEarlierWork(j *Job, w lifecycle.Workflow, v *history.Visit,
 
 // addArtifacts grants the track's artifacts as they stand, and notes where a person has changed them.
 func (j *Job) addArtifacts(folder layout.Folder, t *history.Track) (granted []string) {
-	j.Given = map[string]string{}
+	j.Edits = append(j.Edits, t.HandEdits(folder)...)
 	for _, file := range t.Paths() {
 		content, exists := folder.Read(file)
 		if !exists {
 			continue
 		}
 		content = edits.WithoutReview(content)
-		if known, written := t.Files[file]; written && !edits.Same(known, content) {
-			j.Edits = append(j.Edits, edits.Edit{Path: file, Before: edits.WithoutReview(known), After: content})
-		}
 		j.Given[file] = content
 		j.Files = append(j.Files, bus.File{Path: file, Data: []byte(content)})
 		granted = append(granted, file)
 	}
 	return granted
-}
-
-func answersFor(v *history.Visit, t *history.Track) []bus.Answer {
-	answers := []bus.Answer{}
-	for _, q := range v.Questions {
-		aboutTheWork := q.Topic == topology.FromAgent || q.Topic == topology.Ruling
-		if q.Answer != nil && q.Unit == t.Name && aboutTheWork {
-			answers = append(answers, bus.Answer{ID: q.ID, Question: q.Text, Answer: q.Answer.Spell(q.Options)})
-		}
-	}
-	return answers
-}
-
-// taskOf is the brief for a program. Its lists are empty, and never null.
-func taskOf(b *brief.Brief, answers []bus.Answer) bus.Task {
-	task := bus.Task{
-		Inputs:   append([]string{}, slices.Concat(b.Inputs, b.Work, b.Positions)...),
-		Outputs:  append([]string{}, slices.Concat(b.Owed, b.Optional)...),
-		Dissents: []bus.Dissent{},
-		Answers:  answers,
-		Feedback: strings.TrimSpace(b.Feedback + "\n\n" + b.Retry),
-	}
-	for _, d := range b.Dissents {
-		task.Dissents = append(task.Dissents, bus.Dissent{ID: d.ID, Agent: d.Agent, Text: d.Text})
-	}
-	return task
 }

@@ -6,10 +6,12 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
 // Trial makes a job outside any intent, which checks the working tree as it is. The job numbered 0 runs the setup afresh.
@@ -22,11 +24,11 @@ func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	view, err := g.code.ViewOf(code.Branches{}, code.Change{From: tree, To: tree}, false)
+	view, err := g.code.ViewOf(code.Branches{}, code.At(tree), false)
 	if err != nil {
 		return nil, err
 	}
-	j := g.newJob(view, around)
+	j := g.newJob(view.Source, around)
 	j.ID, j.Stage, j.Step, j.Actor = "trial-"+strconv.Itoa(number), "doctor", "check", history.CheckActor
 	j.Setup, j.Afresh, j.Warms = referee.Setup, number == 0, number == 0
 	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
@@ -42,4 +44,22 @@ func (g *Grantor) TrialCall(choice configs.Choice, number int) *Job {
 	j.Timeout = min(j.Timeout, 2*time.Minute)
 	j.Use(choice)
 	return j
+}
+
+// Checkout makes a job that runs nothing, for a person to work in its view. That holds some source, and the artifacts.
+func (g *Grantor) Checkout(w lifecycle.Workflow, v *history.Visit, trail code.Trail, artifacts []string) (*Job, error) {
+	if v.Begun == nil || !v.HasSource() {
+		return nil, refusal.New("this gate has no code of its own to try; read its work with `conductor diff`")
+	}
+	if err := g.refresh(w, v); err != nil {
+		return nil, err
+	}
+	view, err := g.viewOf(w, v, trail)
+	if err != nil {
+		return nil, err
+	}
+	j := g.newJob(view.Source, g.approved.surroundings)
+	j.ID, j.Setup = "try", w.Referee(g.settings).Setup
+	j.addFiles(w.Folder, artifacts)
+	return j, nil
 }

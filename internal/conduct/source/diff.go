@@ -107,3 +107,15 @@ func (r *Repo) Stat(change code.Change) (string, error) {
 	out, err := r.atTop().Run("diff-tree", "-r", "-M", "--shortstat", string(change.From), string(change.To))
 	return strings.TrimSpace(out), err
 }
+
+// Shortened returns the paths from which a change removes a line, be that to put another in its place. A binary file counts.
+func (r *Repo) Shortened(change code.Change) (map[string]bool, error) {
+	lines, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", "--numstat", string(change.From), string(change.To))
+	shortened := map[string]bool{}
+	for _, line := range lines {
+		if fields := strings.SplitN(line, "\t", 3); len(fields) == 3 && fields[1] != "0" {
+			shortened[fields[2]] = true
+		}
+	}
+	return shortened, err
+}

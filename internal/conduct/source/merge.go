@@ -86,21 +86,40 @@ func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, 
 			unmarked = append(unmarked, file)
 		}
 	}
-	if unmarked == nil {
-		return tree, marked, nil, nil
+	tree, err = r.withFilesOf(tree, theirs, unmarked)
+	return tree, marked, unmarked, err
+}
+
+// Without takes changes out of a tree, the last one first. A file that has moved on too far for that goes back whole.
+func (r *Repo) Without(tree code.Tree, changes []code.Change) (code.Tree, error) {
+	for _, change := range slices.Backward(changes) {
+		merged, conflicts, err := r.Merge(change.To, tree, change.From)
+		if err != nil {
+			return "", err
+		}
+		if tree, err = r.withFilesOf(merged, change.From, conflicts); err != nil {
+			return "", err
+		}
 	}
-	changes, err := r.Changes(code.Change{From: tree, To: theirs})
+	return tree, nil
+}
+
+// withFilesOf returns a tree with some files as another has them.
+func (r *Repo) withFilesOf(tree, other code.Tree, files []string) (code.Tree, error) {
+	if len(files) == 0 {
+		return tree, nil
+	}
+	changes, err := r.Changes(code.Change{From: tree, To: other})
 	if err != nil {
-		return tree, marked, unmarked, err
+		return tree, err
 	}
 	entries := map[string]git.Entry{}
 	for _, changed := range changes {
-		if slices.Contains(unmarked, changed.Path) && !displacedSuffix.MatchString(changed.Path) {
+		if slices.Contains(files, changed.Path) && !displacedSuffix.MatchString(changed.Path) {
 			entries[changed.Path] = changed.To
 		}
 	}
-	tree, err = r.Edit(tree, entries)
-	return tree, marked, unmarked, err
+	return r.Edit(tree, entries)
 }
 
 // displacedSuffix ends the name that git gives a file whose place a folder has taken.

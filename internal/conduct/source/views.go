@@ -74,42 +74,61 @@ type Source struct {
 	Place string
 }
 
-// Of returns the source for some work: the recent history without aidlc/, then both ends of the work.
-func (v *Views) Of(work code.Change) (Source, error) {
-	from, err := v.shape(work.From)
-	if err != nil {
-		return Source{}, err
-	}
-	to := from
-	if !work.Empty() {
-		if to, err = v.shape(work.To); err != nil {
+// Work is the source as some work began, and as it is now. Unrevised is set if the work's last revision changed it.
+type Work struct{ Began, Unrevised, Now code.Tree }
+
+// Of returns the source for some work: the recent history without aidlc/, then each state of the work.
+func (v *Views) Of(work Work) (Source, error) {
+	shapes := map[code.Tree]shaped{"": {}}
+	for _, tree := range []code.Tree{work.Began, work.Unrevised, work.Now} {
+		if _, known := shapes[tree]; known {
+			continue
+		}
+		shape, err := v.shape(tree)
+		if err != nil {
 			return Source{}, err
 		}
+		shapes[tree] = shape
 	}
+	began, unrevised, now := shapes[work.Began], shapes[work.Unrevised], shapes[work.Now]
 	past, err := v.recentHistory()
 	if err != nil {
 		return Source{}, err
 	}
-	commit, err := v.commitWork(past, code.Change{From: from.small, To: to.small})
+	commit, err := v.commitWork(past, Work{began.small, unrevised.small, now.small})
 	source := Source{Commit: commit, Tags: past.tags, Place: v.repo.top}
-	if err != nil || v.repo.prefix == "" && to.large == nil {
+	if err != nil || v.repo.prefix == "" && now.large == nil {
 		return source, err
 	}
-	project := func(s shaped) code.Tree { return code.Tree(v.entry(s.whole, v.repo.prefix).ID) }
-	source.Checkout = &bus.Checkout{Commit: commit, Folder: v.repo.projectDir(), Large: to.large}
-	source.Commit, err = v.commitWork(filteredHistory{}, code.Change{From: project(from), To: project(to)})
+	project := func(s shaped) code.Tree {
+		if s.whole == "" {
+			return ""
+		}
+		return code.Tree(v.entry(s.whole, v.repo.prefix).ID)
+	}
+	source.Checkout = &bus.Checkout{Commit: commit, Folder: v.repo.projectDir(), Large: now.large}
+	source.Commit, err = v.commitWork(filteredHistory{}, Work{project(began), project(unrevised), project(now)})
 	return source, err
 }
 
-func (v *Views) commitWork(past filteredHistory, work code.Change) (commit string, err error) {
+// commitWork makes the commits that a brief names by their distance from HEAD.
+func (v *Views) commitWork(past filteredHistory, work Work) (commit string, err error) {
 	commit = past.commit
-	if work.From != past.tree {
-		commit, err = v.objects.Commit(string(work.From), "The source when this work began", time.Time{}, commit)
+	add := func(tree code.Tree, message string) {
+		if err == nil {
+			commit, err = v.objects.Commit(string(tree), message, time.Time{}, commit)
+		}
 	}
-	if err != nil || work.Empty() {
-		return commit, err
+	if work.Began != past.tree {
+		add(work.Began, "The source when this work began")
 	}
-	return v.objects.Commit(string(work.To), "The work so far", time.Time{}, commit)
+	if work.Unrevised != "" {
+		add(work.Unrevised, "The work before its last revision")
+		add(work.Now, "The last revision")
+	} else if work.Now != work.Began {
+		add(work.Now, "The work so far")
+	}
+	return commit, err
 }
 
 // shaped is a project's source within its repository, as the person's checkout would hold it.

@@ -47,6 +47,12 @@ const (
 	LandedField          = "Landed Source"
 	UndoneField          = "Undone Source"
 	KeptAsField          = "Working Tree Kept As"
+	UnitsField           = "Units"
+	TargetField          = "Target"
+	RemarkField          = "Remark"
+	AskedField           = "Asked By The Person"
+	AgentField           = "Agent Type"
+	CommandField         = "Command"
 )
 
 // Draft is an entry that is not yet stamped or chained. Only this package's constructors give it fields.
@@ -58,6 +64,8 @@ type Draft struct {
 // Signature says why a decision counts as a person's. The zero value signs nothing.
 type Signature struct {
 	By string
+	// Person is git's name and address for whoever decided.
+	Person string
 	// Lifted names the guards that were switched off.
 	Lifted []string
 	// Gate is the id of the gate that was open. Settles is its stage, if two clones had decided it differently.
@@ -97,7 +105,7 @@ func (d *Draft) flag(name string, set bool) *Draft {
 }
 
 func (d *Draft) signed(s Signature) *Draft {
-	return d.maybe(DecidedByField, s.By).maybeList("Guard Lifted", s.Lifted).
+	return d.maybe(DecidedByField, s.By).maybe("Person", s.Person).maybeList("Guard Lifted", s.Lifted).
 		maybe(GateField, s.Gate).maybe(SettlesField, s.Settles)
 }
 

@@ -87,11 +87,11 @@ func (e Entry) Fields() iter.Seq[Field] {
 	}
 }
 
-// Details are the fields that a reader cares about: all but the hash chain and the fact's file.
+// Details are the fields that a reader cares about: all but the hash chain, the fact's file and copies of other fields.
 func (e Entry) Details() []Field {
 	var details []Field
 	for field := range e.Fields() {
-		if !slices.Contains([]string{previousField, hashField, FactField, FactHashField}, field.Name) {
+		if !slices.Contains([]string{previousField, hashField, FactField, FactHashField}, field.Name) && !strings.HasSuffix(field.Name, exactly) {
 			details = append(details, field)
 		}
 	}
@@ -116,5 +116,5 @@ func (e Entry) Ours() bool {
 
 // Concerns reports whether the entry is about a stage.
 func (e Entry) Concerns(stage string) bool {
-	return e.Get(StageField) == stage || e.Get("Stage slug") == stage || e.Get("Target") == stage
+	return e.Get(StageField) == stage || e.Get("Stage slug") == stage || e.Get(TargetField) == stage
 }

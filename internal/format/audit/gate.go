@@ -23,6 +23,12 @@ func NewGuardFailed(stage, why string, withdrawn bool) *Draft {
 	return NewErrorLogged(stage, "open the gate", why).flag(WithdrawnField, withdrawn)
 }
 
+// What an approval's entry says in place of the person's words, or before them.
+const (
+	PlainApproval = "Approve"
+	AcceptedAsIs  = "Accept as-is"
+)
+
 // Approval is a person's yes at a gate.
 type Approval struct {
 	Stage, Bolt, Words string
@@ -40,7 +46,7 @@ type Approval struct {
 
 // NewGateApproved closes a gate.
 func NewGateApproved(a Approval) *Draft {
-	d := inStage(GateApproved, a.Stage).with(InputField, a.Words).maybe(BoltField, a.Bolt).signed(a.Signature)
+	d := inStage(GateApproved, a.Stage).withWords(InputField, a.Words).maybe(BoltField, a.Bolt).signed(a.Signature)
 	if a.Remaining > 0 {
 		d.withCount(RemainingField, a.Remaining)
 	}
@@ -58,7 +64,7 @@ func NewLandingUndone(intent string, undone, unlanded code.Change, keptAs string
 
 // NewGateRejected closes a gate, and sends these units back.
 func NewGateRejected(stage, bolt, feedback string, units []string, s Signature) *Draft {
-	return inStage(GateRejected, stage).with(FeedbackField, feedback).maybe(BoltField, bolt).maybeList("Units", units).signed(s)
+	return inStage(GateRejected, stage).withWords(FeedbackField, feedback).maybe(BoltField, bolt).maybeList(UnitsField, units).signed(s)
 }
 
 // NewStageRevising starts a revision.
@@ -104,16 +110,23 @@ type Answer struct {
 	Stage, Unit, ID, Text string
 	// Check is the JSON of how source is to be checked, if that was the question.
 	Check string
+	// Remark holds words that later steps of the stage must hear, and Input those for all later stages too.
+	Remark, Input string
 	Signature
 }
 
 // NewQuestionAnswered records an answer.
 func NewQuestionAnswered(a Answer) *Draft {
 	return inStage(QuestionAnswered, a.Stage).with("Details", a.ID+": "+a.Text).with(QuestionField, a.ID).
-		maybe(UnitField, a.Unit).signed(a.Signature).maybe(CheckField, a.Check)
+		maybe(UnitField, a.Unit).signed(a.Signature).maybe(CheckField, a.Check).withWords(RemarkField, a.Remark).withWords(InputField, a.Input)
 }
 
 // NewAutonomyModeSet records how Construction goes on.
 func NewAutonomyModeSet(stage, mode string) *Draft {
 	return inStage(AutonomyModeSet, stage).with("Mode", mode)
+}
+
+// NewInquiry records a question that a person has put to the lead at an open gate.
+func NewInquiry(stage, unit, question, person string) *Draft {
+	return NewOwnDecision(stage, "Have the lead explain its work").withWords(AskedField, question).maybe(UnitField, unit).maybe("Person", person)
 }

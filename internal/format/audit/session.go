@@ -29,5 +29,5 @@ func NewChatSubagentCompleted(agentType, id string) *Draft {
 
 // NewErrorLogged records what went wrong in one of the conductor's commands. The stage may be empty.
 func NewErrorLogged(stage, command, message string) *Draft {
-	return draft(ErrorLogged).maybe(StageField, stage).with("Tool", "conductor").with("Command", command).with("Error", message)
+	return draft(ErrorLogged).maybe(StageField, stage).with("Tool", "conductor").with(CommandField, command).with("Error", message)
 }

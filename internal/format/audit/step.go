@@ -55,7 +55,7 @@ type Step struct {
 
 // NewStepCompleted records a step.
 func NewStepCompleted(s Step) *Draft {
-	return inStage(SubagentCompleted, s.Stage).with("Agent Type", s.Agent).maybe(UnitField, s.Unit).
+	return inStage(SubagentCompleted, s.Stage).with(AgentField, s.Agent).maybe(UnitField, s.Unit).
 		maybe("Message", s.Summary).withUsage(s.Usage).maybeList("Dropped", s.Dropped)
 }
 
@@ -130,4 +130,9 @@ func NewSensorPassed(f Firing, took time.Duration) *Draft {
 func NewSensorFailed(f Firing, details string, findings []string) *Draft {
 	return f.draft(SensorFailed).with("Detail path", details).withCount("Findings count", len(findings)).
 		with("First finding", text.Clip(findings[0], 200))
+}
+
+// NewJobCancelled records that a person has stopped a job, with their note for its next start.
+func NewJobCancelled(stage, unit, actor, reason, note string) *Draft {
+	return NewErrorLogged(stage, "cancel "+actor, strings.TrimSpace(reason+" "+note)).maybe(UnitField, unit).withWords(RemarkField, note)
 }

@@ -93,13 +93,13 @@ func NewStageCompleted(stage, details string, artifacts []string) *Draft {
 // NewAmendmentSkipped completes a stage again as it was approved before.
 func NewAmendmentSkipped(stage, reason string, notRestored, artifacts []string, s Signature) *Draft {
 	return inStage(StageCompleted, stage).
-		with("Details", "The amendment was skipped, and the earlier approval stands: "+reason).
+		with("Details", "The amendment was skipped, and the earlier approval stands: "+reason).withWords(ReasonField, reason).
 		maybeList("Not Restored", notRestored).withList("Artifacts", artifacts).signed(s)
 }
 
 // NewStageSkipped passes a stage. It quotes the dissents that are still open, since no gate will.
 func NewStageSkipped(stage, reason string, openDissents []string, s Signature) *Draft {
-	return inStage(StageSkipped, stage).with("Reason", reason).
+	return inStage(StageSkipped, stage).withWords(ReasonField, reason).
 		maybe("Open Dissents", strings.Join(openDissents, "\n")).signed(s)
 }
 
@@ -109,6 +109,8 @@ type Jump struct {
 	From, To, Direction, Scope string
 	// Amendment holds the person's words, if the jump is to revise approved work.
 	Amendment string
+	// Units are those that an amendment is for. None means all.
+	Units []string
 	// Reset are the stages that become pending again.
 	Reset        []string
 	OpenDissents []string
@@ -117,8 +119,8 @@ type Jump struct {
 
 // NewStageJumped records a jump or an amendment.
 func NewStageJumped(j Jump) *Draft {
-	return draft(StageJumped).maybe(AmendmentField, j.Amendment).signed(j.Signature).
-		with("Direction", j.Direction).with("Source", cmp.Or(j.From, "end")).with("Target", j.To).with("Scope", j.Scope).
+	return draft(StageJumped).withWords(AmendmentField, j.Amendment).maybeList(UnitsField, j.Units).signed(j.Signature).
+		with("Direction", j.Direction).with("Source", cmp.Or(j.From, "end")).with(TargetField, j.To).with("Scope", j.Scope).
 		maybe(ResetField, strings.Join(j.Reset, " ")).maybe("Open Dissents", strings.Join(j.OpenDissents, "\n"))
 }
 

@@ -35,3 +35,18 @@ func HasMarkers(content string) bool { return strings.Contains("\n"+content, "\n
 
 // Reversed is the change that takes this one back.
 func (c Change) Reversed() Change { return Change{From: c.To, To: c.From} }
+
+// Trail is some source, with the changes by which one piece of work has made it so.
+type Trail struct {
+	// Work ends in the source. Merged is what the same work had changed before, which Work starts from.
+	Work   Change
+	Merged []Change
+	// Revision is the work's last revision, if it has had one.
+	Revision []Change
+}
+
+// Changed reports whether the work has changed anything.
+func (t Trail) Changed() bool { return !t.Work.Empty() || len(t.Merged) > 0 }
+
+// At is the trail of source that no work has changed.
+func At(tree Tree) Trail { return Trail{Work: Change{From: tree, To: tree}} }

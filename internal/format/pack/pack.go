@@ -46,6 +46,7 @@ type Stage struct {
 	WorkspaceRequires bool   `yaml:"workspace_requires"`
 	WritesSource      *bool  `yaml:"writes_source"`
 	Effects           *bool
+	PlanFirst         bool `yaml:"plan_first"`
 	Produces          words
 	Optional          words            `yaml:"optional_produces"`
 	Kinds             map[string]words `yaml:"produces_kinds"`
@@ -114,7 +115,7 @@ func (p *Pack) Agent(name string) (*Agent, error) {
 func (s *Stage) Cast() topology.Stage {
 	cast := topology.Stage{
 		Mode: topology.Mode(s.Mode), Lead: s.Lead, Supports: s.Supports,
-		Reviewer: s.Reviewer, MaxReviews: s.MaxReviews, Effects: *s.Effects,
+		Reviewer: s.Reviewer, MaxReviews: s.MaxReviews, Effects: *s.Effects, PlanFirst: s.PlanFirst, Collates: true,
 	}
 	if s.ReviewClass == "advisory" {
 		cast.MaxReviews = 1

@@ -74,7 +74,8 @@ func (l *loader) link() {
 	}
 }
 
-func (l *loader) linkStage(s *Stage) error {
+// linkAgents gives each of a stage's agents its full name.
+func (p *Pack) linkAgents(s *Stage) error {
 	names := []*string{&s.Lead}
 	for i := range s.Supports {
 		names = append(names, &s.Supports[i])
@@ -83,11 +84,18 @@ func (l *loader) linkStage(s *Stage) error {
 		names = append(names, &s.Reviewer)
 	}
 	for _, name := range names {
-		agent, err := l.Agent(*name)
+		agent, err := p.Agent(*name)
 		if err != nil {
 			return err
 		}
 		*name = agent.Name
+	}
+	return nil
+}
+
+func (l *loader) linkStage(s *Stage) error {
+	if err := l.linkAgents(s); err != nil {
+		return err
 	}
 	if err := s.Cast().Validate(); err != nil && !errors.Is(err, topology.ErrReserved) {
 		return err
@@ -159,6 +167,7 @@ func (l *loader) fillDefaults() {
 		if s.WritesSource == nil {
 			s.WritesSource = new(built)
 		}
+		l.report(s.File, s.checkPlanFirst())
 		for _, artifact := range slices.Concat(s.Produces, s.Optional) {
 			l.producers[artifact] = cmp.Or(l.producers[artifact], s)
 		}
@@ -177,7 +186,7 @@ func compareNumbers(a, b string) int {
 
 var optionalKeys = []string{
 	"support_agents", "reviewer", "consumes", "requires_stage", "sensors",
-	"for_each", "workspace_requires", "writes_source", "effects", "execution",
+	"for_each", "workspace_requires", "writes_source", "effects", "execution", "plan_first",
 }
 
 // Warnings are what is allowed, and probably not meant.

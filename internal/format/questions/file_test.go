@@ -8,8 +8,8 @@ import (
 )
 
 func TestQuestionsAreAddedAndFilledInPlace(t *testing.T) {
-	file := Append(nil, "plan", "Q1", "Which colour?\nOf the logo.", []string{"Red", "Dark\ngreen"})
-	file = Append(file, "plan", "Q2", "Why?", nil)
+	file := Append(nil, "plan", "Q1", "Which colour?\nOf the logo.", []string{"Red", "Dark\ngreen"}, true)
+	file = Append(file, "plan", "Q2", "Why?", nil, true)
 	for _, answer := range []string{"First\nthoughts", "B.\nAs we said."} {
 		file = Fill(file, "Q1", answer)
 	}

@@ -25,7 +25,7 @@ type Block struct {
 }
 
 // Append adds a question to a file, which may be empty. The asker's words are quoted, so they cannot pose as an answer.
-func Append(data []byte, stage, id, question string, options []string) []byte {
+func Append(data []byte, stage, id, question string, options []string, ownWords bool) []byte {
 	content := strings.TrimRight(text.Decode(data), "\n")
 	if content == "" {
 		content = "# Questions: " + stage + "\n\nWrite a letter or your own words after each answer tag, then run `conductor answer`."
@@ -38,7 +38,10 @@ func Append(data []byte, stage, id, question string, options []string) []byte {
 	for i, choice := range options {
 		out = fmt.Appendf(out, "- %s. %s\n", Letter(i), text.Squeeze(choice))
 	}
-	return append(out, "- X. Other (your own words)\n\n[Answer]:\n"...)
+	if ownWords {
+		out = append(out, "- X. Other (your own words)\n"...)
+	}
+	return append(out, "\n[Answer]:\n"...)
 }
 
 // Fill writes an answer after a question's tag.

@@ -23,10 +23,11 @@ const (
 
 // loose is a report as it is written.
 type loose struct {
-	Summary, Skip, Blocked, Verdict words
-	Questions, Learnings, Findings  list[item]
-	Triage                          list[topology.Triage]
-	Stances                         list[topology.Stance]
+	Summary, Skip, Blocked, Verdict, Answer   words
+	Questions, Learnings, Findings, Overrules list[item]
+	Same                                      groups
+	Triage                                    list[topology.Triage]
+	Stances                                   list[topology.Stance]
 }
 
 var blank = regexp.MustCompile("^(```\\w*\\s*```|null)?$")
@@ -41,7 +42,10 @@ func Parse(data []byte) (r topology.Report, err error) {
 	if err != nil {
 		return r, fmt.Errorf("the report cannot be read: %w; write one JSON object in the form that the brief shows", err)
 	}
-	r = topology.Report{Summary: string(read.Summary), Verdict: keyword(string(read.Verdict))}
+	r = topology.Report{Summary: string(read.Summary), Verdict: keyword(string(read.Verdict)), Answer: string(read.Answer), Same: read.Same}
+	for _, file := range said(read.Overrules) {
+		r.Overrules = append(r.Overrules, file.written)
+	}
 	if r.Skip, err = reasonOf("skip", read.Skip); err != nil {
 		return r, err
 	}

@@ -1,6 +1,9 @@
 package status
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/format/questions"
 	"github.com/conductor/conductor/internal/format/state"
@@ -120,6 +123,15 @@ func questionOf(q *decision.Question) Question {
 	shown := Question{
 		ID: q.ID, Unit: q.Unit, Text: q.Text, Options: []Option{},
 		Topic: q.Topic, Agent: q.Agent, File: q.File, Objection: q.Objection, Defence: q.Defence,
+		Assumed: q.Assumption(), OwnWords: q.TakesOwnWords(),
+	}
+	for _, member := range q.Members() {
+		if q.AboutTheWork() && !slices.Contains(shown.Agents, member.Agent) {
+			shown.Agents = append(shown.Agents, member.Agent)
+		}
+	}
+	for _, same := range q.Same {
+		shown.Same = append(shown.Same, Raised{ID: cmp.Or(same.Dissent, same.Ref), Agent: same.Agent, Text: same.Text, Assumed: same.Assumed})
 	}
 	for i, option := range q.Options {
 		shown.Options = append(shown.Options, Option{questions.Letter(i), option})

@@ -72,6 +72,21 @@ type Question struct {
 	// Objection and Defence are the two sides of a dissent that needs a ruling.
 	Objection string `json:"objection,omitempty"`
 	Defence   string `json:"defence,omitempty"`
+	// Assumed is the answer that `answer --assumed` gives.
+	Assumed string `json:"assumed,omitempty"`
+	// Agents are all that have raised the point. Same holds the words of each but the first.
+	Agents []string `json:"agents,omitempty"`
+	Same   []Raised `json:"same,omitempty"`
+	// OwnWords is true if an answer may do without a letter.
+	OwnWords bool `json:"own_words"`
+}
+
+// Raised is a question or an objection in one agent's own words.
+type Raised struct {
+	ID      string `json:"id"`
+	Agent   string `json:"agent"`
+	Text    string `json:"text"`
+	Assumed string `json:"assumed,omitempty"`
 }
 
 // Option is one answer on offer.

@@ -4,11 +4,13 @@
 package brief
 
 import (
-	_ "embed"
+	"embed"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
 
+	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/contributions"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -43,8 +45,9 @@ type Brief struct {
 	Templates               []string
 	Source                  Source
 	Autonomous              bool
-	Answers                 []Section
-	Edits                   []edits.Edit
+	Past
+	// Edits are the person's own, so far as the artifacts still hold them.
+	Edits []edits.Edit
 	// Retry is why the last attempt was not accepted.
 	Retry string
 }
@@ -52,29 +55,61 @@ type Brief struct {
 // Section is a titled passage.
 type Section struct{ Title, Text string }
 
-// Source says what the step may do with the project's code.
-type Source struct {
-	Present, Must, May bool
-	// Changed is true if the view's last commit holds this work's own changes.
-	Changed bool
-	Check   string
-	Protect []string
-}
-
-//go:embed brief.tmpl
-var wording string
+//go:embed *.tmpl
+var wording embed.FS
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"quote":  func(words string) string { return text.Indent(words, "> ") },
 		"join":   func(words []string) string { return strings.Join(words, ", ") },
+		"clip":   func(words string) string { return text.Clip(words, 160) },
+		"line":   text.Squeeze,
 		"marker": contributions.Marker,
-	}).Parse(wording))
+	}).ParseFS(wording, "*.tmpl"))
 })
 
 // Text writes the brief out.
 func (b *Brief) Text() (string, error) {
+	name := "brief.tmpl"
+	if b.Kind == topology.Collate {
+		name = "collate.tmpl"
+	}
 	var out strings.Builder
-	err := layout().Execute(&out, b)
+	err := layout().ExecuteTemplate(&out, name, b)
 	return out.String(), err
+}
+
+// Points returns the step's dissents that have met one of these fates, with those that make one point together.
+func (b *Brief) Points(fates ...topology.Fate) [][]topology.Dissent {
+	return topology.Points(slices.DeleteFunc(slices.Clone(b.Dissents), func(d topology.Dissent) bool {
+		return !slices.Contains(fates, d.Outcome)
+	}))
+}
+
+// Task is the brief for a program. Its lists are empty, and never null.
+func (b *Brief) Task() bus.Task {
+	task := bus.Task{
+		Inputs:   append([]string{}, slices.Concat(b.Inputs, b.Work, b.Positions)...),
+		Outputs:  append([]string{}, slices.Concat(b.Owed, b.Optional)...),
+		Answers:  append([]bus.Answer{}, b.Answers...),
+		Feedback: strings.TrimSpace(b.Feedback + "\n\n" + b.Retry),
+		Findings: append([]string{}, b.Findings...), Check: b.Check,
+		Dissents: []bus.Dissent{}, Questions: []bus.Question{}, Said: []string{}, Asked: []bus.Exchange{},
+	}
+	for _, d := range slices.Concat(b.Standing, b.Dissents) {
+		task.Dissents = append(task.Dissents, bus.Dissent{ID: d.ID, Agent: d.Agent, Text: d.Text})
+	}
+	for _, q := range b.Questions {
+		task.Questions = append(task.Questions, bus.Question{ID: q.Ref, Agent: q.Agent, Text: q.Text})
+	}
+	for _, remark := range b.Said {
+		task.Said = append(task.Said, remark.Words)
+	}
+	for _, e := range b.Asked {
+		task.Asked = append(task.Asked, bus.Exchange{Question: e.Question, Answer: e.Answer})
+	}
+	for _, report := range b.Account {
+		task.Findings = append(task.Findings, report.Findings...)
+	}
+	return task
 }

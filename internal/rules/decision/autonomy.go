@@ -18,8 +18,12 @@ var autonomy = Kind{
 		if s.SkeletonPending {
 			approved = "A first Bolt"
 		}
-		return fmt.Sprintf("%s is approved, with %s to go. How should Construction go on?\nSpent so far: %s. Budget: %s.",
+		words := fmt.Sprintf("%s is approved, with %s to go. How should Construction go on?\nSpent so far: %s. Budget: %s.",
 			approved, text.Count(s.Left, "Bolt"), s.Spent, text.List(s.Limits))
+		if s.PlanFirst {
+			words += "\nAutonomous Bolts write their plans, and build by them without asking you."
+		}
+		return words
 	},
 	Options: func(Subject) []Option {
 		return []Option{

@@ -6,13 +6,14 @@ package decision
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/questions"
 	"github.com/conductor/conductor/topology"
 )
 
-var kinds = []*Kind{&fromAgent, &ruling, &consent, &failure, &check, &redBaseline, &autonomy, &scope}
+var kinds = []*Kind{&fromAgent, &ruling, &consent, &plan, &failure, &check, &redBaseline, &autonomy, &scope}
 
 // Kind is one kind of question.
 type Kind struct {
@@ -109,8 +110,58 @@ func (q *Question) Stands(s Standing) bool {
 	return stands == nil || stands(s)
 }
 
-// Interpret reads an answer as a person typed it.
+// AboutTheWork reports whether the answer says what to make, so that agents are told it with the question.
+func (q *Question) AboutTheWork() bool {
+	return q.Topic == topology.FromAgent || q.Topic == topology.Ruling
+}
+
+// TakesOwnWords reports whether an answer may do without a letter.
+func (q *Question) TakesOwnWords() bool { return KindOf(q.Topic).OwnWords != NotAllowed }
+
+// Assumption is what the agent has taken the answer to be or, if it did not say, the next one that asked the same.
+func (q *Question) Assumption() string {
+	for _, member := range q.Members() {
+		if member.Assumed != "" {
+			return member.Assumed
+		}
+	}
+	return ""
+}
+
+// AsAssumed returns the answer that takes the assumption. Unless that names an option, it stands as it was written.
+func (q *Question) AsAssumed() topology.Answer {
+	assumed := q.Assumption()
+	for i, option := range q.Options {
+		if letter := questions.Letter(i); assumed == letter || strings.EqualFold(assumed, option) {
+			return topology.Answer{Choice: letter}
+		}
+	}
+	return topology.Answer{Words: assumed}
+}
+
+// InFull is the question with who else has raised it, in their own words, and with what was assumed.
+func (q *Question) InFull() string {
+	full := q.Text
+	if q.Assumed != "" {
+		full += "\n" + q.Agent + " assumed: " + q.Assumed
+	}
+	for _, same := range q.Same {
+		full += "\n" + same.Agent + " raised the same point: " + same.Text
+		if same.Assumed != "" {
+			full += " It assumed: " + same.Assumed
+		}
+	}
+	return full
+}
+
+// Interpret reads an answer as a person typed it. "=" takes the assumption.
 func (q *Question) Interpret(typed string) (topology.Answer, error) {
+	if strings.TrimSpace(typed) == "=" {
+		if q.Assumption() == "" {
+			return topology.Answer{}, refusal.Misuse("no agent has said what it assumed for %s; give your own answer", q.ID)
+		}
+		return q.AsAssumed(), nil
+	}
 	answer, err := questions.Interpret(typed, q.Options)
 	if err != nil {
 		return answer, refusal.Misuse("%s: %w", q.ID, err)

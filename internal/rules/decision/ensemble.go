@@ -6,11 +6,12 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// An ensemble words these three itself, and acts on their answers.
+// An ensemble words these itself, and acts on their answers.
 var (
 	fromAgent = Kind{Topic: topology.FromAgent, Text: textAsRaised, Options: optionsAsRaised, OwnWords: TellEnsemble, SeveralLetters: true}
 	ruling    = Kind{Topic: topology.Ruling, Text: textAsRaised, Options: optionsAsRaised, OwnWords: TellEnsemble}
 	consent   = Kind{Topic: topology.Consent, Text: textWithPlan, Options: optionsAsRaised, OwnWords: TellEnsemble}
+	plan      = Kind{Topic: topology.Plan, Text: textWithPlan, Options: optionsAsRaised, OwnWords: TellEnsemble}
 )
 
 func textAsRaised(s Subject) string { return s.Raised.Text }
@@ -31,6 +32,9 @@ func textWithPlan(s Subject) string {
 	}
 	for _, plan := range s.Documents {
 		text += "\n\n" + plan.Path + ":\n" + strings.TrimSpace(plan.Text)
+	}
+	if len(s.Documents) == 0 && s.Summary != "" {
+		text += "\n\n" + s.Summary
 	}
 	return text
 }

@@ -40,6 +40,7 @@ type Subject struct {
 	Acted        bool
 	Dependants   []string
 	Documents    []Document
+	Summary      string
 	// WorkBranch holds the track's code, if it has any.
 	WorkBranch string
 
@@ -49,6 +50,7 @@ type Subject struct {
 
 	// Of the Bolts:
 	SkeletonPending bool
+	PlanFirst       bool
 	Left            int
 	Spent           string
 	Limits          []string

@@ -127,6 +127,15 @@ var testSettings = regexp.MustCompile(`^((jest|vitest|playwright)\.config\..*|py
 
 // DefinesCheck reports whether a file is a test, or has a say in what the check does.
 func DefinesCheck(file, check string) bool {
+	return testPath.MatchString(file) || steersCheck(file, check)
+}
+
+// OnlyTests reports whether a file is a test, and has no other say in what the check does.
+func OnlyTests(file, check string) bool {
+	return testPath.MatchString(file) && !steersCheck(file, check)
+}
+
+func steersCheck(file, check string) bool {
 	for word := range strings.FieldsSeq(check) {
 		if path.Clean(strings.Trim(word, `"';`)) == file {
 			return true
@@ -137,5 +146,5 @@ func DefinesCheck(file, check string) bool {
 			return true
 		}
 	}
-	return testPath.MatchString(file) || testSettings.MatchString(path.Base(file))
+	return testSettings.MatchString(path.Base(file))
 }

@@ -52,9 +52,9 @@ type Approval struct {
 
 func (a Approval) input() string {
 	if a.AsIs {
-		return strings.TrimSuffix("Accept as-is: "+a.Words, ": ")
+		return strings.TrimSuffix(audit.AcceptedAsIs+": "+a.Words, ": ")
 	}
-	return cmp.Or(a.Words, "Approve")
+	return cmp.Or(strings.TrimSpace(a.Words), audit.PlainApproval)
 }
 
 // EndsStage reports whether an approval completes the stage, which that of a Bolt with others to come does not.

@@ -6,11 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
-	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/writes"
 	"github.com/conductor/conductor/topology"
 )
@@ -58,8 +55,13 @@ func (s *Summary) markdown(approved time.Time) string {
 
 func dissentsInMarkdown(dissents []topology.Dissent) string {
 	var out strings.Builder
-	for _, d := range dissents {
-		fmt.Fprintf(&out, "\n**Dissent %s, %s**, from %s:\n\n%s\n\n%s\n", d.ID, d.Outcome, d.Agent, text.Indent(d.Text, "> "), text.Squeeze(d.Reason))
+	for _, point := range topology.Points(dissents) {
+		d := point[0]
+		fmt.Fprintf(&out, "\n**Dissent %s, %s**, from %s:\n\n%s\n", d.ID, d.Outcome, d.Agent, text.Indent(d.Text, "> "))
+		for _, same := range point[1:] {
+			fmt.Fprintf(&out, "\nThe same point is %s, from %s:\n\n%s\n", same.ID, same.Agent, text.Indent(same.Text, "> "))
+		}
+		fmt.Fprintf(&out, "\n%s\n", text.Squeeze(d.Reason))
 	}
 	return out.String()
 }
@@ -70,14 +72,4 @@ func (g Gate) Adjourn() (l writes.List) {
 	l.Write(g.visit.Dir+"/dissents.md", "# Dissents\n"+cmp.Or(dissentsInMarkdown(s.Dissents), "\nNobody objected.\n"))
 	l.Log(audit.NewStageCompleted(g.row.Slug, "Convened outside a lifecycle, so there is no gate", g.record.Within(s.Artifacts)))
 	return l
-}
-
-// Diff compares the artifacts with what the person last saw, and reports whether they have seen an earlier revision.
-func (g Gate) Diff() (patch string, revised bool) {
-	for _, file := range g.Summary().Artifacts {
-		seen, shownBefore := g.visit.Seen[file]
-		revised = revised || shownBefore
-		patch += udiff.Unified("a/"+file, "b/"+file, edits.WithoutReview(seen), edits.WithoutReview(g.record.Text(file)))
-	}
-	return patch, revised
 }

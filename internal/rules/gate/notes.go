@@ -93,3 +93,36 @@ func (g Gate) notesOnDecisions() (notes []string) {
 	}
 	return notes
 }
+
+// notesOnRevision say what has become of the person's last words and edits.
+func notesOnRevision(t *history.Track) (notes []string) {
+	if t.Unchanged() {
+		notes = append(notes, strings.TrimSpace("The revision "+ofUnit(t.Name))+" changed nothing: the work is as you sent it back.")
+	}
+	for _, loss := range t.Overruled {
+		notes = append(notes, "On your later word, the lead has changed your own edit of "+loss.Path+": "+describeLoss(loss))
+	}
+	for _, loss := range t.PutBack {
+		notes = append(notes, "Your own edit of "+loss.Path+" was kept, though the lead had changed it: "+describeLoss(loss)+
+			" If you wanted that change, make it by hand, or reject the work and name the line.")
+	}
+	return notes
+}
+
+func ofUnit(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "of " + name
+}
+
+func describeLoss(loss edits.Loss) string {
+	theirs, agents := text.Clip(loss.Theirs, 200), text.Clip(loss.Agents, 200)
+	switch {
+	case theirs == "":
+		return fmt.Sprintf("it brought back %q.", agents)
+	case agents == "":
+		return fmt.Sprintf("it took out %q.", theirs)
+	}
+	return fmt.Sprintf("it made %q into %q.", theirs, agents)
+}

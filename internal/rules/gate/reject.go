@@ -1,10 +1,10 @@
 package gate
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
@@ -16,8 +16,8 @@ import (
 )
 
 // Revision returns what a person's rejection asks for, or why it cannot be had.
-func (g Gate) Revision(feedback string, named []string) (history.Revised, error) {
-	units, err := g.rejectedUnits(feedback, named)
+func (g Gate) Revision(words string, named []string, places ...Place) (history.Revised, error) {
+	units, err := g.rejectedUnits(words, named, places)
 	if err != nil {
 		return history.Revised{}, err
 	}
@@ -25,33 +25,73 @@ func (g Gate) Revision(feedback string, named []string) (history.Revised, error)
 		return history.Revised{}, refusal.New("that work builds on what was skipped: %s; have it built too, with --unit %s",
 			text.List(missing), strings.Join(slices.Concat(missing, units), ","))
 	}
-	return history.Revised{Units: units, Feedback: feedback}, nil
+	revised := history.Revised{Units: units, Feedback: words}
+	for _, place := range places {
+		revised.Feedback += "\n" + place.String()
+	}
+	for _, unit := range units {
+		revised.Edited = append(revised.Edited, g.visit.Track(unit).HandEdits(g.record.Folder)...)
+	}
+	return revised, nil
 }
 
-// rejectedUnits are those that the person names with the flag, or else in their words, or else all that were worked on.
-func (g Gate) rejectedUnits(feedback string, named []string) ([]string, error) {
-	words := strings.FieldsFunc(strings.ToLower(feedback), func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Number) && r != '-' && r != '_'
-	})
-	var all, worked, mentioned []string
+// rejectedUnits are those that the person names with the flag, or addresses, or points at, or else all that were worked on.
+func (g Gate) rejectedUnits(words string, named []string, places []Place) ([]string, error) {
+	if len(named) > 0 {
+		return swarm.Match(named, g.unitNames())
+	}
+	var addressable, worked []string
 	for _, t := range g.covered() {
-		all = append(all, t.Name)
 		if t.Skipped == "" {
 			worked = append(worked, t.Name)
 		}
-		if slices.Contains(words, strings.ToLower(t.Name)) && !t.Idle() {
-			mentioned = append(mentioned, t.Name)
+		if !t.Idle() {
+			addressable = append(addressable, t.Name)
 		}
 	}
+	chosen := addressed(words, addressable)
+	for _, place := range places {
+		chosen = append(chosen, place.Units...)
+	}
 	switch {
-	case len(named) > 0:
-		return swarm.Match(named, all)
-	case len(mentioned) > 0:
-		return mentioned, nil
+	case len(chosen) > 0:
+		return slices.DeleteFunc(g.unitNames(), func(name string) bool { return !slices.Contains(chosen, name) }), nil
 	case len(worked) > 0:
 		return worked, nil
 	}
-	return all, nil
+	return g.unitNames(), nil
+}
+
+var (
+	// An address is what stands before a colon, at the start of a line or of a sentence.
+	address     = regexp.MustCompile(`(?m)(?:^|[.;!?] )([^:：.;!?\n]+)[:：]`)
+	inAnAddress = regexp.MustCompile(`\s*(?:[,&+/]|\s+and\s+)\s*`)
+)
+
+// addressed returns the units that feedback speaks to, as in "api, web: …". Feedback that starts in any other way is for all.
+func addressed(feedback string, units []string) (chosen []string) {
+	feedback = strings.TrimSpace(feedback)
+	for i, at := range address.FindAllStringSubmatchIndex(feedback, -1) {
+		names := namesIn(feedback[at[2]:at[3]], units)
+		if i == 0 && (at[0] > 0 || names == nil) {
+			return nil
+		}
+		chosen = append(chosen, names...)
+	}
+	return chosen
+}
+
+// namesIn reads a list of units, and returns nil if anything else is in it.
+func namesIn(list string, units []string) (names []string) {
+	for _, written := range inAnAddress.Split(strings.ReplaceAll(list, ", and ", ", "), -1) {
+		written = strings.Trim(written, " \t*`\"'-")
+		at := slices.IndexFunc(units, func(unit string) bool { return unit != "" && strings.EqualFold(unit, written) })
+		if at < 0 {
+			return nil
+		}
+		names = append(names, units[at])
+	}
+	return names
 }
 
 // Reject closes the gate, and sends the work back to its lead.

@@ -13,6 +13,7 @@ import (
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/learning"
 	"github.com/conductor/conductor/internal/rules/sensor"
+	"github.com/conductor/conductor/internal/rules/swarm"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -27,7 +28,14 @@ type Summary struct {
 	Review    *Review            `json:"review"`
 	Dropped   []string           `json:"dropped"`
 
-	Summary   string               `json:"summary,omitempty"`
+	// Summary says what the stage has made. Summaries are those of all steps, each unit's in order.
+	Summary   string        `json:"summary,omitempty"`
+	Summaries []StepSummary `json:"summaries"`
+	// Changes are the files of the source that the work changes, new ones first.
+	Changes []Change `json:"changes"`
+	// Asked is what the person has asked the lead at this gate.
+	Asked []history.Exchange `json:"asked"`
+
 	Units     []Unit               `json:"units,omitempty"`
 	Unasked   []Unasked            `json:"unasked,omitempty"`
 	Sensors   []sensor.Reading     `json:"sensors,omitempty"`
@@ -57,6 +65,16 @@ type Unasked struct {
 	Agent   string `json:"agent"`
 	Text    string `json:"text"`
 	Assumed string `json:"assumed,omitempty"`
+	// Same are the questions of others that make this point.
+	Same []Unasked `json:"same,omitempty"`
+}
+
+func unaskedOf(unit string, q topology.Question) Unasked {
+	u := Unasked{Unit: unit, Agent: q.Agent, Text: q.Text, Assumed: q.Assumed}
+	for _, other := range q.Same {
+		u.Same = append(u.Same, unaskedOf(unit, other))
+	}
+	return u
 }
 
 var mostUrgentFirst = []topology.Fate{topology.Maintained, topology.Withdrawn, topology.Ruled, topology.Accepted}
@@ -67,6 +85,7 @@ func (g Gate) Summary() *Summary {
 	s := &Summary{
 		ID: g.ID(), Stage: g.row.Slug, Bolt: g.bolt, Options: g.Options(), Learnings: v.Learnings, Cost: g.logged().Cost,
 		Artifacts: []string{}, Dissents: []topology.Dissent{}, RefusedHosts: v.Refused,
+		Summaries: []StepSummary{}, Changes: []Change{}, Asked: append([]history.Exchange{}, v.Asked()...),
 	}
 	if v.Begun == nil {
 		s.addFound(g)
@@ -80,6 +99,7 @@ func (g Gate) Summary() *Summary {
 		return slices.Index(mostUrgentFirst, a.Outcome) - slices.Index(mostUrgentFirst, b.Outcome)
 	})
 	s.Units = troubledFirst(s.Units)
+	slices.SortStableFunc(s.Changes, newFirst)
 	s.Dropped = append([]string{}, text.SortedSet(s.Dropped)...)
 	s.Notes = slices.Concat(s.Notes, notesOnFallbacks(s.Fallbacks), g.notes(s.Units))
 	var texts []string
@@ -102,10 +122,12 @@ func (s *Summary) addTrack(g Gate, t *history.Track) {
 	}
 	prefix := t.Name + ": "
 	if len(g.covered()) == 1 {
-		s.Summary, prefix = t.Summary, ""
+		s.Summary, prefix = headline(t), ""
 	}
+	s.Summaries, s.Changes = append(s.Summaries, summariesOf(t)...), append(s.Changes, changesOf(t)...)
+	s.Notes = append(s.Notes, notesOnRevision(t)...)
 	for _, q := range t.Ensemble.Unasked() {
-		s.Unasked = append(s.Unasked, Unasked{Unit: t.Name, Agent: q.Agent, Text: q.Text, Assumed: q.Assumed})
+		s.Unasked = append(s.Unasked, unaskedOf(t.Name, q))
 	}
 	for _, file := range text.SortedSet(t.Contested) {
 		s.Notes = append(s.Notes, "Two changes to "+file+" could not be merged, and a lead has chosen between them.")
@@ -146,6 +168,11 @@ func (s *Summary) addArtifacts(folder layout.Folder, t *history.Track) {
 			s.Notes = append(s.Notes, file+" was changed by hand after the agents' last step, so no review has seen that change.")
 		case !exists && i < len(t.Owed) && t.Skipped == "":
 			s.Notes = append(s.Notes, file+" was promised, and does not exist.")
+		}
+		if exists && path.Base(file) == swarm.GraphArtifact+".md" {
+			if err := swarm.CheckKeys([]byte(content)); err != nil {
+				s.Notes = append(s.Notes, file+": "+err.Error()+".")
+			}
 		}
 		if exists {
 			s.Artifacts = append(s.Artifacts, file)

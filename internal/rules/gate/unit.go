@@ -21,6 +21,8 @@ type Unit struct {
 	Check    string `json:"check,omitempty"`
 	Diffstat string `json:"diffstat,omitempty"`
 	Verdict  string `json:"verdict,omitempty"`
+	// Summary says what the unit has made.
+	Summary  string `json:"summary,omitempty"`
 	Attempts int    `json:"attempts"`
 	Dissents int    `json:"dissents"`
 	// ChangedTests are existing tests, and files that define the check.
@@ -30,7 +32,7 @@ type Unit struct {
 // UnitOf describes a track.
 func UnitOf(t *history.Track) Unit {
 	u := Unit{
-		Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, Check: checkOf(t),
+		Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, Check: checkOf(t), Summary: headline(t),
 		Attempts: t.Attempts, Dissents: len(t.Ensemble.Dissents()),
 	}
 	u.State, u.Reason = stateOf(t)

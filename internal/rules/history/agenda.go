@@ -68,7 +68,7 @@ func (v *Visit) Agenda(slots int) []Move {
 	case v.SkipReason != "":
 		return []Move{{Action: SkipStage}}
 	case v.Gate != nil:
-		return nil
+		return v.Explanation()
 	case len(v.waited) > 0:
 		return []Move{{Action: MergeIn, Track: v.waited[0]}}
 	}

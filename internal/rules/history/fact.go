@@ -49,6 +49,9 @@ type Fact struct {
 	Revised  *Revised          `json:"revised,omitempty"`
 	Opened   *Opened           `json:"opened,omitempty"`
 	Approved *Approved         `json:"approved,omitempty"`
+	// Inquired is a person's question at the open gate, and Explained the lead's answer to the first that has none.
+	Inquired  string `json:"inquired,omitempty"`
+	Explained string `json:"explained,omitempty"`
 }
 
 // Entry is the way into a stage.
@@ -73,6 +76,8 @@ type Entered struct {
 	How      Entry    `json:"how"`
 	Feedback string   `json:"feedback,omitempty"`
 	Units    []string `json:"units,omitempty"`
+	// ByPerson is true if the feedback is a person's own.
+	ByPerson bool `json:"by_person,omitempty"`
 	// WasApproved is true if the stage had been completed before.
 	WasApproved bool `json:"was_approved,omitempty"`
 	// Legacies come from the stage's last visit, by unit.
@@ -129,6 +134,9 @@ type Accepted struct {
 	Files map[string]string `json:"files,omitempty"`
 	// Edits are the person's own changes that the step found.
 	Edits []edits.Edit `json:"edits,omitempty"`
+	// Overruled is what the step has changed of those edits on the person's later word, and PutBack what it might not change.
+	Overruled []edits.Loss `json:"overruled,omitempty"`
+	PutBack   []edits.Loss `json:"put_back,omitempty"`
 	// Reads are the hashes of the inputs, if they differ from those of the track's last step.
 	Reads   map[string]string `json:"reads,omitempty"`
 	Tree    code.Tree         `json:"tree,omitempty"`
@@ -177,6 +185,8 @@ type Failed struct {
 type Answered struct {
 	ID string `json:"id"`
 	topology.Answer
+	// Edited is what the person had changed by hand before they answered.
+	Edited []edits.Edit `json:"edited,omitempty"`
 }
 
 // Rebased moves a track's source onto the branch's tip.
@@ -233,8 +243,17 @@ type Finished struct {
 	Stat string `json:"stat,omitempty"`
 	// Tests are the existing tests, and the files that define the check, that the source changes.
 	Tests []string `json:"tests,omitempty"`
+	// Files are all that it changes. The first release named none.
+	Files []FileChange `json:"files,omitempty"`
 	// LeftOn is the track's own branch, if that has commits of a person's that are not part of the work.
 	LeftOn string `json:"left_on,omitempty"`
+}
+
+// FileChange is one path of the source. Was and Is tell its versions apart, and are empty where it does not exist.
+type FileChange struct {
+	Path string `json:"path"`
+	Was  string `json:"was,omitempty"`
+	Is   string `json:"is,omitempty"`
 }
 
 // Revised sends work back.
@@ -245,6 +264,8 @@ type Revised struct {
 	Kind  topology.Kind `json:"kind,omitempty"`
 	Agent string        `json:"agent,omitempty"`
 	Guard bool          `json:"guard,omitempty"`
+	// Edited is what the person had changed by hand before they sent the work back.
+	Edited []edits.Edit `json:"edited,omitempty"`
 	// Checkout is set if the person's working tree conflicts with the work. Merged then holds both, for the first unit to resolve.
 	Checkout code.Tree `json:"takes_in,omitempty"`
 	Merged   code.Tree `json:"tree,omitempty"`

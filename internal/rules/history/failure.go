@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/topology"
 )
 
 // The actors of jobs that no agent runs.
@@ -16,6 +17,9 @@ const (
 	BaselineActor = "(baseline)"
 	SensorActor   = "(sensors)"
 )
+
+// ExplainActor stands for the lead while it answers a person, so that this spends none of the lead's attempts.
+const ExplainActor = "(explain)"
 
 // Attempt counts one actor's failures at its current step. Number counts all, and Spent those that cost a retry.
 type Attempt struct {
@@ -73,6 +77,11 @@ func (t *Track) fail(f *Failed) {
 		t.Ensemble.AskConsent()
 	case f.Actor == SensorActor:
 		t.sensed = f.Severity != Free
+	case f.Severity != Free && t.collating():
+		// The person is better served by some questions twice than by a halt.
+		t.Ensemble.Apply(topology.Outcome{Kind: topology.Collate, Agent: t.lead})
+		delete(t.tries, f.Actor)
+		return
 	case f.Severity == Final:
 		t.final = f.Reason
 		t.save(f.Tree)
@@ -80,6 +89,11 @@ func (t *Track) fail(f *Failed) {
 		try.Spent++
 	}
 	t.tries[f.Actor] = try
+}
+
+func (t *Track) collating() bool {
+	steps := t.Ensemble.Steps()
+	return len(steps) > 0 && steps[0].Kind == topology.Collate
 }
 
 func (t *Track) rebase(r *Rebased) {
@@ -91,7 +105,7 @@ func (t *Track) rebase(r *Rebased) {
 
 // meetConflicts returns what the lead is told about them. Unmarked files stand as the one that is named left them.
 func (t *Track) meetConflicts(c Conflicts, leftBy string) (how string) {
-	t.Conflicts = c.Marked
+	t.Conflicts, t.Resolving = c.Marked, len(c.Marked)+len(c.Unmarked) > 0
 	t.Contested = append(t.Contested, c.Unmarked...)
 	if len(c.Marked) > 0 {
 		how += "\nThese files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " +

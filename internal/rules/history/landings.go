@@ -70,6 +70,9 @@ func (v *Visit) neededTrees() []code.Tree {
 		trees = append(trees, landing.From, landing.To)
 	}
 	for _, t := range v.Tracks {
+		for _, change := range t.revision {
+			trees = append(trees, change.From, change.To)
+		}
 		if !t.Finished {
 			trees = append(trees, t.Work.From, t.Work.To, t.Saved, t.nextStart.From, t.nextStart.To, t.checkout)
 		}

@@ -6,6 +6,7 @@ package history
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,8 +42,9 @@ type Ledger struct {
 	Compacted  bool
 	HadSession bool
 
-	stages map[string]*StageLedger
-	visits map[string]*folded
+	remarks []Remark
+	stages  map[string]*StageLedger
+	visits  map[string]*folded
 }
 
 // Branch is the intent's, with the commit at which Conductor last left it, and the latest of the user's that it builds on.
@@ -115,6 +117,9 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	l.Turns.Note(e)
 	if e.Event != audit.HumanTurn && !strings.HasPrefix(string(e.Event), "SESSION_") {
 		l.Moves++
+	}
+	if slices.Contains(remarkable, e.Event) && e.Ours() {
+		l.noteRemark(e)
 	}
 	switch e.Event {
 	case audit.SessionCompacted, audit.RecoveryCompleted:

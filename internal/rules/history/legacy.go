@@ -15,18 +15,20 @@ type Legacy struct {
 	Written map[string]string `json:"written,omitempty"`
 	Edits   []edits.Edit      `json:"edits,omitempty"`
 	Acted   bool              `json:"acted,omitempty"`
+	// Findings are those of the last review.
+	Findings []string `json:"findings,omitempty"`
 }
 
-// Legacies returns those of every unit. Dissents go only with work that is built on, not with work that is done anew.
+// Legacies returns those of every unit. Dissents and findings go only with work that is built on, not with work that is done anew.
 func (v *Visit) Legacies(next Entry) map[string]Legacy {
 	legacies := map[string]Legacy{}
 	maps.Copy(legacies, v.Entered.Legacies)
 	for _, t := range v.Tracks {
-		legacies[t.Name] = Legacy{Dissents: v.Dissents(t), Written: t.written(), Edits: t.Edits, Acted: t.Acted}
+		legacies[t.Name] = Legacy{Dissents: v.Dissents(t), Written: t.written(), Edits: t.Edits, Acted: t.Acted, Findings: v.Findings(t)}
 	}
 	for unit, legacy := range legacies {
 		if next == Fresh {
-			legacy.Dissents = nil
+			legacy.Dissents, legacy.Findings = nil, nil
 			legacies[unit] = legacy
 		}
 	}

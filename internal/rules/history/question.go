@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/swarm"
@@ -17,6 +18,27 @@ func (v *Visit) Open() []*decision.Question {
 		}
 	}
 	return open
+}
+
+// withQuestionsNamed returns a step whose groups name each question as the ensemble does. A lead knows an answered one as "Q1".
+func (v *Visit) withQuestionsNamed(a *Accepted) *Accepted {
+	if len(a.Report.Same) == 0 {
+		return a
+	}
+	refs := map[string]string{}
+	for _, q := range v.Questions {
+		refs[q.ID] = cmp.Or(q.Ref, q.Dissent)
+	}
+	named := *a
+	named.Report.Same = nil
+	for _, group := range a.Report.Same {
+		var ids []string
+		for _, id := range group {
+			ids = append(ids, cmp.Or(refs[strings.ToUpper(id)], id))
+		}
+		named.Report.Same = append(named.Report.Same, ids)
+	}
+	return &named
 }
 
 // QuestionsFile holds the questions of a track or, for nil, those of the whole stage.
@@ -71,6 +93,9 @@ func (v *Visit) answer(a Answered) error {
 	q := v.Questions[at]
 	q.Answer = &a.Answer
 	v.answered = append(v.answered, q.Topic)
+	if t := v.byUnit[q.Unit]; t != nil && (q.AboutTheWork() || a.Words != "") {
+		t.hear(a.Spell(q.Options), a.Edited)
+	}
 	switch effect := q.Chosen(a.Answer).Effect; effect {
 	case decision.NotAllowed:
 		return notDue("%s has no option %q", a.ID, a.Choice)

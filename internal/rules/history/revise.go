@@ -5,7 +5,6 @@ import (
 
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
-	"github.com/conductor/conductor/topology"
 )
 
 // afterWait has the person's latest changes merged in before a track, or with nil the whole visit, goes on.
@@ -40,22 +39,48 @@ func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 }
 
 func (v *Visit) revise(r *Revised) (err error) {
+	byPerson := v.Gate != nil && !r.Guard
 	switch {
 	case r.Guard:
 		v.GuardFailures++
-	case v.Gate != nil:
-		v.Seen, v.GuardFailures = v.Shown, 0
+	case byPerson:
+		v.GuardFailures = 0
+		v.noteDecision()
 	}
 	v.Gate = nil
 	for i, unit := range r.Units {
-		if t := v.byUnit[unit]; t != nil {
-			v.sendBack(t, r, i == 0 && r.Merged != "")
-		} else {
+		t := v.byUnit[unit]
+		if t == nil {
 			err = notDue("the stage has no unit %q", unit)
+			continue
 		}
+		if byPerson {
+			t.hear(r.Feedback, r.Edited)
+			t.markSentBack()
+		}
+		v.sendBack(t, r, i == 0 && r.Merged != "")
 	}
 	v.reviveOrphans()
 	return err
+}
+
+// noteDecision remembers what a person has seen, for the next gate to be compared with.
+func (v *Visit) noteDecision() {
+	v.decisions++
+	v.Seen = v.Shown
+	for _, t := range v.Tracks {
+		t.noteSeen()
+	}
+}
+
+// amend starts the revision of work that an earlier visit has left.
+func (v *Visit) amend(t *Track) {
+	if v.Entered.ByPerson {
+		t.hear(v.Entered.Feedback, t.editsIn(v.Found(t)))
+	}
+	t.markSentBack()
+	t.reopen()
+	t.Ensemble.Revise(v.Entered.Feedback)
 }
 
 // sendBack starts one track's revision. With resolves, that includes the conflicts with the person's own edits.
@@ -71,7 +96,7 @@ func (v *Visit) sendBack(t *Track, r *Revised, resolves bool) {
 	}
 	t.resetFailures()
 	// The plan is about to change, and so is what a person would agree to.
-	v.withdraw(func(q *decision.Question) bool { return q.Unit == t.Name && q.Topic == topology.Consent })
+	v.withdraw(func(q *decision.Question) bool { return q.Unit == t.Name && q.Topic.ShowsPlan() })
 	t.Acting = ""
 	feedback := r.Feedback
 	if resolves {

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
@@ -48,6 +50,31 @@ func (s Snapshot) Visit(slug string) (*Visit, error) {
 		}
 	}
 	return f.visit, nil
+}
+
+// EveryVisit folds each visit of each stage, and not only the latest. The entries are the whole audit, in order.
+func (s Snapshot) EveryVisit(entries []audit.Entry) (visits []*Visit, err error) {
+	replayed := &Ledger{}
+	add := func(slug string, logged StageLedger) {
+		v := &Visit{Stage: slug, Number: logged.Visits}
+		for _, fact := range logged.Facts {
+			if err == nil {
+				err = s.fold(v, fact, logged.shared)
+			}
+		}
+		visits = append(visits, v)
+	}
+	for _, e := range entries {
+		slug := e.Get(audit.StageField)
+		before := *replayed.Stage(slug)
+		if replayed.Note(e); replayed.Stage(slug).Visits != before.Visits {
+			add(slug, before)
+		}
+	}
+	for _, row := range s.Plan.Rows() {
+		add(row.Slug, *replayed.Stage(row.Slug))
+	}
+	return slices.DeleteFunc(visits, func(v *Visit) bool { return v.Begun == nil }), err
 }
 
 func (s Snapshot) fold(v *Visit, name string, shared bool) error {

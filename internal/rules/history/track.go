@@ -35,6 +35,8 @@ type Track struct {
 	Steps, Attempts int
 	Reviews         int
 	Taken           []Taken
+	// Reports are what those steps have said.
+	Reports []Reported
 	// Level is the unit's depth in the graph, from 1.
 	Level int
 	// Acting is the key of an act that is under way. Acted is true once one has been sent, whatever became of it.
@@ -46,6 +48,8 @@ type Track struct {
 	Ignored  []string
 	Edits    []edits.Edit
 	Readings []sensor.Reading
+	// Overruled and PutBack are those of the steps since the person last decided.
+	Overruled, PutBack []edits.Loss
 	// StoodIn are the steps that a fallback has done.
 	StoodIn []StoodIn
 
@@ -56,6 +60,10 @@ type Track struct {
 	Check  *Checked
 	Flaky  bool
 	Merges []Finished
+	// Merged holds the change that each of the merges has made to the tip.
+	Merged []code.Change
+	// Resolving is true while the lead owes a resolution of conflicts.
+	Resolving bool
 	// Conflicts are the files that hold conflict markers for the lead to resolve.
 	Conflicts []string
 	// Contested are the files whose conflicts no markers could show.
@@ -64,6 +72,7 @@ type Track struct {
 	RoundTwo map[string]topology.Report
 
 	failures
+	revisions
 	lead     string
 	needs    []*Track
 	checks   int
@@ -154,14 +163,18 @@ func (t *Track) save(tree code.Tree) {
 }
 
 func (t *Track) accept(a *Accepted) (err error) {
+	planning := t.Ensemble.Planning()
 	if !t.Ensemble.Apply(a.Outcome) {
 		err = notDue("no %s by %s was due", a.Kind, a.Agent)
 	}
 	t.Steps++
 	t.Taken = append(t.Taken, Taken{a.Kind, a.Agent})
+	t.noteReport(a, planning)
+	t.noteRevision(a)
 	delete(t.tries, a.Agent)
 	maps.Copy(t.Files, a.Files)
 	t.Edits = append(t.Edits, a.Edits...)
+	t.Overruled, t.PutBack = append(t.Overruled, a.Overruled...), append(t.PutBack, a.PutBack...)
 	t.Dropped = append(t.Dropped, a.Dropped...)
 	switch a.Kind {
 	case topology.Review:
@@ -169,7 +182,9 @@ func (t *Track) accept(a *Accepted) (err error) {
 	case topology.Reconsider:
 		t.RoundTwo[a.Agent] = a.Report
 	case topology.Draft, topology.Revise:
-		t.Attempts++
+		if !planning {
+			t.Attempts++
+		}
 	}
 	if a.Kind.WritesArtifacts() {
 		t.acceptEdit(a)
@@ -185,7 +200,7 @@ func (t *Track) acceptEdit(a *Accepted) {
 	}
 	t.save(a.Tree)
 	t.Summary = cmp.Or(a.Report.Summary, t.Summary)
-	t.Conflicts, t.Acting = nil, ""
+	t.Conflicts, t.Resolving, t.Acting = nil, false, ""
 	t.current, t.passed, t.sensed, t.queued = false, false, false, 0
 }
 

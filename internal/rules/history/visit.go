@@ -58,6 +58,8 @@ type Visit struct {
 	Gate *Opened
 	// Shown are the artifacts as the open gate showed them, and Seen as the person saw them before that.
 	Shown, Seen map[string]string
+	// Exchanges are the person's questions at the visit's gates.
+	Exchanges []Exchange
 	// SkipReason is set once the stage is to be skipped as a whole.
 	SkipReason string
 	// GuardFailures counts the times in a row that a guard has sent work back.
@@ -69,6 +71,8 @@ type Visit struct {
 
 	byUnit       map[string]*Track
 	baseline     Attempt
+	explaining   Attempt
+	decisions    int // Counts the gates that a person has closed.
 	commitsTaken int
 	buildOnRed   bool
 	answered     []topology.Topic
@@ -123,6 +127,12 @@ func (v *Visit) apply(f Fact) error {
 		v.Baseline = f.Checked
 	case f.Failed != nil && f.Failed.Actor == BaselineActor:
 		v.failBaseline(f.Failed)
+	case f.Inquired != "":
+		v.Exchanges = append(v.Exchanges, Exchange{Unit: f.Unit, Question: f.Inquired, gate: v.decisions})
+	case f.Explained != "":
+		return v.explain(f.Explained, "")
+	case f.Failed != nil && f.Failed.Actor == ExplainActor:
+		return v.failExplanation(f.Failed)
 	case f.Refused != nil:
 		v.Refused = text.SortedSet(append(v.Refused, f.Refused...))
 	case f.MergedIn != nil:
@@ -162,8 +172,7 @@ func (v *Visit) begin(b *Begun) {
 	for _, t := range v.Tracks {
 		named := len(v.Entered.Units) == 0 || slices.Contains(v.Entered.Units, t.Name)
 		if amending && t.Adopted && named {
-			t.reopen()
-			t.Ensemble.Revise(v.Entered.Feedback)
+			v.amend(t)
 		}
 	}
 }
@@ -218,7 +227,7 @@ func (v *Visit) applyToTrack(t *Track, f Fact) (err error) {
 }
 
 func (v *Visit) accept(t *Track, a *Accepted) error {
-	err := t.accept(a)
+	err := t.accept(v.withQuestionsNamed(a))
 	if a.StandIn != nil {
 		t.StoodIn = append(t.StoodIn, StoodIn{t.Name, a.Agent, a.Kind, *a.StandIn})
 	}
@@ -245,6 +254,7 @@ func (v *Visit) finish(t *Track, finished Finished) {
 		v.Tip, v.Unchecked = t.Work.To, false
 		v.Checkout = cmp.Or(t.checkout, v.Checkout)
 		t.Merges, t.checkout = append(t.Merges, finished), ""
+		t.Merged = append(t.Merged, t.Work)
 	}
 }
 
@@ -266,7 +276,8 @@ func (v *Visit) approve(a *Approved) {
 		v.Checkout = v.Tip
 	}
 	v.Approved, v.Unchecked = v.Tip, false
-	v.Gate, v.Seen = nil, v.Shown
+	v.Gate = nil
+	v.noteDecision()
 }
 
 // Covered returns the tracks that a gate decides on: one Bolt, or all.

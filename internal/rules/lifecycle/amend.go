@@ -48,12 +48,12 @@ func (w Workflow) Amendment(slug, words string, units []string) (Amendment, erro
 
 // Amend reopens a completed stage. The one under way is set aside until all that goes stale is revised too.
 func (w Workflow) Amend(from Departure, a Amendment) writes.List {
-	jump := audit.Jump{To: a.Target.Slug, Direction: backward, Amendment: a.Words}
+	jump := audit.Jump{To: a.Target.Slug, Direction: backward, Amendment: a.Words, Units: a.Units}
 	if from.Row.Mark.Active() {
 		jump.Reset = []string{from.Row.Slug}
 	}
 	l := w.logJump(from, jump)
-	l.Add(w.StartStage(a.Target, history.Entered{How: history.Amend, Feedback: a.Words, Units: a.Units}))
+	l.Add(w.StartStage(a.Target, history.Entered{How: history.Amend, Feedback: a.Words, ByPerson: true, Units: a.Units}))
 	return l
 }
 

@@ -3,6 +3,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -22,11 +23,8 @@ type Workflow struct {
 	Pack *pack.Pack
 }
 
-// The artifacts that the conductor reads itself.
-const (
-	unitGraph = "unit-of-work-dependency"
-	boltPlan  = "bolt-plan"
-)
+// boltPlan is an artifact that the conductor reads itself, as it does the unit graph.
+const boltPlan = "bolt-plan"
 
 // Stage returns a stage's definition.
 func (w Workflow) Stage(slug string) (*pack.Stage, error) {
@@ -49,13 +47,14 @@ func (w Workflow) Units(s *pack.Stage) ([]swarm.Unit, error) {
 	if !s.PerUnit() {
 		return whole, nil
 	}
-	file := w.artifactPath(unitGraph, "")
+	file := w.artifactPath(swarm.GraphArtifact, "")
 	graph, exists := w.Read(file)
 	if !exists {
 		return whole, nil
 	}
 	units, err := swarm.Parse([]byte(graph))
-	if err != nil {
+	// A graph that was approved may hold other keys. Only one that would have units run too early stops the work.
+	if err = cmp.Or(err, swarm.CheckOrdering([]byte(graph))); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return units, nil
@@ -64,7 +63,7 @@ func (w Workflow) Units(s *pack.Stage) ([]swarm.Unit, error) {
 // CheckFormat returns an error for an artifact that the conductor itself must read, and cannot.
 func (w Workflow) CheckFormat(stage, name, content string) (err error) {
 	switch {
-	case name == pack.FileName(unitGraph):
+	case name == pack.FileName(swarm.GraphArtifact):
 		if _, err = swarm.Parse([]byte(content)); err == nil {
 			err = swarm.CheckKeys([]byte(content))
 		}

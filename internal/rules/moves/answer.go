@@ -53,6 +53,28 @@ func (s Stage) Replies(stage string, typed map[string]string) ([]Reply, error) {
 	return slices.DeleteFunc(replies, func(r Reply) bool { return r.Question == nil }), nil
 }
 
+// RepliesOrAssumptions is [Stage.Replies], and takes its agent's assumption for each question that gets no other answer.
+func (s Stage) RepliesOrAssumptions(stage string, typed map[string]string) (replies []Reply, err error) {
+	open := s.Visit.Open()
+	given := s.writtenAnswers(open)
+	maps.Copy(given, typed)
+	if len(given) > 0 || len(open) == 0 || stage != "" && stage != s.Visit.Stage {
+		if replies, err = s.Replies(stage, given); err != nil {
+			return nil, err
+		}
+	}
+	for _, q := range open {
+		answered := slices.ContainsFunc(replies, func(r Reply) bool { return r.Question == q })
+		if !answered && q.Assumption() != "" {
+			replies = append(replies, Reply{Question: q, Answer: q.AsAssumed()})
+		}
+	}
+	if len(replies) == 0 {
+		return nil, refusal.New("no agent has said what it assumed for %s; answer it, as with `conductor answer %[1]s=A`", open[0].ID)
+	}
+	return replies, nil
+}
+
 func (s Stage) writtenAnswers(open []*decision.Question) map[string]string {
 	typed := map[string]string{}
 	for _, q := range open {
@@ -78,6 +100,15 @@ func (s Stage) Answer(reply Reply, by audit.Signature) (l writes.List) {
 		entry.Check = string(encoded)
 	}
 	answered := &history.Answered{ID: q.ID, Answer: reply.Answer}
+	switch effect := reply.Chosen().Effect; {
+	case effect == decision.RunProposedStages || effect == decision.RunEveryStage:
+		entry.Input = reply.Words
+	case !q.AboutTheWork() && effect != decision.UseOwnCheck:
+		entry.Remark = reply.Words
+	}
+	if t := s.Visit.Track(q.Unit); t != nil {
+		answered.Edited = t.HandEdits(s.Record.Folder)
+	}
 	l.Note(stage, audit.NewQuestionAnswered(entry), history.Fact{Unit: q.Unit, Answered: answered})
 	switch reply.Chosen().Effect {
 	case decision.GoAutonomous:

@@ -29,8 +29,8 @@ func (s Stage) Ask(move history.Move, hints Hints) (l writes.List) {
 	q.File = s.Visit.QuestionsFile(move.Track)
 	file, _ := s.Record.Bytes(q.File) // The first question makes the file.
 	q.ID = fmt.Sprintf("Q%d", s.lastNumber(file)+1)
-	l.Write(q.File, string(questions.Append(file, stage, q.ID, q.Text, q.Options)))
-	entry := audit.NewQuestionAsked(audit.Question{Stage: stage, Unit: q.Unit, ID: q.ID, File: q.File, Text: q.Text, Options: q.Options})
+	l.Write(q.File, string(questions.Append(file, stage, q.ID, q.InFull(), q.Options, q.TakesOwnWords())))
+	entry := audit.NewQuestionAsked(audit.Question{Stage: stage, Unit: q.Unit, ID: q.ID, File: q.File, Text: q.InFull(), Options: q.Options})
 	l.Note(stage, entry, history.Fact{Unit: q.Unit, Asked: &q})
 	return l
 }
@@ -51,7 +51,7 @@ func (s Stage) subject(move history.Move, hints Hints) decision.Subject {
 	subject := decision.Subject{
 		Raised: move.Question, Stage: v.Stage, Several: len(v.Tracks) > 1, Bolts: v.Bolts(),
 		Check: v.Policy.Check, Proposal: hints.Proposal,
-		SkeletonPending: skeleton != nil && !skeleton.Approved, Left: len(v.Left()),
+		SkeletonPending: skeleton != nil && !skeleton.Approved, Left: len(v.Left()), PlanFirst: v.Cast.PlanFirst,
 		Spent: s.Record.Ledger.Cost.String(), Limits: limitsOf(hints.Budget),
 	}
 	if v.Baseline != nil {
@@ -61,7 +61,7 @@ func (s Stage) subject(move history.Move, hints Hints) decision.Subject {
 	if t == nil {
 		return subject
 	}
-	subject.Unit, subject.Failure = t.Name, v.Failure(t)
+	subject.Unit, subject.Failure, subject.Summary = t.Name, v.Failure(t), t.Summary
 	subject.MergedBefore, subject.Acted = len(t.Merges) > 0, t.Acted
 	subject.Dependants = swarm.Dependants(v.Units(), t.Name)
 	if t.Changed() {

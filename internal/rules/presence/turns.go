@@ -34,7 +34,7 @@ func (t *Turns) Note(e audit.Entry) {
 			t.of(e.Shard).resolution = now
 		}
 	case audit.StageAwaitingApproval, audit.DecisionRecorded:
-		if e.Get(audit.RecoveredField) == "" {
+		if e.Get(audit.RecoveredField) == "" && e.Get(audit.AskedField) == "" {
 			t.of(e.Shard).opening = now
 		}
 	}

@@ -52,9 +52,21 @@ func Parse(data []byte) ([]Unit, error) {
 	return graph.Units, check(graph.Units)
 }
 
+// GraphArtifact holds the unit graph.
+const GraphArtifact = "unit-of-work-dependency"
+
 // CheckKeys returns an error for a key that [Parse] would pass over, since it may hold dependencies.
 // It is for a graph that is being written: one that was approved with such a key must still run.
 func CheckKeys(data []byte) error {
+	return checkKeys(data, func(string) bool { return true })
+}
+
+var orderingKey = regexp.MustCompile(`(?i)dep|need|requir|after|before|block|edge|order`)
+
+// CheckOrdering is [CheckKeys] for only those keys that seem to say which unit comes first.
+func CheckOrdering(data []byte) error { return checkKeys(data, orderingKey.MatchString) }
+
+func checkKeys(data []byte, matters func(key string) bool) error {
 	var graph struct {
 		Units []struct {
 			Unit    `yaml:",inline"`
@@ -69,7 +81,7 @@ func CheckKeys(data []byte) error {
 	for _, u := range graph.Units {
 		unknown = slices.AppendSeq(unknown, maps.Keys(u.Unknown))
 	}
-	if unknown != nil {
+	if unknown = slices.DeleteFunc(unknown, func(key string) bool { return !matters(key) }); len(unknown) > 0 {
 		return fmt.Errorf("its units block has keys that mean nothing here (%s); give each unit only name, kind and depends_on, "+
 			"and say the rest outside the block", text.Clip(text.List(text.SortedSet(unknown)), 200))
 	}

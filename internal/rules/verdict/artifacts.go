@@ -23,7 +23,11 @@ func (c Case) withArtifacts(a history.Accepted, outputs map[string]string) (hist
 			after.WriteString(j.Given[file] + "\n")
 			continue
 		}
-		content, meanwhile, err := c.keepEdits(file, written)
+		kept, err := c.keepEdits(&a, file, written)
+		if err != nil {
+			return a, err
+		}
+		content, meanwhile, err := c.mergeNewEdits(file, kept)
 		if err != nil {
 			return a, err
 		}
@@ -54,17 +58,35 @@ func (c Case) isNews(file, content string) bool {
 	return !recorded || known != content || !present
 }
 
-// keepEdits puts back the person's earlier edits that the agent has undone, and merges any that they made while it worked.
-func (c Case) keepEdits(file, content string) (merged string, meanwhile []edits.Edit, err error) {
+// keepEdits puts back the person's earlier edits that the agent has undone, unless their later words called for that.
+func (c Case) keepEdits(a *history.Accepted, file, content string) (kept string, err error) {
 	given := c.Job.Given[file]
+	claimed := slices.ContainsFunc(a.Report.Overrules, func(named string) bool { return strings.HasSuffix("/"+file, "/"+named) })
 	for _, edit := range slices.Concat(c.Track.Edits, c.Job.Edits) {
-		if edit.Path != file || edit.Survives(given, content) {
+		if edit.Path != file {
 			continue
 		}
-		if content, _, err = c.Git.MergeText(edit.Before, edit.After, content, true); err != nil {
-			return "", nil, err
+		for _, part := range edit.Undone(given, content) {
+			losses := part.Losses(given, content)
+			if claimed && part.Later != "" || part.Yields(losses) {
+				a.Overruled = append(a.Overruled, losses...)
+				continue
+			}
+			a.PutBack = append(a.PutBack, losses...)
+			if content = edits.Restore(content, losses); part.Survives(given, content) {
+				continue
+			}
+			if content, _, err = c.Git.MergeText(part.Before, part.After, content, true); err != nil {
+				return "", err
+			}
 		}
 	}
+	return content, nil
+}
+
+// mergeNewEdits merges what the person has changed while the agent worked.
+func (c Case) mergeNewEdits(file, content string) (merged string, meanwhile []edits.Edit, err error) {
+	given := c.Job.Given[file]
 	now, exists := c.Folder.Read(file)
 	now = edits.WithoutReview(now)
 	if !exists || edits.Same(now, given) {

@@ -163,8 +163,11 @@ func (c Case) accepted(a *history.Accepted, result *bus.Result) Verdict {
 		}
 	}
 	outcome := cmp.Or(a.Report.Verdict, "done")
-	if len(a.Objections) > 0 {
+	switch {
+	case len(a.Objections) > 0:
 		outcome = text.Count(len(a.Objections), "objection")
+	case a.Kind == topology.Revise && !c.Track.ChangedBy(a) && len(a.Report.Questions) == 0:
+		outcome = "changed nothing"
 	}
 	return Verdict{Outcome: outcome, Writes: l, Accepted: a, Tree: a.Tree}
 }

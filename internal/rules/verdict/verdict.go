@@ -3,6 +3,7 @@
 package verdict
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -119,6 +120,8 @@ func (c Case) judge(result *bus.Result) (Verdict, error) {
 	switch {
 	case result.Failure != nil:
 		return Verdict{}, failureOf(result.Failure)
+	case c.Job.Turn.Kind == topology.Explain:
+		return c.judgeExplanation(result)
 	case c.Job.Action == history.RunStep:
 		return c.judgeStep(result)
 	case len(result.Runs) != len(c.Job.Commands):
@@ -159,7 +162,7 @@ func (c Case) failed(failed history.Failed, result *bus.Result) Verdict {
 	if j.Agent != "" && !neverWorked {
 		usage = new(usageOf(j, result))
 	}
-	entry := audit.NewJobFailed(j.Stage, j.Unit, j.Actor+" "+j.Step, failed.Reason, usage)
+	entry := audit.NewJobFailed(j.Stage, j.Unit, cmp.Or(j.Agent, j.Actor)+" "+j.Step, failed.Reason, usage)
 	return Verdict{
 		Outcome: "failed. " + text.Clip(failed.Reason, 300),
 		Writes:  writes.Note(j.Stage, entry, history.Fact{Unit: j.Unit, Failed: &failed}),

@@ -33,30 +33,40 @@ func (a *app) reject() *cobra.Command {
 		Short: "Send the work at the open gate back to its lead",
 		Args:  cobra.MinimumNArgs(1),
 		Example: "  conductor reject \"US-3 needs a failure case\"\n" +
-			"  conductor reject --unit billing \"round half to even\"",
+			"  conductor reject --unit billing \"round half to even\"\n" +
+			"  conductor reject --at src/refund.go:42 \"this can overflow\"",
 		RunE: func(_ *cobra.Command, args []string) error {
 			d.Person, d.Words = a.person(), strings.Join(args, " ")
 			return a.move("Sent back for revision.", func(e *engine.Engine) error { return e.Reject(d) })
 		},
 	}
 	cmd.Flags().StringVar(&d.Gate, "gate", "", "refuse any gate but the one with this id")
-	cmd.Flags().StringSliceVar(&d.Units, "unit", nil, "the units to revise (default: those that the feedback names, or else all)")
+	cmd.Flags().StringSliceVar(&d.Units, "unit", nil, "the units to revise (default: those that the feedback starts with, as in \"api: …\", or else all)")
+	cmd.Flags().StringArrayVar(&d.At, "at", nil, "the line of the source or of an artifact that you mean, as PATH:LINE; can be repeated")
 	return cmd
 }
 
 func (a *app) answer() *cobra.Command {
-	return &cobra.Command{
+	var assumed bool
+	cmd := &cobra.Command{
 		Use:     "answer [Q1=A Q2=\"own words\" …]",
 		Short:   "Answer open questions, or take the answers in the questions file",
-		Example: "  conductor answer Q1=A Q2=\"only in the EU\"\n  conductor answer",
+		Example: "  conductor answer Q1=A Q2=\"only in the EU\"\n  conductor answer --assumed Q3=B\n  conductor answer",
 		RunE: func(_ *cobra.Command, args []string) error {
 			answers, err := parseAnswers(args)
 			if err != nil {
 				return err
 			}
-			return a.move("Answered.", func(e *engine.Engine) error { return e.Answer(a.person(), "", answers) })
+			return a.move("Answered.", func(e *engine.Engine) error {
+				if assumed {
+					return e.Assume(a.person(), "", answers)
+				}
+				return e.Answer(a.person(), "", answers)
+			})
 		},
 	}
+	cmd.Flags().BoolVar(&assumed, "assumed", false, "answer every other question as its agent has assumed")
+	return cmd
 }
 
 func parseAnswers(args []string) (map[string]string, error) {

@@ -47,7 +47,7 @@ func (a *app) checkSetup() (settings configs.Settings, summary string, err error
 	if err := settings.CheckHarnesses(); err != nil && settings.Workers > 0 {
 		return settings, "", err
 	}
-	p, err := pack.Open(a.project, settings.Pack)
+	p, err := pack.For(a.project, settings)
 	if err != nil {
 		return settings, "", err
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
@@ -50,6 +49,7 @@ func (a *app) status() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&a.out.Unfolded, "all", false, "fold nothing: quote every dissent and question in each agent's own words")
 	return cmd
 }
 
@@ -66,26 +66,6 @@ func (a *app) showStatus(intent record.Intent, s *status.Status) {
 			a.out.Prose(terminal.Yellow, "", d.Title()+" waits: "+d.Waits+".")
 			return
 		}
-	}
-}
-
-func (a *app) diff() *cobra.Command {
-	return &cobra.Command{
-		Use:     "diff",
-		Short:   "Show what the open gate would change",
-		Example: "  conductor diff | less",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return a.withEngine(func(e *engine.Engine) error {
-				diff, err := e.Diff()
-				patch := diff.Artifacts + diff.Code
-				a.out.Patch(patch)
-				if err == nil && patch == "" {
-					a.errs.Line(terminal.Plain, "Nothing has changed since you last saw this gate.")
-				}
-				return err
-			})
-		},
 	}
 }
 

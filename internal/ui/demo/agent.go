@@ -82,6 +82,9 @@ func writeOutput(task bus.Task, name string, data []byte) error {
 
 // improvise covers the steps that the script lacks: a review passes, and a revision quotes what it was told.
 func improvise(task bus.Task) error {
+	if os.Getenv("CONDUCTOR_STEP") == string(topology.Explain) {
+		return write(os.Getenv("CONDUCTOR_REPORT"), []byte(`{"answer": "A scripted agent cannot say. A real lead answers from the work and its record."}`))
+	}
 	if len(task.Outputs) == 0 {
 		return write(os.Getenv("CONDUCTOR_REPORT"), []byte(`{"verdict": "READY", "summary": "A scripted review."}`))
 	}

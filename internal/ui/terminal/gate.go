@@ -4,44 +4,142 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/topology"
 )
 
-// Work shows all that a gate has to say about a stage's work.
+// mostListed is how many items a list shows that needs no decision. The rest fold into a count.
+const mostListed = 12
+
+const unfold = "`conductor status --all`"
+
+// Work shows what a gate has to say about a stage's work: what was made, what needs the person, and then the rest.
 func (s *Screen) Work(g *status.Gate) {
 	if g.Summary != "" {
 		s.Prose(Plain, "  ", g.Summary)
 	}
 	s.Prose(Faint, "  ", g.Cost.String())
-	s.Heading("Artifacts")
-	for i, file := range g.Artifacts {
-		s.Line(Plain, fmt.Sprintf("  %d. %s", i+1, file))
-	}
+	s.concerns(g)
+	s.shortList("Artifacts", artifacts(g))
 	s.units(g.Units)
-	s.dissents(g.Dissents)
-	if g.Review != nil {
+	s.shortList("Changed files", changes(g))
+	if g.Review != nil && g.Review.Verdict != topology.NotReady {
 		s.Heading("Review: " + g.Review.Verdict)
 		s.list(Plain, g.Review.Findings)
 	}
+	s.settledDissents(g.Dissents)
+	s.shortList("What the steps said", otherSummaries(g))
 	findings := sensorFindings(g)
 	if len(g.Sensors) > 0 && findings == nil {
 		s.Heading("Sensors: all passed")
 	}
-	s.section("Questions that nobody was asked", Yellow, unaskedQuestions(g))
-	s.section("Sensors (advice only)", Plain, findings)
-	s.section("Changes that were dropped, since their step did not own them", Yellow, g.Dropped)
+	s.shortList("Sensors (advice only)", findings)
 	s.section("Learnings that you can keep, with approve --keep", Plain, learnings(g))
-	s.section("Notes", Yellow, g.Notes)
+	s.Exchanges(g.Asked)
 }
 
-func unaskedQuestions(g *status.Gate) (lines []string) {
+// concerns shows all that the person should weigh, after a line that counts it.
+func (s *Screen) concerns(g *status.Gate) {
+	standing := pointsOf(g.Dissents, topology.Maintained)
+	notReady := g.Review != nil && g.Review.Verdict == topology.NotReady
+	troubled := len(slices.DeleteFunc(slices.Clone(g.Units), func(u status.Unit) bool {
+		return u.Reason == "" && u.Check != "flaky" && u.Check != "red" && len(u.ChangedTests) == 0
+	}))
+	var tally []string
+	for _, kind := range []struct {
+		count int
+		noun  string
+	}{
+		{len(standing), "maintained dissent"}, {len(g.Unasked), "unanswered question"}, {len(g.Notes), "note"},
+		{len(g.Dropped), "dropped change"}, {troubled, "code warning"},
+	} {
+		if kind.count > 0 {
+			tally = append(tally, text.Count(kind.count, kind.noun))
+		}
+	}
+	if notReady {
+		tally = append([]string{"a review that says NOT-READY"}, tally...)
+	}
+	if tally == nil {
+		s.Prose(Green, "  ", "No dissent, finding or question is open.")
+		return
+	}
+	s.Prose(Yellow, "  ", "For you to weigh: "+strings.Join(tally, ", ")+".")
+	if len(standing) > 0 {
+		s.Heading("Dissents")
+		s.points(standing)
+	}
+	if notReady {
+		s.Heading("Review: " + g.Review.Verdict)
+		s.list(Plain, g.Review.Findings)
+	}
+	s.section("Questions that nobody was asked", Yellow, s.unaskedQuestions(g))
+	s.section("Notes", Yellow, g.Notes)
+	s.section("Changes that were dropped, since their step did not own them", Yellow, g.Dropped)
+}
+
+// Exchanges shows what the person has asked, and the lead's answers.
+func (s *Screen) Exchanges(asked []history.Exchange) {
+	for _, e := range asked {
+		s.Heading("You asked: " + withUnit(e.Unit, e.Question))
+		switch {
+		case e.Pending():
+			s.Prose(Faint, "  ", "The lead has yet to answer.")
+		case e.Failure != "":
+			s.Prose(Red, "  ", "The lead could not answer: "+e.Failure)
+		default:
+			s.Document(e.Answer)
+		}
+	}
+}
+
+func (s *Screen) unaskedQuestions(g *status.Gate) (lines []string) {
 	for _, q := range g.Unasked {
 		line := fmt.Sprintf("%s (%s assumed: %s)", q.Text, q.Agent, cmp.Or(q.Assumed, "it did not say"))
+		for _, same := range q.Same {
+			line += fmt.Sprintf("\n  %s asked the same, and assumed: %s", same.Agent, cmp.Or(same.Assumed, "it did not say"))
+			if s.Unfolded {
+				line += "\n  > " + text.Squeeze(same.Text)
+			}
+		}
 		lines = append(lines, withUnit(q.Unit, line))
+	}
+	return lines
+}
+
+func artifacts(g *status.Gate) (lines []string) {
+	for i, file := range g.Artifacts {
+		lines = append(lines, fmt.Sprintf("%d. %s", i+1, file))
+	}
+	return lines
+}
+
+func changes(g *status.Gate) (lines []string) {
+	for _, c := range g.Changes {
+		line := fmt.Sprintf("%-8s %s", c.Status, c.Path)
+		if len(g.Units) > 1 {
+			line += " (" + c.Unit + ")"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// otherSummaries are those that no headline has shown. One of them may hold a warning.
+func otherSummaries(g *status.Gate) (lines []string) {
+	headlines := map[string]string{"": g.Summary}
+	for _, u := range g.Units {
+		headlines[u.Name] = u.Summary
+	}
+	for _, step := range g.Summaries {
+		if !strings.Contains(headlines[step.Unit], step.Text) {
+			lines = append(lines, "- "+withUnit(step.Unit, fmt.Sprintf("%s, %s: %s", text.ShortName(step.Agent), step.Step, step.Text)))
+		}
 	}
 	return lines
 }
@@ -50,7 +148,7 @@ func sensorFindings(g *status.Gate) (lines []string) {
 	for _, reading := range g.Sensors {
 		file := path.Base(cmp.Or(reading.Path, "source"))
 		for _, finding := range reading.Findings {
-			lines = append(lines, fmt.Sprintf("%s, %s: %s", reading.Sensor, file, finding))
+			lines = append(lines, fmt.Sprintf("- %s, %s: %s", reading.Sensor, file, finding))
 		}
 	}
 	return lines
@@ -87,51 +185,16 @@ func (s *Screen) list(style Style, items []string) {
 	}
 }
 
-func (s *Screen) dissents(dissents []topology.Dissent) {
-	if len(dissents) > 0 {
-		s.Heading("Dissents")
+// shortList shows the first lines of a section, and counts the rest.
+func (s *Screen) shortList(title string, lines []string) {
+	if len(lines) > 0 {
+		s.Heading(title)
 	}
-	for _, d := range dissents {
-		style := Green
-		if d.Outcome == topology.Maintained {
-			style = Red
+	for i, line := range lines {
+		if i == mostListed && len(lines) > mostListed+1 && !s.Unfolded {
+			s.Prose(Faint, "  ", fmt.Sprintf("… and %d more, which %s shows.", len(lines)-i, unfold))
+			return
 		}
-		s.Prose(style, "  ", fmt.Sprintf("%s: %s, from %s", strings.ToUpper(string(d.Outcome)), d.ID, d.Agent))
-		s.Prose(Plain, "    > ", d.Text)
-		s.Prose(Faint, "    ", d.Reason)
+		s.Prose(Plain, "  ", line)
 	}
-}
-
-func (s *Screen) units(units []status.Unit) {
-	if len(units) == 1 && units[0].Name == "" {
-		s.Heading("Code")
-	} else if len(units) > 0 {
-		s.Heading("Units")
-	}
-	for _, u := range units {
-		s.Prose(stateStyles[u.State], "  ", describeUnit(u))
-		if u.Reason != "" {
-			s.Prose(Plain, "    ", u.Reason)
-		}
-		if len(u.ChangedTests) > 0 {
-			s.Prose(Yellow, "    ", "It changes existing tests, or the check itself: "+strings.Join(u.ChangedTests, ", "))
-		}
-	}
-}
-
-func describeUnit(u status.Unit) string {
-	parts := []string{u.State}
-	if u.Diffstat != "" {
-		parts = append(parts, u.Diffstat)
-	}
-	if u.Check != "" {
-		parts = append(parts, "check "+u.Check)
-	}
-	if u.Verdict != "" {
-		parts = append(parts, "review "+u.Verdict)
-	}
-	if u.Attempts > 0 {
-		parts = append(parts, text.Count(u.Attempts, "attempt"), text.Count(u.Dissents, "dissent"))
-	}
-	return withUnit(u.Name, strings.Join(parts, "; "))
 }

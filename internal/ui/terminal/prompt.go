@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ import (
 // ErrLeft means that the person chose to decide later, or that the terminal has closed.
 var ErrLeft = errors.New("the person left")
 
+// errAsked hands the turn to the lead, who is to answer a question.
+var errAsked = errors.New("the person has asked")
+
 // typedAhead is how long before a prompt a line may have been typed, and still answer it.
 const typedAhead = time.Second
 
@@ -32,6 +36,8 @@ type Prompt struct {
 	person engine.Person
 	lines  chan typed
 	shown  time.Time
+	// gate is the last one that was shown.
+	gate *status.Gate
 }
 
 type typed struct {
@@ -76,10 +82,10 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	attempt := func() (bool, error) { return p.decide(ctx, s.Gate) }
 	switch {
 	case s.Gate != nil:
-		p.screen.Need(s)
+		p.showGate(s)
 	case len(s.Questions) > 0:
 		p.screen.Question(s.Questions[0])
-		attempt = func() (bool, error) { return p.answer(ctx, s.Stage, s.Questions[0].ID) }
+		attempt = func() (bool, error) { return p.answer(ctx, s) }
 	default:
 		return ErrLeft
 	}
@@ -89,6 +95,8 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 		case errors.Is(err, gate.ErrOutdated), errors.Is(err, engine.ErrNewCommits):
 			p.screen.Prose(Yellow, "", err.Error())
 			return nil // The gate is shown again, as it is now.
+		case errors.Is(err, errAsked):
+			return nil
 		case refusal.Is(err) || refusal.IsMisuse(err):
 			p.screen.Prose(Red, "", err.Error())
 		case err != nil:
@@ -100,19 +108,55 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	}
 }
 
-func (p *Prompt) answer(ctx context.Context, stage, id string) (bool, error) {
-	words, err := p.read(ctx, "\nA letter, your own words, or q to answer later: ")
-	if err != nil || words == "" {
+// showGate shows only the new answers if nothing else has changed, so that they stay on the screen.
+func (p *Prompt) showGate(s *status.Status) {
+	last, g := p.gate, s.Gate
+	if last != nil && last.ID == g.ID && last.Fingerprint == g.Fingerprint && len(last.Asked) < len(g.Asked) {
+		p.screen.Exchanges(g.Asked[len(last.Asked):])
+	} else {
+		p.screen.Need(s)
+	}
+	p.gate = g
+}
+
+// answersOnOffer names only those that the first question takes.
+func answersOnOffer(open []status.Question) string {
+	q := open[0]
+	var offers []string
+	if last := len(q.Options) - 1; last == 0 {
+		offers = append(offers, q.Options[0].Key)
+	} else if last > 0 {
+		offers = append(offers, "A letter from A to "+q.Options[last].Key)
+	}
+	if q.OwnWords {
+		offers = append(offers, "your own words")
+	}
+	if q.Assumed != "" {
+		offers = append(offers, "= to take the assumption")
+	}
+	if n := assumptions(open); n > 1 {
+		offers = append(offers, fmt.Sprintf("=all to take all %d", n))
+	}
+	offer := strings.Join(offers, ", ") + ", or q to answer later: "
+	return strings.ToUpper(offer[:1]) + offer[1:]
+}
+
+func (p *Prompt) answer(ctx context.Context, s *status.Status) (bool, error) {
+	words, err := p.read(ctx, "\n"+answersOnOffer(s.Questions))
+	switch q := s.Questions[0]; {
+	case err != nil || words == "":
 		return false, err
-	}
-	if words == "q" {
+	case words == "q":
 		return false, ErrLeft
+	case words == "=all":
+		return true, p.engine.Assume(p.person, s.Stage, nil)
+	default:
+		return true, p.engine.Answer(p.person, s.Stage, map[string]string{q.ID: words})
 	}
-	return true, p.engine.Answer(p.person, stage, map[string]string{id: words})
 }
 
 func choicesAt(g *status.Gate) string {
-	choices := "a approve | r request changes | v view artifacts (or a number) | d diff | q decide later"
+	choices := "a approve | r request changes | v view artifacts (or a number) | d diff | a question, ending in ? | q decide later"
 	if slices.Contains(g.Options, gate.AsIs) {
 		choices += " | as-is accept as-is"
 	}
@@ -132,6 +176,10 @@ func (p *Prompt) decide(ctx context.Context, g *status.Gate) (decided bool, err 
 	verb, rest, _ := strings.Cut(line, " ")
 	verb = strings.ToLower(verb)
 	decision := engine.Decision{Person: p.person, Gate: g.ID, Shown: g.Fingerprint, Words: strings.TrimSpace(rest)}
+	if question := questionIn(line); question != "" {
+		_, err := p.engine.Inquire(g.ID, "", question)
+		return false, cmp.Or(err, errAsked)
+	}
 	switch verb {
 	case "a", "approve", "as-is":
 		// "a bit too long" is feedback, and must not approve.
@@ -150,13 +198,25 @@ func (p *Prompt) decide(ctx context.Context, g *status.Gate) (decided bool, err 
 	case "r", "reject":
 		return p.reject(ctx, decision)
 	case "d", "diff":
-		diff, err := p.engine.Diff()
+		diff, err := p.engine.Diff(engine.Part{})
 		p.screen.Patch(diff.Artifacts + diff.Code)
 		return false, err
 	case "q", "quit":
 		return false, ErrLeft
 	}
 	return false, p.view(g, verb)
+}
+
+// questionIn returns the question that a line puts to the lead, or "". "approve?" must not approve, but feedback may be a question.
+func questionIn(line string) string {
+	verb, rest, _ := strings.Cut(line, " ")
+	switch verb = strings.ToLower(verb); {
+	case verb == "ask" || verb == "?":
+		return strings.TrimSpace(rest)
+	case verb != "r" && verb != "reject" && (strings.HasSuffix(line, "?") || strings.HasSuffix(line, "？")):
+		return line
+	}
+	return ""
 }
 
 func (p *Prompt) reject(ctx context.Context, decision engine.Decision) (decided bool, err error) {
@@ -170,6 +230,9 @@ func (p *Prompt) reject(ctx context.Context, decision engine.Decision) (decided 
 }
 
 func (p *Prompt) view(g *status.Gate, which string) error {
+	if n, _ := strconv.Atoi(which); which != "" && which != "v" && which != "view" && (n < 1 || n > len(g.Artifacts)) {
+		return refusal.Misuse("that is none of the choices; to send words back, start with r, and to ask the lead, end with ?")
+	}
 	return p.engine.Read(func(r *record.Record) error {
 		for i, file := range g.Artifacts {
 			if which == "v" || which == "view" || which == strconv.Itoa(i+1) {

@@ -33,6 +33,9 @@ const widestProse = 110
 
 // Screen is one output stream, which may be a pipe.
 type Screen struct {
+	// Unfolded shows all that a gate would fold into a count.
+	Unfolded bool
+
 	out    io.Writer
 	fd     int
 	tty    bool
@@ -87,37 +90,4 @@ func wrap(words string, width int) string {
 func (s *Screen) Heading(words string) {
 	s.Line(Plain, "")
 	s.Prose(Bold, "", words)
-}
-
-var patchStyles = map[byte]Style{'+': Green, '-': Red, '@': Cyan}
-
-// Patch shows a diff.
-func (s *Screen) Patch(patch string) {
-	for line := range strings.Lines(patch) {
-		style := patchStyles[line[0]]
-		if strings.HasPrefix(line, "+++ ") || strings.HasPrefix(line, "--- ") {
-			style = Bold
-		}
-		s.Line(style, strings.TrimSuffix(line, "\n"))
-	}
-}
-
-// Document shows an artifact. Its prose is wrapped, and its tables and code are not.
-func (s *Screen) Document(markdown string) {
-	fenced := false
-	for line := range strings.SplitSeq(strings.TrimSpace(markdown), "\n") {
-		switch {
-		case strings.HasPrefix(line, "```"):
-			fenced = !fenced
-			s.Line(Cyan, line)
-		case fenced:
-			s.Line(Cyan, line)
-		case strings.HasPrefix(line, "#"):
-			s.Prose(Bold, "", line)
-		case strings.HasPrefix(line, "|"):
-			s.Line(Plain, line)
-		default:
-			s.Prose(Plain, "", line)
-		}
-	}
 }

@@ -23,11 +23,18 @@ func (s *Screen) Status(st *status.Status) {
 	s.Prose(Bold, "", fmt.Sprintf("%s: %s", st.ID(), st.Status))
 	s.Prose(Plain, "", text.Clip(st.Request, 200))
 	s.Prose(Faint, "", fmt.Sprintf("Scope %s, depth %s. %s. Record: %s", st.Scope, st.Depth, st.Cost, st.Record))
-	s.stages(st.Stages)
 	if st.Gate == nil {
+		s.stages(st.Stages)
 		s.units(st.Units)
+		s.Need(st)
+		return
 	}
 	s.Need(st)
+	// On a terminal, the plan would push the gate off the screen.
+	if !s.tty || s.Unfolded {
+		s.Line(Plain, "")
+		s.stages(st.Stages)
+	}
 }
 
 func (s *Screen) stages(stages []status.Stage) {
@@ -77,8 +84,8 @@ func (s *Screen) Need(st *status.Status) {
 // Question shows one question with its options.
 func (s *Screen) Question(q status.Question) {
 	title := "Question " + q.ID
-	if q.Topic == topology.FromAgent {
-		title += " from " + q.Agent
+	if q.Topic == topology.FromAgent || len(q.Agents) > 1 {
+		title += " from " + raisedBy(q.Agents)
 	}
 	if q.Unit != "" {
 		title += ", unit " + q.Unit
@@ -87,6 +94,17 @@ func (s *Screen) Question(q status.Question) {
 	s.Prose(Plain, "  ", q.Text)
 	for _, option := range q.Options {
 		s.Prose(Cyan, "    ", option.Key+". "+option.Text)
+	}
+	if q.Assumed != "" {
+		s.Prose(Faint, "  ", "Assumed: "+q.Assumed)
+	}
+	for _, same := range q.Same {
+		if s.Unfolded {
+			s.Prose(Faint, "  ", same.Agent+" put it so: "+same.Text)
+		}
+		if same.Assumed != "" && !strings.EqualFold(same.Assumed, q.Assumed) {
+			s.Prose(Faint, "  ", text.ShortName(same.Agent)+" assumed: "+same.Assumed)
+		}
 	}
 }
 
@@ -101,14 +119,13 @@ func (s *Screen) NextStep(st *status.Status) {
 	case st.Status == status.Parked:
 		step = "The workflow is parked at " + st.Stage + ". Resume it with `conductor run`."
 	case st.Gate != nil:
-		step = fmt.Sprintf("Read the changes with `conductor diff`. "+
+		step = fmt.Sprintf("Read the changes with `conductor diff`, or put a question with `conductor ask \"why …?\"`. "+
 			"Then, in a terminal, `conductor approve --gate %s` or `conductor reject \"what to change\"`.", st.Gate.ID)
 		if slices.Contains(st.Gate.Options, gate.AsIs) {
 			step += " Accept as-is is on offer: `conductor approve --as-is`."
 		}
 	case len(st.Questions) > 0:
-		step = fmt.Sprintf("Answer in a terminal with `conductor answer %s=A` or your own words, "+
-			"or fill in %s and run `conductor answer`.", st.Questions[0].ID, st.Questions[0].File)
+		step = howToAnswer(st.Questions)
 	case st.WaitingFor == status.ForBudget:
 		step = "The budget is spent (" + st.Cost.String() + "). Raise budget in " + configs.FileName + ", then `conductor run`."
 	default:
@@ -119,4 +136,24 @@ func (s *Screen) NextStep(st *status.Status) {
 	}
 	s.Line(Plain, "")
 	s.Prose(Plain, "", step)
+}
+
+func howToAnswer(open []status.Question) string {
+	q := open[0]
+	command := "`conductor answer " + q.ID + "=A`"
+	switch {
+	case len(q.Options) == 0:
+		command = "`conductor answer " + q.ID + "=\"your words\"`"
+	case q.OwnWords:
+		command += " or your own words"
+	}
+	how := "Answer in a terminal with " + command + ", or fill in " + q.File + " and run `conductor answer`."
+	if assumptions(open) > 0 {
+		how += " `conductor answer --assumed` takes what the agents assumed."
+	}
+	return how
+}
+
+func assumptions(open []status.Question) int {
+	return len(slices.DeleteFunc(slices.Clone(open), func(q status.Question) bool { return q.Assumed == "" }))
 }

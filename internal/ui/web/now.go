@@ -33,6 +33,8 @@ func (s stepCard) Sees() string {
 		return "the draft and all contributions"
 	case topology.Reconsider:
 		return "the revised draft and all positions"
+	case topology.Collate:
+		return "the draft and the supports' questions"
 	case topology.Link:
 		return "all upstream work"
 	}
@@ -70,7 +72,7 @@ func fillNow(v *view, e *engine.Engine, _ *http.Request) error {
 
 // addChanges shows what the open gate would change.
 func (v *view) addChanges(e *engine.Engine) {
-	diff, err := e.Diff()
+	diff, err := e.Diff(engine.Part{})
 	v.Code = patches(diff.Code)
 	if diff.Revised {
 		v.Changes = patches(diff.Artifacts)

@@ -19,6 +19,7 @@ import (
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/topology"
 )
 
 // A view is what one template shows. Each view fills in its own part.
@@ -52,14 +53,22 @@ type intentItem struct {
 type filler func(*view, *engine.Engine, *http.Request) error
 
 var templateFuncs = template.FuncMap{
-	"clip":    text.Clip,
-	"count":   text.Count,
-	"base":    path.Base,
-	"join":    strings.Join,
-	"visible": text.Visible,
-	"short":   text.ShortName,
-	"offers":  func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
-	"words":   func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
+	"clip":     text.Clip,
+	"count":    text.Count,
+	"base":     path.Base,
+	"join":     strings.Join,
+	"visible":  text.Visible,
+	"short":    text.ShortName,
+	"offers":   func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
+	"standing": func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, true) },
+	"settled":  func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, false) },
+	"words":    func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
+}
+
+func pointsWhere(all []topology.Dissent, maintained bool) [][]topology.Dissent {
+	return slices.DeleteFunc(topology.Points(all), func(point []topology.Dissent) bool {
+		return (point[0].Outcome == topology.Maintained) != maintained
+	})
 }
 
 func baseOf(intent record.Intent) string {

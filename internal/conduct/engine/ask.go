@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/history"
+)
+
+// Inquiry names one question of a person's to the lead.
+type Inquiry struct {
+	stage        string
+	visit, index int
+}
+
+// Inquire records a question about the work at the open gate, or about one unit of it. Whoever runs the agents has it answered.
+// A question decides nothing, so it needs no proof of a person and spends no turn.
+func (e *Engine) Inquire(gateID, unit, question string) (asked Inquiry, err error) {
+	if question = strings.TrimSpace(question); question == "" {
+		return asked, refusal.Misuse("say what you want to know: conductor ask \"why …?\"")
+	}
+	if e.environment.inAgent {
+		return asked, refusal.New("an agent cannot call another; put the question in your report")
+	}
+	err = e.changeStage(func(c *change) error {
+		if err := c.findGate(Decision{Gate: gateID}); err != nil {
+			return err
+		}
+		g, err := c.gate().Narrow(unit)
+		if err != nil {
+			return err
+		}
+		if budget := e.settings.Budget; c.tx.Ledger.Cost.Allowance(budget.Delegations, budget.USD) == 0 {
+			return refusal.New("the budget is spent (%s), and an answer takes one call; raise budget in %s", c.tx.Ledger.Cost, configs.FileName)
+		}
+		asked = Inquiry{stage: c.row.Slug, visit: c.visit.Number, index: len(c.visit.Exchanges)}
+		return c.apply(g.Inquire(question, e.code.Identity()))
+	})
+	return asked, err
+}
+
+// Explanation returns an inquiry with its answer, if it has one yet. It refuses if none can come any more.
+func (e *Engine) Explanation(asked Inquiry) (exchange history.Exchange, err error) {
+	err = e.Read(func(r *record.Record) error {
+		v, err := r.Visit(asked.stage)
+		if err != nil {
+			return err
+		}
+		if v.Number == asked.visit && asked.index < len(v.Exchanges) {
+			exchange = v.Exchanges[asked.index]
+		}
+		if row, _ := r.State.Current(); exchange.Pending() && (row.Slug != asked.stage || v.Explanation() == nil) {
+			return refusal.New("the gate has closed before the lead could answer; `conductor status` says where the work stands")
+		}
+		return nil
+	})
+	return exchange, err
+}
+
+// OnlyExplain keeps [Engine.Advance] from all work but answers to the person's questions.
+func (e *Engine) OnlyExplain() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.onlyExplains = true
+}

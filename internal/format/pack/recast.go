@@ -1,0 +1,58 @@
+package pack
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// For loads the pack that a project's settings name, with the changes that they make to its stages.
+func For(project string, settings configs.Settings) (*Pack, error) {
+	p, err := Open(project, settings.Pack)
+	if err != nil {
+		return nil, err
+	}
+	for _, slug := range slices.Sorted(maps.Keys(settings.Stages)) {
+		if err := p.recast(slug, settings.Stages[slug]); err != nil {
+			return nil, fmt.Errorf("%s, under stages.%s: %w", configs.FileName, slug, err)
+		}
+	}
+	return p, nil
+}
+
+func (p *Pack) recast(slug string, change configs.Stage) error {
+	s := p.Stage(slug)
+	switch {
+	case s == nil:
+		return fmt.Errorf("the pack has no such stage; did you mean %q?", text.Nearest(slug, slices.Sorted(maps.Keys(p.bySlug))))
+	case s.Phase == "initialization":
+		return errors.New("the conductor does this stage itself, with no agent; remove the setting")
+	}
+	s.Mode = cmp.Or(strings.ToLower(strings.TrimSpace(change.Mode)), s.Mode)
+	if change.Supports != nil {
+		s.Supports = slices.Clone(*change.Supports)
+	}
+	s.Reviewer = *cmp.Or(change.Reviewer, &s.Reviewer)
+	s.PlanFirst = *cmp.Or(change.PlanFirst, &s.PlanFirst)
+	if err := p.linkAgents(s); err != nil {
+		return err
+	}
+	return cmp.Or(s.Cast().Validate(), s.checkPlanFirst())
+}
+
+func (s *Stage) checkPlanFirst() error {
+	switch {
+	case !s.PlanFirst:
+	case *s.Effects:
+		return errors.New("a stage with effects puts its plan to the person already; remove plan_first")
+	case !s.WorkspaceRequires && !*s.WritesSource:
+		return errors.New("plan_first is for a stage that writes code, such as code-generation, and this one writes none; remove it")
+	}
+	return nil
+}

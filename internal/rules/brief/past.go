@@ -1,0 +1,119 @@
+package brief
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/topology"
+)
+
+// Past is what was said and found before a step. Each step is a fresh agent, which knows of it only from here.
+type Past struct {
+	Said    []history.Remark
+	Answers []bus.Answer
+	Asked   []history.Exchange
+	// Account is what earlier steps have reported, for a reviewer or an explanation.
+	Account []history.Reported
+	// Findings are those of the last review, and Advice those of the sensors.
+	Findings, Advice []string
+	Check            *bus.CheckResult
+	// Standing are the maintained dissents that the step itself cannot settle.
+	Standing []topology.Dissent
+}
+
+// PastOf picks what a step must know. It leaves out whatever the step's own feedback already says.
+func PastOf(v *history.Visit, move history.Move, remarks []history.Remark) Past {
+	step := move.Step
+	p := Past{Said: remarks}
+	if last := len(remarks) - 1; last >= 0 && isTold(remarks[last], move) {
+		p.Said = remarks[:last]
+	}
+	for _, q := range v.Questions {
+		if q.Answer != nil && q.AboutTheWork() && (move.Track == nil || q.Unit == move.Unit()) {
+			p.Answers = append(p.Answers, bus.Answer{ID: q.ID, Question: q.Text, Answer: q.Answer.Spell(q.Options)})
+		}
+	}
+	for _, e := range v.Exchanges {
+		isThisOne := e.Pending() && step.Kind == topology.Explain
+		if !isThisOne && (move.Track == nil || e.Concerns(move.Unit())) {
+			p.Asked = append(p.Asked, e)
+		}
+	}
+	for _, t := range v.Covered(move.Unit()) {
+		switch step.Kind {
+		case topology.Revise:
+			p.addFaults(v, t, step.Feedback)
+		case topology.Review:
+			p.addReviews(v, t)
+		case topology.Explain:
+			p.Account = append(p.Account, t.Reports...)
+			p.Standing = append(p.Standing, maintained(v.Dissents(t))...)
+			p.Check = resultOf(t.Check)
+		}
+	}
+	p.Account = slices.DeleteFunc(p.Account, func(r history.Reported) bool { return r.Summary == "" && r.Verdict == "" })
+	return p
+}
+
+// isTold reports whether a remark is the very reason for a step, which its brief then quotes in that place.
+func isTold(r history.Remark, move history.Move) bool {
+	told := move.Attempt.Note
+	if move.Step.Kind == topology.Revise {
+		told += "\n" + move.Step.Feedback
+	}
+	return !r.Binds() && strings.Contains(told, r.Words)
+}
+
+// addFaults gives a revision all that a person may mean by "mend that".
+func (p *Past) addFaults(v *history.Visit, t *history.Track, feedback string) {
+	if !t.ReviewAnswered() {
+		p.Findings = slices.DeleteFunc(slices.Clone(v.Findings(t)), func(finding string) bool { return strings.Contains(feedback, finding) })
+	}
+	for _, check := range []*history.Checked{t.Check, v.TipCheck()} {
+		if check != nil && !check.Green && p.Check == nil && !strings.Contains(feedback, check.Output) {
+			p.Check = resultOf(check)
+		}
+	}
+	for _, reading := range t.Readings {
+		for _, finding := range reading.Findings {
+			p.Advice = append(p.Advice, strings.TrimSpace(reading.Sensor+" "+reading.Path)+": "+finding)
+		}
+	}
+	p.Standing = maintained(v.Entered.Legacies[t.Name].Dissents)
+}
+
+// addReviews gives a reviewer the earlier reviews with the lead's replies. A first one gets no word of the lead's, to stay unswayed.
+func (p *Past) addReviews(v *history.Visit, t *history.Track) {
+	from := slices.IndexFunc(t.Reports, func(r history.Reported) bool { return r.Kind == topology.Review })
+	if earlier := v.Entered.Legacies[t.Name].Findings; len(earlier) > 0 {
+		p.Account, from = []history.Reported{{
+			Taken: history.Taken{Kind: topology.Review, Agent: v.Cast.Reviewer}, Summary: "From the stage's last pass.", Findings: earlier,
+		}}, 0
+	}
+	if from >= 0 {
+		for _, r := range t.Reports[from:] {
+			if r.Kind == topology.Review || r.Kind.WritesArtifacts() {
+				p.Account = append(p.Account, r)
+			}
+		}
+	}
+	p.Check = resultOf(t.Check)
+}
+
+func maintained(dissents []topology.Dissent) []topology.Dissent {
+	return slices.DeleteFunc(slices.Clone(dissents), func(d topology.Dissent) bool { return d.Outcome != topology.Maintained })
+}
+
+func resultOf(check *history.Checked) *bus.CheckResult {
+	if check == nil || check.Command == "" {
+		return nil
+	}
+	result := &bus.CheckResult{Command: check.Command, Passed: check.Green, Output: check.Output}
+	if check.Green {
+		result.Output = text.Tail(check.Output, 1000)
+	}
+	return result
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+func (a *app) diff() *cobra.Command {
+	var part engine.Part
+	cmd := &cobra.Command{
+		Use:     "diff",
+		Short:   "Show what the open gate would change",
+		Example: "  conductor diff | less\n  conductor diff --unit billing --since",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.withEngine(func(e *engine.Engine) error {
+				diff, err := e.Diff(part)
+				patch := diff.Artifacts + diff.Code
+				a.out.Patch(patch)
+				if err == nil && patch == "" {
+					a.errs.Line(terminal.Plain, whyEmpty(diff, part))
+				}
+				return err
+			})
+		},
+	}
+	cmd.Flags().StringVar(&part.Unit, "unit", "", "show only this unit's work")
+	cmd.Flags().BoolVar(&part.LastRevision, "since", false, "show only the last revision")
+	return cmd
+}
+
+func whyEmpty(diff engine.Diff, part engine.Part) string {
+	switch {
+	case !part.LastRevision:
+		return "Nothing has changed since you last saw this gate."
+	case diff.Revised:
+		return "The last revision changed nothing."
+	case diff.HasRevision:
+		return "The last revision changed no source, and you have seen no earlier version of the artifacts. `conductor diff` shows all."
+	}
+	return "This work has had no revision. `conductor diff` shows all of it."
+}

@@ -1,0 +1,45 @@
+package terminal
+
+import (
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/record/status"
+)
+
+func (s *Screen) units(units []status.Unit) {
+	if len(units) == 1 && units[0].Name == "" {
+		s.Heading("Code")
+	} else if len(units) > 0 {
+		s.Heading("Units")
+	}
+	for _, u := range units {
+		s.Prose(stateStyles[u.State], "  ", describeUnit(u))
+		if u.Summary != "" && len(units) > 1 {
+			s.Prose(Plain, "    ", u.Summary)
+		}
+		if u.Reason != "" {
+			s.Prose(Plain, "    ", u.Reason)
+		}
+		if len(u.ChangedTests) > 0 {
+			s.Prose(Yellow, "    ", "It changes existing tests, or the check itself: "+strings.Join(u.ChangedTests, ", "))
+		}
+	}
+}
+
+func describeUnit(u status.Unit) string {
+	parts := []string{u.State}
+	if u.Diffstat != "" {
+		parts = append(parts, u.Diffstat)
+	}
+	if u.Check != "" {
+		parts = append(parts, "check "+u.Check)
+	}
+	if u.Verdict != "" {
+		parts = append(parts, "review "+u.Verdict)
+	}
+	if u.Attempts > 0 {
+		parts = append(parts, text.Count(u.Attempts, "attempt"), text.Count(u.Dissents, "dissent"))
+	}
+	return withUnit(u.Name, strings.Join(parts, "; "))
+}

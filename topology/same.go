@@ -1,0 +1,179 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// groups holds the ids of the dissents and questions that the lead has called one point, under each of those ids.
+type groups map[string]*[]string
+
+// of returns an id's group, in the lead's order. An id that has none is its own.
+func (g groups) of(id string) []string {
+	if group := g[id]; group != nil {
+		return *group
+	}
+	return []string{id}
+}
+
+// join makes one group of these ids, and of all that any of them was joined with before.
+func (g groups) join(ids []string) {
+	joined := new([]string)
+	for _, id := range ids {
+		if g[id] == joined {
+			continue
+		}
+		for _, member := range g.of(id) {
+			*joined, g[member] = append(*joined, member), joined
+		}
+	}
+}
+
+// noteSame takes the lead's groups. An id that names nothing is passed over.
+func (e *Ensemble) noteSame(o Outcome) {
+	if len(o.Report.Same) == 0 {
+		return
+	}
+	known := e.ids()
+	for _, written := range o.Report.Same {
+		var ids []string
+		for _, id := range written {
+			if id := known[folded(id)]; id != "" {
+				ids = append(ids, id)
+			}
+		}
+		e.same.join(ids)
+	}
+	for _, d := range e.dissents {
+		if members := e.groupOf(d); len(members) > 1 {
+			d.Group = members[0].ID
+		}
+	}
+	// Only a collate comes before the open questions are put to the person.
+	if o.Kind == Collate {
+		e.mergeQuestions(func(q *Question) bool { return q.open })
+	}
+	e.mergeQuestions(func(q *Question) bool { return q.carried })
+}
+
+func folded(id string) string { return strings.ToLower(strings.TrimSpace(id)) }
+
+// ids returns those of all dissents and questions, by their folded forms.
+func (e *Ensemble) ids() map[string]string {
+	ids := map[string]string{}
+	for _, d := range e.dissents {
+		ids[folded(d.ID)] = d.ID
+	}
+	for _, q := range e.questions {
+		for _, member := range q.Members() {
+			ids[folded(member.Ref)] = member.Ref
+		}
+	}
+	return ids
+}
+
+// groupOf returns a dissent and those that make the same point, in the lead's order.
+func (e *Ensemble) groupOf(d *Dissent) (members []*Dissent) {
+	for _, id := range e.same.of(d.ID) {
+		if member := e.dissent(id); member != nil {
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+// mergeQuestions folds each group of such questions into the one that the lead has named first.
+func (e *Ensemble) mergeQuestions(such func(*Question) bool) {
+	byRef := map[string]*Question{}
+	for _, q := range e.questions {
+		if q.Topic == FromAgent && such(q) {
+			byRef[q.Ref] = q
+		}
+	}
+	merged := map[*Question]bool{}
+	for _, q := range e.questions {
+		if byRef[q.Ref] != q || merged[q] {
+			continue
+		}
+		group := e.same.of(q.Ref)
+		first := byRef[group[slices.IndexFunc(group, func(id string) bool { return byRef[id] != nil })]]
+		for _, id := range group {
+			if other := byRef[id]; other != nil && other != first && !merged[other] {
+				first.takeIn(other)
+				merged[other] = true
+			}
+		}
+	}
+	e.questions = slices.DeleteFunc(e.questions, func(q *Question) bool { return merged[q] })
+}
+
+func (q *Question) takeIn(other *Question) {
+	q.Same = slices.Concat(q.Same, other.Members())
+	if len(q.Options) == 0 {
+		q.Options = other.Options
+	}
+}
+
+// Members returns the question as its own agent asked it, and then those that were merged into it.
+func (q Question) Members() []Question {
+	others := q.Same
+	q.Same = nil
+	return append([]Question{q}, others...)
+}
+
+// severalAsk reports whether the open questions come from more than one agent.
+func (e *Ensemble) severalAsk() bool {
+	open := e.questionsWhere(func(q *Question) bool { return q.open && q.Topic == FromAgent })
+	return slices.ContainsFunc(open, func(q Question) bool { return q.Agent != open[0].Agent })
+}
+
+// settleAnswered ends each standing dissent whose point the person has decided already, so that it is not put to them again.
+func (e *Ensemble) settleAnswered() {
+	for _, q := range e.questions {
+		if q.answer == nil {
+			continue
+		}
+		reason := ruledBy(q, *q.answer)
+		if q.Topic == FromAgent {
+			reason = "The person was asked \"" + q.Text + "\", and answered: " + q.answer.Spell(q.Options)
+		}
+		for _, d := range e.dissents {
+			waits := d.route == toPerson || d.route == toRoundTwo
+			if d.Outcome == Maintained && !waits && e.answers(q, d) {
+				d.end(Ruled, reason)
+			}
+		}
+	}
+}
+
+// answers reports whether a question makes a dissent's point: by the lead's word, or in the very same words.
+func (e *Ensemble) answers(q *Question, d *Dissent) bool {
+	return slices.ContainsFunc(q.Members(), func(asked Question) bool {
+		grouped := e.same[d.ID] != nil && e.same[d.ID] == e.same[cmp.Or(asked.Dissent, asked.Ref)]
+		return grouped || e.stage.Collates && strings.EqualFold(plain(asked.Text), plain(d.Text))
+	})
+}
+
+// Points sorts dissents into those that make one point and have met one fate. Each point starts with the member
+// that the lead has named first, and stands where its earliest member did.
+func Points(dissents []Dissent) (points [][]Dissent) {
+	type point struct {
+		group string
+		fate  Fate
+	}
+	places := map[point]int{}
+	for _, d := range dissents {
+		at, known := places[point{d.Group, d.Outcome}]
+		switch {
+		case d.Group == "" || !known:
+			places[point{d.Group, d.Outcome}] = len(points)
+			points = append(points, []Dissent{d})
+		case d.ID == d.Group:
+			points[at] = slices.Insert(points[at], 0, d)
+		default:
+			points[at] = append(points[at], d)
+		}
+	}
+	return points
+}
