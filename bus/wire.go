@@ -163,7 +163,8 @@ type Exchange struct {
 type CheckResult struct {
 	Command string `json:"command"`
 	Passed  bool   `json:"passed"`
-	Output  string `json:"output"`
+	// Output is the end of what a check that failed has printed.
+	Output string `json:"output"`
 }
 
 // Dissent is an objection that the step must answer.

@@ -57,7 +57,7 @@ func TestAnAmendedGraphReachesTheStageUnderWay(t *testing.T) {
 	p.decide("approve")
 	p.decide("answer", "Q1=A")
 	equal(t, p.units()["old"].State, "skipped")
-	has(t, p.person(0, "reject", "billing is slow"), "1 of 3 units go back: billing")
+	has(t, p.person(0, "reject", "billing: it is slow"), "1 of 3 units go back: billing")
 	p.want(3, "run")
 	p.person(0, "approve")
 	equal(t, p.read("api.txt")+p.read("billing.txt"), "draft\ndraft\n")
@@ -86,7 +86,7 @@ func TestAnAmendmentCanUndoAnAcceptedDissent(t *testing.T) {
 	p := newProject(t, `*.ann.*) positions 'OBJECT: no limit' ;;
 *.integrate.*) echo 'At most ten.' >>"$out"; report '{"triage": [{"id": "ann-1", "as": "accepted", "passage": "At most ten."}]}' ;;
 *.revise.*) sed -i /ten/d "$out" ;;`, mob)
-	has(t, p.begin(), "ACCEPTED")
+	has(t, p.begin(), "1 accepted")
 	p.person(0, "approve")
 	has(t, p.decide("amend", "plan", "shorter"), "MAINTAINED", "undid")
 }

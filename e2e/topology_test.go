@@ -38,9 +38,9 @@ func TestSubagentAsksBeforeItIntegratesAndHasNoRounds(t *testing.T) {
 *.draft.1) work; report '{"questions": [{"text": "Which currency?", "options": ["Euro", "Yen"]}]}' ;;
 *.ann.*) positions 'OBJECT [judgment]: too slow'; report '{"questions": ["Who pays?"]}' ;;`, "plan mode: subagent, support_agents: [ann, bob]")
 	has(t, p.begin(), "Which currency?", "Who pays?")
-	equal(t, p.steps(), "lead.draft ann.contribute bob.contribute")
+	equal(t, p.steps(), "lead.draft ann.contribute bob.contribute lead.collate")
 	p.decide("answer", "Q1=b", "Q2=the guest")
-	equal(t, p.steps(), "lead.draft ann.contribute bob.contribute lead.integrate")
+	equal(t, p.steps(), "lead.draft ann.contribute bob.contribute lead.collate lead.integrate")
 	has(t, p.seen("plan.lead.integrate.1", "task"), "B. Yen", "the guest", "too slow")
 	has(t, p.seen("plan.lead.integrate.1", "content"), "Secret of ann", "Secret of bob")
 	equal(t, p.status().Gate.Dissents[0].Outcome, "maintained")

@@ -27,7 +27,7 @@ func TestTranscripts(t *testing.T) {
 			"repeat":      func(l *transcript.Line) { s.Repeat(Kind(l.Text("kind")), l.Subject(), l.Text("words")) },
 			"ask-consent": func(*transcript.Line) { s.AskConsent() },
 		}
-		for _, kind := range []Kind{Draft, Contribute, Integrate, Reconsider, Link, Act, Review, Revise} {
+		for _, kind := range []Kind{Draft, Contribute, Integrate, Reconsider, Link, Act, Review, Revise, Collate} {
 			commands[string(kind)] = func(l *transcript.Line) { s.step(l, kind) }
 		}
 		for name, command := range commands {
@@ -44,6 +44,7 @@ func (s *session) stage(l *transcript.Line) {
 	stage := Stage{
 		Mode: Mode(l.Subject()), Lead: "lead", Supports: l.List("supports"), Reviewer: l.Text("reviewer"),
 		MaxReviews: l.Int("reviews", 0), Effects: l.Has("effects"), Unit: l.Text("unit"),
+		Collates: l.Has("collates"), PlanFirst: l.Has("plan-first"),
 	}
 	*s = session{told: map[string]string{}}
 	switch err := stage.Validate(); {
@@ -62,6 +63,9 @@ func (s *session) stage(l *transcript.Line) {
 func (s *session) step(l *transcript.Line, kind Kind) {
 	o := Outcome{Kind: kind, Agent: l.Subject(), Unattended: l.Has("unattended")}
 	o.Report = Report{Verdict: l.Text("verdict"), Findings: l.List("findings")}
+	for _, group := range l.List("same") {
+		o.Report.Same = append(o.Report.Same, strings.Split(group, "+"))
+	}
 	for _, question := range l.List("asks") {
 		o.Report.Questions = append(o.Report.Questions, Query{Text: question})
 	}
@@ -106,6 +110,9 @@ func (s *session) print(l *transcript.Line) {
 	}
 	for _, q := range s.Questions() {
 		l.Printf("question %s: %s\n%s", q.Key, q.Text, strings.Join(q.Options, " / "))
+		for _, same := range q.Same {
+			l.Printf("  with %s: %s", same.Agent, same.Text)
+		}
 	}
 	for _, step := range s.Steps() {
 		l.Printf("due: %s", describe(step))
@@ -127,6 +134,12 @@ func describe(step Step) string {
 	}
 	for _, d := range step.Dissents {
 		words += ", is shown " + d.ID
+	}
+	for _, q := range step.Questions {
+		words += ", is shown " + q.Ref
+	}
+	if step.OnlyPlans {
+		words += ", only plans"
 	}
 	if step.MayDefer {
 		words += ", may ask first"

@@ -22,7 +22,8 @@ work() {
   case $CONDUCTOR_STEP in
     contribute) positions 'AGREE: fine' ;;
     review) report '{"verdict": "READY"}' ;;
-    reconsider) ;;
+    reconsider | collate) ;;
+    explain) report '{"answer": "It seemed best."}' ;;
     *) for file in $CONDUCTOR_OUTPUTS; do echo "## $CONDUCTOR_STEP by $CONDUCTOR_AGENT" >>"$file"; done ;;
   esac
 }

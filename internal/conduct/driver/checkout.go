@@ -52,6 +52,9 @@ func (c *Checkout) Close() {
 type nearby struct{ job *grant.Job }
 
 func (n nearby) Blobs(_ context.Context, hashes []string) (blobs map[string][]byte, err error) {
+	if len(hashes) == 0 {
+		return nil, nil // To want no file is to want the source.
+	}
 	payload, err := n.job.Serve(bus.Want{Hashes: hashes})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,10 @@
 package grant_test
 
 import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/conductor/conductor/configs"
@@ -24,6 +28,14 @@ func TestTranscripts(t *testing.T) {
 			var err error
 			s.Pack, err = rulestest.LoadPack(s.Input)
 			s.Must(err)
+		},
+		"any-grouping": func(s *script) {
+			met := map[string]bool{}
+			for seed := range uint64(s.Int("seeds", 0)) {
+				m := &randomMob{script: s, Rand: rand.New(rand.NewPCG(seed, 0)), seed: seed, prepare: prepare, met: met}
+				s.Quietly(m.play)
+			}
+			s.Printf("nothing was lost, in runs with: %s", strings.Join(slices.Sorted(maps.Keys(met)), ", "))
 		},
 		"grants": func(s *script) {
 			for _, move := range s.Jobs() {

@@ -21,7 +21,7 @@ var dissents = []topology.Dissent{
 	{ID: "bob-1", Agent: "bob", Text: "Ship less.", Outcome: topology.Ruled, Reason: "The person ruled: B. Keep the draft", History: []string{"ruled"}},
 	{ID: "bob-2", Agent: "bob", Text: "Nothing bounds it.", Outcome: topology.Maintained, Group: "ann-1"},
 	{ID: "bob-3", Agent: "bob", Text: "Name the owner.", Outcome: topology.Accepted},
-	{ID: "bob-4", Agent: "bob", Text: "Use a queue.", Outcome: topology.Withdrawn},
+	{ID: "bob-4", Agent: "bob", Text: "Use a queue.", Outcome: topology.Withdrawn, Reason: "Withdrawn: there is one."},
 }
 
 var questions = []topology.Question{

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/topology"
 )
@@ -111,9 +110,5 @@ func resultOf(check *history.Checked) *bus.CheckResult {
 	if check == nil || check.Command == "" {
 		return nil
 	}
-	result := &bus.CheckResult{Command: check.Command, Passed: check.Green, Output: check.Output}
-	if check.Green {
-		result.Output = text.Tail(check.Output, 1000)
-	}
-	return result
+	return &bus.CheckResult{Command: check.Command, Passed: check.Green, Output: check.Output}
 }

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -14,6 +15,13 @@ import (
 func TestTranscripts(t *testing.T) {
 	rulestest.Run(t, rulestest.Commands{
 		"summary": summary, "guards": guards, "decide": decide, "diff": diff, "decide-apart": decideApart,
+		"point": point,
+		"ask": func(s *rulestest.Script) {
+			if g, err := s.Gate().Narrow(s.Text("unit")); !s.Failed(err) {
+				s.Write(g.Inquire(s.Text("words"), "A Person"))
+				s.Settle()
+			}
+		},
 		"adjourn": func(s *rulestest.Script) { s.Write(s.Gate().Adjourn()) },
 		"options": func(s *rulestest.Script) {
 			s.Printf("%v\n%s", s.Gate().Options(), strings.Join(s.Gate().Summary().Notes, "\n"))
@@ -79,6 +87,21 @@ func decideApart(s *rulestest.Script) {
 		s.Shard = "other"
 	}
 	s.Write(approval)
+}
+
+// point prints the revision that some words ask for, and records nothing. The source has one file.
+func point(s *rulestest.Script) {
+	var places []gate.Place
+	for _, at := range s.List("at") {
+		place, err := s.Gate().Locate(at, func(file string) (string, bool) { return "package main\n\nvar limit = 9\n", file == "main.go" })
+		if s.Failed(err) {
+			return
+		}
+		places = append(places, place)
+	}
+	if revision, err := s.Gate().Revision(cmp.Or(s.Input, "No."), nil, places...); !s.Failed(err) {
+		s.Printf("%v\n%s", revision.Units, revision.Feedback)
+	}
 }
 
 func diff(s *rulestest.Script) {

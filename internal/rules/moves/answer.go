@@ -70,7 +70,7 @@ func (s Stage) RepliesOrAssumptions(stage string, typed map[string]string) (repl
 		}
 	}
 	if len(replies) == 0 {
-		return nil, refusal.New("no agent has said what it assumed for %s; answer it, as with `conductor answer %[1]s=A`", open[0].ID)
+		return nil, refusal.New("no agent has said what it assumed for %s; answer it with `conductor answer %[1]s=…`", open[0].ID)
 	}
 	return replies, nil
 }

@@ -14,7 +14,11 @@ var ByPerson = audit.Signature{By: "a person"}
 func answer(s *Script) {
 	typed := s.Pairs()
 	delete(typed, "stage")
-	replies, err := s.Moves().Replies(s.Text("stage"), typed)
+	read := s.Moves().Replies
+	if s.Has("assumed") {
+		read = s.Moves().RepliesOrAssumptions
+	}
+	replies, err := read(s.Text("stage"), typed)
 	if s.Failed(err) {
 		return
 	}

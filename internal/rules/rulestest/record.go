@@ -56,6 +56,8 @@ type Record struct {
 	Files Files
 	// Shard gets the next entries.
 	Shard string
+	// Entries are the whole audit.
+	Entries []audit.Entry
 }
 
 // NewRecord returns one with a plan, and with an empty audit.
@@ -116,6 +118,7 @@ func (r *Record) log(e writes.Entry) (described string, err error) {
 }
 
 func (r *Record) note(entry audit.Entry) {
+	r.Entries = append(r.Entries, entry)
 	for _, slug := range r.Ledger.Note(entry) {
 		r.Plan.SetMark(slug, r.Ledger.Stage(slug).Mark)
 	}

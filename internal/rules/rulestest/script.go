@@ -40,7 +40,7 @@ type Commands map[string]func(*Script)
 // With the argument "writes", any command prints what it puts into the record.
 func Run(t *testing.T, own Commands) {
 	all := Commands{
-		"stage": stage, "policy": policy, "fact": fact, "file": file, "remove": remove, "original": original, "clone": clone,
+		"stage": (*Script).Begin, "policy": policy, "fact": fact, "file": file, "remove": remove, "original": original, "clone": clone,
 		"done": done, "fails": fails, "check": check, "sensed": sensed, "conflict": conflict, "play": (*Script).Play,
 		"answer": answer, "approve": approve, "reject": reject, "due": (*Script).Settle,
 	}

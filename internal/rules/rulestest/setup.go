@@ -18,9 +18,9 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// stage starts a new record whose one stage has begun. Its lead is "lead".
+// Begin starts a new record whose one stage has begun. Its lead is "lead".
 // In units, "ui<api<db" is a unit that needs api and db. With code or bolts, the stage must change the source.
-func stage(s *Script) {
+func (s *Script) Begin() {
 	row := state.Row{Slug: cmp.Or(s.Text("slug"), "plan"), Phase: cmp.Or(s.Text("phase"), "inception"), Mark: state.Pending, Execute: true}
 	var err error
 	s.Record, err = NewRecord(row)
@@ -30,6 +30,7 @@ func stage(s *Script) {
 		Cast: topology.Stage{
 			Mode: topology.Mode(cmp.Or(s.Text("mode"), "inline")), Lead: "lead",
 			Supports: s.List("supports"), Reviewer: s.Text("reviewer"), Effects: s.Has("effects"),
+			Collates: s.Has("collates"), PlanFirst: s.Has("plan-first"),
 		},
 		Dir: s.OwnDir(row), Conditional: s.Has("conditional"), Existing: s.Has("existing"), Autonomy: s.Text("autonomy"),
 		PerUnit: s.Has("units") || s.Has("bolts"), MustChange: s.Has("code") || s.Has("bolts"),

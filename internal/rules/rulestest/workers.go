@@ -30,7 +30,7 @@ func (s *Script) Job(actors ...string) history.Move {
 // done accepts an agent's step, with all the files that it owes. JSON below the command adds to its fact.
 func done(s *Script) {
 	job := s.Job(s.Subject())
-	a := s.accepted(job)
+	a := s.GoodWork(job)
 	a.Tree = code.Tree(s.Text("tree"))
 	a.Report = topology.Report{
 		Summary: s.Text("summary"), Skip: s.Text("skip"), Verdict: cmp.Or(s.Text("verdict"), a.Report.Verdict), Findings: s.List("findings"),
@@ -42,11 +42,12 @@ func done(s *Script) {
 		a.Objections = append(a.Objections, topology.Objection{Text: objection, Class: s.Text("class")})
 	}
 	s.Must(json.Unmarshal([]byte(strings.ReplaceAll(cmp.Or(s.Input, "{}"), "./", s.Dir()+"/")), a))
-	s.accept(job, a)
+	s.Accept(job, a)
 	s.Settle()
 }
 
-func (s *Script) accepted(job history.Move) *history.Accepted {
+// GoodWork returns the result of a step that writes all that it owes.
+func (s *Script) GoodWork(job history.Move) *history.Accepted {
 	_, v := s.Current()
 	t, step := job.Track, job.Step
 	a := &history.Accepted{Files: map[string]string{}}
@@ -69,7 +70,8 @@ func (s *Script) accepted(job history.Move) *history.Accepted {
 	return a
 }
 
-func (s *Script) accept(job history.Move, a *history.Accepted) {
+// Accept records a step, with its files.
+func (s *Script) Accept(job history.Move, a *history.Accepted) {
 	var files writes.List
 	for _, file := range slices.Sorted(maps.Keys(a.Files)) {
 		files.Write(file, a.Files[file])
@@ -117,11 +119,11 @@ func (s *Script) Play() {
 	for jobs := s.Jobs(); len(jobs) > 0; jobs = s.Jobs() {
 		switch job := jobs[0]; job.Action {
 		case history.RunStep:
-			a := s.accepted(job)
-			if _, v := s.Current(); v.MustChange && a.EditsArtifacts() {
+			a := s.GoodWork(job)
+			if _, v := s.Current(); v.MustChange && a.EditsArtifacts() && !job.Step.OnlyPlans {
 				a.Tree = code.Tree(fmt.Sprint(cmp.Or(job.Unit(), "work"), job.Track.Steps+1))
 			}
-			s.accept(job, a)
+			s.Accept(job, a)
 		case history.RunSensors:
 			s.Note(history.Fact{Unit: job.Unit(), Sensed: &history.Sensed{Commands: true}})
 		default:

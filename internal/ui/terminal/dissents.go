@@ -56,22 +56,27 @@ func (s *Screen) points(points [][]topology.Dissent) {
 	}
 }
 
+// mostQuoted is how many withdrawn and ruled points are quoted. With more, they fold like the accepted ones.
+const mostQuoted = 6
+
 // settledDissents counts those that need no decision.
 func (s *Screen) settledDissents(dissents []topology.Dissent) {
 	var counts []string
-	var settled [][]topology.Dissent
+	var quoted [][]topology.Dissent
 	for _, fate := range []topology.Fate{topology.Withdrawn, topology.Ruled, topology.Accepted} {
-		if points := pointsOf(dissents, fate); len(points) > 0 {
-			counts, settled = append(counts, fmt.Sprintf("%d %s", len(points), fate)), append(settled, points...)
+		points := pointsOf(dissents, fate)
+		if len(points) > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", len(points), fate))
+		}
+		if s.Unfolded || fate != topology.Accepted && len(quoted)+len(points) <= mostQuoted {
+			quoted = append(quoted, points...)
 		}
 	}
-	isFolded := func(d topology.Dissent) bool { return d.Outcome != topology.Maintained || d.Group != "" }
-	if len(settled) > 0 {
+	if counts != nil {
 		s.Heading("Settled dissents: " + strings.Join(counts, ", "))
 	}
-	if s.Unfolded {
-		s.points(settled)
-	} else if slices.ContainsFunc(dissents, isFolded) {
+	s.points(quoted)
+	if shown := len(quoted) + len(pointsOf(dissents, topology.Maintained)); shown < len(dissents) && !s.Unfolded {
 		s.Prose(Faint, "  ", fmt.Sprintf("%s quotes each objection, %d in all, in its agent's own words.", unfold, len(dissents)))
 	}
 }

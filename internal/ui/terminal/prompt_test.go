@@ -62,3 +62,30 @@ func TestADecisionFromElsewhereEndsThePrompt(t *testing.T) {
 	decided()
 	wantEnd(t, p.Ask(ctx, atGate), context.Canceled)
 }
+
+func TestAQuestionIsToldFromADecision(t *testing.T) {
+	for line, want := range map[string]string{
+		"why a table?": "why a table?", "approve?": "approve?", "a table?": "a table?", "なぜ？": "なぜ？",
+		"ask about the table": "about the table", "? why": "why",
+		"r why a table?": "", "a": "", "approve it is fine": "", "ask": "",
+	} {
+		if got := questionIn(line); got != want {
+			t.Errorf("%q asks %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestAPromptOffersOnlyWhatItTakes(t *testing.T) {
+	two := []status.Option{{Key: "A"}, {Key: "B"}}
+	for want, open := range map[string][]status.Question{
+		"A letter from A to B, or q to answer later: ": {{Options: two}},
+		"Your own words, or q to answer later: ":       {{OwnWords: true}, {Assumed: "Yen"}},
+		"A, your own words, = to take the assumption, =all to take all 2, or q to answer later: ": {
+			{Options: two[:1], OwnWords: true, Assumed: "Euro"}, {}, {Assumed: "Yen"},
+		},
+	} {
+		if got := answersOnOffer(open); got != want {
+			t.Errorf("the prompt is %q, want %q", got, want)
+		}
+	}
+}

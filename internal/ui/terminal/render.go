@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"fmt"
-	"html"
 	"regexp"
 	"strings"
 
@@ -10,10 +9,7 @@ import (
 	"charm.land/glamour/v2/ansi"
 	"charm.land/glamour/v2/styles"
 	"charm.land/lipgloss/v2"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	source "github.com/yuin/goldmark/text"
+	escapes "github.com/charmbracelet/x/ansi"
 
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -47,14 +43,15 @@ const mostRendered = 200 << 10
 // Document shows Markdown. It is laid out only on a terminal, and only if that hides none of it.
 func (s *Screen) Document(markdown string) {
 	markdown = text.Visible(strings.TrimSpace(markdown))
-	if s.colour && len(markdown) <= mostRendered && survivesLayout(markdown) {
+	// glamour would turn &#27; into an escape.
+	if s.colour && len(markdown) <= mostRendered && !strings.Contains(markdown, "&#") {
 		width, _ := s.size()
-		if laidOut, err := layOut(markdown, min(width, widestProse)); err == nil {
+		if laidOut, err := layOut(markdown, min(width, widestProse)); err == nil && !hidesWords(markdown, laidOut) {
 			_, _ = fmt.Fprintln(s.out, laidOut)
 			return
 		}
 	}
-	s.Line(Plain, markdown)
+	s.Prose(Plain, "", markdown)
 }
 
 func layOut(markdown string, width int) (string, error) {
@@ -78,21 +75,21 @@ func documentStyle() ansi.StyleConfig {
 	return style
 }
 
-var entity = regexp.MustCompile(`&#?\w+;?`)
+var (
+	word  = regexp.MustCompile(`\pL+`)
+	fence = regexp.MustCompile("(?m)^ *```(go|sh|bash|json|yaml|js|ts|python|text|diff|sql|mermaid)$")
+)
 
-// survivesLayout reports whether the person would see all of a document, and no control character.
-// glamour drops HTML and the definitions of links, and turns &#27; into an escape.
-func survivesLayout(markdown string) bool {
-	for _, written := range entity.FindAllString(markdown, -1) {
-		if meant := html.UnescapeString(written); text.Visible(meant) != meant || meant == "&" && written != "&" {
-			return false
+// hidesWords reports whether a layout lacks any word of its document. glamour drops HTML, the titles of links, and more.
+func hidesWords(markdown, laidOut string) bool {
+	shown := map[string]int{}
+	for _, w := range word.FindAllString(escapes.Strip(laidOut), -1) {
+		shown[w]++
+	}
+	for _, w := range word.FindAllString(fence.ReplaceAllString(markdown, ""), -1) {
+		if shown[w]--; shown[w] < 0 {
+			return true
 		}
 	}
-	found, hasHTML := parser.NewContext(), false
-	document := goldmark.DefaultParser().Parse(source.NewReader([]byte(markdown)), parser.WithContext(found))
-	_ = ast.Walk(document, func(n ast.Node, _ bool) (ast.WalkStatus, error) { // The visitor returns no error.
-		hasHTML = hasHTML || n.Kind() == ast.KindHTMLBlock || n.Kind() == ast.KindRawHTML
-		return ast.WalkContinue, nil
-	})
-	return !hasHTML && len(found.References()) == 0
+	return false
 }

@@ -53,21 +53,21 @@ type intentItem struct {
 type filler func(*view, *engine.Engine, *http.Request) error
 
 var templateFuncs = template.FuncMap{
-	"clip":     text.Clip,
-	"count":    text.Count,
-	"base":     path.Base,
-	"join":     strings.Join,
-	"visible":  text.Visible,
-	"short":    text.ShortName,
-	"offers":   func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
-	"standing": func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, true) },
-	"settled":  func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, false) },
-	"words":    func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
+	"clip":       text.Clip,
+	"count":      text.Count,
+	"base":       path.Base,
+	"join":       strings.Join,
+	"visible":    text.Visible,
+	"short":      text.ShortName,
+	"offers":     func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
+	"unaccepted": func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, false) },
+	"accepted":   func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, true) },
+	"words":      func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
 }
 
-func pointsWhere(all []topology.Dissent, maintained bool) [][]topology.Dissent {
+func pointsWhere(all []topology.Dissent, accepted bool) [][]topology.Dissent {
 	return slices.DeleteFunc(topology.Points(all), func(point []topology.Dissent) bool {
-		return (point[0].Outcome == topology.Maintained) != maintained
+		return (point[0].Outcome == topology.Accepted) != accepted
 	})
 }
 
