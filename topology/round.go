@@ -19,6 +19,8 @@ func (e *Ensemble) step(r round, agent string) Step {
 	switch r.kind {
 	case Collate:
 		step.Questions = e.questionsWhere(func(q *Question) bool { return q.open && q.Topic == FromAgent })
+	case Contribute:
+		step.Questions = e.questionsWhere(func(q *Question) bool { return q.open && q.Agent == e.stage.Lead })
 	case Integrate:
 		step.Contributions = e.stage.Contributors()
 		step.Dissents, step.Questions = e.Dissents(), e.Unasked()

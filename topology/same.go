@@ -83,7 +83,7 @@ func (e *Ensemble) groupOf(d *Dissent) (members []*Dissent) {
 	return members
 }
 
-// mergeQuestions folds each group of such questions into the one that the lead has named first.
+// mergeQuestions folds each group of such questions into one: the first that has options, or else the first.
 func (e *Ensemble) mergeQuestions(such func(*Question) bool) {
 	byRef := map[string]*Question{}
 	for _, q := range e.questions {
@@ -96,23 +96,21 @@ func (e *Ensemble) mergeQuestions(such func(*Question) bool) {
 		if byRef[q.Ref] != q || merged[q] {
 			continue
 		}
-		group := e.same.of(q.Ref)
-		first := byRef[group[slices.IndexFunc(group, func(id string) bool { return byRef[id] != nil })]]
-		for _, id := range group {
-			if other := byRef[id]; other != nil && other != first && !merged[other] {
-				first.takeIn(other)
-				merged[other] = true
+		var group []*Question
+		for _, id := range e.same.of(q.Ref) {
+			if member := byRef[id]; member != nil && !merged[member] {
+				group = append(group, member)
+			}
+		}
+		// Options fit only their own wording: another agent may have asked the same the other way round.
+		first := group[max(slices.IndexFunc(group, func(member *Question) bool { return len(member.Options) > 0 }), 0)]
+		for _, other := range group {
+			if other != first {
+				first.Same, merged[other] = slices.Concat(first.Same, other.Members()), true
 			}
 		}
 	}
 	e.questions = slices.DeleteFunc(e.questions, func(q *Question) bool { return merged[q] })
-}
-
-func (q *Question) takeIn(other *Question) {
-	q.Same = slices.Concat(q.Same, other.Members())
-	if len(q.Options) == 0 {
-		q.Options = other.Options
-	}
 }
 
 // Members returns the question as its own agent asked it, and then those that were merged into it.

@@ -100,7 +100,7 @@ type Step struct {
 	Personas []string
 	// Dissents are those that the step must answer.
 	Dissents []Dissent
-	// Questions are the agents' own that no person has answered, for the lead to group.
+	// Questions are the agents' own that no person has answered: for the lead to group, or the lead's for a support not to repeat.
 	Questions []Question
 	// Feedback is why the work came back.
 	Feedback string

@@ -42,7 +42,10 @@ var briefs = map[topology.Kind]func(*Brief){
 		b.Condition, b.Installed, b.OnlyPlans = "There are users.", true, true
 		b.Rules = []Section{{"org.md", "- Test everything."}, {"team.md", "- Use tabs."}}
 	},
-	topology.Contribute: func(b *Brief) { b.Agent, b.Owed, b.Depth = "ann", []string{"contributions/ann.md"}, "Minimal" },
+	topology.Contribute: func(b *Brief) {
+		b.Agent, b.Owed, b.Depth = "ann", []string{"contributions/ann.md"}, "Minimal"
+		b.Questions = []topology.Question{{Ref: "lead-q1", Agent: "lead", Text: "For whom?"}}
+	},
 	topology.Integrate: func(b *Brief) {
 		b.Dissents, b.MayDefer, b.Depth = dissents, true, "Comprehensive"
 		b.Positions = []string{"contributions/ann.md", "contributions/bob.md"}

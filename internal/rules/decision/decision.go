@@ -120,12 +120,12 @@ func (q *Question) TakesOwnWords() bool { return KindOf(q.Topic).OwnWords != Not
 
 // Assumption is what the agent has taken the answer to be or, if it did not say, the next one that asked the same.
 func (q *Question) Assumption() string {
-	for _, member := range q.Members() {
-		if member.Assumed != "" {
-			return member.Assumed
+	for _, same := range q.Same {
+		if q.Assumed == "" && same.Assumed != "" {
+			return same.Text + " " + same.Assumed // A bare "No" might answer the opposite question.
 		}
 	}
-	return ""
+	return q.Assumed
 }
 
 // AsAssumed returns the answer that takes the assumption. Unless that names an option, it stands as it was written.

@@ -66,7 +66,7 @@ func (s *Screen) concerns(g *status.Gate) {
 		tally = append([]string{"a review that says NOT-READY"}, tally...)
 	}
 	if tally == nil {
-		s.Prose(Green, "  ", "No dissent, finding or question is open.")
+		s.Prose(Green, "  ", "No dissent stands, and no question is open.")
 		return
 	}
 	s.Prose(Yellow, "  ", "For you to weigh: "+strings.Join(tally, ", ")+".")
@@ -78,7 +78,7 @@ func (s *Screen) concerns(g *status.Gate) {
 		s.Heading("Review: " + g.Review.Verdict)
 		s.list(Plain, g.Review.Findings)
 	}
-	s.section("Questions that nobody was asked", Yellow, s.unaskedQuestions(g))
+	s.section("Questions that nobody was asked", Yellow, unaskedQuestions(g))
 	s.section("Notes", Yellow, g.Notes)
 	s.section("Changes that were dropped, since their step did not own them", Yellow, g.Dropped)
 }
@@ -98,14 +98,11 @@ func (s *Screen) Exchanges(asked []history.Exchange) {
 	}
 }
 
-func (s *Screen) unaskedQuestions(g *status.Gate) (lines []string) {
+func unaskedQuestions(g *status.Gate) (lines []string) {
 	for _, q := range g.Unasked {
 		line := fmt.Sprintf("%s (%s assumed: %s)", q.Text, q.Agent, cmp.Or(q.Assumed, "it did not say"))
 		for _, same := range q.Same {
-			line += fmt.Sprintf("\n  %s asked the same, and assumed: %s", same.Agent, cmp.Or(same.Assumed, "it did not say"))
-			if s.Unfolded {
-				line += "\n  > " + text.Squeeze(same.Text)
-			}
+			line += "\n  " + inOwnWords(same.Agent, same.Text, same.Assumed)
 		}
 		lines = append(lines, withUnit(q.Unit, line))
 	}
@@ -195,6 +192,10 @@ func (s *Screen) shortList(title string, lines []string) {
 			s.Prose(Faint, "  ", fmt.Sprintf("… and %d more, which %s shows.", len(lines)-i, unfold))
 			return
 		}
-		s.Prose(Plain, "  ", line)
+		if strings.HasPrefix(line, "- ") {
+			s.Prose(Plain, "  ", line)
+		} else {
+			s.Line(Plain, "  "+line) // A path stays beside its number.
+		}
 	}
 }

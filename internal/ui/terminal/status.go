@@ -99,11 +99,8 @@ func (s *Screen) Question(q status.Question) {
 		s.Prose(Faint, "  ", "Assumed: "+q.Assumed)
 	}
 	for _, same := range q.Same {
-		if s.Unfolded {
-			s.Prose(Faint, "  ", same.Agent+" put it so: "+same.Text)
-		}
-		if same.Assumed != "" && !strings.EqualFold(same.Assumed, q.Assumed) {
-			s.Prose(Faint, "  ", text.ShortName(same.Agent)+" assumed: "+same.Assumed)
+		if s.Unfolded || same.Assumed != "" && !strings.EqualFold(same.Assumed, q.Assumed) {
+			s.Prose(Faint, "  ", inOwnWords(same.Agent, same.Text, same.Assumed))
 		}
 	}
 }
@@ -156,4 +153,13 @@ func howToAnswer(open []status.Question) string {
 
 func assumptions(open []status.Question) int {
 	return len(slices.DeleteFunc(slices.Clone(open), func(q status.Question) bool { return q.Assumed == "" }))
+}
+
+// inOwnWords keeps an assumption beside its own question, without which a "No" means nothing.
+func inOwnWords(agent, question, assumed string) string {
+	words := text.ShortName(agent) + " put it so: " + text.Squeeze(question)
+	if assumed != "" {
+		words += " It assumed: " + assumed
+	}
+	return words
 }
