@@ -129,7 +129,7 @@ func TestSettingsRecastAStage(t *testing.T) {
 
 	for setting, want := range map[string]string{
 		"plna: {mode: mob}": `did you mean "plan"`, "plan: {mode: mobb}": "mobb", "plan: {supports: [anne]}": `did you mean "ann"`,
-		"plan: {supports: []}": "stages.plan", "plan: {plan_first: true}": "writes none", "plan: {reviewr: judge}": `"stages.plan.reviewer"`,
+		"plan: {supports: []}": "stages.plan", "plan: {plan_first: true}": "writes none", "plan: {reviewers: judge}": `"stages.plan.reviewer"`,
 	} {
 		p.write("conductor.yaml", "pack: pack\nstages: {"+setting+"}\n")
 		has(t, p.want(1, "validate"), "conductor.yaml", want)
