@@ -62,6 +62,8 @@ func TestAGateOfManyBoltsCanBeTakenOneByOne(t *testing.T) {
 	has(t, p.seen("build.api.lead.revise.1", "brief"), "why two?", "why this one?")
 	has(t, p.want(0, "diff", "--unit", "api"), "+draft\n+revise")
 	lacks(t, p.want(0, "diff", "--since"), "+draft", "errors.txt")
+	has(t, p.want(0, "diff", "--unit", "errors"), "construction/errors")
+	has(t, p.want(0, "diff", "--unit", "errors", "--since"), "Nothing of that unit has changed")
 	p.decide("reject", "report errors properly")
 	has(t, p.steps(), "errors.lead.revise", "core.lead.revise")
 	lacks(t, p.seen("build.errors.lead.revise.1", "brief"), "why this one?")

@@ -28,7 +28,7 @@ func (e *Ensemble) step(r round, agent string) Step {
 		step.Contributions = e.stage.Contributors()
 		step.Dissents = e.dissentsWhere(func(d *Dissent) bool { return d.Agent == agent && d.route == toRoundTwo })
 	case Revise:
-		step.Dissents = e.Dissents()
+		step.Dissents, step.Questions = e.Dissents(), e.Unasked()
 	}
 	if r.kind.WritesArtifacts() {
 		step.Personas = e.stage.supportsIn(asPersonas)

@@ -62,6 +62,8 @@ func (e *Engine) Diff(part Part) (diff Diff, err error) {
 		diff.HasRevision = diff.Revised || g.Revised()
 		if part.LastRevision && !diff.Revised {
 			diff.Artifacts = "" // The record compares artifacts only from gate to gate.
+		} else if !part.LastRevision && part.Unit != "" {
+			diff.Artifacts = g.Artifacts()
 		}
 		if part == (Part{}) {
 			diff.Code, err = e.line(v).Diff()

@@ -43,7 +43,10 @@ func (p *Pack) recast(slug string, change configs.Stage) error {
 	if err := p.linkAgents(s); err != nil {
 		return err
 	}
-	return cmp.Or(s.Cast().Validate(), s.checkPlanFirst())
+	if err := s.Cast().Validate(); err != nil {
+		return errors.New(strings.Replace(err.Error(), "support_agents", "supports", 1)) // The settings have their own name for them.
+	}
+	return s.checkPlanFirst()
 }
 
 func (s *Stage) checkPlanFirst() error {

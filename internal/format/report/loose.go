@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kaptinlin/jsonrepair"
@@ -121,12 +123,20 @@ func (i *item) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*fields)(i))
 }
 
-var (
-	nothing = regexp.MustCompile(`(?i)^[\s*_(\[{]*(none|no|false|null|nil|n/?a|not applicable|nothing|-+|—|なし|特になし|` +
-		`not (blocked|skipped|skipping)|no (blockers?|blocks?|issues?|findings?|questions?|learnings?|skip))?[\s*_)\]}.!。]*$`)
-	// denial matches a no that goes on to give its reason. "No users." is none.
-	denial = regexp.MustCompile(`(?i)^[\s*_]*(no|none|false|not (blocked|skipped|skipping)|no blockers?)[*_]*(\s*[,;:.(—–]|\s+-)`)
-)
-
-// saysNothing reports whether a model has only filled in a field that it had no use for.
-func saysNothing(written string) bool { return nothing.MatchString(written) }
+// withDetails is an item's text with whatever else its object says, such as a file, a line or a fix.
+func (i item) withDetails() string {
+	var fields map[string]words
+	if i.Text == "" || json.Unmarshal([]byte(i.written), &fields) != nil {
+		return i.written
+	}
+	var details []string
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if !strings.EqualFold(key, "text") && fields[key] != "" {
+			details = append(details, key+": "+string(fields[key]))
+		}
+	}
+	if details == nil {
+		return string(i.Text)
+	}
+	return string(i.Text) + " (" + strings.Join(details, "; ") + ")"
+}

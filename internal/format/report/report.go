@@ -2,6 +2,7 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -60,7 +61,7 @@ func Parse(data []byte) (r topology.Report, err error) {
 		r.Learnings = append(r.Learnings, learning)
 	}
 	for _, f := range said(read.Findings) {
-		r.Findings = append(r.Findings, cmp.Or(string(f.Text), f.written))
+		r.Findings = append(r.Findings, f.withDetails())
 	}
 	for _, t := range read.Triage {
 		t.As = keyword(t.As)
@@ -82,22 +83,14 @@ func decode(content string) (read loose, err error) {
 	if isTooDeep(object) {
 		return read, fmt.Errorf("it nests over %d levels deep", maxDepth)
 	}
+	var wrapper map[string]json.RawMessage
+	if json.Unmarshal(object, &wrapper) == nil && len(wrapper) == 1 && bytes.HasPrefix(wrapper["report"], []byte("{")) {
+		object = wrapper["report"]
+	}
 	if json.Unmarshal(object, &read) != nil { // Every other field takes any value.
 		return read, errors.New(`"triage" and "stances" are lists of objects, in which each value is a text`)
 	}
 	return read, nil
-}
-
-// reasonOf returns why a stage is skipped or blocked, and nothing for any way to say that it is not.
-func reasonOf(field string, written words) (string, error) {
-	reason := strings.TrimSpace(string(written))
-	switch {
-	case saysNothing(reason) || denial.MatchString(reason):
-		return "", nil
-	case reason == "true":
-		return "", fmt.Errorf("%q in the report gives no reason; write the reason there, or leave the field out", field)
-	}
-	return reason, nil
 }
 
 func said(items []item) []item {

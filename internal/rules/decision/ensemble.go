@@ -30,11 +30,11 @@ func textWithPlan(s Subject) string {
 	if s.Acted {
 		text = "An earlier attempt was started, and may have done part of this. Look before you agree again.\n" + text
 	}
+	if s.Summary != "" {
+		text += "\n\n" + s.Summary
+	}
 	for _, plan := range s.Documents {
 		text += "\n\n" + plan.Path + ":\n" + strings.TrimSpace(plan.Text)
-	}
-	if len(s.Documents) == 0 && s.Summary != "" {
-		text += "\n\n" + s.Summary
 	}
 	return text
 }

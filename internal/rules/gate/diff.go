@@ -40,6 +40,14 @@ func (g Gate) Diff() (patch string, revised bool) {
 	return patch, revised
 }
 
+// Artifacts returns all of the artifacts as a patch, whatever the person has seen.
+func (g Gate) Artifacts() (patch string) {
+	for _, file := range g.Summary().Artifacts {
+		patch += udiff.Unified("a/"+file, "b/"+file, "", edits.WithoutReview(g.record.Text(file)))
+	}
+	return patch
+}
+
 // Merges returns all that the covered work has changed in the source or, with lastRevision, only that.
 func (g Gate) Merges(lastRevision bool) (changes []code.Change) {
 	for _, t := range g.covered() {

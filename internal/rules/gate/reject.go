@@ -63,22 +63,36 @@ func (g Gate) rejectedUnits(words string, named []string, places []Place) ([]str
 }
 
 var (
-	// An address is what stands before a colon, at the start of a line or of a sentence.
-	address     = regexp.MustCompile(`(?m)(?:^|[.;!?] )([^:：.;!?\n]+)[:：]`)
-	inAnAddress = regexp.MustCompile(`\s*(?:[,&+/]|\s+and\s+)\s*`)
+	colon       = regexp.MustCompile(`[:：]`)
+	inAnAddress = regexp.MustCompile(`\s*(?:[,、&+/]|\s+and\s+)\s*`)
+	// beforeAnAddress matches what ends the words to one unit, so that those to the next can start.
+	beforeAnAddress = regexp.MustCompile(`[\s,;.!?、。，；！？]+`)
 )
 
+// longestAddress bounds the search for an address before each colon.
+const longestAddress = 400
+
 // addressed returns the units that feedback speaks to, as in "api, web: …". Feedback that starts in any other way is for all.
-func addressed(feedback string, units []string) (chosen []string) {
-	feedback = strings.TrimSpace(feedback)
-	for i, at := range address.FindAllStringSubmatchIndex(feedback, -1) {
-		names := namesIn(feedback[at[2]:at[3]], units)
-		if i == 0 && (at[0] > 0 || names == nil) {
-			return nil
-		}
-		chosen = append(chosen, names...)
+func addressed(feedback string, units []string) []string {
+	parts := colon.Split(strings.TrimSpace(feedback), -1)
+	chosen := namesIn(parts[0], units)
+	if len(parts) == 1 || chosen == nil {
+		return nil
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		chosen = append(chosen, namesAtEnd(part[max(0, len(part)-longestAddress):], units)...)
 	}
 	return chosen
+}
+
+// namesAtEnd returns the longest list of units that a text ends with.
+func namesAtEnd(words string, units []string) []string {
+	for _, gap := range beforeAnAddress.FindAllStringIndex(words, -1) {
+		if names := namesIn(words[gap[1]:], units); names != nil {
+			return names
+		}
+	}
+	return nil
 }
 
 // namesIn reads a list of units, and returns nil if anything else is in it.

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,8 +40,8 @@ func pointsOf(v *history.Visit) (all []point) {
 				found.add(wording(finding), review.Agent, review.Verdict == topology.NotReady && changedNext(t.Reports[i+1:]))
 			}
 		}
-		for _, p := range found {
-			all = append(all, p)
+		for _, key := range slices.Sorted(maps.Keys(found)) {
+			all = append(all, found[key])
 		}
 	}
 	return all

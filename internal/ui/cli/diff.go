@@ -33,8 +33,12 @@ func (a *app) diff() *cobra.Command {
 
 func whyEmpty(diff engine.Diff, part engine.Part) string {
 	switch {
+	case !part.LastRevision && part.Unit != "":
+		return "That unit has made nothing."
 	case !part.LastRevision:
 		return "Nothing has changed since you last saw this gate."
+	case diff.Revised && part.Unit != "":
+		return "Nothing of that unit has changed since your last decision. Without --since, `conductor diff` shows all of it."
 	case diff.Revised:
 		return "The last revision changed nothing."
 	case diff.HasRevision:

@@ -16,12 +16,15 @@ import (
 // mostListed is how many items a list shows that needs no decision. The rest fold into a count.
 const mostListed = 12
 
+// longestHeadline is about four lines.
+const longestHeadline = 300
+
 const unfold = "`conductor status --all`"
 
 // Work shows what a gate has to say about a stage's work: what was made, what needs the person, and then the rest.
 func (s *Screen) Work(g *status.Gate) {
 	if g.Summary != "" {
-		s.Prose(Plain, "  ", g.Summary)
+		s.Prose(Plain, "  ", headline(g))
 	}
 	s.Prose(Faint, "  ", g.Cost.String())
 	s.concerns(g)
@@ -41,6 +44,14 @@ func (s *Screen) Work(g *status.Gate) {
 	s.shortList("Sensors (advice only)", findings)
 	s.section("Learnings that you can keep, with approve --keep", Plain, learnings(g))
 	s.Exchanges(g.Asked)
+}
+
+// headline is as much of the summary as leaves room for what needs the person. The whole of it follows among the steps'.
+func headline(g *status.Gate) string {
+	if len([]rune(g.Summary)) <= longestHeadline && strings.Count(g.Summary, "\n") < 3 {
+		return g.Summary
+	}
+	return text.Clip(g.Summary, longestHeadline)
 }
 
 // concerns shows all that the person should weigh, after a line that counts it.
@@ -129,7 +140,7 @@ func changes(g *status.Gate) (lines []string) {
 
 // otherSummaries are those that no headline has shown. One of them may hold a warning.
 func otherSummaries(g *status.Gate) (lines []string) {
-	headlines := map[string]string{"": g.Summary}
+	headlines := map[string]string{"": headline(g)}
 	for _, u := range g.Units {
 		headlines[u.Name] = u.Summary
 	}

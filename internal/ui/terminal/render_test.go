@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
 )
 
 func inColour(show func(*Screen)) string {
@@ -36,5 +39,14 @@ func TestAPatchOnlyGainsColour(t *testing.T) {
 	const patch = "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-\told \n+\tnew\n\n same\n"
 	if got := inColour(func(s *Screen) { s.Patch(patch) }); ansi.Strip(got) != patch || !strings.Contains(got, "\x1b[32m+") {
 		t.Errorf("%q", got)
+	}
+}
+
+func TestALongSummaryLeavesRoomForWhatNeedsThePerson(t *testing.T) {
+	long := strings.Repeat("A line.\n", 60) + "The end."
+	g := &status.Gate{Summary: long, Summaries: []gate.StepSummary{{Agent: "lead", Step: "draft", Text: long}}, Notes: []string{"Look."}}
+	before, after, _ := strings.Cut(inColour(func(s *Screen) { s.Work(g) }), "For you to weigh")
+	if strings.Count(before, "\n") > 6 || !strings.Contains(after, "The end.") {
+		t.Errorf("%s|%s", before, after)
 	}
 }
