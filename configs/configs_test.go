@@ -22,7 +22,7 @@ func ExampleSettings_For() {
 func ExamplePack() {
 	scopes, _ := fs.Glob(configs.Pack(), "scopes/*.md")
 	fmt.Println(len(scopes), scopes[0])
-	// Output: 9 scopes/aidlc-bugfix.md
+	// Output: 10 scopes/aidlc-bugfix.md
 }
 
 func load(t *testing.T, user, project string) (configs.Settings, error) {

@@ -32,6 +32,8 @@ type Settings struct {
 	Prices Prices
 	// Pack is the folder of the lifecycle. Empty means the built-in one.
 	Pack string
+	// Scope is that of a new intent for which no flag names one. Empty leaves it to the request's words.
+	Scope string
 	// Stages changes stages of the pack, by their slugs.
 	Stages  map[string]Stage
 	Workers int

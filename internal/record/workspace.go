@@ -30,6 +30,9 @@ const (
 var ErrNoIntent = errors.New("this project has no intent yet; " +
 	"start one with `conductor run \"what to build\"`, or try `conductor demo`")
 
+// ErrAllArchived means that a project has no workflow but those that were set aside.
+var ErrAllArchived = errors.New("every intent of this project is archived; start another with `conductor run \"what to build\"`")
+
 // Intent names one workflow of a project.
 type Intent struct {
 	Project string
@@ -96,14 +99,20 @@ func (i Intent) exists() bool {
 	return interrupted
 }
 
-// Find returns the intent with a name or, for "", the active one.
+// Find returns the intent with a name or, for "", the active one, which is never an archived one.
 func Find(project, name string) (Intent, error) {
 	all := List(project)
 	if len(all) == 0 {
 		return Intent{}, ErrNoIntent
 	}
+	candidates := all
+	if name == "" {
+		if candidates = slices.DeleteFunc(slices.Clone(all), Intent.Archived); len(candidates) == 0 {
+			return Intent{}, fmt.Errorf("%w, or name one of these with --intent:%s", ErrAllArchived, listing(all))
+		}
+	}
 	for _, matches := range matchers(project, name) {
-		found := slices.DeleteFunc(slices.Clone(all), func(i Intent) bool { return !matches(i) })
+		found := slices.DeleteFunc(slices.Clone(candidates), func(i Intent) bool { return !matches(i) })
 		if len(found) == 1 {
 			return found[0], nil
 		}
@@ -149,10 +158,20 @@ func (i Intent) label() string {
 	return label
 }
 
-func (i Intent) underWay() bool {
+func (i Intent) plan() (*state.File, error) {
 	data, _ := os.ReadFile(i.Abs(i.Dir() + "/" + StateFile))
-	file, err := state.Parse(data)
+	return state.Parse(data)
+}
+
+func (i Intent) underWay() bool {
+	file, err := i.plan()
 	return err != nil || !file.Finished()
+}
+
+// Archived reports whether the intent has been set aside, by Conductor or by the original.
+func (i Intent) Archived() bool {
+	file, err := i.plan()
+	return err == nil && file.Archived()
 }
 
 // LastToLand returns the intent whose landing is the latest that has not been undone, if any has one.

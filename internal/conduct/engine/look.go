@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/codeline"
@@ -22,6 +25,7 @@ func InMemory(project string, settings configs.Settings, request Request) (e *En
 	if err != nil {
 		return nil, "", err
 	}
+	plan.Set("Scope", chosen.Scope.Name)
 	plan.Set("Depth", chosen.Depth)
 	r := record.InMemory(record.NewIntent(project, record.ActiveSpace(project), "new-intent"), plan)
 	return newEngine(r, settings, p, codeline.New(project)), chosen.String(), nil
@@ -32,6 +36,13 @@ func (e *Engine) Plan() ([]lifecycle.Planned, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.workflow().Ahead()
+}
+
+// Scopes returns the intent's scope, and all that its pack has.
+func (e *Engine) Scopes() (own string, all []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.record.State.Get("Scope"), slices.Sorted(maps.Keys(e.pack.Scopes))
 }
 
 // Preview returns an agent's first step in a stage, as it would be granted with the record as it stands.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
@@ -59,10 +60,14 @@ func (e *Engine) Jump(person Person, slug string, keep bool) error {
 	})
 }
 
-// Amend revises a completed stage with the person's words.
-func (e *Engine) Amend(person Person, slug, words string, units []string) error {
+// Amend revises a completed stage with the person's words, and the files of the machine that they bring.
+func (e *Engine) Amend(person Person, slug, words string, units, with []string) error {
 	if strings.TrimSpace(words) == "" {
 		return refusal.Misuse("say what should change: conductor amend %s \"your words\"", slug)
+	}
+	documents, err := record.ReadDocuments(with)
+	if err != nil {
+		return err
 	}
 	return e.change(func(c *change) error {
 		amendment, err := c.workflow().Amendment(slug, words, units)
@@ -82,6 +87,7 @@ func (e *Engine) Amend(person Person, slug, words string, units []string) error 
 				return err
 			}
 		}
+		amendment.Documents = documents
 		return c.apply(c.workflow().Amend(from, amendment))
 	})
 }
@@ -94,4 +100,23 @@ func (e *Engine) Park() error {
 		}
 		return c.apply(c.workflow().Park(c.row.Slug, c.tx.Now))
 	})
+}
+
+// Archive sets the intent aside, and stops its agents.
+func (e *Engine) Archive(reason string) error {
+	if e.environment.inAgent {
+		return refusal.New("an agent cannot set work aside; put what you need into your report")
+	}
+	return e.change(func(c *change) error {
+		_ = c.focus() // An intent whose files cannot be read can be set aside too.
+		if err := c.follow(lifecycle.CheckLeaving(c.visit, e.Driven())); err != nil {
+			return err
+		}
+		return c.apply(c.workflow().Archive(c.row.Slug, reason))
+	})
+}
+
+// Unarchive brings the intent back as it was, and makes it the active one.
+func (e *Engine) Unarchive() error {
+	return e.change(func(c *change) error { return c.follow(c.workflow().Unarchive(), c.tx.Activate()) })
 }

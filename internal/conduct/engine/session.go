@@ -5,6 +5,7 @@ import (
 
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/internal/rules/verdict"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
@@ -16,6 +17,9 @@ func (e *Engine) Resume(request Request) error {
 		return err
 	}
 	return e.change(func(c *change) error {
+		if err := c.workflow().CheckNotArchived(); err != nil {
+			return err
+		}
 		if active, _ := record.Find(e.Project, ""); active != e.Intent && !e.Convened() {
 			if err := c.tx.Activate(); err != nil {
 				return err
@@ -26,11 +30,34 @@ func (e *Engine) Resume(request Request) error {
 		if err := c.apply(resumed); err != nil {
 			return err
 		}
-		if err := c.follow(c.workflow().SetScope(request.Scope)); err != nil {
+		if err := c.setScope(request.Scope); err != nil {
 			return err
 		}
 		return c.follow(c.workflow().SetDepth(request.Depth))
 	})
+}
+
+// setScope replans what lies ahead. Quick work also gains the stages before it, and waits for them as it stands.
+func (c *change) setScope(name string) error {
+	grows := c.workflow().Grows(name)
+	if err := c.follow(c.workflow().SetScope(name)); err != nil || !grows {
+		return err
+	}
+	if err := c.focus(); err != nil {
+		return err
+	}
+	var patch string
+	if c.visit.Begun != nil {
+		var err error
+		if patch, err = c.line().Diff(); err != nil {
+			return err
+		}
+	}
+	grown, first, found := c.workflow().Grow(lifecycle.Departure{Row: c.row, Visit: c.visit}, patch)
+	if err := c.apply(grown); err != nil || !found {
+		return err
+	}
+	return c.take(c.workflow().Enter(first))
 }
 
 // StartSession logs the start of a run.

@@ -14,6 +14,9 @@ func (c *change) settle() ([]history.Move, error) {
 		if err := c.focus(); err != nil {
 			return nil, err
 		}
+		if c.tx.State.Archived() {
+			return nil, nil
+		}
 		// A question is about the gate as the person saw it, so it comes before all that could withdraw that.
 		if c.visit != nil && c.visit.Explanation() != nil {
 			return c.visit.Explanation(), nil

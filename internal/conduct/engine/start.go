@@ -72,7 +72,7 @@ func choose(project string, settings configs.Settings, request Request) (*pack.P
 	if err != nil {
 		return nil, lifecycle.Choice{}, err
 	}
-	chosen, err := lifecycle.Choose(p, request.Text, request.Scope, request.Depth)
+	chosen, err := lifecycle.Choose(p, request.Text, cmp.Or(request.Scope, settings.Scope), request.Depth)
 	return p, chosen, err
 }
 

@@ -34,6 +34,7 @@ const (
 	RemainingField       = "Bolts Remaining"
 	WithdrawnField       = "Gate Withdrawn"
 	ResetField           = "Reset"
+	SetAsideField        = "Set Aside"
 	AmendmentField       = "Amendment"
 	InputsField          = "Inputs"
 	UUIDField            = "Intent UUID"

@@ -23,6 +23,11 @@ func NewWorkflowParked(stage string) *Draft { return inStage(WorkflowParked, sta
 // NewWorkflowUnparked ends the pause.
 func NewWorkflowUnparked() *Draft { return draft(WorkflowUnparked) }
 
+// NewWorkflowArchived sets an intent aside. The registry has no event of its own for that.
+func NewWorkflowArchived(stage, reason string) *Draft {
+	return draft(WorkflowParked).maybe(StageField, stage).flag("Archived", true).withWords(ReasonField, reason)
+}
+
 // NewScopeDetected says which scope a request got, and whether a flag or its words chose it.
 func NewScopeDetected(scope, request, source string, keywords []string) *Draft {
 	return draft(ScopeDetected).with("Detected scope", scope).with("Input text", request).
@@ -112,7 +117,9 @@ type Jump struct {
 	// Units are those that an amendment is for. None means all.
 	Units []string
 	// Reset are the stages that become pending again.
-	Reset        []string
+	Reset []string
+	// SetAside is true if they are to be taken up again as they stand, which an amendment implies.
+	SetAside     bool
 	OpenDissents []string
 	Signature
 }
@@ -121,7 +128,7 @@ type Jump struct {
 func NewStageJumped(j Jump) *Draft {
 	return draft(StageJumped).withWords(AmendmentField, j.Amendment).maybeList(UnitsField, j.Units).signed(j.Signature).
 		with("Direction", j.Direction).with("Source", cmp.Or(j.From, "end")).with(TargetField, j.To).with("Scope", j.Scope).
-		maybe(ResetField, strings.Join(j.Reset, " ")).maybe("Open Dissents", strings.Join(j.OpenDissents, "\n"))
+		maybe(ResetField, strings.Join(j.Reset, " ")).flag(SetAsideField, j.SetAside).maybe("Open Dissents", strings.Join(j.OpenDissents, "\n"))
 }
 
 // NewGuardrailLoaded begins the work of a stage, under so many of the team's rules.

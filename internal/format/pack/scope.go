@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,14 +32,14 @@ func (p *Pack) Scope(name string) (*Scope, error) {
 // The scope with most matches wins, then the one whose word comes first.
 func (p *Pack) Pick(request string) (*Scope, []string, error) {
 	// A long request is a pasted document, in which any keyword occurs by chance. Its opening says what it is.
-	opening := strings.ToLower(text.Clip(request, 200))
+	opening := text.Clip(request, 200)
 	var best *Scope
 	var matched []string
 	first := 0
 	for _, name := range slices.Sorted(maps.Keys(p.Scopes)) {
 		found, at := []string{}, len(opening)
 		for _, keyword := range p.Scopes[name].Keywords {
-			if where := findWord(opening, strings.ToLower(keyword)); where >= 0 {
+			if where := p.findMeant(opening, strings.ToLower(keyword)); where >= 0 {
 				found, at = append(found, keyword), min(at, where)
 			}
 		}
@@ -57,14 +56,6 @@ func (p *Pack) Pick(request string) (*Scope, []string, error) {
 		return p.Scopes[names[0]], nil, nil
 	}
 	return nil, nil, fmt.Errorf("the request names no scope; add --scope with one of %s", strings.Join(names, ", "))
-}
-
-func findWord(request, keyword string) int {
-	at := regexp.MustCompile(`(^|[^a-z0-9])` + regexp.QuoteMeta(keyword) + `(s|es|ed|ing)?($|[^a-z0-9])`).FindStringIndex(request)
-	if at == nil {
-		return -1
-	}
-	return at[0]
 }
 
 // Overlay returns the pack with one more stage, for work outside its lifecycle.

@@ -73,7 +73,19 @@ func (r Row) Initializes() bool { return r.Phase == Phases[0] }
 
 // Finished reports whether the workflow is complete.
 func (f *File) Finished() bool {
-	return strings.HasPrefix(strings.ToLower(f.Get("Status")), "complete")
+	status := f.Get("Status")
+	if f.Archived() {
+		status = f.Get(ArchivedFromField)
+	}
+	return strings.HasPrefix(strings.ToLower(status), "complete")
+}
+
+// ArchivedFromField holds the status that an archived workflow had.
+const ArchivedFromField = "Archived From"
+
+// Archived reports whether the workflow has been set aside.
+func (f *File) Archived() bool {
+	return strings.HasPrefix(strings.ToLower(f.Get("Status")), "archived")
 }
 
 // RevisionsField counts the times that a person has sent work back.

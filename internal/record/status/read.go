@@ -36,7 +36,7 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		Intent: r.Name, Record: r.Dir(), Space: r.Space,
 		Status: Running, Stages: stagesOf(r), Questions: []Question{},
 		Request: r.State.Request(), Scope: r.State.Get("Scope"), Depth: r.State.Get("Depth"), Cost: r.Ledger.Cost,
-		HalfLanded: r.HalfLanded(), Branch: r.Ledger.Branch.Name,
+		HalfLanded: r.HalfLanded(), Branch: r.Ledger.Branch.Name, Archived: r.State.Archived(),
 	}
 	for _, stale := range lifecycle.StaleStages(r.Snapshot()) {
 		s.Stale = append(s.Stale, Stale{Stale: stale})
@@ -46,6 +46,10 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		if !s.HalfLanded {
 			s.Status = Completed
 		}
+		return s, nil
+	}
+	if s.Archived {
+		s.Status, s.Stage = Parked, row.Slug
 		return s, nil
 	}
 	if err := s.addCurrentStage(r, row, budget); err != nil {

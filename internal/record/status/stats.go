@@ -2,8 +2,11 @@ package status
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/stats"
 )
@@ -35,4 +38,26 @@ func addIntent(all *stats.Stats, intent record.Intent) error {
 		all.Add(entries, visits)
 	}
 	return err
+}
+
+// recentIntents is how many say what the next one is likely to cost. Older ones had other prices.
+const recentIntents = 20
+
+// Experience reads what the stages of a project's latest intents have cost.
+func Experience(project string) stats.Experience {
+	experience, intents := stats.Experience{}, record.List(project)
+	slices.SortFunc(intents, func(a, b record.Intent) int { return strings.Compare(b.Name, a.Name) }) // Names start with their date.
+	for _, intent := range intents[:min(len(intents), recentIntents)] {
+		r, err := record.Open(intent)
+		if err != nil {
+			continue
+		}
+		for _, row := range r.State.Rows() {
+			if row.Mark == state.Completed {
+				experience.Add(row.Slug, r.Ledger.Stage(row.Slug).Cost)
+			}
+		}
+		r.Close()
+	}
+	return experience
 }

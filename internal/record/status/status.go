@@ -42,6 +42,8 @@ type Status struct {
 	Depth   string       `json:"depth"`
 	Cost    history.Cost `json:"cost"`
 	Stale   []Stale      `json:"stale,omitempty"`
+	// Archived is true for an intent that was set aside. Unless it is completed, its status is parked.
+	Archived bool `json:"archived,omitempty"`
 	// HalfLanded is true while approved code is only partly in the working tree.
 	HalfLanded bool `json:"half_landed,omitempty"`
 	// Branch holds the intent's code, once there is any.
@@ -114,6 +116,14 @@ type Stale struct {
 
 // ID names the intent among those of all spaces.
 func (s *Status) ID() string { return layout.Paths{Space: s.Space, Name: s.Intent}.ID() }
+
+// Word is the status as a person would say it.
+func (s *Status) Word() string {
+	if s.Archived {
+		return "archived"
+	}
+	return s.Status
+}
 
 // Need says in a few words what a person is needed for, or is empty.
 func (s *Status) Need() string {

@@ -40,6 +40,9 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 	} else if g.visit.Unchecked {
 		notes = append(notes, "Another intent has landed changes since this work began, and "+checkWithCommits(g.visit.TipCheck()))
 	}
+	if early := g.visit.Track(""); early != nil && g.bolt != "" && len(early.Merges) > 0 && !early.Approved {
+		notes = append(notes, "The code that was written before there were units is part of this work. `conductor diff` shows both.")
+	}
 	if g.visit.Begun != nil && len(g.visit.Lost) > 0 {
 		notes = append(notes, "This work was made without the code that "+text.List(g.visit.Lost)+" landed, which your working tree had lost. "+
 			"If that was a stash or a switch of branch, bring it back and do this stage again with `conductor jump "+g.row.Slug+"`.")

@@ -264,7 +264,7 @@ func (l *Ledger) noteJump(e audit.Entry) (reset []string) {
 	reset = strings.Fields(e.Get(audit.ResetField))
 	for _, slug := range reset {
 		s := l.Stage(slug)
-		s.Mark, s.Ours, s.SetAside = state.Pending, true, e.Get(audit.AmendmentField) != ""
+		s.Mark, s.Ours, s.SetAside = state.Pending, true, e.Get(audit.AmendmentField)+e.Get(audit.SetAsideField) != ""
 		s.Contest = nil
 	}
 	return reset

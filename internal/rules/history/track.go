@@ -120,7 +120,8 @@ func (t *Track) Changed() bool { return !t.Work.Empty() }
 
 func (t *Track) underWay() bool { return t.Started && !t.Over() }
 
-func (t *Track) awaitsGate() bool { return t.Finished && !t.Approved }
+// Work from before there were units has no gate of its own among theirs.
+func (t *Track) awaitsGate() bool { return t.Finished && !t.Approved && t.Name != "" }
 
 func (t *Track) canStart() bool {
 	return !t.Started && !t.Over() && !slices.ContainsFunc(t.needs, func(need *Track) bool { return !need.Over() })

@@ -22,6 +22,8 @@ type Amendment struct {
 	Words  string
 	// Units are those to revise. None means all.
 	Units []string
+	// Documents come with the words, by their names.
+	Documents map[string]string
 }
 
 // Amendment checks a request against the workflow.
@@ -53,7 +55,12 @@ func (w Workflow) Amend(from Departure, a Amendment) writes.List {
 		jump.Reset = []string{from.Row.Slug}
 	}
 	l := w.logJump(from, jump)
-	l.Add(w.StartStage(a.Target, history.Entered{How: history.Amend, Feedback: a.Words, ByPerson: true, Units: a.Units}))
+	brought, feedback := w.BringIn(a.Documents), a.Words
+	for _, file := range brought.Files {
+		feedback += "\nSee " + file.Path
+	}
+	l.Add(brought)
+	l.Add(w.StartStage(a.Target, history.Entered{How: history.Amend, Feedback: feedback, ByPerson: true, Units: a.Units}))
 	return l
 }
 
@@ -75,14 +82,23 @@ func (w Workflow) FollowGraph(row state.Row, v *history.Visit) (writes.List, err
 func (w Workflow) ReviseOutdated(v *history.Visit) (l writes.List) {
 	now := edits.NewFingerprints(w.Folder)
 	for _, t := range v.Tracks {
-		changed := now.Changed(t.Reads)
-		if changed == nil || t.Skipped != "" || !t.Worked() {
+		changed := slices.Concat(now.Changed(t.Reads), w.newInputs(v.Stage, t, now))
+		if len(changed) == 0 || t.Skipped != "" || !t.Worked() {
 			continue
 		}
 		revised := &history.Revised{Units: []string{t.Name}, Feedback: inputsChanged(changed)}
 		l.Note(v.Stage, audit.NewStageRevising(v.Stage, w.Plan.Revisions(), revised.Feedback), history.Fact{Revised: revised})
 	}
 	return l
+}
+
+// newInputs are those that did not exist when a track was last worked on.
+func (w Workflow) newInputs(slug string, t *history.Track, now edits.Fingerprints) []string {
+	s := w.Pack.Stage(slug)
+	if s == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.Reads(s, t.Name, now))), func(file string) bool { return t.Reads[file] != "" })
 }
 
 func inputsChanged(files []string) string {

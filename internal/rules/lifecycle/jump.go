@@ -45,7 +45,7 @@ func CheckLeaving(v *history.Visit, driven bool) (writes.List, error) {
 func (w Workflow) Target(slug string) (state.Row, error) {
 	row, found := w.Plan.Row(strings.ToLower(slug))
 	if found && !row.Initializes() {
-		return row, nil
+		return row, w.CheckNotArchived()
 	}
 	var known []string
 	for _, row := range w.Plan.Rows() {

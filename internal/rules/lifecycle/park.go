@@ -17,7 +17,7 @@ func (w Workflow) Current() (state.Row, error) {
 		return row, refusal.New("the workflow %s is complete; start another with `conductor run \"what to build\"`, "+
 			"or reopen a stage with `conductor amend`", w.ID())
 	}
-	return row, nil
+	return row, w.CheckNotArchived()
 }
 
 // CheckParking refuses to park a swarm, which has no stage boundary before its end.

@@ -56,19 +56,21 @@ func (a *app) jump() *cobra.Command {
 }
 
 func (a *app) amend() *cobra.Command {
-	var units []string
+	var units, with []string
 	cmd := &cobra.Command{
 		Use:               `amend STAGE "words"`,
 		Short:             "Revise approved work, and then only what goes stale by it",
 		Args:              cobra.MinimumNArgs(2),
 		ValidArgsFunction: a.completeStages,
-		Example:           `  conductor amend requirements-analysis "refunds take 30 days, not 14"`,
+		Example: "  conductor amend requirements-analysis \"refunds take 30 days, not 14\"\n" +
+			"  conductor amend code-generation --with ci.log \"the build fails on Windows\"",
 		RunE: func(_ *cobra.Command, args []string) error {
 			stage, words := args[0], strings.Join(args[1:], " ")
-			return a.move("Reopened.", func(e *engine.Engine) error { return e.Amend(a.person(), stage, words, units) })
+			return a.move("Reopened.", func(e *engine.Engine) error { return e.Amend(a.person(), stage, words, units, a.locate(with)) })
 		},
 	}
 	cmd.Flags().StringSliceVar(&units, "unit", nil, "the units to revise (default: all)")
+	cmd.Flags().StringArrayVar(&with, "with", nil, "a file for the agents to read, such as the log of a failed build; can be repeated")
 	return cmd
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -19,7 +19,7 @@ import (
 func (a *app) preview(settings configs.Settings, request engine.Request) (e *engine.Engine, why string, err error) {
 	if request.Text == "" && request.Scope == "" {
 		e, err = a.openEngine(settings)
-		if !errors.Is(err, record.ErrNoIntent) {
+		if !errors.Is(err, record.ErrNoIntent) && !errors.Is(err, record.ErrAllArchived) {
 			return e, "", err
 		}
 	}
@@ -42,19 +42,7 @@ func (a *app) printPlan(settings configs.Settings, request engine.Request) error
 		a.out.Prose(terminal.Plain, "", "This is the plan of a new intent. "+
 			"One that is under way would change only in the stages that lie ahead.")
 	}
-	a.out.Line(terminal.Faint, fmt.Sprintf("  %-26s %-9s %5s  %s", "stage", "mode", "steps", "lead"))
-	total := 0
-	for _, stage := range plan {
-		line := fmt.Sprintf("  %-26s %-9s %5d  %s", stage.Slug, stage.Cast.Mode, stage.Delegations, stage.Cast.Lead)
-		total += stage.Delegations
-		if stage.PerUnit {
-			line += ", for each unit"
-		}
-		a.out.Line(terminal.Plain, line)
-	}
-	a.out.Prose(terminal.Plain, "", fmt.Sprintf("%s after initialization, and %s if each runs from its start. "+
-		"Dissents, revisions and further units add more; skipped stages take none.",
-		text.Count(len(plan), "stage"), text.Count(total, "delegation")))
+	a.out.Plan(plan, status.Experience(a.project))
 	return nil
 }
 

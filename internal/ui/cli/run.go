@@ -12,6 +12,13 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 )
 
+// commandsMeant holds the words that nobody means as a request, each with the command that they do mean.
+var commandsMeant = map[string]string{
+	"help": "help", "usage": "help", "version": "--version", "status": "status", "doctor": "doctor", "watch": "watch",
+	"list": "intents", "intents": "intents", "approve": "approve", "reject": "reject", "park": "park", "archive": "archive",
+	"resume": "run", "continue": "run",
+}
+
 func (a *app) run() *cobra.Command {
 	var request engine.Request
 	var dryRun bool
@@ -32,8 +39,14 @@ func (a *app) run() *cobra.Command {
 	cmd.Flags().StringArrayVar(&request.With, "with", nil, "a document for the agents to read; can be repeated")
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "stay when a person is needed, and go on once they have decided elsewhere")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the plan, and do nothing")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request.Text = strings.Join(args, " ")
+		switch meant, isCommand := commandsMeant[strings.Trim(strings.ToLower(request.Text), " /?.!")]; {
+		case meant == "help":
+			return cmd.Help()
+		case isCommand:
+			return refusal.Misuse("%q is no request, so nothing was started; did you mean `conductor %s`?", request.Text, meant)
+		}
 		if len(args) > 0 && a.intent != "" {
 			return refusal.Misuse("a request starts a new intent, and --intent continues an old one; give one of them")
 		}
@@ -85,6 +98,10 @@ func (a *app) locate(files []string) (located []string) {
 func (a *app) start(h *driver.Hub, request engine.Request) (*engine.Engine, error) {
 	if h.Settings.Harness == "" && len(h.Settings.Agents) == 0 {
 		return nil, driver.ErrNoHarness
+	}
+	var err error
+	if request.Scope, err = a.chooseScope(h.Settings, request); err != nil {
+		return nil, err
 	}
 	return engine.Start(a.project, h.Settings, request, func(line string) { h.Observer.Say(line) })
 }

@@ -104,5 +104,5 @@ func summarise(intent record.Intent, budget configs.Budget) string {
 	if err != nil {
 		return "unreadable: " + err.Error()
 	}
-	return strings.TrimSpace(fmt.Sprintf("%-10s %-10s %s", s.Scope, s.Status, cmp.Or(s.Need(), s.Stage)))
+	return strings.TrimSpace(fmt.Sprintf("%-10s %-10s %s", s.Scope, s.Word(), cmp.Or(s.Need(), s.Stage)))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
 // ErrLeft means that the person chose to decide later, or that the terminal has closed.
@@ -59,7 +60,7 @@ func NewPrompt(in io.Reader, screen *Screen, e *engine.Engine, person engine.Per
 
 // read ignores what was typed while the agents worked, so that a stray key approves nothing.
 func (p *Prompt) read(ctx context.Context, prompt string) (string, error) {
-	_, _ = fmt.Fprint(p.screen.out, p.screen.paint(Bold, prompt))
+	p.screen.Offer(prompt)
 	for {
 		select {
 		case <-ctx.Done():
@@ -79,7 +80,7 @@ func (p *Prompt) read(ctx context.Context, prompt string) (string, error) {
 // Ask shows what is needed, and returns once the person has decided one thing, or that thing has changed.
 func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	p.shown = time.Now()
-	attempt := func() (bool, error) { return p.decide(ctx, s.Gate) }
+	attempt := func() (bool, error) { return p.decide(ctx, s) }
 	switch {
 	case s.Gate != nil:
 		p.showGate(s)
@@ -155,7 +156,8 @@ func (p *Prompt) answer(ctx context.Context, s *status.Status) (bool, error) {
 	}
 }
 
-func choicesAt(g *status.Gate) string {
+func choicesAt(s *status.Status) string {
+	g := s.Gate
 	choices := "a approve | r request changes | v view artifacts (or a number) | d diff | a question, ending in ? | q decide later"
 	if slices.Contains(g.Options, gate.AsIs) {
 		choices += " | as-is accept as-is"
@@ -163,12 +165,16 @@ func choicesAt(g *status.Gate) string {
 	if len(g.Learnings) > 0 {
 		choices += " | k c1,c2 approve and keep learnings"
 	}
+	if s.Scope == lifecycle.QuickScope {
+		choices += " | g SCOPE grow into a larger scope"
+	}
 	return choices
 }
 
-func (p *Prompt) decide(ctx context.Context, g *status.Gate) (decided bool, err error) {
+func (p *Prompt) decide(ctx context.Context, s *status.Status) (decided bool, err error) {
+	g := s.Gate
 	p.screen.Line(Plain, "")
-	p.screen.Prose(Cyan, "", choicesAt(g))
+	p.screen.Prose(Cyan, "", choicesAt(s))
 	line, err := p.read(ctx, "> ")
 	if err != nil {
 		return false, err
@@ -201,6 +207,10 @@ func (p *Prompt) decide(ctx context.Context, g *status.Gate) (decided bool, err 
 		diff, err := p.engine.Diff(engine.Part{})
 		p.screen.Patch(diff.Artifacts + diff.Code)
 		return false, err
+	case "g", "grow":
+		if s.Scope == lifecycle.QuickScope {
+			return true, p.grow(decision.Words)
+		}
 	case "q", "quit":
 		return false, ErrLeft
 	}
@@ -227,6 +237,13 @@ func (p *Prompt) reject(ctx context.Context, decision engine.Decision) (decided 
 		return false, err
 	}
 	return true, p.engine.Reject(decision)
+}
+
+func (p *Prompt) grow(scope string) error {
+	if scope == "" || strings.EqualFold(scope, lifecycle.QuickScope) {
+		return refusal.Misuse("name the larger scope, such as: g feature")
+	}
+	return p.engine.Resume(engine.Request{Scope: scope})
 }
 
 func (p *Prompt) view(g *status.Gate, which string) error {

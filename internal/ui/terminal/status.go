@@ -10,6 +10,7 @@ import (
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -20,7 +21,7 @@ var stateStyles = map[string]Style{
 
 // Status shows the plan, and what the workflow waits for.
 func (s *Screen) Status(st *status.Status) {
-	s.Prose(Bold, "", fmt.Sprintf("%s: %s", st.ID(), st.Status))
+	s.Prose(Bold, "", fmt.Sprintf("%s: %s", st.ID(), st.Word()))
 	s.Prose(Plain, "", text.Clip(st.Request, 200))
 	s.Prose(Faint, "", fmt.Sprintf("Scope %s, depth %s. %s. Record: %s", st.Scope, st.Depth, st.Cost, st.Record))
 	if st.Gate == nil {
@@ -111,6 +112,8 @@ func (s *Screen) NextStep(st *status.Status) {
 	switch {
 	case st.HalfLanded:
 		step = "The approved code has only partly landed in the working tree. `conductor run` finishes that, or says what is in its way."
+	case st.Archived:
+		step = "The intent is archived. `conductor archive --undo --intent " + st.ID() + "` brings it back."
 	case st.Status == status.Completed:
 		step = "The workflow is complete. Its record is " + st.Record
 	case st.Status == status.Parked:
@@ -120,6 +123,9 @@ func (s *Screen) NextStep(st *status.Status) {
 			"Then, in a terminal, `conductor approve --gate %s` or `conductor reject \"what to change\"`.", st.Gate.ID)
 		if slices.Contains(st.Gate.Options, gate.AsIs) {
 			step += " Accept as-is is on offer: `conductor approve --as-is`."
+		}
+		if st.Scope == lifecycle.QuickScope {
+			step += " If the work needs more stages, `conductor run --scope NAME` adds them, and keeps this code."
 		}
 	case len(st.Questions) > 0:
 		step = howToAnswer(st.Questions)

@@ -1,0 +1,56 @@
+package lifecycle
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// QuickScope starts at the code. Its work can grow into any other scope.
+const QuickScope = "quick"
+
+// maxPatch is how much of the code that waits the earlier stages are shown, in bytes.
+const maxPatch = 200 << 10
+
+// Grows reports whether a change to this scope adds the stages before the one under way too.
+func (w Workflow) Grows(scope string) bool {
+	return w.scope() == QuickScope && scope != "" && !strings.EqualFold(scope, QuickScope)
+}
+
+// Grow adds the earlier stages of the scope that has just been set, and returns the first of them, if there is one.
+// The stage under way is set aside with all that it has made, and the others get its patch to read.
+func (w Workflow) Grow(from Departure, patch string) (l writes.List, first state.Row, found bool) {
+	rows := slices.Clone(w.Plan.Rows())
+	var added []string
+	for i, row := range rows[:w.Plan.Index(from.Row.Slug)] {
+		if s := w.Pack.Stage(row.Slug); s != nil && row.Mark == state.Pending && s.In(w.scope()) {
+			rows[i].Execute, added = true, append(added, row.Slug)
+			l.Rows = append(l.Rows, writes.Row{Slug: row.Slug, Execute: true})
+		}
+	}
+	if added == nil {
+		return l, first, false
+	}
+	first = rows[w.Plan.Index(added[0])]
+	l.Add(w.numberPlan(rows))
+	l.Log(audit.NewRecomposed(w.scope(), nil, added, len(rowsWhere(rows, func(row state.Row) bool { return row.Execute }))))
+	l.Add(w.logJump(from, audit.Jump{To: first.Slug, Direction: backward, Reset: []string{from.Row.Slug}, SetAside: true}))
+	l.Log(w.phaseStarted(rows, first.Phase))
+	if patch != "" {
+		l.Add(w.BringIn(map[string]string{"code-so-far.md": describePatch(patch)}))
+	}
+	return l, first, true
+}
+
+func describePatch(patch string) string {
+	if len(patch) > maxPatch {
+		patch = strings.ToValidUTF8(patch[:maxPatch], "") + "\n(The rest is left out.)"
+	}
+	return "# The code so far\n\nThis work began as a small change, and the person has asked for more stages. " +
+		"The patch below is written but not approved, so the source does not hold it yet. " +
+		"It is kept, and will be brought into line with what these stages decide.\n\n" + text.Indent(patch, "    ") + "\n"
+}
