@@ -89,6 +89,8 @@ type Delegation struct {
 	Once bool `json:"once,omitempty"`
 	// Withheld names, or has globs of, the variables that only such a step may inherit.
 	Withheld []string `json:"withheld,omitempty"`
+	// Barred names variables that no step may inherit, under that name or any other.
+	Barred []string `json:"barred,omitempty"`
 	// Confined refuses a worker that has no sandbox.
 	Confined bool `json:"confined,omitempty"`
 	// Namespaces, or a Network, keeps the delegation from a worker that has no namespaces.

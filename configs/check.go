@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +18,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/pull"
 )
 
 func (s *Settings) checkValues() error {
@@ -24,7 +26,8 @@ func (s *Settings) checkValues() error {
 		key, value string
 		allowed    []string
 	}{
-		{"land", s.Land, []string{"worktree", "branch"}},
+		{"land", s.Land, []string{"worktree", "branch", "pr"}},
+		{"forge.kind", cmp.Or(s.Forge.Kind, "github"), []string{"github", "gitlab", "gitea"}},
 		{"presence", s.Presence, []string{"turn", "strict"}},
 		{"sandbox.mode", s.Sandbox.Mode, []string{"auto", "required", "off"}},
 		{"sandbox.kind", s.Sandbox.Kind, []string{"auto", "namespaces", "landlock"}},
@@ -55,7 +58,16 @@ func (s *Settings) checkValues() error {
 			return fmt.Errorf("harnesses.%s needs either command or acp, such as {command: [python3, agent.py]}", name)
 		}
 	}
-	return errors.Join(s.checkPrices(), checkVariables(s.Effects.Env), checkPaths(s.Effects.Paths, s.Sandbox.Read, s.Sandbox.Write), s.Sandbox.checkHosts())
+	return errors.Join(s.checkForge(), s.checkPrices(), checkVariables(s.Effects.Env), checkPaths(s.Effects.Paths, s.Sandbox.Read, s.Sandbox.Write), s.Sandbox.checkHosts())
+}
+
+func (s *Settings) checkForge() error {
+	if address, err := url.Parse(s.Forge.URL); s.Forge.URL != "" &&
+		(err != nil || address.Host == "" || address.User != nil || !slices.Contains([]string{"http", "https"}, address.Scheme)) {
+		return errors.New("forge.url must be the address of the forge's pages with no login in it, such as https://git.example.com")
+	}
+	_, err := pull.Naming{Intent: "a", Slug: "b", Scope: "c", Issue: 1}.Branch(s.Branch)
+	return err
 }
 
 func checkVariables(globs []string) error {

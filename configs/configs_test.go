@@ -53,7 +53,7 @@ func TestEachSourceWinsOverTheOneBefore(t *testing.T) {
 
 func TestBadSettingsNameTheFileAndTheWayOn(t *testing.T) {
 	for settings, want := range map[string]string{
-		"sandbox: {mod: off}": `did you mean "sandbox.mode"`, "timeout: 30": "with its unit", "land: pr": "use worktree or branch",
+		"sandbox: {mod: off}": `did you mean "sandbox.mode"`, "timeout: 30": "with its unit", "land: trunk": "use worktree or branch",
 		"workers: many": "correct the value", "a: [": "correct the YAML", "protect: [../x]": "inside the project",
 		"mcp: {a: {env: {A: b}}}": "either command or url", "mcp: {a: {cmd: b}}": `unknown key "cmd"`, "prices: {m: {input: 1}}": "needs input and output",
 		"web_search: maybe": "true or false", "patience: 5": "with its unit", "patience: 2d": "48h", "model: opus": "harnesses: {claude",

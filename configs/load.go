@@ -85,7 +85,7 @@ func (s *Settings) overlay(v *viper.Viper) error {
 		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
 		return fmt.Errorf("%s; correct the value", strings.ToLower(lines[len(lines)-1]))
 	}
-	for _, word := range []*string{&s.Harness, &s.Land, &s.Presence, &s.Sandbox.Mode, &s.Sandbox.Kind, &s.Logs} {
+	for _, word := range []*string{&s.Harness, &s.Land, &s.Forge.Kind, &s.Presence, &s.Sandbox.Mode, &s.Sandbox.Kind, &s.Logs} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
 	}
 	if len(s.Sandbox.Network) == 1 && strings.EqualFold(s.Sandbox.Network[0], openNetwork) {

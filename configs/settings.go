@@ -46,11 +46,16 @@ type Settings struct {
 	Setup    string
 	Copy     []string
 	Check    string
-	// Land is "worktree" or "branch".
-	Land    string
-	Protect []string
-	Budget  Budget
-	Effects Effects
+	// Land is "worktree", "branch" or "pr".
+	Land  string
+	Forge Forge
+	// Branch is the template for the name of the branch that is shipped.
+	Branch string
+	// CommitRecord puts the intent's folder of aidlc/ into the commits that are shipped.
+	CommitRecord bool `mapstructure:"commit_record"`
+	Protect      []string
+	Budget       Budget
+	Effects      Effects
 	// Presence is "turn" or "strict".
 	Presence string
 	Sandbox  Sandbox
@@ -101,6 +106,19 @@ type Stage struct {
 	// PlanFirst puts the lead's plan to the person before any code is written.
 	PlanFirst *bool `mapstructure:"plan_first"`
 }
+
+// Forge says where pull requests go. What is empty is found from the repository's remote.
+type Forge struct {
+	// Kind is "github", "gitlab" or "gitea", and URL the address of its pages.
+	Kind string
+	URL  string
+	// Remote is git's name for the repository there, and Base the branch that pull requests are for.
+	Remote string
+	Base   string
+}
+
+// UsesForge reports whether the settings alone show that the project works with a forge.
+func (s Settings) UsesForge() bool { return s.Land == "pr" || s.Forge != Forge{} }
 
 // Budget limits one intent. Zero means no limit.
 type Budget struct {

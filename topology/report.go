@@ -23,6 +23,16 @@ type Report struct {
 	Overrules []string `json:"overrules,omitempty"`
 	// Answer is the lead's, in an [Explain] step.
 	Answer string `json:"answer,omitempty"`
+	// Commit is the message for all of the work's changes to the source.
+	Commit string `json:"commit,omitempty"`
+	// Replies answer the comments on a pull request.
+	Replies []Reply `json:"replies,omitempty"`
+}
+
+// Reply is what the lead tells the author of one comment.
+type Reply struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
 }
 
 // Query is a question as an agent asks it.

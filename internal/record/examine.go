@@ -28,7 +28,8 @@ func Examine(intent Intent) error {
 		_, err := r.Visit(row.Slug)
 		problems = append(problems, r.checkForeignMark(row), err)
 	}
-	problems = append(problems, r.checkRegistry())
+	_, err = r.Shipping()
+	problems = append(problems, r.checkRegistry(), err)
 	return errors.Join(problems...)
 }
 

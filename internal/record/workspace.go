@@ -139,8 +139,8 @@ func matchers(project, name string) []func(Intent) bool {
 	active := readLine(filepath.Join(project, layout.Root, "spaces", space, "intents", "active-intent"))
 	return []func(Intent) bool{
 		func(i Intent) bool { return i.Space == space && i.Name == active },
-		func(i Intent) bool { return i.Space == space && i.underWay() },
-		func(i Intent) bool { return !i.Convened() && i.underWay() },
+		func(i Intent) bool { return i.Space == space && i.UnderWay() },
+		func(i Intent) bool { return !i.Convened() && i.UnderWay() },
 		func(i Intent) bool { return i.Space == space },
 		func(Intent) bool { return true },
 	}
@@ -163,7 +163,8 @@ func (i Intent) plan() (*state.File, error) {
 	return state.Parse(data)
 }
 
-func (i Intent) underWay() bool {
+// UnderWay reports whether the workflow is not complete, by its state file alone.
+func (i Intent) UnderWay() bool {
 	file, err := i.plan()
 	return err != nil || !file.Finished()
 }

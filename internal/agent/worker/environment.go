@@ -55,6 +55,7 @@ func (s *step) environment() []string {
 			env = append(env, pair)
 		}
 	}
+	env = WithoutBarred(env, s.Barred)
 	for _, name := range stepVariables {
 		env = append(env, name+"="+s.variable(name))
 	}
@@ -73,6 +74,18 @@ func (s *step) environment() []string {
 		env = slices.Concat(env, []string{"HOME=" + s.view.Private}, buildCacheEnv(w.buildCaches(s.Job)))
 	}
 	return append(env, "TMPDIR="+s.view.Private+"/tmp")
+}
+
+// WithoutBarred drops some variables, and any other that holds the secret of one of them.
+func WithoutBarred(env, barred []string) []string {
+	const shortestSecret = 8
+	return slices.DeleteFunc(env, func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(barred, func(other string) bool {
+			secret := os.Getenv(other)
+			return name == other || len(secret) >= shortestSecret && strings.Contains(value, secret)
+		})
+	})
 }
 
 // stepVariables tell a program who and where it is.

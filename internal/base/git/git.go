@@ -23,6 +23,8 @@ type Repo struct {
 	Env []string
 	// config holds the settings of these calls alone, as git's arguments.
 	config []string
+	// attended is true if a call may ask at the terminal.
+	attended bool
 }
 
 // quiet keeps the user's hooks, monitors and housekeeping out of Conductor's own calls.
@@ -48,6 +50,12 @@ func (r Repo) WithConfig(key, value string) Repo {
 	return r
 }
 
+// Attended returns the repository for calls that may ask the person, as for the passphrase of a key. Ctrl-C stops those too.
+func (r Repo) Attended() Repo {
+	r.attended = true
+	return r
+}
+
 // Command prepares a call.
 func (r Repo) Command(args ...string) *exec.Cmd {
 	found, _ := program()
@@ -59,7 +67,7 @@ func (r Repo) Command(args ...string) *exec.Cmd {
 	})
 	cmd.Env = slices.Concat(inherited, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0"}, r.Env)
 	// Ctrl-C is for the conductor, which lets git finish.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !r.attended}
 	return cmd
 }
 

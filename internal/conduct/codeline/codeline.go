@@ -77,6 +77,9 @@ func (c *Code) need(branches code.Branches, trees ...code.Tree) error {
 // Shared reports whether intents can start in another clone or working tree too. The repository must be open.
 func (c *Code) Shared() bool { return c.repo.Shared() }
 
+// CurrentBranch is the one that is checked out, or "". The repository must be open.
+func (c *Code) CurrentBranch() string { return c.repo.CurrentBranch() }
+
 // Configure sets a key of this clone's git configuration. The repository must be open.
 func (c *Code) Configure(key, value string) error { return c.repo.Configure(key, value) }
 

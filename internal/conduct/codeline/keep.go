@@ -14,6 +14,9 @@ import (
 // identity tells the intent from any other of the same name. A record of the original's may have no uuid.
 func (l Line) identity() string { return cmp.Or(l.UUID, l.Intent.ID()) }
 
+// ShippedRef keeps the commits that were made for a pull request.
+func (l Line) ShippedRef() string { return l.ownRef("shipped") }
+
 // ownRef names a ref that is no branch, and that only this intent uses.
 func (l Line) ownRef(name string) string {
 	return code.BranchesOf(l.Intent.ID()).Apart(text.Digest(l.identity())[:6]).Ref(name)
@@ -40,7 +43,7 @@ func (l Line) Keep(trees []code.Tree) (writes.List, error) {
 func (l Line) Hold(landing code.Change) writes.List {
 	objects := slices.DeleteFunc(append(slices.Sorted(maps.Values(l.Moved)), string(landing.To)), func(id string) bool { return id == "" })
 	ref := l.ownRef("unfinished")
-	if len(objects) == 0 || l.Code.repo.Hold(ref, slices.Compact(objects)) != nil {
+	if len(objects) == 0 || l.Code.need(l.branches()) != nil || l.Code.repo.Hold(ref, slices.Compact(objects)) != nil {
 		return writes.List{} // The change is worth making without that.
 	}
 	return writes.List{Refs: []writes.Ref{{Name: ref}}}

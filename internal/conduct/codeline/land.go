@@ -66,6 +66,9 @@ func refusePartial(err error) error {
 // Diff is the patch that an approval would land.
 func (l Line) Diff() (string, error) {
 	landing := l.Visit.Landing()
+	if l.Visit.Entered.Round != nil {
+		landing.From = l.Visit.Approved // The pull request has the rest.
+	}
 	if landing.Empty() {
 		return "", nil
 	}

@@ -23,14 +23,22 @@ func (l Line) Begin(mayChange bool) (history.StartingTrees, writes.List, error) 
 	if err != nil || !mayChange {
 		return start.StartingTrees, writes.List{}, err
 	}
-	if start.Approved, err = p.withBranchCommits(start.Approved); err != nil {
+	without := start.Approved
+	if start.Approved, err = p.withBranchCommits(without); err != nil {
 		return history.StartingTrees{}, writes.List{}, err
+	}
+	if start.Approved != without {
+		start.BeforeCommits = without
 	}
 	err = p.commitStart(start.Approved, start)
 	return start.StartingTrees, p.writes, err
 }
 
 func (p *plan) startingTrees(mayChange bool) (startingTrees, error) {
+	if round := p.Visit.Entered.Round; round != nil {
+		trees := history.Trees{Checkout: round.Checkout, Approved: round.Start}.With(p.trees)
+		return startingTrees{StartingTrees: history.StartingTrees{Checkout: trees.Checkout, Approved: trees.Approved}}, p.need(trees.Approved)
+	}
 	checkout, err := p.repo.Snapshot()
 	if err != nil {
 		return startingTrees{}, err

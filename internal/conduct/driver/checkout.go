@@ -16,6 +16,8 @@ import (
 type Checkout struct {
 	// Dir is the project's folder in it, and Setup the project's command for making that fit to run.
 	Dir, Setup string
+	// Barred are the variables that the agents' code must not get.
+	Barred []string
 
 	home string
 	view *view.View
@@ -36,7 +38,7 @@ func CheckOut(ctx context.Context, e *engine.Engine, unit string) (c *Checkout, 
 		c.Close()
 		return nil, err
 	}
-	c.Dir, c.Setup = c.view.Dir, job.Setup
+	c.Dir, c.Setup, c.Barred = c.view.Dir, job.Setup, job.Barred
 	return c, nil
 }
 

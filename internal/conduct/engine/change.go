@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/conductor/conductor/internal/conduct/codeline"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -26,6 +27,8 @@ type change struct {
 	// turns are the person's as the change found them.
 	turns          presence.Turns
 	settlesContest bool
+	// reviewed is the change for which an ensemble is being convened.
+	reviewed code.Change
 	// slots is how many tracks may be under way. It is zero unless this engine is running the agents.
 	slots int
 }
@@ -62,8 +65,14 @@ func (e *Engine) commit(do func(*change) error) error {
 				"bring the newer files back, or go on from these, with a new `conductor run`", e.ID())
 		}
 		c := &change{engine: e, tx: tx, turns: tx.Ledger.Turns}
+		wasFinished := tx.State != nil && tx.State.Finished()
 		if err := do(c); err != nil {
 			return err
+		}
+		if !wasFinished && tx.State.Finished() && e.settings.Land == "pr" && tx.Ledger.Unlanded.To != "" {
+			if err := c.markDue(); err != nil {
+				return err
+			}
 		}
 		return c.keepObjects()
 	})

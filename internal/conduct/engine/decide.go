@@ -97,6 +97,11 @@ func (c *change) approve(d Decision) error {
 	if err := c.follow(c.gate().Approve(approval)); err != nil || !endsStage {
 		return err
 	}
+	if c.visit.Entered.Round != nil {
+		if err := c.markDue(); err != nil {
+			return err
+		}
+	}
 	return c.moveOn()
 }
 

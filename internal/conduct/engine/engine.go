@@ -101,6 +101,13 @@ func (e *Engine) Revision() (revision int, err error) {
 	return revision, err
 }
 
+// Settings are those that the engine works by.
+func (e *Engine) Settings() configs.Settings {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.settings
+}
+
 // Budget is what the intent may spend.
 func (e *Engine) Budget() configs.Budget {
 	e.mu.Lock()
@@ -137,7 +144,11 @@ func (e *Engine) workflow() lifecycle.Workflow {
 func (e *Engine) line(v *history.Visit) codeline.Line {
 	ledger := e.record.Ledger
 	return codeline.Line{
-		Code: e.code, Intent: e.Paths, UUID: ledger.UUID, Visit: v, BranchOnly: e.settings.Land == "branch",
+		Code: e.code, Intent: e.Paths, UUID: ledger.UUID, Visit: v, BranchOnly: !e.landsInWorkingTree(v),
 		Branch: ledger.Branch, Unlanded: ledger.Unlanded, TreesKept: ledger.TreesKept,
 	}
+}
+
+func (e *Engine) landsInWorkingTree(v *history.Visit) bool {
+	return e.settings.Land != "branch" && e.settings.Land != "pr" && (v == nil || v.Entered.Round == nil)
 }

@@ -9,6 +9,10 @@ import (
 
 // moveOn starts whatever follows the stage that has just ended.
 func (c *change) moveOn() error {
+	// A round of review has had its one gate. What goes stale by it is named, and left to the person.
+	if _, more := c.tx.State.Current(); c.visit.Entered.Round != nil && !more {
+		return c.apply(c.workflow().Complete())
+	}
 	// After a contest too, later stages may have been built on other text.
 	return c.take(c.workflow().After(c.row, c.visit.Entered.How == history.Amend || c.settlesContest))
 }
@@ -70,6 +74,9 @@ func (c *change) beginStage(s *pack.Stage, asDone bool) error {
 		}
 		begun.StartingTrees = trees
 		begun.Lost = c.line().LostStages(trees.Approved, c.tx.Snapshot().CompletedLandings())
+	}
+	if begun.Reviewed = c.reviewed; !c.reviewed.Empty() {
+		begun.StartingTrees = history.StartingTrees{Checkout: c.reviewed.To, Approved: c.reviewed.To}
 	}
 	policy, err := c.policy(begun)
 	if err != nil {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"github.com/google/uuid"
@@ -11,11 +12,10 @@ import (
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
-	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
-	"github.com/conductor/conductor/topology"
 )
 
 // Request is what starts an intent.
@@ -23,13 +23,17 @@ type Request struct {
 	Text, Scope, Depth, Space string
 	// With are files of the machine, for the agents to read.
 	With []string
+	// Ticket is the one that Text words, if any.
+	Ticket *pull.Ticket
 }
 
 // A newIntent is all that the first change of an intent needs.
 type newIntent struct {
 	space, request, scope, depth string
-	rows                         []state.Row
-	documents                    map[string]string
+	// title names the intent in place of the request, if it is set.
+	title     string
+	rows      []state.Row
+	documents map[string]string
 	// shared is true if another clone could start an intent of the same name.
 	shared bool
 }
@@ -59,7 +63,16 @@ func Start(project string, settings configs.Settings, request Request, say func(
 		space: cmp.Or(request.Space, record.ActiveSpace(project)), request: request.Text,
 		scope: chosen.Scope.Name, depth: chosen.Depth, rows: chosen.Rows(p), documents: documents, shared: code.Shared(),
 	}
-	e, err := intent.create(project, settings, p, code, func(c *change) error { return c.initialise(chosen) })
+	if request.Ticket != nil {
+		intent.title = request.Ticket.Title
+	}
+	e, err := intent.create(project, settings, p, code, func(c *change) error {
+		if request.Ticket == nil && !settings.UsesForge() {
+			return c.initialise(chosen)
+		}
+		noted := c.editShipping(func(s *pull.Shipping) { s.Ticket, s.Base = request.Ticket, code.CurrentBranch() })
+		return errors.Join(noted, c.initialise(chosen))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -94,36 +107,9 @@ func (c *change) initialise(chosen lifecycle.Choice) error {
 	return c.take(c.workflow().After(last, false))
 }
 
-// Convene makes the record of one ensemble on some files. It has no gate, and touches no source.
-func Convene(project string, settings configs.Settings, cast topology.Stage, task string, files []string) (*Engine, error) {
-	p, err := pack.For(project, settings)
-	if err != nil {
-		return nil, err
-	}
-	s, err := lifecycle.Convene(p, cast)
-	if err != nil {
-		return nil, err
-	}
-	documents, err := record.ReadDocuments(files)
-	if err != nil {
-		return nil, err
-	}
-	row := state.Row{Slug: s.Slug, Phase: s.Phase, Mark: state.Pending, Execute: true}
-	intent := newIntent{space: layout.ConveneSpace, request: task, scope: s.Slug, depth: "Standard", rows: []state.Row{row}, documents: documents}
-	return intent.create(project, settings, p, codeline.New(project), func(c *change) error {
-		if err := c.apply(c.workflow().StartStage(row, history.Entered{})); err != nil {
-			return err
-		}
-		if err := c.focus(); err != nil {
-			return err
-		}
-		return c.beginStage(s, false)
-	})
-}
-
 // create makes the record, and runs its first change, which ends with rest.
 func (n newIntent) create(project string, settings configs.Settings, p *pack.Pack, code *codeline.Code, rest func(*change) error) (*Engine, error) {
-	id, label := uuid.Must(uuid.NewV7()).String(), record.Label(n.request)
+	id, label := uuid.Must(uuid.NewV7()).String(), record.Label(cmp.Or(n.title, n.request))
 	if n.shared {
 		label = record.Distinguish(label, id)
 	}

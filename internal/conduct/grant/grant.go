@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
@@ -13,6 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/topology"
@@ -93,6 +95,10 @@ func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
 		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Place: view.Place, Excludes: around.excludes, Lent: around.lent,
 		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
 		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces(), Namespaces: sandbox.NeedsNamespaces(),
+	}
+	if g.settings.UsesForge() || around.usesForge {
+		j.Barred = pull.TokenVariables
+		j.Withheld = slices.Concat(j.Withheld, j.Barred) // For a worker of an earlier release.
 	}
 	if sandbox.Closed() {
 		j.Network = &bus.Network{Hosts: sandbox.Network}

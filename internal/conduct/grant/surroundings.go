@@ -3,6 +3,7 @@ package grant
 import (
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/record"
 )
 
 // surroundings are what a view has of the person's checkout beyond a tree.
@@ -12,12 +13,15 @@ type surroundings struct {
 	lent   []string
 	// excludes are the person's own ignore rules.
 	excludes string
+	// usesForge is true if an intent of the project has had to do with a forge.
+	usesForge bool
 }
 
 // surround also has later views follow the checkout as it is now. An empty tree stands for work with no source.
 func (g *Grantor) surround(tree code.Tree, copied []string) (s surroundings, err error) {
+	s = surroundings{extras: &list{}, usesForge: record.UsesForge(g.disk.project)}
 	if tree == "" {
-		return surroundings{extras: &list{}}, nil
+		return s, nil
 	}
 	if _, err := g.code.Open(); err != nil {
 		return s, err

@@ -86,7 +86,7 @@ func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, 
 			unmarked = append(unmarked, file)
 		}
 	}
-	tree, err = r.withFilesOf(tree, theirs, unmarked)
+	tree, err = r.WithFilesOf(tree, theirs, unmarked)
 	return tree, marked, unmarked, err
 }
 
@@ -97,15 +97,15 @@ func (r *Repo) Without(tree code.Tree, changes []code.Change) (code.Tree, error)
 		if err != nil {
 			return "", err
 		}
-		if tree, err = r.withFilesOf(merged, change.From, conflicts); err != nil {
+		if tree, err = r.WithFilesOf(merged, change.From, conflicts); err != nil {
 			return "", err
 		}
 	}
 	return tree, nil
 }
 
-// withFilesOf returns a tree with some files as another has them.
-func (r *Repo) withFilesOf(tree, other code.Tree, files []string) (code.Tree, error) {
+// WithFilesOf returns a tree with some files as another has them.
+func (r *Repo) WithFilesOf(tree, other code.Tree, files []string) (code.Tree, error) {
 	if len(files) == 0 {
 		return tree, nil
 	}

@@ -2,7 +2,7 @@
 // package codeline to say.
 //
 // Source is named by trees. A tree here is the project's folder without aidlc/, wherever in its repository
-// the project stands. Nothing in this package touches the user's index, HEAD or stash.
+// the project stands. Only [Repo.AdvanceHead] touches the user's index or HEAD.
 package source
 
 import (

@@ -130,3 +130,13 @@ func NewAutonomyModeSet(stage, mode string) *Draft {
 func NewInquiry(stage, unit, question, person string) *Draft {
 	return NewOwnDecision(stage, "Have the lead explain its work").withWords(AskedField, question).maybe(UnitField, unit).maybe("Person", person)
 }
+
+// NewShippingAllowed records a person's decision to push the approved code.
+func NewShippingAllowed(s Signature) *Draft {
+	return draft(DecisionRecorded).with("Decision", "Push the approved code, and open or update its pull request").withList("Options", nil).signed(s)
+}
+
+// NewShipped records that approved code has reached a branch outside Conductor's own.
+func NewShipped(intent, branch, commit, details string) *Draft {
+	return draft(WorktreeMerged).with(BoltField, intent).with(BranchField, branch).with(CommitField, commit).with("Details", details)
+}

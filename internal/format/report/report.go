@@ -26,6 +26,8 @@ const (
 type loose struct {
 	Summary, Skip, Blocked, Verdict, Answer   words
 	Questions, Learnings, Findings, Overrules list[item]
+	Commit                                    message
+	Replies                                   replies
 	Same                                      groups
 	Triage                                    list[topology.Triage]
 	Stances                                   list[topology.Stance]
@@ -44,6 +46,7 @@ func Parse(data []byte) (r topology.Report, err error) {
 		return r, fmt.Errorf("the report cannot be read: %w; write one JSON object in the form that the brief shows", err)
 	}
 	r = topology.Report{Summary: string(read.Summary), Verdict: keyword(string(read.Verdict)), Answer: string(read.Answer), Same: read.Same}
+	r.Commit, r.Replies = string(read.Commit), read.Replies
 	for _, file := range said(read.Overrules) {
 		r.Overrules = append(r.Overrules, file.written)
 	}

@@ -2,6 +2,7 @@ package status
 
 import (
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
 )
 
@@ -13,6 +14,9 @@ func Leaves(r *record.Record) []string {
 	}
 	if branch := r.Ledger.Branch.Name; branch != "" {
 		left = append(left, "the branch "+branch+", with all code that was merged, approved or not")
+	}
+	if s, _ := r.Shipping(); s.Pull != nil && s.Pull.State == pull.Open {
+		left = append(left, "the pull request "+s.Pull.URL+", which stays open and is no longer followed")
 	}
 	row, underWay := r.State.Current()
 	if !underWay {

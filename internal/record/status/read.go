@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/format/questions"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
@@ -38,6 +39,8 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		Request: r.State.Request(), Scope: r.State.Get("Scope"), Depth: r.State.Get("Depth"), Cost: r.Ledger.Cost,
 		HalfLanded: r.HalfLanded(), Branch: r.Ledger.Branch.Name, Archived: r.State.Archived(),
 	}
+	shipped, _ := pull.Read(r.Folder()) // `doctor` and `ship` name a file that cannot be read.
+	s.PullRequest, s.ShippingDue = shipped.Pull, shipped.Due
 	for _, stale := range lifecycle.StaleStages(r.Snapshot()) {
 		s.Stale = append(s.Stale, Stale{Stale: stale})
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/stats"
@@ -28,12 +27,7 @@ func addIntent(all *stats.Stats, intent record.Intent) error {
 		return err
 	}
 	defer r.Close()
-	shards, err := r.Shards()
-	if err != nil {
-		return err
-	}
-	entries := audit.Merge(shards)
-	visits, err := r.Snapshot().EveryVisit(entries)
+	entries, visits, err := r.History()
 	if err == nil {
 		all.Add(entries, visits)
 	}

@@ -4,6 +4,7 @@ package status
 import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
@@ -48,6 +49,9 @@ type Status struct {
 	HalfLanded bool `json:"half_landed,omitempty"`
 	// Branch holds the intent's code, once there is any.
 	Branch string `json:"branch,omitempty"`
+	// PullRequest is null until there is one. ShippingDue is true while a person's decision to ship is not fully carried out.
+	PullRequest *pull.Ref `json:"pull_request"`
+	ShippingDue bool      `json:"shipping_due,omitempty"`
 	// Units are those of the current stage.
 	Units []Unit `json:"units,omitempty"`
 }

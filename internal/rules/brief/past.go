@@ -21,6 +21,9 @@ type Past struct {
 	Check            *bus.CheckResult
 	// Standing are the maintained dissents that the step itself cannot settle.
 	Standing []topology.Dissent
+	// Returned is what a pull request has sent back, unless that is the step's own feedback. HasComments is true if replies are owed.
+	Returned    string
+	HasComments bool
 }
 
 // PastOf picks what a step must know. It leaves out whatever the step's own feedback already says.
@@ -29,6 +32,12 @@ func PastOf(v *history.Visit, move history.Move, remarks []history.Remark) Past 
 	p := Past{Said: remarks}
 	if last := len(remarks) - 1; last >= 0 && isTold(remarks[last], move) {
 		p.Said = remarks[:last]
+	}
+	if round := v.Entered.Round; round != nil {
+		p.HasComments = len(round.Comments) > 0
+		if !strings.Contains(step.Feedback, v.Entered.Feedback) {
+			p.Returned = v.Entered.Feedback
+		}
 	}
 	for _, q := range v.Questions {
 		if q.Answer != nil && q.AboutTheWork() && (move.Track == nil || q.Unit == move.Unit()) {

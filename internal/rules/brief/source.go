@@ -14,8 +14,10 @@ type Source struct {
 	Partial bool
 	// RevisedInVain is true if the last revision has changed no source.
 	RevisedInVain bool
-	Check         string
-	Protect       []string
+	// Amends is true if the work builds on some of its own that was approved.
+	Amends  bool
+	Check   string
+	Protect []string
 }
 
 // SourceOf describes the source of a step, whose view shows this much of its trail.
@@ -24,7 +26,7 @@ func SourceOf(v *history.Visit, move history.Move, shown code.Trail) Source {
 	s := Source{
 		Present: v.HasSource(), Must: v.MustChange && builds, May: v.MayChange && builds,
 		Changed: shown.Changed(), Revised: len(shown.Revision) > 0,
-		Check: v.Policy.Check, Protect: v.Policy.Protect,
+		Check: v.Policy.Check, Protect: v.Policy.Protect, Amends: v.Entered.WasApproved,
 	}
 	if t := move.Track; t != nil {
 		s.Partial = len(shown.Merged) < len(t.Merged)

@@ -35,7 +35,9 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 	if slices.ContainsFunc(units, func(u Unit) bool { return u.Diffstat != "" && u.Check == "" }) {
 		notes = append(notes, "No check ran on this code. Set check in "+configs.FileName+" to have one.")
 	}
-	if g.visit.Unchecked && g.visit.HasCommits {
+	if round := g.visit.Entered.Round; round != nil {
+		notes = append(notes, noteOnRound(round, g.visit))
+	} else if g.visit.Unchecked && g.visit.HasCommits {
 		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
 	} else if g.visit.Unchecked {
 		notes = append(notes, "Another intent has landed changes since this work began, and "+checkWithCommits(g.visit.TipCheck()))
@@ -48,6 +50,20 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 			"If that was a stash or a switch of branch, bring it back and do this stage again with `conductor jump "+g.row.Slug+"`.")
 	}
 	return notes
+}
+
+func noteOnRound(round *history.Round, v *history.Visit) string {
+	note := fmt.Sprintf("Approval pushes this to pull request %d", round.Pull)
+	if len(round.Comments) > 0 {
+		note += ", and posts the replies"
+	}
+	switch {
+	case round.Joins == "":
+		return note + "."
+	case v.Unchecked:
+		return note + ". It merges the new commits of " + round.Joined + ", and " + checkWithCommits(v.TipCheck())
+	}
+	return note + ". It merges the new commits of " + round.Joined + "."
 }
 
 func checkWithCommits(check *history.Checked) string {

@@ -56,6 +56,8 @@ func (g Gate) rejectedUnits(words string, named []string, places []Place) ([]str
 	switch {
 	case len(chosen) > 0:
 		return slices.DeleteFunc(g.unitNames(), func(name string) bool { return !slices.Contains(chosen, name) }), nil
+	case g.visit.Entered.Round != nil && len(g.visit.Entered.Units) > 0:
+		return g.visit.Entered.Units, nil
 	case len(worked) > 0:
 		return worked, nil
 	}

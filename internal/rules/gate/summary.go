@@ -13,6 +13,7 @@ import (
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/learning"
 	"github.com/conductor/conductor/internal/rules/sensor"
+	"github.com/conductor/conductor/internal/rules/shipping"
 	"github.com/conductor/conductor/internal/rules/swarm"
 	"github.com/conductor/conductor/topology"
 )
@@ -35,6 +36,10 @@ type Summary struct {
 	Changes []Change `json:"changes"`
 	// Asked is what the person has asked the lead at this gate.
 	Asked []history.Exchange `json:"asked"`
+
+	// Commits are those that the work becomes once it is shipped, and Replies are posted on its pull request.
+	Commits []shipping.Commit `json:"commits,omitempty"`
+	Replies []shipping.Reply  `json:"replies,omitempty"`
 
 	Units     []Unit               `json:"units,omitempty"`
 	Unasked   []Unasked            `json:"unasked,omitempty"`
@@ -98,6 +103,7 @@ func (g Gate) Summary() *Summary {
 	slices.SortStableFunc(s.Dissents, func(a, b topology.Dissent) int {
 		return slices.Index(mostUrgentFirst, a.Outcome) - slices.Index(mostUrgentFirst, b.Outcome)
 	})
+	s.Commits, s.Replies = shipping.Waiting(v, g.record.Plan.Request()), shipping.Replies(v)
 	s.Units = troubledFirst(s.Units)
 	slices.SortStableFunc(s.Changes, newFirst)
 	s.Dropped = append([]string{}, text.SortedSet(s.Dropped)...)

@@ -80,6 +80,8 @@ type Entered struct {
 	ByPerson bool `json:"by_person,omitempty"`
 	// WasApproved is true if the stage had been completed before.
 	WasApproved bool `json:"was_approved,omitempty"`
+	// Round is set if the amendment comes from a pull request.
+	Round *Round `json:"round,omitempty"`
 	// Legacies come from the stage's last visit, by unit.
 	Legacies map[string]Legacy `json:"legacies,omitempty"`
 }
@@ -102,6 +104,8 @@ type Begun struct {
 	// Existing is true if there was code before this intent wrote any.
 	Existing bool `json:"existing,omitempty"`
 	StartingTrees
+	// Reviewed is the change that a convened ensemble is to review.
+	Reviewed code.Change `json:"reviewed,omitzero"`
 	// Lost are the completed stages of whose landed code the checkout has nothing.
 	Lost []string `json:"lost,omitempty"`
 	// FirstPolicy is nil in the visits of the first release, which recorded none.

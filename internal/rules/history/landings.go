@@ -56,8 +56,12 @@ func (s Snapshot) NeededTrees() []code.Tree {
 		if !row.Mark.Active() && !s.Ledger.Stage(row.Slug).SetAside {
 			continue
 		}
-		if v, err := s.Visit(row.Slug); err == nil && v.Begun != nil {
+		v, err := s.Visit(row.Slug)
+		if err == nil && v.Begun != nil {
 			trees = append(trees, v.neededTrees()...)
+		}
+		if err == nil && v.Entered.Round != nil {
+			trees = append(trees, v.Entered.Round.Start, v.Entered.Round.Conflicted)
 		}
 	}
 	slices.Sort(trees)
@@ -65,7 +69,7 @@ func (s Snapshot) NeededTrees() []code.Tree {
 }
 
 func (v *Visit) neededTrees() []code.Tree {
-	trees := []code.Tree{v.StartingTrees.Approved, v.Checkout, v.Approved, v.Tip}
+	trees := []code.Tree{v.StartingTrees.Approved, v.Checkout, v.Approved, v.Tip, v.Reviewed.From}
 	for _, landing := range v.Landings {
 		trees = append(trees, landing.From, landing.To)
 	}

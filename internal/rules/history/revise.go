@@ -21,6 +21,9 @@ func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.waited, t)
 func (v *Visit) OthersSeen() int { return max(v.OthersLanded, v.othersSeen) }
 
 func (v *Visit) mergeIn(t *Track, m *MergedIn) {
+	if m.Commits {
+		v.Pieces = append(v.Pieces, Piece{Change: code.Change{From: v.Tip, To: m.Tip}, ByHand: true})
+	}
 	v.Trees = v.With(m.Trees)
 	if m.Commits || m.OthersLanded > 0 {
 		v.Unchecked, v.HasCommits = true, m.Commits || v.Unchecked && v.HasCommits

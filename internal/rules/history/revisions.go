@@ -60,6 +60,8 @@ func (t *Track) LastRevision() []code.Change {
 // Trail returns the source that a step of a track sees, and how that came about. Nil stands for all tracks at a gate.
 func (v *Visit) Trail(t *Track) code.Trail {
 	switch {
+	case !v.Reviewed.Empty():
+		return code.Trail{Work: v.Reviewed}
 	case t == nil:
 		return code.Trail{Work: code.Change{From: v.Approved, To: v.Tip}}
 	case t.Resolving:

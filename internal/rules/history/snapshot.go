@@ -53,8 +53,9 @@ func (s Snapshot) Visit(slug string) (*Visit, error) {
 }
 
 // EveryVisit folds each visit of each stage, and not only the latest. The entries are the whole audit, in order.
+// The visits are in the order of their last approvals or, lacking one, their starts.
 func (s Snapshot) EveryVisit(entries []audit.Entry) (visits []*Visit, err error) {
-	replayed := &Ledger{}
+	replayed, order := &Ledger{}, map[string]int{}
 	add := func(slug string, logged StageLedger) {
 		v := &Visit{Stage: slug, Number: logged.Visits}
 		for _, fact := range logged.Facts {
@@ -64,16 +65,20 @@ func (s Snapshot) EveryVisit(entries []audit.Entry) (visits []*Visit, err error)
 		}
 		visits = append(visits, v)
 	}
-	for _, e := range entries {
+	for i, e := range entries {
 		slug := e.Get(audit.StageField)
 		before := *replayed.Stage(slug)
 		if replayed.Note(e); replayed.Stage(slug).Visits != before.Visits {
 			add(slug, before)
 		}
+		if e.Event == audit.StageStarted || e.Event == audit.GateApproved {
+			order[(&Visit{Stage: slug, Number: replayed.Stage(slug).Visits}).Key()] = i
+		}
 	}
 	for _, row := range s.Plan.Rows() {
 		add(row.Slug, *replayed.Stage(row.Slug))
 	}
+	slices.SortStableFunc(visits, func(a, b *Visit) int { return order[a.Key()] - order[b.Key()] })
 	return slices.DeleteFunc(visits, func(v *Visit) bool { return v.Begun == nil }), err
 }
 

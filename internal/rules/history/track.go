@@ -43,6 +43,9 @@ type Track struct {
 	Acting  string
 	Acted   bool
 	Summary string
+	// Commit is the lead's message for the work, and Replies its answers to a pull request's comments, by their refs.
+	Commit  string
+	Replies map[string]string
 	Dropped []string
 	// Ignored are the new files that an ignore rule kept out of the source when they were last written.
 	Ignored  []string
@@ -189,6 +192,7 @@ func (t *Track) accept(a *Accepted) (err error) {
 	}
 	if a.Kind.WritesArtifacts() {
 		t.acceptEdit(a)
+		t.noteWordsForOthers(a)
 		t.noteIgnored(a)
 	}
 	return err

@@ -20,6 +20,8 @@ type Trees struct {
 type StartingTrees struct {
 	Approved code.Tree `json:"source,omitempty"`
 	Checkout code.Tree `json:"working_tree,omitempty"`
+	// BeforeCommits is set if Approved has just taken in a person's commits on the intent's branch, and is what it was without them.
+	BeforeCommits code.Tree `json:"before_commits,omitempty"`
 	// OthersLanded counts the landings of other intents that the checkout has seen.
 	OthersLanded int `json:"others_landed,omitempty"`
 }

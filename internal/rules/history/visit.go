@@ -50,6 +50,11 @@ type Visit struct {
 	// Landings are the changes that this visit's gates have made to the working tree.
 	Landings []code.Change
 
+	// Pieces are in the order in which they were merged. A person has approved the first PiecesApproved, and with HasApproval any gate.
+	Pieces         []Piece
+	PiecesApproved int
+	HasApproval    bool
+
 	// Mode is Autonomous, Gated or, until a person has chosen, empty.
 	Mode string
 	// Baseline is the latest check of a tip that no track has made: the existing code, or one with a person's commits.
@@ -88,7 +93,7 @@ func (v *Visit) Track(unit string) *Track { return v.byUnit[unit] }
 // Bolts reports whether the tracks are Bolts.
 func (b *Begun) Bolts() bool { return b.PerUnit && b.MustChange }
 
-// HasSource reports whether the agents see the project's source, which those of a convened ensemble do not.
+// HasSource reports whether the agents see the project's source, which those of a convened ensemble do only to review a change.
 func (b *Begun) HasSource() bool { return b.Approved != "" }
 
 // Apply folds in the next fact. After [ErrNotDue] the visit has taken from the fact what it could, and can go on.
@@ -168,6 +173,13 @@ func (v *Visit) begin(b *Begun) {
 	}
 	if b.AtGate {
 		v.open(&Opened{})
+	}
+	if b.BeforeCommits != "" {
+		v.Pieces = []Piece{{Change: code.Change{From: b.BeforeCommits, To: v.Tip}, ByHand: true}}
+	}
+	if v.Entered.Round != nil {
+		v.beginRound(v.Entered.Round)
+		return
 	}
 	for _, t := range v.Tracks {
 		named := len(v.Entered.Units) == 0 || slices.Contains(v.Entered.Units, t.Name)
@@ -252,6 +264,7 @@ func (v *Visit) finish(t *Track, finished Finished) {
 	t.Finished = true
 	if t.Changed() {
 		v.Tip, v.Unchecked = t.Work.To, false
+		v.Pieces = append(v.Pieces, Piece{Change: t.Work, Unit: t.Name, Checkout: t.checkout})
 		v.Checkout = cmp.Or(t.checkout, v.Checkout)
 		t.Merges, t.checkout = append(t.Merges, finished), ""
 		t.Merged = append(t.Merged, t.Work)
@@ -276,6 +289,7 @@ func (v *Visit) approve(a *Approved) {
 		v.Checkout = v.Tip
 	}
 	v.Approved, v.Unchecked = v.Tip, false
+	v.PiecesApproved, v.HasApproval = len(v.Pieces), true
 	v.Gate = nil
 	v.noteDecision()
 }

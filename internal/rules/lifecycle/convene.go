@@ -34,3 +34,10 @@ func Convene(p *pack.Pack, cast topology.Stage) (*pack.Stage, error) {
 	}
 	return s, nil
 }
+
+// ReviewTask is the request of an ensemble that reviews a change, with whatever the person wants it to mind.
+func ReviewTask(personsWords string) string {
+	return strings.TrimSpace(personsWords + "\n\nReview the change that change.md describes and change.patch holds. " +
+		"Your folder has the whole project with that change applied, so read the code around it, and run its tests. " +
+		"Say first whether it should be merged. Then give each fault with its file, its line and its mend, the gravest first.")
+}

@@ -34,7 +34,9 @@ func (t *Turns) Note(e audit.Entry) {
 			t.of(e.Shard).resolution = now
 		}
 	case audit.StageAwaitingApproval, audit.DecisionRecorded:
-		if e.Get(audit.RecoveredField) == "" && e.Get(audit.AskedField) == "" {
+		if e.Event == audit.DecisionRecorded && e.Get(audit.DecidedByField) != "" {
+			t.of(e.Shard).resolution = now
+		} else if e.Get(audit.RecoveredField) == "" && e.Get(audit.AskedField) == "" {
 			t.of(e.Shard).opening = now
 		}
 	}

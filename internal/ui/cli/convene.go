@@ -1,9 +1,16 @@
 package cli
 
 import (
+	"context"
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/ship"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -13,12 +20,12 @@ import (
 
 func (a *app) convene() *cobra.Command {
 	var cast topology.Stage
+	var revisions, pullRequest string
 	cmd := &cobra.Command{
 		Use:   `convene --lead A --support B,C "task" FILE…`,
-		Short: "Run one ensemble on any files, outside a lifecycle",
+		Short: "Run one ensemble on any files, or on a change, outside a lifecycle",
 		Example: `  conductor convene --mode mob --lead architect --support devsecops,quality,operations ` +
-			`"is this design sound?" design.md`,
-		Args: cobra.MinimumNArgs(1),
+			`"is this design sound?" design.md` + "\n  conductor convene --diff main..feature\n  conductor convene --pr 12 \"mind the locking\"",
 	}
 	flags := addRunFlags(cmd)
 	cmd.Flags().StringVar((*string)(&cast.Mode), "mode", string(topology.Mob), topology.ModeNames())
@@ -26,21 +33,57 @@ func (a *app) convene() *cobra.Command {
 	cmd.Flags().StringSliceVar(&cast.Supports, "support", nil, "the other agents")
 	cmd.Flags().StringVar(&cast.Reviewer, "reviewer", "", "an agent who reviews the result")
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "stay when a person is needed")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return a.runEnsemble(flags, cast, args[0], args[1:])
+	cmd.Flags().StringVar(&revisions, "diff", "", "review this range of commits, with the whole project in view")
+	cmd.Flags().StringVar(&pullRequest, "pr", "", "review the pull request with this number or URL; nothing is posted")
+	cmd.MarkFlagsMutuallyExclusive("diff", "pr")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if revisions+pullRequest != "" {
+			return nil
+		}
+		return cobra.MinimumNArgs(1)(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		h, err := a.hub(flags)
+		if err != nil {
+			return err
+		}
+		matter, err := a.changeToReview(cmd.Context(), h.Settings, revisions, pullRequest)
+		if err != nil {
+			return err
+		}
+		matter.Task, matter.Files = optionalArg(args), a.locate(args[min(1, len(args)):])
+		if !matter.Change.Empty() {
+			matter.Task = lifecycle.ReviewTask(matter.Task)
+			if !cmd.Flags().Changed("support") && !cmd.Flags().Changed("mode") {
+				cast.Supports = slices.DeleteFunc([]string{"quality", "devsecops"}, func(agent string) bool { return agent == text.ShortName(cast.Lead) })
+			}
+		}
+		return a.runEnsemble(h, flags, cast, matter)
 	}
 	return cmd
 }
 
-func (a *app) runEnsemble(flags *runFlags, cast topology.Stage, task string, files []string) error {
-	h, err := a.hub(flags)
-	if err != nil {
-		return err
+// changeToReview returns an empty matter if no change is named.
+func (a *app) changeToReview(ctx context.Context, settings configs.Settings, revisions, pullRequest string) (engine.Matter, error) {
+	if revisions != "" {
+		return ship.RangeToReview(a.project, revisions)
 	}
+	if pullRequest == "" {
+		return engine.Matter{}, nil
+	}
+	link, err := ship.Connect(ctx, a.project, settings, a.tell)
+	if err != nil {
+		return engine.Matter{}, err
+	}
+	defer link.Close()
+	return link.PullToReview(ctx, pullRequest)
+}
+
+func (a *app) runEnsemble(h *driver.Hub, flags *runFlags, cast topology.Stage, matter engine.Matter) error {
 	if err := a.checkServed(flags); err != nil {
 		return err
 	}
-	e, err := engine.Convene(a.project, h.Settings, cast, task, a.locate(files))
+	e, err := engine.Convene(a.project, h.Settings, cast, matter)
 	if err != nil {
 		return err
 	}

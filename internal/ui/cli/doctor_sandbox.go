@@ -16,6 +16,8 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
@@ -77,6 +79,9 @@ func (a *app) reportTokens(settings configs.Settings) {
 // visibleTokens lists the forge and cloud tokens that agents inherit, by whether a harness in use needs them.
 func (a *app) visibleTokens(settings configs.Settings) (needless, needed []string) {
 	for _, token := range slices.DeleteFunc(toolchain.Tokens(), settings.Effects.Names) {
+		if slices.Contains(pull.TokenVariables, token) && (settings.UsesForge() || record.UsesForge(a.project)) {
+			continue
+		}
 		needs := func(choice configs.Choice) bool {
 			cli := harness.Find(choice.Harness)
 			return cli != nil && cli.Needs(worker.Preview(settings, a.project, choice), token)

@@ -97,7 +97,7 @@ func (a *app) attendAtTerminal(d *driver.Driver, prompt *terminal.Prompt, wait b
 func (a *app) conclude(e *engine.Engine, s *status.Status) error {
 	a.out.NextStep(s)
 	file := s.Record + "/" + gate.PullRequestFile
-	if s.Status == status.Completed && stamp.Of(e.Abs(file)).Exists() {
+	if s.Status == status.Completed && s.PullRequest == nil && !s.ShippingDue && stamp.Of(e.Abs(file)).Exists() {
 		a.out.Prose(terminal.Plain, "", "The code is on the branch "+s.Branch+", and "+file+" describes it.")
 	}
 	if s.Status == status.Waiting {

@@ -84,6 +84,9 @@ func (a *app) move(done string, do func(*engine.Engine) error) error {
 		a.out.Line(terminal.Green, done)
 		// The move is recorded, so nothing that follows may make the command fail.
 		if after, err := status.Read(e); err == nil {
+			if after, err = a.finishShipping(e, after); err != nil {
+				a.errs.Prose(terminal.Red, "", "conductor: "+err.Error())
+			}
 			a.showMove(e, before, after)
 		}
 		return nil

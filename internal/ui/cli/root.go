@@ -53,6 +53,7 @@ func Conductor(args []string) int {
 	}{
 		{"Start", []*cobra.Command{a.demo(), a.init(), a.run(), a.serve(), a.convene()}},
 		{"Decide", []*cobra.Command{a.approve(), a.reject(), a.answer(), a.ask(), a.try()}},
+		{"Ship", []*cobra.Command{a.ship(), a.sync(), a.commit()}},
 		{"Look", []*cobra.Command{a.status(), a.diff(), a.log(), a.watch(), a.intents(), a.stats(), a.workers(), a.brief()}},
 		{"Move about", []*cobra.Command{a.park(), a.archive(), a.skip(), a.jump(), a.amend(), a.undoLanding(), a.cancel()}},
 		{"Check and connect", []*cobra.Command{a.validate(), a.doctor(), a.hook(), a.scriptedAgent()}},

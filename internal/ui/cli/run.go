@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/forge"
+	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
 // commandsMeant holds the words that nobody means as a request, each with the command that they do mean.
@@ -21,6 +26,7 @@ var commandsMeant = map[string]string{
 
 func (a *app) run() *cobra.Command {
 	var request engine.Request
+	var issue string
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   `run ["what to build"]`,
@@ -28,12 +34,14 @@ func (a *app) run() *cobra.Command {
 		Long: "On a terminal, run asks you in place and carries on. " +
 			"Without one it works until it needs a person, says what for, and exits 3.",
 		Example: "  conductor run \"fix the rounding of refunds\"\n" +
+			"  conductor run --issue 7 --scope quick\n" +
 			"  conductor run --scope mvp --with notes.md \"a rota for a small clinic\"\n" +
 			"  conductor run --wait",
 	}
 	flags := addRunFlags(cmd)
 	cmd.Flags().StringVar(&request.Scope, "scope", "",
 		"which stages run: a scope of the pack, or auto to have them proposed (default: by the request's words)")
+	cmd.Flags().StringVar(&issue, "issue", "", "start from the ticket with this number or URL; any words of yours are added")
 	cmd.Flags().StringVar(&request.Depth, "depth", "", "Minimal, Standard or Comprehensive (default: the scope's)")
 	cmd.Flags().StringVar(&request.Space, "space", "", "the space in which a new intent starts (default: the active one)")
 	cmd.Flags().StringArrayVar(&request.With, "with", nil, "a document for the agents to read; can be repeated")
@@ -47,7 +55,11 @@ func (a *app) run() *cobra.Command {
 		case isCommand:
 			return refusal.Misuse("%q is no request, so nothing was started; did you mean `conductor %s`?", request.Text, meant)
 		}
-		if len(args) > 0 && a.intent != "" {
+		if issue == "" && len(args) > 0 && forge.IsTicket(args[0]) {
+			issue, request.Text = args[0], strings.Join(args[1:], " ")
+		}
+		isNew := len(args) > 0 || issue != ""
+		if isNew && a.intent != "" {
 			return refusal.Misuse("a request starts a new intent, and --intent continues an old one; give one of them")
 		}
 		request.With = a.locate(request.With)
@@ -55,12 +67,37 @@ func (a *app) run() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if isNew {
+			if err := a.consultForge(cmd.Context(), h.Settings, issue, &request); err != nil {
+				return err
+			}
+		}
 		if dryRun {
 			return a.printPlan(h.Settings, request)
 		}
-		return a.runIntent(h, flags, request, len(args) > 0)
+		return a.runIntent(h, flags, request, isNew)
 	}
 	return cmd
+}
+
+// consultForge reads the ticket that a request starts from. Without one, it only warns of a forge that could not be shipped to.
+func (a *app) consultForge(ctx context.Context, settings configs.Settings, issue string, request *engine.Request) error {
+	if issue == "" && settings.Land != "pr" {
+		return nil
+	}
+	link, err := ship.Connect(ctx, a.project, settings, func(line string) { a.errs.Prose(terminal.Plain, "", line) })
+	if err != nil && issue == "" {
+		a.errs.Prose(terminal.Yellow, "", "The work can begin, but cannot be shipped yet: "+err.Error())
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	if issue != "" {
+		request.Ticket, request.Text, err = link.ReadTicket(ctx, issue, request.Text)
+	}
+	return err
 }
 
 func (a *app) runIntent(h *driver.Hub, flags *runFlags, request engine.Request, isNew bool) error {
@@ -78,6 +115,9 @@ func (a *app) runIntent(h *driver.Hub, flags *runFlags, request engine.Request, 
 	defer e.Close()
 	s, err := a.driveOrFollow(h, e, flags.wait)
 	if err != nil {
+		return err
+	}
+	if s, err = a.finishShipping(e, s); err != nil {
 		return err
 	}
 	return a.conclude(e, s)

@@ -6,9 +6,12 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sourcegraph/conc"
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/ui/terminal"
 	"github.com/conductor/conductor/internal/ui/web"
 )
@@ -55,7 +58,14 @@ func (a *app) servePage(h *driver.Hub, address string) error {
 	defer server.Close()
 	go func() { _ = server.Serve(listener) }()
 	a.out.Line(terminal.Bold, "Open this link to sign in: "+page.Link())
+	var following conc.WaitGroup
+	following.Go(func() {
+		ship.Follow(ctx, a.project, h.Settings, func(intent record.Intent, line string) {
+			h.Observer.Say(intent.ID()+": "+line, "intent", intent.ID())
+		})
+	})
 	h.Serve(ctx)
+	following.Wait()
 	a.errs.Line(terminal.Plain, "\nStopped. Every finished step is kept. Resume with `conductor serve`.")
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -48,7 +49,7 @@ func (a *app) try() *cobra.Command {
 			if checkout.Setup != "" && !noSetup {
 				a.setUp(ctx, checkout)
 			}
-			return a.tryIn(ctx, checkout.Dir, command)
+			return a.tryIn(ctx, checkout, command)
 		})
 	}
 	return cmd
@@ -57,18 +58,18 @@ func (a *app) try() *cobra.Command {
 // setUp goes on after a failure, which may be just what the person wants to look into.
 func (a *app) setUp(ctx context.Context, checkout *driver.Checkout) {
 	a.errs.Prose(terminal.Faint, "", "Running the setup: "+checkout.Setup)
-	if err := commandIn(ctx, checkout.Dir, []string{"sh", "-c", checkout.Setup}, nil, os.Stderr).Run(); err != nil {
+	if err := commandIn(ctx, checkout, []string{"sh", "-c", checkout.Setup}, nil, os.Stderr).Run(); err != nil {
 		a.errs.Prose(terminal.Yellow, "", "The setup has failed ("+err.Error()+"), so the code may not run.")
 	}
 }
 
-func (a *app) tryIn(ctx context.Context, dir string, command []string) error {
+func (a *app) tryIn(ctx context.Context, checkout *driver.Checkout, command []string) error {
 	if len(command) == 0 {
 		command = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
 		a.errs.Prose(terminal.Plain, "", "This shell is in a throwaway checkout of the gate's code, with no sandbox. "+
 			"`git show HEAD` shows the work. Leave with exit; nothing that you change here is kept.")
 	}
-	err := commandIn(ctx, dir, command, os.Stdin, os.Stdout).Run()
+	err := commandIn(ctx, checkout, command, os.Stdin, os.Stdout).Run()
 	if ended, ran := errors.AsType[*exec.ExitError](err); ran {
 		if how, _ := ended.Sys().(syscall.WaitStatus); how.Signaled() {
 			return exit(128 + int(how.Signal()))
@@ -82,11 +83,11 @@ func (a *app) tryIn(ctx context.Context, dir string, command []string) error {
 	return nil
 }
 
-func commandIn(ctx context.Context, dir string, command []string, in io.Reader, out io.Writer) *exec.Cmd {
+func commandIn(ctx context.Context, checkout *driver.Checkout, command []string, in io.Reader, out io.Writer) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, in, out, os.Stderr
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = checkout.Dir, in, out, os.Stderr
 	// These would point git in the checkout at the person's own repository.
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(pair string) bool {
+	cmd.Env = slices.DeleteFunc(worker.WithoutBarred(cmd.Environ(), checkout.Barred), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
 	})

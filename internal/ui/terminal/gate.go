@@ -10,6 +10,7 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/shipping"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -31,6 +32,7 @@ func (s *Screen) Work(g *status.Gate) {
 	s.shortList("Artifacts", artifacts(g))
 	s.units(g.Units)
 	s.shortList("Changed files", changes(g))
+	s.outward(g)
 	if g.Review != nil && g.Review.Verdict != topology.NotReady {
 		s.Heading("Review: " + g.Review.Verdict)
 		s.list(Plain, g.Review.Findings)
@@ -92,6 +94,23 @@ func (s *Screen) concerns(g *status.Gate) {
 	s.section("Questions that nobody was asked", Yellow, unaskedQuestions(g))
 	s.section("Notes", Yellow, g.Notes)
 	s.section("Changes that were dropped, since their step did not own them", Yellow, g.Dropped)
+}
+
+// outward shows, whole, the words that will go out in the person's name.
+func (s *Screen) outward(g *status.Gate) {
+	for i, c := range g.Commits {
+		if i == mostListed && !s.Unfolded {
+			s.Prose(Faint, "  ", fmt.Sprintf("… and %d more commits, which %s shows.", len(g.Commits)-i, unfold))
+			break
+		}
+		s.Heading(withUnit(c.Unit, "Commit message"))
+		s.Prose(Plain, "  ", c.Message)
+	}
+	for _, r := range g.Replies {
+		s.Heading("Reply to " + r.Ref)
+		s.Prose(Faint, "  ", shipping.Listed(r.To))
+		s.Prose(Plain, "  ", r.Text)
+	}
 }
 
 // Exchanges shows what the person has asked, and the lead's answers.

@@ -8,6 +8,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
@@ -24,6 +25,9 @@ func (s *Screen) Status(st *status.Status) {
 	s.Prose(Bold, "", fmt.Sprintf("%s: %s", st.ID(), st.Word()))
 	s.Prose(Plain, "", text.Clip(st.Request, 200))
 	s.Prose(Faint, "", fmt.Sprintf("Scope %s, depth %s. %s. Record: %s", st.Scope, st.Depth, st.Cost, st.Record))
+	if pr := st.PullRequest; pr != nil {
+		s.Prose(Plain, "", fmt.Sprintf("Pull request %d, %s: %s", pr.Number, pr.State, pr.URL))
+	}
 	if st.Gate == nil {
 		s.stages(st.Stages)
 		s.units(st.Units)
@@ -114,6 +118,10 @@ func (s *Screen) NextStep(st *status.Status) {
 		step = "The approved code has only partly landed in the working tree. `conductor run` finishes that, or says what is in its way."
 	case st.Archived:
 		step = "The intent is archived. `conductor archive --undo --intent " + st.ID() + "` brings it back."
+	case st.ShippingDue && st.Status == status.Completed:
+		step = "The approved code is not fully shipped yet. `conductor ship` finishes that, or says what is in its way."
+	case st.Status == status.Completed && st.PullRequest != nil && st.PullRequest.State == pull.Open:
+		step = "The workflow is complete, and its pull request is " + st.PullRequest.URL + "\n`conductor sync` brings back its review and its failed checks."
 	case st.Status == status.Completed:
 		step = "The workflow is complete. Its record is " + st.Record
 	case st.Status == status.Parked:

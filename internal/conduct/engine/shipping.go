@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// Outbound is all that the record knows of the code that may leave the machine.
+type Outbound struct {
+	pull.Shipping
+	// Visits are all of the intent's, oldest first.
+	Visits  []*history.Visit
+	Request string
+	Naming  pull.Naming
+	// Identity tells the intent from any other, and Ref keeps the commits that are made for its pull request.
+	Identity, Ref string
+	// Approved leads from the working tree that the approved code last met to that code. Begun is the commit that the work builds on.
+	Approved code.Change
+	Begun    string
+	Finished bool
+}
+
+// Outbound reads that. It refuses an archived intent, and a caller that is an agent.
+func (e *Engine) Outbound() (o Outbound, err error) {
+	if e.environment.inAgent {
+		return o, refusal.New("an agent cannot send code anywhere; put what you need into your report")
+	}
+	err = e.Read(func(r *record.Record) (err error) {
+		if err := e.workflow().CheckNotArchived(); err != nil {
+			return err
+		}
+		if o.Shipping, err = pull.Read(r.Folder()); err != nil {
+			return err
+		}
+		o.Request, o.Finished, o.Begun = r.State.Request(), r.State.Finished(), r.Ledger.Branch.Base
+		o.Identity, o.Ref = r.Ledger.UUID+r.ID(), e.line(nil).ShippedRef()
+		o.Naming = pull.Naming{Intent: r.Name, Slug: r.Slug(), Scope: r.State.Get("Scope")}
+		if o.Ticket != nil {
+			o.Naming.Issue = o.Ticket.Number
+		}
+		_, o.Visits, err = r.History()
+		o.Approved = history.ApprovedCode(o.Visits, r.Ledger)
+		return err
+	})
+	return o, err
+}
+
+// AllowShipping records a person's decision to ship. One that has not been carried out yet needs no second turn.
+func (e *Engine) AllowShipping(person Person, draft bool) error {
+	return e.change(func(c *change) error {
+		s, err := pull.Read(c.tx.Folder())
+		if err != nil {
+			return err
+		}
+		if !s.Due {
+			signature, err := c.authorise(person)
+			if err := c.follow(writes.Log(audit.NewShippingAllowed(signature)), err); err != nil {
+				return err
+			}
+		}
+		return c.editShipping(func(s *pull.Shipping) { s.Due, s.Draft = true, s.Draft || draft })
+	})
+}
+
+// NoteShipping records progress, together with some entries and refs.
+func (e *Engine) NoteShipping(edit func(*pull.Shipping), with writes.List) error {
+	return e.change(func(c *change) error { return c.follow(with, c.editShipping(edit)) })
+}
+
+// BeginRound reopens the workflow with what its pull request has sent back.
+func (e *Engine) BeginRound(round *history.Round, visits []*history.Visit) error {
+	return e.change(func(c *change) error {
+		if err := c.follow(c.workflow().BeginRound(round, visits)); err != nil {
+			return err
+		}
+		return c.editShipping(func(s *pull.Shipping) { s.Due = false }) // Whatever is unpushed now waits for the round's gate.
+	})
+}
+
+func (c *change) markDue() error { return c.editShipping(func(s *pull.Shipping) { s.Due = true }) }
+
+func (c *change) editShipping(edit func(*pull.Shipping)) error {
+	s, err := pull.Read(c.tx.Folder())
+	if err != nil {
+		return err
+	}
+	edit(&s)
+	var l writes.List
+	l.Write(c.tx.Dir()+"/"+pull.ShippingFile, s.String())
+	return c.apply(l)
+}

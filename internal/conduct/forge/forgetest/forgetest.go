@@ -1,0 +1,115 @@
+// Package forgetest starts forges on loopback: a real Gitea, and mocks of GitHub and GitLab.
+// Each has one repository, with a branch main, and the same three accounts.
+package forgetest
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/conductor/conductor/internal/conduct/forge"
+)
+
+// The accounts. Conductor has the token of Developer, who may write, as Maintainer may. Stranger may only read.
+const (
+	Developer  = "developer"
+	Maintainer = "maintainer"
+	Stranger   = "stranger"
+)
+
+// Repository is the path of the one repository.
+const Repository = Maintainer + "/shop"
+
+// Kinds are all that [Start] knows.
+var Kinds = []string{forge.Gitea, forge.GitHub, forge.GitLab}
+
+// People is what people and their builds do on a forge, and Conductor does not.
+type People interface {
+	OpenTicket(as, title, body string) (number int)
+	CommentOnTicket(as string, number int, body string)
+	Comment(as string, number int, body string)
+	// CommentOnLine publishes a review with one comment, and returns nothing that Conductor could use.
+	CommentOnLine(as string, number int, path string, line int, body string)
+	SetStatus(commit, name string, green bool, description string)
+	Close(number int)
+	// Protect refuses every push to a branch.
+	Protect(branch string)
+	// CountRequests counts the pull requests, whatever their state.
+	CountRequests() int
+}
+
+// Host is a running forge.
+type Host struct {
+	People
+	forge.Site
+	Token string
+
+	mu        sync.Mutex
+	intercept Interceptor
+}
+
+// An Interceptor stands before the forge, and calls it or not.
+type Interceptor func(w http.ResponseWriter, r *http.Request, forge http.Handler)
+
+// Start returns a forge of a kind, which ends with the test.
+func Start(t *testing.T, kind string) *Host {
+	t.Helper()
+	h := &Host{}
+	var behind http.Handler
+	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h.mu.Lock()
+		intercept := h.intercept
+		h.mu.Unlock()
+		if intercept == nil {
+			behind.ServeHTTP(w, r)
+		} else {
+			intercept(w, r, behind)
+		}
+	}))
+	t.Cleanup(front.Close)
+	h.Site = forge.Site{Kind: kind, URL: "http://" + front.Listener.Addr().String(), Path: Repository}
+	if kind == forge.Gitea {
+		g := startGitea(t, h.URL)
+		h.People, h.Token, behind = g, g.token, g.proxy
+	} else {
+		m := newMock(t, h.Site)
+		h.People, h.Token, behind = m, mockToken, m
+	}
+	front.Start()
+	return h
+}
+
+// Intercept puts something before the forge or, with nil, takes that away.
+func (h *Host) Intercept(i Interceptor) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.intercept = i
+}
+
+// Remote is the repository's URL for git. Anyone may fetch from it, and a push needs the token.
+func (h *Host) Remote() string { return h.URL + "/" + Repository + ".git" }
+
+// RemoteWithLogin is Remote for a test's own pushes.
+func (h *Host) RemoteWithLogin() string {
+	return strings.Replace(h.Remote(), "://", "://"+Developer+":"+h.Token+"@", 1)
+}
+
+// Variable is the one in which Conductor looks for the token.
+func (h *Host) Variable() string {
+	return map[string]string{forge.GitHub: "GH_TOKEN", forge.GitLab: "GITLAB_TOKEN", forge.Gitea: "GITEA_TOKEN"}[h.Kind]
+}
+
+// Git runs git in a folder, with none of the user's settings, and returns its output.
+func Git(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@localhost"}, args...)...)
+	cmd.Dir, cmd.Env = dir, append(cmd.Environ(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_TERMINAL_PROMPT=0")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Errorf("git %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}

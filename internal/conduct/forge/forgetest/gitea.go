@@ -1,0 +1,199 @@
+package forgetest
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	sdk "code.gitea.io/sdk/gitea"
+)
+
+const password = "a-password-for-tests"
+
+// Its pages are short, so that every list has several. It calls no other host.
+const giteaSettings = `RUN_MODE = prod
+I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+WORK_PATH = %[1]s
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = %[2]d
+ROOT_URL = %[3]s/
+LOCAL_ROOT_URL = http://127.0.0.1:%[2]d/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+LFS_START_SERVER = true
+[database]
+DB_TYPE = sqlite3
+PATH = %[1]s/gitea.db
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 20000
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$1000$50
+[api]
+MAX_RESPONSE_ITEMS = 2
+[oauth2]
+ENABLED = false
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Error
+`
+
+type gitea struct {
+	t     *testing.T
+	url   string
+	token string
+	proxy *httputil.ReverseProxy
+}
+
+func startGitea(t *testing.T, front string) *gitea {
+	program, err := exec.LookPath("gitea")
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatal("gitea must be installed in CI")
+	} else if err != nil {
+		t.Skip("gitea is not installed")
+	}
+	g, dir, port := &gitea{t: t}, t.TempDir(), freePort(t)
+	g.url = "http://127.0.0.1:" + strconv.Itoa(port)
+	settings := filepath.Join(dir, "app.ini")
+	g.must(os.WriteFile(settings, fmt.Appendf(nil, giteaSettings, dir, port, front), 0o600))
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(program, append([]string{"--config", settings, "--work-path", dir}, args...)...)
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+		return cmd
+	}
+	for _, args := range [][]string{
+		{"migrate"},
+		{"admin", "user", "create", "--admin", "--username", Maintainer, "--password", password, "--email", "m@example.com", "--must-change-password=false"},
+	} {
+		if out, err := command(args...).CombinedOutput(); err != nil {
+			t.Fatalf("gitea %s: %v\n%s", args[0], err, out)
+		}
+	}
+	server := command("web")
+	g.must(server.Start())
+	t.Cleanup(func() {
+		_ = server.Process.Signal(os.Interrupt) // It then ends its own gits, which write in the test's folder.
+		_ = server.Wait()
+	})
+	g.awaitStart()
+	g.populate()
+	address, _ := url.Parse(g.url)
+	g.proxy = httputil.NewSingleHostReverseProxy(address)
+	g.proxy.ErrorLog = log.New(io.Discard, "", 0) // Tests kill their clients.
+	return g
+}
+
+func freePort(t *testing.T) int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+func (g *gitea) awaitStart() {
+	deadline := time.Now().Add(2 * time.Minute)
+	for range time.Tick(50 * time.Millisecond) {
+		answer, err := http.Get(g.url + "/api/v1/version")
+		if err == nil {
+			_ = answer.Body.Close()
+			return
+		}
+		if time.Now().After(deadline) {
+			g.t.Fatal("gitea has not started: ", err)
+		}
+	}
+}
+
+func (g *gitea) populate() {
+	admin := g.as(Maintainer)
+	for _, name := range []string{Developer, Stranger} {
+		_, _, err := admin.AdminCreateUser(sdk.CreateUserOption{Username: name, Email: name + "@example.com", Password: password, MustChangePassword: new(false)})
+		g.must(err)
+	}
+	_, _, err := admin.CreateRepo(sdk.CreateRepoOption{Name: "shop", DefaultBranch: "main", AutoInit: true, Readme: "Default"})
+	g.must(err)
+	_, err = admin.AddCollaborator(Maintainer, "shop", Developer, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeWrite)})
+	g.must(err)
+	_, err = admin.AddCollaborator(Maintainer, "shop", Stranger, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeRead)})
+	g.must(err)
+	token, _, err := g.as(Developer).CreateAccessToken(sdk.CreateAccessTokenOption{
+		Name: "conductor", Scopes: []sdk.AccessTokenScope{"write:repository", "write:issue"},
+	})
+	g.must(err)
+	g.token = token.Token
+}
+
+func (g *gitea) must(err error) {
+	g.t.Helper()
+	if err != nil {
+		g.t.Fatal("gitea: ", err)
+	}
+}
+
+func (g *gitea) as(name string) *sdk.Client {
+	client, err := sdk.NewClient(g.url, sdk.SetBasicAuth(name, password), sdk.SetGiteaVersion(""))
+	g.must(err)
+	return client
+}
+
+func (g *gitea) OpenTicket(as, title, body string) int {
+	issue, _, err := g.as(as).CreateIssue(Maintainer, "shop", sdk.CreateIssueOption{Title: title, Body: body})
+	g.must(err)
+	return int(issue.Index)
+}
+
+func (g *gitea) CommentOnTicket(as string, number int, body string) { g.Comment(as, number, body) }
+
+func (g *gitea) Comment(as string, number int, body string) {
+	_, _, err := g.as(as).CreateIssueComment(Maintainer, "shop", int64(number), sdk.CreateIssueCommentOption{Body: body})
+	g.must(err)
+}
+
+func (g *gitea) CommentOnLine(as string, number int, path string, line int, body string) {
+	_, _, err := g.as(as).CreatePullReview(Maintainer, "shop", int64(number), sdk.CreatePullReviewOptions{
+		State: sdk.ReviewStateComment, Comments: []sdk.CreatePullReviewComment{{Path: path, NewLineNum: int64(line), Body: body}},
+	})
+	g.must(err)
+}
+
+func (g *gitea) SetStatus(commit, name string, green bool, description string) {
+	status := sdk.CreateStatusOption{State: sdk.StatusFailure, Context: name, Description: description}
+	if green {
+		status.State = sdk.StatusSuccess
+	}
+	_, _, err := g.as(Maintainer).CreateStatus(Maintainer, "shop", commit, status)
+	g.must(err)
+}
+
+func (g *gitea) Close(number int) {
+	_, _, err := g.as(Maintainer).EditPullRequest(Maintainer, "shop", int64(number), sdk.EditPullRequestOption{State: new(sdk.StateClosed)})
+	g.must(err)
+}
+
+func (g *gitea) Protect(branch string) {
+	_, _, err := g.as(Maintainer).CreateBranchProtection(Maintainer, "shop", sdk.CreateBranchProtectionOption{RuleName: branch})
+	g.must(err)
+}
+
+func (g *gitea) CountRequests() int {
+	_, answer, err := g.as(Maintainer).ListRepoPullRequests(Maintainer, "shop", sdk.ListPullRequestsOptions{State: sdk.StateAll})
+	g.must(err)
+	count, _ := strconv.Atoi(answer.Header.Get("X-Total-Count"))
+	return count
+}

@@ -1,0 +1,266 @@
+package forgetest
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cgi"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/conductor/conductor/internal/conduct/forge"
+)
+
+const (
+	mockToken = "a-token-for-tests"
+	mockPage  = 2
+)
+
+var accounts = []string{Maintainer, Developer, Stranger}
+
+// A mock holds what GitHub and GitLab have in common. Its routes speak the dialect of one, with JSON that no client library has made.
+type mock struct {
+	t    *testing.T
+	site forge.Site
+	// root holds the bare repository.
+	root   string
+	routes *http.ServeMux
+
+	mu       sync.Mutex
+	topics   []*topic
+	statuses []status
+	lastID   int
+}
+
+// A topic is a ticket or, if it has a branch, a pull request.
+type topic struct {
+	number              int
+	author, title, body string
+	branch, base        string
+	draft, closed       bool
+	notes               []note
+}
+
+type note struct {
+	id           int
+	author, body string
+	path         string
+	line         int
+	// first is the id of the note that began its thread.
+	first int
+}
+
+type status struct {
+	id                        int
+	commit, name, description string
+	green                     bool
+}
+
+func newMock(t *testing.T, site forge.Site) *mock {
+	m := &mock{t: t, site: site, root: t.TempDir(), routes: http.NewServeMux()}
+	Git(t, m.root, "init", "-q", "--bare", "-b", "main", m.bare())
+	first := Git(t, m.bare(), "commit-tree", "-m", "Start", Git(t, m.bare(), "mktree"))
+	Git(t, m.bare(), "update-ref", "refs/heads/main", first)
+	m.routes.HandleFunc("/"+Repository+".git/", m.serveGit)
+	if site.Kind == forge.GitHub {
+		m.speakGitHub()
+	} else {
+		m.speakGitLab()
+	}
+	return m
+}
+
+func (m *mock) bare() string { return filepath.Join(m.root, Repository+".git") }
+
+func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) { m.routes.ServeHTTP(w, r) }
+
+func (m *mock) serveGit(w http.ResponseWriter, r *http.Request) {
+	if _, token, _ := r.BasicAuth(); strings.Contains(r.URL.String(), "git-receive-pack") && token != mockToken {
+		w.Header().Set("WWW-Authenticate", "Basic")
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	program, _ := exec.LookPath("git")
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Stderr: io.Discard, InheritEnv: []string{"PATH"}}
+	backend.Env = []string{"GIT_PROJECT_ROOT=" + m.root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + Developer}
+	backend.ServeHTTP(w, r)
+}
+
+// An object is JSON as an API's documents show it.
+type object map[string]json.RawMessage
+
+// with builds an object from names and values in turn.
+func with(pairs ...any) object {
+	o := object{}
+	for pair := range slices.Chunk(pairs, 2) {
+		o[pair[0].(string)], _ = json.Marshal(pair[1])
+	}
+	return o
+}
+
+// A call is one request to the API, from someone who has the token.
+type call struct {
+	*http.Request
+	w http.ResponseWriter
+	// topic is that of the number in the path.
+	topic *topic
+	// sent holds the fields of both dialects.
+	sent struct {
+		Title, Body, Description, Head, Base string
+		SourceBranch                         string `json:"source_branch"`
+		TargetBranch                         string `json:"target_branch"`
+		Draft                                bool
+		InReplyTo                            int `json:"in_reply_to"`
+	}
+}
+
+func (m *mock) handle(pattern string, serve func(*call)) {
+	m.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		c := &call{Request: r, w: w}
+		_ = json.NewDecoder(r.Body).Decode(&c.sent) // A GET has no body.
+		number, _ := strconv.Atoi(r.PathValue("number"))
+		switch {
+		case r.Header.Get("Authorization") != "Bearer "+mockToken && r.Header.Get("Private-Token") != mockToken:
+			c.refuse(http.StatusUnauthorized, "Bad credentials")
+		case number > len(m.topics):
+			c.refuse(http.StatusNotFound, "Not Found")
+		case number > 0:
+			c.topic = m.topics[number-1]
+			fallthrough
+		default:
+			serve(c)
+		}
+	})
+}
+
+func (c *call) answer(code int, value any) {
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.WriteHeader(code)
+	_ = json.NewEncoder(c.w).Encode(value) // The client may have been killed.
+}
+
+func (c *call) refuse(code int, message string) { c.answer(code, with("message", message)) }
+
+// page cuts the page that was asked for out of a list, and names the next in the headers of both dialects.
+func (c *call) page(all []object) []object {
+	page, _ := strconv.Atoi(c.FormValue("page"))
+	page = max(page, 1)
+	if page*mockPage < len(all) {
+		next := c.URL.Query()
+		next.Set("page", strconv.Itoa(page+1))
+		c.w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, c.Host, c.URL.EscapedPath(), next.Encode()))
+		c.w.Header().Set("X-Next-Page", next.Get("page"))
+	}
+	return append([]object{}, all[min((page-1)*mockPage, len(all)):min(page*mockPage, len(all))]...)
+}
+
+func (m *mock) add(t *topic) *topic {
+	m.topics = append(m.topics, t)
+	t.number = len(m.topics)
+	return t
+}
+
+func (m *mock) addNote(t *topic, n note) note {
+	m.lastID++
+	if n.id = m.lastID; n.first == 0 {
+		n.first = n.id
+	}
+	t.notes = append(t.notes, n)
+	return n
+}
+
+// replyTo adds to the thread that a note has begun, if there is one.
+func (m *mock) replyTo(c *call, first int) (note, bool) {
+	at := slices.IndexFunc(c.topic.notes, func(n note) bool { return n.id == first && n.first == first && n.path != "" })
+	if at < 0 {
+		return note{}, false
+	}
+	reply := c.topic.notes[at]
+	reply.author, reply.body = Developer, c.sent.Body
+	return m.addNote(c.topic, reply), true
+}
+
+func (m *mock) openFrom(branch string) (open []*topic) {
+	return slices.DeleteFunc(slices.Clone(m.topics), func(t *topic) bool { return t.branch != branch || t.closed })
+}
+
+func (m *mock) addRequest(t *topic) *topic {
+	t.author = Developer
+	Git(m.t, m.bare(), "symbolic-ref", m.site.PullRef(m.add(t).number), "refs/heads/"+t.branch)
+	return t
+}
+
+func (m *mock) OpenTicket(as, title, body string) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.add(&topic{author: as, title: title, body: body}).number
+}
+
+func (m *mock) CommentOnTicket(as string, number int, body string) { m.Comment(as, number, body) }
+
+func (m *mock) Comment(as string, number int, body string) { m.CommentOnLine(as, number, "", 0, body) }
+
+func (m *mock) CommentOnLine(as string, number int, path string, line int, body string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.addNote(m.topics[number-1], note{author: as, body: body, path: path, line: line})
+}
+
+func (m *mock) SetStatus(commit, name string, green bool, description string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.statuses = slices.Insert(m.statuses, 0, status{len(m.statuses) + 1, commit, name, description, green})
+}
+
+// statusesOf returns those of the commit in a call's path, the latest first.
+func (m *mock) statusesOf(c *call) []status {
+	return slices.DeleteFunc(slices.Clone(m.statuses), func(s status) bool { return s.commit != c.PathValue("commit") })
+}
+
+// JobPrefix starts the name of a status that a mock treats as a job of the forge's own. Its description is then its log.
+const JobPrefix = "job "
+
+func (m *mock) serveLog(w http.ResponseWriter, job string) {
+	id, _ := strconv.Atoi(job)
+	at := slices.IndexFunc(m.statuses, func(s status) bool { return s.id == id && strings.HasPrefix(s.name, JobPrefix) })
+	if at < 0 {
+		w.WriteHeader(http.StatusNotFound)
+		return
+	}
+	_, _ = io.WriteString(w, m.statuses[at].description)
+}
+
+func (m *mock) Close(number int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.topics[number-1].closed = true
+}
+
+func (m *mock) Protect(branch string) {
+	hook := fmt.Sprintf("#!/bin/sh\n! grep -q ' refs/heads/%s$' || { echo 'Protected branch update failed' >&2; exit 1; }\n", branch)
+	if err := os.WriteFile(filepath.Join(m.bare(), "hooks", "pre-receive"), []byte(hook), 0o700); err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+func (m *mock) CountRequests() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(slices.DeleteFunc(slices.Clone(m.topics), func(t *topic) bool { return t.branch == "" }))
+}
+
+func choose[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,94 @@
+package ship
+
+import (
+	"context"
+	"time"
+
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/record"
+)
+
+// A pull request is looked at often while it is fresh, and seldom once it has been quiet, to spare the forge's rate limit.
+const (
+	shortestPause = 5 * time.Second
+	longestPause  = 5 * time.Minute
+)
+
+func pauseAfter(quiet time.Duration) time.Duration {
+	return min(max(quiet/10, shortestPause), longestPause)
+}
+
+// Follow ships what people have approved, and syncs each open pull request of a project, until ctx ends.
+// say gets each piece of news about an intent once.
+func Follow(ctx context.Context, project string, settings configs.Settings, say func(intent record.Intent, line string)) {
+	followed := map[record.Intent]*follower{}
+	for ticks := time.Tick(time.Second); ctx.Err() == nil; {
+		for _, intent := range record.List(project) {
+			if followed[intent] == nil {
+				followed[intent] = &follower{intent: intent, settings: settings, say: say}
+			}
+			followed[intent].visit(ctx)
+		}
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+		}
+	}
+}
+
+type follower struct {
+	intent   record.Intent
+	settings configs.Settings
+	say      func(record.Intent, string)
+
+	file            stamp.Stamp
+	changed, looked time.Time
+	said            map[string]bool
+}
+
+func (f *follower) visit(ctx context.Context) {
+	file := stamp.Of(f.intent.ShippingFile())
+	if file != f.file {
+		f.changed, f.looked = time.Now(), time.Time{}
+	}
+	if !file.Exists() || time.Since(f.looked) < pauseAfter(time.Since(f.changed)) {
+		return
+	}
+	saidBefore := f.said
+	f.said = map[string]bool{}
+	sayOnce := func(line string) {
+		if f.said[line] = true; !saidBefore[line] {
+			f.say(f.intent, line)
+		}
+	}
+	if err := f.look(ctx, sayOnce); err != nil && ctx.Err() == nil {
+		sayOnce(err.Error())
+	}
+	f.file, f.looked = file, time.Now() // A change that came meanwhile has another look follow at once.
+}
+
+func (f *follower) look(ctx context.Context, say func(string)) error {
+	s, err := f.intent.Shipping()
+	open := s.Pull != nil && s.Pull.State == pull.Open
+	if err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
+		return err
+	}
+	e, err := engine.Open(f.intent, f.settings)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	link, err := Connect(ctx, f.intent.Project, f.settings, say)
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	if !open || f.intent.UnderWay() {
+		return link.Finish(ctx, e)
+	}
+	_, err = link.Sync(ctx, e, false)
+	return err
+}

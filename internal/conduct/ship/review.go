@@ -1,0 +1,87 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/forge"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/shipping"
+)
+
+// RangeToReview reads "A..B" or "A...B" as what B has added since it left A. "A" alone ends in the working tree.
+func RangeToReview(project, named string) (m engine.Matter, err error) {
+	repo, err := source.Open(project)
+	if err != nil {
+		return m, err
+	}
+	defer repo.Close()
+	left, right, isRange := strings.Cut(strings.Replace(named, "...", "..", 1), "..")
+	from, to := repo.ResolveCommit(cmp.Or(left, "HEAD")), repo.ResolveCommit(cmp.Or(right, "HEAD"))
+	if from == "" || to == "" {
+		return m, refusal.Misuse("git knows no range %q; give one such as main..feature, HEAD~3..HEAD, or main for all since then", named)
+	}
+	var end code.Tree
+	if isRange {
+		end, err = repo.SourceOf(to)
+	} else {
+		end, err = repo.Snapshot()
+	}
+	if err != nil {
+		return m, err
+	}
+	return toReview(repo, from, to, end, "The range "+named+".")
+}
+
+// PullToReview fetches the pull request that a person names.
+func (l *Link) PullToReview(ctx context.Context, named string) (m engine.Matter, err error) {
+	number, err := l.site.Number(named)
+	if err != nil {
+		return m, err
+	}
+	request, err := l.forge.Get(ctx, number)
+	if err != nil {
+		return m, fmt.Errorf("pull request %d: %w", number, err)
+	}
+	tips, err := l.remote.Fetch(heads+request.Base, l.site.PullRef(number))
+	if err != nil {
+		return m, err
+	}
+	base, head := tips.Branch(request.Base), tips.Ref(l.site.PullRef(number))
+	if base == "" || head == "" {
+		return m, refusal.New("%s no longer has the commits of pull request %d; fetch them, and give --diff their range", l.remote.Name, number)
+	}
+	end, err := l.repo.SourceOf(head)
+	if err != nil {
+		return m, err
+	}
+	m, err = toReview(l.repo, base, head, end, forge.Redact(shipping.Presented(request), l.token))
+	m.Base = request.Base
+	return m, err
+}
+
+func toReview(repo *source.Repo, base, head string, end code.Tree, about string) (m engine.Matter, err error) {
+	fork := cmp.Or(repo.MergeBase(base, head), base)
+	if m.Change.From, err = repo.SourceOf(fork); err != nil {
+		return m, err
+	}
+	if m.Change.To = end; m.Change.Empty() {
+		return m, refusal.New("that changes nothing of the project's source, or is merged already; give --diff the range to review, such as HEAD~3..HEAD")
+	}
+	patch, err := repo.Diff(m.Change)
+	if len(patch) > bus.MaxFile {
+		return m, refusal.New("that patch is larger than %d MB; give --diff a part of it", bus.MaxFile>>20)
+	}
+	if commits := repo.Subjects(fork, head); len(commits) > 0 {
+		about += "\n\nIts commits:\n" + text.Indent(strings.Join(commits, "\n"), "> ")
+	}
+	m.Documents = map[string]string{"change.md": "# The change\n\n" + about + "\n", "change.patch": patch + "\n"}
+	return m, err
+}

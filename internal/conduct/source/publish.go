@@ -1,0 +1,167 @@
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Whole returns a tree of the whole repository: this source, and all else as a commit or a tree has it. That may be empty.
+func (r *Repo) Whole(surround string, source code.Tree) (code.Tree, error) {
+	if surround != "" {
+		surround = r.Resolve(surround + "^{tree}")
+	}
+	return r.replaceSource(code.Tree(surround), source)
+}
+
+// WithFolder adds a folder of the project, as it is on disk and without what git ignores, to a tree of the whole repository.
+func (r *Repo) WithFolder(whole code.Tree, dir string) (code.Tree, error) {
+	files, err := r.git.Paths(nil, "--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir)
+	files = slices.DeleteFunc(files, func(file string) bool { return !r.onDisk(r.prefix + file).Exists() })
+	if err != nil || len(files) == 0 {
+		return whole, err
+	}
+	s, err := r.newScratch()
+	if err != nil {
+		return "", err
+	}
+	defer s.remove()
+	added, err := s.add("", files)
+	if err != nil {
+		return "", err
+	}
+	entries := map[string]git.Entry{}
+	for file, entry := range added {
+		entries[r.prefix+file] = entry
+	}
+	return r.Edit(whole, entries)
+}
+
+// CommitAsPerson makes a commit with the person's own identity and, if they sign their commits, their signature.
+func (r *Repo) CommitAsPerson(whole code.Tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", string(whole)}
+	for _, parent := range parents {
+		if parent != "" {
+			args = append(args, "-p", parent)
+		}
+	}
+	if r.config().isOn("commit.gpgsign") {
+		args = append(args, "-S")
+	}
+	commit, err := r.atTop().Attended().WithConfig("user.useConfigOnly", "true").Pipe([]byte(message+"\n"), args...)
+	if err != nil {
+		return "", fmt.Errorf("%w; the commit is made in your name, so see that `git commit` works here, with user.name, user.email and any signing key", err)
+	}
+	return strings.TrimSpace(string(commit)), nil
+}
+
+// MergeBase returns the latest commit that two have in common, or "".
+func (r *Repo) MergeBase(one, other string) string {
+	base, _ := r.git.Run("merge-base", "--end-of-options", one, other)
+	return base
+}
+
+// Join is two commits merged.
+type Join struct {
+	// Surround is a tree of the whole repository. Source has our side of the files in conflict, and Conflicted has both.
+	Surround           string
+	Source, Conflicted code.Tree
+	Marked, Unmarked   []string
+}
+
+// Join merges another commit into ours. A conflict outside the project's source is an error, since no agent could resolve it.
+func (r *Repo) Join(ours, theirs string) (j Join, err error) {
+	fields, err := r.atTop().Paths(nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+	if err != nil && (!git.Exited(err, 1) || len(fields) < 2) {
+		return j, err
+	}
+	outside := slices.DeleteFunc(slices.Clone(fields[1:]), func(file string) bool {
+		return strings.HasPrefix(file, r.prefix) && !strings.HasPrefix(file, r.prefix+recordDir+"/")
+	})
+	if len(outside) > 0 {
+		return j, fmt.Errorf("%s conflict outside the project's source; merge the two by hand, and push", text.List(outside))
+	}
+	var sides [3]code.Tree
+	for i, commit := range []string{r.MergeBase(ours, theirs), ours, theirs} {
+		if sides[i], err = r.SourceOf(commit); err != nil {
+			return j, err
+		}
+	}
+	j.Surround = fields[0]
+	if j.Conflicted, j.Marked, j.Unmarked, err = r.Reconcile(sides[0], sides[1], sides[2]); err != nil {
+		return j, err
+	}
+	j.Source, err = r.WithFilesOf(j.Conflicted, sides[1], slices.Concat(j.Marked, j.Unmarked))
+	return j, err
+}
+
+// CurrentBranch is the one that is checked out, or "".
+func (r *Repo) CurrentBranch() string {
+	ref, _ := r.git.Run("symbolic-ref", "-q", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/")
+}
+
+// MidOperation reports whether git has a merge, a rebase or the like under way in this working tree.
+func (r *Repo) MidOperation() bool {
+	return slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}, func(sign string) bool {
+		return stamp.Of(filepath.Join(r.gitDir, sign)).Exists()
+	})
+}
+
+// AdvanceHead moves the checked-out branch, and the index with it. It changes no file, and keeps whatever else is staged.
+// This is the one way in which the package touches the person's index and HEAD, and they must have asked for it.
+func (r *Repo) AdvanceHead(from, to string) error {
+	before := from
+	if from == "" {
+		nothing, err := r.Edit("", nil)
+		if err != nil {
+			return err
+		}
+		before = string(nothing)
+	}
+	if _, err := r.atTop().Run("read-tree", "-m", "-i", before, to); err != nil {
+		return fmt.Errorf("%w; unstage that file with `git restore --staged`, and try again", err)
+	}
+	if _, err := r.atTop().Run("update-ref", "-m", "conductor commit", "HEAD", to, from); err != nil {
+		return err
+	}
+	_, _ = r.atTop().Run("update-index", "-q", "--refresh") // That only saves `git status` some work.
+	return nil
+}
+
+// ReadWhole returns the files of a commit in some folders of the repository's top, and a way to read them.
+func (r *Repo) ReadWhole(commit string, folders ...string) (files []string, read func(file string) string) {
+	whole := code.Tree(r.Resolve(commit + "^{tree}"))
+	for _, folder := range folders {
+		entries, _ := r.folder(r.entry(whole, folder).ID) // One that cannot be read holds nothing.
+		for name, entry := range entries {
+			if isPlain(entry) {
+				files = append(files, strings.TrimPrefix(folder+"/"+name, "/"))
+			}
+		}
+	}
+	slices.Sort(files)
+	return files, func(file string) string { return text.Decode([]byte(r.Read(whole, file))) }
+}
+
+// ResolveCommit returns the commit that a person's words name, or "".
+func (r *Repo) ResolveCommit(name string) string {
+	commit, _ := r.git.Run("rev-parse", "-q", "--verify", "--end-of-options", name+"^{commit}")
+	return commit
+}
+
+// Subjects names the commits after one, which may be empty, up to another, the oldest first.
+func (r *Repo) Subjects(from, to string) []string {
+	args := []string{"log", "-z", "--reverse", "--no-show-signature", "--format=%h %s", to}
+	if from != "" {
+		args = append(args, "^"+from)
+	}
+	lines, _ := r.git.Paths(nil, append(args, "--")...) // They are only shown.
+	return lines
+}

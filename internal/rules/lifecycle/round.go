@@ -1,0 +1,35 @@
+package lifecycle
+
+import (
+	"fmt"
+
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/shipping"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// BeginRound reopens a complete workflow at the stage that wrote its code, with what its pull request has sent back.
+// The visits are all of the intent's.
+func (w Workflow) BeginRound(round *history.Round, visits []*history.Visit) (writes.List, error) {
+	slug, unit := shipping.Target(visits, round)
+	row, _ := w.Plan.Row(slug)
+	if !w.Plan.Finished() || row.Mark != state.Completed {
+		return writes.List{}, refusal.New("%s has unfinished work; finish it with `conductor run`, then `conductor sync`", w.ID())
+	}
+	feedback, logs := shipping.Feedback(round)
+	l := w.BringIn(logs)
+	for _, file := range l.Files {
+		feedback += "\nMore of the log is in " + file.Path
+	}
+	entered := history.Entered{How: history.Amend, Feedback: feedback, Round: round}
+	if unit != "" {
+		entered.Units = []string{unit}
+	}
+	l.Log(audit.NewOwnDecision(slug, fmt.Sprintf("Take in what pull request %d has sent back", round.Pull)))
+	l.Add(w.logJump(Departure{}, audit.Jump{To: slug, Direction: backward, Units: entered.Units}))
+	l.Add(w.StartStage(row, entered))
+	return l, nil
+}

@@ -1,0 +1,113 @@
+// Package shipping decides what leaves the machine, and what comes back: commits and their messages, a pull request's
+// description, which comments become work, and the replies to them. It does no I/O.
+package shipping
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/history"
+)
+
+const (
+	longestSubject = 72
+	longestMessage = 8 << 10
+)
+
+// Commit is one that is to be made.
+type Commit struct {
+	Unit    string          `json:"unit"`
+	Message string          `json:"message"`
+	Pieces  []history.Piece `json:"-"`
+}
+
+// Batch is the approved work of one visit that some commits lack.
+type Batch struct {
+	Visit *history.Visit
+	// ByUnit has one commit for each Bolt. Where a Bolt's revision builds on a later Bolt, only InOrder will apply.
+	ByUnit, InOrder []Commit
+}
+
+// Batches returns what is missing from commits that hold so many pieces of each visit.
+func Batches(visits []*history.Visit, holds map[string]int, request string) (batches []Batch) {
+	for _, v := range visits {
+		held, begun := holds[v.Key()]
+		pieces := v.Pieces[min(held, v.PiecesApproved):v.PiecesApproved]
+		if len(pieces) > 0 || !begun && v.HasApproval && v.Entered.Round != nil {
+			batches = append(batches, Batch{v, commitsOf(v, pieces, request, true), commitsOf(v, pieces, request, false)})
+		}
+	}
+	return batches
+}
+
+// Waiting returns the commits that an approval of the visit's open gate would allow.
+func Waiting(v *history.Visit, request string) []Commit {
+	return commitsOf(v, v.Pieces[v.PiecesApproved:], request, true)
+}
+
+func commitsOf(v *history.Visit, pieces []history.Piece, request string, byUnit bool) (commits []Commit) {
+	for _, piece := range pieces {
+		at := slices.IndexFunc(commits, func(c Commit) bool {
+			first := c.Pieces[0]
+			return first.ByHand == piece.ByHand && (first.Unit == piece.Unit || v.Entered.Round != nil)
+		})
+		if !byUnit && len(commits) > 0 {
+			at = len(commits) - 1
+			if last := commits[at].Pieces[0]; last.ByHand != piece.ByHand || last.Unit != piece.Unit {
+				at = -1
+			}
+		}
+		if at < 0 {
+			at, commits = len(commits), append(commits, Commit{Unit: piece.Unit, Message: messageOf(v, piece, request)})
+		}
+		commits[at].Pieces = append(commits[at].Pieces, piece)
+	}
+	return commits
+}
+
+func messageOf(v *history.Visit, piece history.Piece, request string) string {
+	if piece.ByHand {
+		return "Apply changes made by hand"
+	}
+	t := v.Track(piece.Unit)
+	written := strings.TrimSpace(trailer.ReplaceAllString(t.Commit, ""))
+	subject, body, _ := strings.Cut(cmp.Or(written, unwritten(v, t, request)), "\n")
+	body = shortened(strings.TrimSpace(trailer.ReplaceAllString(body, "")), longestMessage)
+	paragraphs := slices.DeleteFunc([]string{text.Clip(subject, 2*longestSubject), body}, func(p string) bool { return p == "" })
+	return plain(strings.Join(paragraphs, "\n\n")) + "\n\nAssisted-by: " + text.Squeeze(v.Cast.Lead) + " (Conductor)"
+}
+
+// unwritten stands in for a message that the lead has not written.
+func unwritten(v *history.Visit, t *history.Track, request string) string {
+	made, _ := t.Made()
+	subject := subjectOf(request)
+	switch {
+	case v.Entered.Round != nil:
+		subject = "Address the review"
+	case v.Entered.ByPerson:
+		subject = subjectOf(v.Entered.Feedback)
+	case !v.MustChange:
+		subject = subjectOf(cmp.Or(made.Summary, v.Stage+": "+request))
+	}
+	if t.Name != "" && v.Entered.Round == nil {
+		subject = t.Name + ": " + subject
+	}
+	return text.Clip(subject, longestSubject) + "\n" + made.Summary
+}
+
+func subjectOf(words string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(words), "\n")
+	first, _, _ = strings.Cut(first, ". ")
+	return text.Clip(strings.TrimSuffix(first, "."), longestSubject)
+}
+
+// Title is that of a pull request: the subject of its one commit, or else the start of the request.
+func Title(visits []*history.Visit, request string) string {
+	if all := Batches(visits, nil, request); len(all) == 1 && len(all[0].ByUnit) == 1 {
+		subject, _, _ := strings.Cut(all[0].ByUnit[0].Message, "\n")
+		return subject
+	}
+	return plain(subjectOf(request))
+}

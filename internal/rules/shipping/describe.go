@@ -1,0 +1,151 @@
+package shipping
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/topology"
+)
+
+// longestBlock keeps a description's four blocks under GitHub's limit of 65,536 characters, with room for a template.
+const longestBlock = 12_000
+
+// Work is what a description tells of.
+type Work struct {
+	// Visits are all of the intent's, oldest first.
+	Visits  []*history.Visit
+	Request string
+	Ticket  *pull.Ticket
+}
+
+// latest returns the last approved visit of each stage, which has inherited the dissents of those before it.
+func (w Work) latest() (visits []*history.Visit) {
+	for _, v := range w.Visits {
+		if v.HasApproval {
+			visits = append(slices.DeleteFunc(visits, func(earlier *history.Visit) bool { return earlier.Stage == v.Stage }), v)
+		}
+	}
+	return visits
+}
+
+func (w Work) what() string {
+	var items []string
+	for _, batch := range Batches(w.Visits, nil, w.Request) {
+		for _, c := range batch.ByUnit {
+			subject, _, _ := strings.Cut(c.Message, "\n")
+			if c.Pieces[0].ByHand {
+				items = append(items, subject)
+				continue
+			}
+			first, latest := batch.Visit.Track(c.Unit).Made()
+			items = append(items, withUnit(c.Unit, cmp.Or(strings.TrimSpace(first.Summary+" "+latest.Summary), subject)))
+		}
+	}
+	if len(items) == 1 {
+		return markdown(shortened(items[0], longestBlock))
+	}
+	return listOf(items)
+}
+
+func (w Work) why() string {
+	if w.Ticket != nil {
+		return fmt.Sprintf("Closes #%d\n\n%s", w.Ticket.Number, text.Indent(line(w.Ticket.Title), "> "))
+	}
+	return text.Indent(markdown(shortened(w.Request, 2000)), "> ")
+}
+
+func (w Work) checked() string {
+	var items, tests []string
+	for _, v := range w.Visits {
+		if !v.HasApproval || v.PiecesApproved == 0 && v.Entered.Round == nil {
+			continue
+		}
+		for _, t := range v.Tracks {
+			if t.Approved && len(t.Merges) > 0 {
+				items = append(items, withUnit(t.Name, checkOf(t.Check, t.Flaky)+" "+reviewOf(v, t)))
+			}
+			for _, merge := range t.Merges {
+				tests = append(tests, merge.Tests...)
+			}
+		}
+		if tip := v.TipCheck(); tip != nil && (v.HasCommits || v.Entered.Round != nil) {
+			items = append(items, "With the commits of others: "+checkOf(tip, tip.Flaky))
+		}
+	}
+	if tests != nil {
+		items = append(items, "Existing tests, or parts of the check, were changed: "+text.List(text.SortedSet(tests))+".")
+	}
+	return listOf(append(slices.Compact(items), "Agents wrote this change under Conductor, and a person approved it."))
+}
+
+func checkOf(check *history.Checked, flaky bool) string {
+	switch {
+	case check == nil || check.Command == "":
+		return "No check ran."
+	case !check.Green:
+		return "`" + check.Command + "` **fails**."
+	case flaky:
+		return "`" + check.Command + "` failed once, and then passed on the same code."
+	}
+	return "`" + check.Command + "` passes."
+}
+
+func reviewOf(v *history.Visit, t *history.Track) string {
+	review, _ := t.Ensemble.Review()
+	if review == nil || review.Verdict == "" {
+		return "No agent reviewed it."
+	}
+	return "The agent " + text.ShortName(v.Cast.Reviewer) + " reviewed it: " + review.Verdict + "."
+}
+
+// dissent lists all that someone still objects to, what the person has ruled, and what was assumed with nobody asked.
+func (w Work) dissent() string {
+	var standing, ruled, assumed []string
+	for _, v := range w.latest() {
+		for _, t := range v.Tracks {
+			where := strings.TrimSpace(v.Stage + " " + t.Name)
+			for _, point := range topology.Points(v.Dissents(t)) {
+				switch d := point[0]; d.Outcome {
+				case topology.Maintained:
+					standing = append(standing, fmt.Sprintf("**Maintained** by %s, in %s: %s — %s", raisedBy(point), where, d.Text, d.Reason))
+				case topology.Ruled:
+					ruled = append(ruled, fmt.Sprintf("**Ruled.** %s — on the objection of %s, in %s: %s", d.Reason, raisedBy(point), where, d.Text))
+				}
+			}
+			if review, _ := t.Ensemble.Review(); review != nil && review.Verdict == topology.NotReady && t.Skipped == "" {
+				for _, finding := range review.Findings {
+					standing = append(standing, fmt.Sprintf("**Approved over** a finding of the reviewer, in %s: %s", where, finding))
+				}
+			}
+			for _, q := range t.Ensemble.Unasked() {
+				assumed = append(assumed, fmt.Sprintf("**Not asked**, in %s: %s Assumed: %s", where, q.Text, cmp.Or(q.Assumed, "not said")))
+			}
+		}
+	}
+	return cmp.Or(listOf(slices.Concat(standing, ruled, assumed)), "No agent maintains an objection, and none needed a ruling.")
+}
+
+func raisedBy(point []topology.Dissent) string {
+	var agents []string
+	for _, d := range point {
+		agents = append(agents, text.ShortName(d.Agent))
+	}
+	return text.List(text.SortedSet(agents))
+}
+
+func withUnit(unit, words string) string { return strings.TrimPrefix(unit+": "+words, ": ") }
+
+func listOf(items []string) (list string) {
+	for i, item := range items {
+		if len(list) > longestBlock {
+			return list + fmt.Sprintf("- … and %d more, in the intent's record.", len(items)-i)
+		}
+		list += "- " + line(item) + "\n"
+	}
+	return strings.TrimSpace(list)
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/ui/terminal"
+)
+
+const withMineUsage = "include your own changes to the files in which the work builds on them"
+
+func (a *app) ship() *cobra.Command {
+	var order ship.Order
+	cmd := &cobra.Command{
+		Use:     "ship",
+		Short:   "Push the approved code, and open or update its pull request",
+		Long:    "The commits are made in your name. Your working tree and your branches stay as they are.",
+		Example: "  conductor ship\n  conductor ship --draft --branch fix/refunds",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			order.Person = a.person()
+			return a.withForge(cmd.Context(), func(link *ship.Link, e *engine.Engine) error { return link.Ship(cmd.Context(), e, order) })
+		},
+	}
+	cmd.Flags().BoolVar(&order.Draft, "draft", false, "open the pull request as a draft")
+	cmd.Flags().StringVar(&order.Branch, "branch", "", "the branch of a new pull request (default: the template in the settings)")
+	cmd.Flags().BoolVar(&order.WithMine, "with-mine", false, withMineUsage)
+	return cmd
+}
+
+func (a *app) sync() *cobra.Command {
+	return &cobra.Command{
+		Use:     "sync",
+		Short:   "Bring back the pull request's new comments, failed checks and moved base, as one amendment",
+		Long:    "`conductor run` then has the lead deal with them. Your approval pushes the result, and answers each comment.",
+		Example: "  conductor sync && conductor run",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withForge(cmd.Context(), func(link *ship.Link, e *engine.Engine) error {
+				reopened, err := link.Sync(cmd.Context(), e, true)
+				if err != nil {
+					return err
+				}
+				if !reopened {
+					a.out.Line(terminal.Plain, "There is nothing new to work on.")
+				} else if after, err := status.Read(e); err == nil {
+					a.showMove(e, nil, after)
+				}
+				return nil
+			})
+		},
+	}
+}
+
+func (a *app) commit() *cobra.Command {
+	var order ship.Order
+	cmd := &cobra.Command{
+		Use:   "commit",
+		Short: "Commit the approved code in this clone, in your name",
+		Long: "Code that has landed in your working tree is committed on your branch, and your other changes stay uncommitted. " +
+			"Any other code, or all with --branch, goes on a branch of its own.",
+		Example: "  conductor commit\n  conductor commit --branch fix/refunds",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.withEngine(func(e *engine.Engine) error {
+				done, err := ship.Commit(e, e.Settings(), order)
+				if err != nil {
+					return err
+				}
+				where := cmp.Or(done.Branch, "HEAD")
+				if len(done.Lines) == 0 {
+					a.out.Line(terminal.Plain, where+" has all of the approved code already.")
+					return nil
+				}
+				a.out.Line(terminal.Green, "Made "+text.Count(len(done.Lines), "commit")+" on "+where+":")
+				for _, line := range done.Lines {
+					a.out.Line(terminal.Plain, "  "+line)
+				}
+				return nil
+			})
+		},
+	}
+	cmd.Flags().StringVar(&order.Branch, "branch", "", "the branch to commit on")
+	cmd.Flags().BoolVar(&order.WithMine, "with-mine", false, withMineUsage)
+	return cmd
+}
+
+func (a *app) tell(line string) { a.out.Prose(terminal.Plain, "", line) }
+
+func (a *app) withForge(ctx context.Context, use func(*ship.Link, *engine.Engine) error) error {
+	return a.withEngine(func(e *engine.Engine) error {
+		link, err := ship.Connect(ctx, a.project, e.Settings(), a.tell)
+		if err != nil {
+			return err
+		}
+		defer link.Close()
+		return use(link, e)
+	})
+}
+
+// finishShipping carries out an approval that ships, and returns the status after that.
+func (a *app) finishShipping(e *engine.Engine, s *status.Status) (*status.Status, error) {
+	if !s.ShippingDue || s.Archived || s.Status != status.Completed {
+		return s, nil
+	}
+	link, err := ship.Connect(context.Background(), a.project, e.Settings(), a.tell)
+	if err != nil {
+		return s, err
+	}
+	defer link.Close()
+	if err := link.Finish(context.Background(), e); err != nil {
+		return s, err
+	}
+	after, err := status.Read(e)
+	return cmp.Or(after, s), err
+}
