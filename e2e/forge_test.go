@@ -167,6 +167,7 @@ func TestFromATicketToAPullRequestAndBack(t *testing.T) {
 				has(t, h.seen(step, "brief"), "on app.txt:2", "Add a line too.", "And say why.", "six is missing")
 				lacks(t, h.seen(step, "brief"), "my key", "LGTM")
 			}
+			has(t, h.seen("build.lead.revise.1", "content"), "+TWO")
 			equal(t, h.ours(), nil)
 
 			kills += h.killedAtEachCall([]string{"approve"}, []string{"run"})
@@ -202,7 +203,7 @@ func TestShippingNeedsAPersonAndAToken(t *testing.T) {
 	h.person(0, "ship", "--draft")
 	first := h.request()
 	equal(t, first.Draft, true)
-	equal(t, regexp.MustCompile(`(?s)^## Summary.*Made it loud.*## Checklist\n- \[ \] Docs.*## Why`).MatchString(first.Body), true)
+	equal(t, regexp.MustCompile(`(?s)^## Summary.*Made it loud.*## Checklist\n- \[ \] Docs.*## Dissent`).MatchString(first.Body), true)
 	must(t, h.client.Describe(t.Context(), first.Number, "A word of mine.\n"+first.Body))
 	h.decide("amend", "build", "add a line")
 	h.person(0, "approve")

@@ -73,9 +73,9 @@ func (e *Engine) NoteShipping(edit func(*pull.Shipping), with writes.List) error
 }
 
 // BeginRound reopens the workflow with what its pull request has sent back.
-func (e *Engine) BeginRound(round *history.Round, visits []*history.Visit) error {
+func (e *Engine) BeginRound(round *history.Round, visits []*history.Visit, patch string) error {
 	return e.change(func(c *change) error {
-		if err := c.follow(c.workflow().BeginRound(round, visits)); err != nil {
+		if err := c.follow(c.workflow().BeginRound(round, visits, patch)); err != nil {
 			return err
 		}
 		return c.editShipping(func(s *pull.Shipping) { s.Due = false }) // Whatever is unpushed now waits for the round's gate.

@@ -32,7 +32,7 @@ func (l *Link) Sync(ctx context.Context, e *engine.Engine, asked bool) (reopened
 			return err
 		}
 		s.say(fmt.Sprintf("Pull request %d has sent back %s.", round.Pull, summaryOf(round)))
-		return e.BeginRound(round, s.Visits)
+		return e.BeginRound(round, s.Visits, s.patchOf(round.Onto))
 	})
 	return reopened && err == nil, err
 }
@@ -149,6 +149,14 @@ func (s *shipment) startOn(source code.Tree) (start, checkout code.Tree, err err
 	}
 	checkout, err = s.repo.Without(s.Approved.From, []code.Change{{From: unedited, To: s.Approved.To}})
 	return start, checkout, err
+}
+
+// patchOf is what the pull request changes at a commit. The round can do without it.
+func (s *shipment) patchOf(commit string) string {
+	from, _ := s.repo.SourceOf(s.repo.MergeBase(commit, s.tips.Branch(s.Base)))
+	to, _ := s.repo.SourceOf(commit)
+	patch, _ := s.repo.Diff(code.Change{From: cmp.Or(from, to), To: to})
+	return patch
 }
 
 func summaryOf(round *history.Round) string {

@@ -24,7 +24,7 @@ type Source struct {
 func SourceOf(v *history.Visit, move history.Move, shown code.Trail) Source {
 	builds := move.Step.Kind.WritesArtifacts() && !move.Step.OnlyPlans
 	s := Source{
-		Present: v.HasSource(), Must: v.MustChange && builds, May: v.MayChange && builds,
+		Present: v.HasSource(), Must: v.MustChange && builds && v.Entered.Round == nil, May: v.MayChange && builds,
 		Changed: shown.Changed(), Revised: len(shown.Revision) > 0,
 		Check: v.Policy.Check, Protect: v.Policy.Protect, Amends: v.Entered.WasApproved,
 	}

@@ -13,7 +13,7 @@ import (
 // QuickScope starts at the code. Its work can grow into any other scope.
 const QuickScope = "quick"
 
-// maxPatch is how much of the code that waits the earlier stages are shown, in bytes.
+// maxPatch is how much of a patch is put among the inputs, in bytes.
 const maxPatch = 200 << 10
 
 // Grows reports whether a change to this scope adds the stages before the one under way too.
@@ -46,11 +46,15 @@ func (w Workflow) Grow(from Departure, patch string) (l writes.List, first state
 	return l, first, true
 }
 
-func describePatch(patch string) string {
+func shortPatch(patch string) string {
 	if len(patch) > maxPatch {
-		patch = strings.ToValidUTF8(patch[:maxPatch], "") + "\n(The rest is left out.)"
+		return strings.ToValidUTF8(patch[:maxPatch], "") + "\n(The rest is left out.)\n"
 	}
+	return patch + "\n"
+}
+
+func describePatch(patch string) string {
 	return "# The code so far\n\nThis work began as a small change, and the person has asked for more stages. " +
 		"The patch below is written but not approved, so the source does not hold it yet. " +
-		"It is kept, and will be brought into line with what these stages decide.\n\n" + text.Indent(patch, "    ") + "\n"
+		"It is kept, and will be brought into line with what these stages decide.\n\n" + text.Indent(shortPatch(patch), "    ") + "\n"
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // BeginRound reopens a complete workflow at the stage that wrote its code, with what its pull request has sent back.
-// The visits are all of the intent's.
-func (w Workflow) BeginRound(round *history.Round, visits []*history.Visit) (writes.List, error) {
+// The visits are all of the intent's, and the patch is the pull request's.
+func (w Workflow) BeginRound(round *history.Round, visits []*history.Visit, patch string) (writes.List, error) {
 	slug, unit := shipping.Target(visits, round)
 	row, _ := w.Plan.Row(slug)
 	if !w.Plan.Finished() || row.Mark != state.Completed {
@@ -23,6 +23,9 @@ func (w Workflow) BeginRound(round *history.Round, visits []*history.Visit) (wri
 	l := w.BringIn(logs)
 	for _, file := range l.Files {
 		feedback += "\nMore of the log is in " + file.Path
+	}
+	if round.NeedsLead() && patch != "" {
+		l.Add(w.BringIn(map[string]string{fmt.Sprintf("pull-request-at-%.7s.patch", round.Onto): shortPatch(patch)}))
 	}
 	entered := history.Entered{How: history.Amend, Feedback: feedback, Round: round}
 	if unit != "" {

@@ -43,7 +43,11 @@ func (w Work) what() string {
 				continue
 			}
 			first, latest := batch.Visit.Track(c.Unit).Made()
-			items = append(items, withUnit(c.Unit, cmp.Or(strings.TrimSpace(first.Summary+" "+latest.Summary), subject)))
+			label := c.Unit
+			if batch.Visit.Entered.Round != nil {
+				label = "After review"
+			}
+			items = append(items, withUnit(label, cmp.Or(strings.TrimSpace(first.Summary+" "+latest.Summary), subject)))
 		}
 	}
 	if len(items) == 1 {

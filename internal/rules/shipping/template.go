@@ -39,8 +39,14 @@ var (
 func (w Work) Describe(template string) string {
 	sections := sectionsOf(frontMatter.ReplaceAllString(template, ""))
 	var unplaced []string
+	placeOf := func(b block) int {
+		return slices.IndexFunc(sections, func(section string) bool { return b.belongsUnder(heading.FindString(blanked(section))) })
+	}
 	for _, b := range blocks {
-		at := slices.IndexFunc(sections, func(section string) bool { return b.belongsUnder(heading.FindString(blanked(section))) })
+		at := placeOf(b)
+		if at < 0 && b.name == "why" {
+			at = placeOf(blocks[0])
+		}
 		if at < 0 {
 			unplaced = append(unplaced, "## "+b.heading+"\n\n"+b.of(w))
 		} else {

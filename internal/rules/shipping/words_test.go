@@ -34,8 +34,8 @@ func TestATemplateIsFilledUnderItsOwnHeadings(t *testing.T) {
 	const template = "---\nname: PR\n---\nThanks!\n\n## What tests did you run?\n<!--\n## Why not\n-->\n\n**Description**\n\n### Checklist\n- [ ] Docs\n"
 	work := Work{Request: "Round up", Ticket: &pull.Ticket{Number: 7, Title: "Refunds"}}
 	body, from := work.Describe(template), 0
-	for _, part := range []string{"Thanks!", "## What tests", "Why not\n-->", "conductor:checked", "**Description**", "conductor:what", "- [ ] Docs",
-		"## Why", "Closes #7", "## Dissent"} {
+	for _, part := range []string{"Thanks!", "## What tests", "Why not\n-->", "conductor:checked", "**Description**", "conductor:what", "Closes #7",
+		"- [ ] Docs", "## Dissent"} {
 		at := strings.Index(body[from:], part)
 		if at < 0 || strings.Contains(body, "name: PR") {
 			t.Fatalf("%q is out of place in:\n%s", part, body)
