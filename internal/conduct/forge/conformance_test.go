@@ -93,7 +93,7 @@ func (t trial) readsATicket() {
 func (t trial) keepsARequest() {
 	opened, commit := t.open("first", true)
 	t.same([]any{opened.State, opened.Draft, opened.Branch, opened.Base}, []any{pull.Open, true, "first", "main"}, nil)
-	t.open("second", false)
+	second, _ := t.open("second", false)
 	t.open("third", false)
 	found, err := t.client.Find(t.Context(), "first")
 	t.same(found, &opened, err)
@@ -109,6 +109,9 @@ func (t trial) keepsARequest() {
 	t.same([]string{got.Title, got.Body, got.State}, []string{opened.Title, "Later.", pull.Closed}, err)
 	found, err = t.client.Find(t.Context(), "first")
 	t.same(found == nil, true, err)
+	t.Squash(second.Number)
+	got, err = t.client.Get(t.Context(), second.Number)
+	t.same(got.State, pull.Merged, err)
 }
 
 func (t trial) comments(number int) (all []pull.Comment, lines []string) {

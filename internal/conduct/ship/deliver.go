@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -60,17 +61,22 @@ func (s *shipment) deliver(ctx context.Context, branch string) error {
 	if err := s.lookAtBranches(branch); err != nil {
 		return err
 	}
-	if err := s.commit(); err != nil {
+	planned, err := s.plan()
+	if err != nil {
 		return err
 	}
-	if s.Made.Head == "" {
-		s.say("There is nothing to ship: " + s.Base + " has all of the approved code.")
+	if planned.head == "" {
+		s.sayBaseHasAll()
 		return s.markDone()
 	}
-	for _, step := range []func(context.Context) error{s.push, s.describe, s.answer} {
-		if err := step(ctx); err != nil {
-			return err
-		}
+	if err := s.push(planned); err != nil {
+		return err
+	}
+	if err := s.describe(ctx); err != nil {
+		return err
+	}
+	if err := s.answer(ctx); err != nil {
+		return err
 	}
 	s.say(fmt.Sprintf("Pull request %d: %s", s.Pull.Number, s.Pull.URL))
 	return s.markDone()
@@ -80,80 +86,85 @@ func (s *shipment) markDone() error {
 	return s.note(writes.List{}, func(n *pull.Shipping) { n.Due, n.Draft = false, false })
 }
 
+func (s *shipment) sayBaseHasAll() {
+	s.say("There is nothing to ship: " + s.Base + " on " + s.remote.Name + " has all of the approved code.")
+	if s.Base != s.tips.Default {
+		s.say("`conductor ship --branch " + s.Base + "` opens a pull request from there into " + s.tips.Default + ".")
+	}
+}
+
 // checkOpen refuses a pull request that has ended, unless the person names a branch for a new one.
 func (s *shipment) checkOpen(branch string) error {
-	anotherBranch := branch != "" && branch != s.Branch
+	anotherBranch := branch != "" && branch != s.Pushed.Branch
 	switch {
 	case s.Pull == nil || s.Pull.State == pull.Open && !anotherBranch:
 		return nil
 	case s.Pull.State == pull.Open:
-		return refusal.New("the pull request %s is open, from the branch %s; leave out --branch, or close it first", s.Pull.URL, s.Branch)
-	case !anotherBranch:
-		way := "reopen it and run `conductor ship`, or open"
-		if s.Pull.State == pull.Merged {
-			way = "if there is more approved code, open"
-		}
-		closed := refusal.New("the pull request %s is %s, so nothing was pushed; %s a new one with `conductor ship --branch NAME`", s.Pull.URL, s.Pull.State, way)
-		return errors.Join(closed, s.markDone())
+		return refusal.New("the pull request %s is open, from the branch %s; leave out --branch, or close it first", s.Pull.URL, s.Pushed.Branch)
+	case anotherBranch:
+		s.request = nil
+		return s.note(writes.List{}, func(n *pull.Shipping) {
+			if n.Pull.State == pull.Merged {
+				n.Pushed.Head = "" // The base has those commits, perhaps as one.
+			}
+			n.Pull, n.Pushed.Branch = nil, ""
+		})
 	}
-	s.request = nil
-	return s.note(writes.List{}, func(n *pull.Shipping) {
-		if n.Pull.State == pull.Merged && n.Made.Head == n.Pushed {
-			n.Made.Head = ""
-		}
-		n.Pull, n.Pushed, n.Branch = nil, "", branch
-	})
+	way := "open a new one with `conductor ship --branch NAME`, or set the work aside with `conductor archive`"
+	if s.Pull.State == pull.Closed {
+		way = "reopen it and run `conductor ship`, " + way
+	}
+	ended := refusal.New("the pull request %s is %s, so nothing was pushed; %s", s.Pull.URL, s.Pull.State, way)
+	if len(s.unpushed()) > 0 {
+		return ended // It stays due, so that the approved work stays in sight.
+	}
+	return errors.Join(ended, s.markDone())
 }
 
-func (s *shipment) push(context.Context) error {
-	head, there := s.Made.Head, s.tips.Branch(s.Branch)
+func (s *shipment) push(planned chain) error {
+	made, err := s.builder().sign(planned, s.branch)
 	switch {
-	case head == s.Pushed && there != "":
-		return nil // What others have done to the branch since is theirs.
-	case there != "" && s.repo.Descends(there, head):
-	case there != "" && !s.repo.Descends(head, there) && s.Pushed == "":
-		return refusal.New("%s already has a branch %s, with other commits; name another with `conductor ship --branch NAME`", s.remote.Name, s.Branch)
-	case there != "" && !s.repo.Descends(head, there):
-		return errOthersPushed(s.Branch)
+	case err != nil:
+		return err
+	case made.Head != s.tips.Branch(s.branch):
+	case s.Pushed.Branch != "" && len(s.unpushed()) == 0:
+		return nil
 	default:
-		if err := s.remote.Push(head, s.Branch); err != nil {
-			return s.explainPush(err)
-		}
-		s.sayWhatIsLeftOut()
+		return s.notePushed(made)
 	}
-	branch, base := s.Branch, s.Base
-	return s.note(writes.Log(audit.NewShipped(s.engine.Name, branch, head, "Pushed to "+s.remote.Name)), func(n *pull.Shipping) {
-		n.Pushed, n.Branch, n.Base = head, branch, base
-	})
-}
-
-// ErrOthersPushed means that approved commits wait until those of someone else have been taken in.
-var ErrOthersPushed = errors.New("someone else has pushed")
-
-func errOthersPushed(branch string) error {
-	return refusal.New("%w to %s, and Conductor never pushes over a commit; `conductor sync` merges theirs in, for you to approve", ErrOthersPushed, branch)
+	kept := writes.List{Refs: []writes.Ref{{Name: s.Ref, Commit: made.Head}}}
+	if err := s.note(kept, func(n *pull.Shipping) { n.Pushing = made }); err != nil {
+		return err
+	}
+	if err := s.remote.Push(made.Head, s.branch); err != nil {
+		return s.explainPush(err)
+	}
+	if differing := s.unchecked(made.Head); len(differing) > 0 {
+		s.say("The check ran with other versions of these files, such as your own, which are not shipped: " + text.Clip(text.List(differing), 300))
+	}
+	return s.notePushed(made)
 }
 
 func (s *shipment) explainPush(err error) error {
 	said := forge.Redact(err.Error(), s.token)
-	way := "see that your token or key may push there, then `conductor ship`"
+	way := "run `conductor ship` again and, if this repeats, see that your token or key may push there"
 	if lower := strings.ToLower(said); strings.Contains(lower, "protected") || strings.Contains(lower, "declined") {
 		way = "the branch is protected, or a rule of the forge refuses the push; have that lifted and run `conductor ship`"
-		if s.Pushed == "" {
+		if s.Pushed.Branch == "" {
 			way += ", or name another with `conductor ship --branch NAME`"
 		}
 	}
-	return fmt.Errorf("%s was not pushed, and nothing is lost: %s\nNext: %s", s.Branch, said, way)
+	return fmt.Errorf("%s was not pushed, and nothing is lost: %s\nNext: %s", s.branch, said, way)
 }
 
 // describe opens the pull request, or brings its description up to date.
 func (s *shipment) describe(ctx context.Context) (err error) {
-	work := shipping.Work{Visits: s.Visits, Request: s.Request, Ticket: s.Ticket}
+	work := shipping.Work{Visits: s.Visits, Request: s.Request, Ticket: s.Ticket, Unchecked: len(s.unchecked(s.Pushed.Head))}
 	if s.request == nil {
 		if s.request, err = s.findOrOpen(ctx, work); err != nil {
-			return fmt.Errorf("%s is pushed, but has no pull request yet: %w", s.Branch, err)
+			return fmt.Errorf("%s is pushed, but has no pull request yet: %w", s.branch, err)
 		}
-		opened := writes.Log(audit.NewShipped(s.engine.Name, s.Branch, s.Made.Head, "Pull request "+s.request.URL))
+		opened := writes.Log(audit.NewShipped(s.engine.Name, s.branch, s.Pushed.Head, "Pull request "+s.request.URL))
 		return s.note(opened, func(n *pull.Shipping) { n.Pull = &s.request.Ref })
 	}
 	if updated := work.Update(s.request.Body); updated != s.request.Body {
@@ -163,7 +174,7 @@ func (s *shipment) describe(ctx context.Context) (err error) {
 }
 
 func (s *shipment) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Request, error) {
-	if found, err := s.forge.Find(ctx, s.Branch); found != nil || err != nil {
+	if found, err := s.forge.Find(ctx, s.branch); found != nil || err != nil {
 		return found, err
 	}
 	files, read := s.repo.ReadWhole(s.tips.Branch(s.Base), shipping.TemplateFolders...)
@@ -172,7 +183,7 @@ func (s *shipment) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Re
 		template = read(file)
 	}
 	opened, err := s.forge.Open(ctx, pull.Request{
-		Title: shipping.Title(s.Visits, s.Request), Body: work.Describe(template), Branch: s.Branch, Base: s.Base, Draft: s.Draft,
+		Title: shipping.Title(s.Visits, s.Request), Body: work.Describe(template), Branch: s.branch, Base: s.Base, Draft: s.Draft,
 	})
 	return &opened, err
 }
@@ -190,7 +201,7 @@ func (s *shipment) answer(ctx context.Context) error {
 	for _, reply := range owed {
 		stillThere := slices.ContainsFunc(comments, func(c pull.Comment) bool { return c.ID == reply.To.ID })
 		if stillThere && !reply.Among(comments, s.Identity) {
-			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, reply.Body(s.Identity, s.Made.Head)); err != nil {
+			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, reply.Body(s.Identity, s.Pushed.Head)); err != nil {
 				return fmt.Errorf("the reply to %s: %w", reply.To.URL, err)
 			}
 		}

@@ -52,8 +52,8 @@ type local struct {
 
 func (l *local) choose(template string) (err error) {
 	switch {
-	case l.Pushed != "":
-		return refusal.New("the commits of %s are on the branch %s of its pull request; `conductor ship` adds any new ones", l.engine.ID(), l.Branch)
+	case l.Pushed.Head != "":
+		return refusal.New("the commits of %s are on the branch %s of its pull request; `conductor ship` adds any new ones", l.engine.ID(), l.Pushed.Branch)
 	case len(shipping.Batches(l.Visits, nil, l.Request)) == 0:
 		return refusal.New("%s has no approved code; `conductor status` says what it waits for", l.engine.ID())
 	}
@@ -78,17 +78,21 @@ func (l *local) choose(template string) (err error) {
 }
 
 func (l *local) commit(b builder) (lines []string, err error) {
-	start := pull.Commits{Head: l.parent}
+	var holds map[string]int
 	for _, earlier := range l.Local {
 		if l.parent != "" && l.repo.Descends(l.parent, earlier.Head) {
-			start.Holds = earlier.Holds
+			holds = earlier.Holds
 		}
 	}
-	made, err := b.build(start, shipping.Batches(l.Visits, start.Holds, l.Request))
+	planned, err := b.plan(l.parent, holds, shipping.Batches(l.Visits, holds, l.Request))
 	if isConflict(err) {
 		return nil, refusal.New("%w, which are not committed; commit those first, or include them with `conductor commit --with-mine`", err)
 	}
-	if err != nil || made.Head == l.parent {
+	if err != nil || len(planned.drafts) == 0 {
+		return nil, err
+	}
+	made, err := b.sign(planned, l.branch)
+	if err != nil {
 		return nil, err
 	}
 	// The record comes first. It counts only once a branch has the commits.

@@ -3,6 +3,7 @@ package ship
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,9 +12,9 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/shipping"
@@ -28,7 +29,9 @@ type shipment struct {
 	engine.Outbound
 	engine *engine.Engine
 	// request is the pull request as the forge has it now, if the record names one.
-	request  *pull.Request
+	request *pull.Request
+	// branch is the pull request's, and tips are it and the base as the forge has them.
+	branch   string
 	tips     source.Tips
 	withMine bool
 }
@@ -81,82 +84,110 @@ func (s *shipment) lookAtRequest(ctx context.Context) error {
 
 // lookAtBranches fetches the base and the branch. Until the first push, it also chooses them.
 func (s *shipment) lookAtBranches(template string) (err error) {
-	settled := s.Pushed != ""
-	if !settled {
-		if s.Branch, err = s.Naming.Branch(cmp.Or(template, s.Branch, s.settings.Branch)); err != nil {
+	if s.branch = s.Pushed.Branch; s.branch == "" {
+		if s.branch, err = s.Naming.Branch(cmp.Or(template, s.settings.Branch)); err != nil {
 			return refusal.Misuse("%w", err)
 		}
 		s.Base = cmp.Or(s.settings.Forge.Base, s.Base, s.repo.CurrentBranch())
 	}
-	if s.tips, err = s.remote.Fetch(heads+s.Base, heads+s.Branch); err != nil {
+	if s.tips, err = s.remote.Fetch(heads+s.Base, heads+s.branch, heads+s.Pushing.Branch); err != nil {
 		return err
 	}
-	if !settled && s.settings.Forge.Base == "" && (s.tips.Branch(s.Base) == "" || s.Base == s.Branch) {
+	if s.Pushed.Branch == "" && s.settings.Forge.Base == "" && (s.tips.Branch(s.Base) == "" || s.Base == s.branch) {
 		s.Base = s.tips.Default
+	}
+	if tried := s.Pushing; tried.Head != "" && s.repo.Descends(s.tips.Branch(tried.Branch), tried.Head) {
+		s.branch = tried.Branch
+		return s.notePushed(tried)
 	}
 	switch {
 	case s.tips.Branch(s.Base) == "":
 		return refusal.New("%s has no branch %q for the pull request to go into; push it, or name another as forge.base in %s",
 			s.remote.Name, s.Base, configs.FileName)
-	case s.Branch == s.Base || s.Branch == s.tips.Default:
-		return refusal.New("Conductor never pushes to %s itself; give the pull request a branch of its own, with `conductor ship --branch NAME`", s.Branch)
+	case s.branch == s.Base || s.branch == s.tips.Default:
+		return refusal.New("Conductor never pushes to %s itself; give the pull request a branch of its own, with `conductor ship --branch NAME`", s.branch)
 	}
 	return nil
 }
 
-// commit makes the commits for all approved work that has none yet.
-func (s *shipment) commit() error {
-	if s.Made.Head != "" && s.repo.Resolve(s.Made.Head) == "" {
-		return refusal.New("this clone lacks the commit %.12s, which another has made for %s; run `conductor ship` there", s.Made.Head, s.Branch)
-	}
-	batches := shipping.Batches(s.Visits, s.Made.Holds, s.Request)
-	if len(batches) == 0 {
-		return nil
-	}
-	b := builderOf(s.repo, s.settings, s.engine, s.Outbound, s.withMine)
-	var made pull.Commits
-	var err error
-	for _, parent := range s.parents() {
-		if made, err = b.build(pull.Commits{Head: parent, Holds: s.Made.Holds}, batches); !isConflict(err) {
-			break
+func (s *shipment) notePushed(pushed pull.Commits) error {
+	base := s.Base
+	return s.note(writes.Log(audit.NewShipped(s.engine.Name, pushed.Branch, pushed.Head, "Pushed to "+s.remote.Name)), func(n *pull.Shipping) {
+		n.Pushed, n.Pushing, n.Base = pushed, pull.Commits{}, base
+	})
+}
+
+func (s *shipment) builder() builder {
+	return builderOf(s.repo, s.settings, s.engine, s.Outbound, s.withMine)
+}
+
+func (s *shipment) unpushed() []shipping.Batch {
+	return shipping.Batches(s.Visits, s.Pushed.Holds, s.Request)
+}
+
+// planOn puts the approved work that has not been pushed on a commit.
+func (s *shipment) planOn(parent string) (chain, error) {
+	return s.builder().plan(parent, s.Pushed.Holds, s.unpushed())
+}
+
+// errOthersPushed means that approved work waits until its conflicts with someone else's commits have been resolved.
+var errOthersPushed = errors.New("someone else has pushed")
+
+// plan continues the branch as the forge has it, whatever others have made of it. It returns no head if the base has all the work.
+func (s *shipment) plan() (c chain, err error) {
+	there, own := s.tips.Branch(s.branch), s.repo.Resolve(s.Pushed.Head)
+	switch {
+	case s.Pushed.Branch != "" && there != "":
+		c, err = s.planOn(there)
+		if isConflict(err) && own != "" && own != there {
+			if _, err = s.planOn(own); err == nil {
+				return c, refusal.New("%w to %s, in conflict with the approved work, and Conductor never pushes over a commit; "+
+					"`conductor sync` has the lead resolve that", errOthersPushed, s.branch)
+			}
 		}
+	case there != "" && !s.repo.Descends(s.tips.Branch(s.Base), there):
+		// A branch of the person's own will do if it has all the work, as after `conductor commit` and a push.
+		if c, err = s.planOn(there); isConflict(err) || len(c.drafts) > 0 {
+			return c, refusal.New("%s already has a branch %s, with other commits; name another with `conductor ship --branch NAME`", s.remote.Name, s.branch)
+		}
+	case own != "" && there == "":
+		c, err = s.planOn(own)
+	default:
+		c, err = s.planOnBase(there)
 	}
 	if isConflict(err) {
 		way := "send them along with `conductor ship --with-mine`"
-		if s.Made.Head == "" {
+		if s.Pushed.Head == "" {
 			way += ", or commit and push them first"
 		}
-		return refusal.New("%w, which %s does not have; %s", err, s.remote.Name, way)
+		return c, refusal.New("%w, which %s does not have; %s", err, s.remote.Name, way)
 	}
-	if err != nil {
-		return err
-	}
-	if s.Made.Head == "" && s.repo.Descends(s.tips.Branch(s.Base), made.Head) {
-		return nil // The base has all of it.
-	}
-	return s.note(writes.List{Refs: []writes.Ref{{Name: s.Ref, Commit: made.Head}}}, func(n *pull.Shipping) { n.Made = made })
+	return c, err
 }
 
-// parents are the commits that new ones may follow. The best is that on which the work was checked.
-func (s *shipment) parents() []string {
+// planOnBase prefers the commit on which the work was checked to the base's latest. A branch that exists must be among its ancestors.
+func (s *shipment) planOnBase(there string) (chain, error) {
 	tip := s.tips.Branch(s.Base)
-	switch {
-	case s.Made.Head != "":
-		return []string{s.Made.Head}
-	case len(s.Made.Holds) > 0 || s.Begun == "": // The base has merged the earlier work.
-		return []string{tip}
+	onTip, err := s.planOn(tip)
+	if err == nil && len(onTip.drafts) == 0 {
+		return chain{}, nil
 	}
-	return []string{cmp.Or(s.repo.MergeBase(s.Begun, tip), tip), tip}
+	checked := s.repo.MergeBase(s.Begun, tip)
+	if checked == "" || checked == tip || len(s.Pushed.Holds) > 0 || there != "" {
+		return onTip, err
+	}
+	if earlier, err := s.planOn(checked); err == nil {
+		return earlier, nil
+	}
+	return onTip, err
 }
 
-// sayWhatIsLeftOut names the person's own files with which the check has run, and which the pull request lacks.
-func (s *shipment) sayWhatIsLeftOut() {
-	shipped, err := s.repo.SourceOf(s.Made.Head)
+// unchecked lists the files in which a commit differs from the code that was checked and approved.
+func (s *shipment) unchecked(commit string) []string {
+	shipped, err := s.repo.SourceOf(commit)
 	if err != nil {
-		return
+		return nil
 	}
 	differing, _ := s.repo.ChangedPaths(code.Change{From: shipped, To: s.Approved.To}) // It is only advice.
-	if differing = slices.DeleteFunc(differing, func(file string) bool { return file == configs.FileName }); len(differing) > 0 {
-		s.say("The check ran with your own changes to " + text.Clip(text.List(differing), 300) + ". They are not shipped.")
-	}
+	return slices.DeleteFunc(differing, func(file string) bool { return file == configs.FileName })
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/forge"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -23,7 +24,7 @@ import (
 func (l *Link) Sync(ctx context.Context, e *engine.Engine, asked bool) (reopened bool, err error) {
 	err = l.with(e, func(s *shipment) error {
 		if s.Due {
-			if err := s.deliver(ctx, ""); err != nil && !errors.Is(err, ErrOthersPushed) {
+			if err := s.deliver(ctx, ""); err != nil && !errors.Is(err, errOthersPushed) {
 				return err
 			}
 		}
@@ -32,7 +33,7 @@ func (l *Link) Sync(ctx context.Context, e *engine.Engine, asked bool) (reopened
 			return err
 		}
 		s.say(fmt.Sprintf("Pull request %d has sent back %s.", round.Pull, summaryOf(round)))
-		return e.BeginRound(round, s.Visits, s.patchOf(round.Onto))
+		return e.BeginRound(round, s.Visits, s.patchOf(s.head()))
 	})
 	return reopened && err == nil, err
 }
@@ -64,8 +65,8 @@ func (s *shipment) gather(ctx context.Context, asked bool) (*history.Round, erro
 			return nil, err
 		}
 	}
-	blocked := round.Conflicted != "" || round.Joined == s.Branch
-	if len(round.Comments)+len(round.Failures) > 0 || round.Joins != "" && (asked || blocked && !shipping.HadMerge(round.Joins, s.Visits)) {
+	conflicts := round.Conflicted != "" && !shipping.HadMerge(round.Joins, s.Visits)
+	if len(round.Comments)+len(round.Failures) > 0 || round.Replays && (asked || s.Due) || round.Joins != "" && (asked || conflicts) {
 		return round, nil
 	}
 	return nil, nil
@@ -83,7 +84,7 @@ func (s *shipment) addComments(ctx context.Context, round *history.Round) error 
 }
 
 func (s *shipment) addFailures(ctx context.Context, round *history.Round) error {
-	all, err := s.forge.Failures(ctx, cmp.Or(s.tips.Branch(s.Branch), s.Pushed))
+	all, err := s.forge.Failures(ctx, s.head())
 	for _, f := range shipping.NewFailures(all, s.Visits) {
 		if f.Job != 0 {
 			log, err := s.forge.Log(ctx, f.Job)
@@ -100,47 +101,78 @@ func (s *shipment) addFailures(ctx context.Context, round *history.Round) error 
 	return err
 }
 
-// addCode finds the code that a round starts from: the pull request's, with all that the forge has added to it.
+// head is the pull request's commit.
+func (s *shipment) head() string { return cmp.Or(s.tips.Branch(s.branch), s.Pushed.Head) }
+
+// addCode finds the code that a round starts from: the pull request's, with approved work that waits, and with a base that has moved.
 func (s *shipment) addCode(_ context.Context, round *history.Round) error {
-	if err := s.commit(); err != nil {
-		return err
+	planned, err := s.plan()
+	if errors.Is(err, errOthersPushed) {
+		return s.addReplay(round)
 	}
-	head, there, base := s.Made.Head, s.tips.Branch(s.Branch), s.tips.Branch(s.Base)
-	switch round.Onto = head; {
-	case there == "" || s.repo.Descends(head, there):
-	case head == s.Pushed:
-		round.Onto = there // Whoever has added to the branch, or has rebased it, had all of ours.
-	default:
-		round.Joins, round.Joined = there, s.Branch
-	}
-	if round.Joins == "" && !s.repo.Descends(round.Onto, base) {
-		round.Joins, round.Joined = base, s.Base
-	}
-	join, err := s.repo.Join(round.Onto, cmp.Or(round.Joins, round.Onto))
 	if err != nil {
 		return err
 	}
-	if round.Start, round.Checkout, err = s.startOn(join.Source); err != nil || len(join.Marked)+len(join.Unmarked) == 0 {
+	head, base := cmp.Or(planned.head, s.head()), s.tips.Branch(s.Base)
+	if !s.repo.Descends(head, base) {
+		round.Joins, round.Joined = base, s.Base
+	}
+	join, err := s.repo.Join(head, base)
+	if err != nil {
+		return err
+	}
+	return s.addJoin(round, join)
+}
+
+// addReplay has the lead put approved work on the commits of others, with which it conflicts.
+func (s *shipment) addReplay(round *history.Round) (err error) {
+	ours, err := s.planOn(s.Pushed.Head)
+	if err != nil {
+		return err
+	}
+	var sides [3]code.Tree
+	for i, commit := range []string{s.Pushed.Head, ours.head, s.head()} {
+		if sides[i], err = s.repo.SourceOf(commit); err != nil {
+			return err
+		}
+	}
+	join := source.Join{Source: sides[2]}
+	if join.Conflicted, join.Marked, join.Unmarked, err = s.repo.Reconcile(sides[0], sides[1], sides[2]); err != nil {
+		return err
+	}
+	round.Replays, round.Joined = true, s.branch
+	return s.addJoin(round, join)
+}
+
+func (s *shipment) addJoin(round *history.Round, join source.Join) (err error) {
+	if round.Start, round.Checkout, err = s.startOn(join.Source); err != nil || !round.Replays && len(join.Marked)+len(join.Unmarked) == 0 {
 		return err
 	}
 	round.Conflicts = history.Conflicts{Marked: join.Marked, Unmarked: join.Unmarked}
-	round.Conflicted, err = s.repo.WithFilesOf(round.Start, join.Conflicted, slices.Concat(join.Marked, join.Unmarked))
+	files, err := s.repo.ChangedPaths(code.Change{From: join.Source, To: join.Conflicted})
+	if err == nil {
+		round.Conflicted, err = s.repo.WithFilesOf(round.Start, join.Conflicted, files)
+	}
 	return err
 }
 
 // startOn adds to the pull request's source the person's files that were never shipped, since the check may need them.
 // Their edits to its files stay out, and are taken out of the checkout too, or a later landing would undo them.
-func (s *shipment) startOn(source code.Tree) (start, checkout code.Tree, err error) {
-	shipped, err := s.repo.SourceOf(s.Made.Head)
-	if err != nil || !s.repo.Recover(s.Approved.From) || !s.repo.Recover(s.Approved.To) {
-		return source, source, err // Another clone has done the work.
+func (s *shipment) startOn(theirs code.Tree) (start, checkout code.Tree, err error) {
+	if s.repo.Resolve(s.Pushed.Head) == "" || !s.repo.Recover(s.Approved.From) || !s.repo.Recover(s.Approved.To) {
+		return theirs, theirs, nil // Another clone has done the work.
+	}
+	ours, _ := s.planOn(s.Pushed.Head) // Work that applies only to the forge's commits is in theirs.
+	shipped, err := s.repo.SourceOf(cmp.Or(ours.head, s.Pushed.Head))
+	if err != nil {
+		return "", "", err
 	}
 	own, err := s.repo.ChangedPaths(code.Change{From: shipped, To: s.Approved.To})
 	if err != nil {
 		return "", "", err
 	}
-	own = slices.DeleteFunc(own, func(file string) bool { return s.repo.Has(shipped, file) || s.repo.Has(source, file) })
-	if start, err = s.repo.WithFilesOf(source, s.Approved.To, own); err != nil {
+	own = slices.DeleteFunc(own, func(file string) bool { return s.repo.Has(shipped, file) || s.repo.Has(theirs, file) })
+	if start, err = s.repo.WithFilesOf(theirs, s.Approved.To, own); err != nil {
 		return "", "", err
 	}
 	unedited, err := s.repo.WithFilesOf(shipped, s.Approved.To, own)
@@ -167,7 +199,7 @@ func summaryOf(round *history.Round) string {
 	if n := len(round.Failures); n > 0 {
 		parts = append(parts, text.Count(n, "failed check"))
 	}
-	if round.Joins != "" {
+	if round.Joined != "" {
 		parts = append(parts, "new commits on "+round.Joined)
 	}
 	if n := len(round.Marked) + len(round.Unmarked); n > 0 {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -41,6 +42,11 @@ func (r *Repo) WithFolder(whole code.Tree, dir string) (code.Tree, error) {
 		entries[r.prefix+file] = entry
 	}
 	return r.Edit(whole, entries)
+}
+
+// Sketch makes a commit that nobody is to see, for git to merge with.
+func (r *Repo) Sketch(whole code.Tree, parents ...string) (string, error) {
+	return r.objects.Commit(string(whole), "Sketch", time.Time{}, parents...)
 }
 
 // CommitAsPerson makes a commit with the person's own identity and, if they sign their commits, their signature.

@@ -24,8 +24,14 @@ var (
 	// troubles keep the sense of the keyword before them: "a security hole".
 	troubles = strings.Fields("hole holes issue issues flaw flaws problem problems advisory audit update updates")
 
-	clauseEnd = regexp.MustCompile(`[;,:!?()—。、]|\.(\s|$)|\s-+\s|\sbut\s`)
-	letters   = regexp.MustCompile(`[a-z]+|[0-9]+`)
+	// prepositions put a keyword beside the point, as in "export results for training", unless it names a fault.
+	prepositions = strings.Fields("for on about to of in with from")
+	faults       = strings.Fields("bug broken vulnerability cve")
+
+	httpMethod = regexp.MustCompile(`PATCH|(?i:patch (endpoint|request|method|route))`)
+	unwanted   = regexp.MustCompile(`^(is not|are not|isnt|arent|not) (wanted|needed|required|necessary|allowed|enough|what)\b`)
+	clauseEnd  = regexp.MustCompile(`[;,:!?()—。、]|\.(\s|$)|\s-+\s|\sbut\s`)
+	letters    = regexp.MustCompile(`[a-z]+|[0-9]+`)
 )
 
 // A mention is one place where a request has a keyword, with the words around it in its clause.
@@ -40,7 +46,7 @@ func wordsIn(clause string) []string {
 
 // findMeant returns where a request first means a keyword, or -1.
 func (p *Pack) findMeant(request, keyword string) int {
-	request = strings.ToLower(strings.ReplaceAll(request, "PATCH", "HTTP method"))
+	request = strings.ToLower(httpMethod.ReplaceAllString(request, "HTTP method"))
 	makes := slices.Contains(makers, verbOf(wordsIn(request)))
 	pattern := regexp.MustCompile(`(?:^|[^a-z0-9])(` + regexp.QuoteMeta(keyword) + `(?:s|es|ed|ing)?)(?:$|[^a-z0-9])`)
 	for _, at := range pattern.FindAllStringSubmatchIndex(request, -1) {
@@ -48,9 +54,9 @@ func (p *Pack) findMeant(request, keyword string) int {
 		m := mention{keyword, wordsIn(earlier[len(earlier)-1]), wordsIn(clauseEnd.Split(request[at[3]:], 2)[0])}
 		switch {
 		case m.negated():
-		case slices.Contains(kinds, keyword),
+		case slices.Contains(kinds, keyword) && !m.besideThePoint() && (m.inObject() || p.endsPhrase(m)),
 			makes && len(earlier) == 1 && m.inObject() && p.endsPhrase(m),
-			!makes && (m.isVerb() || keyword == "broken" || p.endsPhrase(m)):
+			!makes && (m.isVerb() || keyword == "broken" || p.endsPhrase(m) && !m.besideThePoint()):
 			return at[2]
 		}
 	}
@@ -65,12 +71,21 @@ func verbOf(words []string) string {
 	return ""
 }
 
+func anyOf(words, known []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(known, word) })
+}
+
 func (m mention) negated() bool {
-	return slices.ContainsFunc(m.before[max(0, len(m.before)-4):], func(word string) bool { return slices.Contains(negations, word) })
+	return anyOf(m.before[max(0, len(m.before)-4):], negations) || unwanted.MatchString(strings.Join(m.after, " "))
+}
+
+func (m mention) besideThePoint() bool {
+	fromVerb := m.before[max(0, slices.Index(m.before, verbOf(m.before))):]
+	return anyOf(fromVerb, prepositions) && !slices.Contains(faults, m.keyword)
 }
 
 func (m mention) isVerb() bool {
-	follows := len(m.before) == 0 || slices.Contains(beforeAVerb, m.before[len(m.before)-1])
+	follows := verbOf(m.before) == "" || slices.Contains([]string{"and", "then", "please"}, m.before[len(m.before)-1])
 	return follows && !slices.Contains(nouns, m.keyword)
 }
 
@@ -82,7 +97,7 @@ func (m mention) inObject() bool {
 		object = object[1:]
 	}
 	enables := slices.Contains([]string{"let", "allow", "enable", "show", "support"}, verb)
-	return !enables && !slices.ContainsFunc(object, func(word string) bool { return slices.Contains(joints, word) })
+	return !enables && !anyOf(object, joints)
 }
 
 // endsPhrase reports whether the keyword is what its phrase is about, as in "a bug in login", and not in "a bug tracker".

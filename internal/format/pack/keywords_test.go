@@ -14,6 +14,8 @@ func TestWhichWordsChooseAScope(t *testing.T) {
 			"Do not refactor anything; add CSV export", "export CSV without refactoring", "don’t deploy, only export", "no need to simplify it",
 			"add a button to report a bug", "let users deploy their sites", "add a training log", "show lab results",
 			"add CSV export, and fix the typo", "please add a list of broken links", "add a --prefix flag",
+			"add tests for the prototype chain helper", "alert on a traffic spike", "a prototype is not what I want", "document how to deploy",
+			"add a column to the mvp leaderboard", "export results for training", "Patch endpoint returns 500", "refactoring is not wanted; add a flag",
 		},
 		"bugfix": {
 			"fix login", "Please fix the login", "we need to fix rounding", "login is broken", "mend the broken link", "Bug: refunds round down",

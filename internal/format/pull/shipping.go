@@ -17,12 +17,11 @@ type Shipping struct {
 	Version int     `json:"version"`
 	Ticket  *Ticket `json:"ticket,omitempty"`
 	// Base is the branch that the work began on, until the first push fixes the one that it is for.
-	Base   string `json:"base,omitempty"`
-	Branch string `json:"branch,omitempty"`
-	// Made are the commits for Branch, and Pushed the last of them that the forge is known to have got.
-	Made   Commits `json:"made,omitzero"`
-	Pushed string  `json:"pushed,omitempty"`
-	Pull   *Ref    `json:"pull_request,omitempty"`
+	Base string `json:"base,omitempty"`
+	// Pushed are the commits that the forge is known to have got. Pushing are noted before each push, which a crash may cut short.
+	Pushed  Commits `json:"pushed,omitzero"`
+	Pushing Commits `json:"pushing,omitzero"`
+	Pull    *Ref    `json:"pull_request,omitempty"`
 	// Due is true from a person's decision to ship until all of that is done. Draft is for the pull request that it opens.
 	Due   bool `json:"due,omitempty"`
 	Draft bool `json:"draft,omitempty"`
@@ -34,8 +33,9 @@ type Shipping struct {
 
 // Commits end in Head. Holds counts, for each visit of a stage, the approved pieces of its work that they have.
 type Commits struct {
-	Head  string         `json:"head,omitempty"`
-	Holds map[string]int `json:"holds,omitempty"`
+	Branch string         `json:"branch,omitempty"`
+	Head   string         `json:"head,omitempty"`
+	Holds  map[string]int `json:"holds,omitempty"`
 }
 
 // Read returns an intent's shipping, which is empty if there was none.

@@ -28,14 +28,16 @@ type Round struct {
 	Pull     int            `json:"pull_request"`
 	Comments []pull.Comment `json:"comments,omitempty"`
 	Failures []pull.Failure `json:"failures,omitempty"`
-	// Onto is the commit that the round's own will follow, and Joins a commit that is merged into that first, from the branch Joined.
-	Onto   string `json:"onto"`
+	// Joins is a commit that is merged into the pull request first, from the branch Joined.
 	Joins  string `json:"joins,omitempty"`
 	Joined string `json:"joined,omitempty"`
+	// Replays is true if approved work has not been pushed since it conflicts with others' commits on Joined.
+	// The round's own work then holds all of that work, in its place.
+	Replays bool `json:"replays,omitempty"`
 	// Start is the pull request's code with all that the forge has added. Checkout is the working tree that this code last met.
 	Start    code.Tree `json:"start"`
 	Checkout code.Tree `json:"working_tree"`
-	// Conflicted is Start with both sides of the Conflicts, of which Start has the pull request's.
+	// Conflicted is what the lead starts from if there are Conflicts, with both of their sides.
 	Conflicted code.Tree `json:"conflicted,omitempty"`
 	Conflicts
 }

@@ -25,7 +25,7 @@ func (w Workflow) BeginRound(round *history.Round, visits []*history.Visit, patc
 		feedback += "\nMore of the log is in " + file.Path
 	}
 	if round.NeedsLead() && patch != "" {
-		l.Add(w.BringIn(map[string]string{fmt.Sprintf("pull-request-at-%.7s.patch", round.Onto): shortPatch(patch)}))
+		l.Add(w.BringIn(map[string]string{fmt.Sprintf("pull-request-%d.patch", round.Pull): shortPatch(patch)}))
 	}
 	entered := history.Entered{How: history.Amend, Feedback: feedback, Round: round}
 	if unit != "" {

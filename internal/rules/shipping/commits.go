@@ -26,6 +26,8 @@ type Commit struct {
 // Batch is the approved work of one visit that some commits lack.
 type Batch struct {
 	Visit *history.Visit
+	// Joins is a commit to merge first, if any.
+	Joins string
 	// ByUnit has one commit for each Bolt. Where a Bolt's revision builds on a later Bolt, only InOrder will apply.
 	ByUnit, InOrder []Commit
 }
@@ -36,7 +38,8 @@ func Batches(visits []*history.Visit, holds map[string]int, request string) (bat
 		held, begun := holds[v.Key()]
 		pieces := v.Pieces[min(held, v.PiecesApproved):v.PiecesApproved]
 		if len(pieces) > 0 || !begun && v.HasApproval && v.Entered.Round != nil {
-			batches = append(batches, Batch{v, commitsOf(v, pieces, request, true), commitsOf(v, pieces, request, false)})
+			joins := cmp.Or(v.Entered.Round, &history.Round{}).Joins
+			batches = append(batches, Batch{v, joins, commitsOf(v, pieces, request, true), commitsOf(v, pieces, request, false)})
 		}
 	}
 	return batches
@@ -72,8 +75,7 @@ func messageOf(v *history.Visit, piece history.Piece, request string) string {
 		return "Apply changes made by hand"
 	}
 	t := v.Track(piece.Unit)
-	written := strings.TrimSpace(trailer.ReplaceAllString(t.Commit, ""))
-	subject, body, _ := strings.Cut(cmp.Or(written, unwritten(v, t, request)), "\n")
+	subject, body, _ := strings.Cut(cmp.Or(strings.TrimSpace(t.Commit), unwritten(v, t, request)), "\n")
 	body = shortened(strings.TrimSpace(trailer.ReplaceAllString(body, "")), longestMessage)
 	paragraphs := slices.DeleteFunc([]string{text.Clip(subject, 2*longestSubject), body}, func(p string) bool { return p == "" })
 	return plain(strings.Join(paragraphs, "\n\n")) + "\n\nAssisted-by: " + text.Squeeze(v.Cast.Lead) + " (Conductor)"

@@ -59,6 +59,7 @@ func TestACommitsMessage(t *testing.T) {
 		"":                                    "api: Round refunds up",
 		"fix(api): round up\nIt was down.":    "fix(api): round up\n\nIt was down.",
 		"Round up\n\nCo-Authored-By: A <a@b>": "Round up",
+		"order-by: implement AES-256":         "order-by: implement AES-256",
 		"Fixes #4 [ci skip]":                  "Concerns #4 (ci skip)",
 	} {
 		v := built(t, 0, "api")

@@ -14,10 +14,8 @@ var (
 	mention = regexp.MustCompile(`(^|[^A-Za-z0-9])(@|&#0*64;|&#x0*40;|&commat;)([\pL\d_])`)
 	// closing matches the words by which any of the three forges closes or reopens the ticket that follows.
 	closing = regexp.MustCompile(`(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)` +
-		"([\\s*_:`\\[(<]*(?:issues?\\s+)?" + `(?:[\w./-]*[#!]\d|GH-\d|(?-i:[A-Z][A-Z0-9_]+-\d+\b)|https?://\S+/(?:issues|work_items|pulls?)/\d))`)
-	// notATicket matches names that only look like the keys of an outside tracker.
-	notATicket = regexp.MustCompile(`\b(CVE|CWE|RFC|UTF|SHA|ISO)-\d`)
-	skipsCI    = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
+		"([\\s*_:`\\[(<]*(?:issues?\\s+)?" + `(?:[\w./-]*[#!]\d|GH-\d|https?://\S+/(?:issues|work_items|pulls?)/\d))`)
+	skipsCI = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
 	// A trailer of these kinds speaks for a person, or to the forge.
 	trailer = regexp.MustCompile(`(?im)^[ \t]*([\w-]+-by|skip-checks|on-behalf-of)[ \t]*:.*\n?`)
 	// markup starts HTML, an image, or one of GitLab's commands.
@@ -30,10 +28,7 @@ func plain(words string) string {
 	words = mention.ReplaceAllString(text.Visible(words), "$1@"+apart+"$3")
 	words = closing.ReplaceAllStringFunc(words, func(found string) string {
 		ticket := closing.FindStringSubmatch(found)[1]
-		switch {
-		case notATicket.MatchString(ticket):
-			return found
-		case found[0] < 'a':
+		if found[0] < 'a' {
 			return "Concerns" + ticket
 		}
 		return "concerns" + ticket

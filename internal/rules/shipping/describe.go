@@ -21,6 +21,8 @@ type Work struct {
 	Visits  []*history.Visit
 	Request string
 	Ticket  *pull.Ticket
+	// Unchecked counts the files in which the branch differs from the code that was checked. Their names may be private.
+	Unchecked int
 }
 
 // latest returns the last approved visit of each stage, which has inherited the dissents of those before it.
@@ -80,6 +82,9 @@ func (w Work) checked() string {
 		if tip := v.TipCheck(); tip != nil && (v.HasCommits || v.Entered.Round != nil) {
 			items = append(items, "With the commits of others: "+checkOf(tip, tip.Flaky))
 		}
+	}
+	if w.Unchecked > 0 {
+		items = append(items, "The code that was checked differs from this branch in "+text.Count(w.Unchecked, "file")+", such as the author's unpushed ones.")
 	}
 	if tests != nil {
 		items = append(items, "Existing tests, or parts of the check, were changed: "+text.List(text.SortedSet(tests))+".")

@@ -12,11 +12,16 @@ import (
 // longestTicket leaves room in a request for the person's own words.
 const longestTicket = 200 << 10
 
-// hidden matches what a forge does not show, and so what the person who picked a ticket has not read.
-var hidden = regexp.MustCompile(`(?s)<!--.*?(-->|\z)|[\x{E0000}-\x{E007F}]`)
+// codeOrHidden matches code, or else what a forge does not show, and so what the person who picked a ticket has not read.
+var codeOrHidden = regexp.MustCompile("(?s)```.*?```|``[^\n]*?``|`[^`\n]*`" + `|<!--.*?-->|(?m:^)<!--.*|[\x{E0000}-\x{E007F}]`)
 
 func shown(words string) string {
-	return strings.TrimSpace(text.Visible(hidden.ReplaceAllString(text.Decode([]byte(words)), "")))
+	return strings.TrimSpace(text.Visible(codeOrHidden.ReplaceAllStringFunc(text.Decode([]byte(words)), func(found string) string {
+		if found[0] == '`' {
+			return found
+		}
+		return ""
+	})))
 }
 
 // Request words a ticket, whose comments are all by people with write access, as the request of an intent.

@@ -13,7 +13,7 @@ func TestAnAgentsWordsDoNothingOnAForge(t *testing.T) {
 		"Mail a@example.com":                 "Mail a@example.com",
 		"Fixes #1, and **closes**: o/r#2":    "Concerns #1, and **concerns**: o/r#2",
 		"resolving issue #3; reopens !4":     "concerns issue #3; concerns !4",
-		"Implements SHOP-12":                 "Concerns SHOP-12",
+		"Implements GH-12":                   "Concerns GH-12",
 		"fixed https://x.org/o/r/issues/5":   "concerns https://x.org/o/r/issues/5",
 		"Fix CVE-2026-1, fix 3 tests (#6)":   "Fix CVE-2026-1, fix 3 tests (#6)",
 		"Done [skip ci]":                     "Done (skip ci)",
@@ -78,5 +78,18 @@ func TestALongTicketIsCut(t *testing.T) {
 	request := Request(pull.Ticket{Title: "Big", Body: strings.Repeat("あ", longestTicket)}, "keep the API")
 	if len(request) > longestTicket+200 || !strings.Contains(request, "left out") || !strings.HasSuffix(request, "keep the API") {
 		t.Errorf("%d bytes end in %q", len(request), request[len(request)-100:])
+	}
+}
+
+func TestATicketIsReadAsTheForgeShowsIt(t *testing.T) {
+	for written, want := range map[string]string{
+		"a<!-- b\r\nc -->d\U000E0041":                 "ad",
+		"Keep `<!-- toc -->`, and a lone `<!--` too.": "Keep `<!-- toc -->`, and a lone `<!--` too.",
+		"```\n<!-- b -->\n```":                        "```\n<!-- b -->\n```",
+		"It hangs on <!-- in a line.\n<!-- Unseen.":   "It hangs on <!-- in a line.",
+	} {
+		if got := shown(written); got != want {
+			t.Errorf("%q gives %q", written, got)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,8 +22,11 @@ import (
 var commandsMeant = map[string]string{
 	"help": "help", "usage": "help", "version": "--version", "status": "status", "doctor": "doctor", "watch": "watch",
 	"list": "intents", "intents": "intents", "approve": "approve", "reject": "reject", "park": "park", "archive": "archive",
+	"ship": "ship", "sync": "sync", "commit": "commit", "serve": "serve", "stats": "stats", "diff": "diff",
 	"resume": "run", "continue": "run",
 }
+
+var ticketNumber = regexp.MustCompile(`^#?\d+$`)
 
 func (a *app) run() *cobra.Command {
 	var request engine.Request
@@ -52,6 +56,8 @@ func (a *app) run() *cobra.Command {
 		switch meant, isCommand := commandsMeant[strings.Trim(strings.ToLower(request.Text), " /?.!")]; {
 		case meant == "help":
 			return cmd.Help()
+		case issue == "" && len(args) == 1 && ticketNumber.MatchString(args[0]):
+			return refusal.Misuse("%q is no request, so nothing was started; did you mean `conductor run --issue %s`?", args[0], strings.TrimPrefix(args[0], "#"))
 		case isCommand:
 			return refusal.Misuse("%q is no request, so nothing was started; did you mean `conductor %s`?", request.Text, meant)
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
@@ -48,13 +50,27 @@ func (a *app) sync() *cobra.Command {
 					return err
 				}
 				if !reopened {
-					a.out.Line(terminal.Plain, "There is nothing new to work on.")
-				} else if after, err := status.Read(e); err == nil {
+					a.sayNothingIsNew(e.Intent)
+					return nil
+				}
+				if err := e.Resume(engine.Request{}); err != nil { // That makes it the intent that `run` goes on with.
+					return err
+				}
+				if after, err := status.Read(e); err == nil {
 					a.showMove(e, nil, after)
 				}
 				return nil
 			})
 		},
+	}
+}
+
+func (a *app) sayNothingIsNew(synced record.Intent) {
+	a.tell("There is nothing new to work on for " + synced.ID() + ".")
+	for _, other := range record.List(a.project) {
+		if s, _ := other.Shipping(); other != synced && s.Pull != nil && s.Pull.State == pull.Open && !other.Archived() {
+			a.tell("`conductor sync --intent " + other.ID() + "` looks at " + s.Pull.URL)
+		}
 	}
 }
 

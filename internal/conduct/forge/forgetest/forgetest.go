@@ -31,10 +31,12 @@ type People interface {
 	OpenTicket(as, title, body string) (number int)
 	CommentOnTicket(as string, number int, body string)
 	Comment(as string, number int, body string)
-	// CommentOnLine publishes a review with one comment, and returns nothing that Conductor could use.
+	// CommentOnLine publishes a review with one comment.
 	CommentOnLine(as string, number int, path string, line int, body string)
 	SetStatus(commit, name string, green bool, description string)
 	Close(number int)
+	// Squash merges a pull request as one commit.
+	Squash(number int)
 	// Protect refuses every push to a branch.
 	Protect(branch string)
 	// CountRequests counts the pull requests, whatever their state.

@@ -186,6 +186,20 @@ func (g *gitea) Close(number int) {
 	g.must(err)
 }
 
+// Squash waits until Gitea has found that the pull request can be merged.
+func (g *gitea) Squash(number int) {
+	deadline := time.Now().Add(time.Minute)
+	for range time.Tick(100 * time.Millisecond) {
+		merged, _, err := g.as(Maintainer).MergePullRequest(Maintainer, "shop", int64(number), sdk.MergePullRequestOption{Style: sdk.MergeStyleSquash})
+		if merged {
+			return
+		}
+		if time.Now().After(deadline) {
+			g.t.Fatal("gitea does not merge: ", err)
+		}
+	}
+}
+
 func (g *gitea) Protect(branch string) {
 	_, _, err := g.as(Maintainer).CreateBranchProtection(Maintainer, "shop", sdk.CreateBranchProtectionOption{RuleName: branch})
 	g.must(err)

@@ -99,7 +99,7 @@ func gitHubUser(name string) object { return with("login", name, "id", slices.In
 func (m *mock) gitHubTopic(t *topic) object {
 	page := fmt.Sprintf("%s/%s/%s/%d", m.site.URL, Repository, choose(t.branch == "", "issues", "pull"), t.number)
 	return with("number", t.number, "html_url", page, "title", t.title, "body", t.body, "user", gitHubUser(t.author),
-		"state", choose(t.closed, "closed", "open"), "draft", t.draft, "merged", false,
+		"state", choose(t.closed, "closed", "open"), "draft", t.draft, "merged", t.merged,
 		"head", with("ref", t.branch), "base", with("ref", t.base), "pull_request", choose(t.branch == "", nil, with("html_url", page)))
 }
 

@@ -83,7 +83,7 @@ func gitLabUser(name string) object {
 func (m *mock) gitLabTopic(t *topic) object {
 	page := fmt.Sprintf("%s/%s/-/%s/%d", m.site.URL, Repository, choose(t.branch == "", "issues", "merge_requests"), t.number)
 	return with("id", 1000+t.number, "iid", t.number, "web_url", page, "title", t.title, "description", t.body, "author", gitLabUser(t.author),
-		"state", choose(t.closed, "closed", "opened"), "draft", t.draft,
+		"state", choose(t.merged, "merged", choose(t.closed, "closed", "opened")), "draft", t.draft,
 		"source_branch", t.branch, "target_branch", t.base, "source_project_id", 1, "target_project_id", 1)
 }
 

@@ -44,6 +44,7 @@ type topic struct {
 	number              int
 	author, title, body string
 	branch, base        string
+	merged              bool
 	draft, closed       bool
 	notes               []note
 }
@@ -243,6 +244,15 @@ func (m *mock) Close(number int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.topics[number-1].closed = true
+}
+
+// Squash takes the branch's tree as it is, so the base must not have moved.
+func (m *mock) Squash(number int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t := m.topics[number-1]
+	t.closed, t.merged = true, true
+	Git(m.t, m.bare(), "update-ref", "refs/heads/"+t.base, Git(m.t, m.bare(), "commit-tree", "-p", t.base, "-m", t.title, t.branch+"^{tree}"))
 }
 
 func (m *mock) Protect(branch string) {
