@@ -90,7 +90,7 @@ func TestHarnessConformance(t *testing.T) {
 
 func TestClaudeTakesABugfixToItsEnd(t *testing.T) {
 	need(t, "claude")
-	p := newProject(t, `code-generation.*.draft.*) work; echo 'echo $(($1 + $2))' >add.sh ;;`).set("harness: claude", `check: test "$(sh add.sh 2 3)" = 5`).mock(&mockmodel.Model{})
+	p := newProject(t, `code-generation.*.draft.*) work; echo 'echo $(($1 + $2))' >add.sh ;;`).set("harness: claude", "scope: bugfix", `check: test "$(sh add.sh 2 3)" = 5`).mock(&mockmodel.Model{})
 	p.write("add.sh", "echo $(($1 - $2))\n")
 	p.write("main.py", "print(1)\n")
 	p.sh("git init -q; git add -A; git commit -qm first")

@@ -20,7 +20,7 @@ func TestBuiltinPackMatchesTheOriginalsTable(t *testing.T) {
 	p, err := pack.Open("", "")
 	must(t, err)
 	rows := strings.Split(strings.TrimSpace(string(table)), "\n")[1:]
-	equal(t, [3]int{len(p.Stages), len(p.Agents), len(p.Scopes)}, [3]int{len(rows), 14, 9})
+	equal(t, [3]int{len(p.Stages), len(p.Agents), len(p.Scopes)}, [3]int{len(rows), 14, 9 + 1}) // The scope quick is our own.
 	short := strings.NewReplacer("aidlc-", "", "-agent", "", "?@brownfield", "@brownfield", "?", "")
 	for i, s := range p.Stages[len(pack.Initialization):] {
 		kinds := func(artifacts []string) (named []string) {
@@ -33,9 +33,10 @@ func TestBuiltinPackMatchesTheOriginalsTable(t *testing.T) {
 		for _, input := range s.Consumes {
 			consumes = append(consumes, strings.TrimSuffix(input.Artifact+"@"+input.Only, "@"))
 		}
+		scopes := slices.DeleteFunc(slices.Clone(s.Scopes), func(scope string) bool { return scope == "quick" })
 		cells := []string{s.Number, s.Slug, s.Phase, strings.ToUpper(s.Execution), s.Mode, s.Lead, strings.Join(s.Supports, ","), s.Reviewer,
 			strings.Trim(strconv.Itoa(s.MaxReviews), "0"), s.ForEach, map[bool]string{true: "yes"}[s.WorkspaceRequires]}
-		for _, list := range [][]string{kinds(s.Produces), kinds(s.Optional), consumes, s.Requires, s.Sensors, s.Scopes} {
+		for _, list := range [][]string{kinds(s.Produces), kinds(s.Optional), consumes, s.Requires, s.Sensors, scopes} {
 			cells = append(cells, strings.Join(list, ","))
 		}
 		equal(t, short.Replace(strings.Join(cells, "\t")), short.Replace(rows[i+len(pack.Initialization)]))
