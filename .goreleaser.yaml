@@ -1,5 +1,7 @@
 version: 2
 project_name: conductor
+before:
+  hooks: [go run ./cmd/conductor diagrams --to bin/diagrams]
 builds:
   - &build
     id: conductor
@@ -15,6 +17,6 @@ builds:
     main: ./cmd/worker
     binary: worker
 archives:
-  - files: [README.md, docs/*]
+  - files: [README.md, docs/*, {src: bin/diagrams/*, strip_parent: true}]
 changelog:
   disable: true

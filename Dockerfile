@@ -8,6 +8,8 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -o /out/ ./cmd/...
+# npm fetches Mermaid, and stays behind in this stage.
+RUN apt-get update && apt-get install -y --no-install-recommends npm && /out/conductor diagrams --to /out
 
 FROM ${BASE_IMAGE}
 COPY --from=build /out/ /usr/local/bin/

@@ -47,6 +47,9 @@ func (j *Job) Say(activity string) {
 	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: activity})
 }
 
+// Print passes on what the job's program has printed, for a person who follows it.
+func (j *Job) Print(output string) { j.report(Progress{ID: j.ID, Worker: j.worker, Output: output}) }
+
 // Paused reports that the job keeps its work, and waits for a fault to pass.
 func (j *Job) Paused(by *Failure) {
 	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: "paused until " + by.Until.Format(time.DateTime), Pause: by})

@@ -288,6 +288,8 @@ type Progress struct {
 	ID       string `json:"id"`
 	Worker   string `json:"worker"`
 	Activity string `json:"activity,omitempty"`
+	// Output is what the delegation's program has printed since the last such message. It comes with no activity.
+	Output string `json:"output,omitempty"`
 	// Pause is the limit or the outage that the delegation has begun to wait out.
 	Pause *Failure `json:"pause,omitempty"`
 }

@@ -1,122 +1,256 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/conductor/conductor/internal/conduct/forge"
+	"github.com/conductor/conductor/internal/conduct/forge/forgetest"
 )
 
-// A tab is headless Chromium, signed in to a project's page.
-type tab struct {
-	*testing.T
-	ctx  context.Context
-	link *url.URL
-}
-
-func (p *project) serve(args ...string) *url.URL {
-	server := p.start(append(args, "--http", "127.0.0.1:0")...)
-	server.await("token=")
-	link, err := url.Parse(regexp.MustCompile(`http://\S+`).FindString(server.output()))
-	must(p.T, err)
-	return link
-}
-
-func browse(t *testing.T, link *url.URL) *tab {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(need(t, "chromium")), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WSURLReadTimeout(time.Minute))
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); stopBrowser() })
-	b := &tab{t, ctx, link}
-	b.do(chromedp.Navigate(link.String()))
-	return b
-}
-
-func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
-	b.Helper()
-	must(b.T, chromedp.Do(b.ctx, actions...))
-}
-
-// eval returns "" while the page is loading.
-func (b *tab) eval(script string) string {
-	result, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+script+")"))
-	return result
-}
-
-func (b *tab) await(words string) {
-	b.Helper()
-	until(b.T, words, func() bool {
-		return strings.Contains(b.eval("document.readyState == 'complete' && document.body.innerText"), words)
-	})
-}
-
-// tabTo presses Tab until an element has the focus, and then types.
-func (b *tab) tabTo(selector, keys string) {
-	b.Helper()
-	for presses := 0; b.eval("document.activeElement.matches(`"+selector+"`)") != "true"; presses++ {
-		b.do(chromedp.KeyEvent("\t"))
-		if presses > 200 {
-			b.Fatalf("the keyboard cannot reach %s", selector)
-		}
-	}
-	b.do(chromedp.KeyEvent(keys))
-}
-
-const hostile = `printf '%s\n' '| a | b |' '|---|---|' '| 1 | 2 |' '' '<script>window.ran = 1</script> <img src=x onerror="window.ran = 1"> [go](javascript:window.ran=1) ![i](/x)' '` + "```" + `mermaid' 'graph TD' 'A["</svg><script>window.ran = 1</script>"] --> B' '` + "```" + `' >"$out"`
-
-func TestPageByKeyboardAlone(t *testing.T) {
+func TestAWholeJobByKeyboardAlone(t *testing.T) {
 	need(t, "chromium")
-	p := newProject(t, `
-plan.*.draft.1) `+hostile+`; report '{"learnings": ["Use cents."]}' ;;
-*.ann.contribute.*) hold go; positions 'OBJECT [judgment]: too <b>bold</b>' ;;
-*.integrate.1) report '{"triage": [{"id": "ann-1", "as": "judgment", "reason": "bold sells"}]}' ;;`, "plan mode: mob, support_agents: [ann]", second).set("budget: {delegations: 1}")
-	p.begin()
-	b := browse(t, p.serve("serve"))
-	b.tabTo("a.intent", "\r")
-	b.await("The budget is spent")
-	p.write("conductor.yaml", "pack: pack\n")
-	b.await("Working on plan")
-	b.await("contribute · working")
-	b.await("Files: plan.md")
-	p.release("go")
+	h := newHosted(t, forge.GitHub, `plan.lead.draft.1) echo 'Reading app.txt'; hold never ;;
+plan.*.draft.*) work; report '{"learnings": ["Use cents."]}' ;;
+*.ann.contribute.*) positions 'OBJECT [judgment]: too <b>bold</b>' ;;
+*.integrate.1) report '{"triage": [{"id": "ann-1", "as": "judgment", "reason": "bold sells"}]}' ;;
+`, "plan mode: mob, support_agents: [ann], scopes: [feature]", building+", scopes: [quick, feature]")
+	ticket := h.host.OpenTicket(forgetest.Maintainer, "The second line is quiet", "It should shout.")
+	h.set(fmt.Sprintf(`notify: [sh, -c, 'echo "$0" >>%s/told']`, h.probe))
+	b := browse(t, h.serve("serve"))
+	b.tabTo("header [href='/new']", "\r")
+	b.tabTo("#ticket", fmt.Sprint(ticket))
+	b.look("new")
+	b.tabTo("#ticket", "\r")
+	b.await("It should shout.", "2 calls, 1 gate", "5 calls, 2 gates")
+	b.look("plan")
+	equal(t, h.steps(), "")
+	b.tabTo(".primary", "\r")
 
-	b.await("too <b>bold</b>")
-	has(t, b.eval("document.querySelector('.sides').innerText"), "bold sells")
+	b.await("draft · working", "Writes: inception/plan/plan.md")
+	b.look("working")
+	b.tabTo("a.follow", "\r")
+	b.await("Reading app.txt")
+	b.look("agent")
+	b.tabTo("#note", "be brief")
+	b.tabTo("#cancel button", "\r")
+	b.await("too <b>bold</b>", "bold sells")
+	has(t, h.seen("plan.lead.draft.2", "brief"), "be brief")
+	b.look("ruling")
 	b.tabTo("[value=A]", " ")
-	b.tabTo("form button", "\r")
+	b.tabTo("#answer button", "\r")
+
 	b.await("The person ruled: A. Follow the objection")
-	equal(t, b.eval("[window.ran, ...['table', 'svg.diagram', 'script', 'img', '[href^=javascript]'].map(s => document.querySelectorAll('.prose ' + s).length)]"), ",1,1,0,0,0")
-	b.await("<script>window.ran = 1</script>")
+	has(t, h.read(h.probe+"/told"), "has 1 open question "+b.eval("location.origin + location.pathname"))
+	b.tabTo("#question", "why?")
+	b.tabTo("#ask button", "\r")
+	b.await("It seemed best.")
+	b.tabTo("[name=keep]", "K")
+	b.tabTo("[value=approve]", "\r")
+	b.await("Gate: build")
+	has(t, h.read("aidlc/spaces/default/memory/project.md"), "Use cents.")
 
 	b.tabTo("[value=reject]", "\r")
 	b.await("write what should change")
-	b.tabTo("#words", "shorter")
+	b.tabTo(".patch button", kb.ArrowDown+kb.ArrowDown+kb.Enter)
+	b.do(chromedp.KeyEvent("louder"))
+	b.look("gate")
 	b.tabTo("[value=reject]", "\r")
-	b.await("What changed since you last saw it")
-	equal(t, b.eval("document.querySelector('.patch .add').innerText"), "+## revise by lead")
-	b.tabTo("[name=keep]", "K")
+	b.await("Last revision only")
+	has(t, h.seen("build.lead.revise.1", "brief"), "At app.txt:2, which reads `TWO`:\n> louder")
 	b.tabTo("[value=approve]", "\r")
-	b.await("Gate: then")
-	equal(t, p.log("GATE_APPROVED")[0].Fields["Decided By"], "page")
-	has(t, p.read("aidlc/spaces/default/memory/project.md"), "Use cents.")
+	b.await("The workflow is complete")
+	b.tabTo("#shipping .primary", "\r")
+	b.await("Bring back its review")
+	b.look("shipped")
+	equal(t, h.onForge("git log --format=%an origin/main..$B"), "Dee Veloper")
+	equal(t, h.log("GATE_APPROVED")[0].Fields["Decided By"], "page")
 
-	b.tabTo("[href$=timeline]", "\r")
-	b.await("ann contribute")
-	b.tabTo("[href$=audit]", "\r")
-	b.await("newest first")
-	b.tabTo("[name=q]", "shorter\r")
-	b.await("2 found")
+	h.host.CommentOnLine(forgetest.Maintainer, h.request().Number, "app.txt", 2, "One more.")
+	b.tabTo("#shipping .primary", "\r")
+	b.await("Replies that approval posts")
+	b.look("round")
+	b.tabTo("[value=approve]", "\r")
+	until(t, "the reply", func() bool { return len(h.ours()) == 1 })
+	b.tabTo("[href='/stats']", "\r")
+	b.await("Gates rejected: 1 of 4")
+	b.look("stats")
+}
+
+func TestPageSteers(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "build.*) code ;;", inline, "then mode: inline", coding+", phase: construction").set("check: 'true'").withHistory()
+	p.begin()
+	b := p.open()
+	b.write("#words", "good, but mind the cents")
+	b.send("[value=approve]")
+	b.await("Gate: then")
+	steer := func(form, words string) {
+		b.send("[href$=steer]")
+		if words != "" {
+			b.write(form+" textarea", words)
+		}
+		b.send(form + " button")
+	}
+	steer("#skip-then", "there is no UI")
+	b.await("Gate: build")
+	b.send("[href$=steer]")
+	b.look("steer")
+	steer("#pause", "")
+	b.await("Parked at build")
+	b.send("#parked button")
+	steer("#archive", "not now")
+	b.await("This intent is archived", "the stage build, unfinished")
+	b.look("archived")
+	b.send("#archived button")
+	b.send("[value=approve]")
+	b.send("[formaction$=commit]")
+	b.await("Made 1 commit on main")
+
+	b.send("[href$='/stage/then']")
+	b.await("Skipped by Dee Veloper in the page", "there is no UI", "Nobody has approved")
+	b.look("skipped")
+	b.send("[href$='/stage/build']")
+	b.await("Approved by Dee Veloper in the page", "code.txt")
+	b.look("finished")
+	p.write(p.artifact("plan"), "## Changed since\n")
+	b.send("[href$='/stage/plan']")
+	b.await("good, but mind the cents", "Changed since")
+	lacks(t, b.text(), "Reject the work", "Request changes")
+	b.write("#amend #words", "add refunds")
+	b.write("#with", "A LOG")
+	b.send("#amend button")
+	b.await("Gate: plan")
+	has(t, p.seen("plan.lead.revise.1", "content"), "A LOG")
+
+	b.send("[href$=timeline]")
+	equal(t, b.eval(`[...document.querySelectorAll('.moment')].map(m => m.querySelector('time[datetime]') && m.querySelector('a, strong').innerText.split(' by ')[0]).join('; ')`),
+		"lead draft; the gate opens; approved; lead draft; the gate opens; skipped; lead draft; the gate opens; parked; resumed; archived; resumed; "+
+			"approved; Committed in this clone; amended; lead revise; the gate opens")
+	b.look("timeline")
+}
+
+func TestPageSaysWhyTheWorkHasStopped(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "", inline, second).set("budget: {delegations: 1}")
+	p.begin()
+	p.person(0, "approve")
+	b := browse(t, p.serve("serve"))
+	b.await("The budget is spent", "Raise budget in conductor.yaml")
+	p.write("conductor.yaml", "pack: pack\nharness: gone\nharnesses: {gone: {command: [no-such-program]}}\n")
+	b.await("The work has stopped", "no-such-program")
+	lacks(t, b.text(), "running", "Nothing needs you")
+	b.look("home")
+	b.send("a.call")
+	b.await("Try again", "no-such-program")
+	lacks(t, b.text(), "running", "Working on")
+	p.write("conductor.yaml", "pack: pack\nharnes: test\n")
+	b.await("The settings have a mistake", `did you mean "harness"`)
+	b.look("stopped")
+	p.write("conductor.yaml", "pack: pack\n")
+	b.await("Gate: then")
+	lacks(t, b.text(), "mistake")
+}
+
+func TestPageSearchesTheAuditAsItIsShown(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, `*.ann.contribute.*) positions 'OBJECT [knowledge]: Refunds are missing.' ;;`, "plan mode: mob, support_agents: [ann]")
+	p.begin()
+	p.decide("reject", "shorter,\nand plainer")
+	b := p.open()
+	for _, words := range []string{"refunds are MISSING", "Feedback: shorter, and plainer | Decided By", "Agent Type: ann | Agent ID"} {
+		b.send("[href$=audit]")
+		b.write("[name=q]", words)
+		b.send("#filters button")
+		lacks(t, b.text(), "\n0 found")
+		has(t, b.text(), " found")
+	}
+	b.look("audit")
+}
+
+func TestTheDemoFollowsTheRuling(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "")
+	b := browse(t, p.serve("demo", "--serve", "tour"))
+	b.click("a.intent")
+	for _, stage := range []string{"survey", "requirements"} {
+		b.await("Gate: " + stage)
+		b.send("[value=approve]")
+	}
+	b.await("Keep the draft")
+	b.click("[value=B]")
+	b.send("#answer button")
+	b.await("Gate: stories")
+	b.look("dissent")
+	b.send("[value=approve]")
+	b.await("Gate: code")
+	b.send("[value=approve]")
+	equal(t, p.sh("sh tour/split.sh 10000 3 | xargs"), "3333 3333 3334")
+}
+
+func TestTheSwarmDemoOpensOnAGreenCheck(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "")
+	b := browse(t, p.serve("demo", "--swarm", "--serve", "swarm"))
+	b.click("a.intent")
+	b.await("Gate: units")
+	lacks(t, b.text(), " red")
+	b.send("[value=approve]")
+	b.await("Gate: build")
+	has(t, b.text(), "check green")
+	lacks(t, b.text(), " red")
+}
+
+func TestASignInOutlivesARestartUntilItIsRevoked(t *testing.T) {
+	p := newProject(t, "", inline)
+	p.begin()
+	var behind *url.URL
+	front := httptest.NewTLSServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(behind) }})
+	defer front.Close()
+	client := front.Client()
+	client.Jar, _ = cookiejar.New(nil)
+	status := func(response *http.Response, err error) int {
+		must(t, err)
+		must(t, response.Body.Close())
+		return response.StatusCode
+	}
+	serve := func() *child {
+		behind = &url.URL{Scheme: "http", Host: unusedAddress()}
+		server := p.start("serve", "--http", behind.Host, "--url", front.URL)
+		server.await(front.URL + "/?token=")
+		return server
+	}
+	server := serve()
+	first := linkOf(server).String()
+	equal(t, status(client.Get(first)), 200)
+	server.interrupt()
+	server = serve()
+	request, _ := http.NewRequest(http.MethodPost, front.URL+"/intents/default/"+filepath.Base(p.record())+"/park", nil)
+	request.Header.Set("Origin", front.URL)
+	equal(t, [2]any{status(client.Do(request)), p.status().Status}, [2]any{200, "parked"})
+
+	second := linkOf(server).String()
+	p.want(0, "serve", "--revoke")
+	equal(t, [3]int{status(client.Get(front.URL)), status(client.Get(first)), status(client.Get(second))}, [3]int{401, 401, 401})
+	until(t, "a new link", func() bool { return linkOf(server).String() != second })
+	equal(t, status(client.Get(linkOf(server).String())), 200)
+	has(t, p.want(2, "serve", "--url", "https://example.com/conductor"), "no path")
+}
+
+func unusedAddress() string {
+	server := httptest.NewServer(nil)
+	defer server.Close()
+	return server.Listener.Addr().String()
 }
 
 func TestPageRefusesStrangersAndStaleTabs(t *testing.T) {
@@ -157,22 +291,4 @@ func TestPageRefusesStrangersAndStaleTabs(t *testing.T) {
 	b.await("cross-origin")
 	equal(t, p.events("GATE_APPROVED"), "")
 	equal(t, post(signedIn, current, own, ""), 200)
-}
-
-func TestPageShowsAnEditedArtifactBeforeItTakesADecision(t *testing.T) {
-	need(t, "chromium")
-	p := newProject(t, "", inline)
-	p.begin()
-	b := browse(t, p.serve("serve"))
-	b.tabTo("a.intent", "\r")
-	b.await("draft by lead")
-	// No live update may show the edit first.
-	b.eval("events.close(), refreshed.then(() => document.body.append('no update is under way'))")
-	b.await("no update is under way")
-	p.write(p.artifact("plan"), "## Edited meanwhile\n")
-	b.tabTo("[value=approve]", "\r")
-	b.await("Edited meanwhile")
-	equal(t, p.events("GATE_APPROVED"), "")
-	b.tabTo("[value=approve]", "\r")
-	until(t, "the approval", func() bool { return p.events("GATE_APPROVED") != "" })
 }

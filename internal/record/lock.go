@@ -23,6 +23,17 @@ func (i Intent) lockFolder(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
+// BetweenChanges calls look while no transaction is half carried out, so that the audit and the artifacts agree.
+// It holds the lock, so look must be brief and must change nothing.
+func (i Intent) BetweenChanges(look func() error) error {
+	lock, err := i.lockFolder(i.Dir())
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return look()
+}
+
 // LockProject holds all that the project's intents share until the transaction is carried out:
 // the working tree, intents.json, the rules and codekb/. Call it before reading any of those in order to change it.
 //

@@ -41,6 +41,7 @@ func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 	log := w.Log.With("delegation", job.ID, "stage", job.Stage, "step", job.Step, "agent", job.Agent)
 	log.Info("started")
 	s := &step{Job: job, worker: w, output: &output{}}
+	defer s.output.relay(job.Print)()
 	slept := watchSleep()
 	if err := s.run(ctx); err != nil {
 		failure, known := errors.AsType[*bus.Failure](err)

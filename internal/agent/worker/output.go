@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -15,6 +17,9 @@ const (
 	maxOutput = 64 << 20
 	// maxTranscript is how much of the end is kept.
 	maxTranscript = 1 << 20
+	// A person who follows a step gets up to maxRelayed bytes of it this often.
+	relayEvery = 500 * time.Millisecond
+	maxRelayed = 32 << 10
 	// A clock that jumps by more than this has been through a sleep.
 	sleepJump = 5 * time.Second
 )
@@ -47,6 +52,32 @@ func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return text.Tail(string(o.kept), maxTranscript)
+}
+
+// relay passes on what is printed, now and then, until stop is called. Of a burst it passes only the end.
+func (o *output) relay(to func(string)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var relaying conc.WaitGroup
+	relaying.Go(func() {
+		for ticks, passed := time.Tick(relayEvery), 0; ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+			o.mu.Lock()
+			news := string(o.kept[len(o.kept)-min(o.total-passed, len(o.kept), maxRelayed):])
+			passed = o.total
+			o.mu.Unlock()
+			if news != "" {
+				to(news)
+			}
+		}
+	})
+	return func() {
+		cancel()
+		relaying.Wait()
+	}
 }
 
 func (o *output) wasFrozen() bool {

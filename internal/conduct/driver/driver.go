@@ -54,6 +54,7 @@ func (h *Hub) Take(ctx context.Context, e *engine.Engine) (*Driver, error) {
 		return nil, err
 	}
 	live.Clear(e.Intent)
+	live.Stop(e.Intent).Set("")
 	e.LendIf(func() bool { return h.lends(ctx) })
 	d := &Driver{hub: h, engine: e, release: release, retryAfter: map[string]time.Time{}, saidErrors: map[string]bool{}}
 	if err := d.startSession(ctx); err != nil {
@@ -121,7 +122,11 @@ func (d *Driver) Work(ctx context.Context) error {
 			}
 		}
 		changed = false
-		if err := d.dispatch(ctx); err != nil {
+		if d.hub.retired.Load() {
+			if !slices.ContainsFunc(d.jobs, func(job *dueJob) bool { return job.sent }) {
+				return errRetired
+			}
+		} else if err := d.dispatch(ctx); err != nil {
 			return err
 		}
 		if d.stalled() {
@@ -219,6 +224,9 @@ func (d *Driver) Await(ctx context.Context) error {
 			return ctx.Err()
 		case <-ticker.C:
 		}
+		if d.hub.retired.Load() {
+			return errRetired
+		}
 		d.publish()
 		d.cancelStrays()
 		revision, err := d.engine.Revision()
@@ -241,6 +249,9 @@ func (d *Driver) reloadBudget() (changed bool) {
 	settings, err := configs.Load(d.hub.Project)
 	if err != nil {
 		return false
+	}
+	if d.hub.Outdated != nil && d.hub.Outdated() {
+		d.hub.Retire()
 	}
 	return d.engine.SetBudget(settings.Budget)
 }

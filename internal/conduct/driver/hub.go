@@ -4,6 +4,7 @@ package driver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/notice"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 )
 
@@ -39,7 +41,12 @@ type Hub struct {
 	// Sequential runs one job at a time, whatever workers there are.
 	Sequential bool
 	Observer   Observer
+	// Link, if set, returns the address of an intent in the page.
+	Link func(record.Intent) string
+	// Outdated, if set, is asked before a changed budget lets steps start. If it says so, the hub retires.
+	Outdated func() bool
 
+	retired    atomic.Bool
 	start      sync.Once
 	startErr   error
 	dispatcher atomic.Pointer[bus.Dispatcher]
@@ -51,6 +58,12 @@ type Hub struct {
 
 // Remote reports whether workers in other processes can join.
 func (h *Hub) Remote() bool { return h.Settings.NATS != "" || h.Settings.Listen != "" }
+
+// errRetired ends a driver whose hub is giving way to another.
+var errRetired = errors.New("the settings have changed")
+
+// Retire has [Hub.Serve] start no more steps, and return once those under way have ended.
+func (h *Hub) Retire() { h.retired.Store(true) }
 
 // Name stands for the project in subjects and streams.
 func (h *Hub) Name() string { return cmp.Or(h.Settings.Bus.Project, filepath.Base(h.Project)) }

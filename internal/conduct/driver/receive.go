@@ -3,8 +3,6 @@ package driver
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -41,23 +39,13 @@ func (d *Driver) finish(job *dueJob, result *bus.Result) {
 	d.jobs = slices.DeleteFunc(d.jobs, func(other *dueJob) bool { return other == job })
 	d.returns = append(d.returns, engine.Return{Job: job.Job, Result: result})
 	d.hub.metrics.observe(job.Job, result, time.Since(job.dueSince))
-	d.saveTranscript(job.ID, result.Transcript)
+	if result.Transcript != "" {
+		live.Note(live.Transcript(d.engine.Intent, job.ID)).Set(result.Transcript)
+	}
 	job.Harness = cmp.Or(result.Harness, job.Harness)
 	d.endPatience(job.Harness, result.Failure)
 	d.updateDelays(job, result.Failure)
 	d.warnOfUnknownCost(job, result)
-}
-
-// saveTranscript reports no error, since the work counts without it.
-func (d *Driver) saveTranscript(id, transcript string) {
-	if transcript == "" {
-		return
-	}
-	file := live.Transcript(d.engine.Intent, id)
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return
-	}
-	_ = os.WriteFile(file, []byte(transcript+"\n"), 0o600)
 }
 
 func (d *Driver) updateDelays(job *dueJob, failure *bus.Failure) {

@@ -3,12 +3,15 @@ package driver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os/exec"
 	"slices"
 	"time"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -46,17 +49,26 @@ func (d *Driver) notify(ctx context.Context, s *status.Status) {
 	need := needID(s)
 	isNew := need != d.notified
 	d.notified = need
-	command := d.hub.Settings.Notify
-	if len(command) == 0 || s.Status != status.Waiting || !isNew {
+	if s.Status == status.Waiting && isNew {
+		d.hub.notify(ctx, d.engine.Intent, s.Need())
+	}
+}
+
+func (h *Hub) notify(ctx context.Context, intent record.Intent, need string) {
+	command := h.Settings.Notify
+	if len(command) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	args := append(slices.Clone(command[1:]), s.ID()+": "+s.Need())
-	cmd := exec.CommandContext(ctx, command[0], args...)
-	cmd.Dir = d.hub.Project
+	message := intent.ID() + ": " + need
+	if h.Link != nil {
+		message += " " + h.Link(intent)
+	}
+	cmd := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), message)...)
+	cmd.Dir = h.Project
 	if err := cmd.Run(); err != nil {
-		d.hub.Observer.Say("The notify command failed; check notify in " + configs.FileName + ".")
+		h.Observer.Say("The notify command failed; check notify in " + configs.FileName + ".")
 	}
 }
 
@@ -88,7 +100,10 @@ func (d *Driver) end(ctx context.Context, reason string, cause error) {
 	switch {
 	case ctx.Err() != nil:
 		d.Close(interrupted, nil)
+	case errors.Is(cause, errRetired):
+		d.Close(cause.Error(), nil)
 	case cause != nil:
+		live.Stop(d.engine.Intent).Set(cause.Error())
 		d.Close("error", cause)
 	default:
 		d.Close(reason, nil)

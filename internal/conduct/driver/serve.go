@@ -2,6 +2,8 @@ package driver
 
 import (
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"reflect"
 	"sync"
@@ -24,22 +26,32 @@ func serverLock(project string) string {
 	return filepath.Join(project, layout.Root, ".aidlc-server.lock")
 }
 
-// Served reports whether a process is running [Hub.Serve] for a project.
+// Served reports whether a process has announced that it serves a project.
 func Served(project string) bool { return record.Locked(serverLock(project)) }
 
-// Serve drives every unfinished intent of the project, and each new one, until ctx ends.
-func (h *Hub) Serve(ctx context.Context) {
-	lock := flock.New(serverLock(h.Project))
-	defer lock.Close()
-	if record.Prepare(h.Project) == nil {
-		_, _ = lock.TryLock() // Without it, a new intent goes to whichever conductor claims it first.
+// Announce makes [Served] true until release is called. Without that, a new intent goes to whichever conductor claims it first.
+func Announce(project string) (release func()) {
+	lock := flock.New(serverLock(project))
+	if record.Prepare(project) == nil {
+		_, _ = lock.TryLock()
 	}
+	return func() { _ = lock.Close() }
+}
+
+// TryAgain has a process that serves the project take an intent up again, if it has given that up.
+func TryAgain(intent record.Intent) {
+	live.Stop(intent).Set("")
+	_ = os.Chtimes(intent.Abs(intent.Dir()+"/"+record.StateFile), time.Time{}, time.Now()) // That changes its stamps.
+}
+
+// Serve drives every unfinished intent of the project, and each new one, until ctx ends or the hub is retired.
+func (h *Hub) Serve(ctx context.Context) {
 	s := &server{hub: h}
 	defer s.drivers.Wait()
 	live.WriteWorkers(h.Project, nil)
 	ticker := time.NewTicker(3 * poll)
 	defer ticker.Stop()
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && !h.retired.Load() {
 		for _, intent := range record.List(h.Project) {
 			if s.needsDriver(intent) {
 				s.startDriver(ctx, intent)
@@ -86,8 +98,8 @@ func (s *server) startDriver(ctx context.Context, intent record.Intent) {
 	s.driving.Store(intent, true)
 	s.drivers.Go(func() {
 		defer s.driving.Delete(intent)
-		if err := s.hub.drive(ctx, intent); err != nil && ctx.Err() == nil {
-			s.hub.sayStopped(intent, err)
+		if err := s.hub.drive(ctx, intent); isStop(err) && ctx.Err() == nil {
+			s.hub.sayStopped(ctx, intent, err)
 		}
 		s.stopped.Store(intent, stampsOf(intent))
 	})
@@ -100,7 +112,13 @@ func (s *server) publishWorkers() {
 	}
 }
 
-func (h *Hub) sayStopped(intent record.Intent, err error) {
+func isStop(err error) bool { return err != nil && !errors.Is(err, errRetired) }
+
+func (h *Hub) sayStopped(ctx context.Context, intent record.Intent, err error) {
+	if !errors.As(err, new(*record.HeldError)) {
+		live.Stop(intent).Set(err.Error())
+		h.notify(ctx, intent, "the work has stopped")
+	}
 	h.Observer.Say(intent.ID()+" has stopped: "+err.Error(), "intent", intent.ID())
 }
 
@@ -116,9 +134,13 @@ func (h *Hub) open(ctx context.Context, intent record.Intent) (*engine.Engine, e
 		if err == nil {
 			return e, nil
 		}
-		if err.Error() != said {
+		if h.retired.Load() {
+			e.Close()
+			return nil, errRetired
+		}
+		if err.Error() != said && intent.UnderWay() && !intent.Archived() {
 			said = err.Error()
-			h.sayStopped(intent, err)
+			h.sayStopped(ctx, intent, err)
 		}
 		select {
 		case <-time.After(10 * poll):

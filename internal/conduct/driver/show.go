@@ -29,6 +29,14 @@ func (d *Driver) noteProgress(progress bus.Progress) {
 		job.worker, job.startedAt = progress.Worker, time.Now()
 		d.hub.Observer.Began(job.shown())
 	}
+	if progress.Output != "" {
+		live.Note(live.Transcript(d.engine.Intent, job.ID)).Add(progress.Output)
+		return
+	}
+	// A quick step is spared the file.
+	if progress.Activity != "" && progress.Activity != job.activity && time.Since(job.startedAt) > poll {
+		live.Doings(d.engine.Intent, job.ID).Add(text.Squeeze(progress.Activity) + "\n")
+	}
 	job.activity = progress.Activity
 	if progress.Pause != nil {
 		d.pauseHarness(job.Harness, progress.Pause)

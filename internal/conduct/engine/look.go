@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/conduct/grant"
+	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -21,14 +19,18 @@ func InMemory(project string, settings configs.Settings, request Request) (e *En
 	if err != nil {
 		return nil, "", err
 	}
-	plan, err := state.New(request.Text, chosen.Rows(p))
+	e, err = inMemory(project, settings, p, request.Text, chosen)
+	return e, chosen.String(), err
+}
+
+func inMemory(project string, settings configs.Settings, p *pack.Pack, request string, chosen lifecycle.Choice) (*Engine, error) {
+	plan, err := state.New(request, chosen.Rows(p))
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	plan.Set("Scope", chosen.Scope.Name)
 	plan.Set("Depth", chosen.Depth)
 	r := record.InMemory(record.NewIntent(project, record.ActiveSpace(project), "new-intent"), plan)
-	return newEngine(r, settings, p, codeline.New(project)), chosen.String(), nil
+	return newEngine(r, settings, p, codeline.New(project)), nil
 }
 
 // Plan lists the stages that are left.
@@ -36,13 +38,6 @@ func (e *Engine) Plan() ([]lifecycle.Planned, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.workflow().Ahead()
-}
-
-// Scopes returns the intent's scope, and all that its pack has.
-func (e *Engine) Scopes() (own string, all []string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.record.State.Get("Scope"), slices.Sorted(maps.Keys(e.pack.Scopes))
 }
 
 // Preview returns an agent's first step in a stage, as it would be granted with the record as it stands.
@@ -84,6 +79,19 @@ func (e *Engine) Diff(part Part) (diff Diff, err error) {
 		return err
 	})
 	return diff, err
+}
+
+// DiffOfStage is the patch of what a stage's last visit has changed in the source.
+func (e *Engine) DiffOfStage(slug string) (patch string, err error) {
+	err = e.Read(func(r *record.Record) error {
+		row, _ := r.State.Row(slug)
+		v, err := r.Visit(slug)
+		if err == nil {
+			patch, err = e.line(v).DiffOf(gate.Of(r.Snapshot(), row, v).For("").Merges(false))
+		}
+		return err
+	})
+	return patch, err
 }
 
 // Checkout returns a job that runs nothing, whose view holds the open gate's work, or one unit's as it was merged.

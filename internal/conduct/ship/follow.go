@@ -2,6 +2,7 @@ package ship
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/configs"
@@ -9,6 +10,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/live"
 )
 
 // A pull request is looked at often while it is fresh, and seldom once it has been quiet, to spare the forge's rate limit.
@@ -59,7 +61,9 @@ func (f *follower) visit(ctx context.Context) {
 	}
 	saidBefore := f.said
 	f.said = map[string]bool{}
+	var news []string
 	sayOnce := func(line string) {
+		news = append(news, line)
 		if f.said[line] = true; !saidBefore[line] {
 			f.say(f.intent, line)
 		}
@@ -67,6 +71,7 @@ func (f *follower) visit(ctx context.Context) {
 	if err := f.look(ctx, sayOnce); err != nil && ctx.Err() == nil {
 		sayOnce(err.Error())
 	}
+	live.News(f.intent).Set(strings.Join(news, "\n"))
 	f.file, f.looked = file, time.Now() // A change that came meanwhile has another look follow at once.
 }
 

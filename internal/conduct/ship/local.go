@@ -2,9 +2,11 @@ package ship
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -19,6 +21,14 @@ type Committed struct {
 	Branch string
 	// Lines name the new commits, the oldest first.
 	Lines []string
+}
+
+func (c Committed) String() string {
+	where := cmp.Or(c.Branch, "HEAD")
+	if len(c.Lines) == 0 {
+		return where + " has all of the approved code already."
+	}
+	return "Made " + text.Count(len(c.Lines), "commit") + " on " + where + ":\n" + text.Indent(strings.Join(c.Lines, "\n"), "  ")
 }
 
 // Commit makes the commits that shipping would, in this clone alone. They go on the checked-out branch if the code has

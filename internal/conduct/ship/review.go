@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -16,8 +17,24 @@ import (
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
-// RangeToReview reads "A..B" or "A...B" as what B has added since it left A. "A" alone ends in the working tree.
-func RangeToReview(project, named string) (m engine.Matter, err error) {
+// ToReview returns the change that a range of commits, or else a pull request, stands for. With neither, that is empty.
+func ToReview(ctx context.Context, project string, settings configs.Settings, revisions, pullRequest string) (engine.Matter, error) {
+	if revisions != "" {
+		return rangeToReview(project, revisions)
+	}
+	if pullRequest == "" {
+		return engine.Matter{}, nil
+	}
+	link, err := Connect(ctx, project, settings, func(string) {})
+	if err != nil {
+		return engine.Matter{}, err
+	}
+	defer link.Close()
+	return link.pullToReview(ctx, pullRequest)
+}
+
+// rangeToReview reads "A..B" or "A...B" as what B has added since it left A. "A" alone ends in the working tree.
+func rangeToReview(project, named string) (m engine.Matter, err error) {
 	repo, err := source.Open(project)
 	if err != nil {
 		return m, err
@@ -37,11 +54,11 @@ func RangeToReview(project, named string) (m engine.Matter, err error) {
 	if err != nil {
 		return m, err
 	}
-	return toReview(repo, from, to, end, "The range "+named+".")
+	return matterOf(repo, from, to, end, "The range "+named+".")
 }
 
-// PullToReview fetches the pull request that a person names.
-func (l *Link) PullToReview(ctx context.Context, named string) (m engine.Matter, err error) {
+// pullToReview fetches the pull request that a person names.
+func (l *Link) pullToReview(ctx context.Context, named string) (m engine.Matter, err error) {
 	number, err := l.site.Number(named)
 	if err != nil {
 		return m, err
@@ -62,12 +79,12 @@ func (l *Link) PullToReview(ctx context.Context, named string) (m engine.Matter,
 	if err != nil {
 		return m, err
 	}
-	m, err = toReview(l.repo, base, head, end, forge.Redact(shipping.Presented(request), l.token))
+	m, err = matterOf(l.repo, base, head, end, forge.Redact(shipping.Presented(request), l.token))
 	m.Base = request.Base
 	return m, err
 }
 
-func toReview(repo *source.Repo, base, head string, end code.Tree, about string) (m engine.Matter, err error) {
+func matterOf(repo *source.Repo, base, head string, end code.Tree, about string) (m engine.Matter, err error) {
 	fork := cmp.Or(repo.MergeBase(base, head), base)
 	if m.Change.From, err = repo.SourceOf(fork); err != nil {
 		return m, err

@@ -34,6 +34,7 @@ const (
 	RemainingField       = "Bolts Remaining"
 	WithdrawnField       = "Gate Withdrawn"
 	ResetField           = "Reset"
+	PersonField          = "Person"
 	SetAsideField        = "Set Aside"
 	AmendmentField       = "Amendment"
 	InputsField          = "Inputs"
@@ -106,7 +107,7 @@ func (d *Draft) flag(name string, set bool) *Draft {
 }
 
 func (d *Draft) signed(s Signature) *Draft {
-	return d.maybe(DecidedByField, s.By).maybe("Person", s.Person).maybeList("Guard Lifted", s.Lifted).
+	return d.maybe(DecidedByField, s.By).maybe(PersonField, s.Person).maybeList("Guard Lifted", s.Lifted).
 		maybe(GateField, s.Gate).maybe(SettlesField, s.Settles)
 }
 

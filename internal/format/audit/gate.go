@@ -128,7 +128,7 @@ func NewAutonomyModeSet(stage, mode string) *Draft {
 
 // NewInquiry records a question that a person has put to the lead at an open gate.
 func NewInquiry(stage, unit, question, person string) *Draft {
-	return NewOwnDecision(stage, "Have the lead explain its work").withWords(AskedField, question).maybe(UnitField, unit).maybe("Person", person)
+	return NewOwnDecision(stage, "Have the lead explain its work").withWords(AskedField, question).maybe(UnitField, unit).maybe(PersonField, person)
 }
 
 // NewShippingAllowed records a person's decision to push the approved code.

@@ -1,4 +1,4 @@
-// Package live is how a running conductor shows its work to other processes: one small file that stays out of git.
+// Package live is how a running conductor shows its work to other processes: small files that stay out of git.
 package live
 
 import (
@@ -90,9 +90,4 @@ func Read(intent record.Intent) (board Board, driven bool) {
 		return board, false
 	}
 	return read(intent.Local(boardFile)), true
-}
-
-// Transcript is the file that holds what a delegation printed.
-func Transcript(intent record.Intent, id string) string {
-	return intent.Local(filepath.Join("transcripts", bus.Token(id)+".log"))
 }

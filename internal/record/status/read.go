@@ -130,7 +130,7 @@ func questionOf(q *decision.Question) Question {
 	shown := Question{
 		ID: q.ID, Unit: q.Unit, Text: q.Text, Options: []Option{},
 		Topic: q.Topic, Agent: q.Agent, File: q.File, Objection: q.Objection, Defence: q.Defence,
-		Assumed: q.Assumption(), OwnWords: q.TakesOwnWords(),
+		Assumed: q.Assumption(), OwnWords: q.TakesOwnWords(), Several: decision.KindOf(q.Topic).SeveralLetters,
 	}
 	for _, member := range q.Members() {
 		if q.AboutTheWork() && !slices.Contains(shown.Agents, member.Agent) {

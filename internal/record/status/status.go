@@ -85,6 +85,8 @@ type Question struct {
 	Same   []Raised `json:"same,omitempty"`
 	// OwnWords is true if an answer may do without a letter.
 	OwnWords bool `json:"own_words"`
+	// Several is true if it may have more than one.
+	Several bool `json:"several,omitempty"`
 }
 
 // Raised is a question or an objection in one agent's own words.

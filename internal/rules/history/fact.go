@@ -230,6 +230,8 @@ type Checked struct {
 	Green    bool      `json:"green"`
 	Flaky    bool      `json:"flaky,omitempty"`
 	Output   string    `json:"output,omitempty"`
+	// Delegation is set for a red check, whose transcript has more of its output.
+	Delegation string `json:"delegation,omitempty"`
 	// Protected are the files that the work should not have changed. Restored is the work without those changes.
 	Protected []string  `json:"protected,omitempty"`
 	Restored  code.Tree `json:"restored,omitempty"`

@@ -1,9 +1,11 @@
 package lifecycle
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/topology"
 )
@@ -40,4 +42,9 @@ func ReviewTask(personsWords string) string {
 	return strings.TrimSpace(personsWords + "\n\nReview the change that change.md describes and change.patch holds. " +
 		"Your folder has the whole project with that change applied, so read the code around it, and run its tests. " +
 		"Say first whether it should be merged. Then give each fault with its file, its line and its mend, the gravest first.")
+}
+
+// ReviewSupports are those who review a change beside a lead, unless the person names others.
+func ReviewSupports(lead string) []string {
+	return slices.DeleteFunc([]string{"quality", "devsecops"}, func(agent string) bool { return agent == text.ShortName(lead) })
 }

@@ -1,6 +1,12 @@
 package stats
 
-import "github.com/conductor/conductor/internal/rules/history"
+import (
+	"fmt"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
+)
 
 // Experience is what the completed stages of earlier intents have cost, by their slugs.
 type Experience map[string][]history.Cost
@@ -23,6 +29,29 @@ func (e Experience) Likely(slug string, calls int) float64 {
 		all.Add(sum(costs))
 	}
 	return all.USD / float64(max(all.Delegations, 1)) * float64(calls)
+}
+
+// Effort is the least that a plan takes, and its likely cost in dollars, which is 0 if that is unknown.
+type Effort struct {
+	Calls, Gates int
+	USD          float64
+}
+
+// Effort sums a plan up.
+func (e Experience) Effort(plan []lifecycle.Planned) (effort Effort) {
+	for _, stage := range plan {
+		effort.Calls, effort.Gates = effort.Calls+stage.Delegations, effort.Gates+1
+		effort.USD += e.Likely(stage.Slug, stage.Delegations)
+	}
+	return effort
+}
+
+func (e Effort) String() string {
+	words := text.Count(e.Calls, "call") + ", " + text.Count(e.Gates, "gate")
+	if e.USD > 0 {
+		words += fmt.Sprintf(", about $%.2f", e.USD)
+	}
+	return words
 }
 
 func sum(costs []history.Cost) (total history.Cost) {

@@ -177,7 +177,7 @@ func (c Case) judgeCheck(run bus.Run) Verdict {
 	}
 	outcome := "green"
 	if !run.Passed {
-		outcome, checked.Output = "red", text.Tail(run.Output, maxReason)
+		outcome, checked.Output, checked.Delegation = "red", text.Tail(run.Output, maxReason), j.ID
 	} else if run.Flaky {
 		outcome = "flaky: it failed, and then passed on the same tree"
 	}

@@ -1,13 +1,8 @@
 package cli
 
 import (
-	"context"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
@@ -47,7 +42,7 @@ func (a *app) convene() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		matter, err := a.changeToReview(cmd.Context(), h.Settings, revisions, pullRequest)
+		matter, err := ship.ToReview(cmd.Context(), a.project, h.Settings, revisions, pullRequest)
 		if err != nil {
 			return err
 		}
@@ -55,28 +50,12 @@ func (a *app) convene() *cobra.Command {
 		if !matter.Change.Empty() {
 			matter.Task = lifecycle.ReviewTask(matter.Task)
 			if !cmd.Flags().Changed("support") && !cmd.Flags().Changed("mode") {
-				cast.Supports = slices.DeleteFunc([]string{"quality", "devsecops"}, func(agent string) bool { return agent == text.ShortName(cast.Lead) })
+				cast.Supports = lifecycle.ReviewSupports(cast.Lead)
 			}
 		}
 		return a.runEnsemble(h, flags, cast, matter)
 	}
 	return cmd
-}
-
-// changeToReview returns an empty matter if no change is named.
-func (a *app) changeToReview(ctx context.Context, settings configs.Settings, revisions, pullRequest string) (engine.Matter, error) {
-	if revisions != "" {
-		return ship.RangeToReview(a.project, revisions)
-	}
-	if pullRequest == "" {
-		return engine.Matter{}, nil
-	}
-	link, err := ship.Connect(ctx, a.project, settings, a.tell)
-	if err != nil {
-		return engine.Matter{}, err
-	}
-	defer link.Close()
-	return link.PullToReview(ctx, pullRequest)
 }
 
 func (a *app) runEnsemble(h *driver.Hub, flags *runFlags, cast topology.Stage, matter engine.Matter) error {

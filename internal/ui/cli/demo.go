@@ -58,7 +58,7 @@ func (a *app) runDemo(flags demoFlags, dir string) (err error) {
 	a.out.Prose(terminal.Bold, "", "A demo in "+a.project+". "+
 		"Its agents are scripted: no model is called. The bus, the workers, git and the record are real.")
 	if resumed {
-		return a.servePage(h, flags.address)
+		return a.servePage(serveFlags{runFlags: flags.runFlags, address: flags.address})
 	}
 	e, err := a.start(h, engine.Request{Text: script.Request, Scope: "demo"})
 	if err != nil {
@@ -66,7 +66,7 @@ func (a *app) runDemo(flags demoFlags, dir string) (err error) {
 	}
 	defer e.Close()
 	if flags.serve {
-		return a.servePage(h, flags.address)
+		return a.servePage(serveFlags{runFlags: flags.runFlags, address: flags.address})
 	}
 	s, err := a.drive(h, e, false, a.scriptedPerson(e))
 	if err != nil {

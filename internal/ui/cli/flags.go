@@ -57,24 +57,34 @@ func (f *runFlags) apply(s *configs.Settings) {
 	}
 }
 
-// hub returns the hub that the settings and the flags ask for. It is not started yet.
-func (a *app) hub(f *runFlags) (*driver.Hub, error) {
+// settings are those of the files, with the flags laid over them.
+func (a *app) settings(f *runFlags) (configs.Settings, error) {
 	s, err := configs.Load(a.project)
 	if err != nil {
-		return nil, err
+		return s, err
 	}
 	f.apply(&s)
+	switch remote := s.Listen != "" || s.NATS != ""; {
+	case s.Listen != "" && s.NATS != "":
+		return s, refusal.Misuse("listen opens the embedded bus, and nats replaces it; use one of them")
+	case s.Workers < 0 || s.Workers == 0 && !remote:
+		return s, refusal.Misuse("with %d workers nothing can run; use 1 or more, or add --listen or --nats for remote ones", s.Workers)
+	case !remote:
+		return s, errors.Join(s.CheckHarnesses(), worker.CheckServers(s, a.project))
+	}
+	return s, nil
+}
+
+// hub returns the hub that the settings and the flags ask for. It is not started yet.
+func (a *app) hub(f *runFlags) (*driver.Hub, error) {
+	s, err := a.settings(f)
+	return a.hubOf(s, f), err
+}
+
+func (a *app) hubOf(s configs.Settings, f *runFlags) *driver.Hub {
 	h := &driver.Hub{Project: a.project, Settings: s, Sequential: f.sequential, Observer: terminal.NewProgress(a.errs, jsonLog(s))}
 	notice.To(func(line string) { h.Observer.Say(line) })
-	switch {
-	case s.Listen != "" && s.NATS != "":
-		return nil, refusal.Misuse("listen opens the embedded bus, and nats replaces it; use one of them")
-	case s.Workers < 0 || s.Workers == 0 && !h.Remote():
-		return nil, refusal.Misuse("with %d workers nothing can run; use 1 or more, or add --listen or --nats for remote ones", s.Workers)
-	case !h.Remote():
-		return h, errors.Join(s.CheckHarnesses(), worker.CheckServers(s, a.project))
-	}
-	return h, nil
+	return h
 }
 
 func jsonLog(s configs.Settings) *slog.Logger {

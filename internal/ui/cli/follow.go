@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"time"
 
@@ -10,7 +10,6 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -44,8 +43,7 @@ const (
 // follow leaves an intent to `conductor serve`, and returns when it ends or, unless it is to wait, needs a person.
 func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 	a.errs.Prose(terminal.Plain, "", "`conductor serve` is running, and does the work.")
-	// Touching the state file makes it try again, if it has given the intent up.
-	_ = os.Chtimes(e.Abs(e.Dir()+"/"+record.StateFile), time.Time{}, time.Now())
+	driver.TryAgain(e.Intent)
 	ctx, stop := untilSignal(func() bool { return false })
 	defer stop()
 	announcer := newAnnouncer(terminal.NewProgress(a.errs, nil))
@@ -80,8 +78,8 @@ func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 			idleLooks++
 		}
 	}
-	return nil, errors.New("`conductor serve` has stopped working on this intent, and its output says why; " +
-		"mend that, then `conductor run`")
+	return nil, errors.New("`conductor serve` has stopped working on this intent: " +
+		cmp.Or(live.Stop(e.Intent).String(), "its output says why; mend that, then `conductor run`"))
 }
 
 // An announcer says once, for each delegation of another process, that it has started, or why it waits.

@@ -45,6 +45,7 @@ func (a *app) init() *cobra.Command {
 			}
 			settings, _ := configs.Load(a.project) // Other commands report a mistake in them.
 			best := a.reportHarnesses(cmd.Context(), settings)
+			a.offerMermaid()
 			return a.writeSettings(cmd.Context(), best)
 		},
 	}

@@ -56,7 +56,7 @@ func Conductor(args []string) int {
 		{"Ship", []*cobra.Command{a.ship(), a.sync(), a.commit()}},
 		{"Look", []*cobra.Command{a.status(), a.diff(), a.log(), a.watch(), a.intents(), a.stats(), a.workers(), a.brief()}},
 		{"Move about", []*cobra.Command{a.park(), a.archive(), a.skip(), a.jump(), a.amend(), a.undoLanding(), a.cancel()}},
-		{"Check and connect", []*cobra.Command{a.validate(), a.doctor(), a.hook(), a.scriptedAgent()}},
+		{"Check and connect", []*cobra.Command{a.validate(), a.doctor(), a.diagrams(), a.hook(), a.scriptedAgent()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
 	"github.com/conductor/conductor/internal/format/pull"
@@ -86,19 +85,10 @@ func (a *app) commit() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			return a.withEngine(func(e *engine.Engine) error {
 				done, err := ship.Commit(e, e.Settings(), order)
-				if err != nil {
-					return err
+				if err == nil {
+					a.out.Line(terminal.Plain, done.String())
 				}
-				where := cmp.Or(done.Branch, "HEAD")
-				if len(done.Lines) == 0 {
-					a.out.Line(terminal.Plain, where+" has all of the approved code already.")
-					return nil
-				}
-				a.out.Line(terminal.Green, "Made "+text.Count(len(done.Lines), "commit")+" on "+where+":")
-				for _, line := range done.Lines {
-					a.out.Line(terminal.Plain, "  "+line)
-				}
-				return nil
+				return err
 			})
 		},
 	}

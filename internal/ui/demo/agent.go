@@ -58,7 +58,9 @@ func scriptFolder(task bus.Task) string {
 	case step == string(topology.Integrate) && len(task.Answers) > 0:
 		// The script reads the ruling, and follows it only if it went to the objector.
 		step += "-" + task.Answers[0].Answer[:1]
-	case step == string(topology.Review) && !revised(task):
+	case step == string(topology.Draft) && os.Getenv("CONDUCTOR_STAGE") == "code" && !reads(task, "3334, 3333 and 3333"):
+		step += "-B" // The stories say where the odd cent goes.
+	case step == string(topology.Review) && !reads(task, "## What fair means"): // That is what the scripted reviewer asks for.
 		step += "-first"
 	}
 	return path.Join(os.Getenv("CONDUCTOR_STAGE"), os.Getenv("CONDUCTOR_UNIT"), os.Getenv("CONDUCTOR_AGENT"), step)
@@ -96,10 +98,10 @@ func improvise(task bus.Task) error {
 	return write(task.Outputs[0], append(before, note...))
 }
 
-// revised reports whether the requirements have the bound that the scripted reviewer asks for.
-func revised(task bus.Task) bool {
+// reads reports whether one of the step's inputs has some words.
+func reads(task bus.Task, words string) bool {
 	return slices.ContainsFunc(task.Inputs, func(file string) bool {
 		content, _ := os.ReadFile(file)
-		return bytes.Contains(content, []byte("## What fair means"))
+		return bytes.Contains(content, []byte(words))
 	})
 }

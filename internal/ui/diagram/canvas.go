@@ -25,15 +25,8 @@ func (c *canvas) box(class string, x, y, w, h float64, lines []string) {
 	c.WriteString("</g>")
 }
 
-func (c *canvas) label(x, y float64, label string) {
-	if label != "" {
-		lines, _ := measure(label, wrapAt)
-		c.words("label", x, y, lines)
-	}
-}
-
-func (c *canvas) arrow(class, path string) {
-	fmt.Fprintf(c, `<path class="edge %s" d="%s" marker-end="url(#head)"/>`, class, path)
+func (c *canvas) arrow(path string) {
+	fmt.Fprintf(c, `<path class="edge" d="%s" marker-end="url(#head)"/>`, path)
 }
 
 const arrowHead = `<marker id="head" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" orient="auto">` +
@@ -41,6 +34,6 @@ const arrowHead = `<marker id="head" viewBox="0 0 8 8" refX="8" refY="4" markerW
 
 func (c *canvas) svg(width, height float64) string {
 	const margin = 24
-	const opening = `<svg class="diagram" role="img" aria-label="Diagram" viewBox="%d %d %.0f %.0f" width="%.0[3]f" height="%.0[4]f">`
+	const opening = `<svg class="diagram" role="img" aria-label="The units, and what each builds on" viewBox="%d %d %.0f %.0f" width="%.0[3]f" height="%.0[4]f">`
 	return fmt.Sprintf(opening, -margin, -margin/2, width+2*margin, height+margin) + arrowHead + c.String() + "</svg>"
 }

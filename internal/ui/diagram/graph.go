@@ -1,4 +1,4 @@
-// Package diagram draws graphs and sequences as SVG, with no script and no style of its own.
+// Package diagram draws the graph of units as SVG, with no script and no style of its own.
 package diagram
 
 import (
@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// MaxParts is the most nodes, edges or messages that a diagram may have.
-	MaxParts    = 4000
 	letterWidth = 7.4 // The width of a narrow character.
 	lineHeight  = 17.0
 	wrapAt      = 26
@@ -48,10 +46,7 @@ const (
 	ranked
 )
 
-type edge struct {
-	from, to *Node
-	label    string
-}
+type edge struct{ from, to *Node }
 
 // Node returns the node with an id, which it adds if need be.
 func (g *Graph) Node(id string) *Node {
@@ -66,8 +61,8 @@ func (g *Graph) Node(id string) *Node {
 }
 
 // Link adds an arrow.
-func (g *Graph) Link(from, to *Node, label string) {
-	g.edges = append(g.edges, edge{from, to, label})
+func (g *Graph) Link(from, to *Node) {
+	g.edges = append(g.edges, edge{from, to})
 	to.before = append(to.before, from)
 }
 
@@ -83,20 +78,17 @@ func measure(label string, wrap int) (lines []string, width float64) {
 func (g *Graph) SVG() string {
 	width, height := g.layOut()
 	var c canvas
-	var labels canvas
 	for _, e := range g.edges {
-		x, y := g.drawEdge(&c, e)
-		labels.label(x, y, e.label)
+		g.drawEdge(&c, e)
 	}
 	for _, n := range g.nodes {
 		c.box(n.Class, n.x, n.y, n.w, n.h, n.lines)
 	}
-	c.WriteString(labels.String())
 	return c.svg(width, height)
 }
 
-// drawEdge returns the middle of the arrow. One that skips a rank or goes back bows out, to miss the boxes between.
-func (g *Graph) drawEdge(c *canvas, e edge) (x, y float64) {
+// drawEdge has an arrow that skips a rank or goes back bow out, to miss the boxes between.
+func (g *Graph) drawEdge(c *canvas, e edge) {
 	from, to := e.from, e.to
 	direction, bow := 1.0, 0.0
 	if to.rank <= from.rank {
@@ -123,6 +115,5 @@ func (g *Graph) drawEdge(c *canvas, e edge) (x, y float64) {
 		cx1, cy1 = (x1+x2)/2, y1+bow
 		cx2, cy2 = (x1+x2)/2, y2+bow
 	}
-	c.arrow("", fmt.Sprintf("M%.0f %.0fC%.0f %.0f %.0f %.0f %.0f %.0f", x1, y1, cx1, cy1, cx2, cy2, x2, y2))
-	return (x1 + 3*cx1 + 3*cx2 + x2) / 8, (y1 + 3*cy1 + 3*cy2 + y2) / 8
+	c.arrow(fmt.Sprintf("M%.0f %.0fC%.0f %.0f %.0f %.0f %.0f %.0f", x1, y1, cx1, cy1, cx2, cy2, x2, y2))
 }

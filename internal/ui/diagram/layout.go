@@ -59,10 +59,6 @@ func (g *Graph) layOut() (width, height float64) {
 	if !g.Sideways {
 		return placeDownward(g.ranks(), gap)
 	}
-	for _, e := range g.edges {
-		_, labelWidth := measure(e.label, wrapAt)
-		gap = max(gap, labelWidth+padWidth)
-	}
 	g.transpose()
 	height, width = placeDownward(g.ranks(), gap)
 	g.transpose()

@@ -18,32 +18,14 @@ func (s *Screen) Plan(plan []lifecycle.Planned, past stats.Experience) {
 		}
 		s.Line(Plain, line)
 	}
-	calls, usd := effortOf(plan, past)
+	effort := past.Effort(plan)
 	cost := "No earlier intent says what that costs."
-	if usd > 0 {
-		cost = fmt.Sprintf("By this project's earlier intents, that costs about $%.2f.", usd)
+	if effort.USD > 0 {
+		cost = fmt.Sprintf("By this project's earlier intents, that costs about $%.2f.", effort.USD)
 	}
 	s.Prose(Plain, "", fmt.Sprintf("%s after initialization, each with its gate, and %s if each runs from its start. "+
 		"Dissents, revisions and further units add more; skipped stages take none. %s",
-		text.Count(len(plan), "stage"), text.Count(calls, "delegation"), cost))
-}
-
-// Size sums a plan up in a few words.
-func Size(plan []lifecycle.Planned, past stats.Experience) string {
-	calls, usd := effortOf(plan, past)
-	size := text.Count(calls, "call") + ", " + text.Count(len(plan), "gate")
-	if usd > 0 {
-		size += fmt.Sprintf(", about $%.2f", usd)
-	}
-	return size
-}
-
-func effortOf(plan []lifecycle.Planned, past stats.Experience) (calls int, usd float64) {
-	for _, stage := range plan {
-		calls += stage.Delegations
-		usd += past.Likely(stage.Slug, stage.Delegations)
-	}
-	return calls, usd
+		text.Count(len(plan), "stage"), text.Count(effort.Calls, "delegation"), cost))
 }
 
 // Offer writes a prompt, and leaves the cursor after it.

@@ -1,81 +1,133 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
-	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 var inPage = engine.Person{Via: "page"}
 
-// An action is what a posted form asks of the engine.
-type action func(*engine.Engine, url.Values) error
-
-// act makes a decision, and shows a refusal above the form that it came from.
-func (p *Page) act(do action) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := p.submit(r, do); err != nil {
-			refused := &view{Problem: err.Error(), Words: r.PostForm.Get("words")}
-			p.showIntent(w, r, http.StatusConflict, refused, fillNow)
-			return
-		}
-		http.Redirect(w, r, baseOf(p.intentOf(r)), http.StatusSeeOther)
-	}
+// An action is what a form asks of an intent's engine.
+type action struct {
+	do func(*engine.Engine, *http.Request) error
+	// then is the place in the intent's page that shows what became of it.
+	then        string
+	needsNoPack bool
 }
 
-func (p *Page) submit(r *http.Request, do action) error {
-	e, err := p.engine(p.intentOf(r))
+// actions are by the last part of their path.
+var actions = map[string]action{
+	"decide": {do: decide},
+	"answer": {do: answer},
+	"ask":    {do: ask, then: "#asked"},
+	"cancel": {do: cancel},
+	"skip":   {do: skip},
+	"amend":  {do: amend},
+	"resume": {do: resume},
+	"ship":   {do: shipCode},
+	"sync":   {do: syncReview},
+	"commit": {do: commit},
+	"park":   {do: func(e *engine.Engine, _ *http.Request) error { return e.Park() }},
+
+	"archive":   {do: func(e *engine.Engine, r *http.Request) error { return e.Archive(typed(r, "words")) }, needsNoPack: true},
+	"unarchive": {do: func(e *engine.Engine, _ *http.Request) error { return e.Unarchive() }, needsNoPack: true},
+}
+
+func ask(e *engine.Engine, r *http.Request) error {
+	_, err := e.Inquire(typed(r, "gate"), typed(r, "unit"), typed(r, "words"))
+	return err
+}
+
+func cancel(e *engine.Engine, r *http.Request) error {
+	board, _ := live.Read(e.Intent)
+	at := slices.IndexFunc(board.Delegations, func(d live.Delegation) bool { return d.ID == typed(r, "id") })
+	if at < 0 {
+		return refusal.New("that step has already ended, so there is nothing to cancel")
+	}
+	return e.Cancel(board.Delegations[at].Key, typed(r, "words"))
+}
+
+func skip(e *engine.Engine, r *http.Request) error {
+	s, err := status.Read(e)
 	if err != nil {
 		return err
 	}
-	if err := r.ParseForm(); err != nil {
+	if s.Stage != typed(r, "stage") {
+		return refusal.New("the work has moved on from %s, so nothing was skipped", typed(r, "stage"))
+	}
+	return e.Skip(inPage, typed(r, "words"))
+}
+
+func amend(e *engine.Engine, r *http.Request) error {
+	var with []string
+	if pasted := typed(r, "with"); pasted != "" {
+		dir, err := os.MkdirTemp("", "conductor-pasted-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		with = []string{filepath.Join(dir, "pasted.txt")}
+		if err := os.WriteFile(with[0], []byte(pasted+"\n"), 0o600); err != nil {
+			return err
+		}
+	}
+	return e.Amend(inPage, typed(r, "stage"), typed(r, "words"), r.PostForm["unit"], with)
+}
+
+// resume unparks an intent, takes another scope if one is named, and has a stopped one tried again.
+func resume(e *engine.Engine, r *http.Request) error {
+	defer driver.TryAgain(e.Intent)
+	return e.Resume(engine.Request{Scope: typed(r, "scope")})
+}
+
+func orderOf(r *http.Request) ship.Order {
+	return ship.Order{Person: inPage, Draft: typed(r, "draft") != "", Branch: typed(r, "branch"), WithMine: typed(r, "with-mine") != ""}
+}
+
+// withForge keeps what was said on the way, for the page to show.
+func withForge(e *engine.Engine, r *http.Request, use func(*ship.Link, func(string)) error) error {
+	var news []string
+	say := func(line string) { news = append(news, line) }
+	link, err := ship.Connect(r.Context(), e.Project, e.Settings(), say)
+	if err != nil {
 		return err
 	}
-	if err := e.LoadPack(); err != nil {
+	defer link.Close()
+	if err := use(link, say); err != nil {
 		return err
 	}
-	return do(e, r.PostForm)
+	live.News(e.Intent).Set(strings.Join(news, "\n"))
+	return nil
 }
 
-func typed(form url.Values, name string) string {
-	return strings.TrimSpace(text.Decode([]byte(form.Get(name))))
+func shipCode(e *engine.Engine, r *http.Request) error {
+	return withForge(e, r, func(link *ship.Link, _ func(string)) error { return link.Ship(r.Context(), e, orderOf(r)) })
 }
 
-func decide(e *engine.Engine, form url.Values) error {
-	d := engine.Decision{
-		Person: inPage,
-		Gate:   form.Get("gate"),
-		Shown:  form.Get("shown"),
-		Words:  typed(form, "words"),
-		Units:  form["unit"],
-		Keep:   slices.DeleteFunc(form["keep"], func(id string) bool { return id == "" }),
-	}
-	switch decision := form.Get("decision"); {
-	case d.Gate == "":
-		return refusal.Misuse("the decision names no gate; reload the page")
-	case decision == gate.Reject && d.Words == "":
-		return refusal.Misuse("write what should change, and then request the changes")
-	case decision == gate.Reject:
-		return e.Reject(d)
-	case decision == gate.Approve || decision == gate.AsIs:
-		d.AsIs = decision == gate.AsIs
-		return e.Approve(d)
-	}
-	return refusal.Misuse("that is no decision; use one of the buttons")
+func syncReview(e *engine.Engine, r *http.Request) error {
+	return withForge(e, r, func(link *ship.Link, say func(string)) error {
+		reopened, err := link.Sync(r.Context(), e, true)
+		if !reopened {
+			say("There is nothing new to work on.")
+		}
+		return err
+	})
 }
 
-func answer(e *engine.Engine, form url.Values) error {
-	reply := form.Get("choice")
-	if words := typed(form, "words"); words != "" {
-		reply = cmp.Or(reply, "X") + ". " + words // X is the option for the person's own words.
+func commit(e *engine.Engine, r *http.Request) error {
+	done, err := ship.Commit(e, e.Settings(), orderOf(r))
+	if err == nil {
+		live.News(e.Intent).Set(done.String())
 	}
-	stage := cmp.Or(form.Get("stage"), "none") // The engine would take "" for whichever stage is current.
-	return e.Answer(inPage, stage, map[string]string{form.Get("question"): reply})
+	return err
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/record"
@@ -26,7 +26,13 @@ type trail struct {
 	Newer, Older         string
 }
 
-type trailRow struct{ Time, Event, Details string }
+type trailRow struct {
+	// Number counts from the first entry, so it stays as new ones come.
+	Number               int
+	Time, Event, Details string
+	// Said are the objections, findings and reasons that the entry's fact holds.
+	Said []string
+}
 
 func entries(e *engine.Engine) (all []audit.Entry, err error) {
 	err = e.Read(func(r *record.Record) error {
@@ -37,41 +43,49 @@ func entries(e *engine.Engine) (all []audit.Entry, err error) {
 	return all, err
 }
 
-func (t trail) matches(entry audit.Entry) bool {
-	if t.Stage != "" && !entry.Concerns(t.Stage) {
-		return false
+func rowOf(r *record.Record, entry audit.Entry) trailRow {
+	details := strings.NewReplacer(r.Dir()+"/", "", `\n`, "\n").Replace(status.Describe(entry))
+	row := trailRow{Time: utc(entry.Time), Event: cmp.Or(string(entry.Event), entry.Heading()), Details: text.Visible(details)}
+	if entry.Event != audit.SubagentCompleted || entry.Get(audit.FactField) == "" {
+		return row
 	}
-	if t.Event != "" && t.Event != string(entry.Event) {
-		return false
+	fact, err := r.Snapshot().Fact(entry.Get(audit.FactField))
+	if err != nil || fact.Accepted == nil {
+		return row // `doctor` names a fact that is lost.
 	}
-	return t.Search == "" || strings.Contains(strings.ToLower(entry.String()), strings.ToLower(t.Search))
+	for _, o := range fact.Accepted.Objections {
+		row.Said = append(row.Said, "Objects: "+o.Text)
+	}
+	for _, t := range fact.Accepted.Report.Triage {
+		row.Said = append(row.Said, "On "+t.ID+", "+t.As+": "+t.Reason)
+	}
+	for _, s := range fact.Accepted.Report.Stances {
+		row.Said = append(row.Said, "On "+s.ID+", "+s.Stance+": "+s.Reason)
+	}
+	for _, finding := range fact.Accepted.Report.Findings {
+		row.Said = append(row.Said, "Finds: "+finding)
+	}
+	return row
 }
 
-func fillAudit(v *view, e *engine.Engine, r *http.Request) error {
+// has looks in the row as it is shown.
+func (row trailRow) has(words string) bool {
+	plain := func(s string) string { return strings.ToLower(text.Squeeze(s)) }
+	return strings.Contains(plain(strings.Join(append([]string{row.Time, row.Event, row.Details}, row.Said...), " ")), plain(words))
+}
+
+func fillAudit(v *view, e *engine.Engine, request *http.Request) error {
 	all, err := entries(e)
 	if err != nil {
 		return err
 	}
-	query := r.URL.Query()
+	query := request.URL.Query()
 	t := trail{Stage: query.Get("stage"), Event: query.Get("event"), Search: query.Get("q")}
 	from, _ := strconv.Atoi(query.Get("from"))
-	events := map[audit.Event]bool{}
-	for _, entry := range slices.Backward(all) {
-		events[entry.Event] = true
-		if !t.matches(entry) {
-			continue
-		}
-		t.Total++
-		if t.Total > from && len(t.Rows) < pageSize {
-			t.Rows = append(t.Rows, trailRow{
-				Time:    entry.Time.Format(time.DateTime),
-				Event:   cmp.Or(string(entry.Event), entry.Heading()),
-				Details: strings.ReplaceAll(status.Describe(entry), v.Record+"/", ""),
-			})
-		}
-	}
-	delete(events, "")
-	t.Events = slices.Sorted(maps.Keys(events))
+	err = e.Read(func(r *record.Record) error {
+		t.gather(r, all, from)
+		return nil
+	})
 	link := func(from int) string {
 		query.Set("from", strconv.Itoa(from))
 		return v.Base + "/audit?" + query.Encode()
@@ -82,6 +96,23 @@ func fillAudit(v *view, e *engine.Engine, r *http.Request) error {
 	if from+pageSize < t.Total {
 		t.Older = link(from + pageSize)
 	}
-	v.Name, v.Audit = "audit", t
-	return nil
+	v.Name, v.Title, v.Audit = "audit", "Audit", t
+	return err
+}
+
+func (t *trail) gather(r *record.Record, all []audit.Entry, from int) {
+	events := map[audit.Event]bool{}
+	for i, entry := range slices.Backward(all) {
+		events[entry.Event] = true
+		if t.Stage != "" && !entry.Concerns(t.Stage) || t.Event != "" && t.Event != string(entry.Event) || t.Search != "" && !rowOf(r, entry).has(t.Search) {
+			continue
+		}
+		if t.Total++; t.Total > from && len(t.Rows) < pageSize {
+			row := rowOf(r, entry)
+			row.Number = i
+			t.Rows = append(t.Rows, row)
+		}
+	}
+	delete(events, "")
+	t.Events = slices.Sorted(maps.Keys(events))
 }

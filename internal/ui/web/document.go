@@ -1,58 +1,49 @@
 package web
 
 import (
-	"html"
+	"fmt"
 	"html/template"
+	"io/fs"
+	"net/http"
+	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
-
-	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/edits"
-	"github.com/conductor/conductor/internal/ui/diagram"
+	"github.com/conductor/conductor/internal/ui/prose"
 )
 
-const (
-	// maxOpen documents are shown in place. More become links.
-	maxOpen = 12
-	// Text past these limits is shown plain, or cut with a note.
-	maxRendered   = 256 << 10
-	maxPatchLines = 5000
-)
+// maxOpen documents are shown in place. More become links.
+const maxOpen = 12
 
 type document struct {
-	Path, Title string
-	HTML        template.HTML
+	Title, Address, Anchor string
+	HTML                   template.HTML
 }
 
-// markdown has no parsers for HTML, so whatever looks like it stays text.
-var markdown = sync.OnceValue(func() goldmark.Markdown {
-	without := func(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-		return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
+// addressOf returns where the page shows a file of the record, or "".
+func addressOf(r *record.Record, file string) string {
+	if hiddenOrAbove := strings.Contains(file, "/."); hiddenOrAbove || !strings.HasPrefix(file, r.SpaceDir()+"/") {
+		return ""
 	}
-	noHTML := parser.NewParser(
-		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-	)
-	tables := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
-	return goldmark.New(goldmark.WithParser(noHTML), goldmark.WithExtensions(tables, extension.Strikethrough, extension.TaskList))
-})
+	if _, exists := r.Read(file); !exists {
+		return ""
+	}
+	return baseOf(r.Intent) + "/file?path=" + url.QueryEscape(file)
+}
 
-var (
-	mermaid = regexp.MustCompile(`(?s)<pre><code class="language-mermaid">(.*?)</code></pre>`)
-	// An image would be a request to wherever an agent chose.
-	image = regexp.MustCompile(`<img src="([^"]*)" alt="([^"]*)"[^>]*>`)
-)
+// titleOf names a file of the record, after its unit if it has one.
+func titleOf(file string) string {
+	above := path.Dir(path.Dir(file))
+	if slices.Contains(state.Phases, path.Base(path.Dir(above))) {
+		return path.Base(above) + " / " + path.Base(file)
+	}
+	return path.Base(file)
+}
 
 func documents(r *record.Record, files []string) (shown []document) {
 	for _, file := range files {
@@ -60,42 +51,26 @@ func documents(r *record.Record, files []string) (shown []document) {
 		if !exists {
 			continue
 		}
-		d := document{Path: file, Title: path.Base(file)}
-		if unit := path.Base(path.Dir(path.Dir(file))); !slices.Contains(state.Phases, unit) && unit != "codekb" {
-			d.Title = unit + " / " + d.Title
-		}
-		if len(files) <= maxOpen {
-			d.HTML = rendered(file, edits.WithoutReview(content))
+		d := document{Title: titleOf(file), Address: addressOf(r, file), Anchor: prose.Anchor(file, "")}
+		switch {
+		case len(files) > maxOpen:
+		case path.Ext(file) == ".md":
+			d.HTML = prose.Document{Path: file, Text: edits.WithoutReview(content), Address: func(other string) string { return addressOf(r, other) }}.HTML()
+		default:
+			d.HTML = prose.Plain(content)
 		}
 		shown = append(shown, d)
 	}
 	return shown
 }
 
-//nolint:gosec // Goldmark and the diagrams escape every word, and drop dangerous links.
-func rendered(file, content string) template.HTML {
-	content = text.Visible(content)
-	if path.Ext(file) != ".md" || len(content) > maxRendered {
-		return preformatted(content)
-	}
-	var out strings.Builder
-	if err := markdown().Convert([]byte(content), &out); err != nil {
-		return preformatted(content)
-	}
-	withoutImages := image.ReplaceAllString(out.String(), "[image: $2, at $1]")
-	return template.HTML(mermaid.ReplaceAllStringFunc(withoutImages, drawDiagram))
-}
-
-func preformatted(content string) template.HTML {
-	return template.HTML("<pre>" + html.EscapeString(content) + "</pre>") //nolint:gosec // It is escaped.
-}
-
-// drawDiagram takes the HTML of a Mermaid code block.
-func drawDiagram(block string) string {
-	source := html.UnescapeString(mermaid.FindStringSubmatch(block)[1])
-	svg, err := diagram.Mermaid(source)
-	if err != nil {
-		return `<p class="quiet">This diagram is shown as its source, since ` + html.EscapeString(err.Error()) + ".</p>" + block
-	}
-	return `<figure>` + svg + `</figure><details class="source"><summary>Diagram source</summary>` + block + "</details>"
+func fillFile(v *view, e *engine.Engine, request *http.Request) error {
+	return e.Read(func(r *record.Record) error {
+		file := request.FormValue("path")
+		if addressOf(r, file) == "" {
+			return fmt.Errorf("the record has no such document: %w", fs.ErrNotExist)
+		}
+		v.Name, v.Title, v.Documents = "file", path.Base(file), documents(r, []string{file})
+		return nil
+	})
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
-// events tells a browser whenever anything that it could show has changed.
+// events tells a browser whenever anything that it could show has changed. It may name the one intent, and the one agent, that it shows.
 func (p *Page) events(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	ticker := time.NewTicker(400 * time.Millisecond)
-	defer ticker.Stop()
-	last := ""
-	for {
-		if now := p.fingerprint(); now != last {
+	w.Header().Set("X-Accel-Buffering", "no") // A proxy must not hold events back.
+	watched := watch{page: p, base: r.FormValue("intent"), agent: r.FormValue("agent")}
+	for ticks, last := time.Tick(400*time.Millisecond), ""; p.signedIn(r); {
+		if now := watched.fingerprint(); now != last {
 			last = now
 			_, _ = fmt.Fprintf(w, "data: %s\n\n", now)
 			_ = http.NewResponseController(w).Flush()
@@ -26,22 +26,65 @@ func (p *Page) events(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-r.Context().Done():
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 	}
 }
 
-// fingerprint changes with any intent's record or board.
-func (p *Page) fingerprint() string {
-	var parts []string
-	for _, intent := range record.List(p.project) {
+type watch struct {
+	page        *Page
+	base, agent string
+	// artifacts are those of the intent's open gate, which a person may edit. They were listed when its record had this fingerprint.
+	artifacts []string
+	listedAt  string
+}
+
+func (w *watch) fingerprint() string {
+	settings, mistake := w.page.configured()
+	parts := []string{mistake, fmt.Sprint(settings.Budget)}
+	for _, intent := range record.List(w.page.project) {
+		if w.base != "" && w.base != baseOf(intent) {
+			continue
+		}
 		board, driven := live.Read(intent)
-		parts = append(parts, fmt.Sprint(intent.Name, board.Delegations, driven))
-		parts = append(parts, stamp.Of(intent.Abs(intent.Dir()+"/"+record.StateFile)).String())
-		shards, _ := intent.List(intent.Dir() + "/audit") // Drawing the page reports what cannot be read.
-		for _, shard := range shards {
-			parts = append(parts, stamp.Of(intent.Abs(intent.Dir()+"/audit/"+shard)).String())
+		ofRecord := fingerprintOf(intent)
+		parts = append(parts, ofRecord, fmt.Sprint(board.Delegations, driven), stampsOf(string(live.Stop(intent)), string(live.News(intent))))
+		if w.base != "" {
+			parts = append(parts, stampsOf(w.editable(intent, ofRecord)...), stampsOf(live.Transcript(intent, w.agent)))
 		}
 	}
 	return text.Digest(parts...)
+}
+
+func (w *watch) editable(intent record.Intent, ofRecord string) []string {
+	if ofRecord == w.listedAt {
+		return w.artifacts
+	}
+	w.artifacts, w.listedAt = nil, ofRecord
+	e, err := w.page.reader(intent)
+	if err != nil {
+		return nil // Drawing the page reports that.
+	}
+	if s, _ := status.Read(e); s != nil && s.Gate != nil {
+		for _, file := range s.Gate.Artifacts {
+			w.artifacts = append(w.artifacts, intent.Abs(file))
+		}
+	}
+	return w.artifacts
+}
+
+func fingerprintOf(intent record.Intent) string {
+	all := intent.ID() + stampsOf(intent.Abs(intent.Dir()+"/"+record.StateFile), intent.ShippingFile())
+	shards, _ := intent.List(intent.Dir() + "/audit")
+	for _, shard := range shards {
+		all += stampsOf(intent.Abs(intent.Dir() + "/audit/" + shard))
+	}
+	return all
+}
+
+func stampsOf(files ...string) (all string) {
+	for _, file := range files {
+		all += stamp.Of(file).String()
+	}
+	return all
 }

@@ -1,16 +1,16 @@
 package web
 
 import (
-	"html/template"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/history"
-	"github.com/conductor/conductor/internal/ui/diagram"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -41,45 +41,66 @@ func (s stepCard) Sees() string {
 	return "the artifacts"
 }
 
-func fillNow(v *view, e *engine.Engine, _ *http.Request) error {
-	board, driven := live.Read(e.Intent)
+// work is what the stage under way is doing.
+type work struct {
+	Flow  [][]stepCard
+	Swarm *swarm
+	// Scopes are those that the work could be given.
+	Scopes []string
+	// Leaves is what remains of an archived intent. HasCode is true once any has been approved.
+	Leaves  []string
+	HasCode bool
+}
+
+func fillNow(v *view, e *engine.Engine, request *http.Request) error {
 	v.Name = "now"
-	v.Driven = driven
-	v.Running = board.Delegations
-	v.Graph = unitGraph(v.Units)
 	if v.Gate != nil {
-		v.addChanges(e)
+		var units []string
+		for _, u := range v.Gate.Units {
+			units = append(units, u.Name)
+		}
+		v.Diff = diffOfGate(e, request, units)
+		if v.Scope == lifecycle.QuickScope {
+			v.Work.Scopes = scopesOf(e)
+		}
 	}
 	return e.Read(func(r *record.Record) error {
-		if v.Gate != nil {
-			v.Documents = documents(r, v.Gate.Artifacts)
+		v.Work.HasCode = hasCode(r)
+		if v.Archived {
+			v.Work.Leaves = status.Leaves(r)
+			return nil
+		}
+		if r.Convened() && v.Stage == "" {
+			v.Documents = documents(r, r.Folder().Artifacts(r.Dir()+"/inception/"+lifecycle.ConveneStage))
 		}
 		visit, err := r.Visit(v.Stage)
-		if err != nil {
-			return err
+		if err == nil {
+			v.addVisit(r, visit)
 		}
-		if len(visit.Tracks) == 1 {
-			v.Flow = flow(visit.Cast, visit.Tracks[0], board.Delegations)
-		}
-		if len(v.Questions) > 0 {
-			if asking := visit.Track(v.Questions[0].Unit); asking != nil {
-				v.Documents = documents(r, asking.Paths())
-			}
-		}
-		return nil
+		return err
 	})
 }
 
-// addChanges shows what the open gate would change.
-func (v *view) addChanges(e *engine.Engine) {
-	diff, err := e.Diff(engine.Part{})
-	v.Code = patches(diff.Code)
-	if diff.Revised {
-		v.Changes = patches(diff.Artifacts)
+func (v *view) addVisit(r *record.Record, visit *history.Visit) {
+	v.Work.Swarm = swarmOf(visit, v.Running, func(id string) string { return printed(r.Intent, id) })
+	if len(visit.Tracks) == 1 {
+		v.Work.Flow = flow(visit.Cast, visit.Tracks[0], v.Running)
 	}
-	if err != nil {
-		v.Gate.Notes = append(v.Gate.Notes, "The changes cannot be shown: "+err.Error())
+	if v.Gate != nil {
+		v.Documents = documents(r, v.Gate.Artifacts)
+	} else if len(v.Questions) > 0 && visit.Track(v.Questions[0].Unit) != nil {
+		v.Documents = documents(r, visit.Track(v.Questions[0].Unit).Paths())
 	}
+}
+
+// Others are the jobs that the picture of the topology does not show, such as checks.
+func (v *view) Others() []live.Delegation {
+	return slices.DeleteFunc(slices.Clone(v.Running), func(d live.Delegation) bool { return v.Work.Flow != nil && !strings.HasPrefix(d.Actor, "(") })
+}
+
+// Assumptions counts the open questions whose agents have said what they assumed.
+func (v *view) Assumptions() int {
+	return len(slices.DeleteFunc(slices.Clone(v.Questions), func(q status.Question) bool { return q.Assumed == "" }))
 }
 
 // flow lays a track's steps out in rounds: those taken, those due, and those that its topology still holds.
@@ -115,36 +136,4 @@ func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rou
 		}
 	}
 	return rounds
-}
-
-// maxDrawn is the most units whose arrows can still be followed by eye.
-const maxDrawn = 24
-
-// Levels groups the units of a large graph by their depth in it.
-func (v *view) Levels() (levels [][]status.Unit) {
-	if len(v.Units) <= maxDrawn {
-		return nil
-	}
-	for _, u := range v.Units {
-		for len(levels) < u.Level {
-			levels = append(levels, nil)
-		}
-		levels[u.Level-1] = append(levels[u.Level-1], u)
-	}
-	return levels
-}
-
-func unitGraph(units []status.Unit) template.HTML {
-	if len(units) < 2 || len(units) > maxDrawn {
-		return ""
-	}
-	g := diagram.Graph{Sideways: true}
-	for _, u := range units {
-		n := g.Node(u.Name)
-		n.Label, n.Class = u.Name+"\n"+u.State, u.State
-		for _, dependency := range u.DependsOn {
-			g.Link(g.Node(dependency), n, "")
-		}
-	}
-	return template.HTML(g.SVG()) //nolint:gosec // The diagram escapes its words.
 }

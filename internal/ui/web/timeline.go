@@ -13,70 +13,108 @@ import (
 	"github.com/conductor/conductor/internal/record/live"
 )
 
-// maxBars is how many of the latest delegations the timeline shows.
-const maxBars = 500
+// maxMoments is how many of the latest steps and decisions the timeline shows.
+const maxMoments = 500
 
-// A bar is one delegation on the timeline. Left and Width are per cent.
-type bar struct {
-	Stage, Title, Took string
-	Failed             bool
-	Left, Width        float64
-
-	start, end time.Time
+// A decision is something that a person has settled.
+type decision struct {
+	Verb, Who, Where, Words string
+	At                      time.Time
 }
 
+var verbs = map[audit.Event]string{
+	audit.GateApproved: "approved", audit.GateRejected: "sent back", audit.QuestionAnswered: "answered", audit.StageSkipped: "skipped",
+	audit.StageJumped: "reopened", audit.WorkflowParked: "parked", audit.WorkflowUnparked: "resumed",
+}
+
+func decisionOf(e audit.Entry) (decision, bool) {
+	d := decision{Verb: verbs[e.Event], Who: e.Get(audit.PersonField), Where: e.Get(audit.DecidedByField), At: e.Time}
+	d.Who, _, _ = strings.Cut(d.Who, " <")
+	d.Words = cmp.Or(e.Words(audit.FeedbackField), e.Words(audit.AmendmentField), e.Words(audit.ReasonField), e.Words(audit.AskedField))
+	switch input := e.Words(audit.InputField); {
+	case e.Event == audit.QuestionAnswered:
+		d.Words = e.Words("Details")
+	case e.Event == audit.GateApproved && input != audit.PlainApproval:
+		d.Words = input
+	case e.Event == audit.StageJumped && e.Get(audit.AmendmentField) != "":
+		d.Verb = "amended"
+	case e.Event == audit.StageJumped && e.Get("Direction") == "forward":
+		d.Verb = "jumped to"
+	case e.Get(audit.AskedField) != "":
+		d.Verb = "asked the lead"
+	case e.Get("Archived") != "":
+		d.Verb = "archived"
+	case e.Event == audit.DecisionRecorded && d.Where != "":
+		d.Verb = "shipped"
+	}
+	return d, d.Verb != ""
+}
+
+// By says who decided and where, so far as the record does.
+func (d decision) By() (by string) {
+	if d.Who != "" {
+		by = "by " + d.Who
+	}
+	if d.Where == inPage.Via || d.Where == "terminal" {
+		return strings.TrimSpace(by + " in the " + d.Where)
+	} else if d.Where != "" {
+		return strings.TrimSpace(by + " through " + d.Where)
+	}
+	return by
+}
+
+func (d decision) String() string {
+	return strings.TrimSpace(d.Verb+" "+d.By()) + " at " + utc(d.At) + " UTC"
+}
+
+// A moment is a step that has ended, a gate that has opened, or a decision.
+type moment struct {
+	At                       time.Time
+	Stage, Kind, Title, Note string
+	// Delegation has a transcript. Width is the step's share of the longest one's time, in per cent.
+	Delegation string
+	Took       time.Duration
+	Width      float64
+}
+
+// fillTimeline keeps the audit's order, which is the true one. Its times count only whole seconds.
 func fillTimeline(v *view, e *engine.Engine, _ *http.Request) error {
 	all, err := entries(e)
-	if err != nil {
-		return err
-	}
-	var bars []bar
+	var moments []moment
 	for _, entry := range all {
-		if entry.Ours() && entry.Get(audit.DelegationField) != "" && entry.Get("Step") != "" {
-			bars = append(bars, barOf(entry))
+		if m := momentOf(entry); m.Kind != "" {
+			moments = append(moments, m)
 		}
 	}
-	latest := bars[max(len(bars)-maxBars, 0):]
-	v.Name, v.Timeline = "timeline", scale(latest)
-	return nil
+	v.Name, v.Title, v.Timeline = "timeline", "Timeline", moments[max(len(moments)-maxMoments, 0):]
+	if len(moments) > 0 {
+		longest := slices.MaxFunc(v.Timeline, func(a, b moment) int { return cmp.Compare(a.Took, b.Took) }).Took
+		for i, m := range v.Timeline {
+			v.Timeline[i].Width = max(100*float64(m.Took)/float64(max(longest, 1)), 2)
+		}
+	}
+	return err
 }
 
-// barOf reads the entry with which a delegation ended.
-func barOf(entry audit.Entry) bar {
-	milliseconds, _ := strconv.Atoi(entry.Get(audit.DurationField))
-	took := time.Duration(milliseconds) * time.Millisecond
-	actor, _, _ := strings.Cut(cmp.Or(entry.Get("Agent Type"), entry.Get("Command")), " ")
-	return bar{
-		Stage:  entry.Get("Stage"),
-		Title:  live.Delegation{Unit: entry.Get("Unit"), Actor: actor, Step: entry.Get("Step")}.Title(),
-		Took:   took.Round(100 * time.Millisecond).String(),
-		Failed: entry.Event == audit.ErrorLogged,
-		start:  entry.Time.Add(-took),
-		end:    entry.Time,
-	}
-}
-
-// scale leaves out the times in which no agent ran, since a night's wait at a gate would flatten all else.
-func scale(bars []bar) []bar {
-	slices.SortStableFunc(bars, func(a, b bar) int { return a.start.Compare(b.start) })
-	var busy time.Duration
-	var reached time.Time
-	offsets := make([]time.Duration, len(bars))
-	for i, b := range bars {
-		if b.start.After(reached) {
-			reached = b.start
-		}
-		offsets[i] = busy - reached.Sub(b.start)
-		if b.end.After(reached) {
-			busy += b.end.Sub(reached)
-			reached = b.end
+func momentOf(entry audit.Entry) moment {
+	m := moment{At: entry.Time, Stage: cmp.Or(entry.Get(audit.StageField), entry.Get(audit.TargetField))}
+	d, isDecision := decisionOf(entry)
+	switch {
+	case isDecision:
+		m.Kind, m.Title, m.Note = "decision", strings.TrimSpace(d.Verb+" "+d.By()), d.Words
+	case entry.Event == audit.StageAwaitingApproval:
+		m.Kind, m.Title = "gate", strings.TrimSpace("the gate opens "+entry.Get(audit.BoltField))
+	case entry.Event == audit.WorktreeMerged && entry.Get(audit.CommitField) != "" && m.Stage == "":
+		m.Kind, m.Title = "gate", entry.Get("Details")
+	case entry.Ours() && entry.Get(audit.DelegationField) != "" && entry.Get("Step") != "":
+		actor, _, _ := strings.Cut(cmp.Or(entry.Get(audit.AgentField), entry.Get(audit.CommandField)), " ")
+		milliseconds, _ := strconv.Atoi(entry.Get(audit.DurationField))
+		m.Kind, m.Title = "done", live.Delegation{Unit: entry.Get(audit.UnitField), Actor: actor, Step: entry.Get("Step")}.Title()
+		m.Note, m.Delegation = entry.Words("Message"), entry.Get(audit.DelegationField)
+		m.Took = (time.Duration(milliseconds) * time.Millisecond).Round(100 * time.Millisecond)
+		if entry.Event == audit.ErrorLogged {
+			m.Kind, m.Title, m.Note = "failed", m.Title+" has failed", entry.Words("Error")
 		}
 	}
-	const minWidth = 0.5
-	percent := func(d time.Duration) float64 { return float64(d) * (100 - minWidth) / float64(max(busy, 1)) }
-	for i, b := range bars {
-		bars[i].Left = percent(offsets[i])
-		bars[i].Width = max(percent(b.end.Sub(b.start)), minWidth)
-	}
-	return bars
+	return m
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -12,45 +11,44 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
-	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
-	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/stats"
+	"github.com/conductor/conductor/internal/ui/mermaid"
+	"github.com/conductor/conductor/internal/ui/prose"
 	"github.com/conductor/conductor/topology"
 )
 
-// A view is what one template shows. Each view fills in its own part.
+// A view is what one template shows. Each fills in its own part.
 type view struct {
-	Name, Project string
-	// Problem is why a decision was refused, and Words what the person had typed.
-	Problem, Words string
-	Intents        []intentItem
+	Name, Title, Project string
+	// Problem is why something was refused, and Sent is the form that asked for it.
+	Problem string
+	Sent    url.Values
+	// Mistake is what is wrong with the settings.
+	Mistake string
+	// GetMermaid is the command that fetches it, if it is missing.
+	GetMermaid string
 
-	*status.Status
-	Base   string
-	Driven bool
-
-	Flow      [][]stepCard
-	Running   []live.Delegation
-	Graph     template.HTML
+	// standing is set in every view of one intent.
+	standing
 	Documents []document
-	Changes   []patch
-	Code      []patch
-	Past      *status.Gate
-	Title     string
-	Timeline  []bar
-	Audit     trail
-}
+	Diff      *diff
 
-type intentItem struct {
-	*status.Status
-	Base, Name, Problem string
+	Intents  []standing
+	Stats    *stats.Stats
+	Warnings []string
+	Plan     *plan
+	Work     work
+	Past     *past
+	Agent    *agent
+	Timeline []moment
+	Audit    trail
 }
-
-type filler func(*view, *engine.Engine, *http.Request) error
 
 var templateFuncs = template.FuncMap{
 	"clip":       text.Clip,
@@ -59,11 +57,18 @@ var templateFuncs = template.FuncMap{
 	"join":       strings.Join,
 	"visible":    text.Visible,
 	"short":      text.ShortName,
-	"offers":     func(g *status.Gate, option string) bool { return slices.Contains(g.Options, option) },
+	"digest":     text.Digest,
+	"has":        slices.Contains[[]string],
+	"markdown":   func(name, words string) template.HTML { return prose.Document{Path: name, Text: words}.HTML() },
 	"unaccepted": func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, false) },
 	"accepted":   func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, true) },
 	"words":      func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
+	"iso":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"utc":        utc,
+	"legend":     func() string { return stats.Legend },
 }
+
+func utc(t time.Time) string { return t.UTC().Format(time.DateTime) }
 
 func pointsWhere(all []topology.Dissent, accepted bool) [][]topology.Dissent {
 	return slices.DeleteFunc(topology.Points(all), func(point []topology.Dissent) bool {
@@ -76,7 +81,13 @@ func baseOf(intent record.Intent) string {
 }
 
 func (p *Page) render(w http.ResponseWriter, code int, v *view) {
-	v.Project = filepath.Base(p.project)
+	if code != http.StatusUnauthorized {
+		v.Project = filepath.Base(p.project)
+		_, v.Mistake = p.configured()
+	}
+	if mermaid.Find() == "" {
+		v.GetMermaid = mermaid.Command
+	}
 	var page bytes.Buffer
 	if err := p.views.ExecuteTemplate(&page, "page", v); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -87,95 +98,49 @@ func (p *Page) render(w http.ResponseWriter, code int, v *view) {
 	_, _ = page.WriteTo(w)
 }
 
-func (p *Page) home(w http.ResponseWriter, _ *http.Request) {
-	v := &view{Name: "home"}
-	for _, intent := range slices.Backward(record.List(p.project)) {
-		item := intentItem{Base: baseOf(intent), Name: intent.ID()}
-		e, err := p.engine(intent)
-		if err == nil {
-			item.Status, err = status.Read(e)
-		}
-		if err != nil {
-			item.Problem = err.Error()
-		}
-		v.Intents = append(v.Intents, item)
-	}
-	p.render(w, http.StatusOK, v)
-}
-
-// Waiting are the intents that need the person.
-func (v *view) Waiting() []intentItem {
-	var waiting []intentItem
-	for _, item := range v.Intents {
-		if item.Status != nil && item.WaitingFor != "" {
-			waiting = append(waiting, item)
-		}
-	}
-	return waiting
-}
-
-func (p *Page) intentOf(r *http.Request) record.Intent {
-	return record.NewIntent(p.project, r.PathValue("space"), r.PathValue("name"))
-}
-
-func (p *Page) show(fill filler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) { p.showIntent(w, r, http.StatusOK, &view{}, fill) }
-}
-
-func (p *Page) showIntent(w http.ResponseWriter, r *http.Request, code int, v *view, fill filler) {
-	err := p.fillIntent(r, v, fill)
+// renderUnless shows an error in place of a view that could not be filled.
+func (p *Page) renderUnless(err error, w http.ResponseWriter, code int, v *view) {
 	switch {
 	case err == nil:
 		p.render(w, code, v)
 	case errors.Is(err, fs.ErrNotExist):
-		p.render(w, http.StatusNotFound, &view{Name: "problem", Problem: err.Error()})
+		p.render(w, http.StatusNotFound, &view{Name: "problem", Problem: strings.TrimSuffix(err.Error(), ": "+fs.ErrNotExist.Error())})
 	default:
 		p.render(w, http.StatusInternalServerError, &view{Name: "problem", Problem: err.Error()})
 	}
 }
 
-func (p *Page) fillIntent(r *http.Request, v *view, fill filler) error {
-	e, err := p.engine(p.intentOf(r))
+func (p *Page) showProject(fill func(*view, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &view{}
+		p.renderUnless(fill(v, r), w, http.StatusOK, v)
+	}
+}
+
+type filler func(*view, *engine.Engine, *http.Request) error
+
+func (p *Page) show(fill filler) http.HandlerFunc {
+	return p.showProject(func(v *view, r *http.Request) error { return p.fillIntent(v, r, fill) })
+}
+
+func (p *Page) fillIntent(v *view, r *http.Request, fill filler) error {
+	intent, err := p.intentOf(r)
 	if err != nil {
 		return err
 	}
-	v.Base = baseOf(e.Intent)
-	v.Status, err = status.Read(e)
+	e, err := p.reader(intent)
+	if err != nil {
+		return err
+	}
+	err = intent.BetweenChanges(func() error {
+		s, err := status.Read(e)
+		if err == nil {
+			v.standing = standingOf(intent, s)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	return fill(v, e, r)
-}
-
-func fillStage(v *view, e *engine.Engine, request *http.Request) error {
-	return e.Read(func(r *record.Record) error {
-		row, found := r.State.Row(request.PathValue("slug"))
-		if !found {
-			return fmt.Errorf("this workflow has no such stage: %w", fs.ErrNotExist)
-		}
-		visit, err := r.Visit(row.Slug)
-		if err != nil {
-			return err
-		}
-		v.Name, v.Title = "stage", row.Slug
-		v.Past = gate.Of(r.Snapshot(), row, visit).Summary()
-		contributions := r.Folder().Documents(r.Folder().StageDir(row, "") + "/contributions")
-		v.Documents = documents(r, slices.Concat(v.Past.Artifacts, contributions))
-		return nil
-	})
-}
-
-func fillFile(v *view, e *engine.Engine, request *http.Request) error {
-	return e.Read(func(r *record.Record) error {
-		file := request.FormValue("path")
-		_, exists := r.Read(file)
-		inSpace := strings.HasPrefix(file, r.SpaceDir()+"/")
-		hiddenOrAbove := strings.Contains(file, "/.")
-		if !exists || !inSpace || hiddenOrAbove {
-			return fmt.Errorf("the record has no such document: %w", fs.ErrNotExist)
-		}
-		v.Name, v.Title = "stage", path.Base(file)
-		v.Documents = documents(r, []string{file})
-		return nil
-	})
 }

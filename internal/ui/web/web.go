@@ -1,9 +1,7 @@
-// Package web is the page in which a person reads and decides. It is rendered on the server, and loads nothing from elsewhere.
+// Package web is the page in which a person works. It is rendered on the server, and loads nothing from elsewhere.
 package web
 
 import (
-	"crypto/rand"
-	"crypto/subtle"
 	"embed"
 	"fmt"
 	"html/template"
@@ -12,18 +10,21 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/mermaid"
+	"github.com/conductor/conductor/internal/ui/signin"
 )
 
 const (
-	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	// framePolicy leaves Mermaid no origin, and no way to load or to send anything.
+	framePolicy = "sandbox allow-scripts; default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; img-src data:; " +
+		"form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
 	maxForm = 1 << 20
 )
 
@@ -32,49 +33,97 @@ var files embed.FS
 
 // Page serves one project.
 type Page struct {
-	project  string
-	settings configs.Settings
-	address  *net.TCPAddr
-	token    string
-	routes   http.Handler
-	views    *template.Template
+	project string
+	address *net.TCPAddr
+	// public is where a proxy offers the page, or nil.
+	public *url.URL
+	tokens signin.Tokens
+	// open needs no sign-in.
+	open, routes *http.ServeMux
+	guard        *http.CrossOriginProtection
+	views        *template.Template
+	last         lastAction
 
-	mu      sync.Mutex
+	mu       sync.Mutex
+	token    string
+	settings configs.Settings
+	// mistake is why the settings as they are written cannot be used.
+	mistake error
 	engines map[record.Intent]*engine.Engine
 }
 
-// New returns the page of a project, which is served at an address.
-func New(project string, settings configs.Settings, address *net.TCPAddr) *Page {
+// New returns the page of a project, which listens at an address. public may be nil.
+func New(project string, settings configs.Settings, address *net.TCPAddr, public *url.URL) *Page {
 	p := &Page{
-		project:  project,
-		settings: settings,
-		address:  address,
-		token:    rand.Text(),
-		views:    template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "templates/*.html")),
-		engines:  map[record.Intent]*engine.Engine{},
+		project: project, settings: settings, address: address, public: public, tokens: signin.Tokens{Project: project},
+		open: http.NewServeMux(), routes: http.NewServeMux(), guard: http.NewCrossOriginProtection(),
+		views:   template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "templates/*.html")),
+		engines: map[record.Intent]*engine.Engine{},
 	}
-	mux := http.NewServeMux()
-	mux.Handle("GET /static/", http.FileServerFS(files))
-	mux.HandleFunc("GET /{$}", p.home)
-	mux.HandleFunc("GET /events", p.events)
-	mux.Handle("GET /intents/{space}/{name}", p.show(fillNow))
-	mux.Handle("GET /intents/{space}/{name}/timeline", p.show(fillTimeline))
-	mux.Handle("GET /intents/{space}/{name}/audit", p.show(fillAudit))
-	mux.Handle("GET /intents/{space}/{name}/stage/{slug}", p.show(fillStage))
-	mux.Handle("GET /intents/{space}/{name}/file", p.show(fillFile))
-	mux.Handle("POST /intents/{space}/{name}/decide", p.act(decide))
-	mux.Handle("POST /intents/{space}/{name}/answer", p.act(answer))
-	p.routes = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, maxForm))
+	if public != nil {
+		_ = p.guard.AddTrustedOrigin(public.String()) // It has a scheme and a host alone.
+	}
+	p.open.Handle("GET /static/", http.FileServerFS(files))
+	p.open.HandleFunc("GET /static/diagram.html", serveFrame)
+	p.open.HandleFunc("GET /static/mermaid.js", serveMermaid)
+	p.open.HandleFunc("/", p.admit)
+	p.addRoutes()
 	return p
 }
 
-// Link parts a browser in.
-func (p *Page) Link() string {
-	host := p.address.IP.String()
-	if p.address.IP.IsUnspecified() {
-		host = "127.0.0.1"
+func (p *Page) addRoutes() {
+	const intent = "/intents/{space}/{name}"
+	p.routes.HandleFunc("GET /events", p.events)
+	p.routes.Handle("GET /{$}", p.showProject(p.fillHome))
+	p.routes.Handle("GET /stats", p.showProject(p.fillStats))
+	p.routes.Handle("GET /new", p.showProject(p.fillNew))
+	p.routes.Handle("POST /new", p.showProject(p.fillPlan))
+	p.routes.Handle("POST /start", p.submit(p.start))
+	p.routes.Handle("POST /review", p.submit(p.review))
+	p.routes.Handle("POST /sign-out", p.submit(p.signOut))
+	p.routes.HandleFunc("GET "+intent+"/outcome", p.outcome)
+	for path, fill := range map[string]filler{
+		"": fillNow, "/timeline": fillTimeline, "/audit": fillAudit, "/stage/{slug}": fillStage, "/file": fillFile, "/agent/{id}": fillAgent,
+		"/steer": fillSteer,
+	} {
+		p.routes.Handle("GET "+intent+path, p.show(fill))
 	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(p.address.Port)) + "/?token=" + p.token
+	for path, do := range actions {
+		p.routes.Handle("POST "+intent+"/"+path, p.submit(p.onIntent(do)))
+	}
+}
+
+func serveFrame(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Security-Policy", framePolicy)
+	http.ServeFileFS(w, r, files, "static/diagram.html")
+}
+
+func serveMermaid(w http.ResponseWriter, r *http.Request) {
+	file := mermaid.Find()
+	if file == "" {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Cache-Control", "no-cache") // A browser may keep it, and asks whether it has changed.
+	http.ServeFile(w, r, file)
+}
+
+// Configure gives the page the settings as they are now or, with a mistake, says why it keeps those that it has.
+func (p *Page) Configure(settings configs.Settings, mistake error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.mistake = mistake; mistake == nil {
+		p.settings = settings
+	}
+}
+
+func (p *Page) configured() (settings configs.Settings, mistake string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.mistake != nil {
+		mistake = p.mistake.Error()
+	}
+	return p.settings, mistake
 }
 
 // Close lets go of the records.
@@ -91,58 +140,32 @@ func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.Header().Set("Cache-Control", "no-store")
-	switch {
-	case !isAddressOrLocalhost(r.Host):
-		http.Error(w, "Open this page by its IP address, or as localhost.", http.StatusForbidden)
-	case r.Method == http.MethodGet && p.isToken(r.URL.Query().Get("token")):
-		http.SetCookie(w, &http.Cookie{Name: p.cookieName(), Value: p.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	case !p.signedIn(r):
-		http.Error(w, "Sign in with the link that `conductor serve` printed. It changes at each start.", http.StatusUnauthorized)
-	default:
-		p.routes.ServeHTTP(w, r)
+	if !p.isOwnHost(r.Host) {
+		http.Error(w, "Open this page by its IP address or as localhost, or give `conductor serve --url` this name.", http.StatusForbidden)
+		return
 	}
+	p.guard.Handler(http.MaxBytesHandler(p.open, maxForm)).ServeHTTP(w, r)
 }
 
-// isAddressOrLocalhost rules out other names, which somebody else's DNS can be made to point here.
-func isAddressOrLocalhost(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	return host == "localhost" || net.ParseIP(host) != nil
+// intentOf returns the intent that a path names, if the project has it.
+func (p *Page) intentOf(r *http.Request) (record.Intent, error) {
+	intent := record.NewIntent(p.project, r.PathValue("space"), r.PathValue("name"))
+	if !slices.Contains(record.List(p.project), intent) {
+		return intent, fmt.Errorf("there is no intent %s: %w", intent.ID(), fs.ErrNotExist)
+	}
+	return intent, nil
 }
 
-// cookieName differs for each page, since cookies ignore the port.
-func (p *Page) cookieName() string {
-	return "conductor-" + text.Digest(p.project, p.address.String())[:8]
-}
-
-func (p *Page) isToken(token string) bool {
-	return subtle.ConstantTimeCompare([]byte(token), []byte(p.token)) == 1
-}
-
-func (p *Page) signedIn(r *http.Request) bool {
-	cookie, err := r.Cookie(p.cookieName())
-	return err == nil && p.isToken(cookie.Value)
-}
-
-// engine returns an intent's engine. It loads no pack, so that any record can be read.
-func (p *Page) engine(intent record.Intent) (*engine.Engine, error) {
+// reader returns an engine through which an intent is shown. It loads no pack, so that any record can be read.
+func (p *Page) reader(intent record.Intent) (e *engine.Engine, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// The budget is the one setting that a person changes to make the work go on.
-	if now, err := configs.Load(p.project); err == nil {
-		p.settings.Budget = now.Budget
+	if e = p.engines[intent]; e == nil {
+		if e, err = engine.Attach(intent, p.settings); err != nil {
+			return nil, err
+		}
+		p.engines[intent] = e
 	}
-	if e := p.engines[intent]; e != nil {
-		e.SetBudget(p.settings.Budget)
-		return e, nil
-	}
-	if !slices.Contains(record.List(p.project), intent) {
-		return nil, fmt.Errorf("there is no intent %s: %w", intent.ID(), fs.ErrNotExist)
-	}
-	e, err := engine.Attach(intent, p.settings)
-	if err != nil {
-		return nil, err
-	}
-	p.engines[intent] = e
+	e.SetBudget(p.settings.Budget)
 	return e, nil
 }

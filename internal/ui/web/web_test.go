@@ -30,7 +30,7 @@ type site struct {
 func newSite(t *testing.T) site {
 	dir, settings := drivertest.Project(t, drivertest.WritePlan)
 	s := site{Server: httptest.NewUnstartedServer(nil), t: t, engine: drivertest.Start(t, dir, settings)}
-	s.page = New(dir, settings, s.Listener.Addr().(*net.TCPAddr))
+	s.page = New(dir, settings, s.Listener.Addr().(*net.TCPAddr), nil)
 	t.Cleanup(s.page.Close)
 	s.Config.Handler = s.page
 	s.Start()
@@ -53,21 +53,31 @@ func (s site) want(url string, code int, words string) {
 	}
 }
 
+func (s site) link() string {
+	link, _, err := s.page.Link()
+	must(s.t, err)
+	return link
+}
+
 func TestEachViewIsShownAfterSigningIn(t *testing.T) {
 	s := newSite(t)
 	intent := s.URL + baseOf(s.engine.Intent)
 	s.want(intent, http.StatusUnauthorized, "Sign in")
-	s.want(s.page.Link(), http.StatusOK, "make a shop")
+	s.want(s.link(), http.StatusOK, "make a shop")
 	s.want(intent, http.StatusOK, "Working on plan")
 	s.want(intent+"/timeline", http.StatusOK, "no agent")
 	s.want(intent+"/audit?event=WORKFLOW_STARTED", http.StatusOK, "1 found")
-	s.want(intent+"/stage/plan", http.StatusOK, "no artifact")
+	s.want(intent+"/stage/plan", http.StatusOK, "under way")
+	s.want(intent+"/steer", http.StatusOK, "Skip plan")
+	s.want(intent+"/agent/gone", http.StatusOK, "not running")
+	s.want(s.URL+"/stats", http.StatusOK, "1 intent")
+	s.want(s.URL+"/new", http.StatusOK, "Show the plan")
 	s.want(intent+"/stage/other", http.StatusNotFound, "no such stage")
 }
 
 func TestEventsFollowTheRecord(t *testing.T) {
 	s := newSite(t)
-	s.want(s.page.Link(), http.StatusOK, "make a shop")
+	s.want(s.link(), http.StatusOK, "make a shop")
 	response, err := s.Client().Get(s.URL + "/events")
 	must(t, err)
 	defer response.Body.Close()

@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+func TestPageSendsAllAnswers(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, `*.draft.1) report '{"questions": [{"text": "Which **units**?", "options": ["Euro", "Yen", "Pound"]}, {"text": "Why?"},
+		{"text": "Who?", "options": ["Ann"]}, {"text": "When?", "options": ["Now"]}, {"text": "Where?", "assumed": "Here"}]}' ;;`, inline)
+	p.begin()
+	b := p.open()
+	for _, choice := range []string{"[name='choice:Q1'][value=A]", "[name='choice:Q1'][value=C]", "[name='choice:Q3']", "[name='choice:Q4']"} {
+		b.click(choice)
+	}
+	b.write("#words-Q2", "to sell")
+	b.write("#words-Q3", "and Bob")
+	b.write("#words-Q5", "never sent")
+	equal(t, b.eval(element(".question strong")+".innerText"), "units")
+	b.look("questions")
+	p.person(0, "answer", "Q5=there")
+	b.await("That question was answered", "never sent")
+	b.do(chromedp.Reload())
+	b.send("#answer .primary")
+	b.await("Gate: plan")
+	has(t, p.seen("plan.lead.draft.2", "brief"), "A. Euro; C. Pound", "to sell", "A. Ann (and Bob)", "A. Now", "there")
+}
+
+func TestPageKeepsWhatIsTyped(t *testing.T) {
+	need(t, "chromium")
+	p := swarm(t, "{name: api}, {name: web}", `build.api.*.draft.*) code; report '{"learnings": ["Use cents."]}' ;;
+*.revise.*) code ;;`, "check: 'true'")
+	p.want(3, "run")
+	server := p.start("serve", "--http", "127.0.0.1:0")
+	b := browse(t, linkOf(server))
+	b.click("a.intent")
+	b.click("[data-path='api.txt'] button")
+	b.do(chromedp.KeyEvent("this line"))
+	b.click("[name=unit][value=api]")
+	b.write("[name=keep]", "K")
+	b.write("#words", "round up"+kb.ArrowLeft+kb.ArrowLeft)
+	isKept := func() {
+		t.Helper()
+		b.awaitTrue("document.forms.decision")
+		equal(t, b.eval(`['line:1:api.txt\tdraft', 'keep', 'words', 'unit'].map(name => new FormData(document.forms.decision).getAll(name))`), "this line,c1,round up,api")
+	}
+
+	const place = "[document.activeElement.id, document.activeElement.selectionStart, Math.round(document.activeElement.getBoundingClientRect().top)]"
+	before := b.eval(place)
+	p.write(p.path(p.status().Gate.Artifacts[0]), "## Edited by hand\n\nOne.\n\nTwo.\n\nThree.\n")
+	b.await("Edited by hand")
+	equal(t, b.eval(place), before)
+	isKept()
+	b.look("bolts")
+
+	b.eval(element("[name=shown]") + ".value = 'what was shown before an edit'")
+	b.click("[value=approve]")
+	b.awaitTrue(element("#decision #problem"))
+	equal(t, p.status().Gate != nil, true)
+	isKept()
+
+	b.send("[href$='?unit=web#code']")
+	b.await("Your comment on api.txt:1")
+	isKept()
+
+	server.interrupt()
+	b.click("[value=reject]")
+	b.await("did not answer", "Not connected")
+	p.start("serve", "--http", b.link.Host)
+	b.awaitTrue(element("#offline") + ".hidden")
+	b.do(chromedp.Reload())
+	isKept()
+
+	p.person(0, "reject", "web: again")
+	b.await("That gate was closed: sent back", "in the terminal", "Units: api", "Last revision only")
+	b.look("unsent")
+	b.click(".carry")
+	isKept()
+	b.eval("window.sent = true, document.querySelector('[value=reject]').click(), document.querySelector('[value=reject]').click()")
+	b.awaitTrue("!window.sent")
+	until(t, "the next gate", func() bool { return len(p.log("GATE_REJECTED")) == 2 && p.status().Gate != nil })
+	lacks(t, p.steps(), "core.lead.revise")
+	has(t, p.seen("build.api.lead.revise.1", "brief"), "round up", "this line")
+	b.await("Your decision")
+	lacks(t, b.text(), "not sent", "not recorded")
+}
+
+func TestTwoClicksAreOneDecision(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "", inline)
+	p.begin()
+	b := p.open()
+	b.write("#words", "shorter")
+	const twice = `Promise.all([1, 2].map(() => fetch(document.forms.decision.action, {method: 'POST',
+		body: new URLSearchParams(new FormData(document.forms.decision, document.querySelector('[value=reject]')))}).then(r => r.status)))`
+	equal(t, b.eval(twice), "200,200")
+	equal(t, p.events("GATE_REJECTED"), "GATE_REJECTED")
+}

@@ -1,0 +1,59 @@
+package live
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/record"
+)
+
+// A Note is a few words about an intent that are no part of its record. They are only for show, so no error is reported.
+type Note string
+
+// Stop says why the intent's last conductor gave it up.
+func Stop(intent record.Intent) Note { return Note(intent.Local("stopped.txt")) }
+
+// News is what was said at the last look at the intent's pull request.
+func News(intent record.Intent) Note { return Note(intent.Local("forge.txt")) }
+
+// Transcript is the file that holds what a delegation printed.
+func Transcript(intent record.Intent, id string) string {
+	return intent.Local(filepath.Join("transcripts", bus.Token(id)+".log"))
+}
+
+// Doings are the activities that a delegation has reported, one on each line.
+func Doings(intent record.Intent, id string) Note { return Note(Transcript(intent, id) + ".doings") }
+
+func (n Note) String() string {
+	data, _ := os.ReadFile(string(n))
+	return strings.TrimSpace(string(data))
+}
+
+// Set replaces the words or, with none, removes them.
+func (n Note) Set(words string) {
+	switch {
+	case words == "":
+		_ = os.Remove(string(n))
+	case words != n.String() && os.MkdirAll(filepath.Dir(string(n)), 0o700) == nil:
+		_ = os.WriteFile(string(n), []byte(words+"\n"), 0o600)
+	}
+}
+
+// longestNote is the size at which one that grows starts again.
+const longestNote = 2 << 20
+
+// Add appends to the words.
+func (n Note) Add(words string) {
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(string(n)); err != nil {
+		_ = os.MkdirAll(filepath.Dir(string(n)), 0o700)
+	} else if info.Size() > longestNote {
+		flags |= os.O_TRUNC
+	}
+	if f, err := os.OpenFile(string(n), flags, 0o600); err == nil {
+		_, _ = f.WriteString(words)
+		_ = f.Close()
+	}
+}

@@ -1,0 +1,49 @@
+package prose
+
+import (
+	"strings"
+	"testing"
+)
+
+func render(markdown string) string {
+	d := Document{Path: "r/a/plan.md", Text: markdown, Address: func(file string) string {
+		return map[string]string{"r/b/needs.md": "/needs"}[file]
+	}}
+	return strings.NewReplacer(Anchor(d.Path, ""), "own-", Anchor("r/b/needs.md", ""), "needs-").Replace(string(d.HTML()))
+}
+
+func TestMarkdownAsOnGitHub(t *testing.T) {
+	for markdown, want := range map[string]string{
+		"[a](../b/needs.md#Scope) [b](r/b/needs.md)":         `<a href="/needs#needs-scope">a</a> <a href="/needs#needs-">b</a>`,
+		"[gone](other.md)":                                   `<span class="unlinked" title="other.md">gone</span>`,
+		"# 概要 (v2)\n# 概要 (v2)\n[up](#概要-v2-1)":               `<h1 id="own-概要-v2-1">概要 (v2)</h1>` + "\n" + `<p><a href="#own-概要-v2-1">`,
+		"a[^1]\n\n[^1]: b":                                   `<li id="own-fn:1">`,
+		"b[^1]\n\n[^1]: b":                                   `href="#own-fn:1"`,
+		"| a |\n|---|\n| 1<br>2 |":                           "<td>1<br/>2</td>",
+		"<details><summary>S</summary>\n\n*a*\n\n</details>": "<details><summary>S</summary>\n<p><em>a</em></p>\n</details>",
+		"これは**「重要」**です。**必須(注)**の":                           "これは<strong>「重要」</strong>です。<strong>必須(注)</strong>の",
+		"2 * 3 * 4, **a**, *b*":                              "2 * 3 * 4, <strong>a</strong>, <em>b</em>",
+		"List<T> <!-- c -->":                                 "List&lt;T&gt; &lt;!-- c --&gt;",
+		"```Mermaid\na<-->b\n```":                            `class="mermaid"><code class="language-Mermaid">a&lt;--&gt;b`,
+		"![cat](https://example.com/c.png)":                  "[image: cat, at https://example.com/c.png]",
+	} {
+		if got := render(markdown); !strings.Contains(got, want) {
+			t.Errorf("%q gives %s", markdown, got)
+		}
+	}
+}
+
+func TestNothingRunsOrReachesOut(t *testing.T) {
+	got := render("</details></p><script>a</script>\n\n<b onclick=a>b</b> <img src=x> [c](javascript:a) [d](//example.com) <javascript:a> <details>")
+	for _, unwanted := range []string{"<script", "<b ", "<img", "href"} {
+		if strings.Contains(got, unwanted) {
+			t.Errorf("%s is in %s", unwanted, got)
+		}
+	}
+	if strings.Count(got, "<details>") != strings.Count(got, "</details>") {
+		t.Errorf("it is not balanced: %s", got)
+	}
+	if got := render(strings.Repeat("<b>", 5000)); !strings.HasPrefix(got, "<pre") {
+		t.Errorf("deep nesting gives %.80s", got)
+	}
+}

@@ -1,0 +1,62 @@
+// Package signin keeps who may use a project's page. It stores only hashes, so reading its file signs nobody in.
+package signin
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/record"
+)
+
+// Lasts is how long a token is good for.
+const Lasts = 30 * 24 * time.Hour
+
+// Tokens are those of one project.
+type Tokens struct{ Project string }
+
+func (t Tokens) file() string { return filepath.Join(t.Project, layout.Root, ".aidlc-sign-ins") }
+
+// good returns the lines, "HASH END", of the tokens that have not expired.
+func (t Tokens) good(now time.Time) (lines string) {
+	data, _ := os.ReadFile(t.file()) // Without the file, nobody is signed in.
+	for line := range strings.Lines(string(data)) {
+		_, written, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if end, _ := strconv.ParseInt(written, 10, 64); end > now.Unix() {
+			lines += line
+		}
+	}
+	return lines
+}
+
+// Issue returns a new token.
+func (t Tokens) Issue(now time.Time) (string, error) {
+	if err := record.Prepare(t.Project); err != nil {
+		return "", err
+	}
+	token := rand.Text()
+	return token, renameio.WriteFile(t.file(), fmt.Appendf([]byte(t.good(now)), "%s %d\n", text.Hash([]byte(token)), now.Add(Lasts).Unix()), 0o600)
+}
+
+// Admit reports whether a token is good.
+func (t Tokens) Admit(token string, now time.Time) bool {
+	return strings.Contains(t.good(now), text.Hash([]byte(token)))
+}
+
+// Revoke ends every sign-in and every link, at once.
+func (t Tokens) Revoke() error {
+	if err := os.Remove(t.file()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/ui/patch"
+)
+
+// A diff is the part of some changes that the address asks for.
+type diff struct {
+	engine.Part
+	// Only is the one file that is shown, if the person has asked for that.
+	Only            string
+	Code, Artifacts []patch.File
+	// HasRevision is true if there is a last revision to show, and TakesComments if a gate is open.
+	HasRevision, TakesComments bool
+	Problem                    string
+
+	page string
+}
+
+func diffAskedFor(page string, r *http.Request) *diff {
+	query := r.URL.Query()
+	return &diff{Part: engine.Part{Unit: query.Get("unit"), LastRevision: query.Has("since")}, Only: query.Get("file"), page: page}
+}
+
+// Address is that of another part of the same changes.
+func (d *diff) Address(unit string, lastRevision bool, file string) string {
+	query := url.Values{}
+	for name, value := range map[string]string{"unit": unit, "file": file} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	if lastRevision {
+		query.Set("since", "1")
+	}
+	return strings.TrimSuffix(d.page+"?"+query.Encode(), "?") + "#code"
+}
+
+// shownFile is one file of a diff, with the address at which it is shown alone.
+type shownFile struct {
+	patch.File
+	Title, Alone  string
+	TakesComments bool
+}
+
+// Show makes a file of the diff fit to show.
+func (d *diff) Show(f patch.File) shownFile {
+	title := f.Path
+	if strings.HasPrefix(title, layout.Root+"/") {
+		title = titleOf(title)
+	}
+	return shownFile{f, title, d.Address(d.Unit, d.LastRevision, f.Path), d.TakesComments}
+}
+
+// read shows an error in place, since the rest of the page is still worth reading.
+func (d *diff) read(code, artifacts string, err error) *diff {
+	var errs [2]error
+	d.Code, errs[0] = patch.Files(code, d.Only)
+	d.Artifacts, errs[1] = patch.Files(artifacts, d.Only)
+	for i, f := range d.Artifacts {
+		d.Artifacts[i].Path = strings.TrimPrefix(f.Path, "b/")
+	}
+	if err = cmp.Or(err, errs[0], errs[1]); err != nil {
+		d.Problem = err.Error()
+	}
+	return d
+}
+
+func diffOfGate(e *engine.Engine, r *http.Request, units []string) *diff {
+	d := diffAskedFor(baseOf(e.Intent), r)
+	if !slices.Contains(units, d.Unit) {
+		d.Unit = "" // The address is left from an earlier gate.
+	}
+	changes, err := e.Diff(d.Part)
+	if !changes.Revised || d.Unit != "" && !d.LastRevision {
+		changes.Artifacts = "" // They stand whole in the page.
+	}
+	d.HasRevision, d.TakesComments = changes.HasRevision, true
+	return d.read(changes.Code, changes.Artifacts, err)
+}

@@ -1,0 +1,80 @@
+package web
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/format/state"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
+)
+
+// past is a stage that is not the one under way.
+type past struct {
+	Slug, State string
+	InScope     bool
+	// Decisions are those of its gates, and the skip or the approval that has ended it is the last.
+	Decisions []decision
+	Work      *status.Gate
+}
+
+func fillStage(v *view, e *engine.Engine, request *http.Request) error {
+	slug := request.PathValue("slug")
+	err := e.Read(func(r *record.Record) error {
+		row, found := r.State.Row(slug)
+		if !found {
+			return fmt.Errorf("this workflow has no such stage: %w", fs.ErrNotExist)
+		}
+		visit, err := r.Visit(slug)
+		if err != nil {
+			return err
+		}
+		v.Name, v.Title = "stage", slug
+		v.Past = &past{Slug: slug, State: row.Mark.String(), InScope: row.Execute, Work: gate.Of(r.Snapshot(), row, visit).Summary()}
+		if row.Mark != state.Awaiting { // These advise a decision, or tell what one would do.
+			v.Past.Work.Notes, v.Past.Work.Replies, v.Past.Work.Commits = nil, nil, nil
+		}
+		contributions := r.Folder().Documents(r.Folder().StageDir(row, "") + "/contributions")
+		v.Documents = documents(r, slices.Concat(v.Past.Work.Artifacts, contributions))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	code, err := e.DiffOfStage(slug)
+	v.Diff = diffAskedFor(request.URL.EscapedPath(), request).read(code, "", err)
+	all, err := entries(e)
+	for _, entry := range all {
+		if d, isDecision := decisionOf(entry); isDecision && entry.Concerns(slug) && entry.Event != audit.QuestionAnswered {
+			v.Past.Decisions = append(v.Past.Decisions, d)
+		}
+	}
+	return err
+}
+
+func fillSteer(v *view, e *engine.Engine, _ *http.Request) error {
+	v.Name, v.Title = "steer", "Steer"
+	v.Work.Scopes = scopesOf(e)
+	return e.Read(func(r *record.Record) error {
+		v.Work.HasCode = hasCode(r)
+		return nil
+	})
+}
+
+func hasCode(r *record.Record) bool { return len(r.Ledger.Landings) > 0 || r.Ledger.Unlanded.To != "" }
+
+// scopesOf returns none if the pack cannot be read, which a driver reports.
+func scopesOf(e *engine.Engine) []string {
+	p, err := pack.For(e.Project, e.Settings())
+	if err != nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(p.Scopes))
+}

@@ -1,0 +1,61 @@
+// @ts-check
+// Sends a form once, and stays on the page if it is refused.
+import { scopes, writeDraft } from "./drafts.js";
+import { sending } from "./unsent.js";
+
+/** @type {WeakSet<HTMLFormElement>} */
+const busy = new WeakSet();
+
+/** @param {HTMLFormElement} form @param {string} words @returns {void} */
+function refuse(form, words) {
+  const problem = Object.assign(document.createElement("p"), { id: "problem", className: "problem", role: "alert", textContent: words });
+  problem.dataset.own = "";
+  if (form.isConnected) form.append(problem);
+  else document.getElementById("main")?.prepend(problem);
+  problem.scrollIntoView({ block: "nearest" });
+}
+
+/** Returns where to go on to, or else why the form was refused. @param {HTMLFormElement} form @param {HTMLElement | null} button @returns {Promise<string | URL>} */
+async function post(form, button) {
+  const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
+  try {
+    const response = await fetch(button?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", { method: "POST", body });
+    if (response.redirected) return new URL(response.url);
+    if (response.status === 401) return "You are signed out. Open the link that conductor serve has printed; what you typed is kept.";
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    return page.querySelector("#problem, main > .problem")?.textContent ?? page.body.textContent ?? "";
+  } catch {
+    return "Conductor did not answer, so this may not have arrived. What you typed is kept.";
+  }
+}
+
+/** @param {HTMLFormElement} form @param {HTMLElement | null} button @param {() => Promise<void>} refresh @returns {Promise<void>} */
+async function send(form, button, refresh) {
+  const drafts = scopes().filter((scope) => form.contains(scope)).map((scope) => scope.dataset.draft ?? "").concat(form.dataset.ends ?? []);
+  busy.add(form);
+  button?.setAttribute("aria-busy", "true");
+  drafts.forEach((name) => sending.add(name));
+  document.getElementById("problem")?.remove();
+  const outcome = await post(form, button);
+  if (outcome instanceof URL) {
+    drafts.forEach((name) => writeDraft(name, {}));
+    form.reset();
+    // A question to the lead leaves the person where they are.
+    if (form.id !== "ask") return location.assign(outcome);
+  }
+  drafts.forEach((name) => sending.delete(name));
+  await refresh();
+  if (typeof outcome === "string") refuse(form, outcome);
+  button?.removeAttribute("aria-busy");
+  busy.delete(form);
+}
+
+/** @param {() => Promise<void>} refresh @returns {void} */
+export function sendForms(refresh) {
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (!(form instanceof HTMLFormElement) || form.method !== "post" || "navigates" in form.dataset) return;
+    event.preventDefault();
+    if (!busy.has(form)) send(form, event.submitter, refresh);
+  });
+}

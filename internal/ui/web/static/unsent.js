@@ -1,0 +1,73 @@
+// @ts-check
+// Shows what was typed for a gate or a question that has since been closed, and says what became of that.
+import { placeComments } from "./comments.js";
+import { draftNames, fill, readDraft, saveDraft, scopes, writeDraft } from "./drafts.js";
+
+const need = "need:";
+
+/** @type {Set<string>} The drafts that are on their way to the server. */
+export const sending = new Set();
+
+/** @param {import("./drafts.js").Draft} draft @returns {string} */
+function inWords(draft) {
+  /** @type {Record<string, string>} */
+  const labels = { unit: "Units: ", keep: "Learnings to keep: ", choice: "Chosen: ", words: "" };
+  return Object.entries(draft).map(([name, values]) => {
+    const [kind, line, ...path] = name.split("\t")[0].split(":");
+    return (labels[kind] ?? `At ${path.join(":")}:${line}: `) + values.join(", ");
+  }).join("\n");
+}
+
+/** @param {string} label @param {() => void} act @returns {HTMLButtonElement} */
+function button(label, act) {
+  return Object.assign(document.createElement("button"), { type: "button", textContent: label, onclick: act });
+}
+
+/** Adds a draft to the open gate's. @param {string} name @returns {void} */
+function carryOver(name) {
+  const form = document.forms.namedItem("decision");
+  if (!form) return;
+  const [draft, own] = [readDraft(name), readDraft(form.dataset.draft ?? "")];
+  const words = [...(draft.words ?? []), ...(own.words ?? [])].join("\n\n");
+  const merged = { ...draft, ...own, words: [words] };
+  writeDraft(form.dataset.draft ?? "", merged);
+  placeComments();
+  fill(form, merged);
+  saveDraft(form);
+  form.querySelector("textarea")?.focus();
+  discard(name);
+}
+
+/** @param {string} name @returns {void} */
+function discard(name) {
+  writeDraft(name, {});
+  showUnsent();
+}
+
+/** @param {string} name @returns {HTMLElement} */
+function noticeOf(name) {
+  const notice = Object.assign(document.createElement("div"), { className: "note" });
+  const outcome = document.createElement("p");
+  const buttons = Object.assign(document.createElement("div"), { className: "buttons" });
+  notice.dataset.name = name;
+  outcome.textContent = "What you typed was not sent:";
+  fetch(`${document.body.dataset.intent}/outcome?${new URLSearchParams({ of: name.slice(need.length) })}`)
+    .then(async (response) => response.ok && outcome.prepend(await response.text(), " "))
+    .catch(() => {});
+  if (!name.includes("/")) buttons.append(Object.assign(button("Use it at this gate", () => carryOver(name)), { className: "carry" }));
+  buttons.append(button("Discard it", () => discard(name)));
+  notice.append(outcome, Object.assign(document.createElement("blockquote"), { textContent: inWords(readDraft(name)) }), buttons);
+  return notice;
+}
+
+/** @returns {void} */
+export function showUnsent() {
+  const holder = document.getElementById("unsent");
+  if (!holder || document.body.dataset.view !== "now" || document.getElementById("archived")) return;
+  const open = scopes().map((scope) => scope.dataset.draft);
+  const unsent = new Set(draftNames().filter((name) => name.startsWith(need) && !open.includes(name) && !sending.has(name)));
+  for (const notice of /** @type {HTMLElement[]} */ ([...holder.children])) {
+    if (!unsent.delete(notice.dataset.name ?? "")) notice.remove();
+  }
+  holder.append(...[...unsent].map(noticeOf));
+}

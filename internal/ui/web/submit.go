@@ -1,0 +1,90 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
+)
+
+// twiceWithin is how soon the very same form counts as a second click, and not as a second wish.
+const twiceWithin = 5 * time.Second
+
+// lastAction is the form that was sent last, and what became of it.
+type lastAction struct {
+	mu   sync.Mutex
+	form string
+	// ended is zero while it is being carried out.
+	ended   time.Time
+	outcome func() (next string, err error)
+}
+
+// once carries a form out, unless it has just been.
+func (l *lastAction) once(form string, do func() (string, error)) (string, error) {
+	l.mu.Lock()
+	if form != l.form || !l.ended.IsZero() && time.Since(l.ended) > twiceWithin {
+		l.form, l.ended, l.outcome = form, time.Time{}, sync.OnceValues(do)
+	}
+	outcome := l.outcome
+	l.mu.Unlock()
+	next, err := outcome()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.form == form && err != nil {
+		l.form = "" // Whatever refused it may be mended at once.
+	} else if l.form == form {
+		l.ended = time.Now()
+	}
+	return next, err
+}
+
+// submit carries a form out, and goes on to the address that it returns. A refusal is shown with all that was typed.
+func (p *Page) submit(do func(*http.Request) (next string, err error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		next, err := "", r.ParseForm()
+		if err != nil {
+			err = fmt.Errorf("the form cannot be read (%w); it may hold at most %d MB", err, maxForm>>20)
+		} else {
+			next, err = p.last.once(text.Digest(r.URL.Path, r.PostForm.Encode()), func() (string, error) { return do(r) })
+		}
+		if err == nil {
+			http.Redirect(w, r, next, http.StatusSeeOther)
+			return
+		}
+		v := &view{Problem: err.Error(), Sent: r.PostForm}
+		if r.PathValue("name") == "" {
+			p.renderUnless(p.fillNew(v, r), w, http.StatusConflict, v)
+		} else {
+			p.renderUnless(p.fillIntent(v, r, fillNow), w, http.StatusConflict, v)
+		}
+	}
+}
+
+// onIntent gives an action an engine of its own, with the settings and the pack as they are now.
+func (p *Page) onIntent(a action) func(*http.Request) (string, error) {
+	return func(r *http.Request) (string, error) {
+		intent, err := p.intentOf(r)
+		if err != nil {
+			return "", err
+		}
+		settings, _ := p.configured()
+		open := engine.Open
+		if a.needsNoPack {
+			open = engine.Attach
+		}
+		e, err := open(intent, settings)
+		if err != nil {
+			return "", err
+		}
+		defer e.Close()
+		return baseOf(intent) + a.then, a.do(e, r)
+	}
+}
+
+func typed(r *http.Request, name string) string {
+	return strings.TrimSpace(text.Decode([]byte(r.PostFormValue(name))))
+}
