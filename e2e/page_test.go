@@ -219,7 +219,11 @@ func TestASignInOutlivesARestartUntilItIsRevoked(t *testing.T) {
 	defer front.Close()
 	client := front.Client()
 	client.Jar, _ = cookiejar.New(nil)
-	status := func(response *http.Response, err error) int {
+	status := func(method, address string) int {
+		request, err := http.NewRequest(method, address, nil)
+		must(t, err)
+		request.Header.Set("Origin", front.URL)
+		response, err := client.Do(request)
 		must(t, err)
 		must(t, response.Body.Close())
 		return response.StatusCode
@@ -232,18 +236,17 @@ func TestASignInOutlivesARestartUntilItIsRevoked(t *testing.T) {
 	}
 	server := serve()
 	first := linkOf(server).String()
-	equal(t, status(client.Get(first)), 200)
+	equal(t, status("GET", first), 200)
 	server.interrupt()
 	server = serve()
-	request, _ := http.NewRequest(http.MethodPost, front.URL+"/intents/default/"+filepath.Base(p.record())+"/park", nil)
-	request.Header.Set("Origin", front.URL)
-	equal(t, [2]any{status(client.Do(request)), p.status().Status}, [2]any{200, "parked"})
+	equal(t, status("POST", front.URL+"/intents/default/"+filepath.Base(p.record())+"/park"), 200)
+	equal(t, p.status().Status, "parked")
 
 	second := linkOf(server).String()
 	p.want(0, "serve", "--revoke")
-	equal(t, [3]int{status(client.Get(front.URL)), status(client.Get(first)), status(client.Get(second))}, [3]int{401, 401, 401})
+	equal(t, [3]int{status("GET", front.URL), status("GET", first), status("GET", second)}, [3]int{401, 401, 401})
 	until(t, "a new link", func() bool { return linkOf(server).String() != second })
-	equal(t, status(client.Get(linkOf(server).String())), 200)
+	equal(t, status("GET", linkOf(server).String()), 200)
 	has(t, p.want(2, "serve", "--url", "https://example.com/conductor"), "no path")
 }
 

@@ -11,7 +11,7 @@ func TestABoxComesAfterAllThatPointToIt(t *testing.T) {
 	g.Link(api, web)
 	g.Link(core, web)
 	g.Link(core, api)
-	svg := string(g.SVG())
+	svg := g.SVG()
 	if core.x+core.w > api.x || api.x+api.w > web.x {
 		t.Errorf("the boxes are at %v, %v and %v", core.x, api.x, web.x)
 	}

@@ -91,6 +91,11 @@ func (harmlessHTML) render(w util.BufWriter, source []byte, node ast.Node, enter
 		if written = string(n.Lines().Value(source)); n.HasClosure() {
 			written += string(n.ClosureLine.Value(source))
 		}
+		if comment := strings.TrimSpace(written); strings.HasPrefix(comment, "<!--") && strings.Index(comment, "-->") == len(comment)-len("-->") {
+			// Later agents will read it, so the person must be able to.
+			_, err := w.WriteString(`<details class="source"><summary>Hidden comment</summary>` + html.EscapeString(comment) + "</details>")
+			return ast.WalkSkipChildren, err
+		}
 	}
 	_, err := w.WriteString(harmlessTag.ReplaceAllString(html.EscapeString(written), "<$1>"))
 	return ast.WalkSkipChildren, err

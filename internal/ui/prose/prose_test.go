@@ -23,6 +23,7 @@ func TestMarkdownAsOnGitHub(t *testing.T) {
 		"<details><summary>S</summary>\n\n*a*\n\n</details>": "<details><summary>S</summary>\n<p><em>a</em></p>\n</details>",
 		"これは**「重要」**です。**必須(注)**の":                           "これは<strong>「重要」</strong>です。<strong>必須(注)</strong>の",
 		"2 * 3 * 4, **a**, *b*":                              "2 * 3 * 4, <strong>a</strong>, <em>b</em>",
+		"<!-- a\n<b> -->":                                    "Hidden comment</summary>&lt;!-- a\n&lt;b&gt; --&gt;</details>",
 		"List<T> <!-- c -->":                                 "List&lt;T&gt; &lt;!-- c --&gt;",
 		"```Mermaid\na<-->b\n```":                            `class="mermaid"><code class="language-Mermaid">a&lt;--&gt;b`,
 		"![cat](https://example.com/c.png)":                  "[image: cat, at https://example.com/c.png]",

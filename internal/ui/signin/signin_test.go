@@ -22,7 +22,8 @@ func TestATokenLastsUntilItExpiresOrIsRevoked(t *testing.T) {
 	if got != [5]bool{true, false, true, false, false} {
 		t.Error(got)
 	}
-	if tokens.Revoke() != nil || tokens.Revoke() != nil || tokens.Admit(second, now) {
+	once, again := tokens.Revoke(), tokens.Revoke()
+	if once != nil || again != nil || tokens.Admit(second, now) {
 		t.Error("a revoked token counts")
 	}
 }
