@@ -123,3 +123,16 @@ build.later.*.draft.*) hold go; code ;;`, "retries: 0", "workers: 2",
 	b.send(".rest a")
 	equal(t, b.eval("document.querySelectorAll('.line').length"), "6000")
 }
+
+func TestPageHasAChangeReviewed(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "", inline).withHistory()
+	p.sh("echo six >>app.txt")
+	b := browse(t, p.serve("serve"))
+	b.send("header [href='/new']")
+	b.write("#change", "HEAD")
+	b.write("#agents", "lead, ann")
+	b.send("[action='/review'] button")
+	b.await("Review HEAD", "The workflow is complete", "integrate by lead")
+	b.look("review")
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -48,11 +49,12 @@ func TestPageKeepsWhatIsTyped(t *testing.T) {
 		equal(t, b.eval(`['line:1:api.txt\tdraft', 'keep', 'words', 'unit'].map(name => new FormData(document.forms.decision).getAll(name))`), "this line,c1,round up,api")
 	}
 
-	const place = "[document.activeElement.id, document.activeElement.selectionStart, Math.round(document.activeElement.getBoundingClientRect().top)]"
-	before := b.eval(place)
+	const top = "document.activeElement.getBoundingClientRect().top"
+	before := b.eval(top)
 	p.write(p.path(p.status().Gate.Artifacts[0]), "## Edited by hand\n\nOne.\n\nTwo.\n\nThree.\n")
 	b.await("Edited by hand")
-	equal(t, b.eval(place), before)
+	// A page scrolls by whole pixels, and text is laid out in fractions.
+	equal(t, b.eval("[document.activeElement.id, document.activeElement.selectionStart, Math.abs("+top+" - "+before+") <= 1]"), "words,6,true")
 	isKept()
 	b.look("bolts")
 
@@ -98,4 +100,49 @@ func TestTwoClicksAreOneDecision(t *testing.T) {
 		body: new URLSearchParams(new FormData(document.forms.decision, document.querySelector('[value=reject]')))}).then(r => r.status)))`
 	equal(t, b.eval(twice), "200,200")
 	equal(t, p.events("GATE_REJECTED"), "GATE_REJECTED")
+}
+
+func TestPageKeepsWordsForAStepThatEnds(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "plan.*) hold go; work ;;", inline, second)
+	server := p.start("serve", "--http", "127.0.0.1:0")
+	b := browse(t, linkOf(server))
+	b.send("header [href='/new']")
+	b.write("#request", "make a shop")
+	b.send(".primary")
+	b.send("[href='/stats']")
+	b.eval("history.back()")
+	b.await("Choose the size")
+	b.send(".primary")
+	b.send("a.follow")
+	b.write("#note", "be brief")
+	p.set("workers: 3")
+	b.await("No new step starts")
+	p.release("go")
+	b.await("Your note for plan", "be brief")
+	b.awaitTrue("!document.body.innerText.includes('No new step starts')")
+
+	b.send("[href$=steer]")
+	b.write("#why", "no need")
+	until(t, "the gate", func() bool { return p.status().Gate != nil })
+	p.person(0, "approve")
+	b.await("Your reason for skipping plan was not sent", "no need")
+}
+
+func TestPageSharesADraftBetweenTabs(t *testing.T) {
+	need(t, "chromium")
+	p := newProject(t, "build.*) work; sed -i /two/d app.txt ;;", coding).set("check: 'true'")
+	p.begin()
+	b := p.open()
+	b.awaitTrue("document.forms.decision")
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	defer closeTab()
+	other := &tab{t, ctx, b.link}
+	other.do(chromedp.Navigate(b.eval("location.href")))
+	other.click(".del button")
+	other.do(chromedp.KeyEvent("keep it"))
+	b.awaitTrue(element(".comment textarea") + ".value == 'keep it'")
+	b.send("[value=reject]")
+	until(t, "the revision", func() bool { return strings.Contains(p.steps(), "revise") && p.status().Gate != nil })
+	has(t, p.seen("build.lead.revise.1", "brief"), "At the removed line 2 of app.txt, which read `two`:\n> keep it")
 }

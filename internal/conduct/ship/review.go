@@ -73,7 +73,7 @@ func (l *Link) pullToReview(ctx context.Context, named string) (m engine.Matter,
 	}
 	base, head := tips.Branch(request.Base), tips.Ref(l.site.PullRef(number))
 	if base == "" || head == "" {
-		return m, refusal.New("%s no longer has the commits of pull request %d; fetch them, and give --diff their range", l.remote.Name, number)
+		return m, refusal.New("%s no longer has the commits of pull request %d; fetch them, and review their range", l.remote.Name, number)
 	}
 	end, err := l.repo.SourceOf(head)
 	if err != nil {
@@ -90,11 +90,11 @@ func matterOf(repo *source.Repo, base, head string, end code.Tree, about string)
 		return m, err
 	}
 	if m.Change.To = end; m.Change.Empty() {
-		return m, refusal.New("that changes nothing of the project's source, or is merged already; give --diff the range to review, such as HEAD~3..HEAD")
+		return m, refusal.New("that changes nothing of the project's source, or is merged already; name the range to review, such as HEAD~3..HEAD")
 	}
 	patch, err := repo.Diff(m.Change)
 	if len(patch) > bus.MaxFile {
-		return m, refusal.New("that patch is larger than %d MB; give --diff a part of it", bus.MaxFile>>20)
+		return m, refusal.New("that patch is larger than %d MB; review a smaller range", bus.MaxFile>>20)
 	}
 	if commits := repo.Subjects(fork, head); len(commits) > 0 {
 		about += "\n\nIts commits:\n" + text.Indent(strings.Join(commits, "\n"), "> ")

@@ -94,6 +94,7 @@ func (a *app) servePage(flags serveFlags) error {
 	go func() { _ = pages.Serve(listener) }()
 	for ; h != nil; h = s.nextHub(ctx) {
 		s.work(ctx, h)
+		s.page.SetChanging(false)
 	}
 	a.errs.Line(terminal.Plain, "\nStopped. Every finished step is kept. Resume with `conductor serve`.")
 	return nil
@@ -176,6 +177,7 @@ func (s *server) watch(ctx context.Context, h *driver.Hub) {
 		case h.Outdated():
 			news = "The settings have changed. They take effect once the steps under way have ended."
 			h.Retire()
+			s.page.SetChanging(true)
 		}
 		if news != said && news != "" {
 			h.Observer.Say(news)

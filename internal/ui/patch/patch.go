@@ -43,6 +43,8 @@ type Line struct {
 	Old, New int64
 	Text     string
 	HTML     template.HTML
+	// Ending names how a changed line ends, where that may be the change.
+	Ending string
 }
 
 // Files reads a diff, with generated files last and folded. If only is set, it returns that one file, unfolded.
@@ -81,6 +83,8 @@ var (
 	generatedMark = regexp.MustCompile(`Code generated .* DO NOT EDIT|@generated\b`)
 )
 
+const symlinkMode = 0o120000
+
 func summarise(f *gitdiff.File) File {
 	file := File{Path: cmp.Or(f.NewName, f.OldName), hunks: f.TextFragments}
 	switch {
@@ -92,6 +96,9 @@ func summarise(f *gitdiff.File) File {
 		file.Status = "renamed from " + f.OldName
 	case f.NewMode != 0 && f.NewMode != f.OldMode:
 		file.Status = fmt.Sprintf("mode %o", f.NewMode.Perm())
+	}
+	if mode := cmp.Or(f.NewMode, f.OldMode); mode == symlinkMode {
+		file.Status = strings.TrimSpace(file.Status + " symlink")
 	}
 	if f.IsBinary {
 		file.Status = strings.TrimSpace(file.Status + " binary")
@@ -119,8 +126,16 @@ func (f *File) unfold(most int) {
 
 func numbered(hunk *gitdiff.TextFragment, shown []gitdiff.Line) (lines []Line) {
 	before, after := hunk.OldPosition, hunk.NewPosition
+	hasPlainEnds := slices.ContainsFunc(shown, func(l gitdiff.Line) bool { return !l.NoEOL() && !strings.HasSuffix(l.Line, "\r\n") })
 	for _, l := range shown {
 		line := Line{Text: strings.TrimSuffix(text.Visible(l.Line), "\n")}
+		switch {
+		case l.Op == gitdiff.OpContext:
+		case l.NoEOL():
+			line.Ending = "no newline"
+		case hasPlainEnds && strings.HasSuffix(l.Line, "\r\n"):
+			line.Ending = "CRLF"
+		}
 		switch l.Op {
 		case gitdiff.OpAdd:
 			line.Kind, line.New, after = "add", after, after+1

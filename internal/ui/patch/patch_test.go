@@ -40,3 +40,18 @@ func TestGeneratedAndHugeFilesLeaveRoomForTheRest(t *testing.T) {
 		t.Error("a file that is asked for stays folded")
 	}
 }
+
+func TestAChangeThatHasNoLettersIsNamed(t *testing.T) {
+	files, err := Files("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n-a\n-b\n+a\r\n+b\n\\ No newline at end of file\n"+
+		"diff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+a\n", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := files[1].Status
+	for _, line := range files[0].Lines[1:] {
+		got += "," + line.Ending
+	}
+	if want := "new symlink,,,CRLF,no newline"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

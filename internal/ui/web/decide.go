@@ -50,13 +50,16 @@ func decide(e *engine.Engine, r *http.Request) error {
 	return refusal.Misuse("that is no decision; use one of the buttons")
 }
 
-// A lineComment comes as a field named "line:NUMBER:PATH", a tab, and the line's code.
+// A lineComment comes as a field named "line:NUMBER:PATH", a tab, and the line's code. A removed line's number is negative.
 type lineComment struct {
 	path, code, words string
 	line              int
 }
 
 func (c lineComment) String() string {
+	if c.line < 0 {
+		return fmt.Sprintf("At the removed line %d of %s, which read `%s`:\n%s", -c.line, c.path, text.Clip(c.code, 200), c.words)
+	}
 	return fmt.Sprintf("At %s:%d, which reads `%s`:\n%s", c.path, c.line, text.Clip(c.code, 200), c.words)
 }
 

@@ -41,7 +41,7 @@ type watch struct {
 
 func (w *watch) fingerprint() string {
 	settings, mistake := w.page.configured()
-	parts := []string{mistake, fmt.Sprint(settings.Budget)}
+	parts := []string{mistake, fmt.Sprint(settings.Budget, w.page.changing.Load())}
 	for _, intent := range record.List(w.page.project) {
 		if w.base != "" && w.base != baseOf(intent) {
 			continue

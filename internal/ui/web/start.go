@@ -76,7 +76,7 @@ func (p *Page) start(r *http.Request) (string, error) {
 		return "", err
 	}
 	if request.Ticket != nil && text.Digest(request.Text) != typed(r, "shown") {
-		return "", refusal.New("the ticket has changed since you read it here; go back, and show its plan again")
+		return "", refusal.New("the ticket has changed since you read it here; choose Change the request, and show its plan again")
 	}
 	request.Scope = typed(r, "scope")
 	settings, _ := p.configured()
@@ -94,9 +94,12 @@ func (p *Page) review(r *http.Request) (string, error) {
 	if err != nil || matter.Change.Empty() {
 		return "", cmp.Or(err, errors.New("name a pull request, or a range of commits"))
 	}
-	const lead = "architect"
-	matter.Task = lifecycle.ReviewTask(typed(r, "words"))
-	return opened(engine.Convene(p.project, settings, topology.Stage{Mode: topology.Mob, Lead: lead, Supports: lifecycle.ReviewSupports(lead)}, matter))
+	matter.Task = "Review " + cmp.Or(revisions, "pull request "+pullRequest) + "\n\n" + lifecycle.ReviewTask(typed(r, "words"))
+	ensemble := topology.Stage{Mode: topology.Mob, Lead: "architect", Supports: lifecycle.ReviewSupports("architect")}
+	if named := strings.Fields(strings.ReplaceAll(typed(r, "agents"), ",", " ")); len(named) > 0 {
+		ensemble.Lead, ensemble.Supports = named[0], named[1:]
+	}
+	return opened(engine.Convene(p.project, settings, ensemble, matter))
 }
 
 // opened leaves a new intent to the server's drivers, and returns its address.

@@ -29,8 +29,9 @@ type view struct {
 	// Problem is why something was refused, and Sent is the form that asked for it.
 	Problem string
 	Sent    url.Values
-	// Mistake is what is wrong with the settings.
-	Mistake string
+	// Mistake is what is wrong with the settings, and Changing whether new ones hold the work up.
+	Mistake  string
+	Changing bool
 	// GetMermaid is the command that fetches it, if it is missing.
 	GetMermaid string
 
@@ -84,6 +85,10 @@ func (p *Page) render(w http.ResponseWriter, code int, v *view) {
 	if code != http.StatusUnauthorized {
 		v.Project = filepath.Base(p.project)
 		_, v.Mistake = p.configured()
+		v.Changing = p.changing.Load()
+	}
+	if v.Plan != nil {
+		w.Header().Set("Cache-Control", "private, no-cache") // It answers a POST, so Back works only if the browser has kept it.
 	}
 	if mermaid.Find() == "" {
 		v.GetMermaid = mermaid.Command

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -43,6 +44,7 @@ type Page struct {
 	guard        *http.CrossOriginProtection
 	views        *template.Template
 	last         lastAction
+	changing     atomic.Bool
 
 	mu       sync.Mutex
 	token    string
@@ -116,6 +118,9 @@ func (p *Page) Configure(settings configs.Settings, mistake error) {
 		p.settings = settings
 	}
 }
+
+// SetChanging says whether new settings hold the work up, until the steps under way have ended.
+func (p *Page) SetChanging(changing bool) { p.changing.Store(changing) }
 
 func (p *Page) configured() (settings configs.Settings, mistake string) {
 	p.mu.Lock()

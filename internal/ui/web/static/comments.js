@@ -1,5 +1,5 @@
 // @ts-check
-// Comments on lines of a diff. Each is a field of the decision, named "line:NUMBER:PATH", a tab, and the line's code.
+// Comments on lines of a diff. Each is a field of the decision, named "line:NUMBER:PATH", a tab, and the line's code. A removed line's number is negative.
 import { readDraft } from "./drafts.js";
 
 /** @param {Element} button @returns {string} */
@@ -10,10 +10,13 @@ function nameOf(button) {
 /** @param {string} name @returns {HTMLTextAreaElement | undefined} */
 const boxOf = (name) => [...document.querySelectorAll("textarea")].find((box) => box.name === name);
 
+/** @param {string} path @param {string} line @returns {string} */
+export const placeOf = (path, line) => (line.startsWith("-") ? `the removed line ${line.slice(1)} of ${path}` : `${path}:${line}`);
+
 /** @param {string} name @param {string} words @returns {HTMLElement} */
 function newComment(name, words) {
   const [, line, ...path] = name.split("\t")[0].split(":");
-  const comment = Object.assign(document.createElement("label"), { className: "comment", textContent: `Your comment on ${path.join(":").split("/").pop()}:${line}` });
+  const comment = Object.assign(document.createElement("label"), { className: "comment", textContent: `Your comment on ${placeOf(path.join(":").split("/").pop() ?? "", line)}` });
   const box = Object.assign(document.createElement("textarea"), { name, value: words, rows: 2 });
   box.setAttribute("form", "decision");
   comment.dataset.own = "";

@@ -64,3 +64,14 @@ document.addEventListener("input", ({ target }) => {
   const scope = scopes().find((found) => controlsOf(found).some((control) => control === target));
   if (scope) saveDraft(scope);
 });
+
+// Another tab has changed a draft. This one would write over that, unless it takes it up.
+addEventListener("storage", ({ key }) => {
+  for (const scope of scopes().filter((found) => prefix + found.dataset.draft === key)) {
+    for (const control of controlsOf(scope)) {
+      if (isTick(control)) control.checked = false;
+      else control.value = "";
+    }
+    restored.delete(scope);
+  }
+});

@@ -32,3 +32,4 @@ function decorate() {
 decorate();
 sendForms(follow(decorate));
 setInterval(showTimes, 1000);
+addEventListener("storage", decorate);

@@ -1,9 +1,15 @@
 // @ts-check
-// Shows what was typed for a gate or a question that has since been closed, and says what became of that.
-import { placeComments } from "./comments.js";
+// Shows what was typed for a gate, a question or a step that has since been closed, and says what became of that.
+import { placeComments, placeOf } from "./comments.js";
 import { draftNames, fill, readDraft, saveDraft, scopes, writeDraft } from "./drafts.js";
 
 const need = "need:";
+
+/** @type {Record<string, string[]>} How the names start of the drafts whose forms can go away, by view. */
+const fleeting = { now: [need, "ask:"], steer: ["skip:"], agent: ["cancel:"] };
+
+/** @type {Record<string, string>} */
+const purposes = { ask: "Your question at", skip: "Your reason for skipping", cancel: "Your note for" };
 
 /** @type {Set<string>} The drafts that are on their way to the server. */
 export const sending = new Set();
@@ -14,7 +20,7 @@ function inWords(draft) {
   const labels = { unit: "Units: ", keep: "Learnings to keep: ", choice: "Chosen: ", words: "" };
   return Object.entries(draft).map(([name, values]) => {
     const [kind, line, ...path] = name.split("\t")[0].split(":");
-    return (labels[kind] ?? `At ${path.join(":")}:${line}: `) + values.join(", ");
+    return (labels[kind] ?? `On ${placeOf(path.join(":"), line)}: `) + values.join(", ");
   }).join("\n");
 }
 
@@ -50,11 +56,16 @@ function noticeOf(name) {
   const outcome = document.createElement("p");
   const buttons = Object.assign(document.createElement("div"), { className: "buttons" });
   notice.dataset.name = name;
-  outcome.textContent = "What you typed was not sent:";
-  fetch(`${document.body.dataset.intent}/outcome?${new URLSearchParams({ of: name.slice(need.length) })}`)
-    .then(async (response) => response.ok && outcome.prepend(await response.text(), " "))
-    .catch(() => {});
-  if (!name.includes("/")) buttons.append(Object.assign(button("Use it at this gate", () => carryOver(name)), { className: "carry" }));
+  const [kind, about] = name.split(":");
+  if (name.startsWith(need)) {
+    outcome.textContent = "What you typed was not sent:";
+    fetch(`${document.body.dataset.intent}/outcome?${new URLSearchParams({ of: about })}`)
+      .then(async (response) => response.ok && outcome.prepend(await response.text(), " "))
+      .catch(() => {});
+  } else {
+    outcome.textContent = `${purposes[kind]} ${about.replaceAll("/", " ")} was not sent before the work moved on:`;
+  }
+  if (name.startsWith(need) && !name.includes("/")) buttons.append(Object.assign(button("Use it at this gate", () => carryOver(name)), { className: "carry" }));
   buttons.append(button("Discard it", () => discard(name)));
   notice.append(outcome, Object.assign(document.createElement("blockquote"), { textContent: inWords(readDraft(name)) }), buttons);
   return notice;
@@ -63,9 +74,10 @@ function noticeOf(name) {
 /** @returns {void} */
 export function showUnsent() {
   const holder = document.getElementById("unsent");
-  if (!holder || document.body.dataset.view !== "now" || document.getElementById("archived")) return;
+  if (!holder || document.getElementById("archived")) return;
   const open = scopes().map((scope) => scope.dataset.draft);
-  const unsent = new Set(draftNames().filter((name) => name.startsWith(need) && !open.includes(name) && !sending.has(name)));
+  const kinds = fleeting[document.body.dataset.view ?? ""] ?? [];
+  const unsent = new Set(draftNames().filter((name) => kinds.some((kind) => name.startsWith(kind)) && !open.includes(name) && !sending.has(name)));
   for (const notice of /** @type {HTMLElement[]} */ ([...holder.children])) {
     if (!unsent.delete(notice.dataset.name ?? "")) notice.remove();
   }
