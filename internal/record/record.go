@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -84,7 +85,7 @@ func (r *Record) Refresh() (changed bool, err error) {
 	}
 	// The state is written last, so it is read first: the audit is then never behind it.
 	file := r.Dir() + "/" + StateFile
-	data, err := r.readBytes(file)
+	data, err := r.readState(file)
 	if err != nil {
 		return false, fmt.Errorf("%w; restore the file from git", err)
 	}
@@ -103,6 +104,16 @@ func (r *Record) Refresh() (changed bool, err error) {
 	r.State, r.stored = parsed, data
 	r.overrule()
 	return true, nil
+}
+
+// readState waits a little for a file that it has read before, since git replaces one by first removing it.
+func (r *Record) readState(file string) ([]byte, error) {
+	for giveUp := time.Now().Add(time.Second); ; time.Sleep(10 * time.Millisecond) {
+		data, err := r.readBytes(file)
+		if !errors.Is(err, fs.ErrNotExist) || r.stored == nil || time.Now().After(giveUp) {
+			return data, err
+		}
+	}
 }
 
 // overrule corrects, in memory, each checkbox that differs from what Conductor last logged for its stage.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -228,4 +230,20 @@ func TestRecoveryKeepsWhatAnotherIntentAddedToASharedFile(t *testing.T) {
 			t.Errorf("%s holds %s", file, content)
 		}
 	}
+}
+
+func TestAStateFileMayBeAwayForAMoment(t *testing.T) {
+	r := create(t)
+	file := r.Abs(r.Dir() + "/" + StateFile)
+	synctest.Test(t, func(t *testing.T) {
+		must(t, os.Rename(file, file+".away"))
+		time.AfterFunc(105*time.Millisecond, func() { _ = os.Rename(file+".away", file) })
+		_, err := r.Refresh()
+		must(t, err)
+
+		must(t, os.Remove(file))
+		if _, err := r.Refresh(); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("a file that stays away gives %v", err)
+		}
+	})
 }
