@@ -46,7 +46,9 @@ func Locate(ctx context.Context, settings configs.Forge, written, rewritten stri
 	}
 	site := Site{Kind: settings.Kind, URL: cmp.Or(strings.TrimRight(settings.URL, "/"), address)}
 	if site.URL != "" && site.Kind == "" {
-		site.Kind = cmp.Or(kindByName(site.host()), kindByAnswer(ctx, site.URL))
+		if site.Kind = kindByName(site.host()); site.Kind == "" {
+			site.Kind = kindByAnswer(ctx, site.URL)
+		}
 	}
 	parts := strings.Split(path, "/")
 	if site.Kind == "" || site.URL == "" || len(parts) < 2 {

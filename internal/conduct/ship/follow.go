@@ -8,7 +8,6 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -77,7 +76,7 @@ func (f *follower) visit(ctx context.Context) {
 
 func (f *follower) look(ctx context.Context, say func(string)) error {
 	s, err := f.intent.Shipping()
-	open := s.Pull != nil && s.Pull.State == pull.Open
+	open := s.HasOpenPull()
 	if err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
 		return err
 	}

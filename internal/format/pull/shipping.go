@@ -59,6 +59,9 @@ func Parse(intent layout.Paths, content string) (s Shipping, err error) {
 	return s, nil
 }
 
+// HasOpenPull reports whether the intent's pull request was open when the forge was last asked.
+func (s Shipping) HasOpenPull() bool { return s.Pull != nil && s.Pull.State == Open }
+
 // UsesForge reports whether the intent has had to do with a forge, and not only with local commits.
 func (s Shipping) UsesForge() bool { return s.Ticket != nil || s.Base != "" || s.Due || s.Pull != nil }
 

@@ -2,7 +2,6 @@ package status
 
 import (
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
 )
 
@@ -15,7 +14,7 @@ func Leaves(r *record.Record) []string {
 	if branch := r.Ledger.Branch.Name; branch != "" {
 		left = append(left, "the branch "+branch+", with all code that was merged, approved or not")
 	}
-	if s, _ := r.Shipping(); s.Pull != nil && s.Pull.State == pull.Open {
+	if s, _ := r.Shipping(); s.HasOpenPull() {
 		left = append(left, "the pull request "+s.Pull.URL+", which stays open and is no longer followed")
 	}
 	row, underWay := r.State.Current()

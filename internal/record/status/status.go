@@ -89,6 +89,16 @@ type Question struct {
 	Several bool `json:"several,omitempty"`
 }
 
+// Assumptions counts the questions whose agents have said what they assumed.
+func Assumptions(questions []Question) (count int) {
+	for _, q := range questions {
+		if q.Assumed != "" {
+			count++
+		}
+	}
+	return count
+}
+
 // Raised is a question or an objection in one agent's own words.
 type Raised struct {
 	ID      string `json:"id"`

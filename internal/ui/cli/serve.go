@@ -115,8 +115,7 @@ func (s *server) startHub(ctx context.Context, settings configs.Settings) (*driv
 	h.Link = s.page.AddressOf
 	h.Outdated = func() bool {
 		now, err := s.settings(s.flags)
-		now.Budget = settings.Budget // Drivers follow the budget by themselves.
-		return err == nil && !reflect.DeepEqual(now, settings)
+		return err == nil && needsNewHub(settings, now)
 	}
 	if !h.Remote() {
 		return h, nil
@@ -126,6 +125,11 @@ func (s *server) startHub(ctx context.Context, settings configs.Settings) (*driv
 		return nil, err
 	}
 	return h, nil
+}
+
+func needsNewHub(before, now configs.Settings) bool {
+	now.Budget = before.Budget // Drivers follow the budget by themselves.
+	return !reflect.DeepEqual(now, before)
 }
 
 // nextHub waits for settings with which one starts, and returns nil if ctx ends first.
@@ -174,7 +178,7 @@ func (s *server) watch(ctx context.Context, h *driver.Hub) {
 			news = "Nobody can sign in: " + linkErr.Error()
 		case err != nil:
 			news = "The settings have a mistake, so the work goes on with them as they were: " + err.Error()
-		case h.Outdated():
+		case needsNewHub(h.Settings, settings):
 			news = "The settings have changed. They take effect once the steps under way have ended."
 			h.Retire()
 			s.page.SetChanging(true)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
-	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -67,7 +66,7 @@ func (a *app) sync() *cobra.Command {
 func (a *app) sayNothingIsNew(synced record.Intent) {
 	a.tell("There is nothing new to work on for " + synced.ID() + ".")
 	for _, other := range record.List(a.project) {
-		if s, _ := other.Shipping(); other != synced && s.Pull != nil && s.Pull.State == pull.Open && !other.Archived() {
+		if s, _ := other.Shipping(); other != synced && s.HasOpenPull() && !other.Archived() {
 			a.tell("`conductor sync --intent " + other.ID() + "` looks at " + s.Pull.URL)
 		}
 	}

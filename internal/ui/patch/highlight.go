@@ -5,18 +5,16 @@ import (
 	"strings"
 
 	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
 )
 
 // maxHighlighted bounds the bytes of one hunk that get colours, since some lexers are slow.
 const maxHighlighted = 64 << 10
 
-// highlight gives each line of a hunk its HTML. The two sides are read apart, each as the code that it is.
-func highlight(name string, lines []Line) []Line {
+// highlight gives each line of a hunk its HTML. The two sides are read apart, each as the code that it is. The lexer may be nil.
+func highlight(lexer chroma.Lexer, lines []Line) []Line {
 	for i := range lines {
 		lines[i].HTML = span("", lines[i].Text)
 	}
-	lexer := lexers.Match(name)
 	if lexer == nil {
 		return lines
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/alecthomas/chroma/v2/lexers"
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/conductor/conductor/internal/base/text"
@@ -113,6 +114,7 @@ func summarise(f *gitdiff.File) File {
 }
 
 func (f *File) unfold(most int) {
+	lexer := lexers.Match(path.Base(f.Path))
 	for _, hunk := range f.hunks {
 		shown := hunk.Lines[:min(len(hunk.Lines), most)]
 		if len(shown) == 0 {
@@ -120,7 +122,7 @@ func (f *File) unfold(most int) {
 		}
 		most, f.Left = most-len(shown), f.Left-len(shown)
 		f.Lines = append(f.Lines, Line{Kind: "hunk", Text: text.Visible(strings.TrimSpace(hunk.Header()))})
-		f.Lines = append(f.Lines, highlight(path.Base(f.Path), numbered(hunk, shown))...)
+		f.Lines = append(f.Lines, highlight(lexer, numbered(hunk, shown))...)
 	}
 }
 

@@ -135,7 +135,7 @@ func answersOnOffer(open []status.Question) string {
 	if q.Assumed != "" {
 		offers = append(offers, "= to take the assumption")
 	}
-	if n := assumptions(open); n > 1 {
+	if n := status.Assumptions(open); n > 1 {
 		offers = append(offers, fmt.Sprintf("=all to take all %d", n))
 	}
 	offer := strings.Join(offers, ", ") + ", or q to answer later: "

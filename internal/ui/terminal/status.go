@@ -159,14 +159,10 @@ func howToAnswer(open []status.Question) string {
 		command += " or your own words"
 	}
 	how := "Answer in a terminal with " + command + ", or fill in " + q.File + " and run `conductor answer`."
-	if assumptions(open) > 0 {
+	if status.Assumptions(open) > 0 {
 		how += " `conductor answer --assumed` takes what the agents assumed."
 	}
 	return how
-}
-
-func assumptions(open []status.Question) int {
-	return len(slices.DeleteFunc(slices.Clone(open), func(q status.Question) bool { return q.Assumed == "" }))
 }
 
 // inOwnWords keeps an assumption beside its own question, without which a "No" means nothing.

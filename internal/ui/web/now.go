@@ -98,10 +98,8 @@ func (v *view) Others() []live.Delegation {
 	return slices.DeleteFunc(slices.Clone(v.Running), func(d live.Delegation) bool { return v.Work.Flow != nil && !strings.HasPrefix(d.Actor, "(") })
 }
 
-// Assumptions counts the open questions whose agents have said what they assumed.
-func (v *view) Assumptions() int {
-	return len(slices.DeleteFunc(slices.Clone(v.Questions), func(q status.Question) bool { return q.Assumed == "" }))
-}
+// Assumptions counts those of the open questions.
+func (v *view) Assumptions() int { return status.Assumptions(v.Questions) }
 
 // flow lays a track's steps out in rounds: those taken, those due, and those that its topology still holds.
 func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rounds [][]stepCard) {
