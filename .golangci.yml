@@ -25,7 +25,7 @@ linters:
             - {pkg: github.com/conductor/conductor/internal/record, desc: a rule returns what to write}
             - {pkg: github.com/conductor/conductor/internal/conduct, desc: a rule knows no engine and no git}
         writer:
-          files: ["**/internal/conduct/{codeline,engine,grant,source}/*.go", "**/internal/record/*.go", "!$test"]
+          files: ["**/internal/conduct/{codeline,engine,grant,source,workspace}/*.go", "**/internal/record/*.go", "!$test"]
           deny:
             - {pkg: github.com/conductor/conductor/internal/record/status, desc: the writer does not depend on what presents}
             - {pkg: github.com/conductor/conductor/internal/ui, desc: the writer does not depend on what presents}

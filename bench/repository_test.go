@@ -77,7 +77,7 @@ func BenchmarkSecondView(b *testing.B) {
 	defer repo.Close()
 	base, err := repo.Snapshot()
 	must(b, err)
-	views, err := repo.NewViews(b.TempDir())
+	views, err := repo.NewViews(b.TempDir(), nil)
 	must(b, err)
 	defer views.Close()
 	store := view.NewStore(b.TempDir())

@@ -27,7 +27,6 @@ func (s *Settings) checkValues() error {
 		allowed    []string
 	}{
 		{"land", s.Land, []string{"worktree", "branch", "pr"}},
-		{"forge.kind", cmp.Or(s.Forge.Kind, "github"), []string{"github", "gitlab", "gitea"}},
 		{"presence", s.Presence, []string{"turn", "strict"}},
 		{"sandbox.mode", s.Sandbox.Mode, []string{"auto", "required", "off"}},
 		{"sandbox.kind", s.Sandbox.Kind, []string{"auto", "namespaces", "landlock"}},
@@ -62,12 +61,22 @@ func (s *Settings) checkValues() error {
 }
 
 func (s *Settings) checkForge() error {
-	if address, err := url.Parse(s.Forge.URL); s.Forge.URL != "" &&
-		(err != nil || address.Host == "" || address.User != nil || !slices.Contains([]string{"http", "https"}, address.Scheme)) {
-		return errors.New("forge.url must be the address of the forge's pages with no login in it, such as https://git.example.com")
-	}
 	_, err := pull.Naming{Intent: "a", Slug: "b", Scope: "c", Issue: 1}.Branch(s.Branch)
-	return err
+	for folder, own := range s.Forges {
+		err = cmp.Or(err, own.check("forges."+folder))
+	}
+	return cmp.Or(s.Forge.check("forge"), err)
+}
+
+func (f Forge) check(key string) error {
+	if !slices.Contains([]string{"", "github", "gitlab", "gitea"}, strings.ToLower(f.Kind)) {
+		return fmt.Errorf("%s.kind is %q; use github or gitlab or gitea", key, f.Kind)
+	}
+	if address, err := url.Parse(f.URL); f.URL != "" &&
+		(err != nil || address.Host == "" || address.User != nil || !slices.Contains([]string{"http", "https"}, address.Scheme)) {
+		return fmt.Errorf("%s.url must be the address of the forge's pages with no login in it, such as https://git.example.com", key)
+	}
+	return nil
 }
 
 func checkVariables(globs []string) error {

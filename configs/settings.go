@@ -5,7 +5,9 @@
 package configs
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -34,6 +36,8 @@ type Settings struct {
 	Pack string
 	// Scope is that of a new intent for which no flag names one. Empty leaves it to the request's words.
 	Scope string
+	// Repos names the repositories within the project that a new intent works in. Nil means all that belong to it.
+	Repos []string
 	// Stages changes stages of the pack, by their slugs.
 	Stages  map[string]Stage
 	Workers int
@@ -49,6 +53,8 @@ type Settings struct {
 	// Land is "worktree", "branch" or "pr".
 	Land  string
 	Forge Forge
+	// Forges take the place of Forge for the repositories within the project, by their folders.
+	Forges map[string]Forge
 	// Branch is the template for the name of the branch that is shipped.
 	Branch string
 	// CommitRecord puts the intent's folder of aidlc/ into the commits that are shipped.
@@ -118,7 +124,24 @@ type Forge struct {
 }
 
 // UsesForge reports whether the settings alone show that the project works with a forge.
-func (s Settings) UsesForge() bool { return s.Land == "pr" || s.Forge != Forge{} }
+func (s Settings) UsesForge() bool { return s.Land == "pr" || s.Forge != Forge{} || len(s.Forges) > 0 }
+
+// ForgeOf is that of the repository in a folder of the project. The names of a remote and a base are the project's own alone.
+func (s Settings) ForgeOf(folder string) Forge {
+	if folder == "" {
+		return s.Forge
+	}
+	for name, own := range s.Forges {
+		if strings.EqualFold(path.Clean(name), folder) {
+			own.Kind = strings.ToLower(own.Kind)
+			if own.Kind == "" && own.URL == "" {
+				own.Kind, own.URL = s.Forge.Kind, s.Forge.URL
+			}
+			return own
+		}
+	}
+	return Forge{Kind: s.Forge.Kind, URL: s.Forge.URL}
+}
 
 // Budget limits one intent. Zero means no limit.
 type Budget struct {

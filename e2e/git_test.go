@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -33,11 +32,11 @@ sed -i s/one/agent/ app.txt; mv old.txt new.txt; printf '\0\1\377' >data.bin; ec
 			p.begin()
 			lacks(t, p.seen("build.lead.draft.1", "log")+p.seen("build.lead.draft.1", "view"), "aidlc-state")
 			equal(t, strings.Contains(p.seen("build.lead.draft.1", "view"), "lib/lib.txt"), name == "submodule")
-			equal(t, slices.Contains(p.status().Gate.Dropped, "lib/added"), name == "submodule")
 			equal(t, p.exists("new.txt"), false)
 			p.edit("app.txt", "five", "mine")
 			p.person(0, "approve")
 			equal(t, p.read("app.txt")+p.read("new.txt")+p.read("data.bin"), "agent\ntwo\nthree\nfour\nmine\nmoves\n\x00\x01\xff")
+			equal(t, p.exists("lib/added"), name == "submodule")
 			p.sh("test -x run.sh -a -L link -a ! -e old.txt -a ! -e out")
 			equal(t, user.sh(own), before)
 		})

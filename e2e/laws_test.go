@@ -103,6 +103,8 @@ func (p *project) none(law string, found tokens) {
 type sight struct {
 	gate, patch    string
 	added, removed tokens
+	// moved are removed in one place and added in another, as when a file goes to another repository.
+	moved tokens
 }
 
 // look reads the open gate's code.
@@ -118,6 +120,7 @@ func (p *project) look(gate string, flags ...string) sight {
 	}
 	plus, minus := tokensIn(lines['+']), tokensIn(lines['-'])
 	s.added, s.removed = plus.without(minus), minus.without(plus)
+	s.moved = plus.without(s.added)
 	return s
 }
 
@@ -150,7 +153,7 @@ func (p *project) holdLanding(before checkout, shown sight, approvedEarlier toke
 	after := p.checkout()
 	had, has := before.tokens(), after.tokens()
 	p.none("law 1: shown, and not landed", shown.added.without(has))
-	p.none("law 1: landed, and not shown", has.without(had, shown.added, approvedEarlier))
+	p.none("law 1: landed, and not shown", has.without(had, shown.added, shown.moved, approvedEarlier))
 	p.none("law 2: gone, and not named", had.without(has, shown.removed, approvedEarlier))
 	want, applies := p.patched(before, shown.patch)
 	if differing := want.differences(after); applies && differing != nil && len(approvedEarlier) == 0 {

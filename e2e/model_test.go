@@ -56,6 +56,8 @@ type history struct {
 	intents [2]*intent
 	// branchOnly is `land: branch`.
 	branchOnly bool
+	// repos are the folders of all repositories, the project's own first.
+	repos []string
 	// everSeen is all that has been in the working tree while a command ran.
 	everSeen tokens
 	// git is the person's HEAD, stash and index as they last left them.
@@ -98,10 +100,50 @@ func newHistory(t *testing.T, seed uint64) *history {
 	for _, s := range drawn {
 		h.note(s.name)
 	}
-	h.project = p.shaped(drawn...)
+	h.project, h.repos = p.shaped(drawn...), []string{"."}
+	if seed%4 == 0 {
+		h.addRepositories(drawn)
+	}
 	h.git = h.personsGit()
 	h.intents = [2]*intent{{topic: "cats", scope: []string{"bolts", "bolts", "both"}[h.random.IntN(3)]}, {topic: "dogs", scope: "single"}}
 	return h
+}
+
+// addRepositories adds a clone that the project ignores, and a submodule. Each has shapes of its own.
+func (h *history) addRepositories(own []shape) {
+	h.note("several repositories")
+	for _, folder := range []string{"api", "libs/shared"} {
+		drawn := slices.DeleteFunc(drawShapes(h.random), func(s shape) bool {
+			return s.folder != "" || s.init != "" || s.name == "partial and offline"
+		})
+		drawn = append(drawn, slices.DeleteFunc(slices.Clone(own), func(s shape) bool { return s.name != "sha256" })...)
+		member := h.in(h.path(folder))
+		member.write(".gitignore", "*.log\n")
+		h.meddle("cd " + folder + "; add; add; add")
+		for _, s := range drawn {
+			h.note(s.name + " in a member")
+		}
+		member.shaped(drawn...)
+		h.repos = append(h.repos, folder)
+	}
+	h.sh(`echo /api/ >>.gitignore; git submodule -q add /nowhere libs/shared 2>/dev/null; git commit -qm members .gitignore libs/shared :/.gitmodules`)
+	h.project = h.with("REPOS=api libs/shared")
+}
+
+// anyRepo draws nothing if there is only one.
+func (h *history) anyRepo() *project {
+	if len(h.repos) == 1 {
+		return h.project
+	}
+	return h.in(h.path(h.repos[h.random.IntN(len(h.repos))]))
+}
+
+func (h *history) inEachRepo(script string) (out string) {
+	h.Helper()
+	for _, folder := range h.repos {
+		out += h.in(h.path(folder)).sh(script) + "\n"
+	}
+	return out
 }
 
 func (h *history) note(event string) {
@@ -137,7 +179,7 @@ func (h *history) move() {
 		name := names[h.random.IntN(len(names))]
 		h.note("git " + name)
 		h.holdGit()
-		h.Log(h.sh("{ " + gitMoves[name] + "; } 2>&1 || :"))
+		h.Log(h.anyRepo().sh("{ " + gitMoves[name] + "; } 2>&1 || :"))
 		h.git = h.personsGit()
 	case roll == 9 && i.status.Branch != "":
 		h.commitOnBranch(i)
@@ -164,7 +206,7 @@ func (h *history) finish() {
 		}
 	}
 	h.holdGit()
-	h.sh("git gc -q --prune=now 2>/dev/null || :")
+	h.inEachRepo("git gc -q --prune=now 2>/dev/null || :")
 	for _, i := range started {
 		h.holdKept(i)
 		h.want(0, "log", "--verify", "--intent", i.name)
@@ -199,7 +241,7 @@ func (h *history) conduct(i *intent, kill bool, args ...string) *child {
 	if !kill {
 		return h.start(args...)
 	}
-	return h.dyingAtGitCall(1 + h.random.IntN(map[string]int{"run": 60, "approve": gitCallsOfAnApproval}[args[0]])).start(args...)
+	return h.dyingAtGitCall(1 + h.random.IntN(len(h.repos)*map[string]int{"run": 60, "approve": gitCallsOfAnApproval}[args[0]])).start(args...)
 }
 
 // gitCallsOfAnApproval is about how often one that lands code starts git.
@@ -207,10 +249,15 @@ const gitCallsOfAnApproval = 24
 
 // dyingAtGitCall returns the project of a user whose conductor is killed when it starts git for the nth time.
 func (p *project) dyingAtGitCall(n int) *project {
+	return p.dyingAtGitCallIf(fmt.Sprintf("[ $(wc -l <$calls) -ge %d ]", n))
+}
+
+// dyingAtGitCallIf is dyingAtGitCall for the first call at which a shell's condition holds.
+func (p *project) dyingAtGitCallIf(condition string) *project {
 	dir, git, path := p.TempDir(), p.sh("command -v git"), p.sh(`echo "$PATH"`)
-	p.write(dir+"/git", fmt.Sprintf("#!/bin/sh\necho >>%[1]s/calls\n"+
-		"[ $(wc -l <%[1]s/calls) -ge %d ] && [ /proc/$PPID/exe -ef %s/conductor ] && kill -9 $PPID && exit 1\nPATH=%s exec %s \"$@\"\n",
-		dir, n, p.programs, path, git))
+	p.write(dir+"/git", fmt.Sprintf("#!/bin/sh\ncalls=%s/calls; echo >>$calls\n"+
+		"%s && [ /proc/$PPID/exe -ef %s/conductor ] && kill -9 $PPID && exit 1\nPATH=%s exec %s \"$@\"\n",
+		dir, condition, p.programs, path, git))
 	must(p.T, os.Chmod(dir+"/git", 0o755))
 	return p.with("PATH=" + dir + ":" + path)
 }
@@ -236,7 +283,7 @@ func (h *history) await(c *child) int {
 
 // personsGit is all in the repository that Conductor must never touch.
 func (h *history) personsGit() string {
-	return h.sh("git symbolic-ref HEAD; git rev-parse HEAD; git stash list; git ls-files -s")
+	return h.inEachRepo("git symbolic-ref HEAD; git rev-parse HEAD; git stash list; git ls-files -s")
 }
 
 func (h *history) holdGit() {
@@ -336,7 +383,7 @@ func (h *history) inRecord(i *intent, pattern string) (content string) {
 func (h *history) holdKept(i *intent) {
 	h.Helper()
 	_, standing := h.work(i)
-	inGit := tokensIn(h.sh("git log -p -m --textconv --branches='aidlc*' --not $(git rev-list --max-parents=0 main) -- ."))
+	inGit := tokensIn(h.inEachRepo("git log -p -m --textconv --branches='aidlc*' --not $(git rev-list --max-parents=0 main) -- ."))
 	h.none("law 2: in no commit", standing.without(inGit, h.ignoredCopies(i)))
 }
 
@@ -347,13 +394,14 @@ func (h *history) reject(i *intent) {
 
 // commitOnBranch adds a file as a person would in another working tree.
 func (h *history) commitOnBranch(i *intent) {
-	if h.sh("git for-each-ref refs/heads/"+i.status.Branch) == "" {
-		return // A run was killed before it had made the branch that its record names.
+	repo := h.anyRepo()
+	if repo.sh("git for-each-ref refs/heads/"+i.status.Branch) == "" {
+		return // The work has not changed that repository, or a run was killed before it had made the branch.
 	}
 	h.note("commit on the intent's branch")
 	h.moves++
 	token := fmt.Sprintf("token-branch%d.", h.moves)
-	h.with("GIT_INDEX_FILE=" + h.TempDir() + "/index").sh(fmt.Sprintf(`branch=refs/heads/%s; git read-tree $branch
+	repo.with("GIT_INDEX_FILE=" + h.TempDir() + "/index").sh(fmt.Sprintf(`branch=refs/heads/%s; git read-tree $branch
 git -c core.sparseCheckout=false update-index --add --cacheinfo 100644,$(echo %s | git hash-object -w --stdin),$(git rev-parse --show-prefix)branch%d.md
 git update-ref $branch $(git commit-tree -p $branch -m mine $(git write-tree --missing-ok))`, i.status.Branch, token, h.moves))
 	i.committed = union(i.committed, tokens{token: true})
@@ -408,7 +456,7 @@ func (h *history) holdApproved(i *intent, before checkout, shown sight) {
 	if h.branchOnly {
 		h.holdUntouched(before, "the code stays on its branch")
 		if shown.patch != "" {
-			onBranch := tokensIn(h.sh("git grep --textconv -h token- " + i.status.Branch + " -- '*.md' '*.sql'"))
+			onBranch := tokensIn(h.inEachRepo("git grep --textconv -h token- " + i.status.Branch + " -- '*.md' '*.sql' 2>/dev/null || :"))
 			h.none("law 1: shown, and not on the branch", shown.added.without(onBranch))
 		}
 	} else if h.holdLanding(before, shown, i.displaced(before)) && shown.patch != "" {
@@ -443,7 +491,7 @@ func (h *history) approveBoth() {
 	var added, removed, earlier tokens
 	for n, i := range h.intents {
 		if h.await(commands[n]) == 0 && !h.branchOnly {
-			added, removed, earlier = union(added, i.shown.added), union(removed, i.shown.removed), union(earlier, i.approved)
+			added, removed, earlier = union(added, i.shown.added), union(removed, i.shown.removed), union(earlier, i.approved, i.shown.moved)
 		}
 		if commands[n].code() == 0 {
 			i.approved = union(i.approved, i.shown.added, i.shown.removed)

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +14,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/decision"
 )
 
 func TestBuiltinPackMatchesTheOriginalsTable(t *testing.T) {
@@ -120,4 +124,63 @@ func TestSavedRecordsOpenAndGoOn(t *testing.T) {
 		p.person(0, "approve")
 		p.want(0, "log", "--verify")
 	}
+}
+
+// installCopy writes a small copy of the original, with the stages of a record's plan, as release 2.6.2 lays one out.
+func (p *project) installCopy(folder string, stages []status.Stage) {
+	p.write(folder+"/agents/lead.md", "---\nname: lead\n---\nYou do each stage.\n")
+	particular := map[string]string{
+		"units-generation": "produces: [unit-of-work-dependency]", "functional-design": "for_each: unit-of-work", "nfr-requirements": "for_each: unit-of-work",
+		"nfr-design": "for_each: unit-of-work", "code-generation": "for_each: unit-of-work, workspace_requires: true",
+	}
+	for i, s := range stages[len(pack.Initialization):] {
+		rest := cmp.Or(particular[s.Slug], "execution: ALWAYS")
+		if !strings.Contains(rest, "produces") {
+			rest += ", produces: [" + s.Slug + "]"
+		}
+		p.write(folder+"/aidlc-common/stages/"+s.Phase+"/"+s.Slug+".md", fmt.Sprintf(
+			"---\n{slug: %s, number: \"9.%d\", phase: %s, mode: inline, lead_agent: lead, scopes: [classic], %s}\n---\nDo the %[1]s.\n", s.Slug, i, s.Phase, rest))
+	}
+}
+
+func TestARecordOfVersion8RunsToItsEndOnTheInstalledCopy(t *testing.T) {
+	sample := given(t, "AIDLC_SAMPLES") + "/v8-in-construction/aidlc"
+	p := newProject(t, "code-generation.*) code ;;")
+	must(t, os.CopyFS(p.dir+"/aidlc", os.DirFS(sample)))
+	p.installCopy(".kiro", p.status().Stages)
+	has(t, p.want(3, "run"), "runs on the copy of the original in .kiro")
+	for s := p.status(); s.Status != status.Completed; s = p.status() {
+		switch {
+		case s.Gate != nil:
+			p.person(0, "approve")
+		case len(s.Questions) > 0 && s.Questions[0].Topic == decision.Check:
+			p.person(0, "answer", s.Questions[0].ID+"=test -d .kiro")
+		case len(s.Questions) > 0:
+			p.person(0, "answer", s.Questions[0].ID+"=A")
+		default:
+			p.want(3, "run")
+		}
+	}
+	has(t, p.read(p.record()+"/aidlc-state.md"), "**State Version**: 8", "[x] ci-pipeline")
+	equal(t, [2]bool{p.exists("conductor.yaml"), p.exists("u2-domain-es-core.txt")}, [2]bool{false, true})
+	p.want(0, "doctor")
+
+	for setting, version := range map[string]string{"pack: .kiro\nscope: classic": "8", "scope: bugfix": "7"} {
+		p.write("conductor.yaml", setting)
+		p.begin()
+		has(t, p.read(p.status().Record+"/aidlc-state.md"), "**State Version**: "+version)
+	}
+}
+
+func TestTheFirstVersionsDocumentsCanBeHandedOver(t *testing.T) {
+	p := newProject(t, "", inline)
+	for _, file := range []string{"aidlc-state.md", "audit.md", "inception/requirements/requirements.md", "construction/cart/requirements.md"} {
+		p.write("aidlc-docs/"+file, "From "+file)
+	}
+	for command, code := range map[string]int{"status": 1, "run": 1, "intents": 0, "init": 0} {
+		has(t, strings.Join(strings.Fields(p.want(code, command)), " "), "first version of AI-DLC", "conductor run --with aidlc-docs")
+	}
+	p.begin("--with", "aidlc-docs")
+	has(t, p.seen("plan.lead.draft.1", "brief"), "inputs/inception-requirements-requirements.md", "inputs/construction-cart-requirements.md")
+	lacks(t, p.seen("plan.lead.draft.1", "brief"), "inputs/audit.md", "inputs/aidlc-state.md")
 }

@@ -38,6 +38,11 @@ new_name() {
   one_of . src src lib lib/deep gen
   [ -L "${chosen%%/*}" ] && chosen=.
   folder=$chosen
+  # $REPOS names the folders of any other repositories.
+  if [ -n "${REPOS:-}" ]; then
+    one_of . $REPOS
+    [ "$chosen" = . ] || folder=$chosen/$folder
+  fi
   one_of plain plain plain 'release notes 2' "$(printf 'caf\351')"
   name="$folder/$who-$written $chosen.$1"
   mkdir -p "$folder"

@@ -18,7 +18,7 @@ const MaxFile = 32 << 20
 
 // Folder is the record's files, with those that the open transaction has written.
 func (r *Record) Folder() layout.Folder {
-	return layout.Folder{Paths: r.Paths, Files: r, ProjectName: filepath.Base(r.Project)}
+	return layout.Folder{Paths: r.Paths, Files: r, ProjectName: filepath.Base(r.Project), Repos: r.Ledger.Repos}
 }
 
 // Read returns the text of a file under aidlc/, and whether it can be read.

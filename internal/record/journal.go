@@ -15,13 +15,12 @@ import (
 const (
 	journalFile = "journal"
 	headFile    = "head"
-	landedFile  = "landed"
 )
 
 // Code carries out the parts of a transaction that concern git. Both methods can be repeated.
 type Code interface {
 	SetRefs(commits map[string]string) error
-	Land(change code.Change) error
+	Land(change code.Change, repository string) error
 }
 
 // A journal is a whole transaction, made durable before any of it is done, so that a crash can only delay it.
@@ -34,6 +33,8 @@ type journal struct {
 	Files   []write
 	Refs    map[string]string
 	Landing *code.Change
+	// LandsIn are the folders of the repositories that it changes.
+	LandsIn []string `json:",omitempty"`
 }
 
 type write struct {
@@ -88,12 +89,6 @@ func (i Intent) readJournal() (j journal, found bool) {
 	}
 	err = json.Unmarshal(data, &j)
 	return j, err == nil
-}
-
-// HalfLanded reports whether code is on its way into the working tree, or was until a crash or an error stopped it.
-func (i Intent) HalfLanded() bool {
-	j, found := i.readJournal()
-	return found && j.Landing != nil
 }
 
 func (r *Record) hashOnDisk(file string) string {

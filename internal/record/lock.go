@@ -62,7 +62,7 @@ func (r *Record) unlocker(own *flock.Flock) func() {
 
 // isShared reports whether every intent of the space may add to a file.
 func (i Intent) isShared(file string) bool {
-	return file == i.registryFile() || strings.HasPrefix(file, i.MemoryDir()+"/")
+	return file == i.RegistryFile() || strings.HasPrefix(file, i.MemoryDir()+"/")
 }
 
 // withOthersChanges merges into an interrupted write what other intents have added to its file: a crash frees the lock.
@@ -73,7 +73,7 @@ func (r *Record) withOthersChanges(w write) write {
 	}
 	base, ours, theirs := text.Decode(w.Base), string(w.Data), text.Decode(now)
 	var merged string
-	if w.Path == r.registryFile() {
+	if w.Path == r.RegistryFile() {
 		merged, err = mergeRegistries(base, ours, theirs)
 	} else {
 		merged, _, err = git.MergeText(base, theirs, ours, true)

@@ -218,14 +218,14 @@ func TestRecoveryKeepsWhatAnotherIntentAddedToASharedFile(t *testing.T) {
 		tx.State = first.State
 		l := writes.Log(audit.NewHumanTurn("a test"))
 		l.Write(rules, tx.Folder().Text(rules)+"- The rule of "+tx.Name+"\n")
-		return errors.Join(tx.Register("uuid", "all"), tx.Apply(l))
+		return errors.Join(tx.Register("uuid", "all", nil), tx.Apply(l))
 	}
 	repair := tearWrites(t, "/audit/")
 	wantFullDisk(t, first.Transact(nil, add))
 	repair()
 	must(t, second.Transact(nil, add))
 	must(t, first.Transact(nil, noChange))
-	for _, file := range []string{rules, first.registryFile()} {
+	for _, file := range []string{rules, first.RegistryFile()} {
 		if content := first.Folder().Text(file); !strings.Contains(content, first.Name) || !strings.Contains(content, second.Name) {
 			t.Errorf("%s holds %s", file, content)
 		}

@@ -4,18 +4,26 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
 )
 
 // Register lists a new intent in intents.json, and makes it the active one.
-func (tx *Tx) Register(uuid, scope string) error {
+func (tx *Tx) Register(uuid, scope string, repos []string) error {
 	row, _ := json.Marshal(struct {
-		UUID    string `json:"uuid"`
-		Slug    string `json:"slug"`
-		DirName string `json:"dirName"`
-		Scope   string `json:"scope"`
-		Status  string `json:"status"`
-	}{uuid, tx.label(), tx.Name, scope, "in-flight"})
+		UUID    string   `json:"uuid"`
+		Slug    string   `json:"slug"`
+		DirName string   `json:"dirName"`
+		Scope   string   `json:"scope"`
+		Repos   []string `json:"repos,omitempty"`
+		Status  string   `json:"status"`
+	}{uuid, tx.label(), tx.Name, scope, repos, "in-flight"})
 	if err := tx.editRegistry(func(rows []json.RawMessage) []json.RawMessage { return append(rows, row) }); err != nil {
 		return err
 	}
@@ -50,13 +58,11 @@ func (tx *Tx) setRegistered(key, value string) error {
 	})
 }
 
-func (i Intent) registryFile() string { return i.SpaceDir() + "/intents/intents.json" }
-
 func (tx *Tx) editRegistry(edit func([]json.RawMessage) []json.RawMessage) error {
 	if err := tx.LockProject(); err != nil {
 		return err
 	}
-	file := tx.registryFile()
+	file := tx.RegistryFile()
 	// The file is only an index. One that cannot be read is left for its owner, and `doctor` names it.
 	if rows, err := parseRegistry(tx.Folder().Text(file)); err == nil {
 		tx.write(file, formatRegistry(edit(rows)))
@@ -80,4 +86,20 @@ func dirNameOf(row json.RawMessage) string {
 	var named struct{ DirName string }
 	_ = json.Unmarshal(row, &named)
 	return cmp.Or(named.DirName, string(row))
+}
+
+// Spans reports whether any intent of a project works in the repository in this folder, as far as intents.json knows.
+func Spans(project, folder string) bool {
+	registries, _ := fs.Glob(os.DirFS(project), layout.Paths{Space: "*"}.RegistryFile())
+	for _, file := range registries {
+		var rows []struct{ Repos []string }
+		data, _ := os.ReadFile(filepath.Join(project, file))
+		_ = json.Unmarshal([]byte(text.Decode(data)), &rows) // `doctor` names a file that cannot be read.
+		for _, row := range rows {
+			if slices.Contains(row.Repos, folder) {
+				return true
+			}
+		}
+	}
+	return false
 }

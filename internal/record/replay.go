@@ -40,11 +40,8 @@ func (r *Record) carryOut(j journal, code Code) error {
 	if err := errors.Join(writeErr, syncErr); err != nil {
 		return err
 	}
-	if err := j.moveCode(code); err != nil {
+	if err := r.moveCode(j, code); err != nil {
 		return err
-	}
-	if j.Landing != nil {
-		_ = os.WriteFile(r.Local(landedFile), []byte("\n"), 0o600) // Its time only settles a tie.
 	}
 	for i, file := range j.Files {
 		if !r.replaceable(file) {
@@ -84,7 +81,7 @@ func (r *Record) commitEntries(j journal, syncs syncGroup) error {
 
 func (j journal) movesCode() bool { return j.Refs != nil || j.Landing != nil }
 
-func (j journal) moveCode(code Code) error {
+func (r *Record) moveCode(j journal, code Code) error {
 	if !j.movesCode() {
 		return nil
 	}
@@ -97,7 +94,7 @@ func (j journal) moveCode(code Code) error {
 	if j.Landing == nil {
 		return nil
 	}
-	return code.Land(*j.Landing)
+	return r.land(j, code)
 }
 
 func (r *Record) appendEntries(j journal, syncs syncGroup) error {

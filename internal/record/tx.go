@@ -56,7 +56,7 @@ func (tx *Tx) Apply(l writes.List) error {
 		tx.journal.Refs[ref.Name] = ref.Commit
 	}
 	if !l.Landing.Empty() {
-		tx.journal.Landing = &l.Landing
+		tx.journal.Landing, tx.journal.LandsIn = &l.Landing, l.LandsIn
 	}
 	return nil
 }

@@ -30,6 +30,14 @@ const (
 var ErrNoIntent = errors.New("this project has no intent yet; " +
 	"start one with `conductor run \"what to build\"`, or try `conductor demo`")
 
+// NoIntent is [ErrNoIntent], with a word on any workflow in the project that Conductor does not read.
+func NoIntent(project string) error {
+	if advice := FirstVersionAdvice(project); advice != "" {
+		return fmt.Errorf("%w\n%s", ErrNoIntent, advice)
+	}
+	return ErrNoIntent
+}
+
 // ErrAllArchived means that a project has no workflow but those that were set aside.
 var ErrAllArchived = errors.New("every intent of this project is archived; start another with `conductor run \"what to build\"`")
 
@@ -103,7 +111,7 @@ func (i Intent) exists() bool {
 func Find(project, name string) (Intent, error) {
 	all := List(project)
 	if len(all) == 0 {
-		return Intent{}, ErrNoIntent
+		return Intent{}, NoIntent(project)
 	}
 	candidates := all
 	if name == "" {

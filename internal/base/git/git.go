@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -96,6 +97,25 @@ func (r Repo) WriteTo(file string, args ...string) error {
 	cmd.Stdout = f
 	err = run(cmd, args[0])
 	return errors.Join(err, f.Close())
+}
+
+// SendObjects copies objects, of which each line of ids names one, to another repository. It gets all of them, or none.
+func (r Repo) SendObjects(to Repo, ids []byte) error {
+	pack, err := os.CreateTemp("", "conductor-pack-")
+	if err != nil {
+		return err
+	}
+	defer pack.Close()
+	_ = os.Remove(pack.Name()) // The open file lasts, and a crash leaves nothing.
+	packing, indexing := r.Command("pack-objects", "-q", "--stdout", "--window=0"), to.Command("index-pack", "--stdin")
+	packing.Stdin, packing.Stdout, indexing.Stdin = bytes.NewReader(ids), pack, pack
+	if err := run(packing, "pack-objects"); err != nil {
+		return err
+	}
+	if _, err := pack.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return run(indexing, "index-pack")
 }
 
 func run(cmd *exec.Cmd, name string) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -15,34 +16,46 @@ import (
 
 const heads = "refs/heads/"
 
-// head is where the intent's branch stands. The record knows better if this clone's is behind, or gone.
-// If another intent has taken the branch, this one goes on under a name of its own.
+// head is where the intent's branch stands, in all repositories together.
 func (p *plan) head() string {
+	if moved := p.Moved[heads+p.branches().Intent()]; moved != "" {
+		return moved
+	}
+	own := p.ownHead()
+	return p.all.WithMembersCommits(own, p.branches().Intent(), source.Signed("Follow the commits in other repositories", p.identity()), p.Now)
+}
+
+// ownHead is where it stands in the project's own. The record knows better if this clone's is behind, or gone.
+// If another intent has taken the branch, this one goes on under a name of its own.
+func (p *plan) ownHead() string {
 	branch, recorded := p.branches().Intent(), p.Branch.Commit
 	if !p.hasCommit(recorded) {
 		recorded = ""
 	}
-	if moved := p.Moved[heads+branch]; moved != "" {
-		return moved
-	}
-	switch head := p.repo.Branch(branch); {
+	switch head := p.own.Branch(branch); {
+	case head == "" && p.Branch.Commit == "" && p.all.MemberHas(branch):
+		return p.goApart()
 	case head == recorded:
 		return head
-	case head == "", recorded != "" && p.repo.Descends(recorded, head):
+	case head == "", recorded != "" && p.own.Descends(recorded, head):
 		return recorded
-	case p.repo.HasOtherIntents(head, recorded, p.identity()):
-		p.Branch.Name = p.branches().Apart(text.Digest(p.identity())[:4]).Intent()
-		return p.head()
+	case p.own.HasOtherIntents(head, recorded, p.identity()):
+		return p.goApart()
 	default:
 		return head
 	}
 }
 
-func (p *plan) hasCommit(commit string) bool { return commit != "" && p.repo.Resolve(commit) != "" }
+func (p *plan) goApart() (head string) {
+	p.Branch.Name = p.branches().Apart(text.Digest(p.identity())[:4]).Intent()
+	return p.ownHead()
+}
+
+func (p *plan) hasCommit(commit string) bool { return commit != "" && p.own.Resolve(commit) != "" }
 
 // commit puts a tree on the intent's branch.
 func (p *plan) commit(tree code.Tree, message string) error {
-	commit, err := p.repo.Commit(tree, source.Signed(message, p.identity()), p.Now, p.head())
+	commit, err := p.all.Commit(tree, source.Signed(message, p.identity()), p.Now, p.head())
 	if err != nil {
 		return err
 	}
@@ -52,11 +65,11 @@ func (p *plan) commit(tree code.Tree, message string) error {
 // commitWithCheckout is commit for a tree that holds the working tree as it is now, so that the branch builds on HEAD.
 func (p *plan) commitWithCheckout(tree code.Tree) error {
 	message := source.Signed("Take in the working tree for "+p.Visit.Stage, p.identity())
-	commit, err := p.repo.CommitWithHead(tree, message, p.Now, p.head())
+	commit, err := p.all.CommitWithHead(tree, message, p.Now, p.head())
 	if err != nil {
 		return err
 	}
-	return p.moveIntent(history.Branch{Commit: commit, Base: p.repo.Resolve("HEAD")})
+	return p.moveIntent(history.Branch{Commit: commit, Base: p.own.Resolve("HEAD")})
 }
 
 func (p *plan) moveIntent(to history.Branch) error {
@@ -75,7 +88,7 @@ func (p *plan) moveIntent(to history.Branch) error {
 // save puts a tree on a unit's own branch, on top of the intent's. If that branch cannot move, or holds commits of
 // a person's that the tree lacks, the tree goes under a ref instead: a finished step is never given up.
 func (p *plan) save(unit string, tree code.Tree, hasPersonsCommits bool) error {
-	commit, err := p.repo.Commit(tree, source.Signed("Work in progress: "+p.boltName(unit), p.identity()), p.Now, p.head())
+	commit, err := p.all.Commit(tree, source.Signed("Work in progress: "+p.boltName(unit), p.identity()), p.Now, p.head())
 	if err != nil {
 		return err
 	}
@@ -91,31 +104,46 @@ func (p *plan) save(unit string, tree code.Tree, hasPersonsCommits bool) error {
 func (p *plan) asideRef(unit string) string { return p.ownRef("work/" + cmp.Or(unit, "work")) }
 
 func (p *plan) dropAside(unit string) {
-	if ref := p.asideRef(unit); cmp.Or(p.Moved[ref], p.repo.Resolve(ref)) != "" {
+	if ref := p.asideRef(unit); cmp.Or(p.Moved[ref], p.own.Resolve(ref)) != "" {
 		p.setRef(ref, "")
 	}
 }
 
 // endsInPersonsCommit reports whether a unit's branch has a commit of a person's that the intent's branch lacks.
 func (p *plan) endsInPersonsCommit(branch string) bool {
-	last := cmp.Or(p.Moved[heads+branch], p.repo.Resolve(heads+branch))
-	return last != "" && !p.repo.ByConductor(last) && !p.repo.Descends(p.head(), last)
+	last := cmp.Or(p.Moved[heads+branch], p.own.Resolve(heads+branch))
+	return last != "" && !p.own.ByConductor(last) && !p.own.Descends(p.head(), last) || len(p.personsWorkInMembers(branch)) > 0
+}
+
+func (p *plan) personsWorkInMembers(branch string) map[string]code.Change {
+	if _, moved := p.Moved[heads+branch]; moved || len(p.all.Members()) == 0 {
+		return nil
+	}
+	return p.all.PersonsWork(branch, p.head())
 }
 
 func (p *plan) move(branch, commit string) error {
-	now := cmp.Or(p.Moved[heads+branch], p.repo.Resolve(heads+branch))
-	folder, _, _ := strings.Cut(branch, "/")
-	switch {
-	case now == commit:
+	if cmp.Or(p.Moved[heads+branch], p.own.Resolve(heads+branch)) == commit {
 		return nil
-	case p.repo.CheckedOut(heads + branch):
+	}
+	for _, part := range p.all.Parts() {
+		if err := checkMovable(part, branch); err != nil {
+			return workspace.In(part, err)
+		}
+	}
+	p.setRef(heads+branch, commit)
+	return nil
+}
+
+func checkMovable(in source.Member, branch string) error {
+	switch folder, _, _ := strings.Cut(branch, "/"); {
+	case in.CheckedOut(heads + branch):
 		return refusal.New("the branch %s has to move, and it is checked out; "+
 			"run `git switch --detach` where it is, which `git worktree list` shows, and try again", branch)
-	case now == "" && p.repo.Resolve(heads+folder) != "":
+	case in.Resolve(heads+folder) != "":
 		return refusal.New("git cannot make the branch %s beside your branch %s; "+
 			"rename yours with `git branch -m %[2]s %[2]s-mine`, then `conductor run`", branch, folder)
 	}
-	p.setRef(heads+branch, commit)
 	return nil
 }
 
@@ -130,7 +158,7 @@ func (p *plan) withBranchCommits(tree code.Tree) (code.Tree, error) {
 	if head == recorded || !p.hasCommit(recorded) {
 		return tree, nil
 	}
-	from, err := p.repo.SourceOf(recorded)
+	from, err := p.all.SourceOf(recorded)
 	if err != nil {
 		return "", err
 	}
@@ -139,16 +167,20 @@ func (p *plan) withBranchCommits(tree code.Tree) (code.Tree, error) {
 
 // withCommit adds to a tree what a person's commit on a branch has changed since from.
 func (p *plan) withCommit(tree, from code.Tree, commit, branch string) (code.Tree, error) {
-	to, err := p.repo.SourceOf(commit)
+	to, err := p.all.SourceOf(commit)
 	if err != nil {
 		return "", err
 	}
-	merged, conflicts, err := p.repo.Merge(from, tree, to)
-	if len(conflicts) > 0 {
-		return "", refusal.New("your commits on the branch %s conflict with newer work in %s; "+
-			"set them aside with `git branch -m %[1]s mine`, and try again", branch, text.List(conflicts))
+	merged, conflicts, err := p.all.Merge(from, tree, to)
+	return merged, cmp.Or(err, refuseConflicts(branch, conflicts))
+}
+
+func refuseConflicts(branch string, files []string) error {
+	if len(files) == 0 {
+		return nil
 	}
-	return merged, err
+	return refusal.New("your commits on the branch %s conflict with newer work in %s; "+
+		"set them aside with `git branch -m %[1]s mine`, and try again", branch, text.List(files))
 }
 
 // mergeBranchCommits moves the tip if a person has committed on the intent's branch, and reports whether it did.

@@ -7,11 +7,13 @@ package codeline
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/detect"
 )
@@ -19,7 +21,11 @@ import (
 // Code is the source of one project. It opens the repository only when that is needed.
 type Code struct {
 	project string
-	repo    *source.Repo
+	// members are the folders of the other repositories that belong to it.
+	members []string
+	// all is for what each repository does by its own rules. own, the project's, has every tree and every ref.
+	all     *workspace.Workspace
+	own     *source.Repo
 	views   *source.Views
 	scanned scan
 }
@@ -35,7 +41,7 @@ func New(project string) *Code { return &Code{project: project} }
 
 // Open finds the project's repository, and reports whether it had to make one.
 func (c *Code) Open() (created bool, err error) {
-	if c.repo != nil {
+	if c.all != nil {
 		return false, nil
 	}
 	repo, err := source.Open(c.project)
@@ -43,10 +49,34 @@ func (c *Code) Open() (created bool, err error) {
 	if created {
 		repo, err = source.Init(c.project)
 	}
-	if err == nil {
-		c.repo = repo
+	if err != nil {
+		return false, err
+	}
+	if c.all, err = workspace.Join(repo, c.project, c.members); err == nil {
+		c.own = repo
 	}
 	return created, err
+}
+
+// Span has the source hold the repositories in these folders too.
+func (c *Code) Span(members []string) {
+	if !slices.Equal(members, c.members) {
+		c.Close()
+		*c = Code{project: c.project, members: members}
+	}
+}
+
+// SpanChosen is Span for the repositories that a person names or, with nil, for those that belong to the project. It opens them.
+func (c *Code) SpanChosen(named []string) (chosen workspace.Choice, created bool, err error) {
+	if created, err = c.Open(); err != nil {
+		return chosen, false, err
+	}
+	if chosen, err = workspace.Choose(c.own, c.project, named); err != nil {
+		return chosen, false, err
+	}
+	c.Span(chosen.Members)
+	_, err = c.Open()
+	return chosen, created, err
 }
 
 // Close ends the git processes.
@@ -54,8 +84,8 @@ func (c *Code) Close() {
 	if c.views != nil {
 		c.views.Close()
 	}
-	if c.repo != nil {
-		c.repo.Close()
+	if c.all != nil {
+		c.all.Close()
 	}
 }
 
@@ -65,9 +95,9 @@ func (c *Code) need(branches code.Branches, trees ...code.Tree) error {
 		return err
 	}
 	for _, tree := range trees {
-		if !c.repo.Recover(tree) {
+		if !c.all.Recover(tree) {
 			return refusal.New("this clone lacks code that the record names; push the branches %s and aidlc-bolt/* "+
-				"from the clone that made it and fetch them here or, if `git gc --prune=now` has taken it, "+
+				"of each repository from the clone that made it and fetch them here or, if `git gc --prune=now` has taken it, "+
 				"do the stage again with `conductor jump`", branches.Intent())
 		}
 	}
@@ -75,28 +105,34 @@ func (c *Code) need(branches code.Branches, trees ...code.Tree) error {
 }
 
 // Shared reports whether intents can start in another clone or working tree too. The repository must be open.
-func (c *Code) Shared() bool { return c.repo.Shared() }
+func (c *Code) Shared() bool { return c.all.Shared() }
 
-// CurrentBranch is the one that is checked out, or "". The repository must be open.
-func (c *Code) CurrentBranch() string { return c.repo.CurrentBranch() }
+// CurrentBranches are those that are checked out, or "", by each repository's folder. The repository must be open.
+func (c *Code) CurrentBranches() map[string]string {
+	branches := map[string]string{}
+	for _, part := range c.all.Parts() {
+		branches[part.Path] = part.CurrentBranch()
+	}
+	return branches
+}
 
 // Configure sets a key of this clone's git configuration. The repository must be open.
-func (c *Code) Configure(key, value string) error { return c.repo.Configure(key, value) }
+func (c *Code) Configure(key, value string) error { return c.own.Configure(key, value) }
 
 // SetRefs moves refs, and deletes those with an empty commit.
 func (c *Code) SetRefs(commits map[string]string) error {
 	if _, err := c.Open(); err != nil {
 		return err
 	}
-	return c.repo.SetRefs(commits)
+	return c.all.SetRefs(commits)
 }
 
-// Land merges a change into the working tree. Doing it twice changes nothing more.
-func (c *Code) Land(change code.Change) error {
+// Land merges a change into the working tree of the repository in a folder. Doing it twice changes nothing more.
+func (c *Code) Land(change code.Change, repository string) error {
 	if _, err := c.Open(); err != nil {
 		return err
 	}
-	return c.repo.Land(change)
+	return c.all.Land(change, repository)
 }
 
 // Identity is the person as git knows them, "Name <address>". It is empty if git could only guess.

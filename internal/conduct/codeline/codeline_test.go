@@ -81,7 +81,7 @@ func TestPlansChangeNothingThatAnyoneSees(t *testing.T) {
 	if branch.Name != "refs/heads/aidlc/shop" || landing.Writes.Landing != p.Visit.Landing() || !strings.HasPrefix(finished.Stat, "1 file changed") {
 		t.Errorf("the merge moves %v with %+v, and the landing is %v", merge.Refs, finished, landing.Writes.Landing)
 	}
-	if prices, _ := os.ReadFile(p.dir + "/prices"); string(prices) != "old\n" || p.Code.repo.Resolve(branch.Name) != "" {
+	if prices, _ := os.ReadFile(p.dir + "/prices"); string(prices) != "old\n" || p.Code.own.Resolve(branch.Name) != "" {
 		t.Errorf("a plan has moved the branch, or written %q", prices)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
@@ -31,7 +32,7 @@ func (l Line) Keep(trees []code.Tree) (writes.List, error) {
 		return writes.List{}, err
 	}
 	ref := l.ownRef("source")
-	holder, err := l.Code.repo.Holding(l.Code.repo.Resolve(ref), trees)
+	holder, err := l.Code.own.Holding(l.Code.own.Resolve(ref), trees)
 	if holder == "" {
 		return writes.List{}, err
 	}
@@ -43,7 +44,7 @@ func (l Line) Keep(trees []code.Tree) (writes.List, error) {
 func (l Line) Hold(landing code.Change) writes.List {
 	objects := slices.DeleteFunc(append(slices.Sorted(maps.Values(l.Moved)), string(landing.To)), func(id string) bool { return id == "" })
 	ref := l.ownRef("unfinished")
-	if len(objects) == 0 || l.Code.need(l.branches()) != nil || l.Code.repo.Hold(ref, slices.Compact(objects)) != nil {
+	if len(objects) == 0 || l.Code.need(l.branches()) != nil || l.Code.all.Hold(ref, slices.Compact(objects)) != nil {
 		return writes.List{} // The change is worth making without that.
 	}
 	return writes.List{Refs: []writes.Ref{{Name: ref}}}
@@ -54,7 +55,7 @@ const beforeLanding = "before-landing-"
 // keepWorkingTree puts the working tree that a landing starts from under a ref, and returns its name.
 func (p *plan) keepWorkingTree(tree code.Tree) (ref string, err error) {
 	ref = p.ownRef(fmt.Sprint(beforeLanding, p.TreesKept+1))
-	commit, err := p.repo.Commit(tree, "The working tree before a landing of "+p.Intent.ID(), p.Now, "")
+	commit, err := p.all.Commit(tree, source.Signed("The working tree before a landing of "+p.Intent.ID(), p.identity()), p.Now, "")
 	p.setRef(ref, commit)
 	return ref, err
 }

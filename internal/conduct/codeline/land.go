@@ -39,7 +39,7 @@ func (l Line) Land() (Landing, error) {
 	if err != nil {
 		return Landing{}, err
 	}
-	planned, err := p.repo.PlanLanding(code.Change{From: byPerson.From, To: p.trees.Tip})
+	planned, err := p.all.PlanLanding(code.Change{From: byPerson.From, To: p.trees.Tip})
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
 		err = refusal.New("%w; undo or move your change and approve again, "+
 			"or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
@@ -47,9 +47,17 @@ func (l Line) Land() (Landing, error) {
 	if err != nil || planned.Empty() {
 		return Landing{}, refusePartial(err)
 	}
-	p.writes.Landing = planned
+	if err := p.land(planned); err != nil {
+		return Landing{}, err
+	}
 	keptAs, err := p.keepWorkingTree(planned.From)
 	return Landing{Writes: p.writes, KeptAs: keptAs, MeetsOthers: l.Visit.MayChange && l.Visit.Policy.Check != "" && p.metOthers()}, err
+}
+
+func (p *plan) land(planned code.Change) (err error) {
+	p.writes.Landing = planned
+	p.writes.LandsIn, err = p.all.Changed(planned)
+	return err
 }
 
 // refusePartial names the way on from a landing that could not be whole.
@@ -83,7 +91,7 @@ func (l Line) Diff() (string, error) {
 		}
 		landing.From = byPerson.From
 	}
-	return p.repo.Diff(landing)
+	return p.all.Diff(landing)
 }
 
 // DiffOf is the patch by which some of the visit's changes have made the tip what it is.
@@ -100,13 +108,13 @@ func (l Line) DiffOf(changes []code.Change) (string, error) {
 		return "", err
 	}
 	if len(changes) == 1 {
-		return p.repo.Diff(changes[0])
+		return p.all.Diff(changes[0])
 	}
-	before, err := p.repo.Without(l.Visit.Tip, changes)
+	before, err := p.all.Without(l.Visit.Tip, changes)
 	if err != nil {
 		return "", err
 	}
-	return p.repo.Diff(code.Change{From: before, To: l.Visit.Tip})
+	return p.all.Diff(code.Change{From: before, To: l.Visit.Tip})
 }
 
 // AtTip returns a reader of the files of the visit's code.
@@ -115,7 +123,7 @@ func (l Line) AtTip() (func(file string) (content string, exists bool), error) {
 		return func(string) (string, bool) { return "", false }, nil
 	}
 	p, err := l.plan(l.Visit.Tip)
-	return func(file string) (string, bool) { return p.repo.Read(l.Visit.Tip, file), l.Code.Has(l.Visit.Tip, file) }, err
+	return func(file string) (string, bool) { return p.own.Read(l.Visit.Tip, file), l.Code.Has(l.Visit.Tip, file) }, err
 }
 
 // Revise hands the person's newer working tree to a revision, if the code could not land on it as it is.
@@ -141,13 +149,13 @@ func (p *plan) withConflicts(revised history.Revised) (history.Revised, error) {
 	if err != nil {
 		return revised, err
 	}
-	if _, conflicts, err := p.repo.Merge(byPerson.From, p.trees.Tip, byPerson.To); err != nil || len(conflicts) == 0 {
+	if _, conflicts, err := p.all.Merge(byPerson.From, p.trees.Tip, byPerson.To); err != nil || len(conflicts) == 0 {
 		return revised, err
 	}
 	if err := p.adoptProtected(byPerson); err != nil {
 		return revised, err
 	}
-	merged, marked, unmarked, err := p.repo.Reconcile(byPerson.From, p.trees.Tip, byPerson.To)
+	merged, marked, unmarked, err := p.all.Reconcile(byPerson.From, p.trees.Tip, byPerson.To)
 	if len(marked)+len(unmarked) > 0 {
 		revised.Checkout, revised.Merged = byPerson.To, merged
 		revised.Conflicts = history.Conflicts{Marked: marked, Unmarked: unmarked}
@@ -161,11 +169,11 @@ func (p *plan) personsChange() (code.Change, error) {
 		return code.Change{}, err
 	}
 	// A file of this work that an ignore rule has come to match is still part of it.
-	changed, err := p.repo.ChangedPaths(p.trees.Landing())
+	changed, err := p.own.ChangedPaths(p.trees.Landing())
 	if err != nil {
 		return code.Change{}, err
 	}
-	now, err := p.repo.SnapshotWith(slices.DeleteFunc(changed, func(file string) bool { return !p.repo.Has(p.trees.Checkout, file) }))
+	now, err := p.all.SnapshotWith(slices.DeleteFunc(changed, func(file string) bool { return !p.own.Has(p.trees.Checkout, file) }))
 	if err != nil {
 		return code.Change{}, err
 	}
@@ -191,19 +199,22 @@ func (p *plan) landedSoFar(now code.Tree) (from code.Tree, err error) {
 	return from, nil
 }
 
-// alsoWithout takes a change out of a tree if another tree has nothing of it.
+// alsoWithout takes a change out of a tree, in each repository in which another tree has nothing of it.
 func (p *plan) alsoWithout(tree, other code.Tree, change code.Change) (code.Tree, error) {
-	if tree == other || !p.repo.Recover(change.From) || !p.repo.Recover(change.To) {
+	if tree == other || !p.all.Recover(change.From) || !p.all.Recover(change.To) {
 		return tree, nil
 	}
-	if absent, err := p.repo.Lacks(other, change); err != nil || !absent {
-		return tree, err
+	absent, err := p.all.Lacking(other, change)
+	for _, part := range absent {
+		without, conflicts, err := p.all.Merge(part.To, tree, part.From)
+		if err != nil {
+			return "", err
+		}
+		if len(conflicts) == 0 {
+			tree = without
+		}
 	}
-	without, conflicts, err := p.repo.Merge(change.To, tree, change.From)
-	if err != nil || len(conflicts) > 0 {
-		return tree, err
-	}
-	return without, nil
+	return tree, err
 }
 
 // NoteLostLandings fixes, for a gate that is about to open, which earlier landings it shows and lands again.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -37,7 +38,8 @@ func (l Line) branches() code.Branches { return l.Branch.Of(l.Intent) }
 // A plan gathers writes. It keeps its own copy of all that they change, so that each part builds on the last.
 type plan struct {
 	Line
-	repo  *source.Repo
+	all   *workspace.Workspace
+	own   *source.Repo
 	trees history.Trees
 	// logged is the branch as the audit has it.
 	logged history.Branch
@@ -49,7 +51,7 @@ func (l Line) plan(trees ...code.Tree) (*plan, error) {
 	if err := l.Code.need(l.branches(), trees...); err != nil {
 		return nil, err
 	}
-	p := &plan{Line: l, repo: l.Code.repo, logged: l.Branch}
+	p := &plan{Line: l, all: l.Code.all, own: l.Code.own, logged: l.Branch}
 	if l.Visit != nil {
 		p.trees = l.Visit.Trees
 	}

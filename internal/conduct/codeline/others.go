@@ -16,7 +16,7 @@ func (p *plan) othersLanded() int {
 		return 0
 	}
 	own := p.ownRef("")
-	return len(slices.DeleteFunc(p.repo.Refs(code.OwnRefs+"*/"+beforeLanding+"*"), func(ref string) bool { return strings.HasPrefix(ref, own) }))
+	return len(slices.DeleteFunc(p.own.Refs(code.OwnRefs+"*/"+beforeLanding+"*"), func(ref string) bool { return strings.HasPrefix(ref, own) }))
 }
 
 // metOthers reports whether another intent has landed since the work last took in the working tree.
@@ -29,7 +29,7 @@ func (l Line) MergeOthersLandings() (_ writes.List, moved bool, err error) {
 		return writes.List{}, false, nil
 	}
 	p, err := l.plan()
-	if err != nil || !p.metOthers() || !p.repo.Recover(p.trees.Tip) {
+	if err != nil || !p.metOthers() || !p.all.Recover(p.trees.Tip) {
 		return writes.List{}, false, err
 	}
 	start, err := p.startingTrees(true)
@@ -46,13 +46,13 @@ func (l Line) MergeOthersLandings() (_ writes.List, moved bool, err error) {
 	return p.writes, true, nil
 }
 
-// LostStages names the stages of whose landed code a working tree has nothing left, as after a stash or a switch of branch.
+// LostStages names the stages of whose landed code the working tree of a repository has nothing left, as after a stash or a switch of branch.
 func (l Line) LostStages(checkout code.Tree, landings []history.Landing) (stages []string) {
 	for _, landing := range landings {
-		if checkout == landing.To || !l.Code.repo.Recover(landing.From) || !l.Code.repo.Recover(landing.To) {
+		if checkout == landing.To || !l.Code.all.Recover(landing.From) || !l.Code.all.Recover(landing.To) {
 			continue
 		}
-		if lost, err := l.Code.repo.Lacks(checkout, landing.Change); err == nil && lost {
+		if lost, err := l.Code.all.Lacking(checkout, landing.Change); err == nil && len(lost) > 0 {
 			stages = append(stages, landing.Stage)
 		}
 	}

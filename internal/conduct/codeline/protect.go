@@ -33,7 +33,7 @@ func (l Line) GuardProtected(t *history.Track) (writes.List, error) {
 		return writes.List{}, err
 	}
 	checked := &history.Checked{Tree: t.Work.To, Protected: slices.Sorted(maps.Keys(originals))}
-	checked.Restored, err = p.repo.Edit(t.Work.To, originals)
+	checked.Restored, err = p.own.Edit(t.Work.To, originals)
 	if errors.Is(err, code.ErrBlocked) {
 		// The work has put a file where their folder was, so none of it can stay.
 		checked.Restored, err = t.Work.From, nil
@@ -52,7 +52,7 @@ func (p *plan) adoptProtected(byPerson code.Change) error {
 	for _, file := range files {
 		entries[file.Path] = file.To
 	}
-	tip, err := p.repo.Edit(p.trees.Tip, entries)
+	tip, err := p.own.Edit(p.trees.Tip, entries)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (p *plan) protectedChanges(change code.Change) ([]source.FileChange, error)
 	if len(patterns) == 0 {
 		return nil, nil
 	}
-	files, err := p.repo.Changes(change)
+	files, err := p.own.Changes(change)
 	return slices.DeleteFunc(files, func(file source.FileChange) bool { return !matchesAny(patterns, file.Path) }), err
 }
 

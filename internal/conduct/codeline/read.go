@@ -18,20 +18,20 @@ func (c *Code) Scan(branches code.Branches, tree code.Tree) (detect.Project, err
 	if err := c.need(branches, tree); err != nil {
 		return detect.Project{}, err
 	}
-	files, err := c.repo.Files(tree)
+	files, err := c.own.Files(tree)
 	if err != nil {
 		return detect.Project{}, err
 	}
-	c.scanned = scan{tree, detect.Scan(files, func(file string) string { return c.repo.Read(tree, file) })}
+	c.scanned = scan{tree, detect.Across(c.members, files, func(file string) string { return c.own.Read(tree, file) })}
 	return c.scanned.found, nil
 }
 
 // Snapshot returns the working tree as it is now. The repository must be open.
-func (c *Code) Snapshot() (code.Tree, error) { return c.repo.Snapshot() }
+func (c *Code) Snapshot() (code.Tree, error) { return c.all.Snapshot() }
 
 // ScanCheckout is Scan for the working tree. The repository must be open.
 func (c *Code) ScanCheckout() (detect.Project, error) {
-	tree, err := c.repo.Snapshot()
+	tree, err := c.all.Snapshot()
 	if err != nil {
 		return detect.Project{}, err
 	}
@@ -45,7 +45,7 @@ func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree) (*decision.R
 		return nil, err
 	}
 	proposal := &decision.Referee{Check: found.Check, Setup: found.Setup}
-	ignored, err := c.repo.IgnoredAdditions(tree, []bus.File{{Path: ".env"}, {Path: ".env.test"}})
+	ignored, err := c.all.IgnoredAdditions(tree, []bus.File{{Path: ".env"}, {Path: ".env.test"}})
 	for _, file := range ignored {
 		if stamp.Of(filepath.Join(c.project, file)).Exists() {
 			proposal.Copy = append(proposal.Copy, file)
@@ -56,7 +56,7 @@ func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree) (*decision.R
 
 // WrittenPaths lists the files that a change adds or edits. The repository must be open.
 func (c *Code) WrittenPaths(change code.Change) (paths []string, err error) {
-	files, err := c.repo.Changes(change)
+	files, err := c.own.Changes(change)
 	for _, file := range files {
 		if !file.Deleted() {
 			paths = append(paths, file.Path)
@@ -66,17 +66,17 @@ func (c *Code) WrittenPaths(change code.Change) (paths []string, err error) {
 }
 
 // Has reports whether a tree holds a path. The repository must be open.
-func (c *Code) Has(tree code.Tree, path string) bool { return c.repo.Has(tree, path) }
+func (c *Code) Has(tree code.Tree, path string) bool { return c.own.Has(tree, path) }
 
-// Extras lists the files that views need and a tree lacks: those that match a copy pattern, and those of submodules.
+// Extras lists the files that views need and a tree lacks: those that match a copy pattern, and those of submodules that were left out.
 func (c *Code) Extras(tree code.Tree, patterns []string) ([]string, error) {
 	if _, err := c.Open(); err != nil {
 		return nil, err
 	}
-	return c.repo.Extras(tree, patterns)
+	return c.all.Extras(tree, patterns)
 }
 
 // Lendable lists the outermost paths that match a copy pattern, and that a tree lacks. The repository must be open.
 func (c *Code) Lendable(tree code.Tree, patterns []string) []string {
-	return c.repo.Lendable(tree, patterns)
+	return c.own.Lendable(tree, patterns)
 }

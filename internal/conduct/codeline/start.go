@@ -39,7 +39,7 @@ func (p *plan) startingTrees(mayChange bool) (startingTrees, error) {
 		trees := history.Trees{Checkout: round.Checkout, Approved: round.Start}.With(p.trees)
 		return startingTrees{StartingTrees: history.StartingTrees{Checkout: trees.Checkout, Approved: trees.Approved}}, p.need(trees.Approved)
 	}
-	checkout, err := p.repo.Snapshot()
+	checkout, err := p.all.Snapshot()
 	if err != nil {
 		return startingTrees{}, err
 	}
@@ -55,7 +55,7 @@ func (p *plan) startingTrees(mayChange bool) (startingTrees, error) {
 	if err := p.need(p.Unlanded.From, p.Unlanded.To); err != nil || p.onAnotherBranch() {
 		return apart, err
 	}
-	merged, conflicts, err := p.repo.Merge(p.Unlanded.From, checkout, p.Unlanded.To)
+	merged, conflicts, err := p.all.Merge(p.Unlanded.From, checkout, p.Unlanded.To)
 	if err != nil || len(conflicts) > 0 {
 		return apart, err
 	}
@@ -65,7 +65,7 @@ func (p *plan) startingTrees(mayChange bool) (startingTrees, error) {
 
 // onAnotherBranch reports whether the working tree lacks commits that the intent's branch builds on. Merging it would undo them.
 func (p *plan) onAnotherBranch() bool {
-	return p.hasCommit(p.Branch.Base) && !p.repo.Descends("HEAD", p.Branch.Base)
+	return p.hasCommit(p.Branch.Base) && !p.own.Descends("HEAD", p.Branch.Base) || p.all.MemberHasLeft(p.Branch.Commit)
 }
 
 // commitStart puts a tree that builds on these starting trees on the intent's branch.

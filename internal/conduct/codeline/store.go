@@ -10,19 +10,22 @@ import (
 
 // IgnoredAdditions returns those of the changed files that a tree lacks, and that git would then ignore.
 func (c *Code) IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, error) {
-	return c.repo.IgnoredAdditions(tree, files)
+	return c.all.IgnoredAdditions(tree, files)
 }
+
+// IsForeign reports whether a path lies in a repository that the intent does not work in, or in the record of one.
+func (c *Code) IsForeign(tree code.Tree, file string) bool { return c.all.IsForeign(tree, file) }
 
 // Store returns a tree with some files changed.
 func (c *Code) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
-	return c.repo.Store(tree, files)
+	return c.all.Store(tree, files)
 }
 
 // Read returns a file of a tree, or "".
-func (c *Code) Read(tree code.Tree, file string) string { return c.repo.Read(tree, file) }
+func (c *Code) Read(tree code.Tree, file string) string { return c.own.Read(tree, file) }
 
 // ChangedPaths lists the files that a change adds, edits or deletes.
-func (c *Code) ChangedPaths(change code.Change) ([]string, error) { return c.repo.ChangedPaths(change) }
+func (c *Code) ChangedPaths(change code.Change) ([]string, error) { return c.own.ChangedPaths(change) }
 
 // MergeText merges two versions of a text. With union, a conflict keeps the lines of both.
 func (*Code) MergeText(base, ours, theirs string, union bool) (merged string, clean bool, err error) {

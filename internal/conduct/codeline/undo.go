@@ -27,7 +27,7 @@ func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
 		return Undone{}, writes.List{}, err
 	}
 	back := landing.Reversed()
-	p.writes.Landing, err = p.repo.PlanLanding(back)
+	planned, err := p.all.PlanLanding(back)
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
 		err = refusal.New("%w; undo your later change and try again, or get the old file back with `git restore --source=%s -- FILE`",
 			err, landing.KeptAs)
@@ -35,12 +35,15 @@ func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
 	if err != nil {
 		return Undone{}, writes.List{}, refusePartial(err)
 	}
-	if p.writes.Landing.Empty() {
+	if planned.Empty() {
 		return Undone{}, writes.List{}, refusal.New("the working tree has nothing of the last landing, so there is nothing to undo; " +
 			"if it is in a stash or on another branch, bring it back first")
 	}
+	if err := p.land(planned); err != nil {
+		return Undone{}, writes.List{}, err
+	}
 	undone := Undone{Branch: l.branches().Intent()}
-	if undone.Files, err = p.repo.ChangedPaths(p.writes.Landing); err != nil {
+	if undone.Files, err = p.own.ChangedPaths(p.writes.Landing); err != nil {
 		return Undone{}, writes.List{}, err
 	}
 	if undone.KeptAs, err = p.keepWorkingTree(p.writes.Landing.From); err != nil {
@@ -54,10 +57,10 @@ func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
 
 // followCheckout tells the stage under way of a change to the working tree, so that its gate shows all that would land.
 func (p *plan) followCheckout(change code.Change) error {
-	if p.trees.Checkout == "" || !p.repo.Recover(p.trees.Checkout) {
+	if p.trees.Checkout == "" || !p.all.Recover(p.trees.Checkout) {
 		return nil
 	}
-	checkout, conflicts, err := p.repo.Merge(change.From, p.trees.Checkout, change.To)
+	checkout, conflicts, err := p.all.Merge(change.From, p.trees.Checkout, change.To)
 	if err == nil && len(conflicts) == 0 {
 		p.noteMergedIn("", "A landing was undone", history.MergedIn{Trees: history.Trees{Checkout: checkout}, Withdraws: p.Visit.Gate != nil})
 	}

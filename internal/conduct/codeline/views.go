@@ -12,11 +12,11 @@ import (
 // What they check out is kept in a folder that nothing else may use. The repository must be open.
 func (c *Code) RefreshViews(dir string) (excludes string, err error) {
 	if c.views == nil {
-		c.views, err = c.repo.NewViews(dir)
+		c.views, err = c.own.NewViews(dir, c.all.Members())
 	} else {
 		err = c.views.Refresh()
 	}
-	return c.repo.Excludes(), err
+	return c.own.Excludes(), err
 }
 
 // View is the source of a view. Shows is as much of the work's trail as its commits hold.
@@ -32,9 +32,9 @@ func (c *Code) ViewOf(branches code.Branches, trail code.Trail, mayChange bool) 
 			return View{}, err
 		}
 	}
-	if c.repo.Resolve(string(trail.Work.To)) == "" {
+	if c.own.Resolve(string(trail.Work.To)) == "" {
 		// Another clone began the stage. It changes no source, so this clone's own will do.
-		own, err := c.repo.Snapshot()
+		own, err := c.all.Snapshot()
 		if err != nil {
 			return View{}, err
 		}
@@ -51,7 +51,7 @@ func (c *Code) ViewOf(branches code.Branches, trail code.Trail, mayChange bool) 
 
 // known leaves out the parts of a trail whose trees this clone lacks. The work can go on without them.
 func (c *Code) known(trail code.Trail) code.Trail {
-	lacks := func(change code.Change) bool { return !c.repo.Recover(change.From) || !c.repo.Recover(change.To) }
+	lacks := func(change code.Change) bool { return !c.all.Recover(change.From) || !c.all.Recover(change.To) }
 	if slices.ContainsFunc(trail.Merged, lacks) {
 		return code.Trail{Work: trail.Work}
 	}
@@ -63,10 +63,10 @@ func (c *Code) known(trail code.Trail) code.Trail {
 
 func (c *Code) statesOf(trail code.Trail) (work source.Work, err error) {
 	work.Now = trail.Work.To
-	if work.Began, err = c.repo.Without(trail.Work.From, trail.Merged); err != nil || len(trail.Revision) == 0 {
+	if work.Began, err = c.all.Without(trail.Work.From, trail.Merged); err != nil || len(trail.Revision) == 0 {
 		return work, err
 	}
-	work.Unrevised, err = c.repo.Without(trail.Work.To, trail.Revision)
+	work.Unrevised, err = c.all.Without(trail.Work.To, trail.Revision)
 	return work, err
 }
 

@@ -33,7 +33,7 @@ func (l Line) Rebase(t *history.Track) (writes.List, error) {
 		return writes.List{}, err
 	}
 	rebased := &history.Rebased{From: p.trees.Tip}
-	rebased.To, rebased.Marked, rebased.Unmarked, err = p.repo.Reconcile(t.Work.From, p.trees.Tip, t.Work.To)
+	rebased.To, rebased.Marked, rebased.Unmarked, err = p.all.Reconcile(t.Work.From, p.trees.Tip, t.Work.To)
 	entry := audit.NewRebased(l.boltName(t.Name), slices.Concat(rebased.Marked, rebased.Unmarked))
 	return writes.Note(l.Visit.Stage, entry, history.Fact{Unit: t.Name, Rebased: rebased}), err
 }
@@ -58,7 +58,7 @@ func (l Line) Merge(t *history.Track) (*history.Finished, writes.List, error) {
 	p.dropAside(t.Name)
 	if work := p.branches().Work(t.Name); p.endsInPersonsCommit(work) {
 		finished.LeftOn = work
-	} else if !p.repo.CheckedOut(heads + work) {
+	} else if !p.all.CheckedOut(heads + work) {
 		p.setRef(heads+work, "")
 	}
 	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(summaryOf(t)))
@@ -76,7 +76,7 @@ func summaryOf(t *history.Track) string {
 }
 
 func (p *plan) describe(work code.Change) (*history.Finished, error) {
-	files, err := p.repo.Changes(work)
+	files, err := p.own.Changes(work)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (p *plan) describe(work code.Change) (*history.Finished, error) {
 	if finished.Tests, err = p.changedTests(work, files); err != nil {
 		return nil, err
 	}
-	finished.Stat, err = p.repo.Stat(work)
+	finished.Stat, err = p.own.Stat(work)
 	return finished, err
 }
 
@@ -109,7 +109,7 @@ func (p *plan) changedTests(work code.Change, files []source.FileChange) (change
 	if changed == nil {
 		return nil, nil
 	}
-	shortened, err := p.repo.Shortened(work)
+	shortened, err := p.own.Shortened(work)
 	return slices.DeleteFunc(changed, func(file string) bool {
 		return !shortened[file] && detect.OnlyTests(file, p.Visit.Policy.Check)
 	}), err

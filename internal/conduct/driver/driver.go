@@ -69,6 +69,9 @@ func (d *Driver) startSession(ctx context.Context) error {
 	if err := d.engine.StartSession(); err != nil {
 		return err
 	}
+	if p := d.engine.Pack(); p != nil && p.Folder != d.hub.Settings.Pack {
+		d.hub.Observer.Say("The plan of " + d.engine.ID() + " has stages that the built-in pack lacks, so it runs on the copy of the original in " + p.Folder + ".")
+	}
 	for _, warning := range d.hub.Settings.Warnings() {
 		d.warnOnce(warning)
 	}

@@ -33,7 +33,7 @@ func NewTrial(ctx context.Context, project string, settings configs.Settings, re
 	h := &Hub{Project: project, Settings: settings, Observer: observer, closers: []func(){func() { _ = os.RemoveAll(views) }, code.Close}}
 	t := &Trial{hub: h, grantor: grant.New(project, views, settings, code, nil), referee: referee}
 	t.grantor.Lends = func() bool { return h.lends(ctx) }
-	if _, err = code.Open(); err == nil {
+	if _, _, err = code.SpanChosen(settings.Repos); err == nil {
 		err = h.Start(ctx)
 	}
 	if err != nil {

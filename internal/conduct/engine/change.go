@@ -64,6 +64,9 @@ func (e *Engine) commit(do func(*change) error) error {
 			return fmt.Errorf("the record of %s has gone back in time, as after `git stash`; "+
 				"bring the newer files back, or go on from these, with a new `conductor run`", e.ID())
 		}
+		if tx.Ledger.Entries > 0 {
+			e.code.Span(tx.Ledger.Repos.Members) // After a crash, the first entry may only just have been written.
+		}
 		c := &change{engine: e, tx: tx, turns: tx.Ledger.Turns}
 		wasFinished := tx.State != nil && tx.State.Finished()
 		if err := do(c); err != nil {

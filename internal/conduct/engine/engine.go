@@ -60,18 +60,31 @@ func Attach(intent record.Intent, settings configs.Settings) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newEngine(r, settings, nil, codeline.New(intent.Project)), nil
+	code := codeline.New(intent.Project)
+	code.Span(r.Ledger.Repos.Members)
+	return newEngine(r, settings, nil, code), nil
 }
 
 // LoadPack reads the pack as it is now.
 func (e *Engine) LoadPack() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	loaded, err := pack.For(e.Project, e.settings)
+	var planned []string
+	for _, row := range e.record.State.Rows() {
+		planned = append(planned, row.Slug)
+	}
+	loaded, err := pack.For(e.Project, e.settings, planned...)
 	if err == nil {
 		e.pack = loaded
 	}
 	return err
+}
+
+// Pack is the one that was last loaded, or nil. The caller must not change it.
+func (e *Engine) Pack() *pack.Pack {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.pack
 }
 
 // Close releases the record and the repository.

@@ -19,17 +19,18 @@ func InMemory(project string, settings configs.Settings, request Request) (e *En
 	if err != nil {
 		return nil, "", err
 	}
-	e, err = inMemory(project, settings, p, request.Text, chosen)
+	e, err = inMemory(project, settings, p, request, chosen)
 	return e, chosen.String(), err
 }
 
-func inMemory(project string, settings configs.Settings, p *pack.Pack, request string, chosen lifecycle.Choice) (*Engine, error) {
-	plan, err := state.New(request, chosen.Rows(p))
+func inMemory(project string, settings configs.Settings, p *pack.Pack, request Request, chosen lifecycle.Choice) (*Engine, error) {
+	plan, err := state.New(request.Text, chosen.Rows(p))
 	if err != nil {
 		return nil, err
 	}
 	plan.Set("Depth", chosen.Depth)
 	r := record.InMemory(record.NewIntent(project, record.ActiveSpace(project), "new-intent"), plan)
+	r.Ledger.Repos.Members = likelyMembers(project, request.ReposUnder(settings))
 	return newEngine(r, settings, p, codeline.New(project)), nil
 }
 

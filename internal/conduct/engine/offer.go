@@ -35,7 +35,7 @@ func OffersFor(project string, settings configs.Settings, request Request) (o Of
 		if err != nil || slices.Contains(offered, name) {
 			continue // Not every pack has quick.
 		}
-		e, err := inMemory(project, settings, p, request.Text, chosen)
+		e, err := inMemory(project, settings, p, request, chosen)
 		if err != nil {
 			return o, err
 		}

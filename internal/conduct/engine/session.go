@@ -3,6 +3,7 @@ package engine
 import (
 	"path"
 
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
@@ -19,6 +20,9 @@ func (e *Engine) Resume(request Request) error {
 	return e.change(func(c *change) error {
 		if err := c.workflow().CheckNotArchived(); err != nil {
 			return err
+		}
+		if request.Repos != nil {
+			return refusal.Misuse("an intent keeps the repositories that it started with; leave out --repos, or give a request too, which starts a new one")
 		}
 		if active, _ := record.Find(e.Project, ""); active != e.Intent && !e.Convened() {
 			if err := c.tx.Activate(); err != nil {

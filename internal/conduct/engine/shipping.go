@@ -22,6 +22,9 @@ type Outbound struct {
 	// Approved leads from the working tree that the approved code last met to that code. Begun is the commit that the work builds on.
 	Approved code.Change
 	Begun    string
+	// Members are the folders of the intent's other repositories, and Commit is where its branch stands.
+	Members  []string
+	Commit   string
 	Finished bool
 }
 
@@ -38,6 +41,7 @@ func (e *Engine) Outbound() (o Outbound, err error) {
 			return err
 		}
 		o.Request, o.Finished, o.Begun = r.State.Request(), r.State.Finished(), r.Ledger.Branch.Base
+		o.Members, o.Commit = r.Ledger.Repos.Members, r.Ledger.Branch.Commit
 		o.Identity, o.Ref = r.Ledger.UUID+r.ID(), e.line(nil).ShippedRef()
 		o.Naming = pull.Naming{Intent: r.Name, Slug: r.Slug(), Scope: r.State.Get("Scope")}
 		if o.Ticket != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/detect"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
@@ -23,6 +24,8 @@ type Request struct {
 	Text, Scope, Depth, Space string
 	// With are files of the machine, for the agents to read.
 	With []string
+	// Repos names the repositories within the project to work in. Nil leaves that to the settings.
+	Repos []string
 	// Ticket is the one that Text words, if any.
 	Ticket *pull.Ticket
 }
@@ -36,6 +39,7 @@ type newIntent struct {
 	documents map[string]string
 	// shared is true if another clone could start an intent of the same name.
 	shared bool
+	repos  layout.Repos
 }
 
 // Start makes an intent, and does its initialization. say gets what the person should know.
@@ -52,31 +56,37 @@ func Start(project string, settings configs.Settings, request Request, say func(
 		return nil, err
 	}
 	code := codeline.New(project)
-	created, err := code.Open()
+	repos, found, err := survey(code, project, request.ReposUnder(settings), say)
 	if err != nil {
+		code.Close()
 		return nil, err
-	}
-	if created {
-		say("This folder was no git repository, and is one now.")
 	}
 	intent := newIntent{
 		space: cmp.Or(request.Space, record.ActiveSpace(project)), request: request.Text,
-		scope: chosen.Scope.Name, depth: chosen.Depth, rows: chosen.Rows(p), documents: documents, shared: code.Shared(),
+		scope: chosen.Scope.Name, depth: chosen.Depth, rows: chosen.Rows(p), documents: documents, shared: code.Shared(), repos: repos,
 	}
 	if request.Ticket != nil {
 		intent.title = request.Ticket.Title
 	}
 	e, err := intent.create(project, settings, p, code, func(c *change) error {
 		if request.Ticket == nil && !settings.UsesForge() {
-			return c.initialise(chosen)
+			return c.initialise(chosen, found)
 		}
-		noted := c.editShipping(func(s *pull.Shipping) { s.Ticket, s.Base = request.Ticket, code.CurrentBranch() })
-		return errors.Join(noted, c.initialise(chosen))
+		noted := c.editShipping(func(s *pull.Shipping) {
+			s.Ticket = request.Ticket
+			for folder, branch := range code.CurrentBranches() {
+				s.In(folder).Base = branch
+			}
+		})
+		return errors.Join(noted, c.initialise(chosen, found))
 	})
 	if err != nil {
 		return nil, err
 	}
 	say("Started " + e.ID() + ". " + chosen.String())
+	if advice := record.FirstVersionAdvice(project); advice != "" && request.With == nil && len(record.List(project)) == 1 {
+		say(advice)
+	}
 	return e, nil
 }
 
@@ -89,13 +99,9 @@ func choose(project string, settings configs.Settings, request Request) (*pack.P
 	return p, chosen, err
 }
 
-func (c *change) initialise(chosen lifecycle.Choice) error {
+func (c *change) initialise(chosen lifecycle.Choice, found detect.Project) error {
 	if program, err := os.Executable(); err == nil {
 		_ = c.engine.code.Configure(record.MergeDriverKey, record.MergeDriver(program)) // Without it, git merges that file as text.
-	}
-	found, err := c.engine.code.ScanCheckout()
-	if err != nil {
-		return err
 	}
 	if err := c.apply(c.workflow().Initialise(chosen, found)); err != nil {
 		return err
@@ -123,10 +129,10 @@ func (n newIntent) create(project string, settings configs.Settings, p *pack.Pac
 		if c.tx.State, err = state.New(n.request, n.rows); err != nil {
 			return err
 		}
-		if err := c.tx.Register(id, n.scope); err != nil {
+		if err := c.tx.Register(id, n.scope, n.repos.Members); err != nil {
 			return err
 		}
-		first := c.workflow().Start(id, n.scope, n.depth, c.tx.Now)
+		first := c.workflow().Start(id, n.scope, n.depth, n.repos, c.tx.Now)
 		first.Add(c.workflow().BringIn(n.documents))
 		if err := c.apply(first); err != nil {
 			return err

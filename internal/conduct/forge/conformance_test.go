@@ -68,7 +68,7 @@ func (t trial) open(branch string, draft bool) (request pull.Request, commit str
 }
 
 func (t trial) isFound() {
-	site, err := forge.Locate(t.Context(), configs.Forge{}, t.RemoteWithLogin(), t.RemoteWithLogin())
+	site, err := forge.Locate(t.Context(), "forge", configs.Forge{}, t.RemoteWithLogin(), t.RemoteWithLogin())
 	t.same(site, t.Site, err)
 }
 

@@ -37,9 +37,15 @@ func split(remote string) (address, path string) {
 	return address, strings.TrimSuffix(strings.Trim(path, "/"), ".git")
 }
 
-// Locate finds the forge of a remote, so far as the settings do not say. The remote's URL comes as it is written,
+// Address is that which the forge of a remote is likely to have.
+func Address(remote string) string {
+	address, _ := split(remote)
+	return address
+}
+
+// Locate finds the forge of a remote, so far as the settings under a key do not say. The remote's URL comes as it is written,
 // and then as git rewrites it.
-func Locate(ctx context.Context, settings configs.Forge, written, rewritten string) (Site, error) {
+func Locate(ctx context.Context, key string, settings configs.Forge, written, rewritten string) (Site, error) {
 	address, path := split(written)
 	if isAlias := !strings.ContainsAny(strings.TrimPrefix(address, "https://"), ".:"); isAlias {
 		address, path = split(rewritten)
@@ -53,8 +59,8 @@ func Locate(ctx context.Context, settings configs.Forge, written, rewritten stri
 	parts := strings.Split(path, "/")
 	if site.Kind == "" || site.URL == "" || len(parts) < 2 {
 		return site, refusal.New("the remote at %s is no forge that Conductor can tell; say which it is in %s, "+
-			"as forge: {kind: gitea, url: \"https://git.example.com\"}, or make the commits here with `conductor commit`",
-			cmp.Or(address, path), configs.FileName)
+			"under %s, as {kind: gitea, url: \"https://git.example.com\"}, or make the commits here with `conductor commit`",
+			cmp.Or(address, path), configs.FileName, key)
 	}
 	if site.Kind == GitLab && address != "" { // Only GitLab has groups within groups.
 		pages, _ := url.Parse(site.URL) // The settings were checked.

@@ -24,11 +24,11 @@ func TestTheForgeOfARemote(t *testing.T) {
 		{configs.Forge{Kind: GitLab, URL: "https://example.com/lab/"}, "https://example.com/lab/a/b/c.git", "{gitlab https://example.com/lab a/b/c}"},
 		{configs.Forge{Kind: Gitea, URL: "http://localhost:3000"}, "ssh://git@example.com:2222/team/shop.git", "{gitea http://localhost:3000 team/shop}"},
 	} {
-		if site, err := Locate(t.Context(), c.settings, c.remote, "https://github.com/team/rewritten"); fmt.Sprint(site) != c.want {
+		if site, err := Locate(t.Context(), "forge", c.settings, c.remote, "https://github.com/team/rewritten"); fmt.Sprint(site) != c.want {
 			t.Errorf("%s gives %v, %v", c.remote, site, err)
 		}
 	}
-	if site, err := Locate(t.Context(), configs.Forge{}, "/srv/git/shop.git", "/srv/git/shop.git"); err == nil {
+	if site, err := Locate(t.Context(), "forge", configs.Forge{}, "/srv/git/shop.git", "/srv/git/shop.git"); err == nil {
 		t.Errorf("a folder gives %v", site)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/conduct/codeline"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -64,7 +65,7 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 // approvedFiles lists the team's documents, and those of every completed stage before this one.
 func (g *Grantor) approvedFiles(w lifecycle.Workflow, current state.Row, v *history.Visit) (common, units []string) {
 	common = slices.Concat(g.disk.below(w.MemoryDir()), g.disk.below(w.SpaceDir()+"/knowledge"))
-	if v.Tracks[0].Dir != w.SharedKnowledgeDir() { // Where the first release studied the code, its draft is there.
+	if v.Tracks[0].Dir != w.SharedKnowledgeDir(v.Tracks[0].Name) { // Where the first release studied the code, its draft is there.
 		common = append(common, g.disk.below(w.SpaceDir()+"/codekb")...)
 	}
 	for _, row := range w.Plan.Rows()[:w.Plan.Index(current.Slug)] {
@@ -72,7 +73,11 @@ func (g *Grantor) approvedFiles(w lifecycle.Workflow, current state.Row, v *hist
 			continue
 		}
 		common = append(common, g.disk.documents(w.Folder, w.OwnDir(row))...)
-		if s := w.Pack.Stage(row.Slug); s == nil || s.PerUnit() {
+		if row.Slug == layout.CodeKnowledge {
+			for _, study := range w.Repos.Studies() {
+				common = append(common, g.disk.documents(w.Folder, w.DraftDir(row, study))...)
+			}
+		} else if s := w.Pack.Stage(row.Slug); s == nil || s.PerUnit() {
 			for _, unit := range w.UnitFolders(w.Plan, row.Phase) {
 				units = append(units, g.disk.documents(w.Folder, w.StageDir(row, unit))...)
 			}
@@ -87,7 +92,7 @@ func (g *Grantor) libraryFolders(w lifecycle.Workflow, v *history.Visit, granted
 	if slices.ContainsFunc(granted, func(file string) bool { return strings.HasPrefix(file, team) }) {
 		folders = append(folders, team)
 	}
-	installed := path.Join(g.settings.Pack, "knowledge")
+	installed := path.Join(w.Pack.Folder, "knowledge")
 	if w.Pack.Installed && v.HasSource() && g.code.Has(v.StartingTrees.Approved, installed) {
 		folders = append(folders, installed+"/")
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/rules/brief"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -23,6 +24,7 @@ func (g *Grantor) briefOf(w lifecycle.Workflow, s *pack.Stage, v *history.Visit,
 		Persona: agent.Persona, Instructions: s.Instructions, Installed: w.Pack.Installed,
 		Request: w.Plan.Request(), Depth: cmp.Or(w.Plan.Get("Depth"), "Standard"), TestStrategy: w.Plan.Get("Test Strategy"),
 		Record: w.Dir(), CodeKnowledge: w.SpaceDir() + "/codekb", Library: g.approved.library,
+		Repos:      w.Repos.Members,
 		Autonomous: v.Mode == history.Autonomous, Source: brief.SourceOf(v, move, shown),
 		Past: brief.PastOf(v, move, w.Ledger.RemarksFor(v.Stage, move.Unit())),
 	}
@@ -39,6 +41,9 @@ func (g *Grantor) briefOf(w lifecycle.Workflow, s *pack.Stage, v *history.Visit,
 	}
 	if t := move.Track; t != nil {
 		b.Unit = t.Unit
+		if s.Slug == layout.CodeKnowledge && t.Name != "" {
+			b.Studies = w.Repos.Studied(t.Name)
+		}
 		for _, name := range t.Owed {
 			if template := w.TemplateFile(name); w.Exists(template) {
 				b.Templates = append(b.Templates, template)

@@ -50,6 +50,7 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 	}
 	j, work := g.newJob(view.Source, g.approved.surroundings), trail.Work
 	j.Key, j.Actor, j.Action, j.Turn, j.Tree = move.Key, move.Actor, move.Action, move.Step, work.To
+	j.Reserved = g.reserved(w.Pack.Folder)
 	j.Stage, j.Unit, j.Failures = v.Stage, move.Unit(), move.Attempt.Spent
 	switch move.Action {
 	case history.RunStep:
@@ -90,7 +91,7 @@ func trailOf(v *history.Visit, move history.Move) code.Trail {
 func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
 	sandbox := g.settings.Sandbox
 	j := &Job{code: g.code}
-	j.Reserved, j.Copied = g.reserved(), around.extras.holds
+	j.Copied = around.extras.holds
 	j.Delegation = bus.Delegation{
 		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Place: view.Place, Excludes: around.excludes, Lent: around.lent,
 		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
@@ -117,14 +118,14 @@ func idOf(w lifecycle.Workflow, j *Job) string {
 }
 
 // reserved lists what is Conductor's own among the project's files.
-func (g *Grantor) reserved() []string {
+func (g *Grantor) reserved(pack string) []string {
 	reserved := []string{layout.Root, configs.FileName}
-	switch folder := g.settings.Pack; {
-	case filepath.IsAbs(folder):
-		inside, _ := filepath.Rel(g.disk.project, folder) // Both paths are absolute.
+	switch {
+	case filepath.IsAbs(pack):
+		inside, _ := filepath.Rel(g.disk.project, pack) // Both paths are absolute.
 		return append(reserved, inside)
-	case folder != "":
-		return append(reserved, path.Clean(folder))
+	case pack != "":
+		return append(reserved, path.Clean(pack))
 	}
 	return reserved
 }

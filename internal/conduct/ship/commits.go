@@ -6,9 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
@@ -25,14 +23,8 @@ type builder struct {
 	record string
 	// withMine takes a file that does not apply as it was approved, with the person's own changes in it.
 	withMine bool
-}
-
-func builderOf(repo *source.Repo, settings configs.Settings, e *engine.Engine, o engine.Outbound, withMine bool) builder {
-	b := builder{repo: repo, approved: o.Approved.To, withMine: withMine}
-	if settings.CommitRecord {
-		b.record = e.Dir()
-	}
-	return b
+	// points has the new commits of submodules, by their paths.
+	points map[string]string
 }
 
 // A conflictError names the files in which approved work does not apply.
@@ -55,31 +47,64 @@ type chain struct {
 type draft struct {
 	message string
 	source  code.Tree
-	// joins is a second parent, and surround the repository with that merged.
+	// joins is a second parent. surround is set if more than the source changes, and is the repository with that change.
 	joins, surround string
 }
 
-// plan puts on a commit the batches that it lacks, since it holds only so many pieces of each visit.
-func (b builder) plan(parent string, holds map[string]int, batches []shipping.Batch) (chain, error) {
+// plan puts on a commit what the commits before have lacked: the submodules' new commits, and some batches.
+func (b builder) plan(parent string, before pull.Commits, batches []shipping.Batch) (chain, error) {
 	c := chain{parent: parent, head: parent, holds: map[string]int{}}
-	maps.Copy(c.holds, holds)
+	maps.Copy(c.holds, before.Holds)
+	if err := b.point(&c, before.Points); err != nil {
+		return chain{}, err
+	}
 	for _, batch := range b.withoutReplaced(slices.Clone(batches)) {
 		drafts, err := b.draft(c.head, batch)
 		if err != nil {
 			return chain{}, err
 		}
-		for _, d := range drafts {
-			whole, err := b.repo.Whole(cmp.Or(d.surround, c.head), d.source)
-			if err != nil {
-				return chain{}, err
-			}
-			if c.head, err = b.repo.Sketch(whole, c.head, d.joins); err != nil {
-				return chain{}, err
-			}
+		if err := b.extend(&c, drafts...); err != nil {
+			return chain{}, err
 		}
-		c.drafts, c.holds[batch.Visit.Key()] = append(c.drafts, drafts...), batch.Visit.PiecesApproved
+		c.holds[batch.Visit.Key()] = batch.Visit.PiecesApproved
 	}
 	return c, nil
+}
+
+func (b builder) extend(c *chain, drafts ...draft) error {
+	for _, d := range drafts {
+		whole, err := b.repo.Whole(cmp.Or(d.surround, c.head), d.source)
+		if err != nil {
+			return err
+		}
+		if c.head, err = b.repo.Sketch(whole, c.head, d.joins); err != nil {
+			return err
+		}
+		c.drafts = append(c.drafts, d)
+	}
+	return nil
+}
+
+// point moves a submodule only once for each of its commits, since a person may have pointed it elsewhere afterwards.
+func (b builder) point(c *chain, pointed map[string]string) error {
+	for _, path := range slices.Sorted(maps.Keys(b.points)) {
+		commit := b.points[path]
+		if now := b.repo.PointerAt(c.head, path); now == "" || now == commit || pointed[path] == commit {
+			continue
+		}
+		surround, err := b.repo.Point(c.head, path, commit)
+		if err != nil {
+			return err
+		}
+		unchanged, err := b.repo.SourceOf(c.head)
+		if err != nil {
+			return err
+		}
+		if err := b.extend(c, draft{message: "Update the submodule " + path, source: unchanged, surround: string(surround)}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b builder) draft(head string, batch shipping.Batch) ([]draft, error) {
@@ -155,7 +180,7 @@ func (b builder) lacksAll(tree code.Tree, pieces []history.Piece) bool {
 
 // sign makes the commits of a chain in the person's name.
 func (b builder) sign(c chain, branch string) (pull.Commits, error) {
-	made := pull.Commits{Branch: branch, Head: c.parent, Holds: c.holds}
+	made := pull.Commits{Branch: branch, Head: c.parent, Holds: c.holds, Points: b.points}
 	for i, d := range c.drafts {
 		whole, err := b.repo.Whole(cmp.Or(d.surround, made.Head), d.source)
 		if err == nil && b.record != "" && i == len(c.drafts)-1 {

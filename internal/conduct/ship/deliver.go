@@ -9,81 +9,59 @@ import (
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/forge"
-	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/shipping"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// Order is a person's wish to ship.
-type Order struct {
-	engine.Person
-	Draft bool
-	// Branch names the branch of a new pull request, in place of the template of the settings.
-	Branch string
-	// WithMine includes those of the person's own changes that the work cannot be parted from.
-	WithMine bool
-}
+var errSubmoduleFirst = errors.New("nothing was pushed, since a submodule has to be shipped first")
 
-// Ship pushes all approved code, and opens or updates its pull request.
-func (l *Link) Ship(ctx context.Context, e *engine.Engine, order Order) error {
-	return l.with(e, func(s *shipment) error {
-		if len(shipping.Batches(s.Visits, nil, s.Request)) == 0 {
-			return refusal.New("%s has no approved code; `conductor status` says what it waits for", e.ID())
+// deliver pushes, and sees that there is a pull request.
+func (s *shipment) deliver(ctx context.Context, order Order) error {
+	for _, submodule := range s.submodules {
+		if submodule.err != nil {
+			return refusal.New("%w: %s", errSubmoduleFirst, submodule.repo.Path)
 		}
-		if err := e.AllowShipping(order.Person, order.Draft); err != nil {
-			return err
-		}
-		s.Draft, s.withMine = s.Draft || order.Draft, order.WithMine
-		return s.deliver(ctx, order.Branch)
-	})
-}
-
-// Finish carries out a person's decision to ship, if there is one that is not fully done.
-func (l *Link) Finish(ctx context.Context, e *engine.Engine) error {
-	return l.with(e, func(s *shipment) error {
-		if !s.Due {
-			return nil
-		}
-		return s.deliver(ctx, "")
-	})
-}
-
-func (s *shipment) deliver(ctx context.Context, branch string) error {
-	if err := s.lookAtRequest(ctx); err != nil {
+	}
+	s.withMine = order.WithMine
+	if err := s.checkOpen(order.Branch); err != nil {
 		return err
 	}
-	if err := s.checkOpen(branch); err != nil {
-		return err
-	}
-	if err := s.lookAtBranches(branch); err != nil {
+	if err := s.lookAtBranches(order.Branch); err != nil {
 		return err
 	}
 	planned, err := s.plan()
 	if err != nil {
 		return err
 	}
-	if planned.head == "" {
+	if s.baseHasAll = planned.head == ""; s.baseHasAll {
 		s.sayBaseHasAll()
-		return s.markDone()
+		return nil
 	}
-	if err := s.push(planned); err != nil {
+	if err := s.push(planned); err != nil || s.request != nil {
 		return err
 	}
-	if err := s.describe(ctx); err != nil {
-		return err
-	}
-	if err := s.answer(ctx); err != nil {
-		return err
-	}
-	s.say(fmt.Sprintf("Pull request %d: %s", s.Pull.Number, s.Pull.URL))
-	return s.markDone()
+	return s.open(ctx)
 }
 
-func (s *shipment) markDone() error {
-	return s.note(writes.List{}, func(n *pull.Shipping) { n.Due, n.Draft = false, false })
+// isOver reports whether the pull request has ended, and no approved work has come since.
+func (s *shipment) isOver() bool {
+	return s.err == nil && s.Pull != nil && s.Pull.State != pull.Open && !shipping.HasWork(s.unpushed()) && !s.awaitsSubmodule()
+}
+
+func (s *shipment) awaitsSubmodule() bool {
+	for path, submodule := range s.submodules {
+		if shipping.HasWork(submodule.unpushed()) || submodule.Pushed.Head != s.Pushed.Points[path] {
+			return true
+		}
+	}
+	return false
+}
+
+// needsBranch reports whether the person's name for a branch would be of use here.
+func (s *shipment) needsBranch() bool {
+	return s.Pull == nil || s.Pull.State == pull.Closed || s.Pull.State == pull.Merged && !s.isOver()
 }
 
 func (s *shipment) sayBaseHasAll() {
@@ -103,7 +81,7 @@ func (s *shipment) checkOpen(branch string) error {
 		return refusal.New("the pull request %s is open, from the branch %s; leave out --branch, or close it first", s.Pull.URL, s.Pushed.Branch)
 	case anotherBranch:
 		s.request = nil
-		return s.note(writes.List{}, func(n *pull.Shipping) {
+		return s.note(writes.List{}, func(n *pull.Progress) {
 			if n.Pull.State == pull.Merged {
 				n.Pushed.Head = "" // The base has those commits, perhaps as one.
 			}
@@ -114,11 +92,7 @@ func (s *shipment) checkOpen(branch string) error {
 	if s.Pull.State == pull.Closed {
 		way = "reopen it and run `conductor ship`, " + way
 	}
-	ended := refusal.New("the pull request %s is %s, so nothing was pushed; %s", s.Pull.URL, s.Pull.State, way)
-	if len(s.unpushed()) > 0 {
-		return ended // It stays due, so that the approved work stays in sight.
-	}
-	return errors.Join(ended, s.markDone())
+	return refusal.New("the pull request %s is %s, so nothing was pushed; %s", s.Pull.URL, s.Pull.State, way)
 }
 
 func (s *shipment) push(planned chain) error {
@@ -132,8 +106,10 @@ func (s *shipment) push(planned chain) error {
 	default:
 		return s.notePushed(made)
 	}
-	kept := writes.List{Refs: []writes.Ref{{Name: s.Ref, Commit: made.Head}}}
-	if err := s.note(kept, func(n *pull.Shipping) { n.Pushing = made }); err != nil {
+	if err := s.repo.SetRefs(map[string]string{s.convoy.Ref: made.Head}); err != nil {
+		return err
+	}
+	if err := s.note(writes.List{}, func(n *pull.Progress) { n.Pushing = made }); err != nil {
 		return err
 	}
 	if err := s.remote.Push(made.Head, s.branch); err != nil {
@@ -157,20 +133,11 @@ func (s *shipment) explainPush(err error) error {
 	return fmt.Errorf("%s was not pushed, and nothing is lost: %s\nNext: %s", s.branch, said, way)
 }
 
-// describe opens the pull request, or brings its description up to date.
-func (s *shipment) describe(ctx context.Context) (err error) {
-	work := shipping.Work{Visits: s.Visits, Request: s.Request, Ticket: s.Ticket, Unchecked: len(s.unchecked(s.Pushed.Head))}
-	if s.request == nil {
-		if s.request, err = s.findOrOpen(ctx, work); err != nil {
-			return fmt.Errorf("%s is pushed, but has no pull request yet: %w", s.branch, err)
-		}
-		opened := writes.Log(audit.NewShipped(s.engine.Name, s.branch, s.Pushed.Head, "Pull request "+s.request.URL))
-		return s.note(opened, func(n *pull.Shipping) { n.Pull = &s.request.Ref })
+func (s *shipment) open(ctx context.Context) (err error) {
+	if s.request, err = s.findOrOpen(ctx, s.work()); err != nil {
+		return fmt.Errorf("%s is pushed, but has no pull request yet: %w", s.branch, err)
 	}
-	if updated := work.Update(s.request.Body); updated != s.request.Body {
-		return s.forge.Describe(ctx, s.Pull.Number, updated)
-	}
-	return nil
+	return s.note(s.entry(s.branch, s.Pushed.Head, "Pull request "+s.request.URL), func(n *pull.Progress) { n.Pull = &s.request.Ref })
 }
 
 func (s *shipment) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Request, error) {
@@ -183,14 +150,14 @@ func (s *shipment) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Re
 		template = read(file)
 	}
 	opened, err := s.forge.Open(ctx, pull.Request{
-		Title: shipping.Title(s.Visits, s.Request), Body: work.Describe(template), Branch: s.branch, Base: s.Base, Draft: s.Draft,
+		Title: shipping.Title(s.visits, s.convoy.Request), Body: work.Describe(template), Branch: s.branch, Base: s.Base, Draft: s.convoy.Draft,
 	})
 	return &opened, err
 }
 
 // answer posts each approved reply once.
 func (s *shipment) answer(ctx context.Context) error {
-	owed := shipping.Owed(s.Visits, s.Pull.Number, s.Answered)
+	owed := shipping.Owed(s.visits, s.Pull.Number, s.Answered)
 	if len(owed) == 0 {
 		return nil
 	}
@@ -200,12 +167,12 @@ func (s *shipment) answer(ctx context.Context) error {
 	}
 	for _, reply := range owed {
 		stillThere := slices.ContainsFunc(comments, func(c pull.Comment) bool { return c.ID == reply.To.ID })
-		if stillThere && !reply.Among(comments, s.Identity) {
-			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, reply.Body(s.Identity, s.Pushed.Head)); err != nil {
+		if stillThere && !reply.Among(comments, s.convoy.Identity) {
+			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, reply.Body(s.convoy.Identity, s.Pushed.Head)); err != nil {
 				return fmt.Errorf("the reply to %s: %w", reply.To.URL, err)
 			}
 		}
-		if err := s.note(writes.List{}, func(n *pull.Shipping) { n.Answered = append(n.Answered, reply.To.ID) }); err != nil {
+		if err := s.note(writes.List{}, func(n *pull.Progress) { n.Answered = append(n.Answered, reply.To.ID) }); err != nil {
 			return err
 		}
 	}

@@ -76,7 +76,7 @@ func (f *follower) visit(ctx context.Context) {
 
 func (f *follower) look(ctx context.Context, say func(string)) error {
 	s, err := f.intent.Shipping()
-	open := s.HasOpenPull()
+	open := len(s.OpenPulls()) > 0
 	if err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
 		return err
 	}
@@ -85,14 +85,9 @@ func (f *follower) look(ctx context.Context, say func(string)) error {
 		return err
 	}
 	defer e.Close()
-	link, err := Connect(ctx, f.intent.Project, f.settings, say)
-	if err != nil {
-		return err
-	}
-	defer link.Close()
 	if !open || f.intent.UnderWay() {
-		return link.Finish(ctx, e)
+		return Finish(ctx, e, say)
 	}
-	_, err = link.Sync(ctx, e, false)
+	_, err = Sync(ctx, e, false, say)
 	return err
 }

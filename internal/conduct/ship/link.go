@@ -1,4 +1,4 @@
-// Package ship takes approved code to a pull request, and brings its review back.
+// Package ship takes approved code to pull requests, one for each repository that it changes, and brings their reviews back.
 //
 // Each step looks at the forge before it writes there, and is noted in the record afterwards, so any of them can be repeated.
 package ship
@@ -13,85 +13,91 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
-// Link is a project's repository with its forge. It is not safe for concurrent use.
-type Link struct {
-	settings configs.Settings
-	repo     *source.Repo
-	remote   *source.Remote
-	site     forge.Site
-	forge    forge.Forge
-	token    string
+// A link is one repository with its forge.
+type link struct {
+	remote *source.Remote
+	site   forge.Site
+	forge  forge.Forge
+	token  string
 	// say gets what the person should know.
 	say func(string)
 }
 
-// Connect finds the forge and the token for it. It writes nothing.
-func Connect(ctx context.Context, project string, settings configs.Settings, say func(string)) (*Link, error) {
+func openOwn(project string) (*source.Repo, error) {
 	repo, err := source.Open(project)
 	if errors.Is(err, source.ErrNoRepository) {
 		return nil, refusal.New("%w; work in a clone of the repository on your forge", err)
 	}
+	return repo, err
+}
+
+func openWorkspace(project string, members []string) (*workspace.Workspace, error) {
+	own, err := openOwn(project)
 	if err != nil {
 		return nil, err
 	}
-	l := &Link{settings: settings, repo: repo, say: say}
-	if err := l.connect(ctx); err != nil {
-		l.Close()
-		return nil, err
-	}
-	return l, nil
+	return workspace.Join(own, project, members)
 }
 
-func (l *Link) connect(ctx context.Context) (err error) {
-	if l.remote, err = l.repo.Remote(l.settings.Forge.Remote); errors.Is(err, source.ErrNoRemote) {
-		return refusal.New("%w; add it with `git remote add`, name another as forge.remote in %s, or make the commits here with `conductor commit`",
-			err, configs.FileName)
-	} else if err != nil {
-		return err
+// forgeKey is where the settings speak of a repository's forge.
+func forgeKey(repo source.Member) string {
+	if repo.Path == "" {
+		return "forge"
 	}
-	if l.site, err = forge.Locate(ctx, l.settings.Forge, l.remote.Written, l.remote.Rewritten); err != nil {
-		return err
+	return "forges." + repo.Path
+}
+
+// locate finds a repository's forge. It sends no token.
+func locate(ctx context.Context, repo source.Member, settings configs.Settings, say func(string)) (l *link, err error) {
+	l = &link{say: say}
+	own, key := settings.ForgeOf(repo.Path), forgeKey(repo)
+	if l.remote, err = repo.Remote(own.Remote); errors.Is(err, source.ErrNoRemote) {
+		return nil, refusal.New("%w; add it with `git remote add`, name another as %s.remote in %s, or make the commits here with `conductor commit`",
+			err, key, configs.FileName)
+	} else if err != nil {
+		return nil, err
+	}
+	l.site, err = forge.Locate(ctx, key, own, l.remote.Written, l.remote.Rewritten)
+	return l, err
+}
+
+// connect is locate, and finds the token too. It writes nothing.
+func connect(ctx context.Context, repo source.Member, settings configs.Settings, say func(string)) (*link, error) {
+	l, err := locate(ctx, repo, settings, say)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkChosen(repo, l.remote, settings); err != nil {
+		return nil, err
 	}
 	if l.token, err = l.site.Token(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	l.remote.LogIn(l.site.URL, l.token)
 	l.forge, err = l.site.Connect(l.token)
-	return err
+	return l, err
 }
 
-// Close ends the repository's git process.
-func (l *Link) Close() { l.repo.Close() }
-
-// ReadTicket reads the one that a person names, and words it as a request, to which they may add.
-func (l *Link) ReadTicket(ctx context.Context, named, personsWords string) (*pull.Ticket, string, error) {
-	number, err := l.site.Number(named)
-	if err != nil {
-		return nil, "", err
+// checkChosen keeps the token from a host that only a .gitmodules has named, which anyone may have written.
+func checkChosen(repo source.Member, remote *source.Remote, settings configs.Settings) error {
+	if repo.Path == "" || settings.ForgeOf(repo.Path).URL != "" {
+		return nil
 	}
-	ticket, err := l.forge.Ticket(ctx, number)
-	if err != nil {
-		return nil, "", fmt.Errorf("ticket %d: %w", number, err)
+	own, cloned := remote.Rewritten, repo.SuperprojectAddress()
+	if cloned == "" || forge.Address(own) == forge.Address(cloned) {
+		return nil
 	}
-	var ofStrangers []pull.Comment
-	if ticket.Comments, ofStrangers, err = l.byTrust(ctx, ticket.Comments); err != nil {
-		return nil, "", err
-	}
-	ticket.Title = forge.Redact(ticket.Title, l.token)
-	l.say(fmt.Sprintf("Ticket %d, by %s: %s", number, ticket.Author.Name, ticket.Title))
-	if mayWrite, err := l.forge.MayWrite(ctx, ticket.Author); err == nil && !mayWrite {
-		l.say("Its author has no write access, and agents will read their text as it is now: " + ticket.URL)
-	}
-	l.list(ofStrangers)
-	return &ticket, forge.Redact(shipping.Request(ticket, personsWords), l.token), nil
+	return refusal.New("this submodule is on another host than the repository that has it, so no token is sent there unasked; "+
+		"if yours is meant for that host, set forges: {%s: {url: %q}} in %s", repo.Path, forge.Address(own), configs.FileName)
 }
 
 // byTrust parts the comments of people with write access from the others.
-func (l *Link) byTrust(ctx context.Context, comments []pull.Comment) (trusted, others []pull.Comment, err error) {
+func (l *link) byTrust(ctx context.Context, comments []pull.Comment) (trusted, others []pull.Comment, err error) {
 	mayWrite := map[pull.Author]bool{{}: false} // A deleted account has no name.
 	for _, c := range slices.Clone(comments) {
 		if _, known := mayWrite[c.Author]; !known {
@@ -108,7 +114,7 @@ func (l *Link) byTrust(ctx context.Context, comments []pull.Comment) (trusted, o
 	return trusted, others, nil
 }
 
-func (l *Link) list(ofStrangers []pull.Comment) {
+func (l *link) list(ofStrangers []pull.Comment) {
 	for _, c := range ofStrangers {
 		l.say("Not taken, since its author has no write access: " + shipping.Listed(c))
 	}

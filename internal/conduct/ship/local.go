@@ -2,81 +2,77 @@ package ship
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/conduct/source"
-	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/shipping"
-	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// Committed is what [Commit] has done.
-type Committed struct {
-	// Branch is empty for a detached HEAD.
-	Branch string
-	// Lines name the new commits, the oldest first.
-	Lines []string
-}
-
-func (c Committed) String() string {
-	where := cmp.Or(c.Branch, "HEAD")
-	if len(c.Lines) == 0 {
-		return where + " has all of the approved code already."
-	}
-	return "Made " + text.Count(len(c.Lines), "commit") + " on " + where + ":\n" + text.Indent(strings.Join(c.Lines, "\n"), "  ")
-}
-
-// Commit makes the commits that shipping would, in this clone alone. They go on the checked-out branch if the code has
-// landed in the working tree and no branch is named, and otherwise on a branch of their own.
-func Commit(e *engine.Engine, settings configs.Settings, order Order) (done Committed, err error) {
-	repo, err := source.Open(e.Project)
-	if err != nil {
-		return done, err
-	}
-	defer repo.Close()
-	err = locked(e, func(o engine.Outbound) (err error) {
-		l := local{repo: repo, engine: e, Outbound: o}
-		if err := l.choose(cmp.Or(order.Branch, settings.Branch)); err != nil {
+// Commit makes the commits that shipping would, in this clone alone, and says what they are. They go on the checked-out
+// branch if the code has landed in the working tree and no branch is named, and otherwise on a branch of their own.
+func Commit(e *engine.Engine, order Order, say func(string)) error {
+	return withConvoy(e, say, func(c *convoy) error {
+		if err := c.checkApproved(); err != nil {
 			return err
 		}
-		done.Branch = l.branch
-		done.Lines, err = l.commit(builderOf(repo, settings, e, o, order.WithMine))
-		return err
+		locals, err := c.chooseBranches(cmp.Or(order.Branch, e.Settings().Branch))
+		if err != nil {
+			return err
+		}
+		for _, l := range locals {
+			l.withMine = order.WithMine
+			if err := l.commit(); err != nil {
+				return workspace.In(l.repo, err)
+			}
+		}
+		return nil
 	})
-	return done, err
 }
 
+// chooseBranches passes over the repositories that have a pull request, unless all do.
+func (c *convoy) chooseBranches(template string) (locals []*local, err error) {
+	anyLocal := slices.ContainsFunc(c.shipments, func(s *shipment) bool { return s.Pushed.Head == "" })
+	for _, s := range c.shipments {
+		if s.Pushed.Head != "" && anyLocal {
+			continue
+		}
+		l := &local{shipment: s}
+		if err := l.choose(template); err != nil {
+			return nil, workspace.In(s.repo, err)
+		}
+		locals = append(locals, l)
+	}
+	return locals, nil
+}
+
+// A local is a shipment that stays in this clone.
 type local struct {
-	engine.Outbound
-	repo   *source.Repo
-	engine *engine.Engine
-	// branch is to move on from parent.
-	branch, parent string
-	checkedOut     bool
+	*shipment
+	// The shipment's branch is to move on from parent.
+	parent     string
+	checkedOut bool
 }
 
 func (l *local) choose(template string) (err error) {
-	switch {
-	case l.Pushed.Head != "":
-		return refusal.New("the commits of %s are on the branch %s of its pull request; `conductor ship` adds any new ones", l.engine.ID(), l.Pushed.Branch)
-	case len(shipping.Batches(l.Visits, nil, l.Request)) == 0:
-		return refusal.New("%s has no approved code; `conductor status` says what it waits for", l.engine.ID())
+	c := l.convoy
+	if l.Pushed.Head != "" {
+		return refusal.New("the commits of %s are on the branch %s of its pull request; `conductor ship` adds any new ones", c.engine.ID(), l.Pushed.Branch)
 	}
-	current, landed := l.repo.CurrentBranch(), l.Approved.Empty()
+	current, landed := l.repo.CurrentBranch(), c.Approved.Empty()
 	if l.branch = current; template != "" || !landed {
-		if l.branch, err = l.Naming.Branch(template); err != nil {
+		if l.branch, err = c.Naming.Branch(template); err != nil {
 			return refusal.Misuse("%w", err)
 		}
 	}
 	if l.checkedOut = l.branch == current; l.checkedOut {
 		l.parent = l.repo.Resolve("HEAD")
 	} else {
-		l.parent = cmp.Or(l.repo.Resolve(heads+l.branch), l.repo.Resolve(l.Begun), l.repo.Resolve("HEAD"))
+		l.parent = cmp.Or(l.repo.Resolve(heads+l.branch), l.repo.Resolve(l.begun), l.repo.Resolve("HEAD"))
 	}
 	switch {
 	case l.checkedOut && l.repo.MidOperation():
@@ -87,32 +83,48 @@ func (l *local) choose(template string) (err error) {
 	return nil
 }
 
-func (l *local) commit(b builder) (lines []string, err error) {
-	var holds map[string]int
+func (l *local) commit() error {
+	var before pull.Commits
 	for _, earlier := range l.Local {
 		if l.parent != "" && l.repo.Descends(l.parent, earlier.Head) {
-			holds = earlier.Holds
+			before = earlier
 		}
 	}
-	planned, err := b.plan(l.parent, holds, shipping.Batches(l.Visits, holds, l.Request))
-	if isConflict(err) {
-		return nil, refusal.New("%w, which are not committed; commit those first, or include them with `conductor commit --with-mine`", err)
+	b, where := l.builder(), cmp.Or(l.branch, "HEAD")
+	for path, submodule := range l.submodules {
+		if n := len(submodule.Local); n > 0 && submodule.Pushed.Head == "" {
+			b.points[path] = submodule.Local[n-1].Head
+		}
 	}
-	if err != nil || len(planned.drafts) == 0 {
-		return nil, err
+	planned, err := b.plan(l.parent, before, shipping.Batches(l.visits, before.Holds, l.convoy.Request))
+	switch {
+	case isConflict(err):
+		return refusal.New("%w, which are not committed; commit those first, or include them with `conductor commit --with-mine`", err)
+	case err != nil:
+		return err
+	case len(planned.drafts) == 0:
+		l.sayer()(where + " has all of the approved code already.")
+		return nil
 	}
 	made, err := b.sign(planned, l.branch)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// The record comes first. It counts only once a branch has the commits.
-	noted := writes.Log(audit.NewShipped(l.engine.Name, cmp.Or(l.branch, "HEAD"), made.Head, "Committed in this clone"))
-	if !l.checkedOut {
-		noted.Refs = []writes.Ref{{Name: heads + l.branch, Commit: made.Head}}
+	if err := l.note(l.entry(where, made.Head, "Committed in this clone"), func(n *pull.Progress) { n.Local = append(n.Local, made) }); err != nil {
+		return err
 	}
-	err = l.engine.NoteShipping(func(n *pull.Shipping) { n.Local = append(n.Local, made) }, noted)
-	if err == nil && l.checkedOut {
-		err = l.repo.AdvanceHead(l.parent, made.Head)
+	if err := l.moveBranch(made.Head); err != nil {
+		return err
 	}
-	return l.repo.Subjects(l.parent, made.Head), err
+	lines := l.repo.Subjects(l.parent, made.Head)
+	l.sayer()("Made " + text.Count(len(lines), "commit") + " on " + where + ":\n" + text.Indent(strings.Join(lines, "\n"), "  "))
+	return nil
+}
+
+func (l *local) moveBranch(to string) error {
+	if l.checkedOut {
+		return l.repo.AdvanceHead(l.parent, to)
+	}
+	return l.repo.SetRefs(map[string]string{heads + l.branch: to})
 }

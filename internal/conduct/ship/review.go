@@ -25,12 +25,16 @@ func ToReview(ctx context.Context, project string, settings configs.Settings, re
 	if pullRequest == "" {
 		return engine.Matter{}, nil
 	}
-	link, err := Connect(ctx, project, settings, func(string) {})
+	repo, err := openOwn(project)
 	if err != nil {
 		return engine.Matter{}, err
 	}
-	defer link.Close()
-	return link.pullToReview(ctx, pullRequest)
+	defer repo.Close()
+	l, err := connect(ctx, source.Member{Repo: repo}, settings, func(string) {})
+	if err != nil {
+		return engine.Matter{}, err
+	}
+	return l.pullToReview(ctx, repo, pullRequest)
 }
 
 // rangeToReview reads "A..B" or "A...B" as what B has added since it left A. "A" alone ends in the working tree.
@@ -58,7 +62,7 @@ func rangeToReview(project, named string) (m engine.Matter, err error) {
 }
 
 // pullToReview fetches the pull request that a person names.
-func (l *Link) pullToReview(ctx context.Context, named string) (m engine.Matter, err error) {
+func (l *link) pullToReview(ctx context.Context, repo *source.Repo, named string) (m engine.Matter, err error) {
 	number, err := l.site.Number(named)
 	if err != nil {
 		return m, err
@@ -75,11 +79,11 @@ func (l *Link) pullToReview(ctx context.Context, named string) (m engine.Matter,
 	if base == "" || head == "" {
 		return m, refusal.New("%s no longer has the commits of pull request %d; fetch them, and review their range", l.remote.Name, number)
 	}
-	end, err := l.repo.SourceOf(head)
+	end, err := repo.SourceOf(head)
 	if err != nil {
 		return m, err
 	}
-	m, err = matterOf(l.repo, base, head, end, forge.Redact(shipping.Presented(request), l.token))
+	m, err = matterOf(repo, base, head, end, forge.Redact(shipping.Presented(request), l.token))
 	m.Base = request.Base
 	return m, err
 }

@@ -7,62 +7,59 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gofrs/flock"
-
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/shipping"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
 const heads = "refs/heads/"
 
-// A shipment is one intent's dealings with the forge, for as long as one command takes.
+// A shipment is one repository's share of a convoy.
 type shipment struct {
-	*Link
-	engine.Outbound
-	engine *engine.Engine
+	convoy *convoy
+	repo   source.Member
+	pull.Progress
+	// visits, approved and begun are the convoy's, as this repository sees them.
+	visits   []*history.Visit
+	approved code.Change
+	begun    string
+	// submodules are those within it that have anything to ship, by their paths there.
+	submodules map[string]*shipment
+
+	*link
 	// request is the pull request as the forge has it now, if the record names one.
 	request *pull.Request
 	// branch is the pull request's, and tips are it and the base as the forge has them.
-	branch   string
-	tips     source.Tips
-	withMine bool
+	branch     string
+	tips       source.Tips
+	withMine   bool
+	baseHasAll bool
+	// err is what has stopped it.
+	err error
 }
 
-// locked keeps two processes from dealing with one intent's commits at once.
-func locked(e *engine.Engine, do func(engine.Outbound) error) error {
-	if err := e.MakeLocal(); err != nil {
-		return err
+// sayer names the repository in each line, where there are several.
+func (s *shipment) sayer() func(string) {
+	if !s.convoy.spansSeveral() {
+		return s.convoy.say
 	}
-	lock := flock.New(e.Local("ship.lock"))
-	defer lock.Close()
-	waited := notice.IfSlow("another conductor command to finish shipping " + e.ID())
-	err := lock.Lock()
-	if waited(); err != nil {
-		return err
-	}
-	o, err := e.Outbound()
-	if err != nil {
-		return err
-	}
-	return do(o)
-}
-
-func (l *Link) with(e *engine.Engine, do func(*shipment) error) error {
-	return locked(e, func(o engine.Outbound) error { return do(&shipment{Link: l, Outbound: o, engine: e}) })
+	return func(line string) { s.convoy.say("In " + code.RepositoryName(s.repo.Path) + ": " + line) }
 }
 
 // note makes one change to the shipment, and to the record.
-func (s *shipment) note(with writes.List, edit func(*pull.Shipping)) error {
-	edit(&s.Shipping)
-	return s.engine.NoteShipping(edit, with)
+func (s *shipment) note(with writes.List, edit func(*pull.Progress)) error {
+	edit(&s.Progress)
+	return s.convoy.engine.NoteShipping(func(n *pull.Shipping) { edit(n.In(s.repo.Path)) }, with)
+}
+
+func (s *shipment) entry(branch, commit, what string) writes.List {
+	return writes.Log(audit.NewShipped(s.convoy.engine.Name, branch, commit, what).In(s.repo.Path))
 }
 
 // lookAtRequest asks the forge what has become of the pull request.
@@ -79,21 +76,23 @@ func (s *shipment) lookAtRequest(ctx context.Context) error {
 	if request.Ref == *s.Pull && base == s.Base {
 		return nil
 	}
-	return s.note(writes.List{}, func(n *pull.Shipping) { n.Pull, n.Base = &request.Ref, base })
+	return s.note(writes.List{}, func(n *pull.Progress) { n.Pull, n.Base = &request.Ref, base })
 }
 
 // lookAtBranches fetches the base and the branch. Until the first push, it also chooses them.
 func (s *shipment) lookAtBranches(template string) (err error) {
+	settings := s.convoy.engine.Settings()
+	base := settings.ForgeOf(s.repo.Path).Base
 	if s.branch = s.Pushed.Branch; s.branch == "" {
-		if s.branch, err = s.Naming.Branch(cmp.Or(template, s.settings.Branch)); err != nil {
+		if s.branch, err = s.convoy.Naming.Branch(cmp.Or(template, settings.Branch)); err != nil {
 			return refusal.Misuse("%w", err)
 		}
-		s.Base = cmp.Or(s.settings.Forge.Base, s.Base, s.repo.CurrentBranch())
+		s.Base = cmp.Or(base, s.Base, s.repo.CurrentBranch())
 	}
 	if s.tips, err = s.remote.Fetch(heads+s.Base, heads+s.branch, heads+s.Pushing.Branch); err != nil {
 		return err
 	}
-	if s.Pushed.Branch == "" && s.settings.Forge.Base == "" && (s.tips.Branch(s.Base) == "" || s.Base == s.branch) {
+	if s.Pushed.Branch == "" && base == "" && (s.tips.Branch(s.Base) == "" || s.Base == s.branch) {
 		s.Base = s.tips.Default
 	}
 	if tried := s.Pushing; tried.Head != "" && s.repo.Descends(s.tips.Branch(tried.Branch), tried.Head) {
@@ -102,8 +101,8 @@ func (s *shipment) lookAtBranches(template string) (err error) {
 	}
 	switch {
 	case s.tips.Branch(s.Base) == "":
-		return refusal.New("%s has no branch %q for the pull request to go into; push it, or name another as forge.base in %s",
-			s.remote.Name, s.Base, configs.FileName)
+		return refusal.New("%s has no branch %q for the pull request to go into; push it, or name another as %s.base in %s",
+			s.remote.Name, s.Base, forgeKey(s.repo), configs.FileName)
 	case s.branch == s.Base || s.branch == s.tips.Default:
 		return refusal.New("Conductor never pushes to %s itself; give the pull request a branch of its own, with `conductor ship --branch NAME`", s.branch)
 	}
@@ -112,22 +111,31 @@ func (s *shipment) lookAtBranches(template string) (err error) {
 
 func (s *shipment) notePushed(pushed pull.Commits) error {
 	base := s.Base
-	return s.note(writes.Log(audit.NewShipped(s.engine.Name, pushed.Branch, pushed.Head, "Pushed to "+s.remote.Name)), func(n *pull.Shipping) {
+	return s.note(s.entry(pushed.Branch, pushed.Head, "Pushed to "+s.remote.Name), func(n *pull.Progress) {
 		n.Pushed, n.Pushing, n.Base = pushed, pull.Commits{}, base
 	})
 }
 
 func (s *shipment) builder() builder {
-	return builderOf(s.repo, s.settings, s.engine, s.Outbound, s.withMine)
+	b := builder{repo: s.repo.Repo, approved: s.approved.To, withMine: s.withMine, points: map[string]string{}}
+	if e := s.convoy.engine; e.Settings().CommitRecord && s.repo.Path == "" {
+		b.record = e.Dir()
+	}
+	for path, submodule := range s.submodules {
+		if submodule.Pushed.Head != "" {
+			b.points[path] = submodule.Pushed.Head
+		}
+	}
+	return b
 }
 
 func (s *shipment) unpushed() []shipping.Batch {
-	return shipping.Batches(s.Visits, s.Pushed.Holds, s.Request)
+	return shipping.Batches(s.visits, s.Pushed.Holds, s.convoy.Request)
 }
 
 // planOn puts the approved work that has not been pushed on a commit.
 func (s *shipment) planOn(parent string) (chain, error) {
-	return s.builder().plan(parent, s.Pushed.Holds, s.unpushed())
+	return s.builder().plan(parent, s.Pushed, s.unpushed())
 }
 
 // errOthersPushed means that approved work waits until its conflicts with someone else's commits have been resolved.
@@ -172,7 +180,7 @@ func (s *shipment) planOnBase(there string) (chain, error) {
 	if err == nil && len(onTip.drafts) == 0 {
 		return chain{}, nil
 	}
-	checked := s.repo.MergeBase(s.Begun, tip)
+	checked := s.repo.MergeBase(s.begun, tip)
 	if checked == "" || checked == tip || len(s.Pushed.Holds) > 0 || there != "" {
 		return onTip, err
 	}
@@ -188,6 +196,6 @@ func (s *shipment) unchecked(commit string) []string {
 	if err != nil {
 		return nil
 	}
-	differing, _ := s.repo.ChangedPaths(code.Change{From: shipped, To: s.Approved.To}) // It is only advice.
+	differing, _ := s.repo.ChangedPaths(code.Change{From: shipped, To: s.approved.To}) // It is only advice.
 	return slices.DeleteFunc(differing, func(file string) bool { return file == configs.FileName })
 }

@@ -11,184 +11,157 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/history"
-	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
-// Sync reopens a complete intent with all that is new on its pull request, and reports whether there was any.
-// If nobody has asked for it, a base that has moved is no news unless it conflicts, since each round costs the person a gate.
-func (l *Link) Sync(ctx context.Context, e *engine.Engine, asked bool) (reopened bool, err error) {
-	err = l.with(e, func(s *shipment) error {
-		if s.Due {
-			if err := s.deliver(ctx, ""); err != nil && !errors.Is(err, errOthersPushed) {
-				return err
-			}
+// Sync reopens a complete intent with all that is new on its pull requests, and reports whether there was any.
+// It is asked if a person has called for it.
+func Sync(ctx context.Context, e *engine.Engine, asked bool, say func(string)) (reopened bool, err error) {
+	err = withConvoy(e, say, func(c *convoy) error {
+		if !c.Due && c.Next() == nil {
+			return refusal.New("%s has no pull request; open one with `conductor ship`", e.ID())
 		}
-		round, err := s.gather(ctx, asked)
-		if reopened = round != nil; !reopened {
+		if err := c.connect(ctx); err != nil {
 			return err
 		}
-		s.say(fmt.Sprintf("Pull request %d has sent back %s.", round.Pull, summaryOf(round)))
-		return e.BeginRound(round, s.Visits, s.patchOf(s.head()))
+		if err := c.finishFirst(ctx); err != nil {
+			return err
+		}
+		rounds, err := c.gather(ctx, asked)
+		if reopened = rounds != nil; !reopened {
+			return err
+		}
+		return c.begin(rounds)
 	})
 	return reopened && err == nil, err
 }
 
-// gather returns nil if nothing is new.
-func (s *shipment) gather(ctx context.Context, asked bool) (*history.Round, error) {
-	if s.Pull == nil {
-		return nil, refusal.New("%s has no pull request; open one with `conductor ship`", s.engine.ID())
+// finishFirst ships what is due. A conflict with others' commits is no failure here, since the round is what resolves it.
+func (c *convoy) finishFirst(ctx context.Context) error {
+	if !c.Due {
+		return nil
 	}
-	if err := s.lookAtRequest(ctx); err != nil {
-		return nil, err
+	err := c.deliver(ctx, Order{})
+	if c.failures() == nil {
+		return err
 	}
-	switch {
-	case s.Pull.State == pull.Merged:
-		s.say("The pull request " + s.Pull.URL + " is merged.")
-		return nil, nil
-	case s.Pull.State == pull.Closed:
-		return nil, refusal.New("the pull request %s is closed; reopen it, open a new one with `conductor ship --branch NAME`, "+
-			"or set the work aside with `conductor archive`", s.Pull.URL)
-	case !s.Finished:
-		return nil, refusal.New("%s has unfinished work; finish it with `conductor run`, then `conductor sync`", s.engine.ID())
-	}
-	if err := s.lookAtBranches(""); err != nil {
-		return nil, err
-	}
-	round := &history.Round{Pull: s.Pull.Number}
-	for _, add := range []func(context.Context, *history.Round) error{s.addComments, s.addFailures, s.addCode} {
-		if err := add(ctx, round); err != nil {
-			return nil, err
+	for _, s := range c.shipments {
+		if errors.Is(s.err, errOthersPushed) || errors.Is(s.err, errSubmoduleFirst) {
+			s.err = nil
 		}
 	}
-	conflicts := round.Conflicted != "" && !shipping.HadMerge(round.Joins, s.Visits)
-	if len(round.Comments)+len(round.Failures) > 0 || round.Replays && (asked || s.Due) || round.Joins != "" && (asked || conflicts) {
-		return round, nil
-	}
-	return nil, nil
+	return nil
 }
 
-func (s *shipment) addComments(ctx context.Context, round *history.Round) error {
-	all, err := s.forge.Comments(ctx, round.Pull)
+// gather returns a round for each open pull request, by its repository's folder, or nil if nothing is new on any.
+func (c *convoy) gather(ctx context.Context, asked bool) (map[string]*history.Round, error) {
+	c.each(func(s *shipment) error { return s.lookAtRequest(ctx) })
+	open, err := c.stillOpen()
+	if err != nil || open == nil {
+		return nil, cmp.Or(err, errors.Join(c.failures()...))
+	}
+	if !c.Finished {
+		return nil, refusal.New("%s has unfinished work; finish it with `conductor run`, then `conductor sync`", c.engine.ID())
+	}
+	rounds, anyNews := map[string]*history.Round{}, false
+	for _, s := range open {
+		round, news, err := s.gather(ctx, asked)
+		if err != nil {
+			return nil, workspace.In(s.repo, err)
+		}
+		rounds[s.repo.Path], anyNews = round, anyNews || news
+	}
+	if !anyNews {
+		return nil, errors.Join(c.failures()...)
+	}
+	for _, failure := range c.failures() {
+		c.say("Not shipped yet: " + failure.Error())
+	}
+	return rounds, nil
+}
+
+// stillOpen says what has become of the others. One that has no pull request yet may have failed: the rest need not wait for it.
+func (c *convoy) stillOpen() (open []*shipment, err error) {
+	var closed error
+	for _, s := range c.shipments {
+		switch {
+		case s.Pull == nil:
+		case s.err != nil:
+			return nil, errors.Join(c.failures()...)
+		case s.Pull.State == pull.Merged:
+			s.say("The pull request " + s.Pull.URL + " is merged.")
+		case s.Pull.State == pull.Closed:
+			closed = errors.Join(closed, refusal.New("the pull request %s is closed; reopen it, open a new one with `conductor ship --branch NAME`, "+
+				"or set the work aside with `conductor archive`", s.Pull.URL))
+		default:
+			open = append(open, s)
+		}
+	}
+	if open == nil {
+		return nil, closed
+	}
+	if closed != nil {
+		c.say("Note that " + closed.Error())
+	}
+	return open, nil
+}
+
+func (c *convoy) begin(rounds map[string]*history.Round) error {
+	round, err := c.join(rounds)
 	if err != nil {
 		return err
 	}
-	var ofStrangers []pull.Comment
-	round.Comments, ofStrangers, err = s.byTrust(ctx, shipping.NewComments(all, s.Visits))
-	s.list(ofStrangers)
-	return err
+	var patches []string
+	for _, s := range c.shipments {
+		if rounds[s.repo.Path] != nil {
+			patches = append(patches, s.patchOf(s.head()))
+		}
+	}
+	c.say(fmt.Sprintf("Back from %s: %s.", round.Name(), summaryOf(round)))
+	return c.engine.BeginRound(round, c.Visits, strings.Join(slices.DeleteFunc(patches, func(patch string) bool { return patch == "" }), "\n"))
 }
 
-func (s *shipment) addFailures(ctx context.Context, round *history.Round) error {
-	all, err := s.forge.Failures(ctx, s.head())
-	for _, f := range shipping.NewFailures(all, s.Visits) {
-		if f.Job != 0 {
-			log, err := s.forge.Log(ctx, f.Job)
-			if err != nil {
-				s.say(fmt.Sprintf("The log of %s could not be read (%v). Bring it in with `conductor amend --with FILE`.", f.Name, err))
+// join makes one round of them all. A repository with no open pull request takes part as it was approved.
+func (c *convoy) join(rounds map[string]*history.Round) (all *history.Round, err error) {
+	all, conflicted := &history.Round{}, false
+	for _, s := range c.shipments {
+		own := rounds[s.repo.Path]
+		if own == nil {
+			continue
+		}
+		if s.repo.Path == "" {
+			all.Request = own.Request
+		} else {
+			all.Members = append(all.Members, own.Request)
+		}
+		all.Comments, all.Failures = append(all.Comments, own.Comments...), append(all.Failures, own.Failures...)
+		all.Marked = append(all.Marked, workspace.FromProject(s.repo, own.Marked)...)
+		all.Unmarked = append(all.Unmarked, workspace.FromProject(s.repo, own.Unmarked)...)
+		conflicted = conflicted || own.Conflicted != ""
+	}
+	assemble := func(otherwise code.Tree, of func(*history.Round) code.Tree) (code.Tree, error) {
+		return c.all.Assemble(func(part source.Member) (code.Tree, error) {
+			if own := rounds[part.Path]; own != nil {
+				return of(own), nil
 			}
-			f.Log = strings.TrimSpace(f.Log + "\n" + log)
-		}
-		for _, words := range []*string{&f.Name, &f.Description, &f.URL, &f.Log} {
-			*words = forge.Redact(*words, s.token)
-		}
-		round.Failures = append(round.Failures, f)
+			if !c.all.Recover(otherwise) {
+				return part.Snapshot() // Another clone has done the work.
+			}
+			return c.all.PartOf(otherwise, part)
+		})
 	}
-	return err
-}
-
-// head is the pull request's commit.
-func (s *shipment) head() string { return cmp.Or(s.tips.Branch(s.branch), s.Pushed.Head) }
-
-// addCode finds the code that a round starts from: the pull request's, with approved work that waits, and with a base that has moved.
-func (s *shipment) addCode(_ context.Context, round *history.Round) error {
-	planned, err := s.plan()
-	if errors.Is(err, errOthersPushed) {
-		return s.addReplay(round)
+	if all.Start, err = assemble(c.Approved.To, func(r *history.Round) code.Tree { return r.Start }); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return err
+	if all.Checkout, err = assemble(c.Approved.From, func(r *history.Round) code.Tree { return r.Checkout }); err != nil || !conflicted {
+		return all, err
 	}
-	head, base := cmp.Or(planned.head, s.head()), s.tips.Branch(s.Base)
-	if !s.repo.Descends(head, base) {
-		round.Joins, round.Joined = base, s.Base
-	}
-	join, err := s.repo.Join(head, base)
-	if err != nil {
-		return err
-	}
-	return s.addJoin(round, join)
-}
-
-// addReplay has the lead put approved work on the commits of others, with which it conflicts.
-func (s *shipment) addReplay(round *history.Round) (err error) {
-	ours, err := s.planOn(s.Pushed.Head)
-	if err != nil {
-		return err
-	}
-	var sides [3]code.Tree
-	for i, commit := range []string{s.Pushed.Head, ours.head, s.head()} {
-		if sides[i], err = s.repo.SourceOf(commit); err != nil {
-			return err
-		}
-	}
-	join := source.Join{Source: sides[2]}
-	if join.Conflicted, join.Marked, join.Unmarked, err = s.repo.Reconcile(sides[0], sides[1], sides[2]); err != nil {
-		return err
-	}
-	round.Replays, round.Joined = true, s.branch
-	return s.addJoin(round, join)
-}
-
-func (s *shipment) addJoin(round *history.Round, join source.Join) (err error) {
-	if round.Start, round.Checkout, err = s.startOn(join.Source); err != nil || !round.Replays && len(join.Marked)+len(join.Unmarked) == 0 {
-		return err
-	}
-	round.Conflicts = history.Conflicts{Marked: join.Marked, Unmarked: join.Unmarked}
-	files, err := s.repo.ChangedPaths(code.Change{From: join.Source, To: join.Conflicted})
-	if err == nil {
-		round.Conflicted, err = s.repo.WithFilesOf(round.Start, join.Conflicted, files)
-	}
-	return err
-}
-
-// startOn adds to the pull request's source the person's files that were never shipped, since the check may need them.
-// Their edits to its files stay out, and are taken out of the checkout too, or a later landing would undo them.
-func (s *shipment) startOn(theirs code.Tree) (start, checkout code.Tree, err error) {
-	if s.repo.Resolve(s.Pushed.Head) == "" || !s.repo.Recover(s.Approved.From) || !s.repo.Recover(s.Approved.To) {
-		return theirs, theirs, nil // Another clone has done the work.
-	}
-	ours, _ := s.planOn(s.Pushed.Head) // Work that applies only to the forge's commits is in theirs.
-	shipped, err := s.repo.SourceOf(cmp.Or(ours.head, s.Pushed.Head))
-	if err != nil {
-		return "", "", err
-	}
-	own, err := s.repo.ChangedPaths(code.Change{From: shipped, To: s.Approved.To})
-	if err != nil {
-		return "", "", err
-	}
-	own = slices.DeleteFunc(own, func(file string) bool { return s.repo.Has(shipped, file) || s.repo.Has(theirs, file) })
-	if start, err = s.repo.WithFilesOf(theirs, s.Approved.To, own); err != nil {
-		return "", "", err
-	}
-	unedited, err := s.repo.WithFilesOf(shipped, s.Approved.To, own)
-	if err != nil {
-		return "", "", err
-	}
-	checkout, err = s.repo.Without(s.Approved.From, []code.Change{{From: unedited, To: s.Approved.To}})
-	return start, checkout, err
-}
-
-// patchOf is what the pull request changes at a commit. The round can do without it.
-func (s *shipment) patchOf(commit string) string {
-	from, _ := s.repo.SourceOf(s.repo.MergeBase(commit, s.tips.Branch(s.Base)))
-	to, _ := s.repo.SourceOf(commit)
-	patch, _ := s.repo.Diff(code.Change{From: cmp.Or(from, to), To: to})
-	return patch
+	all.Conflicted, err = assemble(c.Approved.To, func(r *history.Round) code.Tree { return cmp.Or(r.Conflicted, r.Start) })
+	return all, err
 }
 
 func summaryOf(round *history.Round) string {
@@ -199,8 +172,8 @@ func summaryOf(round *history.Round) string {
 	if n := len(round.Failures); n > 0 {
 		parts = append(parts, text.Count(n, "failed check"))
 	}
-	if round.Joined != "" {
-		parts = append(parts, "new commits on "+round.Joined)
+	if moved := round.MovedBranches(); moved != "" {
+		parts = append(parts, "new commits on "+moved)
 	}
 	if n := len(round.Marked) + len(round.Unmarked); n > 0 {
 		parts = append(parts, text.Count(n, "conflict"))

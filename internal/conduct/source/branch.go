@@ -60,9 +60,11 @@ func (r *Repo) commitOn(tree code.Tree, message string, at time.Time, surround s
 // replaceSource is the reverse of SourceOf: it puts a project's source into a tree of the whole repository.
 func (r *Repo) replaceSource(whole, source code.Tree) (_ code.Tree, err error) {
 	project := source
-	if record := r.entry(whole, r.prefix+recordDir); record.ID != "" {
-		if project, err = r.Edit(source, map[string]git.Entry{recordDir: record}); err != nil {
-			return "", err
+	for _, path := range r.apart {
+		if kept := r.entry(whole, r.prefix+path); kept.ID != "" {
+			if project, err = r.put(project, path, kept); err != nil {
+				return "", err
+			}
 		}
 	}
 	if r.prefix == "" {
@@ -84,6 +86,17 @@ func (r *Repo) Branch(name string) string {
 func (r *Repo) ByConductor(commit string) bool {
 	_, body, _ := r.reader.Read(commit)
 	return git.ByConductor(body)
+}
+
+// Message returns a commit's, or "".
+func (r *Repo) Message(commit string) string {
+	_, body, _ := r.reader.Read(commit)
+	return parseCommit(string(body)).message
+}
+
+// Annotate makes a commit that follows another, and changes no file.
+func (r *Repo) Annotate(commit, message string, at time.Time) (string, error) {
+	return r.objects.Commit(r.Resolve(commit+"^{tree}"), message, at, commit)
 }
 
 // Descends reports whether a commit is another, or comes after it.
@@ -155,13 +168,16 @@ func (r *Repo) Recover(tree code.Tree) bool {
 	if r.Resolve(string(tree)) != "" {
 		return true
 	}
+	return slices.ContainsFunc(r.CommitsOfIntents(), func(commit string) bool {
+		found, _ := r.SourceOf(commit)
+		return found == tree
+	})
+}
+
+// CommitsOfIntents lists the latest commits on the branches of all intents, fetched ones too.
+func (r *Repo) CommitsOfIntents() []string {
 	commits, _ := r.git.Run("rev-list", "--max-count=2000", "--branches=aidlc*", "--remotes=*/aidlc*")
-	for commit := range strings.FieldsSeq(commits) {
-		if found, _ := r.SourceOf(commit); found == tree {
-			return true
-		}
-	}
-	return false
+	return strings.Fields(commits)
 }
 
 // Holding returns a tree that holds these as its folders, or "" if the one given does so already.

@@ -42,6 +42,12 @@ func (c config) convertsForDiff() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(c)), func(key string) bool { return strings.HasSuffix(key, ".textconv") })
 }
 
+func (c config) isPartial() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c)), func(key string) bool {
+		return strings.HasSuffix(key, ".promisor") || key == "extensions.partialclone"
+	})
+}
+
 // personalFile returns the text of the file that a key names or, failing that, of the one in git's folder of settings.
 func (c config) personalFile(key, usualName string) string {
 	home, _ := os.UserHomeDir()

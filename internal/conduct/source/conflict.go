@@ -44,7 +44,9 @@ func (r *Repo) hiddenConflicts(from code.Tree, changes []FileChange, seen []stri
 		}
 	}
 	for _, c := range changes {
-		if !c.Deleted() {
+		if other := r.OtherRepositoryAbove(from, c.Path); other != "" {
+			conflicts = append(conflicts, other)
+		} else if !c.Deleted() {
 			conflicts = append(conflicts, slices.DeleteFunc(r.inTheWay(c.Path), func(file string) bool { return deleted[file] })...)
 		}
 	}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,7 +62,21 @@ func parseChange(raw, path string) FileChange {
 }
 
 // Diff is the patch between two trees, as the person's own `git diff` would show it: an encrypted file in the clear.
-func (r *Repo) Diff(change code.Change) (string, error) {
+func (r *Repo) Diff(change code.Change) (string, error) { return r.DiffIn("", change) }
+
+// renameHeader starts the lines of a patch whose paths git gives no prefix.
+var renameHeader = regexp.MustCompile(`(?m)^rename (from|to) "?`)
+
+// DiffIn is Diff with each path below a folder, which may be empty.
+func (r *Repo) DiffIn(folder string, change code.Change) (string, error) {
+	if folder == "" {
+		return r.diff(change)
+	}
+	patch, err := r.diff(change, "--src-prefix=a/"+folder+"/", "--dst-prefix=b/"+folder+"/")
+	return renameHeader.ReplaceAllStringFunc(patch, func(start string) string { return start + folder + "/" }), err
+}
+
+func (r *Repo) diff(change code.Change, options ...string) (string, error) {
 	from, err := r.alone(change.From)
 	if err != nil {
 		return "", err
@@ -76,7 +91,7 @@ func (r *Repo) Diff(change code.Change) (string, error) {
 	}
 	// A name that is no UTF-8 can only be shown with escapes.
 	repo := r.atTop().WithConfig("core.quotePath", strconv.FormatBool(!utf8.ValidString(strings.Join(paths, "/"))))
-	args := []string{"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--relative=" + r.prefix, string(from), string(to)}
+	args := append([]string{"diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--relative=" + r.prefix, string(from), string(to)}, options...)
 	stored, err := repo.Run(args...)
 	if err != nil || !r.config().convertsForDiff() {
 		return stored, err

@@ -14,7 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-// Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules.
+// Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules that are no members.
 func (r *Repo) Extras(tree code.Tree, patterns []string) ([]string, error) {
 	copied := slices.DeleteFunc(r.matching(patterns), func(file string) bool { return neverGiven(file) || r.Has(tree, file) })
 	inSubmodules, err := r.submoduleFiles()
@@ -81,6 +81,6 @@ func (r *Repo) submoduleFiles() ([]string, error) {
 	slices.Sort(own)
 	return slices.DeleteFunc(all, func(file string) bool {
 		_, found := slices.BinarySearch(own, file)
-		return found
+		return found || r.IsApart(file)
 	}), nil
 }

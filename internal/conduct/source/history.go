@@ -3,12 +3,12 @@ package source
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/git"
-	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
@@ -16,9 +16,8 @@ const historyDepth = 30
 
 // filteredHistory is a copy of the latest commits, as a view may see them.
 type filteredHistory struct {
-	// head and sparse are what it was made from.
-	head   string
-	sparse stamp.Stamp
+	// of stands for all that it was made from.
+	of string
 
 	commit string
 	tree   code.Tree
@@ -28,16 +27,18 @@ type filteredHistory struct {
 // recentHistory leaves out aidlc/ and large files, and the commits that changed nothing else.
 // It starts after the last commit of which this clone lacks a part.
 func (v *Views) recentHistory() (filteredHistory, error) {
-	h := filteredHistory{head: v.repo.Resolve("HEAD")}
-	if len(v.sparse.leftOut) > 0 {
-		h.sparse = v.sparse.index
-	}
-	if h.head == v.history.head && h.sparse == v.history.sparse {
+	h := filteredHistory{of: v.historyKey()}
+	if h.of == v.history.of {
 		return v.history, nil
 	}
-	commits, tags := v.recentCommits(h.head, historyDepth), v.tagsByCommit()
+	head := v.repo.Resolve("HEAD")
+	commits, tags := v.recentCommits(head, historyDepth), v.tagsByCommit()
 	if len(tags) > 0 && len(commits) > 0 {
-		commits = v.withDescribed(commits, h.head)
+		commits = v.withDescribed(commits, head)
+	}
+	commits, err := v.withMembersCommits(commits)
+	if err != nil {
+		return filteredHistory{}, err
 	}
 	for _, old := range slices.Backward(commits) {
 		if err := v.copyCommit(&h, old); err != nil {
@@ -50,6 +51,61 @@ func (v *Views) recentHistory() (filteredHistory, error) {
 	h.tags = h.tags[max(0, len(h.tags)-maxTags):]
 	v.history = h
 	return h, nil
+}
+
+func (v *Views) historyKey() string {
+	key := v.repo.Resolve("HEAD")
+	if len(v.sparse.leftOut) > 0 {
+		key += v.sparse.index.String()
+	}
+	for _, m := range v.members {
+		key += " " + m.views.historyKey()
+	}
+	return key
+}
+
+// withMembersCommits weaves the members' recent commits in among the project's own, by time. Both lists have the latest first.
+func (v *Views) withMembersCommits(own []pastCommit) (woven []pastCommit, err error) {
+	if len(v.members) == 0 {
+		return own, nil
+	}
+	lines := [][]pastCommit{own}
+	for _, m := range v.members {
+		lines = append(lines, m.views.recentCommits(m.Resolve("HEAD"), historyDepth))
+	}
+	for {
+		latest := -1
+		for i, line := range lines {
+			if len(line) > 0 && (latest < 0 || line[0].time > lines[latest][0].time) {
+				latest = i
+			}
+		}
+		if latest < 0 {
+			return woven, nil
+		}
+		commit := lines[latest][0]
+		if commit.tree, err = v.graftFirsts(lines); err != nil {
+			return nil, err
+		}
+		woven, lines[latest] = append(woven, commit), lines[latest][1:]
+	}
+}
+
+// graftFirsts joins the trees with which the lines of the project and of each member begin.
+func (v *Views) graftFirsts(lines [][]pastCommit) (tree code.Tree, err error) {
+	if len(lines[0]) > 0 {
+		tree = lines[0][0].tree
+	}
+	for i, m := range v.members {
+		if line := lines[i+1]; len(line) > 0 {
+			grafted, err := v.Graft(tree, v.repo.prefix+m.Path, line[0].tree)
+			if err != nil && !errors.Is(err, code.ErrBlocked) { // A file may once have stood in its way.
+				return "", err
+			}
+			tree = cmp.Or(grafted, tree)
+		}
+	}
+	return v.Edit(tree, nil)
 }
 
 // copyCommit adds a commit to a history, unless it changes nothing there.
@@ -71,6 +127,7 @@ type pastCommit struct {
 	tree                 code.Tree
 	firstParent, message string
 	people               string // The author's and the committer's lines.
+	time                 int64  // The committer's.
 }
 
 // recentCommits follows first parents from head, and filters each tree.
@@ -92,13 +149,14 @@ func (v *Views) recentCommits(head string, depth int) (commits []pastCommit) {
 }
 
 func (v *Views) filter(whole code.Tree) (code.Tree, error) {
-	edits := removals(v.sparse.leftOut)
-	if record := v.repo.prefix + recordDir; v.Has(whole, record) {
-		edits[record] = git.Entry{}
-	}
-	whole, err := v.Edit(whole, edits)
+	whole, err := v.Edit(whole, removals(v.sparse.leftOut))
 	if err != nil {
 		return "", err
+	}
+	for _, apart := range v.repo.apart {
+		if whole, err = v.put(whole, v.repo.prefix+apart, git.Entry{}); err != nil {
+			return "", err
+		}
 	}
 	found, err := v.survey(string(whole))
 	if err != nil || found.missing != "" {
@@ -119,6 +177,7 @@ func parseCommit(body string) pastCommit {
 			commit.firstParent = cmp.Or(commit.firstParent, value)
 		case "author", "committer":
 			commit.people += field + "\n"
+			_, _ = fmt.Sscan(value[strings.LastIndex(value, ">")+1:], &commit.time) // It only orders commits.
 		}
 	}
 	return commit

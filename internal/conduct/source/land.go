@@ -13,7 +13,7 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-const landingDir = recordDir + "/.aidlc-landing"
+const landingName = ".aidlc-landing"
 
 // PlanLanding merges a change with the working tree, and returns what that would do to it, or a [ConflictError].
 // The tree that the result starts from holds every file that it would replace, ignored ones too.
@@ -73,6 +73,10 @@ func (r *Repo) withoutWhatIsGone(base, now code.Tree, paths []string) (code.Tree
 // Land merges a change into the working tree, with no commit. Doing it twice changes nothing more,
 // so a landing that was cut short is finished by doing it again.
 func (r *Repo) Land(change code.Change) error {
+	// Files are made aside and renamed, so that a crash leaves none half written.
+	s := r.scratchIn(filepath.Join(r.git.Dir, r.landingDir))
+	s.remove()
+	defer s.remove()
 	planned, changes, err := r.plan(change, true)
 	if _, conflict := errors.AsType[*ConflictError](err); conflict {
 		return fmt.Errorf("%w; move your version of them aside", err)
@@ -80,17 +84,13 @@ func (r *Repo) Land(change code.Change) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	// Files are made aside and renamed, so that a crash leaves none half written.
-	s := r.scratchIn(filepath.Join(r.git.Dir, landingDir))
-	s.remove()
-	defer s.remove()
 	if err := r.stageLanding(s, planned.To, changes); err != nil {
 		return err
 	}
 	if err := r.keepOriginals(changes); err != nil {
 		return err
 	}
-	return r.moveIn(changes, path.Join(landingDir, "files", r.prefix))
+	return r.moveIn(changes, path.Join(r.landingDir, "files", r.prefix))
 }
 
 // stageLanding writes the new files of a tree into a scratch.
@@ -98,6 +98,9 @@ func (r *Repo) stageLanding(s *scratch, tree code.Tree, changes []FileChange) er
 	var paths []string
 	for _, c := range changes {
 		paths = append(paths, c.Path)
+	}
+	if err := s.hide(); err != nil {
+		return err
 	}
 	if err := s.leaveCheckout(r.rulesIn(attributesFile, tree, paths)); err != nil {
 		return err

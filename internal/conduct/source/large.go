@@ -38,6 +38,11 @@ func (v *Views) ReadLarge(id string, offset int64, size int) ([]byte, error) {
 	known, _ := v.large.Load(id)
 	source, offered := known.(*largeSource)
 	if !offered {
+		for _, m := range v.members {
+			if _, offered := m.views.large.Load(id); offered {
+				return m.views.ReadLarge(id, offset, size)
+			}
+		}
 		return nil, fmt.Errorf("%s is no large file of a view", id)
 	}
 	source.mu.Lock()

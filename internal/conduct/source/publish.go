@@ -44,6 +44,19 @@ func (r *Repo) WithFolder(whole code.Tree, dir string) (code.Tree, error) {
 	return r.Edit(whole, entries)
 }
 
+// PointerAt returns the commit that a commit names for a submodule of the project, or "" if it has none there.
+func (r *Repo) PointerAt(commit, submodule string) string {
+	if entry := r.entry(code.Tree(r.Resolve(commit+"^{tree}")), r.prefix+submodule); entry.Mode == git.Submodule {
+		return entry.ID
+	}
+	return ""
+}
+
+// Point returns the tree of a commit, with a submodule of the project at another commit of its own.
+func (r *Repo) Point(commit, submodule, at string) (code.Tree, error) {
+	return r.put(code.Tree(r.Resolve(commit+"^{tree}")), r.prefix+submodule, git.Entry{Mode: git.Submodule, ID: at})
+}
+
 // Sketch makes a commit that nobody is to see, for git to merge with.
 func (r *Repo) Sketch(whole code.Tree, parents ...string) (string, error) {
 	return r.objects.Commit(string(whole), "Sketch", time.Time{}, parents...)
@@ -88,7 +101,7 @@ func (r *Repo) Join(ours, theirs string) (j Join, err error) {
 		return j, err
 	}
 	outside := slices.DeleteFunc(slices.Clone(fields[1:]), func(file string) bool {
-		return strings.HasPrefix(file, r.prefix) && !strings.HasPrefix(file, r.prefix+recordDir+"/")
+		return strings.HasPrefix(file, r.prefix) && !r.IsApart(strings.TrimPrefix(file, r.prefix))
 	})
 	if len(outside) > 0 {
 		return j, fmt.Errorf("%s conflict outside the project's source; merge the two by hand, and push", text.List(outside))

@@ -111,3 +111,21 @@ func (r *Repo) usesLFS(commit string) bool {
 	_, err := r.atTop().Run("grep", "-q", "filter=lfs", commit, "--", ":(glob)**/.gitattributes")
 	return err == nil
 }
+
+// SuperprojectAddress returns the URL of the remote of the outermost repository that has this one as a submodule, or "".
+func (r *Repo) SuperprojectAddress() string {
+	above, _ := r.git.Run("rev-parse", "--show-superproject-working-tree") // It prints nothing for a plain clone.
+	if above == "" {
+		return ""
+	}
+	super, err := Open(above)
+	if err != nil {
+		return ""
+	}
+	defer super.Close()
+	remote, err := super.Remote("")
+	if outer := super.SuperprojectAddress(); outer != "" || err != nil {
+		return outer
+	}
+	return remote.Rewritten
+}

@@ -1,8 +1,8 @@
 // Package source is the project's code in git: snapshots, merges, commits and landing. When to make each is for
 // package codeline to say.
 //
-// Source is named by trees. A tree here is the project's folder without aidlc/, wherever in its repository
-// the project stands. Only [Repo.AdvanceHead] touches the user's index or HEAD.
+// Source is named by trees. A tree here is the project's folder without aidlc/ and without any [Member], wherever
+// in its repository the project stands. Only [Repo.AdvanceHead] touches the user's index or HEAD.
 package source
 
 import (
@@ -27,6 +27,10 @@ type Repo struct {
 	index  string
 	// gitDir is that of this working tree, and common the one that all share.
 	gitDir, common string
+	// apart are the paths of the project that are no source of this repository: the record, and other repositories.
+	apart []string
+	// landingDir is where a landing makes its files, within the project.
+	landingDir string
 
 	ofProject, ofSurroundings snapshot
 	lastUnwatched             unwatched
@@ -39,7 +43,7 @@ type Repo struct {
 
 // Open finds the project's repository.
 func Open(project string) (*Repo, error) {
-	r := &Repo{git: git.Repo{Dir: project}}
+	r := &Repo{git: git.Repo{Dir: project}, apart: []string{recordDir}, landingDir: recordDir + "/" + landingName}
 	out, err := r.git.Run("rev-parse", "--path-format=absolute",
 		"--show-toplevel",
 		"--git-path", "objects",

@@ -40,6 +40,14 @@ func (r *Repo) scratchIn(dir string) *scratch {
 
 func (s *scratch) remove() { _ = os.RemoveAll(s.dir) }
 
+// hide keeps a scratch within the person's working tree out of their git, should a crash leave it there.
+func (s *scratch) hide() error {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(s.dir, ignoreFile), []byte("*\n"), 0o600)
+}
+
 // files is the scratch's own working tree.
 func (s *scratch) files() string { return s.dir + "/files" }
 

@@ -166,18 +166,7 @@ func (r *Repo) SourceOf(whole string) (code.Tree, error) {
 	if top == "" {
 		return "", fmt.Errorf("%w: the tree of %s", git.ErrMissing, whole)
 	}
-	return r.withoutRecord(r.entry(code.Tree(top), r.prefix))
-}
-
-func (s *store) withoutRecord(project git.Entry) (code.Tree, error) {
-	if project.Mode != git.Folder {
-		return s.Edit("", nil)
-	}
-	tree := code.Tree(project.ID)
-	if !s.Has(tree, recordDir) {
-		return tree, nil
-	}
-	return s.Edit(tree, map[string]git.Entry{recordDir: {}})
+	return r.cut(code.Tree(top), r.prefix, r.apart)
 }
 
 // SnapshotWith is Snapshot, and also holds those of these files that git does not look at:

@@ -74,11 +74,11 @@ func (s *store) Edit(tree code.Tree, entries map[string]git.Entry) (code.Tree, e
 	if len(entries) == 0 && tree != "" {
 		return tree, nil
 	}
-	id, _, err := s.edit(string(tree), entries)
+	id, _, err := s.edit(string(tree), entries, false)
 	return code.Tree(id), err
 }
 
-func (s *store) edit(id string, entries map[string]git.Entry) (edited string, empty bool, err error) {
+func (s *store) edit(id string, entries map[string]git.Entry, submodulesToo bool) (edited string, empty bool, err error) {
 	old, err := s.folder(id)
 	if err != nil {
 		return "", false, err
@@ -92,7 +92,7 @@ func (s *store) edit(id string, entries map[string]git.Entry) (edited string, em
 			below[name] = map[string]git.Entry{rest: entry}
 		case nested:
 			below[name][rest] = entry
-		case tree[name].Mode == git.Submodule: // It stays as it is.
+		case tree[name].Mode == git.Submodule && !submodulesToo: // It stays as it is.
 		case entry.ID == "":
 			delete(tree, name)
 		default:
@@ -100,7 +100,7 @@ func (s *store) edit(id string, entries map[string]git.Entry) (edited string, em
 		}
 	}
 	for name, inner := range below {
-		if err := s.editFolder(tree, name, inner); err != nil {
+		if err := s.editFolder(tree, name, inner, submodulesToo); err != nil {
 			return "", false, err
 		}
 	}
@@ -108,7 +108,7 @@ func (s *store) edit(id string, entries map[string]git.Entry) (edited string, em
 	return edited, len(tree) == 0, err
 }
 
-func (s *store) editFolder(parent git.Tree, name string, entries map[string]git.Entry) error {
+func (s *store) editFolder(parent git.Tree, name string, entries map[string]git.Entry, submodulesToo bool) error {
 	if old, exists := parent[name]; exists && old.Mode != git.Folder {
 		for file, entry := range entries {
 			if entry.ID != "" {
@@ -117,7 +117,7 @@ func (s *store) editFolder(parent git.Tree, name string, entries map[string]git.
 		}
 		return nil // A file has taken the place of a folder.
 	}
-	id, empty, err := s.edit(parent[name].ID, entries)
+	id, empty, err := s.edit(parent[name].ID, entries, submodulesToo)
 	if empty {
 		delete(parent, name)
 	} else {

@@ -33,18 +33,27 @@ type Views struct {
 	forms    workingForms
 	large    sync.Map // Of *largeSource, by the id that workers ask for.
 	surround code.Tree
+	// members shape their own folders, each by its own rules, in the same objects.
+	members []memberViews
 }
 
 // NewViews makes the repository below a folder, and removes what earlier conductors have left there.
-func (r *Repo) NewViews(parent string) (*Views, error) {
+func (r *Repo) NewViews(parent string, members []Member) (*Views, error) {
 	_ = os.RemoveAll(parent) // One of them may be removing its own.
 	dir := filepath.Join(parent, rand.Text())
-	if err := git.LayOut(dir, r.objects.SHA256, map[string]string{"objects/info/alternates": r.objects.Dir + "\n"}); err != nil {
+	borrowed := r.objects.Dir + "\n"
+	for _, m := range members {
+		borrowed += m.objects.Dir + "\n"
+	}
+	if err := git.LayOut(dir, r.objects.SHA256, map[string]string{"objects/info/alternates": borrowed}); err != nil {
 		return nil, err
 	}
 	v := &Views{repo: r, git: git.Isolated(dir), surveys: map[string]survey{}}
 	v.objects = git.Objects{Dir: dir + "/objects", SHA256: r.objects.SHA256, Temporary: true}
 	v.reader = v.git.NewReader()
+	for _, m := range members {
+		v.members = append(v.members, memberViews{m, &Views{store: v.store, repo: m.Repo, git: v.git, surveys: v.surveys}})
+	}
 	return v, v.Refresh()
 }
 
@@ -58,6 +67,11 @@ func (v *Views) Close() {
 func (v *Views) Refresh() (err error) {
 	if v.surround, err = v.repo.surroundings(); err != nil {
 		return err
+	}
+	for _, m := range v.members {
+		if err := m.views.Refresh(); err != nil {
+			return err
+		}
 	}
 	v.sparse, err = v.repo.unwatched()
 	return err
@@ -84,7 +98,7 @@ func (v *Views) Of(work Work) (Source, error) {
 		if _, known := shapes[tree]; known {
 			continue
 		}
-		shape, err := v.shape(tree)
+		shape, err := v.shapeWithMembers(tree)
 		if err != nil {
 			return Source{}, err
 		}

@@ -12,6 +12,21 @@ func NewWorkflowStarted(scope, request, uuid string) *Draft {
 	return draft(WorkflowStarted).with("Scope", scope).with("Request", request).with(UUIDField, uuid)
 }
 
+// The fields of the first entry of an intent that works in several repositories.
+const (
+	ReposField    = "Repos"
+	LeftOutField  = "Repos Left Out"
+	OwnStudyField = "Own Study"
+)
+
+// Spanning adds the folders of the intent's other repositories, of those that are left out, and the name for the study of the project's own code.
+func (d *Draft) Spanning(repos, leftOut []string, ownStudy string) *Draft {
+	return d.maybe(ReposField, strings.Join(repos, ", ")).maybe(LeftOutField, strings.Join(leftOut, ", ")).maybe(OwnStudyField, ownStudy)
+}
+
+// In names the folder of the repository that an entry is about, unless that is the project's own.
+func (d *Draft) In(repo string) *Draft { return d.maybe("Repo", repo) }
+
 // NewWorkflowCompleted ends an intent, with what it has cost.
 func NewWorkflowCompleted(scope, cost string) *Draft {
 	return draft(WorkflowCompleted).with("Scope", scope).with("Details", cost)

@@ -12,7 +12,8 @@ var ErrBlocked = errors.New("runs through a file, a link or a submodule")
 // ErrUnstorable means that git refused a file, as when one of its filters fails.
 var ErrUnstorable = errors.New("git cannot store a file of this step")
 
-// Tree is the id of a git tree: the project's folder without aidlc/. The empty tree id stands for none.
+// Tree is the id of a git tree: the project's folder without aidlc/, and with the intent's other repositories as plain
+// folders. The empty tree id stands for none.
 type Tree string
 
 // Change is the way from one tree to another.
@@ -50,3 +51,24 @@ func (t Trail) Changed() bool { return !t.Work.Empty() || len(t.Merged) > 0 }
 
 // At is the trail of source that no work has changed.
 func At(tree Tree) Trail { return Trail{Work: Change{From: tree, To: tree}} }
+
+// Within reports whether a path is a folder, or lies below it. The empty folder holds all.
+func Within(path, folder string) bool {
+	return folder == "" || path == folder || strings.HasPrefix(path, folder+"/")
+}
+
+// RepositoryName is how people are told of the repository in a folder of the project. The project's own has the empty folder, or ".".
+func RepositoryName(folder string) string {
+	if folder == "" || folder == "." {
+		return "the workspace"
+	}
+	return folder
+}
+
+// RepositoryNames is RepositoryName for several.
+func RepositoryNames(folders []string) (names []string) {
+	for _, folder := range folders {
+		names = append(names, RepositoryName(folder))
+	}
+	return names
+}

@@ -23,6 +23,7 @@ type Folder struct {
 	Files
 	// ProjectName is that of the project's own folder.
 	ProjectName string
+	Repos       Repos
 }
 
 // Read returns the text of a file, and whether it can be read.
@@ -39,25 +40,31 @@ func (f Folder) Text(file string) string {
 
 // StageDir is the folder of a stage's artifacts or, with a unit, of that unit's.
 func (f Folder) StageDir(row state.Row, unit string) string {
-	switch {
-	case row.Slug == CodeKnowledge && !f.hasOwnStudy(row):
-		return f.SharedKnowledgeDir()
-	case unit != "":
-		return path.Join(f.Dir(), row.Phase, unit, row.Slug)
+	if row.Slug == CodeKnowledge && !f.hasOwnStudy(row, unit) {
+		return f.SharedKnowledgeDir(unit)
 	}
-	return f.OwnDir(row)
+	return f.DraftDir(row, unit)
+}
+
+// DraftDir is StageDir for new work, which is always the intent's own.
+func (f Folder) DraftDir(row state.Row, unit string) string {
+	return path.Join(f.Dir(), row.Phase, unit, row.Slug)
 }
 
 // hasOwnStudy is false for an intent that has skipped that stage, and for one that the original or the first release took through it.
-func (f Folder) hasOwnStudy(row state.Row) bool {
-	return (row.Mark.Active() || row.Mark == state.Completed) && f.Artifacts(f.OwnDir(row)) != nil
+func (f Folder) hasOwnStudy(row state.Row, unit string) bool {
+	return (row.Mark.Active() || row.Mark == state.Completed) && f.Artifacts(f.DraftDir(row, unit)) != nil
 }
 
 // SharedKnowledgeDir holds the latest approved study of the code, for all intents of the space.
-// It is named after the project. Another clone may have had another name, so a lone folder is the one.
-func (f Folder) SharedKnowledgeDir() string {
+// Unless it is one of [Repos.Studies], it is named after the project. Another clone may have had another name,
+// so a lone folder is the one, as long as it cannot be that of a repository within the project.
+func (f Folder) SharedKnowledgeDir(study string) string {
 	dir := f.SpaceDir() + "/codekb"
-	if folders := f.folders(dir); len(folders) == 1 {
+	if study != "" {
+		return dir + "/" + study
+	}
+	if folders := f.folders(dir); len(folders) == 1 && !strings.Contains(f.Text(f.RegistryFile()), `"repos"`) {
 		return dir + "/" + folders[0]
 	}
 	return dir + "/" + f.ProjectName
@@ -97,12 +104,20 @@ func (f Folder) Artifacts(dir string) []string {
 
 // StageArtifacts lists what exists of a stage, with that of every unit.
 func (f Folder) StageArtifacts(plan *state.File, row state.Row) []string {
-	files := f.Artifacts(f.StageDir(row, ""))
-	if row.Slug == CodeKnowledge {
-		return files
-	}
-	for _, unit := range f.UnitFolders(plan, row.Phase) {
+	var files []string
+	for _, unit := range f.UnitsOnDisk(plan, row) {
 		files = append(files, f.Artifacts(f.StageDir(row, unit))...)
 	}
 	return files
+}
+
+// UnitsOnDisk names all that may have a folder for a stage, with "" for the stage's own.
+func (f Folder) UnitsOnDisk(plan *state.File, row state.Row) []string {
+	switch {
+	case row.Slug != CodeKnowledge:
+		return append([]string{""}, f.UnitFolders(plan, row.Phase)...)
+	case f.Repos.Members == nil:
+		return []string{""}
+	}
+	return f.Repos.Studies()
 }

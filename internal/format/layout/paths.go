@@ -39,6 +39,9 @@ func (p Paths) SpaceDir() string { return Root + "/spaces/" + p.Space }
 // Dir is the intent's record.
 func (p Paths) Dir() string { return p.SpaceDir() + "/intents/" + p.Name }
 
+// RegistryFile lists the intents of the space.
+func (p Paths) RegistryFile() string { return p.SpaceDir() + "/intents/intents.json" }
+
 // OwnDir is the folder of a stage's memory and steps, wherever its artifacts are.
 func (p Paths) OwnDir(row state.Row) string { return p.Dir() + "/" + row.Phase + "/" + row.Slug }
 

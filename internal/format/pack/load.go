@@ -28,7 +28,11 @@ func Open(project, folder string) (*Pack, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(project, dir)
 	}
-	return Load(os.DirFS(dir), folder)
+	p, err := Load(os.DirFS(dir), folder)
+	if p != nil {
+		p.Folder = folder
+	}
+	return p, err
 }
 
 // Load reads and validates a pack. Its errors name each file below label.

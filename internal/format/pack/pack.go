@@ -24,6 +24,8 @@ type Pack struct {
 	Sensors map[string]*Sensor
 	// Installed marks a copy of the original, whose instructions speak of tools that the conductor replaces.
 	Installed bool
+	// Folder is as it was given to [Open], and empty for the built-in pack.
+	Folder string
 
 	bySlug    map[string]*Stage
 	producers map[string]*Stage
@@ -158,4 +160,12 @@ func FileName(artifact string) string {
 		return artifact
 	}
 	return artifact + ".md"
+}
+
+// StateVersion is that of the original's release to which the pack's stages belong. No release takes a record of another version.
+func (p *Pack) StateVersion() string {
+	if p.Stage("domain-design") != nil {
+		return "8"
+	}
+	return "7"
 }

@@ -13,10 +13,14 @@ import (
 )
 
 // For loads the pack that a project's settings name, with the changes that they make to its stages.
-func For(project string, settings configs.Settings) (*Pack, error) {
+// If they name none, and the built-in one lacks some of the stages that are planned, an installed original that has them all takes its place.
+func For(project string, settings configs.Settings, planned ...string) (*Pack, error) {
 	p, err := Open(project, settings.Pack)
 	if err != nil {
 		return nil, err
+	}
+	if lacking := p.lacking(planned); settings.Pack == "" && len(lacking) > 0 {
+		p = cmp.Or(installedWith(project, lacking), p)
 	}
 	for _, slug := range slices.Sorted(maps.Keys(settings.Stages)) {
 		if err := p.recast(slug, settings.Stages[slug]); err != nil {
@@ -24,6 +28,20 @@ func For(project string, settings configs.Settings) (*Pack, error) {
 		}
 	}
 	return p, nil
+}
+
+func (p *Pack) lacking(slugs []string) []string {
+	return slices.DeleteFunc(slices.Clone(slugs), func(slug string) bool { return p.Stage(slug) != nil })
+}
+
+// installedWith returns nil if no copy has these stages. One that cannot be loaded says why once the settings name it.
+func installedWith(project string, slugs []string) *Pack {
+	for _, folder := range []string{".claude", ".kiro"} {
+		if p, err := Open(project, folder); err == nil && p.Installed && len(p.lacking(slugs)) == 0 {
+			return p
+		}
+	}
+	return nil
 }
 
 func (p *Pack) recast(slug string, change configs.Stage) error {

@@ -21,9 +21,11 @@ type Author struct {
 
 // Ticket is an issue with its comments, oldest first.
 type Ticket struct {
-	Number   int       `json:"number"`
-	URL      string    `json:"url"`
-	Title    string    `json:"title"`
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+	Title  string `json:"title"`
+	// Repo is the folder of its repository, and empty for the project's own.
+	Repo     string    `json:"repo,omitempty"`
 	Body     string    `json:"-"`
 	Author   Author    `json:"-"`
 	Comments []Comment `json:"-"`
@@ -43,6 +45,16 @@ type Comment struct {
 	// Thread is what the forge needs to put a reply under the comment. Without it, a reply stands by itself.
 	Thread   string `json:"thread,omitempty"`
 	Resolved bool   `json:"-"`
+	// Repo is the folder of its repository, and empty for the project's own.
+	Repo string `json:"repo,omitempty"`
+}
+
+// File is the project's path of the file that the comment is on, or "".
+func (c Comment) File() string {
+	if c.Path == "" || c.Repo == "" {
+		return c.Path
+	}
+	return c.Repo + "/" + c.Path
 }
 
 // Ref names a pull request, with its state when the forge was last asked.
@@ -62,6 +74,8 @@ type Request struct {
 
 // Failure is a check of the forge's that has failed on a commit.
 type Failure struct {
+	// Repo is the folder of its repository, and empty for the project's own.
+	Repo        string `json:"repo,omitempty"`
 	Commit      string `json:"commit"`
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`

@@ -1,8 +1,11 @@
 package pull
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/conductor/conductor/internal/format/layout"
 )
@@ -16,15 +19,24 @@ const shippingVersion = 1
 type Shipping struct {
 	Version int     `json:"version"`
 	Ticket  *Ticket `json:"ticket,omitempty"`
+	// Progress is that in the project's own repository, and Repos holds that in each other one, by its folder.
+	Progress
+	Repos map[string]*Progress `json:"repos,omitempty"`
+	// Order has the folders of several repositories in the order in which to merge. The project's own has the empty one.
+	Order []string `json:"order,omitempty"`
+	// Due is true from a person's decision to ship until all of that is done. Draft is for the pull requests that it opens.
+	Due   bool `json:"due,omitempty"`
+	Draft bool `json:"draft,omitempty"`
+}
+
+// Progress is how far the code of one repository has got.
+type Progress struct {
 	// Base is the branch that the work began on, until the first push fixes the one that it is for.
 	Base string `json:"base,omitempty"`
 	// Pushed are the commits that the forge is known to have got. Pushing are noted before each push, which a crash may cut short.
 	Pushed  Commits `json:"pushed,omitzero"`
 	Pushing Commits `json:"pushing,omitzero"`
 	Pull    *Ref    `json:"pull_request,omitempty"`
-	// Due is true from a person's decision to ship until all of that is done. Draft is for the pull request that it opens.
-	Due   bool `json:"due,omitempty"`
-	Draft bool `json:"draft,omitempty"`
 	// Answered are the ids of the comments that have their reply.
 	Answered []string `json:"answered,omitempty"`
 	// Local holds what each `conductor commit` has made, the latest last.
@@ -36,6 +48,58 @@ type Commits struct {
 	Branch string         `json:"branch,omitempty"`
 	Head   string         `json:"head,omitempty"`
 	Holds  map[string]int `json:"holds,omitempty"`
+	// Points has the commit at which each submodule was last pointed, by its path.
+	Points map[string]string `json:"points,omitempty"`
+}
+
+// In returns the progress in the repository in a folder, to read or to change.
+func (s *Shipping) In(folder string) *Progress {
+	if folder == "" {
+		return &s.Progress
+	}
+	if s.Repos == nil {
+		s.Repos = map[string]*Progress{}
+	}
+	if s.Repos[folder] == nil {
+		s.Repos[folder] = &Progress{}
+	}
+	return s.Repos[folder]
+}
+
+// Placed is a pull request, with the folder of its repository. That of the project's own is ".".
+type Placed struct {
+	Repo string `json:"repo"`
+	Ref
+}
+
+// Pulls lists the intent's pull requests in the order in which to merge them.
+func (s Shipping) Pulls() (pulls []Placed) {
+	folders := s.Order
+	if folders == nil {
+		folders = []string{""}
+	}
+	for _, folder := range folders {
+		if ref := s.In(folder).Pull; ref != nil {
+			pulls = append(pulls, Placed{cmp.Or(folder, "."), *ref})
+		}
+	}
+	return pulls
+}
+
+// OpenPulls are those that were open when the forge was last asked.
+func (s Shipping) OpenPulls() []Placed {
+	return slices.DeleteFunc(s.Pulls(), func(p Placed) bool { return p.State != Open })
+}
+
+// Next is the first pull request that is open, or else the last. It is nil if there is none.
+func (s Shipping) Next() *Ref {
+	if open := s.OpenPulls(); len(open) > 0 {
+		return &open[0].Ref
+	}
+	if all := s.Pulls(); len(all) > 0 {
+		return &all[len(all)-1].Ref
+	}
+	return nil
 }
 
 // Read returns an intent's shipping, which is empty if there was none.
@@ -59,11 +123,11 @@ func Parse(intent layout.Paths, content string) (s Shipping, err error) {
 	return s, nil
 }
 
-// HasOpenPull reports whether the intent's pull request was open when the forge was last asked.
-func (s Shipping) HasOpenPull() bool { return s.Pull != nil && s.Pull.State == Open }
-
 // UsesForge reports whether the intent has had to do with a forge, and not only with local commits.
-func (s Shipping) UsesForge() bool { return s.Ticket != nil || s.Base != "" || s.Due || s.Pull != nil }
+func (s Shipping) UsesForge() bool {
+	hasBase := func(p *Progress) bool { return p != nil && p.Base != "" }
+	return s.Ticket != nil || s.Base != "" || s.Due || s.Next() != nil || slices.ContainsFunc(slices.Collect(maps.Values(s.Repos)), hasBase)
+}
 
 // String is the content of the file.
 func (s Shipping) String() string {

@@ -14,8 +14,9 @@ func Leaves(r *record.Record) []string {
 	if branch := r.Ledger.Branch.Name; branch != "" {
 		left = append(left, "the branch "+branch+", with all code that was merged, approved or not")
 	}
-	if s, _ := r.Shipping(); s.HasOpenPull() {
-		left = append(left, "the pull request "+s.Pull.URL+", which stays open and is no longer followed")
+	shipped, _ := r.Shipping()
+	for _, open := range shipped.OpenPulls() {
+		left = append(left, "the pull request "+open.URL+", which stays open and is no longer followed")
 	}
 	row, underWay := r.State.Current()
 	if !underWay {

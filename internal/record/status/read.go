@@ -37,10 +37,13 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		Intent: r.Name, Record: r.Dir(), Space: r.Space,
 		Status: Running, Stages: stagesOf(r), Questions: []Question{},
 		Request: r.State.Request(), Scope: r.State.Get("Scope"), Depth: r.State.Get("Depth"), Cost: r.Ledger.Cost,
-		HalfLanded: r.HalfLanded(), Branch: r.Ledger.Branch.Name, Archived: r.State.Archived(),
+		Repos: r.Ledger.Repos.Members, LeftOut: r.Ledger.Repos.LeftOut, Branch: r.Ledger.Branch.Name, Archived: r.State.Archived(),
 	}
+	s.addLanding(r)
 	shipped, _ := pull.Read(r.Folder()) // `doctor` and `ship` name a file that cannot be read.
-	s.PullRequest, s.ShippingDue = shipped.Pull, shipped.Due
+	if s.PullRequest, s.ShippingDue = shipped.Next(), shipped.Due; s.Repos != nil {
+		s.PullRequests = shipped.Pulls()
+	}
 	for _, stale := range lifecycle.StaleStages(r.Snapshot()) {
 		s.Stale = append(s.Stale, Stale{Stale: stale})
 	}
@@ -59,6 +62,16 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Status) addLanding(r *record.Record) {
+	left, halfway := r.HalfLanded()
+	if s.HalfLanded = halfway; s.Repos == nil {
+		return
+	}
+	for _, folder := range left {
+		s.Unlanded = append(s.Unlanded, cmp.Or(folder, "."))
+	}
 }
 
 func stagesOf(r *record.Record) (stages []Stage) {

@@ -47,11 +47,18 @@ type Status struct {
 	Archived bool `json:"archived,omitempty"`
 	// HalfLanded is true while approved code is only partly in the working tree.
 	HalfLanded bool `json:"half_landed,omitempty"`
+	// Repos are the folders of the intent's other repositories, and LeftOut those of the ones that it does not work in.
+	Repos   []string `json:"repos,omitempty"`
+	LeftOut []string `json:"repos_left_out,omitempty"`
+	// Unlanded are the repositories that a half landing has yet to reach, with "." for the project's own.
+	Unlanded []string `json:"unlanded_repos,omitempty"`
 	// Branch holds the intent's code, once there is any.
 	Branch string `json:"branch,omitempty"`
 	// PullRequest is null until there is one. ShippingDue is true while a person's decision to ship is not fully carried out.
 	PullRequest *pull.Ref `json:"pull_request"`
 	ShippingDue bool      `json:"shipping_due,omitempty"`
+	// PullRequests are those of an intent with Repos, in the order in which to merge. PullRequest is then the first that is open.
+	PullRequests []pull.Placed `json:"pull_requests,omitempty"`
 	// Units are those of the current stage.
 	Units []Unit `json:"units,omitempty"`
 }

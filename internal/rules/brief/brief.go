@@ -39,6 +39,9 @@ type Brief struct {
 	// Library holds the folders of reference documents.
 	Library []string
 	Unit    swarm.Unit
+	// Repos are the folders of the project's other repositories. Studies is the one that the unit stands for, if any.
+	Repos   []string
+	Studies string
 	// Inputs are the reading list, Work the stage's files as they stand, and Positions the granted contributions.
 	Inputs, Work, Positions []string
 	Owed, Optional          []string

@@ -18,6 +18,8 @@ type Project struct {
 	Check, Setup, Lint, TypeCheck string
 	// Copy lists what the check needs of the files that git ignores.
 	Copy []string
+	// HasOwnSource is true if not all of the code is in other repositories within the project.
+	HasOwnSource bool
 }
 
 var languages = map[string]string{

@@ -13,14 +13,14 @@ func (g Gate) shareKnowledge() (l writes.List) {
 	if g.row.Slug != layout.CodeKnowledge {
 		return l
 	}
-	for file := range g.For("").artifacts() {
-		shared, content := g.record.SharedKnowledgeDir()+"/"+path.Base(file), g.record.Text(file)
+	for file, t := range g.For("").artifacts() {
+		shared, content := g.record.SharedKnowledgeDir(t.Name)+"/"+path.Base(file), g.record.Text(file)
 		old, exists := g.record.Read(shared)
 		if exists && old == content {
 			continue
 		}
 		if exists && !edits.Same(old, content) {
-			l.WriteDocument(g.record.Files, g.row.Slug, g.visit.Dir+"/replaced/"+path.Base(file), old, "what "+shared+" held before")
+			l.WriteDocument(g.record.Files, g.row.Slug, path.Join(g.visit.Dir, "replaced", t.Name, path.Base(file)), old, "what "+shared+" held before")
 		}
 		l.WriteDocument(g.record.Files, g.row.Slug, shared, content, "approved, and shared with all intents")
 	}

@@ -53,17 +53,17 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 }
 
 func noteOnRound(round *history.Round, v *history.Visit) string {
-	note := fmt.Sprintf("Approval pushes this to pull request %d", round.Pull)
+	note := "Approval pushes this to " + round.Name()
 	if len(round.Comments) > 0 {
 		note += ", and posts the replies"
 	}
 	switch {
-	case round.Joins == "":
+	case !round.Merges():
 		return note + "."
 	case v.Unchecked:
-		return note + ". It merges the new commits of " + round.Joined + ", and " + checkWithCommits(v.TipCheck())
+		return note + ". It merges the new commits of " + round.MovedBranches() + ", and " + checkWithCommits(v.TipCheck())
 	}
-	return note + ". It merges the new commits of " + round.Joined + "."
+	return note + ". It merges the new commits of " + round.MovedBranches() + "."
 }
 
 func checkWithCommits(check *history.Checked) string {

@@ -20,7 +20,8 @@ import (
 
 // Ledger is the sum of an intent's audit. It keeps no entry, so it stays small.
 type Ledger struct {
-	UUID string
+	UUID  string
+	Repos layout.Repos
 	// Status is the state file's, as the audit implies it.
 	Status  string
 	Entries int
@@ -130,6 +131,7 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 		return nil
 	case audit.WorkflowStarted:
 		l.UUID, l.Status = strings.Clone(e.Get(audit.UUIDField)), "Running"
+		l.Repos = reposOf(e)
 		return nil
 	case audit.WorkflowCompleted:
 		l.Status = "Completed"
@@ -175,6 +177,18 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 		return []string{slug}
 	}
 	return nil
+}
+
+func reposOf(started audit.Entry) layout.Repos {
+	folders := func(field string) (named []string) {
+		for folder := range strings.SplitSeq(strings.Clone(started.Get(field)), ",") {
+			if folder = strings.TrimSpace(folder); folder != "" {
+				named = append(named, folder)
+			}
+		}
+		return named
+	}
+	return layout.Repos{Members: folders(audit.ReposField), LeftOut: folders(audit.LeftOutField), OwnStudy: strings.Clone(started.Get(audit.OwnStudyField))}
 }
 
 func (s *StageLedger) noteShard(shard string) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/format/code"
-	"github.com/conductor/conductor/internal/format/pull"
 )
 
 // Piece is one change that a visit has made to the tip. What others have landed, and the person's working tree, are none.
@@ -23,46 +22,22 @@ type Piece struct {
 // Key names the visit among all of its intent's.
 func (v *Visit) Key() string { return fmt.Sprint(v.Stage, "/", v.Number) }
 
-// Round is what a pull request has sent back, as an amendment. It works on the pull request's code, and never on the working tree.
-type Round struct {
-	Pull     int            `json:"pull_request"`
-	Comments []pull.Comment `json:"comments,omitempty"`
-	Failures []pull.Failure `json:"failures,omitempty"`
-	// Joins is a commit that is merged into the pull request first, from the branch Joined.
-	Joins  string `json:"joins,omitempty"`
-	Joined string `json:"joined,omitempty"`
-	// Replays is true if approved work has not been pushed since it conflicts with others' commits on Joined.
-	// The round's own work then holds all of that work, in its place.
-	Replays bool `json:"replays,omitempty"`
-	// Start is the pull request's code with all that the forge has added. Checkout is the working tree that this code last met.
-	Start    code.Tree `json:"start"`
-	Checkout code.Tree `json:"working_tree"`
-	// Conflicted is what the lead starts from if there are Conflicts, with both of their sides.
-	Conflicted code.Tree `json:"conflicted,omitempty"`
-	Conflicts
-}
-
-// NeedsLead reports whether there is more to do than to check a merge.
-func (r *Round) NeedsLead() bool { return len(r.Comments)+len(r.Failures) > 0 || r.Conflicted != "" }
-
-// CommentRef is how agents and people name one of a round's comments.
-func CommentRef(index int) string { return fmt.Sprint("C", index+1) }
-
-// beginRound has the check see what the forge has added, and gives the conflicts to the one track that is amended.
-func (v *Visit) beginRound(r *Round) {
-	v.Unchecked = r.Joins != ""
-	at := slices.IndexFunc(v.Tracks, func(t *Track) bool { return len(v.Entered.Units) == 0 || t.Name == v.Entered.Units[0] })
-	if !r.NeedsLead() || at < 0 {
-		return
+// In returns the visit with only what concerns the repository in a folder. partOf cuts that one's own source out of a tree.
+// Its pieces keep their places, so some may be empty.
+func (v *Visit) In(folder string, partOf func(code.Tree) code.Tree) *Visit {
+	own := *v
+	if v.Entered.Round != nil {
+		own.Entered.Round = v.Entered.Round.in(folder)
 	}
-	t, feedback := v.Tracks[at], v.Entered.Feedback
-	if r.Conflicted != "" {
-		t.nextStart = code.Change{From: r.Start, To: r.Conflicted}
-		feedback += "\n\nThe branch " + r.Joined + " has moved on, and conflicts with this work." + t.meetConflicts(r.Conflicts, r.Joined)
+	if len(v.Pieces) == 0 {
+		return &own
 	}
-	t.markSentBack()
-	t.reopen()
-	t.Ensemble.Revise(strings.TrimSpace(feedback))
+	own.Begun, own.Pieces = new(*v.Begun), slices.Clone(v.Pieces)
+	own.StartingTrees.Approved = partOf(v.StartingTrees.Approved)
+	for i, piece := range v.Pieces {
+		own.Pieces[i].From, own.Pieces[i].To, own.Pieces[i].Checkout = partOf(piece.From), partOf(piece.To), partOf(piece.Checkout)
+	}
+	return &own
 }
 
 func (t *Track) noteWordsForOthers(a *Accepted) {

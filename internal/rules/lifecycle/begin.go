@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/format/audit"
-	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -55,15 +54,12 @@ func (w Workflow) Outline(row state.Row, s *pack.Stage, how history.Entry, asDon
 // Sketch is the outline of a visit in which no work has been done.
 func (w Workflow) Sketch(row state.Row, s *pack.Stage, units []swarm.Unit) *history.Begun {
 	b := &history.Begun{
-		Rules: history.RulesVersion, Cast: s.Cast(), Dir: w.OwnDir(row), Conditional: s.Conditional(), PerUnit: s.PerUnit(),
+		Rules: history.RulesVersion, Cast: s.Cast(), Dir: w.OwnDir(row), Conditional: s.Conditional(), PerUnit: w.PerUnit(s),
 		MustChange: s.WorkspaceRequires, MayChange: s.WorkspaceRequires || *s.WritesSource,
 	}
 	prints := edits.NewFingerprints(w.Folder)
 	for _, unit := range units {
-		plan := &history.TrackPlan{Unit: unit, Dir: w.StageDir(row, unit.Name), Reads: w.Reads(s, unit.Name, prints)}
-		if row.Slug == layout.CodeKnowledge {
-			plan.Dir = b.Dir // A draft is the intent's own.
-		}
+		plan := &history.TrackPlan{Unit: unit, Dir: w.DraftDir(row, unit.Name), Reads: w.Reads(s, unit.Name, prints)}
 		plan.Owed, plan.Optional = s.Artifacts(unit.Kind)
 		b.Plans = append(b.Plans, plan)
 	}

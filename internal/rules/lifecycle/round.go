@@ -25,13 +25,13 @@ func (w Workflow) BeginRound(round *history.Round, visits []*history.Visit, patc
 		feedback += "\nMore of the log is in " + file.Path
 	}
 	if round.NeedsLead() && patch != "" {
-		l.Add(w.BringIn(map[string]string{fmt.Sprintf("pull-request-%d.patch", round.Pull): shortPatch(patch)}))
+		l.Add(w.BringIn(map[string]string{fmt.Sprintf("pull-request-%d.patch", round.Requests()[0].Pull): shortPatch(patch)}))
 	}
 	entered := history.Entered{How: history.Amend, Feedback: feedback, Round: round}
 	if unit != "" {
 		entered.Units = []string{unit}
 	}
-	l.Log(audit.NewOwnDecision(slug, fmt.Sprintf("Take in what pull request %d has sent back", round.Pull)))
+	l.Log(audit.NewOwnDecision(slug, "Take in what has come back from "+round.Name()))
 	l.Add(w.logJump(Departure{}, audit.Jump{To: slug, Direction: backward, Units: entered.Units}))
 	l.Add(w.StartStage(row, entered))
 	return l, nil

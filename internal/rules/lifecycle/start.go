@@ -9,6 +9,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/detect"
@@ -24,8 +25,9 @@ const (
 )
 
 // Start is the first change of an intent, whose plan is new.
-func (w Workflow) Start(uuid, scope, depth string, now time.Time) writes.List {
-	l := writes.Log(audit.NewWorkflowStarted(scope, w.Plan.Request(), uuid))
+func (w Workflow) Start(uuid, scope, depth string, repos layout.Repos, now time.Time) writes.List {
+	l := writes.Log(audit.NewWorkflowStarted(scope, w.Plan.Request(), uuid).Spanning(repos.Members, repos.LeftOut, repos.OwnStudy))
+	l.Set("State Version", w.Pack.StateVersion())
 	l.Set("Start Date", timestamp(now))
 	l.Set("Project Root", ".")
 	l.Set("Scope", scope)

@@ -62,7 +62,7 @@ func start(s *script) {
 	s.Record, err = rulestest.NewRecord(chosen.Rows(s.Pack)...)
 	s.Must(err)
 	s.Slots = 1
-	s.Write(s.Workflow().Start("uuid", chosen.Scope.Name, chosen.Depth, rulestest.Now))
+	s.Write(s.Workflow().Start("uuid", chosen.Scope.Name, chosen.Depth, s.Workflow().Repos, rulestest.Now))
 	s.Write(s.Workflow().Initialise(chosen, detect.Project{Brownfield: s.Has("brownfield"), Languages: s.List("languages")}))
 	if last, _ := s.Plan.Row(lifecycle.ComposeStage); last.Mark == state.Completed {
 		moveOn(s, last, false)

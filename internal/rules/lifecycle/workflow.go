@@ -35,7 +35,7 @@ func (w Workflow) Stage(slug string) (*pack.Stage, error) {
 		return composeStage(w.Pack)
 	case w.Pack.Stage(slug) == nil:
 		return nil, fmt.Errorf("the stage %s is in this workflow's plan, but not in the pack; "+
-			"set `pack: .claude` (or .kiro) in %s to run the installed original's stages, or pass it with `conductor skip`",
+			"set `pack: .claude` (or .kiro) in %s for an installed copy of the original that has it, or pass it with `conductor skip`",
 			slug, configs.FileName)
 	}
 	return w.Pack.Stage(slug), nil
@@ -44,6 +44,13 @@ func (w Workflow) Stage(slug string) (*pack.Stage, error) {
 // Units returns those of a per-unit stage. Any other stage, and a workflow with no graph, has one without a name.
 func (w Workflow) Units(s *pack.Stage) ([]swarm.Unit, error) {
 	whole := []swarm.Unit{{}}
+	if w.perRepository(s) {
+		var units []swarm.Unit
+		for _, study := range w.Repos.Studies() {
+			units = append(units, swarm.Unit{Name: study})
+		}
+		return units, nil
+	}
 	if !s.PerUnit() {
 		return whole, nil
 	}
@@ -59,6 +66,14 @@ func (w Workflow) Units(s *pack.Stage) ([]swarm.Unit, error) {
 	}
 	return units, nil
 }
+
+// perRepository reports whether a stage has one unit for each repository, as the study of the code does where there are several.
+func (w Workflow) perRepository(s *pack.Stage) bool {
+	return s.Slug == layout.CodeKnowledge && w.Repos.Members != nil
+}
+
+// PerUnit reports whether a stage runs once for each unit, be that one of work or a repository.
+func (w Workflow) PerUnit(s *pack.Stage) bool { return s.PerUnit() || w.perRepository(s) }
 
 // CheckFormat returns an error for an artifact that the conductor itself must read, and cannot.
 func (w Workflow) CheckFormat(stage, name, content string) (err error) {
@@ -83,7 +98,7 @@ func (w Workflow) artifactPath(artifact, unit string) string {
 	if row.Mark != state.Completed && row.Slug != layout.CodeKnowledge {
 		return ""
 	}
-	if !producer.PerUnit() {
+	if !w.PerUnit(producer) {
 		unit = ""
 	}
 	return w.StageDir(row, unit) + "/" + pack.FileName(artifact)
@@ -103,8 +118,8 @@ func (w Workflow) Reads(s *pack.Stage, unit string, prints edits.Fingerprints) m
 // inputFiles lists what exists of an artifact. Outside a unit, that means that of every unit.
 func (w Workflow) inputFiles(artifact, unit string) (files []string) {
 	units := []string{unit}
-	if producer := w.Pack.Producer(artifact); unit == "" && producer != nil && producer.PerUnit() {
-		units = append(units, w.UnitFolders(w.Plan, producer.Phase)...)
+	if producer := w.Pack.Producer(artifact); producer != nil && (unit == "" && producer.PerUnit() || w.perRepository(producer)) {
+		units = w.UnitsOnDisk(w.Plan, state.Row{Slug: producer.Slug, Phase: producer.Phase})
 	}
 	for _, unit := range units {
 		if file := w.artifactPath(artifact, unit); file != "" && w.Exists(file) {

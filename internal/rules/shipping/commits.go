@@ -45,6 +45,11 @@ func Batches(visits []*history.Visit, holds map[string]int, request string) (bat
 	return batches
 }
 
+// HasWork reports whether any batch calls for a commit.
+func HasWork(batches []Batch) bool {
+	return slices.ContainsFunc(batches, func(b Batch) bool { return len(b.ByUnit) > 0 || b.Joins != "" })
+}
+
 // Waiting returns the commits that an approval of the visit's open gate would allow.
 func Waiting(v *history.Visit, request string) []Commit {
 	return commitsOf(v, v.Pieces[v.PiecesApproved:], request, true)
@@ -52,6 +57,9 @@ func Waiting(v *history.Visit, request string) []Commit {
 
 func commitsOf(v *history.Visit, pieces []history.Piece, request string, byUnit bool) (commits []Commit) {
 	for _, piece := range pieces {
+		if piece.Empty() {
+			continue // It has changed only other repositories.
+		}
 		at := slices.IndexFunc(commits, func(c Commit) bool {
 			first := c.Pieces[0]
 			return first.ByHand == piece.ByHand && (first.Unit == piece.Unit || v.Entered.Round != nil)
@@ -107,7 +115,8 @@ func subjectOf(words string) string {
 
 // Title is that of a pull request: the subject of its one commit, or else the start of the request.
 func Title(visits []*history.Visit, request string) string {
-	if all := Batches(visits, nil, request); len(all) == 1 && len(all[0].ByUnit) == 1 {
+	all := slices.DeleteFunc(Batches(visits, nil, request), func(b Batch) bool { return len(b.ByUnit) == 0 })
+	if len(all) == 1 && len(all[0].ByUnit) == 1 {
 		subject, _, _ := strings.Cut(all[0].ByUnit[0].Message, "\n")
 		return subject
 	}

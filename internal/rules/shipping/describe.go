@@ -12,7 +12,7 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// longestBlock keeps a description's four blocks under GitHub's limit of 65,536 characters, with room for a template.
+// longestBlock keeps a description's four long blocks under GitHub's limit of 65,536 characters, with room for a template.
 const longestBlock = 12_000
 
 // Work is what a description tells of.
@@ -23,6 +23,11 @@ type Work struct {
 	Ticket  *pull.Ticket
 	// Unchecked counts the files in which the branch differs from the code that was checked. Their names may be private.
 	Unchecked int
+	// Repo is the folder of the pull request's repository. Linked are all that the intent changes, in the order in which to merge.
+	Repo   string
+	Linked []Linked
+	// Points are the submodules that the pull request moves.
+	Points []string
 }
 
 // latest returns the last approved visit of each stage, which has inherited the dissents of those before it.
@@ -52,6 +57,9 @@ func (w Work) what() string {
 			items = append(items, withUnit(label, cmp.Or(strings.TrimSpace(first.Summary+" "+latest.Summary), subject)))
 		}
 	}
+	for _, submodule := range w.Points {
+		items = append(items, "Points the submodule "+submodule+" at its own pull request's commit.")
+	}
 	if len(items) == 1 {
 		return markdown(shortened(items[0], longestBlock))
 	}
@@ -60,7 +68,7 @@ func (w Work) what() string {
 
 func (w Work) why() string {
 	if w.Ticket != nil {
-		return fmt.Sprintf("Closes #%d\n\n%s", w.Ticket.Number, text.Indent(line(w.Ticket.Title), "> "))
+		return w.ticketLine() + "\n\n" + text.Indent(line(w.Ticket.Title), "> ")
 	}
 	return text.Indent(markdown(shortened(w.Request, 2000)), "> ")
 }

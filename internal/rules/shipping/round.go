@@ -41,11 +41,11 @@ func NewComments(all []pull.Comment, visits []*history.Visit) []pull.Comment {
 	had := map[string]bool{}
 	for _, r := range rounds(visits) {
 		for _, c := range r.Comments {
-			had[c.ID] = true
+			had[c.Repo+" "+c.ID] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(c pull.Comment) bool {
-		return had[c.ID] || c.Resolved || replyMark.MatchString(c.Body) || praise.MatchString(shown(c.Body))
+		return had[c.Repo+" "+c.ID] || c.Resolved || replyMark.MatchString(c.Body) || praise.MatchString(shown(c.Body))
 	})
 }
 
@@ -73,7 +73,7 @@ func Target(visits []*history.Visit, r *history.Round) (stage, unit string) {
 	}
 	inQuestion := slices.Concat(r.Marked, r.Unmarked)
 	for _, c := range r.Comments {
-		inQuestion = append(inQuestion, c.Path)
+		inQuestion = append(inQuestion, c.File())
 	}
 	scores, units := map[string]int{}, []string{}
 	for _, v := range visits {
@@ -103,21 +103,28 @@ func Feedback(r *history.Round) (feedback string, logs map[string]string) {
 	if len(r.Comments)+len(r.Failures) == 0 {
 		return "", nil
 	}
-	feedback = fmt.Sprintf("This work is pull request %d, and the points below have come back from it. "+
-		"They are all yours, whichever unit's code they are about.", r.Pull)
+	feedback = "This work is " + r.Name() + ", and the points below have come back from there. " +
+		"They are all yours, whichever unit's code they are about."
 	for i, c := range r.Comments {
 		feedback += fmt.Sprintf("\n\nComment %s, by %s%s:\n%s", history.CommentRef(i), text.Squeeze(c.Author.Name), placeOf(c),
 			text.Indent(shortened(shown(c.Body), longestComment), "> "))
 	}
 	logs = map[string]string{}
 	for i, f := range r.Failures {
-		feedback += "\n\nThis check has failed:\n" + text.Indent(shown(strings.TrimSpace(f.Name+"\n"+f.Description+"\n"+f.URL)), "> ")
+		feedback += "\n\nThis check has failed" + inRepository(f.Repo) + ":\n" + text.Indent(shown(strings.TrimSpace(f.Name+"\n"+f.Description+"\n"+f.URL)), "> ")
 		if log := text.Visible(ansi.Strip(f.Log)); log != "" {
 			logs[fmt.Sprintf("check-%.7s-%d.log", f.Commit, i+1)] = log + "\n"
 			feedback += "\nIts log ends:\n" + text.Indent(text.Tail(log, quotedLog), "> ")
 		}
 	}
 	return feedback, logs
+}
+
+func inRepository(folder string) string {
+	if folder == "" {
+		return ""
+	}
+	return " in " + folder
 }
 
 // Reply is the answer to one comment.
@@ -149,10 +156,11 @@ func Replies(v *history.Visit) (replies []Reply) {
 }
 
 // Owed returns the approved replies for a pull request, but for those to the comments that have been answered.
+// The visits are as its own repository sees them.
 func Owed(visits []*history.Visit, number int, answered []string) (owed []Reply) {
 	for _, v := range visits {
 		if round := v.Entered.Round; round != nil && round.Pull == number && v.HasApproval {
-			owed = append(owed, Replies(v)...)
+			owed = append(owed, slices.DeleteFunc(Replies(v), func(r Reply) bool { return r.To.Repo != round.Repo })...)
 		}
 	}
 	return slices.DeleteFunc(owed, func(r Reply) bool { return slices.Contains(answered, r.To.ID) })

@@ -53,7 +53,7 @@ func (w Work) Describe(template string) string {
 			sections[at] += "\n\n" + b.of(w)
 		}
 	}
-	return strings.TrimSpace(strings.Join(append(sections, unplaced...), "\n\n")) + "\n"
+	return w.withLinks(strings.TrimSpace(strings.Join(append(sections, unplaced...), "\n\n")) + "\n")
 }
 
 // belongsUnder gives "What tests did you run?" to the later of the blocks that it fits.
@@ -77,12 +77,17 @@ func sectionsOf(template string) (sections []string) {
 // Update brings the blocks of a description up to date. One that a person has removed stays out.
 func (w Work) Update(description string) string {
 	for _, b := range blocks {
-		before, rest, _ := strings.Cut(description, b.start())
-		if _, after, whole := strings.Cut(rest, b.end()); whole {
-			description = before + b.of(w) + after
-		}
+		description, _ = b.renew(description, w)
 	}
-	return description
+	return w.withLinks(description)
+}
+
+func (b block) renew(description string, w Work) (renewed string, found bool) {
+	before, rest, _ := strings.Cut(description, b.start())
+	if _, after, whole := strings.Cut(rest, b.end()); whole {
+		return before + b.of(w) + after, true
+	}
+	return description, false
 }
 
 // TemplateFolders are where the forges look for a template, from the top of a repository.

@@ -56,11 +56,11 @@ func Listed(c pull.Comment) string {
 func placeOf(c pull.Comment) string {
 	switch {
 	case c.Path == "":
-		return ""
+		return inRepository(c.Repo)
 	case c.Line == 0:
-		return ", on " + text.Squeeze(c.Path)
+		return ", on " + text.Squeeze(c.File())
 	case c.OldSide:
-		return fmt.Sprintf(", on %s:%d as it was before the change", text.Squeeze(c.Path), c.Line)
+		return fmt.Sprintf(", on %s:%d as it was before the change", text.Squeeze(c.File()), c.Line)
 	}
-	return fmt.Sprintf(", on %s:%d", text.Squeeze(c.Path), c.Line)
+	return fmt.Sprintf(", on %s:%d", text.Squeeze(c.File()), c.Line)
 }

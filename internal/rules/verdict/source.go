@@ -86,7 +86,7 @@ func (c Case) checkResolved(tree code.Tree) error {
 // ownSource trusts no worker to have applied the ignore rules.
 func (c Case) ownSource(result *bus.Result) (own []bus.File, s stored, err error) {
 	for _, file := range result.Source {
-		if c.Job.mayChange(file.Path) {
+		if c.Job.mayChange(file.Path) && !c.Git.IsForeign(c.Job.Tree, file.Path) {
 			own = append(own, file)
 		} else {
 			s.foreign = append(s.foreign, file.Path)

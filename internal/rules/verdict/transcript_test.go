@@ -26,6 +26,8 @@ type script = rulestest.Script
 // memoryGit keeps trees as maps. It ignores what is under build/ and lib/, and has a file named "file".
 type memoryGit map[code.Tree]map[string]string
 
+func (memoryGit) IsForeign(_ code.Tree, file string) bool { return code.Within(file, "other-clone") }
+
 func (g memoryGit) IgnoredAdditions(_ code.Tree, files []bus.File) (ignored []string, _ error) {
 	for _, file := range files {
 		if strings.HasPrefix(file.Path, "build/") || strings.HasPrefix(file.Path, "lib/") {

@@ -53,6 +53,8 @@ type Job struct {
 
 // Git is the little that judging needs of the repository. It stores objects, and moves nothing.
 type Git interface {
+	// IsForeign reports whether a path lies in a repository that the intent does not work in.
+	IsForeign(tree code.Tree, file string) bool
 	// IgnoredAdditions returns those of the changed files that a tree lacks, and that git would then ignore.
 	IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, error)
 	// Store returns a tree with some files changed. It fails with [code.ErrBlocked] for a path that cannot exist.

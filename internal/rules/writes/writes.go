@@ -19,8 +19,9 @@ type List struct {
 	// Registered changes the intent's row in intents.json.
 	Registered []Registered
 	Refs       []Ref
-	// Landing is merged into the working tree, unless it is empty.
+	// Landing is merged into the working tree, unless it is empty. LandsIn are the folders of the repositories that it changes.
 	Landing code.Change
+	LandsIn []string
 }
 
 // Entry is an audit entry and, if Fact is set, the fact of a stage that it stands for.
@@ -100,7 +101,7 @@ func (l *List) Add(later List) {
 	l.Registered = append(l.Registered, later.Registered...)
 	l.Refs = append(l.Refs, later.Refs...)
 	if !later.Landing.Empty() {
-		l.Landing = later.Landing
+		l.Landing, l.LandsIn = later.Landing, later.LandsIn
 	}
 }
 

@@ -120,6 +120,7 @@ func (a *app) runDoctor(ctx context.Context) error {
 	for _, problem := range a.harnessProblems(settings) {
 		report("", problem)
 	}
+	a.mentionFirstVersion()
 	for _, intent := range record.List(a.project) {
 		report(intent.ID()+": the state agrees with the audit, and the audit is whole.", record.Examine(intent))
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/workspace"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/detect"
 	"github.com/conductor/conductor/internal/ui/hook"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -46,11 +48,18 @@ func (a *app) init() *cobra.Command {
 			settings, _ := configs.Load(a.project) // Other commands report a mistake in them.
 			best := a.reportHarnesses(cmd.Context(), settings)
 			a.offerMermaid()
+			a.mentionFirstVersion()
 			return a.writeSettings(cmd.Context(), best)
 		},
 	}
 	cmd.Flags().StringSliceVar(&hosts, "hooks", nil, "install the hooks of a chat: claude or kiro")
 	return cmd
+}
+
+func (a *app) mentionFirstVersion() {
+	if advice := record.FirstVersionAdvice(a.project); advice != "" {
+		a.out.Prose(terminal.Plain, "", advice)
+	}
 }
 
 func (a *app) installHooks(hosts []string) error {
@@ -135,5 +144,5 @@ func (a *app) detect(ctx context.Context) detect.Project {
 		return string(data)
 	}
 	hasPytest := func() bool { return exec.CommandContext(ctx, "python3", "-c", "import pytest").Run() == nil }
-	return detect.Scan(names, read).InCheckout(names, read, hasPytest)
+	return detect.Across(workspace.Subfolders(a.project), names, read).InCheckout(names, read, hasPytest)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/record"
 )
 
-// findProject takes -C, or else the nearest folder above that holds a project and is in the same repository.
+// findProject takes -C, or else the nearest folder above that holds a project and is in the same repository, or works in this one.
 func (a *app) findProject(cmd *cobra.Command) error {
 	dir, err := realPath(a.dir)
 	if err != nil && cmd.Name() == "hook" {
@@ -45,10 +46,20 @@ func enclosingProject(start string) string {
 			return dir
 		}
 		if has(dir, ".git") {
-			break
+			return cmp.Or(workspaceOf(dir), start)
 		}
 	}
 	return start
+}
+
+// workspaceOf returns the project above a repository that has an intent in it, or "".
+func workspaceOf(repository string) string {
+	for dir := filepath.Dir(repository); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if folder, _ := filepath.Rel(dir, repository); record.Spans(dir, folder) {
+			return dir
+		}
+	}
+	return ""
 }
 
 // withRecord reads the intent's record, which needs no pack.

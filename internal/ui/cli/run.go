@@ -45,10 +45,12 @@ func (a *app) run() *cobra.Command {
 	flags := addRunFlags(cmd)
 	cmd.Flags().StringVar(&request.Scope, "scope", "",
 		"which stages run: a scope of the pack, or auto to have them proposed (default: by the request's words)")
-	cmd.Flags().StringVar(&issue, "issue", "", "start from the ticket with this number or URL; any words of yours are added")
+	cmd.Flags().StringVar(&issue, "issue", "", "start from the ticket with this number or URL, or api#7 for one of the repository api; any words of yours are added")
 	cmd.Flags().StringVar(&request.Depth, "depth", "", "Minimal, Standard or Comprehensive (default: the scope's)")
 	cmd.Flags().StringVar(&request.Space, "space", "", "the space in which a new intent starts (default: the active one)")
-	cmd.Flags().StringArrayVar(&request.With, "with", nil, "a document for the agents to read; can be repeated")
+	cmd.Flags().StringArrayVar(&request.With, "with", nil, "a document, or a folder of them, for the agents to read; can be repeated")
+	cmd.Flags().StringSliceVar(&request.Repos, "repos", nil,
+		"the repositories within the project to work in, or . for none (default: each subfolder that is one, and all submodules)")
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "stay when a person is needed, and go on once they have decided elsewhere")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the plan, and do nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -87,23 +89,18 @@ func (a *app) run() *cobra.Command {
 }
 
 // consultForge reads the ticket that a request starts from. Without one, it only warns of a forge that could not be shipped to.
-func (a *app) consultForge(ctx context.Context, settings configs.Settings, issue string, request *engine.Request) error {
-	if issue == "" && settings.Land != "pr" {
-		return nil
-	}
-	link, err := ship.Connect(ctx, a.project, settings, func(line string) { a.errs.Prose(terminal.Plain, "", line) })
-	if err != nil && issue == "" {
-		a.errs.Prose(terminal.Yellow, "", "The work can begin, but cannot be shipped yet: "+err.Error())
-		return nil
-	}
-	if err != nil {
+func (a *app) consultForge(ctx context.Context, settings configs.Settings, issue string, request *engine.Request) (err error) {
+	if issue != "" {
+		*request, err = ship.ReadTicket(ctx, a.project, settings, issue, *request, func(line string) { a.errs.Prose(terminal.Plain, "", line) })
 		return err
 	}
-	defer link.Close()
-	if issue != "" {
-		request.Ticket, request.Text, err = link.ReadTicket(ctx, issue, request.Text)
+	if settings.Land != "pr" {
+		return nil
 	}
-	return err
+	if err := ship.CheckForges(ctx, a.project, settings, *request); err != nil && !refusal.IsMisuse(err) {
+		a.errs.Prose(terminal.Yellow, "", "The work can begin, but cannot be shipped yet: "+err.Error())
+	}
+	return nil
 }
 
 func (a *app) runIntent(h *driver.Hub, flags *runFlags, request engine.Request, isNew bool) error {

@@ -25,7 +25,7 @@ func (a *app) ship() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			order.Person = a.person()
-			return a.withForge(cmd.Context(), func(link *ship.Link, e *engine.Engine) error { return link.Ship(cmd.Context(), e, order) })
+			return a.withEngine(func(e *engine.Engine) error { return ship.Ship(cmd.Context(), e, order, a.tell) })
 		},
 	}
 	cmd.Flags().BoolVar(&order.Draft, "draft", false, "open the pull request as a draft")
@@ -42,8 +42,8 @@ func (a *app) sync() *cobra.Command {
 		Example: "  conductor sync && conductor run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withForge(cmd.Context(), func(link *ship.Link, e *engine.Engine) error {
-				reopened, err := link.Sync(cmd.Context(), e, true)
+			return a.withEngine(func(e *engine.Engine) error {
+				reopened, err := ship.Sync(cmd.Context(), e, true, a.tell)
 				if err != nil {
 					return err
 				}
@@ -66,8 +66,8 @@ func (a *app) sync() *cobra.Command {
 func (a *app) sayNothingIsNew(synced record.Intent) {
 	a.tell("There is nothing new to work on for " + synced.ID() + ".")
 	for _, other := range record.List(a.project) {
-		if s, _ := other.Shipping(); other != synced && s.HasOpenPull() && !other.Archived() {
-			a.tell("`conductor sync --intent " + other.ID() + "` looks at " + s.Pull.URL)
+		if s, _ := other.Shipping(); other != synced && len(s.OpenPulls()) > 0 && !other.Archived() {
+			a.tell("`conductor sync --intent " + other.ID() + "` looks at " + s.Next().URL)
 		}
 	}
 }
@@ -83,11 +83,7 @@ func (a *app) commit() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return a.withEngine(func(e *engine.Engine) error {
-				done, err := ship.Commit(e, e.Settings(), order)
-				if err == nil {
-					a.out.Line(terminal.Plain, done.String())
-				}
-				return err
+				return ship.Commit(e, order, func(line string) { a.out.Line(terminal.Plain, line) })
 			})
 		},
 	}
@@ -98,28 +94,12 @@ func (a *app) commit() *cobra.Command {
 
 func (a *app) tell(line string) { a.out.Prose(terminal.Plain, "", line) }
 
-func (a *app) withForge(ctx context.Context, use func(*ship.Link, *engine.Engine) error) error {
-	return a.withEngine(func(e *engine.Engine) error {
-		link, err := ship.Connect(ctx, a.project, e.Settings(), a.tell)
-		if err != nil {
-			return err
-		}
-		defer link.Close()
-		return use(link, e)
-	})
-}
-
 // finishShipping carries out an approval that ships, and returns the status after that.
 func (a *app) finishShipping(e *engine.Engine, s *status.Status) (*status.Status, error) {
 	if !s.ShippingDue || s.Archived || s.Status != status.Completed {
 		return s, nil
 	}
-	link, err := ship.Connect(context.Background(), a.project, e.Settings(), a.tell)
-	if err != nil {
-		return s, err
-	}
-	defer link.Close()
-	if err := link.Finish(context.Background(), e); err != nil {
+	if err := ship.Finish(context.Background(), e, a.tell); err != nil {
 		return s, err
 	}
 	after, err := status.Read(e)

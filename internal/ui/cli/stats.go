@@ -32,7 +32,7 @@ func (a *app) stats() *cobra.Command {
 			case asJSON:
 				return printJSON(all, "  ")
 			case len(intents) == 0:
-				a.errs.Prose(terminal.Plain, "", record.ErrNoIntent.Error())
+				a.errs.Prose(terminal.Plain, "", record.NoIntent(a.project).Error())
 			default:
 				a.out.Stats(all)
 			}

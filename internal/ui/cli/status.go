@@ -79,7 +79,7 @@ func (a *app) intents() *cobra.Command {
 			settings, err := configs.Load(a.project)
 			all := record.List(a.project)
 			if err == nil && len(all) == 0 {
-				a.errs.Prose(terminal.Plain, "", record.ErrNoIntent.Error())
+				a.errs.Prose(terminal.Plain, "", record.NoIntent(a.project).Error())
 			}
 			active, _ := record.Find(a.project, "")
 			for _, intent := range all {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record/status"
@@ -25,7 +26,13 @@ func (s *Screen) Status(st *status.Status) {
 	s.Prose(Bold, "", fmt.Sprintf("%s: %s", st.ID(), st.Word()))
 	s.Prose(Plain, "", text.Clip(st.Request, 200))
 	s.Prose(Faint, "", fmt.Sprintf("Scope %s, depth %s. %s. Record: %s", st.Scope, st.Depth, st.Cost, st.Record))
-	if pr := st.PullRequest; pr != nil {
+	if st.Repos != nil || st.LeftOut != nil {
+		s.Prose(Faint, "", "Repositories within the project: "+text.List(st.Repos)+". Left out: "+text.List(st.LeftOut)+".")
+	}
+	for i, pr := range st.PullRequests {
+		s.Prose(Plain, "", fmt.Sprintf("%d. Pull request in %s, %s: %s", i+1, code.RepositoryName(pr.Repo), pr.State, pr.URL))
+	}
+	if pr := st.PullRequest; pr != nil && st.PullRequests == nil {
 		s.Prose(Plain, "", fmt.Sprintf("Pull request %d, %s: %s", pr.Number, pr.State, pr.URL))
 	}
 	if st.Gate == nil {
@@ -114,12 +121,18 @@ func (s *Screen) Question(q status.Question) {
 func (s *Screen) NextStep(st *status.Status) {
 	var step string
 	switch {
+	case st.Unlanded != nil:
+		step = "The approved code has only partly landed. These repositories are left: " + text.List(code.RepositoryNames(st.Unlanded)) +
+			". `conductor run` finishes that, or says what is in its way."
 	case st.HalfLanded:
 		step = "The approved code has only partly landed in the working tree. `conductor run` finishes that, or says what is in its way."
 	case st.Archived:
 		step = "The intent is archived. `conductor archive --undo --intent " + st.ID() + "` brings it back."
 	case st.ShippingDue && st.Status == status.Completed:
 		step = "The approved code is not fully shipped yet. `conductor ship` finishes that, or says what is in its way."
+	case st.Status == status.Completed && len(st.PullRequests) > 1 && st.PullRequest.State == pull.Open:
+		step = "The workflow is complete, and the next of its pull requests to merge is " + st.PullRequest.URL +
+			"\n`conductor sync` brings back the reviews and failed checks of them all."
 	case st.Status == status.Completed && st.PullRequest != nil && st.PullRequest.State == pull.Open:
 		step = "The workflow is complete, and its pull request is " + st.PullRequest.URL + "\n`conductor sync` brings back its review and its failed checks."
 	case st.Status == status.Completed:

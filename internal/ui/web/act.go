@@ -94,16 +94,10 @@ func orderOf(r *http.Request) ship.Order {
 	return ship.Order{Person: inPage, Draft: typed(r, "draft") != "", Branch: typed(r, "branch"), WithMine: typed(r, "with-mine") != ""}
 }
 
-// withForge keeps what was said on the way, for the page to show.
-func withForge(e *engine.Engine, r *http.Request, use func(*ship.Link, func(string)) error) error {
+// keepingNews keeps what was said on the way, for the page to show.
+func keepingNews(e *engine.Engine, do func(say func(string)) error) error {
 	var news []string
-	say := func(line string) { news = append(news, line) }
-	link, err := ship.Connect(r.Context(), e.Project, e.Settings(), say)
-	if err != nil {
-		return err
-	}
-	defer link.Close()
-	if err := use(link, say); err != nil {
+	if err := do(func(line string) { news = append(news, line) }); err != nil {
 		return err
 	}
 	live.News(e.Intent).Set(strings.Join(news, "\n"))
@@ -111,12 +105,12 @@ func withForge(e *engine.Engine, r *http.Request, use func(*ship.Link, func(stri
 }
 
 func shipCode(e *engine.Engine, r *http.Request) error {
-	return withForge(e, r, func(link *ship.Link, _ func(string)) error { return link.Ship(r.Context(), e, orderOf(r)) })
+	return keepingNews(e, func(say func(string)) error { return ship.Ship(r.Context(), e, orderOf(r), say) })
 }
 
 func syncReview(e *engine.Engine, r *http.Request) error {
-	return withForge(e, r, func(link *ship.Link, say func(string)) error {
-		reopened, err := link.Sync(r.Context(), e, true)
+	return keepingNews(e, func(say func(string)) error {
+		reopened, err := ship.Sync(r.Context(), e, true, say)
 		if !reopened {
 			say("There is nothing new to work on.")
 		}
@@ -125,9 +119,5 @@ func syncReview(e *engine.Engine, r *http.Request) error {
 }
 
 func commit(e *engine.Engine, r *http.Request) error {
-	done, err := ship.Commit(e, e.Settings(), orderOf(r))
-	if err == nil {
-		live.News(e.Intent).Set(done.String())
-	}
-	return err
+	return keepingNews(e, func(say func(string)) error { return ship.Commit(e, orderOf(r), say) })
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/format/audit"
-	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
@@ -72,9 +71,8 @@ func hasCode(r *record.Record) bool { return len(r.Ledger.Landings) > 0 || r.Led
 
 // scopesOf returns none if the pack cannot be read, which a driver reports.
 func scopesOf(e *engine.Engine) []string {
-	p, err := pack.For(e.Project, e.Settings())
-	if err != nil {
+	if e.LoadPack() != nil {
 		return nil
 	}
-	return slices.Sorted(maps.Keys(p.Scopes))
+	return slices.Sorted(maps.Keys(e.Pack().Scopes))
 }

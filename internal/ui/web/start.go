@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/internal/rules/stats"
@@ -27,13 +28,16 @@ type plan struct {
 }
 
 func (p *Page) fillNew(v *view, _ *http.Request) error {
-	v.Name, v.Title = "new", "New work"
+	v.Name, v.Title, v.Repositories = "new", "New work", workspace.Subfolders(p.project)
 	return nil
 }
 
 // requestOf reads the person's words, and the ticket if they name one.
 func (p *Page) requestOf(r *http.Request, say func(string)) (engine.Request, error) {
 	request, ticket := engine.Request{Text: typed(r, "request")}, typed(r, "ticket")
+	if repos := typed(r, "repos"); repos != "" {
+		request.Repos = strings.Split(repos, ",")
+	}
 	if ticket == "" && forge.IsTicket(request.Text) {
 		ticket, request.Text = request.Text, ""
 	}
@@ -44,13 +48,7 @@ func (p *Page) requestOf(r *http.Request, say func(string)) (engine.Request, err
 		return request, nil
 	}
 	settings, _ := p.configured()
-	link, err := ship.Connect(r.Context(), p.project, settings, say)
-	if err != nil {
-		return request, err
-	}
-	defer link.Close()
-	request.Ticket, request.Text, err = link.ReadTicket(r.Context(), ticket, request.Text)
-	return request, err
+	return ship.ReadTicket(r.Context(), p.project, settings, ticket, request, say)
 }
 
 func (p *Page) fillPlan(v *view, r *http.Request) error {
@@ -65,7 +63,7 @@ func (p *Page) fillPlan(v *view, r *http.Request) error {
 	}
 	v.Name, v.Title, v.Sent, v.Plan, shown.Request = "plan", "The plan", r.PostForm, shown, request.Text
 	if err != nil {
-		v.Name, v.Problem = "new", err.Error()
+		v.Name, v.Problem, v.Repositories = "new", err.Error(), workspace.Subfolders(p.project)
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/stats"
@@ -34,6 +35,8 @@ type view struct {
 	Changing bool
 	// GetMermaid is the command that fetches it, if it is missing.
 	GetMermaid string
+	// Repositories are some of those within the project, for a new intent to choose among.
+	Repositories []string
 
 	// standing is set in every view of one intent.
 	standing
@@ -56,6 +59,8 @@ var templateFuncs = template.FuncMap{
 	"count":      text.Count,
 	"base":       path.Base,
 	"join":       strings.Join,
+	"list":       text.List,
+	"repository": code.RepositoryName,
 	"visible":    text.Visible,
 	"short":      text.ShortName,
 	"digest":     text.Digest,

@@ -84,6 +84,14 @@ func Start(t *testing.T, kind string) *Host {
 	return h
 }
 
+// Beside adds another repository to a Gitea. Only the first host can intercept calls, and it gets those of all.
+func (h *Host) Beside(name string) *Host {
+	other := *h.People.(*gitea)
+	other.repo = name
+	other.createRepository()
+	return &Host{People: &other, Site: forge.Site{Kind: h.Kind, URL: h.URL, Path: Maintainer + "/" + name}, Token: h.Token}
+}
+
 // Intercept puts something before the forge or, with nil, takes that away.
 func (h *Host) Intercept(i Interceptor) {
 	h.mu.Lock()
@@ -92,7 +100,7 @@ func (h *Host) Intercept(i Interceptor) {
 }
 
 // Remote is the repository's URL for git. Anyone may fetch from it, and a push needs the token.
-func (h *Host) Remote() string { return h.URL + "/" + Repository + ".git" }
+func (h *Host) Remote() string { return h.URL + "/" + h.Path + ".git" }
 
 // RemoteWithLogin is Remote for a test's own pushes.
 func (h *Host) RemoteWithLogin() string {

@@ -56,6 +56,7 @@ type gitea struct {
 	t     *testing.T
 	url   string
 	token string
+	repo  string
 	proxy *httputil.ReverseProxy
 }
 
@@ -66,7 +67,7 @@ func startGitea(t *testing.T, front string) *gitea {
 	} else if err != nil {
 		t.Skip("gitea is not installed")
 	}
-	g, dir, port := &gitea{t: t}, t.TempDir(), freePort(t)
+	g, dir, port := &gitea{t: t, repo: "shop"}, t.TempDir(), freePort(t)
 	g.url = "http://127.0.0.1:" + strconv.Itoa(port)
 	settings := filepath.Join(dir, "app.ini")
 	g.must(os.WriteFile(settings, fmt.Appendf(nil, giteaSettings, dir, port, front), 0o600))
@@ -126,17 +127,22 @@ func (g *gitea) populate() {
 		_, _, err := admin.AdminCreateUser(sdk.CreateUserOption{Username: name, Email: name + "@example.com", Password: password, MustChangePassword: new(false)})
 		g.must(err)
 	}
-	_, _, err := admin.CreateRepo(sdk.CreateRepoOption{Name: "shop", DefaultBranch: "main", AutoInit: true, Readme: "Default"})
-	g.must(err)
-	_, err = admin.AddCollaborator(Maintainer, "shop", Developer, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeWrite)})
-	g.must(err)
-	_, err = admin.AddCollaborator(Maintainer, "shop", Stranger, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeRead)})
-	g.must(err)
+	g.createRepository()
 	token, _, err := g.as(Developer).CreateAccessToken(sdk.CreateAccessTokenOption{
 		Name: "conductor", Scopes: []sdk.AccessTokenScope{"write:repository", "write:issue"},
 	})
 	g.must(err)
 	g.token = token.Token
+}
+
+func (g *gitea) createRepository() {
+	admin := g.as(Maintainer)
+	_, _, err := admin.CreateRepo(sdk.CreateRepoOption{Name: g.repo, DefaultBranch: "main", AutoInit: true, Readme: "Default"})
+	g.must(err)
+	_, err = admin.AddCollaborator(Maintainer, g.repo, Developer, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeWrite)})
+	g.must(err)
+	_, err = admin.AddCollaborator(Maintainer, g.repo, Stranger, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeRead)})
+	g.must(err)
 }
 
 func (g *gitea) must(err error) {
@@ -153,7 +159,7 @@ func (g *gitea) as(name string) *sdk.Client {
 }
 
 func (g *gitea) OpenTicket(as, title, body string) int {
-	issue, _, err := g.as(as).CreateIssue(Maintainer, "shop", sdk.CreateIssueOption{Title: title, Body: body})
+	issue, _, err := g.as(as).CreateIssue(Maintainer, g.repo, sdk.CreateIssueOption{Title: title, Body: body})
 	g.must(err)
 	return int(issue.Index)
 }
@@ -161,12 +167,12 @@ func (g *gitea) OpenTicket(as, title, body string) int {
 func (g *gitea) CommentOnTicket(as string, number int, body string) { g.Comment(as, number, body) }
 
 func (g *gitea) Comment(as string, number int, body string) {
-	_, _, err := g.as(as).CreateIssueComment(Maintainer, "shop", int64(number), sdk.CreateIssueCommentOption{Body: body})
+	_, _, err := g.as(as).CreateIssueComment(Maintainer, g.repo, int64(number), sdk.CreateIssueCommentOption{Body: body})
 	g.must(err)
 }
 
 func (g *gitea) CommentOnLine(as string, number int, path string, line int, body string) {
-	_, _, err := g.as(as).CreatePullReview(Maintainer, "shop", int64(number), sdk.CreatePullReviewOptions{
+	_, _, err := g.as(as).CreatePullReview(Maintainer, g.repo, int64(number), sdk.CreatePullReviewOptions{
 		State: sdk.ReviewStateComment, Comments: []sdk.CreatePullReviewComment{{Path: path, NewLineNum: int64(line), Body: body}},
 	})
 	g.must(err)
@@ -177,12 +183,12 @@ func (g *gitea) SetStatus(commit, name string, green bool, description string) {
 	if green {
 		status.State = sdk.StatusSuccess
 	}
-	_, _, err := g.as(Maintainer).CreateStatus(Maintainer, "shop", commit, status)
+	_, _, err := g.as(Maintainer).CreateStatus(Maintainer, g.repo, commit, status)
 	g.must(err)
 }
 
 func (g *gitea) Close(number int) {
-	_, _, err := g.as(Maintainer).EditPullRequest(Maintainer, "shop", int64(number), sdk.EditPullRequestOption{State: new(sdk.StateClosed)})
+	_, _, err := g.as(Maintainer).EditPullRequest(Maintainer, g.repo, int64(number), sdk.EditPullRequestOption{State: new(sdk.StateClosed)})
 	g.must(err)
 }
 
@@ -190,7 +196,7 @@ func (g *gitea) Close(number int) {
 func (g *gitea) Squash(number int) {
 	deadline := time.Now().Add(time.Minute)
 	for range time.Tick(100 * time.Millisecond) {
-		merged, _, err := g.as(Maintainer).MergePullRequest(Maintainer, "shop", int64(number), sdk.MergePullRequestOption{Style: sdk.MergeStyleSquash})
+		merged, _, err := g.as(Maintainer).MergePullRequest(Maintainer, g.repo, int64(number), sdk.MergePullRequestOption{Style: sdk.MergeStyleSquash})
 		if merged {
 			return
 		}
@@ -201,12 +207,12 @@ func (g *gitea) Squash(number int) {
 }
 
 func (g *gitea) Protect(branch string) {
-	_, _, err := g.as(Maintainer).CreateBranchProtection(Maintainer, "shop", sdk.CreateBranchProtectionOption{RuleName: branch})
+	_, _, err := g.as(Maintainer).CreateBranchProtection(Maintainer, g.repo, sdk.CreateBranchProtectionOption{RuleName: branch})
 	g.must(err)
 }
 
 func (g *gitea) CountRequests() int {
-	_, answer, err := g.as(Maintainer).ListRepoPullRequests(Maintainer, "shop", sdk.ListPullRequestsOptions{State: sdk.StateAll})
+	_, answer, err := g.as(Maintainer).ListRepoPullRequests(Maintainer, g.repo, sdk.ListPullRequestsOptions{State: sdk.StateAll})
 	g.must(err)
 	count, _ := strconv.Atoi(answer.Header.Get("X-Total-Count"))
 	return count

@@ -1,0 +1,124 @@
+package ship
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/conductor/conductor/internal/base/notice"
+	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/conduct/workspace"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/detect"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/shipping"
+)
+
+// A convoy is an intent's approved code, split among its repositories, for as long as one command takes.
+type convoy struct {
+	engine.Outbound
+	engine *engine.Engine
+	all    *workspace.Workspace
+	// shipments are those of the repositories that have anything to ship, in the order in which to merge.
+	shipments []*shipment
+	say       func(string)
+}
+
+// withConvoy keeps two processes from dealing with one intent's commits at once.
+func withConvoy(e *engine.Engine, say func(string), do func(*convoy) error) error {
+	if err := e.MakeLocal(); err != nil {
+		return err
+	}
+	lock := flock.New(e.Local("ship.lock"))
+	defer lock.Close()
+	waited := notice.IfSlow("another conductor command to finish shipping " + e.ID())
+	err := lock.Lock()
+	if waited(); err != nil {
+		return err
+	}
+	c := &convoy{engine: e, say: say}
+	if c.Outbound, err = e.Outbound(); err != nil {
+		return err
+	}
+	if c.all, err = openWorkspace(e.Project, c.Members); err != nil {
+		return err
+	}
+	defer c.all.Close()
+	c.split()
+	return do(c)
+}
+
+func (c *convoy) checkApproved() error {
+	if len(shipping.Batches(c.Visits, nil, c.Request)) == 0 {
+		return refusal.New("%s has no approved code; `conductor status` says what it waits for", c.engine.ID())
+	}
+	return nil
+}
+
+func (c *convoy) spansSeveral() bool { return len(c.Members) > 0 }
+
+// split takes the members before the repositories that they lie in, which must point at their new commits.
+func (c *convoy) split() {
+	byFolder := map[string]*shipment{}
+	var repositories []shipping.Repository
+	for _, part := range slices.Backward(c.all.Parts()) {
+		s := c.shipmentOf(part)
+		for _, member := range c.all.Members() {
+			if above, inside := c.all.Above(member.Path); byFolder[member.Path] != nil && above.Path == part.Path && part.PointerAt("HEAD", inside) != "" {
+				s.submodules[inside] = byFolder[member.Path]
+			}
+		}
+		if !c.spansSeveral() || s.Pull != nil || len(s.submodules) > 0 || shipping.HasWork(shipping.Batches(s.visits, nil, c.Request)) {
+			byFolder[part.Path] = s
+			repositories = slices.Insert(repositories, 0, shipping.Repository{Folder: part.Path, Manifests: s.manifests(), Visits: s.visits})
+		}
+	}
+	for _, folder := range shipping.Order(repositories) {
+		c.shipments = append(c.shipments, byFolder[folder])
+	}
+}
+
+func (c *convoy) shipmentOf(part source.Member) *shipment {
+	s := &shipment{convoy: c, repo: part, Progress: *c.In(part.Path), visits: c.Visits, approved: c.Approved, begun: c.Begun, submodules: map[string]*shipment{}}
+	if !c.spansSeveral() {
+		return s
+	}
+	partOf := func(tree code.Tree) code.Tree { return c.partOf(tree, part) }
+	s.visits, s.approved = make([]*history.Visit, len(c.Visits)), code.Change{From: partOf(c.Approved.From), To: partOf(c.Approved.To)}
+	for i, v := range c.Visits {
+		s.visits[i] = v.In(part.Path, partOf)
+	}
+	if part.Path != "" {
+		s.begun = c.all.PinOf(c.Commit, part.Path).Base
+	}
+	return s
+}
+
+// partOf returns a tree that this clone lacks as it is, for whoever needs it to say so.
+func (c *convoy) partOf(tree code.Tree, part source.Member) code.Tree {
+	if tree == "" || !c.all.Recover(tree) {
+		return tree
+	}
+	own, err := c.all.PartOf(tree, part)
+	if err != nil {
+		return tree
+	}
+	return own
+}
+
+// manifests joins the files in which the approved code lists its dependencies.
+func (s *shipment) manifests() (all string) {
+	if !s.convoy.spansSeveral() {
+		return ""
+	}
+	files, read := s.repo.ReadWhole(string(s.approved.To), "")
+	for _, file := range files {
+		if detect.ListsDependencies(file) && !strings.Contains(file, "lock") {
+			all += read(file) + "\n"
+		}
+	}
+	return all
+}

@@ -1,0 +1,156 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/conduct/forge"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/shipping"
+)
+
+// gather returns what an open pull request has for a round, and whether that is worth one.
+// If nobody has asked, a base that has moved is no news unless it conflicts, since each round costs the person a gate.
+func (s *shipment) gather(ctx context.Context, asked bool) (round *history.Round, news bool, err error) {
+	if err := s.lookAtBranches(""); err != nil {
+		return nil, false, err
+	}
+	round = &history.Round{Request: history.Request{Repo: s.repo.Path, Pull: s.Pull.Number}}
+	for _, add := range []func(context.Context, *history.Round) error{s.addComments, s.addFailures, s.addCode} {
+		if err := add(ctx, round); err != nil {
+			return nil, false, err
+		}
+	}
+	conflicts := round.Conflicted != "" && !shipping.HadMerge(round.Joins, s.visits)
+	return round, len(round.Comments)+len(round.Failures) > 0 || round.Replays && (asked || s.convoy.Due) || round.Joins != "" && (asked || conflicts), nil
+}
+
+func (s *shipment) addComments(ctx context.Context, round *history.Round) error {
+	all, err := s.forge.Comments(ctx, round.Pull)
+	if err != nil {
+		return err
+	}
+	for i := range all {
+		all[i].Repo = s.repo.Path
+	}
+	var ofStrangers []pull.Comment
+	round.Comments, ofStrangers, err = s.byTrust(ctx, shipping.NewComments(all, s.visits))
+	s.list(ofStrangers)
+	return err
+}
+
+func (s *shipment) addFailures(ctx context.Context, round *history.Round) error {
+	all, err := s.forge.Failures(ctx, s.head())
+	for _, f := range shipping.NewFailures(all, s.visits) {
+		if f.Job != 0 {
+			log, err := s.forge.Log(ctx, f.Job)
+			if err != nil {
+				s.say(fmt.Sprintf("The log of %s could not be read (%v). Bring it in with `conductor amend --with FILE`.", f.Name, err))
+			}
+			f.Log = strings.TrimSpace(f.Log + "\n" + log)
+		}
+		for _, words := range []*string{&f.Name, &f.Description, &f.URL, &f.Log} {
+			*words = forge.Redact(*words, s.token)
+		}
+		f.Repo = s.repo.Path
+		round.Failures = append(round.Failures, f)
+	}
+	return err
+}
+
+// head is the pull request's commit.
+func (s *shipment) head() string { return cmp.Or(s.tips.Branch(s.branch), s.Pushed.Head) }
+
+// addCode finds the code that a round starts from: the pull request's, with approved work that waits, and with a base that has moved.
+func (s *shipment) addCode(_ context.Context, round *history.Round) error {
+	planned, err := s.plan()
+	if errors.Is(err, errOthersPushed) {
+		return s.addReplay(round)
+	}
+	if err != nil {
+		return err
+	}
+	head, base := cmp.Or(planned.head, s.head()), s.tips.Branch(s.Base)
+	if !s.repo.Descends(head, base) {
+		round.Joins, round.Joined = base, s.Base
+	}
+	join, err := s.repo.Join(head, base)
+	if err != nil {
+		return err
+	}
+	return s.addJoin(round, join)
+}
+
+// addReplay has the lead put approved work on the commits of others, with which it conflicts.
+func (s *shipment) addReplay(round *history.Round) (err error) {
+	ours, err := s.planOn(s.Pushed.Head)
+	if err != nil {
+		return err
+	}
+	var sides [3]code.Tree
+	for i, commit := range []string{s.Pushed.Head, ours.head, s.head()} {
+		if sides[i], err = s.repo.SourceOf(commit); err != nil {
+			return err
+		}
+	}
+	join := source.Join{Source: sides[2]}
+	if join.Conflicted, join.Marked, join.Unmarked, err = s.repo.Reconcile(sides[0], sides[1], sides[2]); err != nil {
+		return err
+	}
+	round.Replays, round.Joined = true, s.branch
+	return s.addJoin(round, join)
+}
+
+func (s *shipment) addJoin(round *history.Round, join source.Join) (err error) {
+	if round.Start, round.Checkout, err = s.startOn(join.Source); err != nil || !round.Replays && len(join.Marked)+len(join.Unmarked) == 0 {
+		return err
+	}
+	round.Conflicts = history.Conflicts{Marked: join.Marked, Unmarked: join.Unmarked}
+	files, err := s.repo.ChangedPaths(code.Change{From: join.Source, To: join.Conflicted})
+	if err == nil {
+		round.Conflicted, err = s.repo.WithFilesOf(round.Start, join.Conflicted, files)
+	}
+	return err
+}
+
+// startOn adds to the pull request's source the person's files that were never shipped, since the check may need them.
+// Their edits to its files stay out, and are taken out of the checkout too, or a later landing would undo them.
+func (s *shipment) startOn(theirs code.Tree) (start, checkout code.Tree, err error) {
+	if s.repo.Resolve(s.Pushed.Head) == "" || !s.repo.Recover(s.approved.From) || !s.repo.Recover(s.approved.To) {
+		return theirs, theirs, nil // Another clone has done the work.
+	}
+	ours, _ := s.planOn(s.Pushed.Head) // Work that applies only to the forge's commits is in theirs.
+	shipped, err := s.repo.SourceOf(cmp.Or(ours.head, s.Pushed.Head))
+	if err != nil {
+		return "", "", err
+	}
+	own, err := s.repo.ChangedPaths(code.Change{From: shipped, To: s.approved.To})
+	if err != nil {
+		return "", "", err
+	}
+	own = slices.DeleteFunc(own, func(file string) bool { return s.repo.Has(shipped, file) || s.repo.Has(theirs, file) })
+	if start, err = s.repo.WithFilesOf(theirs, s.approved.To, own); err != nil {
+		return "", "", err
+	}
+	unedited, err := s.repo.WithFilesOf(shipped, s.approved.To, own)
+	if err != nil {
+		return "", "", err
+	}
+	checkout, err = s.repo.Without(s.approved.From, []code.Change{{From: unedited, To: s.approved.To}})
+	return start, checkout, err
+}
+
+// patchOf is what the pull request changes at a commit. The round can do without it.
+func (s *shipment) patchOf(commit string) string {
+	from, _ := s.repo.SourceOf(s.repo.MergeBase(commit, s.tips.Branch(s.Base)))
+	to, _ := s.repo.SourceOf(commit)
+	patch, _ := s.repo.DiffIn(s.repo.Path, code.Change{From: cmp.Or(from, to), To: to})
+	return patch
+}

@@ -1,0 +1,172 @@
+package ship
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/conduct/workspace"
+	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/rules/shipping"
+	"github.com/conductor/conductor/internal/rules/writes"
+)
+
+// Order is a person's wish to ship.
+type Order struct {
+	engine.Person
+	Draft bool
+	// Branch names the branch of a new pull request, in place of the template of the settings.
+	Branch string
+	// WithMine includes those of the person's own changes that the work cannot be parted from.
+	WithMine bool
+}
+
+// Ship pushes all approved code, and opens or updates its pull requests.
+func Ship(ctx context.Context, e *engine.Engine, order Order, say func(string)) error {
+	return withConvoy(e, say, func(c *convoy) error {
+		if err := c.checkApproved(); err != nil {
+			return err
+		}
+		if err := c.connect(ctx); err != nil {
+			return err
+		}
+		if err := e.AllowShipping(order.Person, order.Draft); err != nil {
+			return err
+		}
+		c.Draft = c.Draft || order.Draft
+		return c.deliver(ctx, order)
+	})
+}
+
+// Finish carries out a person's decision to ship, if there is one that is not fully done.
+func Finish(ctx context.Context, e *engine.Engine, say func(string)) error {
+	return withConvoy(e, say, func(c *convoy) error {
+		if !c.Due {
+			return nil
+		}
+		if err := c.connect(ctx); err != nil {
+			return err
+		}
+		return c.deliver(ctx, Order{})
+	})
+}
+
+// connect fails only if no forge can be reached. A workspace that has no remote merely holds the others, and is passed over.
+func (c *convoy) connect(ctx context.Context) error {
+	for _, s := range c.shipments {
+		s.link, s.err = connect(ctx, s.repo, c.engine.Settings(), s.sayer())
+	}
+	if last := len(c.shipments) - 1; last > 0 && c.shipments[last].repo.Path == "" && errors.Is(c.shipments[last].err, source.ErrNoRemote) {
+		c.say("The workspace has no remote, so its own changes are not shipped. `conductor commit` commits them here.")
+		c.shipments = c.shipments[:last]
+	}
+	if slices.ContainsFunc(c.shipments, func(s *shipment) bool { return s.err == nil }) {
+		return nil
+	}
+	return errors.Join(c.failures()...)
+}
+
+// each goes on after a failure, so that one repository holds up no other.
+func (c *convoy) each(do func(*shipment) error) {
+	for _, s := range c.shipments {
+		if s.err == nil {
+			s.err = do(s)
+		}
+	}
+}
+
+func (c *convoy) failures() (all []error) {
+	for _, s := range c.shipments {
+		if s.err != nil {
+			all = append(all, workspace.In(s.repo, s.err))
+		}
+	}
+	return all
+}
+
+func (c *convoy) deliver(ctx context.Context, order Order) error {
+	if err := c.noteOrder(); err != nil {
+		return err
+	}
+	c.each(func(s *shipment) error { return s.lookAtRequest(ctx) })
+	if goesOn := slices.ContainsFunc(c.shipments, func(s *shipment) bool { return !s.isOver() }); !goesOn && order.Branch == "" {
+		c.each(func(s *shipment) error { return s.checkOpen("") })
+		return errors.Join(append(c.failures(), c.markDone())...)
+	}
+	needsBranch := slices.ContainsFunc(c.shipments, (*shipment).needsBranch)
+	c.each(func(s *shipment) error {
+		own := order
+		if needsBranch && !s.needsBranch() {
+			own.Branch = ""
+		}
+		if s.isOver() && own.Branch == "" {
+			return nil
+		}
+		return s.deliver(ctx, own)
+	})
+	c.each(func(s *shipment) error { return s.tell(ctx) })
+	if failures := c.failures(); failures != nil {
+		return errors.Join(failures...)
+	}
+	if len(c.shipments) > 1 {
+		c.say("Merge them in this order: " + text.List(code.RepositoryNames(c.folders())) + ".")
+	}
+	return c.markDone()
+}
+
+func (c *convoy) folders() (folders []string) {
+	for _, s := range c.shipments {
+		folders = append(folders, s.repo.Path)
+	}
+	return folders
+}
+
+func (c *convoy) noteOrder() error {
+	if !c.spansSeveral() || slices.Equal(c.Order, c.folders()) {
+		return nil
+	}
+	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Order = c.folders() }, writes.List{})
+}
+
+func (c *convoy) markDone() error {
+	c.Due = false
+	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Due, n.Draft = false, false }, writes.List{})
+}
+
+// work is what the description of a shipment's pull request tells of.
+func (s *shipment) work() shipping.Work {
+	c := s.convoy
+	w := shipping.Work{
+		Visits: s.visits, Request: c.Request, Ticket: c.Ticket, Unchecked: len(s.unchecked(s.Pushed.Head)),
+		Repo: s.repo.Path, Points: slices.Sorted(maps.Keys(s.Pushed.Points)),
+	}
+	for _, other := range c.shipments {
+		if !other.baseHasAll {
+			w.Linked = append(w.Linked, shipping.Linked{Repo: other.repo.Path, Pull: other.Pull})
+		}
+	}
+	return w
+}
+
+// tell brings the description of an open pull request up to date, now that the others are known, and posts its replies.
+func (s *shipment) tell(ctx context.Context) error {
+	if s.request == nil || s.request.State != pull.Open || s.baseHasAll {
+		return nil
+	}
+	if updated := s.work().Update(s.request.Body); updated != s.request.Body {
+		if err := s.forge.Describe(ctx, s.Pull.Number, updated); err != nil {
+			return err
+		}
+	}
+	if err := s.answer(ctx); err != nil {
+		return err
+	}
+	s.say(fmt.Sprintf("Pull request %d: %s", s.Pull.Number, s.Pull.URL))
+	return nil
+}

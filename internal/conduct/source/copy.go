@@ -1,0 +1,90 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Up to these limits, objects are copied one by one. A pack for each step would slow the person's git down.
+const (
+	maxLooseObjects = 100
+	maxLooseSize    = 1 << 20
+)
+
+type object struct{ kind, id string }
+
+// CopyTo gives another repository a tree. A repository that has a tree is taken to have all within it,
+// so the work grows with what is new, and a folder is never written before its files.
+func (r *Repo) CopyTo(other *Repo, tree code.Tree) error {
+	if r == other || other.Resolve(string(tree)) != "" {
+		return nil
+	}
+	lacking, err := r.lackingIn(other, string(tree), map[string]bool{})
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, o := range lacking {
+		ids = append(ids, o.id)
+	}
+	if len(ids) <= maxLooseObjects {
+		infos, err := r.reader.Describe(ids...)
+		if err == nil && !slices.ContainsFunc(infos, func(info git.Info) bool { return info.ID == "" || info.Size > maxLooseSize }) {
+			return r.copyLoose(other, lacking)
+		}
+	}
+	if err := r.git.SendObjects(other.git, []byte(strings.Join(ids, "\n")+"\n")); err != nil {
+		return fmt.Errorf("%w; `git fsck` in %s finds what is damaged or missing", err, r.top)
+	}
+	return nil
+}
+
+// lackingIn lists a tree, after all within it that another repository lacks.
+func (r *Repo) lackingIn(other *Repo, tree string, listed map[string]bool) (lacking []object, err error) {
+	folder, err := r.folder(tree)
+	if err != nil {
+		return nil, err
+	}
+	var entries []git.Entry
+	var ids []string
+	for _, entry := range folder {
+		if entry.Mode != git.Submodule {
+			entries, ids = append(entries, entry), append(ids, entry.ID)
+		}
+	}
+	infos, err := other.reader.Describe(ids...)
+	if err != nil {
+		return nil, err
+	}
+	for i, entry := range entries {
+		if infos[i].ID != "" || listed[entry.ID] {
+			continue
+		}
+		listed[entry.ID] = true
+		inner := []object{{"blob", entry.ID}}
+		if entry.Mode == git.Folder {
+			if inner, err = r.lackingIn(other, entry.ID, listed); err != nil {
+				return nil, err
+			}
+		}
+		lacking = append(lacking, inner...)
+	}
+	return append(lacking, object{"tree", tree}), nil
+}
+
+func (r *Repo) copyLoose(other *Repo, objects []object) error {
+	for _, o := range objects {
+		_, body, err := r.reader.Read(o.id)
+		if err != nil {
+			return err
+		}
+		if _, err := other.objects.Write(o.kind, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}

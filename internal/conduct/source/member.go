@@ -1,0 +1,147 @@
+package source
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Member is a repository within the project: a clone or a submodule. With the empty path it is the project's own.
+type Member struct {
+	Path string
+	*Repo
+}
+
+// OpenMember opens the repository whose top is a folder of the project.
+func OpenMember(project, folder string) (Member, error) {
+	dir := filepath.Join(project, folder)
+	if !IsRepository(dir) {
+		return Member{}, ErrNoRepository
+	}
+	repo, err := Open(dir)
+	if err != nil {
+		return Member{}, err
+	}
+	if repo.prefix != "" { // Its .git is none, and git has found the one above.
+		repo.Close()
+		return Member{}, ErrNoRepository
+	}
+	repo.landingDir = landingName // It has no record, and is not to get a folder for one.
+	return Member{Path: folder, Repo: repo}, nil
+}
+
+// IsRepository reports whether a folder looks like the top of a working tree.
+func IsRepository(dir string) bool { return stamp.Of(filepath.Join(dir, ".git")).Exists() }
+
+// SetApart takes a folder out of the repository's source. Its commits keep there whatever their parents have.
+func (r *Repo) SetApart(folder string) { r.apart = append(r.apart, folder) }
+
+// IsApart reports whether a path is no source of this repository.
+func (r *Repo) IsApart(file string) bool {
+	return slices.ContainsFunc(r.apart, func(apart string) bool { return code.Within(file, apart) })
+}
+
+// SharesRefs reports whether two are working trees of one repository.
+func (r *Repo) SharesRefs(other *Repo) bool { return r.common == other.common }
+
+// SharesFormat reports whether two repositories name their objects alike.
+func (r *Repo) SharesFormat(other *Repo) bool { return r.objects.SHA256 == other.objects.SHA256 }
+
+// LacksFiles reports whether this is a partial clone that has not fetched all files of HEAD.
+func (r *Repo) LacksFiles() bool {
+	if !r.config().isPartial() {
+		return false
+	}
+	objects, _ := r.git.Run("rev-list", "--objects", "--no-object-names", "--missing=print", "HEAD^{tree}") // With no HEAD, it lacks none.
+	return strings.Contains(objects, "?")
+}
+
+// Submodules lists the project's that .gitmodules names, whether or not they are checked out.
+func (r *Repo) Submodules() (folders []string) {
+	list := filepath.Join(r.top, ".gitmodules")
+	if !stamp.Of(list).Exists() {
+		return nil
+	}
+	pairs, _ := r.git.Paths(nil, "config", "-z", "--file", list, "--get-regexp", `^submodule\..*\.path$`) // It fails when there are none.
+	for _, pair := range pairs {
+		_, named, _ := strings.Cut(pair, "\n")
+		if folder, inProject := strings.CutPrefix(path.Clean(named), r.prefix); inProject && filepath.IsLocal(folder) && folder != "." && r.onDisk(r.prefix+folder).Folder() && !r.IsApart(folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// UntrackedRepositories lists those at any depth of the project that git neither tracks nor ignores.
+func (r *Repo) UntrackedRepositories() (folders []string) {
+	others, _ := r.git.Paths(nil, "ls-files", "-z", "--others", "--exclude-standard") // They are only named.
+	for _, other := range others {
+		if folder, isRepository := strings.CutSuffix(other, "/"); isRepository {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// TracksFilesIn reports whether git takes a folder for one of this repository's own, whatever .git it holds.
+func (r *Repo) TracksFilesIn(folder string) bool {
+	files, _ := r.git.Paths(nil, "--literal-pathspecs", "ls-files", "-z", "--", folder) // A failure lists none.
+	return slices.ContainsFunc(files, func(file string) bool { return file != folder })
+}
+
+// OtherRepositoryAbove returns the folder of a repository on disk that a file would lie in, and of which a tree has nothing.
+func (r *Repo) OtherRepositoryAbove(tree code.Tree, file string) string {
+	for dir := range foldersAbove(file) {
+		if r.entry(tree, dir).Mode == git.Folder {
+			break
+		}
+		if dir != "." && r.onDisk(r.prefix+dir+"/.git").Exists() {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Cut returns a member's own source in a tree of the whole project. Both are in r's objects.
+func (r *Repo) Cut(tree code.Tree, m Member) (code.Tree, error) { return r.cut(tree, m.Path, m.apart) }
+
+// Graft is the reverse of Cut. The members within m must be grafted afterwards.
+func (s *store) Graft(tree code.Tree, folder string, source code.Tree) (code.Tree, error) {
+	files, err := s.folder(string(source))
+	if err != nil {
+		return "", err
+	}
+	if len(files) == 0 {
+		return s.put(tree, folder, git.Entry{}) // Git has no empty folders.
+	}
+	return s.put(tree, folder, git.Entry{Mode: git.Folder, ID: string(source)})
+}
+
+// cut returns a folder of a tree, without some of its own paths.
+func (s *store) cut(tree code.Tree, folder string, apart []string) (part code.Tree, err error) {
+	found := s.entry(tree, folder)
+	if found.Mode != git.Folder || found.ID == "" {
+		return s.Edit("", nil)
+	}
+	part = code.Tree(found.ID)
+	for _, other := range apart {
+		if part, err = s.put(part, other, git.Entry{}); err != nil {
+			return "", err
+		}
+	}
+	return part, nil
+}
+
+// put is Edit for one path, and replaces a submodule too.
+func (s *store) put(tree code.Tree, file string, entry git.Entry) (code.Tree, error) {
+	if tree != "" && s.entry(tree, file) == entry {
+		return tree, nil
+	}
+	id, _, err := s.edit(string(tree), map[string]git.Entry{file: entry}, true)
+	return code.Tree(id), err
+}

@@ -1,0 +1,145 @@
+package workspace
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Commit is [source.Repo.Commit] in each repository, and returns the commit of the project's own. The message must end in a trailer.
+func (w *Workspace) Commit(tree code.Tree, message string, at time.Time, parent string) (string, error) {
+	return w.commit(tree, message, at, parent, false)
+}
+
+// CommitWithHead is Commit for a tree that holds all changes of each repository's HEAD.
+func (w *Workspace) CommitWithHead(tree code.Tree, message string, at time.Time, parent string) (string, error) {
+	return w.commit(tree, message, at, parent, true)
+}
+
+func (w *Workspace) commit(tree code.Tree, message string, at time.Time, parent string, withHead bool) (string, error) {
+	commitPart := func(part source.Member, message, parent string) (string, error) {
+		own, err := w.PartOf(tree, part)
+		if err != nil {
+			return "", err
+		}
+		if withHead {
+			return part.CommitWithHead(own, message, at, parent)
+		}
+		return part.Commit(own, message, at, parent)
+	}
+	before, after := w.pinsOf(parent), pins{}
+	for _, m := range w.Members() {
+		pin := before[m.Path]
+		if pin.Commit = m.Resolve(pin.Commit); withHead || pin.Commit == "" {
+			pin.Base = m.Resolve("HEAD")
+		}
+		var err error
+		if w.own.Has(tree, m.Path) || pin.Commit != "" {
+			if pin.Commit, err = commitPart(m, message, pin.Commit); err != nil {
+				return "", In(m, err)
+			}
+		}
+		after[m.Path] = pin
+	}
+	commit, err := commitPart(w.parts[0], w.withPins(message, after), parent)
+	if err != nil || maps.Equal(w.pinsIn(commit), after) {
+		return commit, err
+	}
+	return w.own.Annotate(commit, w.withPins(message, after), at) // Only members have changed.
+}
+
+// SourceOf returns the tree that a commit of an intent's branch stands for.
+func (w *Workspace) SourceOf(commit string) (code.Tree, error) {
+	return w.sourceOf(commit, w.pinsOf(commit))
+}
+
+func (w *Workspace) sourceOf(commit string, all pins) (code.Tree, error) {
+	return w.Assemble(func(part source.Member) (code.Tree, error) {
+		own := all[part.Path].Commit
+		if part.Path == "" {
+			own = commit
+		} else if own == "" {
+			return part.Edit("", nil)
+		}
+		return part.SourceOf(own)
+	})
+}
+
+// Recover makes sure that a tree is there. If not, it is put together again from the commits of each repository.
+func (w *Workspace) Recover(tree code.Tree) bool {
+	if len(w.parts) == 1 || w.own.Resolve(string(tree)) != "" {
+		return w.own.Recover(tree)
+	}
+	return slices.ContainsFunc(w.own.CommitsOfIntents(), func(commit string) bool {
+		found, _ := w.sourceOf(commit, w.pinsIn(commit))
+		return found == tree
+	})
+}
+
+// WithMembersCommits returns head, or a commit after it that pins what a person has committed on the branch in any member.
+func (w *Workspace) WithMembersCommits(head, branch, message string, at time.Time) string {
+	if head == "" {
+		return ""
+	}
+	all, moved := w.pinsOf(head), false
+	for _, m := range w.Members() {
+		pin := all[m.Path]
+		if own := m.Branch(branch); own != "" && !m.Descends(cmp.Or(pin.Commit, "HEAD"), own) {
+			all[m.Path], moved = Pin{Commit: own, Base: pin.Base}, true
+		}
+	}
+	if !moved {
+		return head
+	}
+	commit, _ := w.own.Annotate(head, w.withPins(message, all), at) // If objects cannot be written, the commit that follows says so.
+	return cmp.Or(commit, head)
+}
+
+// PersonsWork returns the change of each member in which a unit's branch ends in a person's commits that head, the intent's, lacks.
+func (w *Workspace) PersonsWork(branch, head string) map[string]code.Change {
+	changes := map[string]code.Change{}
+	for _, m := range w.Members() {
+		last := m.Resolve("refs/heads/" + branch)
+		if last == "" || m.ByConductor(last) {
+			continue
+		}
+		start := m.MergeBase(last, cmp.Or(w.PinOf(head, m.Path).Commit, "HEAD"))
+		if saved := m.LastByConductor(last); saved != "" && !m.Descends(start, saved) {
+			start = saved
+		}
+		from, errFrom := m.SourceOf(start)
+		to, errTo := m.SourceOf(last)
+		if start != last && errFrom == nil && errTo == nil {
+			changes[m.Path] = code.Change{From: from, To: to}
+		}
+	}
+	return changes
+}
+
+// MergeInMembers merges a change of its own into some members' parts of a tree.
+func (w *Workspace) MergeInMembers(tree code.Tree, changes map[string]code.Change) (_ code.Tree, conflicts []string, err error) {
+	tree, err = w.Assemble(func(part source.Member) (code.Tree, error) {
+		own, err := w.PartOf(tree, part)
+		change, changed := changes[part.Path]
+		if err != nil || !changed {
+			return own, err
+		}
+		merged, files, err := part.Merge(change.From, own, change.To)
+		conflicts = append(conflicts, FromProject(part, files)...)
+		return merged, err
+	})
+	return tree, conflicts, err
+}
+
+// MemberHasLeft reports whether any member's HEAD lacks the commits that a commit of the intent's branch builds on.
+func (w *Workspace) MemberHasLeft(commit string) bool {
+	all := w.pinsOf(commit)
+	return slices.ContainsFunc(w.Members(), func(m source.Member) bool {
+		base := m.Resolve(all[m.Path].Base)
+		return base != "" && !m.Descends("HEAD", base)
+	})
+}

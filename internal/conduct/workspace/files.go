@@ -1,0 +1,101 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/source"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Snapshot returns the working trees as they stand.
+func (w *Workspace) Snapshot() (code.Tree, error) { return w.SnapshotWith(nil) }
+
+// SnapshotWith is Snapshot, and also holds those of these files that git does not look at.
+func (w *Workspace) SnapshotWith(files []string) (code.Tree, error) {
+	return w.Assemble(func(part source.Member) (code.Tree, error) { return part.SnapshotWith(w.Inside(part, files)) })
+}
+
+// IsForeign reports whether a path is no source of the intent: it is in a repository that was left out, or in a member's own record.
+func (w *Workspace) IsForeign(tree code.Tree, file string) bool {
+	index, inside := w.ownerOf(file)
+	part := w.parts[index]
+	own, err := w.PartOf(tree, part)
+	return index > 0 && code.Within(inside, "aidlc") || err == nil && part.OtherRepositoryAbove(own, inside) != ""
+}
+
+// Store returns a tree with an agent's changes, each stored by the rules of its own repository.
+func (w *Workspace) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
+	shares, err := w.share(tree, files)
+	if err != nil {
+		return "", err
+	}
+	return w.Assemble(func(part source.Member) (code.Tree, error) {
+		own, err := w.PartOf(tree, part)
+		if err != nil || len(shares[part.Path]) == 0 {
+			return own, err
+		}
+		return part.Store(own, shares[part.Path])
+	})
+}
+
+// IgnoredAdditions returns the new files among an agent's that their own repository would ignore.
+func (w *Workspace) IgnoredAdditions(tree code.Tree, files []bus.File) (ignored []string, err error) {
+	shares, _ := w.share(tree, files) // Store refuses what has no place.
+	for _, part := range w.parts {
+		own, err := w.PartOf(tree, part)
+		if err != nil {
+			return nil, err
+		}
+		found, err := part.IgnoredAdditions(own, shares[part.Path])
+		if err != nil {
+			return nil, In(part, err)
+		}
+		ignored = append(ignored, FromProject(part, found)...)
+	}
+	return ignored, nil
+}
+
+// share gives each repository, by its folder, its own files under its own names.
+func (w *Workspace) share(tree code.Tree, files []bus.File) (map[string][]bus.File, error) {
+	shares := map[string][]bus.File{}
+	for _, file := range files {
+		if at := slices.IndexFunc(w.Members(), func(m source.Member) bool { return code.Within(m.Path, file.Path) }); at >= 0 {
+			if file.Deleted {
+				continue
+			}
+			return nil, fmt.Errorf("%w: %s would take the place of the repository %s; leave that folder a folder",
+				code.ErrUnstorable, file.Path, w.Members()[at].Path)
+		}
+		if file.Path == ".gitignore" && len(w.parts) > 1 && !file.Link {
+			file.Data = source.WithoutViewRules(file.Data)
+			file.Deleted = file.Deleted || len(file.Data) == 0 && !w.own.Has(tree, file.Path)
+		}
+		owner, inside := w.ownerOf(file.Path)
+		formerOwner, original := w.ownerOf(file.Original)
+		if file.Original != "" && formerOwner != owner {
+			return nil, fmt.Errorf("%w: %s is too large to move to another repository; leave it where it is", code.ErrUnstorable, file.Original)
+		}
+		file.Path, file.Original = inside, original
+		shares[w.parts[owner].Path] = append(shares[w.parts[owner].Path], file)
+	}
+	return shares, nil
+}
+
+// Extras lists the files that views need and trees lack: those that match a copy pattern, and those of submodules that were left out.
+func (w *Workspace) Extras(tree code.Tree, patterns []string) ([]string, error) {
+	files, err := w.own.Extras(tree, patterns)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range w.Members() {
+		inSubmodules, err := m.Extras("", nil)
+		if err != nil {
+			return nil, In(m, err)
+		}
+		files = append(files, FromProject(m, inSubmodules)...)
+	}
+	return text.SortedSet(files), nil
+}

@@ -1,0 +1,68 @@
+package workspace
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/internal/conduct/source"
+)
+
+// SetRefs moves refs, and deletes those with an empty commit. In each member, the same ref moves to the commit's pin.
+func (w *Workspace) SetRefs(commits map[string]string) error {
+	for _, m := range w.Members() {
+		own := map[string]string{}
+		for ref, commit := range commits {
+			pinned, exists := w.pinnedIn(m, commit), m.Resolve(ref) != ""
+			// A member in which Conductor has made nothing is spared the branch.
+			wanted := exists || !strings.HasPrefix(ref, "refs/heads/") || m.ByConductor(pinned)
+			if commit == "" && exists || pinned != "" && pinned != m.Resolve(ref) && wanted {
+				own[ref] = pinned
+			}
+		}
+		if err := m.SetRefs(own); err != nil {
+			return In(m, err)
+		}
+	}
+	return w.own.SetRefs(commits)
+}
+
+func (w *Workspace) pinnedIn(m source.Member, commit string) string {
+	if !w.own.ByConductor(commit) {
+		return ""
+	}
+	return w.pinsIn(commit)[m.Path].Commit
+}
+
+// Hold makes commits, with their pins, and trees reachable from a ref at once.
+func (w *Workspace) Hold(ref string, objects []string) error {
+	for _, m := range w.Members() {
+		var made []string
+		for _, id := range objects {
+			if pinned := w.pinnedIn(m, id); m.ByConductor(pinned) && !slices.Contains(made, pinned) {
+				made = append(made, pinned)
+			}
+		}
+		if made == nil {
+			continue
+		}
+		if err := m.Hold(ref, made); err != nil {
+			return In(m, err)
+		}
+	}
+	return w.own.Hold(ref, objects)
+}
+
+// CheckedOut reports whether any working tree of any repository has the branch checked out.
+func (w *Workspace) CheckedOut(ref string) bool {
+	return slices.ContainsFunc(w.parts, func(part source.Member) bool { return part.CheckedOut(ref) })
+}
+
+// MemberHas reports whether any member has a branch, or has fetched it.
+func (w *Workspace) MemberHas(branch string) bool {
+	return slices.ContainsFunc(w.Members(), func(m source.Member) bool { return m.Branch(branch) != "" })
+}
+
+// Shared reports whether intents can start in another clone or working tree of any repository too.
+func (w *Workspace) Shared() bool {
+	return slices.ContainsFunc(w.parts, func(part source.Member) bool { return part.Shared() })
+}
