@@ -1,11 +1,15 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"io"
 	"time"
 
+	"github.com/cenkalti/backoff/v4"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -17,6 +21,9 @@ const (
 	finalHeader = "Conductor-Final"
 	// maxInline is the largest payload that travels in its message.
 	maxInline = 512 << 10
+	chunkSize = 128 << 10
+	// roomPatience is how long a full store is given to be emptied of other payloads.
+	roomPatience = 3 * time.Second
 	// transferTimeout bounds the time to move one large payload.
 	transferTimeout = 5 * time.Minute
 )
@@ -27,10 +34,26 @@ type blobs struct {
 	project string
 }
 
+// ErrNoRoom means that the server or the account has no storage left for a payload.
+var ErrNoRoom = errors.New("the bus has no room")
+
+func namingFullness(err error, size int) error {
+	if !hasCode(err, codeAccountFull, codeNoResources, codeStoreFailed) {
+		return err
+	}
+	return fmt.Errorf("%w for %.1f MB (%w); raise the JetStream storage of its account", ErrNoRoom, float64(size)/(1<<20), err)
+}
+
+// messageSize is the largest payload that this server takes in one message.
+func (b blobs) messageSize() int {
+	const headers = 1 << 10
+	return int(min(max(b.js.Conn().MaxPayload()-headers, headers), maxInline))
+}
+
 // wrap returns a message for a payload of any size.
 func (b blobs) wrap(ctx context.Context, subject string, payload []byte) (*nats.Msg, error) {
 	msg := nats.NewMsg(subject)
-	if len(payload) <= maxInline {
+	if len(payload) <= b.messageSize() {
 		msg.Data = payload
 		return msg, nil
 	}
@@ -40,10 +63,15 @@ func (b blobs) wrap(ctx context.Context, subject string, payload []byte) (*nats.
 	if err != nil {
 		return nil, err
 	}
-	name := rand.Text()
-	msg.Header.Set(blobHeader, name)
-	_, err = store.PutBytes(ctx, name, payload)
-	return msg, err
+	object := jetstream.ObjectMeta{Name: rand.Text(), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(b.messageSize(), chunkSize))}}
+	msg.Header.Set(blobHeader, object.Name)
+	return msg, retry(ctx, roomPatience, func() error {
+		_, err := store.Put(ctx, object, bytes.NewReader(payload))
+		if err = namingFullness(err, len(payload)); err != nil && !errors.Is(err, ErrNoRoom) {
+			return backoff.Permanent(err) // Whoever wants it sent knows how long to try.
+		}
+		return err
+	})
 }
 
 // unwrap returns a message's payload, if it is no larger than limit.
@@ -83,14 +111,4 @@ func (b blobs) open(ctx context.Context) (jetstream.ObjectStore, error) {
 	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
 	return b.js.ObjectStore(ctx, bucketOf(b.project))
-}
-
-// create makes the store. A direct get would let a worker send stored bytes to any subject, so it is turned off.
-func (b blobs) create(ctx context.Context, storage jetstream.StorageType, replicas int) error {
-	bucket := bucketOf(b.project)
-	_, err := b.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: "OBJ_" + bucket, Subjects: []string{"$O." + bucket + ".C.>", "$O." + bucket + ".M.>"},
-		Storage: storage, Replicas: replicas, MaxAge: time.Hour, Discard: jetstream.DiscardNew, AllowRollup: true,
-	})
-	return err
 }

@@ -25,25 +25,29 @@ func must(t *testing.T, err error) {
 // A pair is a conductor's line and one worker with one slot, which connects over loopback.
 type pair struct {
 	*bus.Line
-	drain   chan struct{}
-	stopped chan struct{} // Closed when the worker has returned.
+	dispatcher *bus.Dispatcher
+	drain      chan struct{}
+	stopped    chan struct{} // Closed when the worker has returned.
 }
 
 func connect(t *testing.T, serve func(bus.Want) ([]byte, error), handle bus.Handler) pair {
 	server, err := bus.Embed(&bus.Listener{Address: "127.0.0.1:0", Project: "shop", Password: "secret"})
 	must(t, err)
 	t.Cleanup(server.Close)
-	dispatcher, err := bus.Dispatch(t.Context(), server.Dial(), "shop", time.Minute)
+	return connectTo(t, server.Dial(), bus.Dial{URL: fmt.Sprint("nats://worker:secret@127.0.0.1:", server.Port())}, serve, handle)
+}
+
+func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.Want) ([]byte, error), handle bus.Handler) pair {
+	dispatcher, err := bus.Dispatch(t.Context(), asConductor, "shop", time.Minute)
 	must(t, err)
 	t.Cleanup(dispatcher.Close)
 	line, err := dispatcher.Open(t.Context(), "refunds", serve)
 	must(t, err)
 	t.Cleanup(line.Close)
 
-	dial := bus.Dial{URL: fmt.Sprint("nats://worker:secret@127.0.0.1:", server.Port())}
-	receiver, err := bus.Receive(dial, bus.Worker{Name: "one", Slots: 1}, handle)
+	receiver, err := bus.Receive(asWorker, bus.Worker{Name: "one", Slots: 1}, handle)
 	must(t, err)
-	p := pair{Line: line, drain: make(chan struct{}), stopped: make(chan struct{})}
+	p := pair{Line: line, dispatcher: dispatcher, drain: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
 		defer close(p.stopped)
 		if err := receiver.Run(t.Context(), p.drain); err != nil {

@@ -20,6 +20,8 @@ type Dial struct {
 	URL string
 	// Creds is a NATS credentials file. CA, Cert and Key are PEM files.
 	Creds, CA, Cert, Key string
+	// Replicas is how many copies of a conductor's streams the server is to keep. Zero takes three if it can, and otherwise one.
+	Replicas int
 
 	embedded *Server
 }

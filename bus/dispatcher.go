@@ -3,12 +3,10 @@ package bus
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v4"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -29,7 +27,6 @@ type Dispatcher struct {
 	mu           sync.Mutex
 	workers      map[string]seenWorker
 	pools        map[string]bool
-	load         map[string]int // How many delegations are under way, by pool.
 	reservations map[string]*reservation
 	lines        map[string]*Line
 }
@@ -47,27 +44,19 @@ func Dispatch(ctx context.Context, dial Dial, project string, lease time.Duratio
 		lease:        lease,
 		workers:      map[string]seenWorker{},
 		pools:        map[string]bool{},
-		load:         map[string]int{},
 		reservations: map[string]*reservation{},
 		lines:        map[string]*Line{},
 	}
-	if err := d.start(ctx, dial.embedded != nil); err != nil {
+	if err := d.start(ctx, dial); err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("make the bus's streams: %w; the server needs JetStream, and these credentials the right to use it", err)
+		return nil, err
 	}
 	return d, nil
 }
 
 // start makes the streams, and asks every worker for a heartbeat.
-func (d *Dispatcher) start(ctx context.Context, embedded bool) error {
-	// A cluster that is electing a leader answers late or not at all.
-	policy := backoff.NewExponentialBackOff(
-		backoff.WithInitialInterval(100*time.Millisecond),
-		backoff.WithMaxInterval(time.Second),
-		backoff.WithMaxElapsedTime(20*time.Second),
-	)
-	create := func() error { return d.createStreams(ctx, embedded) }
-	if err := backoff.Retry(create, backoff.WithContext(policy, ctx)); err != nil {
+func (d *Dispatcher) start(ctx context.Context, dial Dial) error {
+	if err := d.createStreams(ctx, dial); err != nil {
 		return err
 	}
 	if _, err := d.conn.Subscribe(heartbeatSubject, d.takeHeartbeat); err != nil {
@@ -76,26 +65,15 @@ func (d *Dispatcher) start(ctx context.Context, embedded bool) error {
 	return d.conn.Publish(rollCallSubject, nil)
 }
 
-func (d *Dispatcher) createStreams(ctx context.Context, embedded bool) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
-	defer cancel()
-	storage, replicas := jetstream.FileStorage, 1
-	if embedded {
-		storage = jetstream.MemoryStorage
-	} else if d.conn.ConnectedClusterName() != "" {
-		replicas = 3
+// Dismiss stops all that workers hold for an owner that has no [Line] here, since nobody will take those results.
+func (d *Dispatcher) Dismiss(owner string) {
+	for _, w := range d.Workers() {
+		for id, holder := range w.Holds {
+			if holder == owner {
+				_ = d.conn.Publish(cancelSubject, []byte(id)) // A worker that misses this shows it in its next heartbeat.
+			}
+		}
 	}
-	d.stream, err = d.blobs.js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: streamOf(d.blobs.project), Subjects: []string{subject(d.blobs.project, "work", ">")},
-		Retention: jetstream.WorkQueuePolicy, Storage: storage, Replicas: replicas, MaxAge: 24 * time.Hour,
-	})
-	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
-		return backoff.Permanent(err)
-	}
-	if err != nil {
-		return err
-	}
-	return d.blobs.create(ctx, storage, replicas)
 }
 
 // Close disconnects.

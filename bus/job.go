@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"math"
@@ -27,13 +28,23 @@ type Job struct {
 }
 
 // deliver repeats a result until the conductor has it on disk, however long the conductor is away.
+// One for which the server has no room gives way to a failure that says so.
 func (j *Job) deliver(ctx context.Context, result Result) {
+	if err := j.send(ctx, result); errors.Is(err, ErrNoRoom) {
+		failure := &Failure{Cause: Unusable, OfBus: true, Message: "the result of this step could not be sent: " + err.Error()}
+		_ = j.send(ctx, Result{Version: Version, ID: j.ID, Worker: j.worker, Usage: result.Usage, Took: result.Took, Harness: result.Harness, Failure: failure})
+	}
+}
+
+func (j *Job) send(ctx context.Context, result Result) error {
 	payload, _ := json.Marshal(result)
 	megabytes := len(payload) >> 20
 	wait := exchangeTimeout + time.Duration(megabytes)*time.Second
-	_ = retry(ctx, 0, func() error {
+	return retry(ctx, 0, func() error {
 		msg, err := j.blobs.wrap(ctx, subject(j.Project, "result", j.Owner), payload)
-		if err != nil {
+		if errors.Is(err, ErrNoRoom) {
+			return backoff.Permanent(err)
+		} else if err != nil {
 			return err
 		}
 		defer j.blobs.discard(msg.Header)
@@ -48,7 +59,12 @@ func (j *Job) Say(activity string) {
 }
 
 // Print passes on what the job's program has printed, for a person who follows it.
-func (j *Job) Print(output string) { j.report(Progress{ID: j.ID, Worker: j.worker, Output: output}) }
+func (j *Job) Print(output string) {
+	const longestEscape = len(`\u0000`)
+	for part := range slices.Chunk([]rune(output), j.blobs.messageSize()/longestEscape) {
+		j.report(Progress{ID: j.ID, Worker: j.worker, Output: string(part)})
+	}
+}
 
 // Paused reports that the job keeps its work, and waits for a fault to pass.
 func (j *Job) Paused(by *Failure) {
@@ -65,7 +81,8 @@ func (j *Job) report(progress Progress) {
 // Blobs fetches granted files, or shared lists of them, by hash.
 func (j *Job) Blobs(ctx context.Context, hashes []string) (map[string][]byte, error) {
 	found := map[string][]byte{}
-	for batch := range slices.Chunk(hashes, 2000) {
+	const quotedHash = 2*sha256.Size + len(`"",`)
+	for batch := range slices.Chunk(hashes, min(j.blobs.messageSize()/quotedHash, 2000)) {
 		payload, err := j.fetch(ctx, Want{Delegation: j.ID, Hashes: batch})
 		if err != nil {
 			return nil, err

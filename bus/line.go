@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -74,7 +75,7 @@ func (d *Dispatcher) purgeQueue(ctx context.Context, owner string) {
 	_ = d.stream.Purge(ctx, jetstream.WithPurgeSubject(subject(d.blobs.project, "work", "*", owner)))
 }
 
-// Close ends the line. Workers keep its results for the next one.
+// Close ends the line, and frees the room that it took. Workers keep its results for the next one.
 func (l *Line) Close() {
 	l.cancel()
 	for _, sub := range l.subs {
@@ -83,6 +84,8 @@ func (l *Line) Close() {
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
 	delete(l.d.lines, l.owner)
+	maps.DeleteFunc(l.d.reservations, func(_ string, reserved *reservation) bool { return reserved.owner == l.owner })
+	l.d.wakeLines()
 }
 
 func (l *Line) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Delivery) {
@@ -124,15 +127,16 @@ func (l *Line) takeWant(ctx context.Context, msg *nats.Msg, serve func(Want) ([]
 	if err != nil {
 		reply = &nats.Msg{Header: nats.Header{errorHeader: {text.Squeeze(err.Error())}}}
 	}
-	if errors.Is(err, ErrFinal) {
+	if errors.Is(err, ErrFinal) || errors.Is(err, ErrNoRoom) {
 		reply.Header.Set(finalHeader, "true")
 	}
 	respond(l.d.conn, msg.Reply, reply)
 }
 
-// Send queues a delegation for a worker that has room. It fails with [ErrBusy] or [ErrUnserved] if there is none.
+// Send queues a delegation for a worker that has room. It fails with [ErrBusy] or [ErrUnserved] if there is none,
+// and with [ErrNoRoom] if the server cannot store it.
 func (l *Line) Send(ctx context.Context, delegation Delegation) error {
-	reserved, err := l.d.reserve(&delegation)
+	reserved, err := l.d.reserve(&delegation, l.owner)
 	if err != nil {
 		return err
 	}
@@ -157,7 +161,8 @@ func (l *Line) publish(ctx context.Context, delegation Delegation, reserved *res
 	defer cancel()
 	ack, err := l.d.blobs.js.PublishMsg(ctx, msg)
 	if err != nil {
-		return err
+		l.d.blobs.discard(msg.Header)
+		return namingFullness(err, len(payload))
 	}
 	reserved.sequence = ack.Sequence
 	reserved.header = msg.Header
@@ -185,8 +190,7 @@ func (l *Line) Held() map[string]Worker {
 func (l *Line) Adopt(id string, holder Worker) {
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
-	l.d.reservations[id] = &reservation{pool: holder.pool(), heard: time.Now()}
-	l.d.load[holder.pool()]++
+	l.d.reservations[id] = &reservation{pool: holder.pool(), owner: l.owner, heard: time.Now()}
 }
 
 // Lost reports whether a delegation will never return unless it is sent again.
@@ -231,7 +235,6 @@ func (l *Line) release(id string) *reservation {
 	reserved := l.d.reservations[id]
 	if reserved != nil {
 		delete(l.d.reservations, id)
-		l.d.load[reserved.pool]--
 		l.d.wakeLines()
 	}
 	l.d.mu.Unlock()

@@ -15,14 +15,15 @@ import (
 
 type seenWorker struct {
 	Worker
+	queue    string // Its pool.
 	lastSeen time.Time
 }
 
 // A reservation is the room taken by a delegation that was sent, or that a worker held when this conductor started.
 type reservation struct {
-	pool     string
-	sequence uint64
-	header   nats.Header
+	pool, owner string
+	sequence    uint64
+	header      nats.Header
 	// heard is the last sign that the delegation is not lost.
 	heard time.Time
 	// queued is true if JetStream itself would deliver it again.
@@ -47,7 +48,7 @@ func (d *Dispatcher) takeHeartbeat(msg *nats.Msg) {
 	if w.Slots == 0 { // The worker is leaving.
 		delete(d.workers, w.Name)
 	} else {
-		d.workers[w.Name] = seenWorker{w, now}
+		d.workers[w.Name] = seenWorker{w, w.pool(), now}
 	}
 	for id := range w.Holds {
 		if reserved := d.reservations[id]; reserved != nil {
@@ -95,26 +96,28 @@ func (d *Dispatcher) live() []Worker {
 }
 
 // reserve picks the pool with most room for a delegation.
-func (d *Dispatcher) reserve(delegation *Delegation) (*reservation, error) {
+func (d *Dispatcher) reserve(delegation *Delegation, owner string) (*reservation, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	workers := d.live()
-	slots := map[string]int{}
-	for _, w := range workers {
-		if w.serves(delegation) {
-			slots[w.pool()] += w.Slots
+	room := map[string]int{}
+	for _, w := range d.workers {
+		if w.serves(delegation) && time.Since(w.lastSeen) <= d.lease {
+			room[w.queue] += w.Slots
 		}
 	}
-	if len(slots) == 0 {
-		return nil, fmt.Errorf("%w: %s", ErrUnserved, whyUnserved(delegation, workers))
+	if len(room) == 0 {
+		return nil, fmt.Errorf("%w: %s", ErrUnserved, whyUnserved(delegation, d.live()))
 	}
-	room := func(pool string) int { return slots[pool] - d.load[pool] }
-	pool := slices.MaxFunc(slices.Sorted(maps.Keys(slots)), func(a, b string) int { return room(a) - room(b) })
-	if room(pool) <= 0 {
+	for id, reserved := range d.reservations {
+		if _, serves := room[reserved.pool]; serves && id != delegation.ID {
+			room[reserved.pool]--
+		}
+	}
+	pool := slices.MaxFunc(slices.Sorted(maps.Keys(room)), func(a, b string) int { return room[a] - room[b] })
+	if room[pool] <= 0 {
 		return nil, ErrBusy
 	}
-	d.load[pool]++
-	d.reservations[delegation.ID] = &reservation{pool: pool, heard: time.Now(), queued: !delegation.Once}
+	d.reservations[delegation.ID] = &reservation{pool: pool, owner: owner, heard: time.Now(), queued: !delegation.Once}
 	return d.reservations[delegation.ID], nil
 }
 

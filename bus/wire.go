@@ -266,6 +266,8 @@ type Failure struct {
 	Until time.Time `json:"until,omitzero"`
 	// Outage is set if the harness is limited because its model cannot be reached.
 	Outage bool `json:"outage,omitempty"`
+	// OfBus is set if it is the bus that is unusable, and not the harness.
+	OfBus bool `json:"of_bus,omitempty"`
 }
 
 func (f *Failure) Error() string { return f.Message }

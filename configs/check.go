@@ -42,6 +42,9 @@ func (s *Settings) checkValues() error {
 	if min(s.Workers, s.Retries, s.Budget.Delegations) < 0 || s.Budget.USD < 0 {
 		return errors.New("workers, retries and budget cannot be negative; use 0 or more")
 	}
+	if s.Bus.Replicas < 0 || s.Bus.Replicas > 5 {
+		return fmt.Errorf("bus.replicas is %d; use 1 to 5, or leave it out", s.Bus.Replicas)
+	}
 	for _, pattern := range slices.Concat(s.Protect, s.Copy) {
 		if strings.HasPrefix(pattern, "!") {
 			return fmt.Errorf("%q in protect or copy cannot make an exception; list only what is meant", pattern)

@@ -199,6 +199,8 @@ type Bus struct {
 	Advertise string
 	// URLFile is a second place for the workers' URL, and where a worker reads it.
 	URLFile string `mapstructure:"url_file"`
+	// Replicas is how many copies an outside server keeps of the streams. Zero takes three if it can, and otherwise one.
+	Replicas int
 	// Lease is how long a silent worker keeps its delegations.
 	Lease time.Duration
 }

@@ -1,13 +1,17 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 )
 
-func (p *project) serveQuietly() {
-	p.start("serve", "--http", "127.0.0.1:0").await("sign in")
+func (p *project) serveQuietly() *child {
+	server := p.start("serve", "--http", "127.0.0.1:0")
+	server.await("sign in")
 	until(p.T, "the server's claim", func() bool { return p.exists("aidlc/.aidlc-workers.json") })
+	return server
 }
 
 func TestServeFollowsTheBudgetAndThePack(t *testing.T) {
@@ -66,4 +70,29 @@ func TestOneMessageDecidesForOneIntent(t *testing.T) {
 	p.want(3, "run", "--intent", "first")
 	p.hook(0, "record-human-turn", "{}")
 	p.want(0, "approve")
+}
+
+func TestAServerStopsTheStepOfALastStageThatWasSkipped(t *testing.T) {
+	p := newProject(t, `*) hold never ;;`, inline).set("listen: 127.0.0.1:0", "workers: 0")
+	run := p.start("run", "make a shop")
+	p.worker()
+	p.awaitHeld("plan.lead.draft.1")
+	run.kill()
+	p.person(0, "skip", "not needed")
+	p.serveQuietly()
+	until(t, "the agent's end", func() bool { return p.strays() == nil })
+}
+
+func TestAServerKeepsNoProcessForAnIntentThatWaits(t *testing.T) {
+	p := newProject(t, "", inline, second)
+	server := p.serveQuietly()
+	for _, request := range []string{"first", "second", "third"} {
+		p.want(3, "run", request)
+	}
+	const guard = 1 // It ends the agents if the server is killed.
+	until(t, "the end of each git", func() bool {
+		return len(strings.Fields(p.sh(fmt.Sprintf("cat /proc/%d/task/*/children 2>/dev/null || :", server.Process.Pid)))) == guard
+	})
+	p.person(0, "approve", "--intent", "second")
+	has(t, p.want(3, "run", "--intent", "second"), "Gate: then")
 }

@@ -108,7 +108,7 @@ func Harnesses(settings configs.Settings) []string {
 
 // Dial says how the settings reach an outside bus.
 func Dial(s configs.Settings) bus.Dial {
-	return bus.Dial{URL: s.NATS, Creds: s.Bus.Creds, CA: s.Bus.CA, Cert: s.Bus.Cert, Key: s.Bus.Key}
+	return bus.Dial{URL: s.NATS, Creds: s.Bus.Creds, CA: s.Bus.CA, Cert: s.Bus.Cert, Key: s.Bus.Key, Replicas: s.Bus.Replicas}
 }
 
 // Join connects the worker to a bus. The project's name, if there is one, is the only project that it serves.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/notice"
 )
@@ -16,17 +18,23 @@ import (
 // ErrMissing means that the repository has no such object.
 var ErrMissing = errors.New("no such git object")
 
-// Reader reads objects through one long-lived git process, which it starts when it needs one.
+// Reader reads objects through one long-lived git process, which it starts when it needs one, and ends when that is idle.
 // It never fetches what a partial clone lacks.
 //
 // A revision is an id or a ref, with an optional suffix such as ^{tree}. It is never a path: git echoes a revision
 // that it cannot find, and a file's name can look like any answer.
 type Reader struct {
 	repo Repo
+
+	mu   sync.Mutex
+	idle *time.Timer
 	cmd  *exec.Cmd
 	in   io.WriteCloser
 	out  *bufio.Reader
 }
+
+// idleTime spares a server one process for each intent that waits.
+const idleTime = 3 * time.Second
 
 // Info describes an object. That of a missing one has no id.
 type Info struct {
@@ -42,6 +50,8 @@ func (r Repo) NewReader() *Reader {
 // Read returns the id and the body of an object.
 func (r *Reader) Read(revision string) (id string, body []byte, err error) {
 	defer notice.IfSlow("git to read " + revision)()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if err := r.ask("contents", revision); err != nil {
 		return "", nil, err
 	}
@@ -61,6 +71,8 @@ func (r *Reader) Read(revision string) (id string, body []byte, err error) {
 
 // Describe returns what is known of each object, without reading it.
 func (r *Reader) Describe(revisions ...string) ([]Info, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	infos := make([]Info, 0, len(revisions))
 	// So few questions and their answers fit into a pipe, so neither side waits for the other to read.
 	for batch := range slices.Chunk(revisions, 64) {
@@ -111,6 +123,7 @@ func (r *Reader) answer() (Info, error) {
 
 func (r *Reader) start() (err error) {
 	if r.cmd != nil {
+		r.idle.Reset(idleTime)
 		return nil
 	}
 	cmd := r.repo.Command("cat-file", "--batch-command")
@@ -124,19 +137,26 @@ func (r *Reader) start() (err error) {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	r.cmd, r.out = cmd, bufio.NewReader(out)
+	r.cmd, r.out, r.idle = cmd, bufio.NewReader(out), time.AfterFunc(idleTime, r.Close)
 	return nil
 }
 
 // fail ends a process that has stopped answering, so that the next question starts another.
 func (r *Reader) fail(err error) error {
-	r.Close()
+	r.stop()
 	return fmt.Errorf("git cat-file: %w; `git fsck` finds what is damaged or missing", err)
 }
 
 // Close ends the process.
 func (r *Reader) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stop()
+}
+
+func (r *Reader) stop() {
 	if r.cmd != nil {
+		r.idle.Stop()
 		_ = r.in.Close()
 		_ = r.cmd.Wait()
 		r.cmd = nil

@@ -201,7 +201,7 @@ func (d *Driver) unusableHarness(returns []engine.Return) error {
 		if failure == nil || failure.Cause != bus.Unusable {
 			continue
 		}
-		if d.hub.pauses.usable(r.Job.Choices) != nil {
+		if !failure.OfBus && d.hub.pauses.usable(r.Job.Choices) != nil {
 			d.warnOnce("the harness " + r.Job.Harness + " is unusable, so a fallback takes its steps. " + failure.Message)
 			continue
 		}
@@ -218,26 +218,24 @@ func (d *Driver) stalled() bool {
 }
 
 // Await returns when another process has changed the record, or the budget.
-func (d *Driver) Await(ctx context.Context) error {
-	ticker := time.NewTicker(poll)
-	defer ticker.Stop()
+func (d *Driver) Await(ctx context.Context) error { return awaitAt(ctx, d, time.Tick(poll)) }
+
+// awaitAt is Await, and looks each time that a channel yields.
+func awaitAt[T any](ctx context.Context, d *Driver, moments <-chan T) error {
 	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-ticker.C:
-		}
 		if d.hub.retired.Load() {
 			return errRetired
 		}
 		d.publish()
 		d.cancelStrays()
 		revision, err := d.engine.Revision()
-		if err != nil || revision != d.due.Revision {
+		if err != nil || revision != d.due.Revision || d.reloadBudget() {
 			return err
 		}
-		if d.reloadBudget() {
-			return nil
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-moments:
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (d *Driver) updateDelays(job *dueJob, failure *bus.Failure) {
 		d.retryAfter[job.retryKey()] = time.Now().Add(retryDelay(job.Failures))
 	case failure.Cause == bus.Limited:
 		d.pauseHarness(job.Harness, failure)
-	case failure.Cause == bus.Unusable && job.runsAgent():
+	case failure.Cause == bus.Unusable && job.runsAgent() && !failure.OfBus:
 		d.hub.pauses.setAside(job.Harness)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/conductor/conductor/bus"
@@ -102,6 +103,8 @@ func (d *Driver) send(ctx context.Context, job *dueJob) error {
 	case err == nil:
 		job.sent = true
 	case errors.Is(err, bus.ErrBusy): // The next dispatch tries again.
+	case errors.Is(err, bus.ErrNoRoom) && !slices.ContainsFunc(d.jobs, func(other *dueJob) bool { return other.sent }):
+		return fmt.Errorf("%s: %w, and go on with `conductor run`", job.shown().Title(), err)
 	case !noWorkerFits && job.Once:
 		d.giveUp(job, "The bus failed as the plan was being sent: "+err.Error())
 	case noWorkerFits && allWorkersKnown:

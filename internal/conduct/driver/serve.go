@@ -3,9 +3,11 @@ package driver
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,22 +18,17 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
-func serverLock(project string) string {
-	return filepath.Join(project, layout.Root, ".aidlc-server.lock")
-}
-
 // Served reports whether a process has announced that it serves a project.
-func Served(project string) bool { return record.Locked(serverLock(project)) }
+func Served(project string) bool { return record.Locked(record.ServerFile(project)) }
 
 // Announce makes [Served] true until release is called. Without that, a new intent goes to whichever conductor claims it first.
 func Announce(project string) (release func()) {
-	lock := flock.New(serverLock(project))
+	lock := flock.New(record.ServerFile(project))
 	if record.Prepare(project) == nil {
 		_, _ = lock.TryLock()
 	}
@@ -42,20 +39,19 @@ func Announce(project string) (release func()) {
 func TryAgain(intent record.Intent) {
 	live.Stop(intent).Set("")
 	_ = os.Chtimes(intent.Abs(intent.Dir()+"/"+record.StateFile), time.Time{}, time.Now()) // That changes its stamps.
+	record.Ring(intent.Project)
 }
 
 // Serve drives every unfinished intent of the project, and each new one, until ctx ends or the hub is retired.
 func (h *Hub) Serve(ctx context.Context) {
-	s := &server{hub: h}
+	s := &server{hub: h, rounds: record.Rounds{Project: h.Project}}
 	defer s.drivers.Wait()
 	live.WriteWorkers(h.Project, nil)
-	ticker := time.NewTicker(3 * poll)
+	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
 	for ctx.Err() == nil && !h.retired.Load() {
-		for _, intent := range record.List(h.Project) {
-			if s.needsDriver(intent) {
-				s.startDriver(ctx, intent)
-			}
+		for _, intent := range s.due() {
+			s.look(ctx, intent)
 		}
 		s.publishWorkers()
 		select {
@@ -63,15 +59,59 @@ func (h *Hub) Serve(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+	s.driving.Range(func(_, wake any) bool {
+		nudge(wake.(chan struct{}))
+		return true
+	})
 }
 
-// A server runs one driver for each intent.
+// A server runs one driver for each intent. A driver that waits for a person sleeps until the server wakes it.
 type server struct {
-	hub     *Hub
-	drivers conc.WaitGroup
-	driving sync.Map // The intents that have a driver here.
-	stopped sync.Map // The intentStamps of each intent at the time that its driver ended.
-	workers []bus.Worker
+	hub      *Hub
+	rounds   record.Rounds
+	settings stamp.Stamp
+	begun    bool
+	drivers  conc.WaitGroup
+	driving  sync.Map // The channel that wakes each intent's driver.
+	stopped  sync.Map // The intentStamps of each intent at the time that its driver ended.
+	workers  []bus.Worker
+}
+
+func (s *server) due() []record.Intent {
+	settings := stamp.Of(filepath.Join(s.hub.Project, configs.FileName))
+	if due := s.rounds.Next(); s.begun && settings == s.settings {
+		return due
+	}
+	s.begun, s.settings = true, settings
+	return record.List(s.hub.Project)
+}
+
+func (s *server) look(ctx context.Context, intent record.Intent) {
+	if wake, driving := s.driving.Load(intent); driving {
+		nudge(wake.(chan struct{}))
+		return
+	}
+	if stamps, stopped := s.stopped.Load(intent); stopped && stamps == stampsOf(intent) {
+		s.dismissOrphans(intent)
+	} else if !intent.Driven() {
+		s.startDriver(ctx, intent)
+	}
+}
+
+func nudge(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// dismissOrphans stops the steps of an intent that was completed or archived while no conductor was up.
+func (s *server) dismissOrphans(intent record.Intent) {
+	owner := bus.Token(intent.ID())
+	holds := func(w bus.Worker) bool { return slices.Contains(slices.Collect(maps.Values(w.Holds)), owner) }
+	if slices.ContainsFunc(s.workers, holds) && (!intent.UnderWay() || intent.Archived()) {
+		s.hub.dispatcher.Load().Dismiss(owner)
+	}
 }
 
 // intentStamps change with an intent's state or the settings. Only then is one that ended, or failed, tried again.
@@ -84,21 +124,12 @@ func stampsOf(intent record.Intent) intentStamps {
 	}
 }
 
-func (s *server) needsDriver(intent record.Intent) bool {
-	if _, driving := s.driving.Load(intent); driving {
-		return false
-	}
-	if stamps, stopped := s.stopped.Load(intent); stopped && stamps == stampsOf(intent) {
-		return false
-	}
-	return !intent.Driven()
-}
-
 func (s *server) startDriver(ctx context.Context, intent record.Intent) {
-	s.driving.Store(intent, true)
+	wake := make(chan struct{}, 1)
+	s.driving.Store(intent, wake)
 	s.drivers.Go(func() {
 		defer s.driving.Delete(intent)
-		if err := s.hub.drive(ctx, intent); isStop(err) && ctx.Err() == nil {
+		if err := s.hub.drive(ctx, intent, wake); isStop(err) && ctx.Err() == nil {
 			s.hub.sayStopped(ctx, intent, err)
 		}
 		s.stopped.Store(intent, stampsOf(intent))
@@ -152,7 +183,7 @@ func (h *Hub) open(ctx context.Context, intent record.Intent) (*engine.Engine, e
 }
 
 // drive runs an intent until it is complete or parked. Its decisions come from other processes, or from the page.
-func (h *Hub) drive(ctx context.Context, intent record.Intent) error {
+func (h *Hub) drive(ctx context.Context, intent record.Intent, wake <-chan struct{}) error {
 	e, err := h.open(ctx, intent)
 	if err != nil {
 		return err
@@ -169,7 +200,7 @@ func (h *Hub) drive(ctx context.Context, intent record.Intent) error {
 	_, err = d.Run(ctx, func(ctx context.Context, s *status.Status) (bool, error) {
 		h.Observer.Say(s.ID()+": "+s.Need()+".", "intent", s.ID())
 		defer d.RereadPack()
-		return true, d.Await(ctx)
+		return true, awaitAt(ctx, d, wake)
 	})
 	return err
 }

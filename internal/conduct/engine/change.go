@@ -37,6 +37,7 @@ type change struct {
 func (e *Engine) change(do func(*change) error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	defer record.Ring(e.Project)
 	if err := e.commit(do); err != nil {
 		return err
 	}

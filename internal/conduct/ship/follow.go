@@ -2,6 +2,7 @@ package ship
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,13 +26,18 @@ func pauseAfter(quiet time.Duration) time.Duration {
 // Follow ships what people have approved, and syncs each open pull request of a project, until ctx ends.
 // say gets each piece of news about an intent once.
 func Follow(ctx context.Context, project string, settings configs.Settings, say func(intent record.Intent, line string)) {
-	followed := map[record.Intent]*follower{}
+	followed, rounds := map[record.Intent]*follower{}, record.Rounds{Project: project}
+	var open []record.Intent // Those that have a forge to look at, whether or not their records change.
 	for ticks := time.Tick(time.Second); ctx.Err() == nil; {
-		for _, intent := range record.List(project) {
+		due := append(open, rounds.Next()...)
+		open = nil
+		for _, intent := range due {
 			if followed[intent] == nil {
 				followed[intent] = &follower{intent: intent, settings: settings, say: say}
 			}
-			followed[intent].visit(ctx)
+			if followed[intent].visit(ctx); followed[intent].pending && !slices.Contains(open, intent) {
+				open = append(open, intent)
+			}
 		}
 		select {
 		case <-ticks:
@@ -48,6 +54,8 @@ type follower struct {
 	file            stamp.Stamp
 	changed, looked time.Time
 	said            map[string]bool
+	// pending is true while it has an open pull request, or is to be shipped.
+	pending bool
 }
 
 func (f *follower) visit(ctx context.Context) {
@@ -77,7 +85,7 @@ func (f *follower) visit(ctx context.Context) {
 func (f *follower) look(ctx context.Context, say func(string)) error {
 	s, err := f.intent.Shipping()
 	open := len(s.OpenPulls()) > 0
-	if err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
+	if f.pending = open || s.Due; err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
 		return err
 	}
 	e, err := engine.Open(f.intent, f.settings)
