@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
@@ -40,8 +42,8 @@ func (r *Record) Commit(code Code, change func(*Tx) error) error {
 		unlock()
 		return err
 	}
-	u := &unfinished{journal: j}
-	r.unfinished = u
+	u := &unfinished{transaction: j}
+	r.unfinished, r.journalled = u, true
 	u.replay.Go(func() {
 		defer unlock()
 		u.err = r.replay(*j, code)
@@ -57,7 +59,7 @@ func (r *Record) Commit(code Code, change func(*Tx) error) error {
 
 // An unfinished transaction is durable, and its files are being written.
 type unfinished struct {
-	*journal
+	*transaction
 	replay conc.WaitGroup
 	shard  os.FileInfo
 	err    error
@@ -96,21 +98,31 @@ func (r *Record) reload() {
 	_, _ = r.Refresh() // If this fails too, the next use of the record says so.
 }
 
-// recoverAndWrite returns the journal that it wrote for change, if there was anything to write.
-func (r *Record) recoverAndWrite(code Code, change func(*Tx) error) (*journal, error) {
-	if left, interrupted := r.readJournal(); interrupted {
+// recoverAndWrite returns the transaction that it wrote for change, if there was anything to write.
+func (r *Record) recoverAndWrite(code Code, change func(*Tx) error) (*transaction, error) {
+	done, thisBoot := r.readDone()
+	if !thisBoot {
+		if err := r.onceAfterBoot(); err != nil {
+			return nil, fmt.Errorf("%w; nothing was recorded, so mend this and run the command again", err)
+		}
+		done, _ = r.readDone()
+	}
+	if left := r.readJournal(done); left != nil {
 		if err := r.recoverFrom(left, code); err != nil {
 			return nil, err
 		}
+		done, _ = r.readDone()
 	}
-	return r.journalOf(false, change)
+	return r.journalOf(done, false, change)
 }
 
 // recoverFrom finishes an interrupted transaction, and logs that in one of its own.
-func (r *Record) recoverFrom(interrupted journal, code Code) error {
+// There are several only if a checkpoint was cut short, which all of them were done before.
+func (r *Record) recoverFrom(left []transaction, code Code) error {
 	if err := r.lockProject(); err != nil {
 		return err
 	}
+	interrupted := left[len(left)-1]
 	for i, file := range interrupted.Files {
 		interrupted.Files[i] = r.withOthersChanges(file)
 	}
@@ -119,17 +131,19 @@ func (r *Record) recoverFrom(interrupted journal, code Code) error {
 	}
 	r.forget()
 	defer r.reload()
-	notice, err := r.journalOf(true, noChange)
+	done, _ := r.readDone()
+	notice, err := r.journalOf(done, true, noChange)
 	if err != nil {
 		return err
 	}
+	r.journalled = true
 	return r.replay(*notice, code)
 }
 
 func noChange(*Tx) error { return nil }
 
-// journalOf runs change, and makes its journal durable. It returns nil if change wrote nothing.
-func (r *Record) journalOf(recovered bool, change func(*Tx) error) (*journal, error) {
+// journalOf runs change, and makes that durable at a position of the journal. It returns nil if change wrote nothing.
+func (r *Record) journalOf(at position, recovered bool, change func(*Tx) error) (*transaction, error) {
 	tx, err := r.begin()
 	if err != nil {
 		return nil, err
@@ -143,9 +157,10 @@ func (r *Record) journalOf(recovered bool, change func(*Tx) error) (*journal, er
 		return nil, nil
 	}
 	tx.seal()
-	if err := r.writeJournal(tx.journal); err != nil {
+	tx.journal.from = at
+	if err := r.writeJournal(&tx.journal); err != nil {
 		r.reload()
-		return nil, err
+		return nil, fmt.Errorf("%w; nothing was recorded, so mend this and run the command again", err)
 	}
 	r.stored = r.State.Bytes()
 	r.Drift = nil
@@ -184,7 +199,11 @@ func (tx *Tx) seal() {
 	j := &tx.journal
 	if !bytes.Equal(tx.State.Bytes(), tx.stored) {
 		tx.State.Summarise(tx.Now)
-		j.Files = append(j.Files, write{Path: tx.Dir() + "/" + StateFile, Before: hashOf(tx.stored), Data: tx.State.Bytes()})
+		plan := write{Path: tx.Dir() + "/" + StateFile, content: string(tx.State.Bytes())}
+		if tx.stored != nil {
+			plan.Before = text.Hash(tx.stored)
+		}
+		j.Files = append(j.Files, plan)
 	}
 	j.Head = tx.link
 }

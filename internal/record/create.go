@@ -15,7 +15,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
 )
@@ -57,10 +56,7 @@ var distinguishing = regexp.MustCompile(`-[0-9a-f]{4}$`)
 
 // Prepare makes a project's aidlc/ folder, with the rules that keep its local files out of git.
 func Prepare(project string) error {
-	if rules := filepath.Join(project, layout.Root, ".gitignore"); !stamp.Of(rules).Exists() {
-		return putSynced(rules, []byte(ignoreRules))
-	}
-	return nil
+	return ensure(filepath.Join(project, layout.Root, ".gitignore"), ignoreRules)
 }
 
 // Create reserves a folder for a new intent, and returns its record with nothing in it. The first transaction must set its state.

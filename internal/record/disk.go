@@ -1,75 +1,92 @@
 package record
 
 import (
-	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/sourcegraph/conc/pool"
+	"github.com/google/renameio/v2"
+
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Fault lets a test fail any write to a record. It returns how many bytes get through first.
 var Fault func(file string, size int) (int, error)
 
-func writeData(f *os.File, data []byte) error {
+// faulty is a file whose writes meet [Fault].
+type faulty struct{ file *os.File }
+
+func (f faulty) WriteAt(data []byte, offset int64) (int, error) {
 	if Fault != nil {
-		if n, err := Fault(f.Name(), len(data)); err != nil {
-			_, _ = f.Write(data[:n])
-			return err
+		if n, err := Fault(f.file.Name(), len(data)); err != nil {
+			_, _ = f.file.WriteAt(data[:n], offset)
+			return n, err
 		}
 	}
-	_, err := f.Write(data)
+	return f.file.WriteAt(data, offset)
+}
+
+func writeAt(f *os.File, offset int64, content string) error {
+	if content == "" {
+		return nil
+	}
+	_, err := io.CopyN(io.NewOffsetWriter(faulty{f}, offset), strings.NewReader(content), int64(len(content)))
 	return err
 }
 
-// A syncGroup syncs several files at once, since the disk takes hardly longer for all than for one.
-type syncGroup struct{ *pool.ErrorPool }
-
-func newSyncGroup() syncGroup { return syncGroup{pool.New().WithErrors().WithFirstError()} }
-
-func putSynced(file string, data []byte) error {
-	syncs := newSyncGroup()
-	writeErr := syncs.put(file, 0, data)
-	syncErr := syncs.Wait()
-	return errors.Join(writeErr, syncErr)
-}
-
-// put writes data at an offset, as the file's new end. Readers see it at once, and it is durable after Wait.
-func (syncs syncGroup) put(file string, offset int64, data []byte) error {
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+// put writes content at an offset, or at the end of a file that is shorter, as the file's new end.
+func put(file string, offset int64, content string) error {
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o644)
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(file), 0o755) == nil {
-		f, err = os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+		f, err = os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o644)
 	}
 	if err != nil {
 		return err
 	}
-	defer syncs.Go(func() error {
-		syncErr := f.Sync()
-		return errors.Join(syncErr, f.Close())
-	})
-	if size, _ := f.Seek(0, io.SeekEnd); size > offset {
-		// What an interrupted write has got right stays, since a reader may rely on it already.
-		if _, found, err := readTail(file, offset); err == nil && bytes.HasPrefix(data, []byte(found)) {
-			data = data[len(found):]
-		} else if err := f.Truncate(offset); err != nil {
-			return err
-		}
+	// What an interrupted write has got right is written over with the same, since a reader may rely on it already.
+	size, _ := f.Seek(0, io.SeekEnd)
+	offset = min(offset, size)
+	err = writeAt(f, offset, content)
+	if end := offset + int64(len(content)); err == nil && size > end {
+		err = f.Truncate(end)
 	}
-	return writeData(f, data)
+	return errors.Join(err, f.Close())
 }
 
-// overwrite writes over the start of a file. Keeping its blocks spares the file system most of the work of a sync.
-func overwrite(file string, data []byte, durable bool) error {
+// overwrite writes a line over the start of a file. It always has the same length, so no reader sees the file empty.
+func overwrite(file, line string) error {
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
 		return err
 	}
-	err = writeData(f, data)
-	if err == nil && durable {
-		err = f.Sync()
-	}
-	return errors.Join(err, f.Close())
+	return errors.Join(writeAt(f, 0, fmt.Sprintf("%-200s", line)), f.Close())
 }
+
+// ensure makes a small file that no transaction writes, unless it is there. No crash leaves it half written.
+func ensure(file, content string) error {
+	if info, err := os.Stat(file); err == nil && info.Size() > 0 {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, []byte(content), 0o644, renameio.WithTempDir(filepath.Dir(file)))
+}
+
+// MakeLocal makes the folder of the files that stay out of git.
+func (i Intent) MakeLocal() error { return ensure(i.Local(".gitignore"), "*\n") }
+
+func (i Intent) hashOnDisk(file string) string {
+	f, err := os.Open(i.Abs(file))
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	return text.HashOf(f)
+}
+
+func hashOf(content string) string { return text.HashOf(strings.NewReader(content)) }

@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/base/rooted"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // MaxFile is the largest file of a record that is read.
@@ -28,6 +29,9 @@ func (r *Record) Read(file string) (string, bool) { return r.Folder().Read(file)
 func (r *Record) Bytes(file string) ([]byte, error) {
 	if content, ok := r.pending[file]; ok {
 		return []byte(content), nil
+	}
+	if steps, id, isFact := history.PlaceOfFact(file); isFact {
+		return r.readStep(steps, id)
 	}
 	return r.readBytes(file)
 }

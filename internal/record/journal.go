@@ -3,29 +3,37 @@ package record
 import (
 	"bufio"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"slices"
+	"strings"
 
-	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-const (
-	journalFile = "journal"
-	headFile    = "head"
-)
+// The journal holds each transaction since the last checkpoint, and is the only file that a transaction syncs.
+//
+// A transaction is its hash, its JSON, a line end, and then the content of its files. The hash covers the one before too,
+// so the journal ends where one does not fit. It is written over in place, since a sync costs least that way.
+const journalFile = "journal"
 
-// Code carries out the parts of a transaction that concern git. Both methods can be repeated.
+// Code carries out the parts of a transaction that concern git, durably. Both methods can be repeated.
 type Code interface {
 	SetRefs(commits map[string]string) error
 	Land(change code.Change, repository string) error
 }
 
-// A journal is a whole transaction, made durable before any of it is done, so that a crash can only delay it.
-type journal struct {
-	Facts   []write
+// A transaction is made durable as a whole before any of it is done, so that a crash can only delay it.
+type transaction struct {
+	// Facts are whole files, as the first release wrote them. Steps are added to the ends of files.
+	Facts   []write `json:",omitempty"`
+	Steps   []write `json:",omitempty"`
 	Shard   string
 	Offset  int64
 	Entries string
@@ -35,73 +43,154 @@ type journal struct {
 	Landing *code.Change
 	// LandsIn are the folders of the repositories that it changes.
 	LandsIn []string `json:",omitempty"`
+
+	// from and to are its bounds in the journal.
+	from, to position
 }
 
 type write struct {
 	Path string
 	// Before is the hash of what the file held, or empty if there was none.
-	Before string
-	Data   []byte
+	Before string `json:",omitempty"`
 	// Base is what a file that intents share held.
 	Base []byte `json:",omitempty"`
+	// Offset is where a step goes.
+	Offset int64 `json:",omitempty"`
+	// Size is that of the content. The first release had the content here, as Data.
+	Size int    `json:",omitempty"`
+	Data []byte `json:",omitempty"`
+
+	content string
 }
 
-// MakeLocal makes the folder of the files that stay out of git.
-func (i Intent) MakeLocal() error {
-	if info, err := os.Stat(i.Local(".gitignore")); err == nil && info.Size() > 0 {
-		return nil
+func (t *transaction) writes() (all []*write) {
+	for _, list := range [][]write{t.Facts, t.Steps, t.Files} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
 	}
-	return putSynced(i.Local(".gitignore"), []byte("*\n"))
+	return all
 }
 
-func (r *Record) writeJournal(j journal) error {
-	data, err := json.Marshal(j)
+// A position in the journal follows the transaction that has this hash.
+type position struct {
+	offset int64
+	hash   string
+}
+
+const hashLength = 2 * sha256.Size
+
+// writeJournal makes a transaction durable, at its place.
+func (r *Record) writeJournal(t *transaction) error {
+	f, err := os.OpenFile(r.Local(journalFile), os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
 		return err
 	}
-	line := slices.Concat([]byte(text.Hash(data)), data, []byte("\n"))
-	err = r.MakeLocal()
+	err = t.encode(f)
 	if err == nil {
-		err = overwrite(r.Local(journalFile), line, true)
+		err = durable.SyncContent(f)
 	}
 	if err != nil {
-		return fmt.Errorf("%w; nothing was recorded, so mend this and run the command again", err)
+		_, _ = f.WriteAt([]byte("\n"), t.from.offset) // It may be whole all the same, and must not count.
 	}
-	return nil
+	return errors.Join(err, f.Close())
 }
 
-// readJournal returns the transaction that was cut short. The file's first line holds it after its hash, so one that is
-// torn never began; an empty line means that it is done.
-func (i Intent) readJournal() (j journal, found bool) {
+func (t *transaction) encode(f *os.File) error {
+	contents := []string{"", ""}
+	for _, w := range t.writes() {
+		w.Size, contents = len(w.content), append(contents, w.content)
+	}
+	header, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	t.to = position{t.from.offset, chain(t.from.hash, header, contents)}
+	contents[0], contents[1] = t.to.hash, string(header)+"\n"
+	out := bufio.NewWriterSize(io.NewOffsetWriter(faulty{f}, t.from.offset), 32<<10)
+	for _, part := range contents {
+		_, _ = out.WriteString(part) // Flush reports any error.
+		t.to.offset += int64(len(part))
+	}
+	return out.Flush()
+}
+
+func chain(previous string, header []byte, contents []string) string {
+	hash := sha256.New()
+	buffered := bufio.NewWriter(hash) // It spares a copy of each whole content.
+	for _, part := range slices.Concat([]string{previous, string(header)}, contents) {
+		_, _ = buffered.WriteString(part)
+	}
+	_ = buffered.Flush()
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// readJournal returns the transactions from a position on. One that is torn never began.
+func (i Intent) readJournal(from position) (found []transaction) {
 	f, err := os.Open(i.Local(journalFile))
 	if err != nil {
-		return j, false
+		return nil
 	}
 	defer f.Close()
-	line, _ := bufio.NewReader(f).ReadBytes('\n')
-	const hashLength = 2 * sha256.Size
-	if len(line) <= hashLength {
-		return j, false
+	in := bufio.NewReader(io.NewSectionReader(f, from.offset, math.MaxInt64-from.offset))
+	for {
+		t, err := decodeTransaction(in, from)
+		if err != nil {
+			return found
+		}
+		found, from = append(found, t), t.to
 	}
-	hash, data := string(line[:hashLength]), line[hashLength:len(line)-1]
-	if hash != text.Hash(data) {
-		return j, false
-	}
-	err = json.Unmarshal(data, &j)
-	return j, err == nil
 }
 
-func (r *Record) hashOnDisk(file string) string {
-	data, err := os.ReadFile(r.Abs(file))
-	if err != nil {
-		return ""
+var errEnd = errors.New("the journal ends here")
+
+func decodeTransaction(in *bufio.Reader, from position) (t transaction, err error) {
+	if start, err := in.Peek(hashLength + 1); err != nil || start[hashLength] != '{' {
+		return t, errEnd
 	}
-	return text.Hash(data)
+	line, err := in.ReadBytes('\n')
+	if err != nil || len(line) <= hashLength {
+		return t, errEnd
+	}
+	header := line[hashLength : len(line)-1]
+	if err := json.Unmarshal(header, &t); err != nil {
+		return t, err
+	}
+	t.from, t.to = from, position{from.offset + int64(len(line)), string(line[:hashLength])}
+	var contents []string
+	for _, w := range t.writes() {
+		var content strings.Builder
+		if _, err := io.CopyN(&content, in, int64(w.Size)); err != nil {
+			return t, err
+		}
+		contents, w.content, w.Data = append(contents, content.String()), content.String()+string(w.Data), nil
+		t.to.offset += int64(w.Size)
+	}
+	if chain(from.hash, header, contents) != t.to.hash {
+		return t, errEnd
+	}
+	return t, nil
 }
 
-func hashOf(data []byte) string {
-	if data == nil {
-		return ""
+// doneFile says up to which position the journal has been carried out. It is never synced, and so names the machine's
+// boot: after another, it may be ahead of what has reached the disk.
+const doneFile = "done"
+
+func (i Intent) readDone() (done position, thisBoot bool) {
+	var boot string
+	_, _ = fmt.Sscan(readLine(i.Local(doneFile)), &boot, &done.offset, &done.hash) // The start has no hash.
+	if boot != "boot-"+durable.Boot() {
+		return position{}, false
 	}
-	return text.Hash(data)
+	return done, true
+}
+
+func (i Intent) writeDone(done position) error {
+	return overwrite(i.Local(doneFile), fmt.Sprint("boot-", durable.Boot(), " ", done.offset, " ", done.hash))
+}
+
+// interrupted returns the transactions that may not have been carried out in full.
+func (i Intent) interrupted() []transaction {
+	done, _ := i.readDone()
+	return i.readJournal(done)
 }

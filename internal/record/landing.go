@@ -15,7 +15,7 @@ import (
 const landedFile = "landed"
 
 // land goes through the repositories in turn. One that is done is not touched again, since the person may have gone on there.
-func (r *Record) land(j journal, in Code) error {
+func (r *Record) land(j transaction, in Code) error {
 	for _, repository := range r.leftOf(j) {
 		if err := in.Land(*j.Landing, repository); err != nil {
 			return r.withWhatIsLeft(j, err)
@@ -26,14 +26,14 @@ func (r *Record) land(j journal, in Code) error {
 	return nil
 }
 
-func (r *Record) withWhatIsLeft(j journal, err error) error {
+func (r *Record) withWhatIsLeft(j transaction, err error) error {
 	if len(j.LandsIn) < 2 {
 		return err
 	}
 	return fmt.Errorf("the approved code has yet to land in %s: %w", text.List(code.RepositoryNames(r.leftOf(j))), err)
 }
 
-func (i Intent) doneOf(j journal) []string {
+func (i Intent) doneOf(j transaction) []string {
 	data, _ := os.ReadFile(i.Local(landedFile)) // None is done if it is not there.
 	lines := strings.Split(string(data), "\n")
 	if lines[0] != j.Head || len(lines) < 2 {
@@ -42,7 +42,7 @@ func (i Intent) doneOf(j journal) []string {
 	return lines[1 : len(lines)-1]
 }
 
-func (i Intent) leftOf(j journal) []string {
+func (i Intent) leftOf(j transaction) []string {
 	all, done := slices.Clone(j.LandsIn), i.doneOf(j)
 	if all == nil {
 		all = []string{""} // The first release knew only the project's own.
@@ -53,9 +53,10 @@ func (i Intent) leftOf(j journal) []string {
 // HalfLanded reports whether code is on its way into the working tree, or was until a crash or an error stopped it.
 // It returns the folders of the repositories that are left. The project's own has the empty one.
 func (i Intent) HalfLanded() (left []string, halfway bool) {
-	j, found := i.readJournal()
-	if !found || j.Landing == nil {
-		return nil, false
+	for _, t := range i.interrupted() {
+		if t.Landing != nil {
+			return i.leftOf(t), true
+		}
 	}
-	return i.leftOf(j), true
+	return nil, false
 }

@@ -71,7 +71,7 @@ func (r *Record) withOthersChanges(w write) write {
 	if err != nil || !r.isShared(w.Path) || r.replaceable(w) {
 		return w
 	}
-	base, ours, theirs := text.Decode(w.Base), string(w.Data), text.Decode(now)
+	base, ours, theirs := text.Decode(w.Base), w.content, text.Decode(now)
 	var merged string
 	if w.Path == r.RegistryFile() {
 		merged, err = mergeRegistries(base, ours, theirs)
@@ -81,5 +81,5 @@ func (r *Record) withOthersChanges(w write) write {
 	if err != nil {
 		return w // The file stays as it is.
 	}
-	return write{Path: w.Path, Before: hashOf(now), Data: []byte(merged)}
+	return write{Path: w.Path, Before: text.Hash(now), content: merged}
 }

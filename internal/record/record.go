@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,12 +25,15 @@ type Record struct {
 	// Drift describes each checkbox that the audit has overruled.
 	Drift []string
 
-	root        *rooted.Dir
-	shard       string
-	shards      map[string]*shard
-	stored      []byte            // The state file as it is on disk.
-	pending     map[string]string // What the open or unfinished transaction has written.
-	unfinished  *unfinished
+	root       *rooted.Dir
+	shard      string
+	shards     map[string]*shard
+	stored     []byte            // The state file as it is on disk.
+	pending    map[string]string // What the open or unfinished transaction has written.
+	steps      map[string]*stepsIndex
+	unfinished *unfinished
+	// journalled is true if this process has added to the journal since it last saw to a checkpoint.
+	journalled  bool
 	projectLock *flock.Flock
 }
 
@@ -40,22 +44,30 @@ func newRecord(intent Intent) (*Record, error) {
 	return r, err
 }
 
-// Open reads a record. It takes no lock and writes nothing, unless the intent's very first write was interrupted.
+// Open reads a record. It takes no lock and writes nothing, unless the power was lost or the intent's very first write was interrupted.
 func Open(intent Intent) (*Record, error) {
 	r, err := newRecord(intent)
 	if err != nil {
 		return nil, err
 	}
-	if _, err = r.Refresh(); errors.Is(err, fs.ErrNotExist) {
-		if _, interrupted := r.readJournal(); interrupted {
-			err = r.Transact(nil, noChange)
-		}
-	}
-	if err != nil {
+	if err := r.load(); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
+}
+
+func (r *Record) load() error {
+	if _, thisBoot := r.readDone(); !thisBoot && r.interrupted() != nil {
+		if err := r.BetweenChanges(r.onceAfterBoot); err != nil {
+			return err
+		}
+	}
+	_, err := r.Refresh()
+	if errors.Is(err, fs.ErrNotExist) && r.interrupted() != nil {
+		return r.Transact(nil, noChange)
+	}
+	return err
 }
 
 // InMemory returns the record of an intent that is not on disk. It can only be read.
@@ -67,7 +79,7 @@ func InMemory(intent Intent, plan *state.File) *Record {
 
 // Close lets go of the folder.
 func (r *Record) Close() {
-	_ = r.Finish() // What cannot be finished now stays in the journal.
+	_ = r.Checkpoint() // What cannot be finished now stays in the journal.
 	if r.root != nil {
 		_ = r.root.Close()
 	}
@@ -75,7 +87,7 @@ func (r *Record) Close() {
 
 func (r *Record) forget() {
 	r.Ledger, r.shards = &history.Ledger{}, map[string]*shard{}
-	r.stored, r.pending = nil, nil
+	r.stored, r.pending, r.steps = nil, nil, map[string]*stepsIndex{}
 }
 
 // Refresh reads what other processes have added, and reports whether there was anything.
@@ -143,7 +155,7 @@ func (r *Record) overrule() {
 
 // Snapshot is the record as the rules see it. It holds until the next Refresh.
 func (r *Record) Snapshot() history.Snapshot {
-	return history.Snapshot{Folder: r.Folder(), Plan: r.State, Ledger: r.Ledger}
+	return history.Snapshot{Folder: r.Folder(), Plan: r.State, Ledger: r.Ledger, Clone: strings.TrimSuffix(r.shard, ".md")}
 }
 
 // Visit folds the facts of a stage's latest visit.

@@ -127,9 +127,9 @@ func TestARecoveryTakesBackNothingThatReadersHaveSeen(t *testing.T) {
 
 func TestPutLeavesTheDataAsTheFilesEnd(t *testing.T) {
 	for _, found := range []string{"ab", "abc", "abcde", "abX", "abcdeX"} {
-		file, syncs := t.TempDir()+"/file", newSyncGroup()
+		file := t.TempDir() + "/file"
 		must(t, os.WriteFile(file, []byte(found), 0o600))
-		must(t, errors.Join(syncs.put(file, 2, []byte("cde")), syncs.Wait()))
+		must(t, put(file, 2, "cde"))
 		if got, _ := os.ReadFile(file); string(got) != "abcde" {
 			t.Errorf("%q becomes %q", found, got)
 		}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -15,35 +17,47 @@ import (
 	"github.com/conductor/conductor/internal/format/layout"
 )
 
-// replay does whatever of a transaction is not yet done, and then empties the journal.
-func (r *Record) replay(j journal, code Code) error {
-	if err := r.carryOut(j, code); err != nil {
+// headFile names the last entry that this clone wrote.
+const headFile = "head"
+
+// replay does whatever of a transaction is not yet done, and notes that it is.
+func (r *Record) replay(t transaction, code Code) error {
+	if err := r.carryOut(t, code); err != nil {
 		return fmt.Errorf("%w; nothing is lost: mend this, and `conductor run` finishes the change", err)
 	}
-	return overwrite(r.Local(journalFile), []byte("\n"), false)
+	if err := r.writeDone(t.to); err != nil {
+		return err
+	}
+	if r.reachesOutside(t) || t.to.offset > maxJournal {
+		return r.checkpoint()
+	}
+	return nil
 }
 
-// carryOut writes in the order that survives a crash. The audit entry is what other readers take as the commit,
+// reachesOutside reports whether a transaction changes what is not the intent's alone. No other journal could restore that.
+func (r *Record) reachesOutside(t transaction) bool {
+	return t.Landing != nil || slices.ContainsFunc(t.Files, func(w write) bool { return !r.owns(w.Path) })
+}
+
+func (i Intent) owns(file string) bool { return strings.HasPrefix(file, i.Dir()+"/") }
+
+// carryOut writes in the order in which readers need it. The audit entry is what they take as the commit,
 // so the facts that it names go before it, and the state file goes last.
-func (r *Record) carryOut(j journal, code Code) error {
-	temps := make([]*renameio.PendingFile, len(j.Files))
+func (r *Record) carryOut(t transaction, code Code) (err error) {
+	temps := make([]*renameio.PendingFile, len(t.Files))
 	defer discard(temps)
-	syncs := newSyncGroup()
-	for i, file := range j.Files {
-		syncs.Go(func() (err error) {
-			temps[i], err = r.writeTemp(file)
+	for i, file := range t.Files {
+		if temps[i], err = r.writeTemp(file); err != nil {
 			return err
-		})
+		}
 	}
-	writeErr := r.commitEntries(j, syncs)
-	syncErr := syncs.Wait()
-	if err := errors.Join(writeErr, syncErr); err != nil {
+	if err := r.commitEntries(t); err != nil {
 		return err
 	}
-	if err := r.moveCode(j, code); err != nil {
+	if err := r.moveCode(t, code); err != nil {
 		return err
 	}
-	for i, file := range j.Files {
+	for i, file := range t.Files {
 		if !r.replaceable(file) {
 			continue
 		}
@@ -70,70 +84,69 @@ func (r *Record) putInPlace(temp *renameio.PendingFile, file string) error {
 	return os.Rename(temp.Name(), r.Abs(file))
 }
 
-func (r *Record) commitEntries(j journal, syncs syncGroup) error {
-	for _, fact := range j.Facts {
-		if err := syncs.put(r.Abs(fact.Path), 0, fact.Data); err != nil {
+func (r *Record) commitEntries(t transaction) error {
+	for _, fact := range slices.Concat(t.Facts, t.Steps) {
+		if err := put(r.Abs(fact.Path), fact.Offset, fact.content); err != nil {
 			return err
 		}
 	}
-	return r.appendEntries(j, syncs)
+	return r.appendEntries(t)
 }
 
-func (j journal) movesCode() bool { return j.Refs != nil || j.Landing != nil }
+func (t transaction) movesCode() bool { return t.Refs != nil || t.Landing != nil }
 
-func (r *Record) moveCode(j journal, code Code) error {
-	if !j.movesCode() {
+func (r *Record) moveCode(t transaction, code Code) error {
+	if !t.movesCode() {
 		return nil
 	}
 	if code == nil {
 		return errors.New("a change to the code was interrupted")
 	}
-	if err := code.SetRefs(j.Refs); err != nil {
+	if err := code.SetRefs(t.Refs); err != nil {
 		return err
 	}
-	if j.Landing == nil {
+	if t.Landing == nil {
 		return nil
 	}
-	return r.land(j, code)
+	return r.land(t, code)
 }
 
-func (r *Record) appendEntries(j journal, syncs syncGroup) error {
-	if j.Entries == "" {
+func (r *Record) appendEntries(t transaction) error {
+	if t.Entries == "" {
 		return nil
 	}
-	file := r.shardPath(j.Shard)
-	offset, tail, err := readTail(file, j.Offset)
+	file := r.shardPath(t.Shard)
+	offset, tail, err := readTail(file, t.Offset)
 	if err != nil {
 		return err
 	}
-	if strings.Contains(tail, j.Entries) {
-		return nil // They were written before the crash.
+	if !strings.Contains(tail, t.Entries) { // They may have been written before a crash.
+		// Whole entries that are not ours stay. What follows them is a torn write.
+		if ours := strings.HasPrefix(t.Entries, strings.TrimPrefix(tail, audit.Title)); !ours {
+			offset += int64(wholeEntries(tail))
+		}
+		entries := t.Entries
+		if offset == 0 {
+			entries = audit.Title + entries
+		}
+		if err := put(file, offset, entries); err != nil {
+			return err
+		}
 	}
-	// Whole entries that are not ours stay. What follows them is a torn write.
-	if ours := strings.HasPrefix(j.Entries, strings.TrimPrefix(tail, audit.Title)); !ours {
-		offset += int64(wholeEntries(tail))
-	}
-	entries := j.Entries
-	if offset == 0 {
-		entries = audit.Title + entries
-	}
-	if err := syncs.put(file, offset, []byte(entries)); err != nil {
-		return err
-	}
-	// The head always has the same length, so writing over it in place is enough.
-	return overwrite(r.Local(headFile), fmt.Appendf(nil, "%-200s", j.Shard+" "+j.Head), false)
+	return overwrite(r.Local(headFile), t.Shard+" "+t.Head)
 }
 
 // readTail returns what follows an offset, and the offset, cut down to the file's size.
 func readTail(file string, offset int64) (int64, string, error) {
+	if size := stamp.Of(file).Size(); size <= offset {
+		return size, "", nil
+	}
 	f, err := os.Open(file)
 	if err != nil {
-		return 0, "", nil //nolint:nilerr // The first entries make the shard.
+		return 0, "", err
 	}
 	defer f.Close()
-	size, _ := f.Seek(0, io.SeekEnd)
-	offset = min(offset, size)
-	tail, err := io.ReadAll(io.NewSectionReader(f, offset, size))
+	tail, err := io.ReadAll(io.NewSectionReader(f, offset, math.MaxInt64-offset))
 	return offset, string(tail), err
 }
 
@@ -143,9 +156,9 @@ func (r *Record) replaceable(w write) bool {
 	return found == "" || found == w.Before
 }
 
-// writeTemp makes a file's new content durable beside the record, ready to be renamed.
+// writeTemp puts a file's new content beside the record, ready to be renamed.
 func (r *Record) writeTemp(w write) (*renameio.PendingFile, error) {
-	if dir := path.Dir(w.Path); w.Before == "" || !stamp.Of(r.Abs(dir)).Exists() {
+	if dir := path.Dir(w.Path); !stamp.Of(r.Abs(dir)).Folder() || w.Before == "" {
 		if err := r.root.MkdirAll(path.Dir(strings.TrimPrefix(w.Path, layout.Root+"/")), 0o755); err != nil {
 			return nil, err
 		}
@@ -155,8 +168,8 @@ func (r *Record) writeTemp(w write) (*renameio.PendingFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := writeData(f.File, w.Data); err != nil {
+	if err := writeAt(f.File, 0, w.content); err != nil || r.owns(w.Path) {
 		return f, err
 	}
-	return f, f.Sync()
+	return f, f.Sync() // Another intent may read it before this one's journal is next looked at.
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
@@ -24,7 +25,7 @@ type Tx struct {
 	// Now is never earlier than the latest entry, so a clone with a fast clock locks nobody out.
 	Now time.Time
 
-	journal journal
+	journal transaction
 	link    string
 }
 
@@ -62,7 +63,7 @@ func (tx *Tx) Apply(l writes.List) error {
 }
 
 // HasFacts reports whether the transaction has added any.
-func (tx *Tx) HasFacts() bool { return len(tx.journal.Facts) > 0 }
+func (tx *Tx) HasFacts() bool { return len(tx.journal.Steps) > 0 }
 
 // Refs are the git refs that the transaction has set. The caller must not change them.
 func (tx *Tx) Refs() map[string]string { return tx.journal.Refs }
@@ -72,6 +73,9 @@ func (tx *Tx) Landing() code.Change { return *cmp.Or(tx.journal.Landing, &code.C
 
 // log appends an entry, with its fact if it has one, and moves the checkbox that it speaks of.
 func (tx *Tx) log(e writes.Entry) error {
+	if tx.link == "" {
+		tx.openShard()
+	}
 	draft := e.Draft
 	if e.Fact != nil {
 		name, content, err := tx.Snapshot().NextFact(e.Stage, *e.Fact)
@@ -80,11 +84,9 @@ func (tx *Tx) log(e writes.Entry) error {
 		}
 		file := tx.Dir() + "/" + name
 		tx.pending[file] = content
-		tx.journal.Facts = append(tx.journal.Facts, write{Path: file, Data: []byte(content)})
+		steps, _, _ := history.PlaceOfFact(file)
+		tx.addStep(steps, content)
 		draft = draft.Naming(e.Stage, name, content)
-	}
-	if tx.link == "" {
-		tx.openShard()
 	}
 	entry, err := draft.Seal(tx.Now, tx.journal.Shard, tx.link)
 	if err != nil {
@@ -113,10 +115,10 @@ func (tx *Tx) openShard() {
 func (tx *Tx) write(file, content string) {
 	tx.pending[file] = content
 	if at := slices.IndexFunc(tx.journal.Files, func(w write) bool { return w.Path == file }); at >= 0 {
-		tx.journal.Files[at].Data = []byte(content)
+		tx.journal.Files[at].content = content
 		return
 	}
-	w := write{Path: file, Before: tx.hashOnDisk(file), Data: []byte(content)}
+	w := write{Path: file, Before: tx.hashOnDisk(file), content: content}
 	if tx.isShared(file) {
 		w.Base, _ = os.ReadFile(tx.Abs(file)) // There may be none yet.
 	}

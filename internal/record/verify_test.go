@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 func newFacts(t *testing.T) *Record {
@@ -63,7 +64,7 @@ func TestVerifyChecksFacts(t *testing.T) {
 	}{
 		{"untouched", func(string) error { return nil }, ""},
 		{"line ends became CRLF", replaceIn("\n", "\r\n"), ""},
-		{"edited", replaceIn(`{"version"`, `{"unit":"other","version"`), "was edited"},
+		{"edited", replaceIn(`"version"`, `"unit":"other","version"`), "was edited"},
 		{"missing", os.Remove, "is gone"},
 	}
 	for _, record := range records {
@@ -75,7 +76,8 @@ func TestVerifyChecksFacts(t *testing.T) {
 					t.Fatalf("the entry is of another release:%s", entry)
 				}
 				fact := entry.Get(audit.FactField)
-				must(t, change.apply(filepath.Join(r.Abs(r.Dir()), fact)))
+				file, _, _ := history.PlaceOfFact(fact)
+				must(t, change.apply(filepath.Join(r.Abs(r.Dir()), file)))
 
 				breaks, err := open(t, r.Intent).Verify()
 				must(t, err)

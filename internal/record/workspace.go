@@ -103,8 +103,7 @@ func (i Intent) exists() bool {
 			return true
 		}
 	}
-	_, interrupted := i.readJournal()
-	return interrupted
+	return i.interrupted() != nil
 }
 
 // Find returns the intent with a name or, for "", the active one, which is never an archived one.

@@ -34,6 +34,9 @@ var quiet = []string{
 	"-c", "core.safecrlf=false", "-c", "core.quotePath=false", "-c", "gc.auto=0",
 }
 
+// synced keeps a loss of power from leaving an empty file under the name of an object or a ref.
+var synced = []string{"-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=batch"}
+
 // locating are the variables by which a calling git, such as a hook's, would point ours at another repository.
 var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"}
 
@@ -60,7 +63,7 @@ func (r Repo) Attended() Repo {
 // Command prepares a call.
 func (r Repo) Command(args ...string) *exec.Cmd {
 	found, _ := program()
-	cmd := exec.Command(cmp.Or(found, "git"), slices.Concat(quiet, r.config, args)...)
+	cmd := exec.Command(cmp.Or(found, "git"), slices.Concat(quiet, synced, r.config, args)...)
 	cmd.Dir = r.Dir
 	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")

@@ -2,10 +2,12 @@
 package text
 
 import (
+	"bufio"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,9 +33,16 @@ func Hash(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// HashOf is Hash for all that a reader yields, and holds little of it at a time.
+func HashOf(in io.Reader) string {
+	hash := sha256.New()
+	_, _ = bufio.NewReader(struct{ io.Reader }{in}).WriteTo(hash) // What cannot be read gives a hash that matches nothing.
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
 // Digest is a short hash of a list of words, for ids.
 func Digest(words ...string) string {
-	return Hash([]byte(strings.Join(words, "\x00")))[:16]
+	return HashOf(strings.NewReader(strings.Join(words, "\x00")))[:16]
 }
 
 // Squeeze joins all of s on one line, with single spaces.

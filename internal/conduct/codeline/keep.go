@@ -39,15 +39,18 @@ func (l Line) Keep(trees []code.Tree) (writes.List, error) {
 	return writes.List{Refs: []writes.Ref{{Name: ref, Commit: holder}}}, nil
 }
 
-// Hold protects what a transaction's refs and landing need until it is carried out, which a crash or an error can put off.
-// This is the one ref that is set at once, since it means nothing.
-func (l Line) Hold(landing code.Change) writes.List {
+// Hold protects what a transaction's refs and landing need until it is carried out, which a crash or an error can put off:
+// from `git gc`, and from a loss of power. This is the one ref that is set at once, since it means nothing.
+func (l Line) Hold(landing code.Change) (writes.List, error) {
 	objects := slices.DeleteFunc(append(slices.Sorted(maps.Values(l.Moved)), string(landing.To)), func(id string) bool { return id == "" })
-	ref := l.ownRef("unfinished")
-	if len(objects) == 0 || l.Code.need(l.branches()) != nil || l.Code.all.Hold(ref, slices.Compact(objects)) != nil {
-		return writes.List{} // The change is worth making without that.
+	if len(objects) == 0 || l.Code.need(l.branches()) != nil {
+		return writes.List{}, nil //nolint:nilerr // Carrying the change out says what is wrong.
 	}
-	return writes.List{Refs: []writes.Ref{{Name: ref}}}
+	ref := l.ownRef("unfinished")
+	if l.Code.all.Hold(ref, slices.Compact(objects)) != nil {
+		return writes.List{}, l.Code.all.SyncObjects() // The change is worth making without the ref.
+	}
+	return writes.List{Refs: []writes.Ref{{Name: ref}}}, l.Code.all.SyncObjects()
 }
 
 const beforeLanding = "before-landing-"

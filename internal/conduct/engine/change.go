@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/format/code"
@@ -82,8 +83,24 @@ func (e *Engine) commit(do func(*change) error) error {
 	})
 	if err == nil {
 		e.entries = e.record.Ledger.Entries
+		e.checkpointWhenQuiet()
 	}
 	return err
+}
+
+// quietTime is short beside a person's time at a gate, or a model's for a step.
+const quietTime = time.Second
+
+func (e *Engine) checkpointWhenQuiet() {
+	if e.quiet != nil {
+		e.quiet.Reset(quietTime)
+		return
+	}
+	e.quiet = time.AfterFunc(quietTime, func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		_ = e.record.Checkpoint() // The journal keeps all, and the next change meets the same error.
+	})
 }
 
 // keepObjects keeps all that the record now names from `git gc`.
@@ -94,7 +111,8 @@ func (c *change) keepObjects() error {
 			return err
 		}
 	}
-	return c.tx.Apply(c.line().Hold(c.tx.Landing()))
+	hold, err := c.line().Hold(c.tx.Landing())
+	return errors.Join(err, c.tx.Apply(hold))
 }
 
 // focus finds the stage that is under way.

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"sync"
+	"time"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/codeline"
@@ -32,6 +33,8 @@ type Engine struct {
 	onlyExplains bool
 	// entries is how long the audit was after this engine's last change.
 	entries int
+	// quiet has the record checkpointed once no change has come for a while.
+	quiet *time.Timer
 }
 
 func newEngine(r *record.Record, settings configs.Settings, p *pack.Pack, code *codeline.Code) *Engine {
@@ -91,6 +94,9 @@ func (e *Engine) Pack() *pack.Pack {
 func (e *Engine) Close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.quiet != nil {
+		e.quiet.Stop()
+	}
 	e.record.Close()
 	e.code.Close()
 }

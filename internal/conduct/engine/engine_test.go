@@ -149,9 +149,11 @@ func TestJumpIsTheWayOutOfAFactThatCannotBeRead(t *testing.T) {
 	must(t, e.Log())
 	facts, err := filepath.Glob(e.Abs(e.Dir() + "/construction/plan/steps/*"))
 	must(t, err)
-	must(t, os.WriteFile(facts[1], []byte(`{"version": 1, "paused": true}`), 0o644))
+	lines, err := os.ReadFile(facts[0])
+	must(t, err)
+	must(t, os.WriteFile(facts[0], []byte(strings.Replace(string(lines), `"accepted"`, `"paused"`, 1)), 0o644))
 	other := beside(t, e, settings)
-	if err := other.Approve(Decision{Person: atTerminal}); !strings.Contains(fmt.Sprint(err), filepath.Base(facts[1])) {
+	if err := other.Approve(Decision{Person: atTerminal}); !strings.Contains(fmt.Sprint(err), filepath.Base(facts[0])) {
 		t.Errorf("an approval gives %v", err)
 	}
 	must(t, other.Jump(atTerminal, "plan", false))

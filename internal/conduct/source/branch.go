@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -108,7 +109,7 @@ func (r *Repo) Descends(commit, ancestor string) bool {
 	return err == nil
 }
 
-// SetRefs moves refs, and deletes those with an empty commit.
+// SetRefs moves refs durably, and deletes those with an empty commit.
 func (r *Repo) SetRefs(commits map[string]string) error {
 	var script []byte
 	for ref, commit := range commits {
@@ -121,9 +122,16 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	if script == nil {
 		return nil
 	}
+	if err := r.SyncObjects(); err != nil { // A ref to an object that is lost would stop the person's own git.
+		return err
+	}
 	asConductor := r.git.With("GIT_COMMITTER_NAME=Conductor", "GIT_COMMITTER_EMAIL=conductor@localhost")
+	refs := slices.Collect(maps.Keys(commits))
 	_, err := asConductor.Pipe(script, "update-ref", "--stdin")
-	return err
+	if err != nil && r.freeRefs(refs) {
+		_, err = asConductor.Pipe(script, "update-ref", "--stdin")
+	}
+	return cmp.Or(err, r.syncRefs(refs))
 }
 
 // Refs lists the refs that match a pattern.

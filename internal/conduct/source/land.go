@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
 )
@@ -70,27 +71,41 @@ func (r *Repo) withoutWhatIsGone(base, now code.Tree, paths []string) (code.Tree
 	return r.Edit(base, gone)
 }
 
-// Land merges a change into the working tree, with no commit. Doing it twice changes nothing more,
+// Land merges a change into the working tree, durably and with no commit. Doing it twice changes nothing more,
 // so a landing that was cut short is finished by doing it again.
 func (r *Repo) Land(change code.Change) error {
+	written, err := r.land(change)
+	if err != nil {
+		return err
+	}
+	// An attempt that was killed may have written the others.
+	all, err := r.ChangedPaths(change)
+	return errors.Join(err, durable.Sync(durable.Folders(r.git.Dir, append(all, written...)...)...))
+}
+
+func (r *Repo) land(change code.Change) (written []string, err error) {
 	// Files are made aside and renamed, so that a crash leaves none half written.
 	s := r.scratchIn(filepath.Join(r.git.Dir, r.landingDir))
 	s.remove()
 	defer s.remove()
 	planned, changes, err := r.plan(change, true)
 	if _, conflict := errors.AsType[*ConflictError](err); conflict {
-		return fmt.Errorf("%w; move your version of them aside", err)
+		return nil, fmt.Errorf("%w; move your version of them aside", err)
 	}
 	if err != nil || len(changes) == 0 {
-		return err
+		return nil, err
 	}
 	if err := r.stageLanding(s, planned.To, changes); err != nil {
-		return err
+		return nil, err
 	}
-	if err := r.keepOriginals(changes); err != nil {
-		return err
+	var staged []string
+	for _, c := range changes {
+		written, staged = append(written, c.Path), append(staged, filepath.Join(s.files(), r.prefix, c.Path))
 	}
-	return r.moveIn(changes, path.Join(r.landingDir, "files", r.prefix))
+	if err := errors.Join(durable.Sync(staged...), r.keepOriginals(changes)); err != nil {
+		return nil, err
+	}
+	return written, r.moveIn(changes, path.Join(r.landingDir, "files", r.prefix))
 }
 
 // stageLanding writes the new files of a tree into a scratch.

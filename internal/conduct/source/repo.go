@@ -8,6 +8,7 @@ package source
 import (
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
@@ -35,6 +36,7 @@ type Repo struct {
 	ofProject, ofSurroundings snapshot
 	lastUnwatched             unwatched
 	announcedCopy             bool
+	objectsSynced             time.Time
 	lastConfig                struct {
 		stamps string
 		values config

@@ -66,3 +66,13 @@ func (w *Workspace) MemberHas(branch string) bool {
 func (w *Workspace) Shared() bool {
 	return slices.ContainsFunc(w.parts, func(part source.Member) bool { return part.Shared() })
 }
+
+// SyncObjects makes all objects that have been stored durable.
+func (w *Workspace) SyncObjects() error {
+	for _, part := range w.parts {
+		if err := part.SyncObjects(); err != nil {
+			return In(part, err)
+		}
+	}
+	return nil
+}

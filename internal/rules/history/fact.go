@@ -9,8 +9,8 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// FactVersion is the format of the files in a stage's steps folder.
-const FactVersion = 1
+// FactVersion is the format of the facts in a stage's steps folder. In format 1 each had a file of its own, and no patches.
+const FactVersion = 2
 
 // RulesVersion numbers the rules by which facts are folded. A visit keeps those that it began with.
 // Raise it with any change that would make recorded facts mean something else, and keep the old rule for old visits.
@@ -18,6 +18,8 @@ const RulesVersion = 1
 
 // Fact is one thing that happened in a stage, in more detail than an audit entry holds. One of its parts is set.
 type Fact struct {
+	// ID is first, so that a fact is found without reading all others.
+	ID      string `json:"id,omitempty"`
 	Version int    `json:"version"`
 	Unit    string `json:"unit,omitempty"`
 
@@ -136,6 +138,8 @@ type Accepted struct {
 	StandIn *StandIn `json:"stand_in,omitempty"`
 	// Files holds the text of each file that the step changed, by path.
 	Files map[string]string `json:"files,omitempty"`
+	// Patches stand in for the Files that are large, and of which an earlier fact has most.
+	Patches map[string]edits.Patch `json:"patches,omitempty"`
 	// Edits are the person's own changes that the step found.
 	Edits []edits.Edit `json:"edits,omitempty"`
 	// Overruled is what the step has changed of those edits on the person's later word, and PutBack what it might not change.

@@ -1,14 +1,10 @@
 package history
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -20,6 +16,8 @@ type Snapshot struct {
 	layout.Folder
 	Plan   *state.File
 	Ledger *Ledger
+	// Clone names the files in which this clone writes its facts.
+	Clone string
 }
 
 // Branches names the intent's git branches.
@@ -104,38 +102,3 @@ const (
 	ifDamaged = "restore the file from git, or do the stage again with `conductor jump`"
 	ifUnknown = "if a newer Conductor wrote it, upgrade this one, and otherwise " + ifDamaged
 )
-
-// Fact reads a file of a steps folder, by its path in the record.
-func (s Snapshot) Fact(name string) (Fact, error) {
-	file := s.Dir() + "/" + name
-	data, err := s.Bytes(file)
-	if err != nil {
-		return Fact{}, fmt.Errorf("%w; %s", err, ifDamaged)
-	}
-	var fact Fact
-	decoder := json.NewDecoder(strings.NewReader(text.Decode(data)))
-	decoder.DisallowUnknownFields() // To pass over a part would be to misread the whole.
-	err = decoder.Decode(&fact)
-	switch {
-	case fact.Version > FactVersion:
-		return Fact{}, fmt.Errorf("%s has format %d, from a newer Conductor; upgrade this one", file, fact.Version)
-	case err != nil:
-		return Fact{}, fmt.Errorf("%s: %w; %s", file, err, ifUnknown)
-	}
-	return fact, nil
-}
-
-// NextFact returns the name and the content of the file for a fact whose entry is the next of the audit.
-func (s Snapshot) NextFact(stage string, fact Fact) (name, content string, err error) {
-	fact.Version = FactVersion
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(fact); err != nil {
-		return "", "", err
-	}
-	row, _ := s.Plan.Row(stage)
-	// The hash keeps two clones from giving different facts the same name.
-	name = fmt.Sprintf("%s/%s/steps/%05d-%s.json", row.Phase, stage, s.Ledger.Entries+1, text.Digest(data.String())[:6])
-	return name, data.String(), nil
-}

@@ -239,7 +239,7 @@ func (v *Visit) applyToTrack(t *Track, f Fact) (err error) {
 }
 
 func (v *Visit) accept(t *Track, a *Accepted) error {
-	err := t.accept(v.withQuestionsNamed(a))
+	err := t.accept(v.withQuestionsNamed(a.expanded(t.Files)))
 	if a.StandIn != nil {
 		t.StoodIn = append(t.StoodIn, StoodIn{t.Name, a.Agent, a.Kind, *a.StandIn})
 	}

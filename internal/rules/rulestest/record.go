@@ -64,6 +64,7 @@ type Record struct {
 func NewRecord(rows ...state.Row) (*Record, error) {
 	plan, err := state.New("Build a shop", rows)
 	r := &Record{Files: Files{}, Shard: "ours"}
+	r.Clone = "here"
 	r.Folder = layout.Folder{Paths: layout.Paths{Space: layout.DefaultSpace, Name: "shop"}, Files: r.Files, ProjectName: "store"}
 	r.Plan, r.Ledger = plan, &history.Ledger{}
 	return r, err
@@ -103,7 +104,8 @@ func (r *Record) log(e writes.Entry) (described string, err error) {
 			return "", err
 		}
 		r.Files[r.Dir()+"/"+name] = content
-		draft, fact = draft.Naming(e.Stage, name, content), "\n"+content
+		_, withoutID, _ := strings.Cut(content, ",")
+		draft, fact = draft.Naming(e.Stage, name, content), "\n{"+withoutID
 	}
 	entry, err := draft.Seal(Now, r.Shard, audit.Origin)
 	if err != nil {

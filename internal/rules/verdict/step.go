@@ -155,7 +155,7 @@ func (c Case) withContribution(a history.Accepted, outputs map[string]string) (h
 func (c Case) accepted(a *history.Accepted, result *bus.Result) Verdict {
 	j := c.Job
 	step := audit.Step{Stage: j.Stage, Unit: j.Unit, Agent: j.Agent, Summary: a.Report.Summary, Dropped: a.Dropped, Usage: usageOf(j, result)}
-	l := writes.Note(j.Stage, audit.NewStepCompleted(step), history.Fact{Unit: j.Unit, Accepted: a})
+	l := writes.Note(j.Stage, audit.NewStepCompleted(step), history.Fact{Unit: j.Unit, Accepted: a.Compacted(c.Track.Files)})
 	l.Add(c.noteLearnings(a))
 	for _, file := range slices.Sorted(maps.Keys(a.Files)) {
 		if now, exists := c.Folder.Read(file); !exists || edits.WithoutReview(now) != a.Files[file] {
