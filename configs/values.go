@@ -23,8 +23,8 @@ var listReaders = map[string]func(written []string, oneText bool) ([]string, err
 	"copy": readPatterns, "protect": readPatterns, "paths": readPatterns, "read": readPatterns, "write": readPatterns,
 	"command": readCommandLine, "acp": readCommandLine, "args": readCommandLine, "notify": readCommandLine,
 	"network": readWords, "fallback": readNames, "mcp": readNames, "reads": readPatterns,
-	"supports": readSupports,
-	"env":      readAssignments,
+	"supports": readSupports, "repos": readPatterns,
+	"env": readAssignments,
 }
 
 // normalize gives each value that is set its plain form, or says why it has none.

@@ -116,3 +116,20 @@ func TestARepositoryThatCannotShipHoldsUpOnlyThoseAroundIt(t *testing.T) {
 	has(t, pulls["api"].Body, "lib: "+pulls["lib"].URL)
 	equal(t, h.exists("api/new.txt"), false)
 }
+
+func TestASubmodulesPullRequestLosesNoCommitThatWasPinned(t *testing.T) {
+	h := newHosted(t, forge.GitHub, `*.draft.*) work; touch lib/new.txt local/new.txt ;;`)
+	hosts := map[string]*forgetest.Host{".": h.host, "lib": forgetest.Start(t, forge.GitHub)}
+	h.sh(fmt.Sprintf("git submodule -q add %s lib; cd lib; git switch -q --detach; touch needed.txt; git add .; git commit -qm needed; git push -q %s HEAD:refs/heads/develop; cd ..;"+
+		"git commit -qam lib; git push -q %s main; git init -q local", hosts["lib"].Remote(), hosts["lib"].RemoteWithLogin(), h.host.RemoteWithLogin()))
+	h.set(fmt.Sprintf("forges: {lib: {url: %q}}", hosts["lib"].URL)).begin()
+	h.person(0, "approve")
+	has(t, strings.Join(strings.Fields(h.person(4, "ship")), " "), "would lose commits", "forges.lib.base", "in local: the repository has no remote")
+	h.sh("git config -f .gitmodules submodule.lib.branch develop")
+	h.want(4, "ship")
+	h.want(0, "commit")
+	h.want(0, "ship")
+	pulls, order := h.linkedPulls(hosts)
+	equal(t, [3]any{order, pulls["lib"].Base, h.status().ShippingDue}, [3]any{"lib . ", "develop", false})
+	equal(t, h.sh("git fetch -q; git -C lib ls-tree --name-only $(git rev-parse origin/"+pulls["."].Branch+":lib) | xargs"), "needed.txt new.txt")
+}

@@ -195,3 +195,19 @@ func TestCommitGoesThroughTheRepositoriesAndMovesTheSubmodule(t *testing.T) {
 	equal(t, p.inEach("git status --short -- . ':!aidlc'; git rev-list --count HEAD"), ".: 2\napi: 2\nlibs/shared: 2\nweb: 2\n")
 	equal(t, fmt.Sprint(strings.Count(p.want(0, "commit"), "already")), "4")
 }
+
+func TestAnAgentCannotEmptyARepository(t *testing.T) {
+	p := newWorkspace(t, `*.draft.1) work; mv api backend ;; *.draft.2) work; echo new >api/new.py ;;`)
+	p.begin()
+	has(t, p.seen("build.lead.draft.2", "brief"), "in api", "deletes every file")
+}
+
+func TestASubmoduleOfASubmoduleComesWithItsParent(t *testing.T) {
+	p := newWorkspace(t, `*.draft.*) work; echo new >libs/shared/inner/new.py ;;`)
+	p.sh(`echo 'module x' >libs/shared/go.mod; git -C libs/shared -c protocol.file.allow=always submodule -q add "$PWD/web" inner`)
+	p.set("repos: [inner]", "check: 'true'").begin()
+	equal(t, p.status().Repos, []string{"libs/shared", "libs/shared/inner"})
+	p.person(0, "approve")
+	equal(t, p.sh("git -C libs/shared/inner status --short; rm conductor.yaml"), "?? new.py")
+	has(t, p.want(0, "init"), "(cd libs/shared &&")
+}

@@ -30,7 +30,7 @@ func (r *Record) withWhatIsLeft(j transaction, err error) error {
 	if len(j.LandsIn) < 2 {
 		return err
 	}
-	return fmt.Errorf("the approved code has yet to land in %s: %w", text.List(code.RepositoryNames(r.leftOf(j))), err)
+	return fmt.Errorf("the approved code has only partly landed, and these repositories are left: %s. The cause: %w", text.List(code.RepositoryNames(r.leftOf(j))), err)
 }
 
 func (i Intent) doneOf(j transaction) []string {

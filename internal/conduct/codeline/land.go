@@ -19,6 +19,8 @@ type Landing struct {
 	Writes writes.List
 	// StaysOn is the intent's branch, if the code is to stay there. Otherwise the ref KeptAs holds the working tree as it was.
 	StaysOn, KeptAs string
+	// StaysIn names the repositories whose branch has the code, if the intent has several.
+	StaysIn []string
 	// MeetsOthers is true if another intent has landed since the check ran.
 	MeetsOthers bool
 }
@@ -29,7 +31,7 @@ func (l Line) Land() (Landing, error) {
 	case l.Visit.Landing().Empty():
 		return Landing{}, nil
 	case l.BranchOnly:
-		return Landing{StaysOn: l.branches().Intent()}, nil
+		return l.stayOnBranch()
 	}
 	p, err := l.plan()
 	if err != nil {
@@ -52,6 +54,20 @@ func (l Line) Land() (Landing, error) {
 	}
 	keptAs, err := p.keepWorkingTree(planned.From)
 	return Landing{Writes: p.writes, KeptAs: keptAs, MeetsOthers: l.Visit.MayChange && l.Visit.Policy.Check != "" && p.metOthers()}, err
+}
+
+func (l Line) stayOnBranch() (Landing, error) {
+	stays, change := Landing{StaysOn: l.branches().Intent()}, l.Visit.Landing()
+	if l.Code.members == nil {
+		return stays, nil
+	}
+	p, err := l.plan(change.From, change.To)
+	if err != nil {
+		return Landing{}, err
+	}
+	folders, err := p.all.Changed(change)
+	stays.StaysIn = code.RepositoryNames(folders)
+	return stays, err
 }
 
 func (p *plan) land(planned code.Change) (err error) {

@@ -15,8 +15,8 @@ import (
 // Undone says what taking a landing back has done.
 type Undone struct {
 	Files []string
-	// Branch still holds the code, and KeptAs the working tree as it was just now.
-	Branch, KeptAs string
+	// Branch still holds the code, and KeptAs the working tree as it was just now. Restore says how to get a file from there.
+	Branch, KeptAs, Restore string
 }
 
 // Undo takes a landing back out of the working tree, and keeps the person's later edits.
@@ -29,8 +29,7 @@ func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
 	back := landing.Reversed()
 	planned, err := p.all.PlanLanding(back)
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
-		err = refusal.New("%w; undo your later change and try again, or get the old file back with `git restore --source=%s -- FILE`",
-			err, landing.KeptAs)
+		err = refusal.New("%w; undo your later change and try again, or get the old file back with %s", err, p.restoreFrom(landing.KeptAs))
 	}
 	if err != nil {
 		return Undone{}, writes.List{}, refusePartial(err)
@@ -49,10 +48,19 @@ func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
 	if undone.KeptAs, err = p.keepWorkingTree(p.writes.Landing.From); err != nil {
 		return Undone{}, writes.List{}, err
 	}
+	undone.Restore = p.restoreFrom(undone.KeptAs)
 	unlanded := code.Change{From: landing.From, To: cmp.Or(l.Unlanded.To, landing.To)}
 	p.writes.Log(audit.NewLandingUndone(l.Intent.Name, landing.Change, unlanded, undone.KeptAs))
 	err = p.followCheckout(back)
 	return undone, p.writes, err
+}
+
+func (p *plan) restoreFrom(ref string) string {
+	command := "`git restore --source=" + ref + " -- FILE`"
+	if len(p.all.Members()) > 0 {
+		return command + ", in the folder of that file's own repository"
+	}
+	return command
 }
 
 // followCheckout tells the stage under way of a change to the working tree, so that its gate shows all that would land.

@@ -92,7 +92,7 @@ func (c *change) approve(d Decision) error {
 	endsStage := c.gate().EndsStage()
 	approval := gate.Approval{
 		Words: d.Words, AsIs: d.AsIs, Keep: d.Keep, At: c.tx.Now, Signature: signature,
-		StaysOn: landing.StaysOn, Landed: landing.Writes.Landing, KeptAs: landing.KeptAs,
+		StaysOn: landing.StaysOn, StaysIn: landing.StaysIn, Landed: landing.Writes.Landing, KeptAs: landing.KeptAs,
 	}
 	if err := c.follow(c.gate().Approve(approval)); err != nil || !endsStage {
 		return err

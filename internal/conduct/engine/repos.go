@@ -44,7 +44,7 @@ func survey(code *codeline.Code, project string, named []string, say func(string
 // likelyMembers is for a plan, which must not make the project a repository in order to look.
 func likelyMembers(project string, named []string) []string {
 	if named == nil {
-		return workspace.Subfolders(project)
+		return workspace.Usual(project)
 	}
 	return text.SortedSet(slices.DeleteFunc(slices.Clone(named), func(name string) bool { return name == "." }))
 }

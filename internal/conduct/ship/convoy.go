@@ -68,7 +68,8 @@ func (c *convoy) split() {
 		s := c.shipmentOf(part)
 		for _, member := range c.all.Members() {
 			if above, inside := c.all.Above(member.Path); byFolder[member.Path] != nil && above.Path == part.Path && part.PointerAt("HEAD", inside) != "" {
-				s.submodules[inside] = byFolder[member.Path]
+				submodule := byFolder[member.Path]
+				s.submodules[inside], submodule.pinned, submodule.follows = submodule, part.PointerAt("HEAD", inside), part.FollowedBranch(inside)
 			}
 		}
 		if !c.spansSeveral() || s.Pull != nil || len(s.submodules) > 0 || shipping.HasWork(shipping.Batches(s.visits, nil, c.Request)) {

@@ -8,7 +8,6 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
@@ -20,6 +19,9 @@ func Commit(e *engine.Engine, order Order, say func(string)) error {
 		if err := c.checkApproved(); err != nil {
 			return err
 		}
+		if err := e.Log(); err != nil { // That finishes a landing that was cut short.
+			return err
+		}
 		locals, err := c.chooseBranches(cmp.Or(order.Branch, e.Settings().Branch))
 		if err != nil {
 			return err
@@ -27,7 +29,7 @@ func Commit(e *engine.Engine, order Order, say func(string)) error {
 		for _, l := range locals {
 			l.withMine = order.WithMine
 			if err := l.commit(); err != nil {
-				return workspace.In(l.repo, err)
+				return l.named(err)
 			}
 		}
 		return nil
@@ -43,7 +45,7 @@ func (c *convoy) chooseBranches(template string) (locals []*local, err error) {
 		}
 		l := &local{shipment: s}
 		if err := l.choose(template); err != nil {
-			return nil, workspace.In(s.repo, err)
+			return nil, s.named(err)
 		}
 		locals = append(locals, l)
 	}

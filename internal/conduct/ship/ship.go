@@ -10,7 +10,6 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/source"
-	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/shipping"
@@ -57,19 +56,40 @@ func Finish(ctx context.Context, e *engine.Engine, say func(string)) error {
 	})
 }
 
-// connect fails only if no forge can be reached. A workspace that has no remote merely holds the others, and is passed over.
+// connect fails only if no forge can be reached.
 func (c *convoy) connect(ctx context.Context) error {
 	for _, s := range c.shipments {
 		s.link, s.err = connect(ctx, s.repo, c.engine.Settings(), s.sayer())
 	}
-	if last := len(c.shipments) - 1; last > 0 && c.shipments[last].repo.Path == "" && errors.Is(c.shipments[last].err, source.ErrNoRemote) {
-		c.say("The workspace has no remote, so its own changes are not shipped. `conductor commit` commits them here.")
-		c.shipments = c.shipments[:last]
+	if remote := slices.DeleteFunc(slices.Clone(c.shipments), (*shipment).staysHere); len(remote) > 0 {
+		for _, s := range c.shipments {
+			if s.staysHere() && !s.isCommitted() {
+				c.say("The workspace has no remote, so its own changes are not shipped. `conductor commit` commits them here.")
+			}
+		}
+		c.shipments = remote
 	}
 	if slices.ContainsFunc(c.shipments, func(s *shipment) bool { return s.err == nil }) {
 		return nil
 	}
 	return errors.Join(c.failures()...)
+}
+
+// staysHere reports whether a repository with no remote is passed over. A workspace may only be there to hold the others.
+func (s *shipment) staysHere() bool {
+	return errors.Is(s.err, source.ErrNoRemote) && (s.repo.Path == "" || s.isCommitted() && s.pinned == "")
+}
+
+func (s *shipment) isCommitted() bool {
+	return len(s.Local) > 0 && !shipping.HasWork(shipping.Batches(s.visits, s.Local[len(s.Local)-1].Holds, s.convoy.Request))
+}
+
+// named tells in which of several repositories an error has come up.
+func (s *shipment) named(err error) error {
+	if err == nil || !s.convoy.spansSeveral() {
+		return err
+	}
+	return fmt.Errorf("in %s: %w", code.RepositoryName(s.repo.Path), err)
 }
 
 // each goes on after a failure, so that one repository holds up no other.
@@ -84,7 +104,7 @@ func (c *convoy) each(do func(*shipment) error) {
 func (c *convoy) failures() (all []error) {
 	for _, s := range c.shipments {
 		if s.err != nil {
-			all = append(all, workspace.In(s.repo, s.err))
+			all = append(all, s.named(s.err))
 		}
 	}
 	return all

@@ -31,6 +31,8 @@ type shipment struct {
 	begun    string
 	// submodules are those within it that have anything to ship, by their paths there.
 	submodules map[string]*shipment
+	// pinned is set for a submodule: the commit at which the repository above it points. follows is the branch that this names for it.
+	pinned, follows string
 
 	*link
 	// request is the pull request as the forge has it now, if the record names one.
@@ -87,7 +89,7 @@ func (s *shipment) lookAtBranches(template string) (err error) {
 		if s.branch, err = s.convoy.Naming.Branch(cmp.Or(template, settings.Branch)); err != nil {
 			return refusal.Misuse("%w", err)
 		}
-		s.Base = cmp.Or(base, s.Base, s.repo.CurrentBranch())
+		s.Base = cmp.Or(base, s.Base, s.repo.CurrentBranch(), s.follows)
 	}
 	if s.tips, err = s.remote.Fetch(heads+s.Base, heads+s.branch, heads+s.Pushing.Branch); err != nil {
 		return err
@@ -103,6 +105,9 @@ func (s *shipment) lookAtBranches(template string) (err error) {
 	case s.tips.Branch(s.Base) == "":
 		return refusal.New("%s has no branch %q for the pull request to go into; push it, or name another as %s.base in %s",
 			s.remote.Name, s.Base, forgeKey(s.repo), configs.FileName)
+	case s.Pushed.Branch == "" && base == "" && s.repo.Resolve(s.pinned) != "" && !s.repo.Descends(s.tips.Branch(s.Base), s.pinned):
+		return refusal.New("this submodule is pinned at %.7s, which the branch %s of %s lacks, so pointing at a pull request for that branch would lose commits; "+
+			"name the branch that it is for as %s.base in %s", s.pinned, s.Base, s.remote.Name, forgeKey(s.repo), configs.FileName)
 	case s.branch == s.Base || s.branch == s.tips.Default:
 		return refusal.New("Conductor never pushes to %s itself; give the pull request a branch of its own, with `conductor ship --branch NAME`", s.branch)
 	}

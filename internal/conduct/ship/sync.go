@@ -71,7 +71,7 @@ func (c *convoy) gather(ctx context.Context, asked bool) (map[string]*history.Ro
 	for _, s := range open {
 		round, news, err := s.gather(ctx, asked)
 		if err != nil {
-			return nil, workspace.In(s.repo, err)
+			return nil, s.named(err)
 		}
 		rounds[s.repo.Path], anyNews = round, anyNews || news
 	}

@@ -60,7 +60,7 @@ func CheckForges(ctx context.Context, project string, settings configs.Settings,
 // remoteRepositories opens those of a new intent. The project's own is first, unless it only holds the others and has no remote.
 func remoteRepositories(project string, settings configs.Settings, request engine.Request) (repos []source.Member, err error) {
 	own, err := openOwn(project)
-	members := workspace.Subfolders(project)
+	members := workspace.Usual(project)
 	if err == nil {
 		var chosen workspace.Choice
 		chosen, err = workspace.Choose(own, project, request.ReposUnder(settings))

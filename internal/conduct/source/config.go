@@ -20,18 +20,23 @@ type config map[string]string
 func (r *Repo) config() config {
 	stamps := fmt.Sprint(stamp.Of(r.common+"/config"), stamp.Of(r.gitDir+"/config.worktree"))
 	if r.lastConfig.stamps != stamps {
-		pairs, _ := r.git.Paths(nil, "config", "-z", "--list") // Git has read it once already, to find the repository.
-		values := config{}
-		for _, pair := range pairs {
-			key, value, hasValue := strings.Cut(pair, "\n")
-			if !hasValue {
-				value = "true"
-			}
-			values[key] = value
-		}
-		r.lastConfig.stamps, r.lastConfig.values = stamps, values
+		r.lastConfig.stamps, r.lastConfig.values = stamps, r.readConfig()
 	}
 	return r.lastConfig.values
+}
+
+// readConfig takes a file that git cannot read for an empty one. Git would have refused its own to find the repository.
+func (r *Repo) readConfig(options ...string) config {
+	pairs, _ := r.git.Paths(nil, append([]string{"config", "-z", "--list"}, options...)...)
+	values := config{}
+	for _, pair := range pairs {
+		key, value, hasValue := strings.Cut(pair, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		values[key] = value
+	}
+	return values
 }
 
 func (c config) isOn(key string) bool {

@@ -61,15 +61,32 @@ func (r *Repo) LacksFiles() bool {
 	return strings.Contains(objects, "?")
 }
 
-// Submodules lists the project's that .gitmodules names, whether or not they are checked out.
-func (r *Repo) Submodules() (folders []string) {
-	list := filepath.Join(r.top, ".gitmodules")
-	if !stamp.Of(list).Exists() {
+// gitmodules is the configuration in .gitmodules.
+func (r *Repo) gitmodules() config {
+	file := filepath.Join(r.top, ".gitmodules")
+	if !stamp.Of(file).Exists() {
 		return nil
 	}
-	pairs, _ := r.git.Paths(nil, "config", "-z", "--file", list, "--get-regexp", `^submodule\..*\.path$`) // It fails when there are none.
-	for _, pair := range pairs {
-		_, named, _ := strings.Cut(pair, "\n")
+	return r.readConfig("--file", file)
+}
+
+// FollowedBranch is the one that .gitmodules names for a submodule of the project, or "".
+func (r *Repo) FollowedBranch(submodule string) string {
+	all := r.gitmodules()
+	for key, value := range all {
+		if section, isPath := strings.CutSuffix(key, ".path"); isPath && path.Clean(value) == r.prefix+submodule {
+			return all[section+".branch"]
+		}
+	}
+	return ""
+}
+
+// Submodules lists the project's that .gitmodules names, whether or not they are checked out.
+func (r *Repo) Submodules() (folders []string) {
+	for key, named := range r.gitmodules() {
+		if !strings.HasSuffix(key, ".path") {
+			continue
+		}
 		if folder, inProject := strings.CutPrefix(path.Clean(named), r.prefix); inProject && filepath.IsLocal(folder) && folder != "." && r.onDisk(r.prefix+folder).Folder() && !r.IsApart(folder) {
 			folders = append(folders, folder)
 		}
@@ -112,11 +129,7 @@ func (r *Repo) Cut(tree code.Tree, m Member) (code.Tree, error) { return r.cut(t
 
 // Graft is the reverse of Cut. The members within m must be grafted afterwards.
 func (s *store) Graft(tree code.Tree, folder string, source code.Tree) (code.Tree, error) {
-	files, err := s.folder(string(source))
-	if err != nil {
-		return "", err
-	}
-	if len(files) == 0 {
+	if s.IsEmpty(source) {
 		return s.put(tree, folder, git.Entry{}) // Git has no empty folders.
 	}
 	return s.put(tree, folder, git.Entry{Mode: git.Folder, ID: string(source)})

@@ -64,8 +64,8 @@ func (v *Views) withMember(all shaped, tree code.Tree, m memberViews) (shaped, e
 
 // neverEmpty gives a repository that has no files yet a folder in the view.
 func (v *Views) neverEmpty(part shaped) (shaped, error) {
-	if files, err := v.folder(string(part.whole)); err != nil || len(files) > 0 {
-		return part, err
+	if !v.IsEmpty(part.whole) {
+		return part, nil
 	}
 	nothing, err := v.Blob(nil)
 	if err != nil {

@@ -60,6 +60,12 @@ func (s *store) entry(tree code.Tree, file string) git.Entry {
 // Has reports whether a tree holds a path.
 func (s *store) Has(tree code.Tree, path string) bool { return s.entry(tree, path).ID != "" }
 
+// IsEmpty reports whether a tree holds nothing.
+func (s *store) IsEmpty(tree code.Tree) bool {
+	entries, err := s.folder(string(tree))
+	return err == nil && len(entries) == 0
+}
+
 // Read returns a file of a tree, or "".
 func (s *store) Read(tree code.Tree, file string) string {
 	_, body, _ := s.reader.Read(s.entry(tree, file).ID)

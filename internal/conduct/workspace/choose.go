@@ -39,7 +39,12 @@ func Choose(own *source.Repo, project string, named []string) (c Choice, err err
 		return c, err
 	}
 	if named == nil {
-		picked = usual
+		picked = slices.Clone(usual)
+	}
+	for _, above := range usual { // Git reaches a submodule only through the repository that has it.
+		if slices.ContainsFunc(picked, func(folder string) bool { return folder != above && code.Within(folder, above) }) {
+			picked = append(picked, above)
+		}
 	}
 	for _, folder := range text.SortedSet(slices.Concat(usual, others, picked)) {
 		if above, inside := w.Above(folder); above.TracksFilesIn(inside) {
@@ -89,10 +94,16 @@ func find(own *source.Repo, project string) (usual, others []string) {
 	return withSubmodules(project, text.SortedSet(append(folders, own.Submodules()...))), append(links, own.UntrackedRepositories()...)
 }
 
-// Subfolders lists the immediate subfolders of a project that look like repositories. It does not ask git.
-func Subfolders(project string) []string {
+// Usual lists the repositories that a project is likely to have an intent work in. It works in a folder that is no repository too.
+func Usual(project string) []string {
 	folders, _ := beside(project)
-	return folders
+	if own, err := source.Open(project); err == nil {
+		folders = append(folders, own.Submodules()...)
+		own.Close()
+	}
+	return slices.DeleteFunc(withSubmodules(project, text.SortedSet(folders)), func(folder string) bool {
+		return !source.IsRepository(filepath.Join(project, folder))
+	})
 }
 
 // beside keeps links apart, since one that came with a clone may lead anywhere.

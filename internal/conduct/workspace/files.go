@@ -37,7 +37,12 @@ func (w *Workspace) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
 		if err != nil || len(shares[part.Path]) == 0 {
 			return own, err
 		}
-		return part.Store(own, shares[part.Path])
+		stored, err := part.Store(own, shares[part.Path])
+		if err == nil && part.Path != "" && stored != own && part.IsEmpty(stored) {
+			err = fmt.Errorf("%w: this step deletes every file of that repository; leave its folder as it is, "+
+				"and say in your summary if the person should remove or rename it", code.ErrUnstorable)
+		}
+		return stored, err
 	})
 }
 

@@ -37,8 +37,10 @@ func (g Gate) CheckApproval(asIs bool, lifted Lifted) error {
 
 // Approval is a person's yes.
 type Approval struct {
-	Words string
-	AsIs  bool
+	// StaysIn names the repositories whose branch has the code, if the intent has several.
+	StaysIn []string
+	Words   string
+	AsIs    bool
 	// Keep names learnings, each as "c1" or "c1:team".
 	Keep []string
 	// StaysOn is the intent's branch if the code does not go into the working tree.
@@ -77,7 +79,7 @@ func (g Gate) Approve(a Approval) (l writes.List, err error) {
 	}
 	if !approved.Landed {
 		entry.Unlanded = g.visit.Landing()
-		l.Add(g.describePullRequest(a.StaysOn, a.At))
+		l.Add(g.describePullRequest(a))
 	}
 	l.Note(g.row.Slug, audit.NewGateApproved(entry), history.Fact{Approved: approved})
 	remembered, err := g.remember(a)

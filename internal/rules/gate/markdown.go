@@ -16,15 +16,18 @@ import (
 const PullRequestFile = "pull-request.md"
 
 // describePullRequest adds the gate that is being approved to the description.
-func (g Gate) describePullRequest(branch string, at time.Time) (l writes.List) {
+func (g Gate) describePullRequest(a Approval) (l writes.List) {
 	file := g.record.Dir() + "/" + PullRequestFile
 	description, exists := g.record.Read(file)
 	if !exists {
 		request := g.record.Plan.Request()
 		description = fmt.Sprintf("# %s\n\n%s\n\nBranch: `%s`. Record: `%s`.\n",
-			text.Clip(request, 72), text.Indent(request, "> "), branch, g.record.Dir())
+			text.Clip(request, 72), text.Indent(request, "> "), a.StaysOn, g.record.Dir())
 	}
-	l.Write(file, description+g.Summary().markdown(at))
+	if description += g.Summary().markdown(a.At); a.StaysIn != nil {
+		description += "\nThat code is on the branch in each of these repositories: " + text.List(a.StaysIn) + ".\n"
+	}
+	l.Write(file, description)
 	return l
 }
 

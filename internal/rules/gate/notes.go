@@ -37,6 +37,9 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 	}
 	if round := g.visit.Entered.Round; round != nil {
 		notes = append(notes, noteOnRound(round, g.visit))
+		if g.record.Repos.Members != nil {
+			notes = append(notes, "A change to any other repository needs a new pull request there.")
+		}
 	} else if g.visit.Unchecked && g.visit.HasCommits {
 		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
 	} else if g.visit.Unchecked {

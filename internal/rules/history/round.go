@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func (r *Round) Name() string {
 	}
 	var names []string
 	for _, q := range r.Requests() {
-		names = append(names, fmt.Sprint(q.Repo, "#", q.Pull))
+		names = append(names, fmt.Sprint(cmp.Or(q.Repo, "workspace"), "#", q.Pull))
 	}
 	if len(names) == 1 {
 		return "pull request " + names[0]

@@ -98,7 +98,11 @@ func (a *app) conclude(e *engine.Engine, s *status.Status) error {
 	a.out.NextStep(s)
 	file := s.Record + "/" + gate.PullRequestFile
 	if s.Status == status.Completed && s.PullRequest == nil && !s.ShippingDue && stamp.Of(e.Abs(file)).Exists() {
-		a.out.Prose(terminal.Plain, "", "The code is on the branch "+s.Branch+", and "+file+" describes it.")
+		where := s.Branch
+		if s.Repos != nil {
+			where += " of each repository that it changes"
+		}
+		a.out.Prose(terminal.Plain, "", "The code is on the branch "+where+", and "+file+" describes it.")
 	}
 	if s.Status == status.Waiting {
 		return exit(exitWaiting)

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
@@ -136,13 +136,18 @@ func (a *app) tokensToWithhold(harnessName string) []string {
 
 // detect looks at the project's top folders, which is where its build system shows.
 func (a *app) detect(ctx context.Context) detect.Project {
-	names, _ := fs.Glob(os.DirFS(a.project), "*")
-	inner, _ := fs.Glob(os.DirFS(a.project), "*/*")
-	names = append(names, inner...)
+	members := workspace.Usual(a.project)
+	var names []string
+	for _, folder := range append([]string{"."}, members...) {
+		found, _ := doublestar.Glob(os.DirFS(filepath.Join(a.project, folder)), "{*,*/*}")
+		for _, name := range found {
+			names = append(names, filepath.Join(folder, name))
+		}
+	}
 	read := func(name string) string {
 		data, _ := os.ReadFile(filepath.Join(a.project, name))
 		return string(data)
 	}
 	hasPytest := func() bool { return exec.CommandContext(ctx, "python3", "-c", "import pytest").Run() == nil }
-	return detect.Across(workspace.Subfolders(a.project), names, read).InCheckout(names, read, hasPytest)
+	return detect.Across(members, names, read).InCheckout(names, read, hasPytest)
 }

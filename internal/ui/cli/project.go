@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -10,8 +11,10 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
 // findProject takes -C, or else the nearest folder above that holds a project and is in the same repository, or works in this one.
@@ -27,6 +30,9 @@ func (a *app) findProject(cmd *cobra.Command) error {
 	if a.dir == "" {
 		a.project = enclosingProject(dir)
 	}
+	if above := filepath.Dir(a.project); a.dir == "" && !isProject(a.project) && isProject(above) && slices.Contains([]string{"init", "run", "status"}, cmd.Name()) {
+		a.errs.Prose(terminal.Yellow, "", "This repository is taken for a project of its own. To work in it as a part of the one above, use `conductor -C ..`.")
+	}
 	return nil
 }
 
@@ -38,14 +44,17 @@ func realPath(dir string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
+func isProject(dir string) bool {
+	return stamp.Of(filepath.Join(dir, configs.FileName)).Exists() || stamp.Of(filepath.Join(dir, layout.Root, "spaces")).Exists()
+}
+
 // enclosingProject returns start itself if no folder above it holds a project.
 func enclosingProject(start string) string {
-	has := func(dir, name string) bool { return stamp.Of(filepath.Join(dir, name)).Exists() }
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if has(dir, configs.FileName) || has(dir, layout.Root+"/spaces") {
+		if isProject(dir) {
 			return dir
 		}
-		if has(dir, ".git") {
+		if source.IsRepository(dir) {
 			return cmp.Or(workspaceOf(dir), start)
 		}
 	}

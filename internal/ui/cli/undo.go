@@ -29,7 +29,7 @@ func (a *app) undoLanding() *cobra.Command {
 				a.out.Line(terminal.Green, "The last landing of "+e.ID()+" is undone.")
 				a.out.Prose(terminal.Plain, "  ", text.Count(len(undone.Files), "file")+" went back: "+text.Clip(text.List(undone.Files), 2000))
 				a.out.Prose(terminal.Plain, "", "The approved code stays on the branch "+undone.Branch+", and the intent's next gate, "+
-					"if one follows, shows it again. To have it back now: git restore --source="+undone.KeptAs+" -- FILE")
+					"if one follows, shows it again. To have it back now: "+undone.Restore)
 				return nil
 			})
 		},

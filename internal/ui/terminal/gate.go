@@ -174,6 +174,11 @@ func otherSummaries(g *status.Gate) (lines []string) {
 func sensorFindings(g *status.Gate) (lines []string) {
 	for _, reading := range g.Sensors {
 		file := path.Base(cmp.Or(reading.Path, "source"))
+		for _, unit := range g.Units {
+			if unit.Name != "" && strings.Contains(reading.Path, "/"+unit.Name+"/"+g.Stage+"/") {
+				file += " of " + unit.Name
+			}
+		}
 		for _, finding := range reading.Findings {
 			lines = append(lines, fmt.Sprintf("- %s, %s: %s", reading.Sensor, file, finding))
 		}
