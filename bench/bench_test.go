@@ -2,21 +2,16 @@
 package bench
 
 import (
-	"bufio"
 	"bytes"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/prometheus/procfs"
 
 	"github.com/conductor/conductor/bench/workload"
-	"github.com/conductor/conductor/internal/base/stamp"
-	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -74,40 +69,4 @@ func residentMB(b *testing.B, pid int) float64 {
 	statm, err := proc.Statm()
 	must(b, err)
 	return float64(statm.ResidentBytes()) / (1 << 20)
-}
-
-// BenchmarkManyWorkers runs 5,000 delegations on 200 slots, and reads the conductor's memory from Linux at each gate.
-func BenchmarkManyWorkers(b *testing.B) {
-	bin := build(b)
-	p := workload.Mobs(b.TempDir(), 25, 198)
-	p.Agent = `[ $CONDUCTOR_STEP != contribute ] || sleep 2; ` + p.Agent
-	must(b, p.Write())
-	run := p.Command(bin+"/conductor", "run", "benchmark", "--wait", "--workers", "0", "--listen", "127.0.0.1:0")
-	out, err := run.StdoutPipe()
-	must(b, err)
-	must(b, run.Start())
-	for !stamp.Of(filepath.Join(p.Dir, driver.URLFile)).Exists() {
-		time.Sleep(10 * time.Millisecond)
-	}
-	for range 4 {
-		worker := p.Command(bin+"/worker", "--slots", "50")
-		worker.Env = append(worker.Env, "CONDUCTOR_BUS_URL_FILE="+driver.URLFile)
-		must(b, worker.Start())
-		b.Cleanup(func() {
-			must(b, worker.Process.Signal(syscall.SIGTERM))
-			must(b, worker.Wait())
-		})
-	}
-	var resident []float64
-	for lines := bufio.NewScanner(out); lines.Scan(); {
-		if strings.HasPrefix(lines.Text(), "Gate: ") {
-			resident = append(resident, residentMB(b, run.Process.Pid))
-			must(b, p.Command(bin+"/conductor", "approve").Run())
-		}
-	}
-	must(b, run.Wait())
-	b.ReportMetric(resident[4], "MB-after-1000")
-	b.ReportMetric(resident[14], "MB-after-3000")
-	b.ReportMetric(resident[24], "MB-after-5000")
-	b.ReportMetric(float64(run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "MB-peak")
 }

@@ -1,7 +1,11 @@
 package process
 
 import (
+	"errors"
+	"os"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
@@ -12,11 +16,10 @@ const (
 	zombie  = "Z"
 )
 
-// candidates lists the living processes, and notes which of them carry the mark.
-func candidates(mark string) []candidate {
-	procs, _ := procfs.AllProcs() // Without /proc there is nothing to find.
+// candidates lists the living processes, and notes which of them carry the mark. It may leave out those that began before an origin.
+func candidates(mark string, since origin) []candidate {
 	var found []candidate
-	for _, proc := range procs {
+	for _, proc := range startedSince(since) {
 		// Many processes are threads of the kernel, which have no session. Asking costs far less than reading their files.
 		if session, err := unix.Getsid(proc.PID); err == nil && session == 0 {
 			continue
@@ -28,6 +31,31 @@ func candidates(mark string) []candidate {
 		found = append(found, candidate{pid: proc.PID, parent: stat.PPID, session: stat.Session, marked: isMarked(proc, stat, mark)})
 	}
 	return found
+}
+
+// Ids are given out in turn, and start again after 32,767 or more. In a short time that they do not, few need a look.
+const (
+	shortTime = 250 * time.Millisecond
+	fewIDs    = 64
+)
+
+func startedSince(o origin) (procs procfs.Procs) {
+	if time.Since(o.at) < shortTime {
+		data, _ := os.ReadFile("/proc/sys/kernel/ns_last_pid")
+		if last, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil && o.pid <= last && last-o.pid < fewIDs {
+			for pid := o.pid; pid <= last; pid++ {
+				if errors.Is(unix.Tgkill(pid, pid, 0), unix.ESRCH) { // It has ended, or is only a thread.
+					continue
+				}
+				if proc, err := procfs.NewProc(pid); err == nil {
+					procs = append(procs, proc)
+				}
+			}
+			return procs
+		}
+	}
+	procs, _ = procfs.AllProcs() // Without /proc there is nothing to find.
+	return procs
 }
 
 func isMarked(proc procfs.Proc, stat procfs.ProcStat, mark string) bool {

@@ -9,7 +9,7 @@ import (
 )
 
 // candidates asks ps, which prints each process's environment after its command.
-func candidates(mark string) []candidate {
+func candidates(mark string, _ origin) []candidate {
 	out, _ := exec.Command("/bin/ps", "-axEww", "-o", "pid=,ppid=,pgid=,command=").Output()
 	var found []candidate
 	for line := range strings.Lines(string(out)) {

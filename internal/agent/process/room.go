@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // Marker is the variable by which all descendants of a program are known, whatever session they move to.
@@ -64,6 +65,7 @@ type Local struct {
 
 	mu      sync.Mutex
 	leaders []*os.Process // Of the sessions that were started since the room was last cleared.
+	first   origin        // That of the first leader.
 }
 
 // Start implements [Room].
@@ -77,11 +79,15 @@ func (l *Local) Start(p Program, streams Streams) (wait func() error, err error)
 	if start == nil {
 		start = (*exec.Cmd).Start
 	}
+	began := time.Now()
 	if err := start(cmd); err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.leaders == nil {
+		l.first = origin{cmd.Process.Pid, began}
+	}
 	l.leaders = append(l.leaders, cmd.Process)
 	return func() error {
 		if err := cmd.Wait(); cmd.ProcessState == nil {
@@ -96,7 +102,7 @@ func (l *Local) Occupied() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	sessions := l.sessions()
-	return slices.ContainsFunc(candidates(l.Mark), func(c candidate) bool { return c.belongsTo(sessions) })
+	return slices.ContainsFunc(candidates(l.Mark, l.first), func(c candidate) bool { return c.belongsTo(sessions) })
 }
 
 // Clear implements [Room].
@@ -106,7 +112,7 @@ func (l *Local) Clear() {
 	if len(l.leaders) == 0 {
 		return
 	}
-	sweep(l.Mark, l.sessions())
+	sweep(l.Mark, l.first, l.sessions())
 	for _, leader := range l.leaders {
 		_ = leader.Kill() // It has ended, unless there is no /proc to find it in.
 	}

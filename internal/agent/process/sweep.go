@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // A candidate is a process that may be one of ours.
@@ -17,17 +18,23 @@ type candidate struct {
 	marked               bool
 }
 
+// An origin is the first process of a run, and when it began. The zero value stands for one that is not known.
+type origin struct {
+	pid int
+	at  time.Time
+}
+
 func (c candidate) belongsTo(sessions []int) bool {
 	return c.marked || slices.Contains(sessions, c.session)
 }
 
 // sweep kills, each by its id, the processes that carry a mark, those of some sessions, and their descendants.
-func sweep(mark string, sessions []int) {
+func sweep(mark string, since origin, sessions []int) {
 	killed := map[int]bool{}
 	// A process can fork between the listing and the kill, so list again until nothing is new.
 	for {
 		before := len(killed)
-		killOurs(candidates(mark), sessions, killed)
+		killOurs(candidates(mark, since), sessions, killed)
 		if len(killed) == before {
 			return
 		}
@@ -57,7 +64,7 @@ const SweepArgument = "__sweep"
 
 // Sweep ends every process that ran under a folder, and removes the folder.
 func Sweep(dir string) error {
-	sweep(dir, nil)
+	sweep(dir, origin{}, nil)
 	return RemoveAll(dir)
 }
 

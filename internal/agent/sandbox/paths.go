@@ -1,16 +1,21 @@
 package sandbox
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Within reports whether a path is a folder, or lies below it.
 func Within(path, folder string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+	rest, starts := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
+	return path == folder || starts && strings.HasPrefix(rest, "/")
 }
 
 // WithinAny is [Within] for any of several folders.
@@ -20,28 +25,49 @@ func WithinAny(path string, folders []string) bool {
 
 // Outside returns the paths that lead into none of the folders.
 func Outside(paths, folders []string) []string {
-	folders = resolveAll(folders)
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return WithinAny(Resolve(path), folders) })
+	known := resolver{}
+	folders = known.all(folders)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return WithinAny(known.resolve(path).path, folders) })
 }
 
 // Resolve follows the links in as much of a path as exists.
-func Resolve(path string) string {
-	if found, err := filepath.EvalSymlinks(path); err == nil {
-		return found
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(Resolve(parent), filepath.Base(path))
+func Resolve(path string) string { return resolver{}.resolve(path).path }
+
+func resolveAll(paths []string) []string { return resolver{}.all(paths) }
+
+// A resolver looks only once at a folder that several paths pass through. It must not outlast one decision.
+type resolver map[string]resolved
+
+type resolved struct {
+	path   string
+	exists bool
 }
 
-func resolveAll(paths []string) []string {
-	resolved := make([]string, len(paths))
-	for i, path := range paths {
-		resolved[i] = Resolve(path)
+func (r resolver) resolve(path string) resolved {
+	found, known := r[path]
+	if known {
+		return found
 	}
-	return resolved
+	parent, name := filepath.Split(strings.TrimRight(path, "/"))
+	if name == "" {
+		return resolved{path, true}
+	}
+	found.path = filepath.Join(r.resolve(parent).path, name)
+	entry := stamp.Of(found.path)
+	if found.exists = entry.Exists(); entry.Link() {
+		target, err := filepath.EvalSymlinks(found.path)
+		found = resolved{cmp.Or(target, found.path), err == nil}
+	}
+	r[path] = found
+	return found
+}
+
+func (r resolver) all(paths []string) []string {
+	all := make([]string, len(paths))
+	for i, path := range paths {
+		all[i] = r.resolve(path).path
+	}
+	return all
 }
 
 // around resolves paths, and replaces each folder that holds a hidden path by its other entries.
@@ -61,13 +87,13 @@ func around(paths, hidden []string) []string {
 			}
 		}
 	}
-	for _, path := range paths {
-		if found, err := filepath.EvalSymlinks(path); err == nil {
-			add(found)
+	known := resolver{}
+	for _, path := range text.SortedSet(paths) {
+		if found := known.resolve(path); found.exists {
+			add(found.path)
 		}
 	}
-	slices.Sort(kept)
-	return slices.Compact(kept)
+	return text.SortedSet(kept)
 }
 
 // maxLinks is how many links the kernel follows in one path.

@@ -21,7 +21,7 @@ type Origin interface {
 
 const (
 	maxCachedBytes   = 64 << 20
-	maxCachedLists   = 64
+	maxCachedLists   = 256
 	maxRecentCommits = 4
 )
 

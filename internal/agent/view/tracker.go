@@ -10,8 +10,8 @@ import (
 	"github.com/conductor/conductor/internal/base/stamp"
 )
 
-// watchAfter is how many entries a tracker scans before watching becomes cheaper than scanning.
-const watchAfter = 250
+// watchAfter is how many entries a tracker scans before watching becomes cheaper than scanning. Ending a watch takes milliseconds.
+const watchAfter = 4000
 
 // A tracker tells which paths of a folder have changed. It compares stamps: of everything or, once it has a
 // watcher, of what the kernel names.

@@ -29,7 +29,8 @@ type View struct {
 	tracker *tracker
 	folder  string // The project's, within the repository.
 	// unobserved is true while the kernel reports nothing of what happens in the view.
-	unobserved bool
+	unobserved  bool
+	furnishings furnishings
 
 	commit   string                   // The source that is checked out.
 	large    map[string]bus.LargeFile // The source that no commit holds, by path.
@@ -70,7 +71,7 @@ func newView(s *Store, home, folder string) (*View, error) {
 	if err := os.MkdirAll(v.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(v.Private+"/tmp", 0o700); err != nil {
+	if err := v.renewPrivate(); err != nil {
 		return nil, err
 	}
 	var err error

@@ -72,7 +72,8 @@ func (s *step) run(ctx context.Context) (err error) {
 	s.place = s.placeOfView()
 	s.env = s.environment()
 	if s.worker.confinement.Kind == sandbox.Landlock {
-		if err := s.worker.furnishPrivate(s.view.Private, slices.Concat(s.worker.listed, s.effectPaths())); err != nil {
+		granted := slices.Concat(s.worker.listed, s.effectPaths())
+		if err := s.view.Furnish(fmt.Sprint(granted), func() error { return s.worker.furnishPrivate(s.view.Private, granted) }); err != nil {
 			return err
 		}
 	}

@@ -42,7 +42,7 @@ func HashOf(in io.Reader) string {
 
 // Digest is a short hash of a list of words, for ids.
 func Digest(words ...string) string {
-	return HashOf(strings.NewReader(strings.Join(words, "\x00")))[:16]
+	return Hash([]byte(strings.Join(words, "\x00")))[:16]
 }
 
 // Squeeze joins all of s on one line, with single spaces.

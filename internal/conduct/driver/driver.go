@@ -14,6 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // poll is how often the record is looked at for the decisions of other processes.
@@ -64,7 +65,8 @@ func (h *Hub) Take(ctx context.Context, e *engine.Engine) (*Driver, error) {
 	return d, nil
 }
 
-// startSession connects at once if others are to reach the bus or the metrics. If not, the first job does it.
+// startSession connects at once if others are to reach the bus or the metrics. If not, the first job does it,
+// and the bus starts while that is being made.
 func (d *Driver) startSession(ctx context.Context) error {
 	if err := d.engine.StartSession(); err != nil {
 		return err
@@ -77,6 +79,9 @@ func (d *Driver) startSession(ctx context.Context) error {
 	}
 	if d.hub.Remote() || d.hub.Settings.Metrics != "" {
 		return d.connect(ctx)
+	}
+	if s, err := status.Read(d.engine); err == nil && s.Status == status.Running {
+		d.hub.starting.Go(func() { _ = d.hub.Start(ctx) }) // The first job meets any error.
 	}
 	return nil
 }

@@ -48,6 +48,7 @@ type Hub struct {
 
 	retired    atomic.Bool
 	start      sync.Once
+	starting   conc.WaitGroup
 	startErr   error
 	dispatcher atomic.Pointer[bus.Dispatcher]
 	worker     *worker.Worker // Its own, if it has one.
@@ -174,6 +175,7 @@ func (h *Hub) slots() int {
 
 // Close ends the workers and the bus.
 func (h *Hub) Close() {
+	h.starting.Wait()
 	for _, closer := range slices.Backward(h.closers) {
 		closer()
 	}

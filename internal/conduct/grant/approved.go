@@ -18,7 +18,7 @@ import (
 type approvedCache struct {
 	moment moment
 	// common is for everyone, and units holds the artifacts of all units.
-	common, units   *list
+	common, units   lists
 	rules           []learning.File
 	inputs, library []string
 	prints          edits.Fingerprints
@@ -52,10 +52,10 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 	}
 	common, units := g.approvedFiles(w, row, v)
 	fresh.library = g.libraryFolders(w, v, common)
-	if fresh.common, err = g.disk.listOf(w.Folder, slices.Concat(common, fresh.inputs)); err != nil {
+	if fresh.common, err = g.disk.listsOf(w.Folder, slices.Concat(fresh.inputs, common)); err != nil {
 		return err
 	}
-	if fresh.units, err = g.disk.listOf(w.Folder, units); err != nil {
+	if fresh.units, err = g.disk.listsOf(w.Folder, units); err != nil {
 		return err
 	}
 	g.approved = fresh

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +21,9 @@ type list struct {
 	hash  string
 	blobs map[string][]byte
 	holds map[string]bool // By path.
+	// paths are those that it was made of, and stamps as they then were.
+	paths  []string
+	stamps map[string]stamp.Stamp
 }
 
 // disk reads the files of a project, and each again only if it has changed.
@@ -29,6 +32,7 @@ type disk struct {
 	settled  func() error
 	files    map[string]cachedFile
 	listings map[string]cachedListing
+	lists    map[string]*list // By their first paths.
 }
 
 type cachedFile struct {
@@ -42,10 +46,10 @@ type cachedListing struct {
 }
 
 func newDisk(project string, settled func() error) *disk {
-	return &disk{project: project, settled: settled, files: map[string]cachedFile{}, listings: map[string]cachedListing{}}
+	return &disk{project: project, settled: settled, files: map[string]cachedFile{}, listings: map[string]cachedListing{}, lists: map[string]*list{}}
 }
 
-func (d *disk) abs(file string) string { return filepath.Join(d.project, file) }
+func (d *disk) abs(file string) string { return d.project + "/" + file }
 
 // below lists the documents of a folder at any depth.
 func (d *disk) below(dir string) (files []string) {
@@ -76,12 +80,40 @@ func (d *disk) documents(folder layout.Folder, dir string) []string {
 	return files
 }
 
+// listSize is that of the lists into which files are split. As approved work grows, only the last list is new to a worker.
+const listSize = 32
+
+// lists are many files.
+type lists []*list
+
+func (all lists) hold(file string) bool {
+	return slices.ContainsFunc(all, func(l *list) bool { return l.holds[file] })
+}
+
+func (d *disk) listsOf(folder layout.Folder, paths []string) (all lists, err error) {
+	const mostLists = 64
+	size := listSize
+	for len(paths) > size*mostLists {
+		size *= 2
+	}
+	for part := range slices.Chunk(paths, size) {
+		l := d.lists[part[0]]
+		if l == nil || !slices.Equal(l.paths, part) || slices.ContainsFunc(part, func(name string) bool { return l.stamps[name] != stamp.Of(d.abs(name)) }) {
+			if l, err = d.listOf(folder, part); err != nil {
+				return nil, err
+			}
+		}
+		d.lists[part[0]], all = l, append(all, l)
+	}
+	return all, nil
+}
+
 func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
-	l := &list{blobs: make(map[string][]byte, len(paths)+1), holds: make(map[string]bool, len(paths))}
+	l := &list{blobs: make(map[string][]byte, len(paths)+1), holds: make(map[string]bool, len(paths)), paths: paths, stamps: map[string]stamp.Stamp{}}
 	var files []bus.File
 	for _, name := range paths {
 		now := stamp.Of(d.abs(name))
-		if !now.Exists() || now.Folder() {
+		if l.stamps[name] = now; !now.Exists() || now.Folder() {
 			continue
 		}
 		if d.files[name].stamp != now {

@@ -85,10 +85,12 @@ func (j *Job) Granted() []string {
 	return paths
 }
 
-func (j *Job) share(l *list) {
-	if len(l.holds) > 0 {
-		j.lists = append(j.lists, l)
-		j.Shared = append(j.Shared, l.hash)
+func (j *Job) share(all ...*list) {
+	for _, l := range all {
+		if len(l.holds) > 0 {
+			j.lists = append(j.lists, l)
+			j.Shared = append(j.Shared, l.hash)
+		}
 	}
 }
 

@@ -79,15 +79,15 @@ func (g *Grantor) seat(j *Job) {
 // addEarlierWork shares all approved work, but a unit's reviewer gets that of its own unit alone.
 // It returns the artifacts that the unit's dependencies made in this stage.
 func (g *Grantor) addEarlierWork(j *Job, w lifecycle.Workflow, v *history.Visit, t *history.Track) (dependencies []string) {
-	j.share(g.approved.common)
+	j.share(g.approved.common...)
 	if j.Turn.Kind == topology.Review && t.Name != "" {
-		unapproved := func(file string) bool { return !g.approved.units.holds[file] }
+		unapproved := func(file string) bool { return !g.approved.units.hold(file) }
 		for _, row := range w.Plan.Rows() {
 			j.addFiles(w.Folder, slices.DeleteFunc(w.Documents(path.Dir(t.Dir)+"/"+row.Slug), unapproved))
 		}
 		return nil
 	}
-	j.share(g.approved.units)
+	j.share(g.approved.units...)
 	if t == nil {
 		return nil
 	}
