@@ -91,7 +91,14 @@ func (b blobs) unwrap(ctx context.Context, header nats.Header, data []byte, limi
 		return nil, err
 	}
 	defer object.Close()
-	return io.ReadAll(io.LimitReader(object, limit))
+	info, err := object.Info()
+	if err != nil {
+		return nil, err
+	}
+	const mostOnTrust = 2 * MaxResult // The sender has named the size.
+	payload := bytes.NewBuffer(make([]byte, 0, min(info.Size, mostOnTrust)+bytes.MinRead))
+	_, err = payload.ReadFrom(io.LimitReader(object, limit))
+	return payload.Bytes(), err
 }
 
 // discard deletes a message's blob. One that is missed ages out of the store.

@@ -30,9 +30,10 @@ type Job struct {
 // deliver repeats a result until the conductor has it on disk, however long the conductor is away.
 // One for which the server has no room gives way to a failure that says so.
 func (j *Job) deliver(ctx context.Context, result Result) {
+	standIn := Result{Version: Version, ID: j.ID, Worker: j.worker, Usage: result.Usage, Took: result.Took, Harness: result.Harness}
 	if err := j.send(ctx, result); errors.Is(err, ErrNoRoom) {
-		failure := &Failure{Cause: Unusable, OfBus: true, Message: "the result of this step could not be sent: " + err.Error()}
-		_ = j.send(ctx, Result{Version: Version, ID: j.ID, Worker: j.worker, Usage: result.Usage, Took: result.Took, Harness: result.Harness, Failure: failure})
+		standIn.Failure = &Failure{Cause: Unusable, OfBus: true, Message: "the result of this step could not be sent: " + err.Error()}
+		_ = j.send(ctx, standIn)
 	}
 }
 

@@ -93,6 +93,7 @@ func (l *Line) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Del
 	if err != nil {
 		return
 	}
+	l.d.blobs.discard(msg.Header) // A worker that must send it again stores it again.
 	delivery := Delivery{Ack: func() { respond(l.d.conn, msg.Reply, &nats.Msg{}) }}
 	if json.Unmarshal(payload, &delivery.Result) != nil || delivery.Version != Version {
 		return

@@ -17,6 +17,9 @@ type Evidence struct {
 // A lead's word alone accepts no dissent.
 func (e *Ensemble) Weigh(report Report, before, after string) Evidence {
 	var evidence Evidence
+	if len(e.dissents) == 0 {
+		return evidence
+	}
 	before, after = plain(before), plain(after)
 	for _, triage := range report.Triage {
 		d, passage := e.dissent(triage.ID), plain(triage.Passage)
@@ -58,7 +61,15 @@ func (d *Dissent) metBy(work string) bool {
 var emphasis = strings.NewReplacer("*", "", "`", "")
 
 // plain ignores the wrapping and emphasis that a quotation loses.
-func plain(s string) string { return strings.Join(strings.Fields(emphasis.Replace(s)), " ") }
+func plain(s string) string {
+	var words strings.Builder // A list of the words would take three times the room.
+	words.Grow(len(s) + 1)
+	for word := range strings.FieldsSeq(emphasis.Replace(s)) {
+		words.WriteString(word)
+		words.WriteByte(' ')
+	}
+	return strings.TrimSuffix(words.String(), " ")
+}
 
 // noteEdit records what a step that writes the artifacts means for the review, the plan and the dissents.
 func (e *Ensemble) noteEdit(o Outcome) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/conductor/conductor/bench/workload"
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/heap"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -21,6 +22,7 @@ func main() {
 	plain := flag.String("plain", "", "run and approve each stage with this built conductor")
 	profile := flag.String("profile", "", "write a CPU profile")
 	flag.Parse()
+	heap.Pace() // As the conductor does.
 	if err := run(*plain, *profile); err != nil {
 		log.Fatal(err)
 	}

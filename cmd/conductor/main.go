@@ -4,7 +4,11 @@ package main
 import (
 	"os"
 
+	"github.com/conductor/conductor/internal/base/heap"
 	"github.com/conductor/conductor/internal/ui/cli"
 )
 
-func main() { os.Exit(cli.Conductor(os.Args[1:])) }
+func main() {
+	heap.Pace()
+	os.Exit(cli.Conductor(os.Args[1:]))
+}

@@ -2,6 +2,7 @@ package record
 
 import (
 	"errors"
+	"io"
 	"os"
 
 	"github.com/conductor/conductor/internal/base/durable"
@@ -29,14 +30,16 @@ func (r *Record) Checkpoint() error {
 // checkpoint needs the lock.
 func (r *Record) checkpoint() error {
 	var files []string
-	for _, t := range r.readJournal(position{}) {
+	done, _ := r.readDone()
+	r.scanJournal(position{}, done.offset, func(t transaction, _ io.Reader) bool {
 		for _, w := range t.writes() {
 			files = append(files, w.Path)
 		}
 		if t.Entries != "" {
 			files = append(files, r.Dir()+"/audit/"+t.Shard)
 		}
-	}
+		return true
+	})
 	if files == nil {
 		return nil
 	}

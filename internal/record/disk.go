@@ -1,6 +1,8 @@
 package record
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
-
-	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Fault lets a test fail any write to a record. It returns how many bytes get through first.
@@ -86,7 +86,7 @@ func (i Intent) hashOnDisk(file string) string {
 		return ""
 	}
 	defer f.Close()
-	return text.HashOf(f)
+	hash := sha256.New()
+	_, _ = io.Copy(hash, f) // What cannot be read gives a hash that matches nothing.
+	return hex.EncodeToString(hash.Sum(nil))
 }
-
-func hashOf(content string) string { return text.HashOf(strings.NewReader(content)) }

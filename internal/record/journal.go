@@ -3,17 +3,16 @@ package record
 import (
 	"bufio"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/durable"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
@@ -46,6 +45,7 @@ type transaction struct {
 
 	// from and to are its bounds in the journal.
 	from, to position
+	header   []byte
 }
 
 type write struct {
@@ -116,60 +116,66 @@ func (t *transaction) encode(f *os.File) error {
 }
 
 func chain(previous string, header []byte, contents []string) string {
-	hash := sha256.New()
-	buffered := bufio.NewWriter(hash) // It spares a copy of each whole content.
-	for _, part := range slices.Concat([]string{previous, string(header)}, contents) {
-		_, _ = buffered.WriteString(part)
-	}
-	_ = buffered.Flush()
-	return hex.EncodeToString(hash.Sum(nil))
+	return text.HashOf(append([]string{previous, string(header)}, contents...)...)
 }
 
 // readJournal returns the transactions from a position on. One that is torn never began.
 func (i Intent) readJournal(from position) (found []transaction) {
+	i.scanJournal(from, math.MaxInt64, func(t transaction, contents io.Reader) bool {
+		whole := t.load(contents)
+		if whole {
+			found = append(found, t)
+		}
+		return whole
+	})
+	return found
+}
+
+// scanJournal passes on each transaction that starts before an offset, without its contents, until visit returns false.
+func (i Intent) scanJournal(from position, end int64, visit func(t transaction, contents io.Reader) bool) {
 	f, err := os.Open(i.Local(journalFile))
 	if err != nil {
-		return nil
+		return
 	}
 	defer f.Close()
-	in := bufio.NewReader(io.NewSectionReader(f, from.offset, math.MaxInt64-from.offset))
-	for {
-		t, err := decodeTransaction(in, from)
-		if err != nil {
-			return found
+	for in := bufio.NewReader(nil); from.offset < end; {
+		in.Reset(io.NewSectionReader(f, from.offset, math.MaxInt64-from.offset))
+		t, found := readHeader(in, from)
+		if !found || !visit(t, in) {
+			return
 		}
-		found, from = append(found, t), t.to
+		from = t.to
 	}
 }
 
-var errEnd = errors.New("the journal ends here")
-
-func decodeTransaction(in *bufio.Reader, from position) (t transaction, err error) {
+func readHeader(in *bufio.Reader, from position) (t transaction, found bool) {
 	if start, err := in.Peek(hashLength + 1); err != nil || start[hashLength] != '{' {
-		return t, errEnd
+		return t, false
 	}
 	line, err := in.ReadBytes('\n')
 	if err != nil || len(line) <= hashLength {
-		return t, errEnd
+		return t, false
 	}
-	header := line[hashLength : len(line)-1]
-	if err := json.Unmarshal(header, &t); err != nil {
-		return t, err
+	t.header = line[hashLength : len(line)-1]
+	if json.Unmarshal(t.header, &t) != nil {
+		return t, false
 	}
 	t.from, t.to = from, position{from.offset + int64(len(line)), string(line[:hashLength])}
+	for _, w := range t.writes() {
+		t.to.offset += int64(w.Size)
+	}
+	return t, true
+}
+
+// load reads the contents, and reports whether the transaction is whole.
+func (t *transaction) load(in io.Reader) bool {
 	var contents []string
 	for _, w := range t.writes() {
 		var content strings.Builder
-		if _, err := io.CopyN(&content, in, int64(w.Size)); err != nil {
-			return t, err
-		}
+		_, _ = io.CopyN(&content, in, int64(w.Size)) // The hash shows if that falls short.
 		contents, w.content, w.Data = append(contents, content.String()), content.String()+string(w.Data), nil
-		t.to.offset += int64(w.Size)
 	}
-	if chain(from.hash, header, contents) != t.to.hash {
-		return t, errEnd
-	}
-	return t, nil
+	return chain(t.from.hash, t.header, contents) == t.to.hash
 }
 
 // doneFile says up to which position the journal has been carried out. It is never synced, and so names the machine's

@@ -8,6 +8,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // onceAfterBoot is what the first holder of the lock does after each start of the machine, when any write that was not synced
@@ -68,7 +69,7 @@ func (r *Record) restoreFiles(all []transaction) error {
 	}
 	for file, written := range versions {
 		found, _ := os.ReadFile(r.Abs(file)) // One that is gone is an empty part of any version.
-		hash := hashOf(string(found))
+		hash := text.Hash(found)
 		if !slices.ContainsFunc(written, func(w write) bool { return w.Before == hash || isTornFrom(found, w.content) }) {
 			continue
 		}

@@ -2,12 +2,10 @@
 package text
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,8 +17,8 @@ import (
 
 // Decode returns a file's text without a byte-order mark and with LF line ends.
 func Decode(data []byte) string {
-	decoded, _, _ := transform.Bytes(utf.BOMOverride(transform.Nop), data) // Its decoders replace bad bytes and never fail.
-	return withLF(string(decoded))
+	decoded, _, _ := transform.String(utf.BOMOverride(transform.Nop), string(data)) // Its decoders replace bad bytes and never fail.
+	return withLF(decoded)
 }
 
 func withLF(s string) string {
@@ -33,17 +31,21 @@ func Hash(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// HashOf is Hash for all that a reader yields, and holds little of it at a time.
-func HashOf(in io.Reader) string {
-	hash := sha256.New()
-	_, _ = bufio.NewReader(struct{ io.Reader }{in}).WriteTo(hash) // What cannot be read gives a hash that matches nothing.
-	return hex.EncodeToString(hash.Sum(nil))
+// HashOf is Hash for some texts in a row. It copies little of them at a time.
+func HashOf(texts ...string) string {
+	hash, part := sha256.New(), make([]byte, 256)
+	for _, rest := range texts {
+		for rest != "" {
+			n := copy(part, rest)
+			hash.Write(part[:n])
+			rest = rest[n:]
+		}
+	}
+	return hex.EncodeToString(hash.Sum(part[:0]))
 }
 
 // Digest is a short hash of a list of words, for ids.
-func Digest(words ...string) string {
-	return Hash([]byte(strings.Join(words, "\x00")))[:16]
-}
+func Digest(words ...string) string { return HashOf(strings.Join(words, "\x00"))[:16] }
 
 // Squeeze joins all of s on one line, with single spaces.
 func Squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -19,7 +19,7 @@ import (
 // A list is a set of granted files that many delegations share. Workers fetch it, and its files, by hash.
 type list struct {
 	hash  string
-	blobs map[string][]byte
+	blobs map[string]string
 	holds map[string]bool // By path.
 	// paths are those that it was made of, and stamps as they then were.
 	paths  []string
@@ -37,7 +37,9 @@ type disk struct {
 
 type cachedFile struct {
 	stamp stamp.Stamp
-	file  bus.File
+	// file has its hash, and no data.
+	file    bus.File
+	content string
 }
 
 type cachedListing struct {
@@ -109,7 +111,7 @@ func (d *disk) listsOf(folder layout.Folder, paths []string) (all lists, err err
 }
 
 func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
-	l := &list{blobs: make(map[string][]byte, len(paths)+1), holds: make(map[string]bool, len(paths)), paths: paths, stamps: map[string]stamp.Stamp{}}
+	l := &list{blobs: make(map[string]string, len(paths)+1), holds: make(map[string]bool, len(paths)), paths: paths, stamps: map[string]stamp.Stamp{}}
 	var files []bus.File
 	for _, name := range paths {
 		now := stamp.Of(d.abs(name))
@@ -121,16 +123,17 @@ func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%w; agents are to read that file, so mend it or move it away", err)
 			}
-			d.files[name] = cachedFile{now, file}
+			content := string(file.Data)
+			file.Data = nil
+			d.files[name] = cachedFile{now, file, content}
 		}
 		file := d.files[name].file
-		l.blobs[file.Hash], l.holds[name] = file.Data, true
-		file.Data = nil
+		l.blobs[file.Hash], l.holds[name] = d.files[name].content, true
 		files = append(files, file)
 	}
 	encoded, err := json.Marshal(files)
 	l.hash = text.Hash(encoded)
-	l.blobs[l.hash] = encoded
+	l.blobs[l.hash] = string(encoded)
 	return l, err
 }
 

@@ -114,6 +114,9 @@ func idOf(w lifecycle.Workflow, j *Job) string {
 	for _, file := range j.Files {
 		parts = append(parts, file.Path, text.Hash(file.Data))
 	}
+	for _, file := range j.large {
+		parts = append(parts, file.Path, file.Hash)
+	}
 	return text.Digest(parts...)[:12]
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/verdict"
@@ -22,6 +23,7 @@ type Job struct {
 	Launched bool
 
 	lists []*list
+	large []bus.File // Its own files that travel in lists.
 	code  *codeline.Code
 }
 
@@ -57,11 +59,14 @@ func (j *Job) serve(want bus.Want) ([]byte, error) {
 func (j *Job) serveFiles(hashes []string) ([]byte, error) {
 	found := map[string][]byte{}
 	for _, hash := range hashes {
-		at := slices.IndexFunc(j.lists, func(l *list) bool { return l.blobs[hash] != nil })
+		at := slices.IndexFunc(j.lists, func(l *list) bool {
+			_, holds := l.blobs[hash]
+			return holds
+		})
 		if at < 0 {
 			return nil, fmt.Errorf("%s is not granted to this delegation", hash)
 		}
-		found[hash] = j.lists[at].blobs[hash]
+		found[hash] = []byte(j.lists[at].blobs[hash])
 	}
 	return json.Marshal(found)
 }
@@ -69,7 +74,7 @@ func (j *Job) serveFiles(hashes []string) ([]byte, error) {
 // Sees lists the record's files that the job is granted beyond the approved work that everyone has.
 func (j *Job) Sees() []string {
 	var paths []string
-	for _, file := range j.Files {
+	for _, file := range slices.Concat(j.large, j.Files) {
 		paths = append(paths, file.Path)
 	}
 	return paths
@@ -81,8 +86,7 @@ func (j *Job) Granted() []string {
 	for _, l := range j.lists {
 		paths = slices.AppendSeq(paths, maps.Keys(l.holds))
 	}
-	slices.Sort(paths)
-	return paths
+	return text.SortedSet(paths)
 }
 
 func (j *Job) share(all ...*list) {
@@ -92,6 +96,22 @@ func (j *Job) share(all ...*list) {
 			j.Shared = append(j.Shared, l.hash)
 		}
 	}
+}
+
+// largeText is the size from which a file is fetched by its hash, once for each worker, and not sent with each job.
+const largeText = 64 << 10
+
+func (j *Job) addText(file, content string) {
+	if len(content) < largeText {
+		j.Files = append(j.Files, bus.File{Path: file, Data: []byte(content)})
+		return
+	}
+	listed := bus.File{Path: file, Hash: text.HashOf(content)}
+	encoded, _ := json.Marshal([]bus.File{listed}) // It holds nothing that JSON cannot.
+	l := &list{hash: text.Hash(encoded), holds: map[string]bool{file: true}}
+	l.blobs = map[string]string{l.hash: string(encoded), listed.Hash: content}
+	j.large = append(j.large, listed)
+	j.share(l)
 }
 
 // addFiles grants those of the files that exist, and returns them.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/brief"
@@ -107,9 +106,11 @@ func (j *Job) addArtifacts(folder layout.Folder, t *history.Track) (granted []st
 		if !exists {
 			continue
 		}
-		content = edits.WithoutReview(content)
+		if content = edits.WithoutReview(content); content == t.Files[file] {
+			content = t.Files[file] // Many jobs can then share one copy.
+		}
 		j.Given[file] = content
-		j.Files = append(j.Files, bus.File{Path: file, Data: []byte(content)})
+		j.addText(file, content)
 		granted = append(granted, file)
 	}
 	return granted

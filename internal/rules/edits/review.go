@@ -52,9 +52,11 @@ func Verdict(artifact string) string {
 }
 
 // Same reports whether two versions of an artifact differ by no more than the conductor's review.
-func Same(a, b string) bool { return Fingerprint(a) == Fingerprint(b) }
+func Same(a, b string) bool { return ownText(a) == ownText(b) }
+
+func ownText(artifact string) string { return strings.TrimRight(WithoutReview(artifact), "\n") }
 
 // Fingerprint identifies an artifact's own text.
 func Fingerprint(artifact string) string {
-	return text.Digest(strings.TrimRight(WithoutReview(artifact), "\n"))
+	return text.Digest(ownText(artifact))
 }

@@ -15,12 +15,12 @@ import (
 func (c Case) withArtifacts(a history.Accepted, outputs map[string]string) (history.Accepted, error) {
 	j, t := c.Job, c.Track
 	a.Files, a.Edits = map[string]string{}, slices.Clone(j.Edits)
-	var before, after strings.Builder
+	var before, after []string
 	for _, file := range t.Paths() {
-		before.WriteString(j.Given[file] + "\n")
+		before = append(before, j.Given[file])
 		written, isOutput := outputs[file]
 		if !isOutput {
-			after.WriteString(j.Given[file] + "\n")
+			after = append(after, j.Given[file])
 			continue
 		}
 		kept, err := c.keepEdits(&a, file, written)
@@ -38,17 +38,22 @@ func (c Case) withArtifacts(a history.Accepted, outputs map[string]string) (hist
 		if c.isNews(file, content) {
 			a.Files[file] = content
 		}
-		after.WriteString(content + "\n")
+		after = append(after, content)
 	}
 	sourceBefore, sourceAfter, err := c.changedSource(a.Tree)
 	if err != nil {
 		return a, err
 	}
-	a.Evidence = t.Ensemble.Weigh(a.Report, before.String()+sourceBefore, after.String()+sourceAfter)
+	a.Evidence = t.Ensemble.Weigh(a.Report, joined(before, sourceBefore), joined(after, sourceAfter))
 	if !maps.Equal(j.Reads, t.Reads) {
 		a.Reads = j.Reads
 	}
 	return a, nil
+}
+
+// joined copies nothing if there is only one text.
+func joined(artifacts []string, source string) string {
+	return strings.Join(slices.DeleteFunc(append(artifacts, source), func(part string) bool { return part == "" }), "\n")
 }
 
 // isNews reports whether the fact must hold a file: an earlier one has other text, or the file is gone.
