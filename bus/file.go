@@ -28,13 +28,28 @@ type wireFile struct {
 
 type plainFile File
 
-// MarshalJSON keeps any path as it is.
-func (f File) MarshalJSON() ([]byte, error) {
+func (f File) onWire() wireFile {
 	wire := wireFile{plainFile: plainFile(f)}
 	if !utf8.ValidString(f.Path) {
 		wire.RawPath = []byte(f.Path)
 	}
-	return json.Marshal(wire)
+	return wire
+}
+
+// MarshalJSON keeps any path as it is.
+func (f File) MarshalJSON() ([]byte, error) { return json.Marshal(f.onWire()) }
+
+// encode is [json.Marshal] without the two further copies of each output that [File.MarshalJSON] would cost.
+func (r Result) encode() []byte {
+	wire := struct {
+		Result
+		Files []wireFile `json:"files,omitempty"`
+	}{Result: r}
+	for _, file := range r.Files {
+		wire.Files = append(wire.Files, file.onWire())
+	}
+	payload, _ := json.Marshal(wire) // It holds nothing that JSON cannot.
+	return payload
 }
 
 // UnmarshalJSON reads what [File.MarshalJSON] wrote.

@@ -38,7 +38,7 @@ func (j *Job) deliver(ctx context.Context, result Result) {
 }
 
 func (j *Job) send(ctx context.Context, result Result) error {
-	payload, _ := json.Marshal(result)
+	payload := result.encode()
 	megabytes := len(payload) >> 20
 	wait := exchangeTimeout + time.Duration(megabytes)*time.Second
 	return retry(ctx, 0, func() error {

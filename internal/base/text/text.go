@@ -2,10 +2,12 @@
 package text
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,6 +21,11 @@ import (
 func Decode(data []byte) string {
 	decoded, _, _ := transform.String(utf.BOMOverride(transform.Nop), string(data)) // Its decoders replace bad bytes and never fail.
 	return withLF(decoded)
+}
+
+// NewReader is Decode for a reader that takes any line ends, and that is spared a copy.
+func NewReader(data []byte) io.Reader {
+	return transform.NewReader(bytes.NewReader(data), utf.BOMOverride(transform.Nop))
 }
 
 func withLF(s string) string {

@@ -41,7 +41,7 @@ func (s Snapshot) Fact(name string) (Fact, error) {
 		return Fact{}, fmt.Errorf("%w; %s", err, ifDamaged)
 	}
 	var fact Fact
-	decoder := json.NewDecoder(strings.NewReader(text.Decode(data)))
+	decoder := json.NewDecoder(text.NewReader(data))
 	decoder.DisallowUnknownFields() // To pass over a part would be to misread the whole.
 	err = decoder.Decode(&fact)
 	switch {
