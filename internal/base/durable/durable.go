@@ -27,6 +27,16 @@ func Sync(paths ...string) error {
 	return syncs.Wait()
 }
 
+// SyncTree makes a folder durable, and all in it.
+func SyncTree(top string) error {
+	var all []string
+	err := filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
+		all = append(all, path)
+		return err
+	})
+	return errors.Join(err, Sync(all...))
+}
+
 func syncOne(path string) error {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.ENOTDIR) {

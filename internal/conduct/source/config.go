@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -98,6 +100,21 @@ func (r *Repo) Configure(key, value string) error {
 	if r.config()[key] == value {
 		return nil
 	}
-	_, err := r.git.Run("config", "--local", key, value)
-	return err
+	file, err := filepath.EvalSymlinks(r.common + "/config")
+	if err != nil {
+		return err
+	}
+	// Git would not sync the new file before it takes the old one's place, so this has it edit a copy, under its lock's name.
+	lock := file + ".lock"
+	if err := os.Link(file, lock); err != nil {
+		_, err = r.git.Run("config", "--local", key, value) // Some file systems have no links.
+		return err
+	}
+	if _, err = r.git.Run("config", "--file", lock, key, value); err == nil {
+		err = durable.Sync(lock)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(lock))
+	}
+	return errors.Join(os.Rename(lock, file), durable.Sync(filepath.Dir(file)))
 }

@@ -7,9 +7,14 @@ package source
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
 )
@@ -80,9 +85,24 @@ func Open(project string) (*Repo, error) {
 	return r, nil
 }
 
-// Init makes a project a repository.
+// Init makes a project a repository. That is made aside, so that no crash leaves half of one.
 func Init(project string) (*Repo, error) {
-	if _, err := (git.Repo{Dir: project}).Run("init", "-q"); err != nil {
+	aside := filepath.Join(project, recordDir, ".aidlc-new-repository")
+	if err := os.RemoveAll(aside); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(aside)
+	if _, err := (git.Repo{Dir: project}).Run("init", "-q", aside); err != nil {
+		return nil, err
+	}
+	if err := durable.SyncTree(aside); err != nil {
+		return nil, err
+	}
+	// Unlike os.Rename, this takes the place of an empty folder.
+	if err := syscall.Rename(aside+"/.git", project+"/.git"); err != nil {
+		return nil, fmt.Errorf("%s/.git is no repository: %w; mend it with `git init`, or move it away", project, err)
+	}
+	if err := durable.Sync(project, aside); err != nil {
 		return nil, err
 	}
 	return Open(project)
