@@ -8,8 +8,9 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -o /out/ ./cmd/...
-# npm fetches Mermaid, and stays behind in this stage.
-RUN apt-get update && apt-get install -y --no-install-recommends npm && /out/conductor diagrams --to /out
+# npm fetches Mermaid, and stays behind in this stage. Without it, the page shows diagrams as their source.
+ARG DIAGRAMS=yes
+RUN [ "$DIAGRAMS" != yes ] || { apt-get update && apt-get install -y --no-install-recommends npm && /out/conductor diagrams --to /out; }
 
 FROM ${BASE_IMAGE}
 COPY --from=build /out/ /usr/local/bin/

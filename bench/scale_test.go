@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -34,10 +35,8 @@ func peakMB(cmd *exec.Cmd) float64 {
 
 func startUntilCleanup(b *testing.B, cmd *exec.Cmd) {
 	must(b, cmd.Start())
-	b.Cleanup(func() {
-		must(b, cmd.Process.Signal(syscall.SIGTERM))
-		must(b, cmd.Wait())
-	})
+	context.AfterFunc(b.Context(), func() { _ = cmd.Process.Signal(syscall.SIGTERM) })
+	b.Cleanup(func() { must(b, cmd.Wait()) })
 }
 
 // BenchmarkManyWorkers runs 20,000 delegations on workers of 20 slots, in mobs that fill all slots at once.
@@ -51,7 +50,8 @@ func BenchmarkManyWorkers(b *testing.B) {
 			p := workload.Mobs(b.TempDir(), stages, slots-2)
 			must(b, p.Write())
 			run := p.Command(bin+"/conductor", "run", "benchmark", "--wait", "--workers", "0", "--listen", "127.0.0.1:0")
-			run.Env = append(run.Env, "CONDUCTOR_BUS_LEASE=1m") // So many workers share the processors with it.
+			// So many workers share the processors with it.
+			run.Env = append(run.Env, "CONDUCTOR_BUS_LEASE=1m", "CONDUCTOR_SANDBOX_KIND=landlock")
 			out, err := run.StdoutPipe()
 			must(b, err)
 			must(b, run.Start())
@@ -60,7 +60,7 @@ func BenchmarkManyWorkers(b *testing.B) {
 			}
 			for range slots / slotsOfEach {
 				worker := p.Command(bin+"/worker", "--slots", fmt.Sprint(slotsOfEach))
-				worker.Env = append(worker.Env, "CONDUCTOR_BUS_URL_FILE="+driver.URLFile)
+				worker.Env = append(worker.Env, "CONDUCTOR_BUS_URL_FILE="+driver.URLFile, "CONDUCTOR_SANDBOX_KIND=landlock")
 				startUntilCleanup(b, worker)
 			}
 			var resident []float64

@@ -3,12 +3,10 @@ package bus
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/sourcegraph/conc"
 )
@@ -24,31 +22,43 @@ func (r *Receiver) pull(ctx, pulling context.Context, project, pool string, work
 		case <-pulling.Done():
 			return
 		}
-		msg, err := r.next(pulling, &consumer, project, pool)
-		if err != nil {
+		switch msg, err := r.next(ctx, &consumer, project, pool); {
+		case err != nil:
 			pause(pulling, 50*time.Millisecond)
-		} else if msg != nil && strings.HasPrefix(msg.Subject(), subject(project, "work", pool, "")) {
+		case msg == nil:
+		case pulling.Err() != nil:
+			_ = msg.Nak()
+		case strings.HasPrefix(msg.Subject(), subject(project, "work", pool, "")):
 			r.start(ctx, project, msg, work)
 		}
 	}
 }
 
-// next returns nil if the queue stays empty. The wait is short, since a server that restarts forgets the request.
-func (r *Receiver) next(ctx context.Context, consumer *jetstream.Consumer, project, pool string) (msg jetstream.Msg, err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
+// pullWait is short, since a server that restarts forgets the request.
+const pullWait = time.Second
+
+// next returns nil if the queue stays empty. It leaves it to the server to end the wait: a delegation that is on its way
+// when a worker stops listening is not delivered again for a whole lease.
+func (r *Receiver) next(ctx context.Context, consumer *jetstream.Consumer, project, pool string) (jetstream.Msg, error) {
 	if *consumer == nil {
-		found, err := r.js.Consumer(ctx, streamOf(project), pool)
+		bounded, cancel := context.WithTimeout(ctx, pullWait)
+		defer cancel()
+		found, err := r.js.Consumer(bounded, streamOf(project), pool)
 		if err != nil {
 			return nil, err
 		}
 		*consumer = found
 	}
-	msg, err = (*consumer).Next(jetstream.FetchContext(ctx))
-	if errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
-		return nil, nil
+	batch, err := (*consumer).Fetch(1, jetstream.FetchMaxWait(pullWait))
+	if err != nil {
+		return nil, err
 	}
-	return msg, err
+	select {
+	case msg := <-batch.Messages():
+		return msg, batch.Error()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func pause(ctx context.Context, d time.Duration) {

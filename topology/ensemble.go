@@ -67,6 +67,14 @@ func (e *Ensemble) Steps() []Step {
 	return steps
 }
 
+// StepOf returns the one of [Ensemble.Steps] that is an agent's, if there is one.
+func (e *Ensemble) StepOf(agent string) (Step, bool) {
+	if len(e.todo) == 0 || !slices.Contains(e.todo[0].agents, agent) {
+		return Step{}, false
+	}
+	return e.step(e.todo[0], agent), true
+}
+
 // Done reports whether the work is ready for its gate. Until then there is always a step or a question.
 func (e *Ensemble) Done() bool { return len(e.todo) == 0 }
 

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/grant"
@@ -11,22 +9,21 @@ import (
 )
 
 // findJob returns a job's move if the history still calls for it. This is what accepts each result only once.
-func (c *change) findJob(key string) (move history.Move, due bool, err error) {
+func (c *change) findJob(key, actor string) (move history.Move, due bool, err error) {
 	if err := c.focus(); err != nil || c.visit == nil || c.visit.Begun == nil {
 		return move, false, err
 	}
-	agenda, err := c.agenda()
-	at := slices.IndexFunc(agenda, func(m history.Move) bool { return m.Key == key })
-	if at < 0 {
+	if err := c.configure(); err != nil {
 		return move, false, err
 	}
-	return agenda[at], true, nil
+	move, due = c.visit.Due(key, actor, c.slots)
+	return move, due, nil
 }
 
 func (c *change) acceptAll(returns []Return) ([]string, error) {
 	outcomes := make([]string, len(returns))
 	for i, r := range returns {
-		move, due, err := c.findJob(r.Job.Key)
+		move, due, err := c.findJob(r.Job.Key, r.Job.Actor)
 		if due {
 			outcomes[i], err = c.accept(move, r)
 		}
@@ -84,7 +81,7 @@ func (c *change) noteReadings(unit string, sensed *history.Sensed, runs []bus.Ru
 // Launch records that an act is about to be sent, so that no crash can have it sent twice.
 func (e *Engine) Launch(j *grant.Job) error {
 	return e.change(func(c *change) error {
-		move, due, err := c.findJob(j.Key)
+		move, due, err := c.findJob(j.Key, j.Actor)
 		if err == nil && (!due || move.Track.Acting != "") {
 			err = refusal.New("the workflow moved on before the plan was carried out; go on with `conductor run`")
 		}
@@ -98,7 +95,7 @@ func (e *Engine) Launch(j *grant.Job) error {
 // Cancel gives up a running job, so that its step starts again with the note. It spends no retry.
 func (e *Engine) Cancel(key, note string) error {
 	return e.change(func(c *change) error {
-		move, due, err := c.findJob(key)
+		move, due, err := c.findJob(key, "")
 		if err == nil && !due {
 			err = refusal.New("that delegation has already ended; `conductor watch` shows those that run")
 		}

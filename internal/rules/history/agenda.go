@@ -63,7 +63,19 @@ func (m Move) Job() bool { return m.Key != "" }
 // Agenda returns what is due, with at most so many tracks under way at once.
 // It is empty only while a gate or a question waits for a person.
 // Questions are put only when nothing else can move, so independent work finishes first.
-func (v *Visit) Agenda(slots int) []Move {
+func (v *Visit) Agenda(slots int) []Move { return v.agenda(slots, "") }
+
+// Due returns the job with a key, if it is on the agenda. Its actor, if known, spares listing the rest of a large round.
+func (v *Visit) Due(key, actor string, slots int) (Move, bool) {
+	agenda := v.agenda(slots, actor)
+	if at := slices.IndexFunc(agenda, func(m Move) bool { return m.Key == key }); at >= 0 {
+		return agenda[at], true
+	}
+	return Move{}, false
+}
+
+// agenda lists only one agent's step of any round that it has a step in.
+func (v *Visit) agenda(slots int, only string) []Move {
 	switch {
 	case v.SkipReason != "":
 		return []Move{{Action: SkipStage}}
@@ -74,7 +86,7 @@ func (v *Visit) Agenda(slots int) []Move {
 	}
 	due := v.stageMoves()
 	if due == nil {
-		due = v.trackMoves(slots)
+		due = v.trackMoves(slots, only)
 	}
 	if v.Policy.EarlyCheck != "" && v.Baseline == nil {
 		due = append(v.checkTip(), due...)
@@ -147,7 +159,7 @@ func (v *Visit) checkTip() []Move {
 	return []Move{{Action: RunBaseline, Actor: BaselineActor, Key: v.key("", BaselineActor, v.commitsTaken, v.baseline)}}
 }
 
-func (v *Visit) trackMoves(slots int) (moves []Move) {
+func (v *Visit) trackMoves(slots int, only string) (moves []Move) {
 	room, head := max(slots, 1), v.queueHead()
 	if v.oneByOne() {
 		room = 1
@@ -156,7 +168,7 @@ func (v *Visit) trackMoves(slots int) (moves []Move) {
 		if !t.underWay() {
 			continue
 		}
-		due := v.next(t, t == head)
+		due := v.next(t, v.stepMoves(t, only), t == head)
 		moves = append(moves, due...)
 		if working := len(due) > 0 && due[0].Action != Ask; working || v.oneByOne() {
 			room--
@@ -196,9 +208,9 @@ func (v *Visit) queueHead() *Track {
 }
 
 // next is one track's way: build, check, review, merge. It returns nothing for a track that waits in the merge queue.
-func (v *Visit) next(t *Track, head bool) []Move {
+func (v *Visit) next(t *Track, steps []Move, head bool) []Move {
 	one := func(action Action) []Move { return []Move{{Action: action, Track: t}} }
-	steps, changed, built := v.stepMoves(t), t.Changed(), t.Ensemble.Built()
+	changed, built := t.Changed(), t.Ensemble.Built()
 	switch failed := v.Failure(t) != ""; {
 	case failed && len(steps) > 0 && t.onlyAgentsFailed(v.Policy.Retries):
 		return steps // The rest of the round.
@@ -226,16 +238,27 @@ func (v *Visit) next(t *Track, head bool) []Move {
 	return nil
 }
 
-func (v *Visit) stepMoves(t *Track) []Move {
+func (v *Visit) stepMoves(t *Track, only string) []Move {
+	if step, due := t.Ensemble.StepOf(only); due && v.mayTry(t, step) {
+		return []Move{v.stepMove(t, step)}
+	}
 	var moves []Move
 	for _, step := range t.Ensemble.Steps() {
-		if t.tries[step.Agent].Spent <= v.Policy.Retries {
-			move := v.job(RunStep, t, step.Agent, step.Round)
-			move.Step = step
-			moves = append(moves, move)
+		if v.mayTry(t, step) {
+			moves = append(moves, v.stepMove(t, step))
 		}
 	}
 	return moves
+}
+
+func (v *Visit) mayTry(t *Track, step topology.Step) bool {
+	return t.tries[step.Agent].Spent <= v.Policy.Retries
+}
+
+func (v *Visit) stepMove(t *Track, step topology.Step) Move {
+	move := v.job(RunStep, t, step.Agent, step.Round)
+	move.Step = step
+	return move
 }
 
 func (v *Visit) questionMoves(t *Track) []Move {

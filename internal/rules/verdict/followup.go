@@ -15,16 +15,16 @@ import (
 
 // FollowUp returns what follows from a step once its fact has been folded in, and its files are in place.
 func (c Case) FollowUp(a *history.Accepted) writes.List {
-	var next topology.Kind
-	if steps := c.Track.Ensemble.Steps(); len(steps) > 0 {
-		next = steps[0].Kind
+	nextIs := func(kind topology.Kind) bool {
+		steps := c.Track.Ensemble.Steps()
+		return len(steps) > 0 && steps[0].Kind == kind
 	}
 	switch {
 	case a.Kind == topology.Review:
 		return c.appendReview(a)
-	case a.Kind == topology.Reconsider && next != topology.Reconsider:
+	case a.Kind == topology.Reconsider && !nextIs(topology.Reconsider):
 		return c.appendStances()
-	case a.EditsArtifacts() && next == topology.Review:
+	case a.EditsArtifacts() && nextIs(topology.Review):
 		return writes.Log(audit.NewReviewRequested(c.review(c.Track.Reviews + 1)))
 	}
 	return writes.List{}
