@@ -11,9 +11,14 @@ import (
 
 // Price is in dollars for a million tokens.
 type Price struct {
-	Input, Output float64
-	// Cached is that of Input, and Reasoning that of Output, unless they are set.
-	Cached, Reasoning *float64
+	// Input is the price of fresh input.
+	Input float64
+	// Output is the price of output.
+	Output float64
+	// Cached is the price of cached input. Unless it is set, that of input.
+	Cached *float64
+	// Reasoning is the price of reasoning. Unless it is set, that of output.
+	Reasoning *float64
 }
 
 // Prices are by a name in lower case.

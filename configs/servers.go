@@ -14,9 +14,13 @@ import (
 
 // Server is an MCP server: a program that speaks on its standard streams, or a URL.
 type Server struct {
+	// Command is the program, with its arguments.
 	Command []string
-	Env     map[string]string
-	URL     string
+	// Env are its variables.
+	Env map[string]string
+	// URL is the address of a server that runs elsewhere.
+	URL string
+	// Headers are sent with each request to it.
 	Headers map[string]string
 	// SSE is set if the URL is one of server-sent events.
 	SSE bool

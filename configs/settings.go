@@ -18,75 +18,95 @@ const FileName = "conductor.yaml"
 
 // Settings is conductor.yaml.
 type Settings struct {
-	// Harness is a built-in harness, or a key of Harnesses.
-	Harness   string
+	// Harness is the program behind the agents: claude, codex, opencode, gemini, kiro, copilot, qwen, or a name under `harnesses`. Unless it is set, the first one that is installed.
+	Harness string
+	// Harnesses are agent programs of your own, or additions to a built-in one, by name.
 	Harnesses map[string]Harness
-	Agents    map[string]Agent
+	// Agents are settings for single agents, by name. `quality` stands for `aidlc-quality-agent`.
+	Agents map[string]Agent
 	// Fallback lists the harnesses that take a step while its own is limited or unusable.
 	Fallback []string
 	// Effort is how hard a model should think, in its CLI's own words.
-	Effort    string
+	Effort string
+	// WebSearch gives agents their CLI's tools to search and fetch.
 	WebSearch bool `mapstructure:"web_search"`
-	// MCP names the servers that every agent may use. Servers holds those that a settings file has defined under any mcp key.
-	MCP     []string
+	// MCP names the MCP servers that every agent may use. A server is defined here, in `.mcp.json`, or in a CLI's own settings.
+	MCP []string
+	// Servers holds those that a settings file has defined under any mcp key.
 	Servers map[string]Server `mapstructure:"-"`
-	// Prices are by the name of a model, or of a harness.
+	// Prices are in dollars for a million tokens, by the name of a model or a harness. They count where a CLI reports no dollars.
 	Prices Prices
-	// Pack is the folder of the lifecycle. Empty means the built-in one.
+	// Pack is the folder of your own stages and agents. Unless it is set, the built-in ones run.
 	Pack string
-	// Scope is that of a new intent for which no flag names one. Empty leaves it to the request's words.
+	// Scope is the scope of every new intent, unless a flag names one. Unless it is set, the request's words propose one.
 	Scope string
-	// Repos names the repositories within the project that a new intent works in. Nil means all that belong to it.
+	// Repos are the repositories within the project that a new intent works in. Unless it is set, all that belong to it.
 	Repos []string
-	// Stages changes stages of the pack, by their slugs.
-	Stages  map[string]Stage
+	// Stages are changes to stages of the pack, by their slugs.
+	Stages map[string]Stage
+	// Workers is how many agents run at once in this process.
 	Workers int
-	// Timeout bounds one delegation, and Silence the time that an agent may print nothing.
+	// Timeout is how long one step may run.
 	Timeout time.Duration
+	// Silence is how long an agent may print nothing.
 	Silence time.Duration
 	// Patience is how long an outage is waited out, and how long a step that has begun waits for a limit to lift.
 	Patience time.Duration
-	Retries  int
-	Setup    string
-	Copy     []string
-	Check    string
-	// Land is "worktree", "branch" or "pr".
-	Land  string
+	// Retries is how many more attempts follow a failed step or a red check.
+	Retries int
+	// Setup is the shell command that prepares a view, such as `npm ci`. It runs again when its inputs change.
+	Setup string
+	// Copy are globs of the ignored files that views need. Agents can read them.
+	Copy []string
+	// Check is the shell command that code must pass. Unless it is set, you are asked before the first Bolt.
+	Check string
+	// Land is where approved code goes: into your working tree, only onto the intent's branch, or from there into a pull request at the last approval.
+	Land string `jsonschema:"enum=worktree,enum=branch,enum=pr"`
+	// Forge says where pull requests go. What is not set is found from the repository's remote.
 	Forge Forge
-	// Forges take the place of Forge for the repositories within the project, by their folders.
+	// Forges take the place of `forge` for the repositories within the project, by their folders.
 	Forges map[string]Forge
-	// Branch is the template for the name of the branch that is shipped.
+	// Branch is the name of the branch that is shipped. It may hold {intent}, {issue}, {slug} and {scope}. Unless it is set, conductor/{intent}.
 	Branch string
-	// CommitRecord puts the intent's folder of aidlc/ into the commits that are shipped.
+	// CommitRecord puts the intent's folder of `aidlc/` into the commits that are shipped.
 	CommitRecord bool `mapstructure:"commit_record"`
-	Protect      []string
-	Budget       Budget
-	Effects      Effects
-	// Presence is "turn" or "strict".
-	Presence string
-	Sandbox  Sandbox
-	Notify   []string
-	// NATS is the URL of an outside bus, and Listen the address on which the embedded one takes workers.
-	NATS   string
+	// Protect are globs of the files that agents may not change or delete.
+	Protect []string
+	// Budget limits one intent. When it is spent nothing new starts, and running agents finish.
+	Budget Budget
+	// Effects are the credentials that only a step which acts, such as a deployment, gets.
+	Effects Effects
+	// Presence says which of your messages in a chat can decide a gate: any that no decision has used yet, or with strict only one sent after the gate opened.
+	Presence string `jsonschema:"enum=turn,enum=strict"`
+	// Sandbox says how agents and checks are confined.
+	Sandbox Sandbox
+	// Notify is a command that is run when you are needed. The message is added as its last argument.
+	Notify []string
+	// NATS is the URL of your own NATS server, or several with commas.
+	NATS string
+	// Listen is the address on which the built-in bus takes remote workers.
 	Listen string
-	Bus    Bus
+	// Bus holds the details of a bus that other machines reach.
+	Bus Bus
 	// Metrics is the address on which Prometheus metrics are served.
 	Metrics string
-	// Logs is "text" or "json".
-	Logs string
+	// Logs is the form of a worker's and a server's log.
+	Logs string `jsonschema:"enum=text,enum=json"`
 }
 
 // Harness defines an agent program, or adds to a built-in one.
 type Harness struct {
-	// Command is any program that takes the brief on stdin.
+	// Command is a program that takes the brief on stdin, with its arguments.
 	Command []string
-	// ACP is a program that speaks the Agent Client Protocol.
+	// ACP is a program that speaks the Agent Client Protocol, with its arguments.
 	ACP []string
 	// Args are added to a built-in harness's command line.
 	Args []string
-	// Env holds NAME=value pairs.
-	Env    []string
-	Model  string
+	// Env are more variables for the program, each as NAME=value.
+	Env []string
+	// Model is the model, by the name that this program knows.
+	Model string
+	// Effort is how hard that model should think.
 	Effort string
 	// Reads names the project's instruction files that the program loads by itself, and so is not given again.
 	Reads []string
@@ -94,20 +114,27 @@ type Harness struct {
 
 // Agent overrides the settings for one agent. Its lists are pointers, so that it can be compared.
 type Agent struct {
-	Harness   string
-	Model     string
-	Effort    string
+	// Harness is this agent's program.
+	Harness string
+	// Model is this agent's model.
+	Model string
+	// Effort is how hard it should think.
+	Effort string
+	// WebSearch says whether it may search and fetch.
 	WebSearch *bool `mapstructure:"web_search"`
-	Fallback  *[]string
+	// Fallback takes the place of the general `fallback`.
+	Fallback *[]string
 	// MCP names servers beyond those of every agent.
 	MCP *[]string
 }
 
 // Stage changes who works in a stage, and how. What is not set stays as the pack has it.
 type Stage struct {
-	Mode     string
+	// Mode is the topology: inline, subagent, pipeline or mob.
+	Mode string
+	// Supports are the agents who answer the lead's draft, or `none`.
 	Supports *[]string
-	// Reviewer is empty for no review.
+	// Reviewer is the agent who reviews the work. A file says `none` for no review.
 	Reviewer *string
 	// PlanFirst puts the lead's plan to the person before any code is written.
 	PlanFirst *bool `mapstructure:"plan_first"`
@@ -115,12 +142,14 @@ type Stage struct {
 
 // Forge says where pull requests go. What is empty is found from the repository's remote.
 type Forge struct {
-	// Kind is "github", "gitlab" or "gitea", and URL the address of its pages.
-	Kind string
-	URL  string
-	// Remote is git's name for the repository there, and Base the branch that pull requests are for.
+	// Kind is the kind of forge.
+	Kind string `jsonschema:"enum=github,enum=gitlab,enum=gitea"`
+	// URL is the address of its pages.
+	URL string
+	// Remote is git's name for the repository there. Unless it is set, origin or the only one.
 	Remote string
-	Base   string
+	// Base is the branch that pull requests are for.
+	Base string
 }
 
 // UsesForge reports whether the settings alone show that the project works with a forge.
@@ -145,14 +174,17 @@ func (s Settings) ForgeOf(folder string) Forge {
 
 // Budget limits one intent. Zero means no limit.
 type Budget struct {
+	// Delegations is the most agent calls.
 	Delegations int
-	USD         float64
+	// USD is the most dollars. Only those count that a CLI reports or `prices` gives.
+	USD float64
 }
 
 // Effects are the credentials that only an act step gets.
 type Effects struct {
-	// Env holds names of variables, or globs of them.
-	Env   []string
+	// Env are names of variables, or globs of them.
+	Env []string
+	// Paths are files and folders.
 	Paths []string
 }
 
@@ -163,13 +195,15 @@ func (e Effects) Names(variable string) bool {
 
 // Sandbox says how agents are confined.
 type Sandbox struct {
-	// Mode is "auto", "required" or "off".
-	Mode  string
-	Read  []string
+	// Mode says what happens on a machine with no sandbox: auto warns, and required refuses to run. With off, none is used.
+	Mode string `jsonschema:"enum=auto,enum=required,enum=off"`
+	// Read are more paths that agents and checks may read.
+	Read []string
+	// Write are more paths that they may write.
 	Write []string
-	// Kind is "auto", "namespaces" or "landlock".
-	Kind string
-	// Network lists the hosts that a step may reach, beside those of its harness. Nil leaves the network open.
+	// Kind is the sandbox to use. With auto, namespaces where they work, and otherwise Landlock.
+	Kind string `jsonschema:"enum=auto,enum=namespaces,enum=landlock"`
+	// Network are the only hosts that a step may reach, beside those of its harness. Unless it is set, or with `open`, a step reaches any.
 	Network []string
 }
 
@@ -186,22 +220,25 @@ func (s Sandbox) NeedsNamespaces() bool {
 
 // Bus holds the details of a bus that other machines reach.
 type Bus struct {
-	// Project names this project's subjects and streams. The default is the folder's name.
+	// Project names this project's subjects and streams. Unless it is set, the folder's name does.
 	Project string
-	// Creds is a NATS credentials file. CA, Cert and Key are PEM files.
+	// Creds is a NATS credentials file.
 	Creds string
-	CA    string
-	Cert  string
-	Key   string
+	// CA is the PEM file of the authority to trust.
+	CA string
+	// Cert is the PEM file of a certificate: the server's with `listen`, and the client's with `nats`.
+	Cert string
+	// Key is the PEM file of that certificate's key.
+	Key string
 	// Insecure lets the embedded bus listen beyond loopback without TLS.
 	Insecure bool
-	// Advertise is the host name that workers dial.
+	// Advertise is the host name in the workers' URL.
 	Advertise string
-	// URLFile is a second place for the workers' URL, and where a worker reads it.
+	// URLFile is a file that holds the workers' URL. A worker dials it, and a conductor takes the password from it.
 	URLFile string `mapstructure:"url_file"`
-	// Replicas is how many copies an outside server keeps of the streams. Zero takes three if it can, and otherwise one.
+	// Replicas is how many copies your own NATS keeps of each stream. Unless it is set, three if it can, and otherwise one.
 	Replicas int
-	// Lease is how long a silent worker keeps its delegations.
+	// Lease is how long a silent worker keeps its steps, before they go to another.
 	Lease time.Duration
 }
 

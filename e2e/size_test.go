@@ -21,6 +21,11 @@ func TestQuickWorkTakesTwoCallsAndOneGate(t *testing.T) {
 	s := p.status()
 	equal(t, [2]any{s.Status, s.Cost.Delegations}, [2]any{"completed", 2})
 	equal(t, p.read("code.txt"), "draft\n")
+	if toCommit := strings.Fields(p.sh("git ls-files --others --exclude-standard aidlc")); len(toCommit) > 12 {
+		t.Errorf("the record has %d files to commit: %q", len(toCommit), toCommit)
+	} else {
+		t.Log(toCommit)
+	}
 }
 
 func TestATerminalIsShownThePlanBeforeAnythingIsSpent(t *testing.T) {

@@ -32,16 +32,18 @@ const (
 
 // Dissent is one objection and what became of it.
 type Dissent struct {
-	ID      string `json:"id"`
-	Agent   string `json:"agent"`
-	Text    string `json:"text"`
+	ID    string `json:"id"`
+	Agent string `json:"agent"`
+	Text  string `json:"text"`
+	// Outcome is what became of it, such as accepted, withdrawn or maintained.
 	Outcome Fate   `json:"outcome"`
 	Reason  string `json:"reason"`
 	// History tells each turn that the dissent took, oldest first.
 	History []string `json:"history,omitempty"`
-	// Passage is what the lead added to meet an accepted dissent or, if Removed is set, took out.
+	// Passage is what the lead added or took out, to meet an accepted dissent.
 	Passage string `json:"passage,omitempty"`
-	Removed bool   `json:"removed,omitempty"`
+	// Removed is true if it took that out.
+	Removed bool `json:"removed,omitempty"`
 	// Group is set if other dissents make the same point. It is the id of the one that the lead has named first.
 	Group string `json:"group,omitempty"`
 

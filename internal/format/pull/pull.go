@@ -61,7 +61,8 @@ func (c Comment) File() string {
 type Ref struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
-	State  string `json:"state"`
+	// State is open, closed or merged.
+	State string `json:"state"`
 }
 
 // Request is a pull request, which GitLab calls a merge request.

@@ -28,36 +28,46 @@ const (
 
 // Status is `status --json`.
 type Status struct {
-	Intent     string     `json:"intent"`
-	Record     string     `json:"record"`
-	Status     string     `json:"status"`
-	WaitingFor string     `json:"waiting_for"`
-	Stage      string     `json:"stage"`
-	Stages     []Stage    `json:"stages"`
-	Questions  []Question `json:"questions"`
-	Gate       *Gate      `json:"gate"`
+	Intent string `json:"intent"`
+	// Record is the intent's folder, within the project.
+	Record string `json:"record"`
+	// Status is running, waiting, parked or completed.
+	Status string `json:"status"`
+	// WaitingFor is gate, questions or budget, or empty.
+	WaitingFor string `json:"waiting_for"`
+	// Stage is the slug of the current stage.
+	Stage  string  `json:"stage"`
+	Stages []Stage `json:"stages"`
+	// Questions are those that wait for an answer.
+	Questions []Question `json:"questions"`
+	// Gate is null unless one is open.
+	Gate *Gate `json:"gate"`
 
-	Space   string       `json:"space"`
+	Space string `json:"space"`
+	// Request is the person's words that started the intent.
 	Request string       `json:"request"`
 	Scope   string       `json:"scope"`
 	Depth   string       `json:"depth"`
 	Cost    history.Cost `json:"cost"`
-	Stale   []Stale      `json:"stale,omitempty"`
+	// Stale are the completed stages whose inputs have changed since.
+	Stale []Stale `json:"stale,omitempty"`
 	// Archived is true for an intent that was set aside. Unless it is completed, its status is parked.
 	Archived bool `json:"archived,omitempty"`
 	// HalfLanded is true while approved code is only partly in the working tree.
 	HalfLanded bool `json:"half_landed,omitempty"`
-	// Repos are the folders of the intent's other repositories, and LeftOut those of the ones that it does not work in.
-	Repos   []string `json:"repos,omitempty"`
+	// Repos are the folders of the intent's other repositories.
+	Repos []string `json:"repos,omitempty"`
+	// LeftOut are the folders of the repositories that it does not work in.
 	LeftOut []string `json:"repos_left_out,omitempty"`
 	// Unlanded are the repositories that a half landing has yet to reach, with "." for the project's own.
 	Unlanded []string `json:"unlanded_repos,omitempty"`
-	// Branch holds the intent's code, once there is any.
+	// Branch is the one that holds the intent's code, once there is any.
 	Branch string `json:"branch,omitempty"`
-	// PullRequest is null until there is one. ShippingDue is true while a person's decision to ship is not fully carried out.
+	// PullRequest is null until there is one. Of several, it is the first that is open. Its state is that of the last ship or sync.
 	PullRequest *pull.Ref `json:"pull_request"`
-	ShippingDue bool      `json:"shipping_due,omitempty"`
-	// PullRequests are those of an intent with Repos, in the order in which to merge. PullRequest is then the first that is open.
+	// ShippingDue is true while a person's decision to ship is not fully carried out.
+	ShippingDue bool `json:"shipping_due,omitempty"`
+	// PullRequests are those of several repositories, in the order in which to merge.
 	PullRequests []pull.Placed `json:"pull_requests,omitempty"`
 	// Units are those of the current stage.
 	Units []Unit `json:"units,omitempty"`
@@ -65,31 +75,37 @@ type Status struct {
 
 // Stage is one row of the plan.
 type Stage struct {
-	Slug    string       `json:"slug"`
-	State   string       `json:"state"`
-	Phase   string       `json:"phase"`
+	Slug  string `json:"slug"`
+	State string `json:"state"`
+	Phase string `json:"phase"`
+	// InScope is false for a stage that the plan leaves out.
 	InScope bool         `json:"in_scope"`
 	Cost    history.Cost `json:"cost,omitzero"`
 }
 
 // Question is one that waits for its answer.
 type Question struct {
+	// ID is what `answer` takes, such as Q1.
 	ID      string   `json:"id"`
 	Unit    string   `json:"unit"`
 	Text    string   `json:"text"`
 	Options []Option `json:"options"`
 
+	// Topic is the kind of question.
 	Topic topology.Topic `json:"topic"`
 	Agent string         `json:"agent,omitempty"`
-	File  string         `json:"file"`
-	// Objection and Defence are the two sides of a dissent that needs a ruling.
+	// File is the questions file, in which it can be answered too.
+	File string `json:"file"`
+	// Objection is one side of a dissent that needs a ruling.
 	Objection string `json:"objection,omitempty"`
-	Defence   string `json:"defence,omitempty"`
+	// Defence is the lead's side of it.
+	Defence string `json:"defence,omitempty"`
 	// Assumed is the answer that `answer --assumed` gives.
 	Assumed string `json:"assumed,omitempty"`
-	// Agents are all that have raised the point. Same holds the words of each but the first.
+	// Agents are all that have raised the point.
 	Agents []string `json:"agents,omitempty"`
-	Same   []Raised `json:"same,omitempty"`
+	// Same are the words of each of them but the first.
+	Same []Raised `json:"same,omitempty"`
 	// OwnWords is true if an answer may do without a letter.
 	OwnWords bool `json:"own_words"`
 	// Several is true if it may have more than one.
@@ -116,6 +132,7 @@ type Raised struct {
 
 // Option is one answer on offer.
 type Option struct {
+	// Key is the letter to answer with.
 	Key  string `json:"key"`
 	Text string `json:"text"`
 }

@@ -18,7 +18,8 @@ type StepSummary struct {
 
 // Change is a file of the source. Its status is added, modified or deleted.
 type Change struct {
-	Path   string `json:"path"`
+	Path string `json:"path"`
+	// Status is added, modified or deleted.
 	Status string `json:"status"`
 	Unit   string `json:"unit"`
 }

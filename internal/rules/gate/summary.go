@@ -20,30 +20,40 @@ import (
 
 // Summary is all that a person should know before deciding.
 type Summary struct {
-	ID        string             `json:"id"`
-	Stage     string             `json:"stage"`
-	Bolt      string             `json:"bolt"`
-	Options   []string           `json:"options"`
-	Artifacts []string           `json:"artifacts"`
-	Dissents  []topology.Dissent `json:"dissents"`
-	Review    *Review            `json:"review"`
-	Dropped   []string           `json:"dropped"`
+	// ID is new each time that a gate opens. `--gate` takes it.
+	ID    string `json:"id"`
+	Stage string `json:"stage"`
+	// Bolt is the unit, at a gate of one Bolt alone.
+	Bolt string `json:"bolt"`
+	// Options are the decisions on offer.
+	Options   []string `json:"options"`
+	Artifacts []string `json:"artifacts"`
+	// Dissents are all objections, each in its own words.
+	Dissents []topology.Dissent `json:"dissents"`
+	// Review is the worst verdict of the gate's units, or null.
+	Review *Review `json:"review"`
+	// Dropped are files that agents changed, and were not allowed to.
+	Dropped []string `json:"dropped"`
 
-	// Summary says what the stage has made. Summaries are those of all steps, each unit's in order.
-	Summary   string        `json:"summary,omitempty"`
+	// Summary is what the stage has made, and its last change.
+	Summary string `json:"summary,omitempty"`
+	// Summaries are what each step said, each unit's in order.
 	Summaries []StepSummary `json:"summaries"`
 	// Changes are the files of the source that the work changes, new ones first.
 	Changes []Change `json:"changes"`
 	// Asked is what the person has asked the lead at this gate.
 	Asked []history.Exchange `json:"asked"`
 
-	// Commits are those that the work becomes once it is shipped, and Replies are posted on its pull request.
+	// Commits are those that the work becomes once it is shipped.
 	Commits []shipping.Commit `json:"commits,omitempty"`
-	Replies []shipping.Reply  `json:"replies,omitempty"`
+	// Replies are those that will be posted on its pull request.
+	Replies []shipping.Reply `json:"replies,omitempty"`
 
-	Units     []Unit               `json:"units,omitempty"`
-	Unasked   []Unasked            `json:"unasked,omitempty"`
-	Sensors   []sensor.Reading     `json:"sensors,omitempty"`
+	Units []Unit `json:"units,omitempty"`
+	// Unasked are the questions that agents had while nobody could be asked.
+	Unasked []Unasked        `json:"unasked,omitempty"`
+	Sensors []sensor.Reading `json:"sensors,omitempty"`
+	// Learnings are rules that `approve --keep` can add to the project's.
 	Learnings []learning.Candidate `json:"learnings,omitempty"`
 	// Fingerprint changes with the text of any artifact.
 	Fingerprint string `json:"fingerprint"`
@@ -51,7 +61,7 @@ type Summary struct {
 	Ignored []string `json:"ignored,omitempty"`
 	// Fallbacks are the steps that another harness has done than the agent's own.
 	Fallbacks []history.StoodIn `json:"fallbacks,omitempty"`
-	// RefusedHosts were asked for by a step or a check, and sandbox.network does not list them.
+	// RefusedHosts are those that a step or a check has asked for, and `sandbox.network` does not list.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 	// Notes are whatever else deserves a look.
 	Notes []string     `json:"notes,omitempty"`
@@ -60,6 +70,7 @@ type Summary struct {
 
 // Review is the worst verdict of the units, with the findings of all.
 type Review struct {
+	// Verdict is READY or NOT-READY.
 	Verdict  string   `json:"verdict"`
 	Findings []string `json:"findings"`
 }

@@ -11,14 +11,15 @@ import (
 
 // Cost sums delegations.
 type Cost struct {
-	Delegations int     `json:"delegations"`
-	TokensIn    int     `json:"tokens_in"`
-	TokensOut   int     `json:"tokens_out"`
-	USD         float64 `json:"usd"`
-	// TokensIn is the sum of the fresh and the cached tokens. TokensOut includes those of reasoning.
-	TokensFresh     int `json:"tokens_fresh,omitempty"`
-	TokensCached    int `json:"tokens_cached,omitempty"`
-	TokensReasoning int `json:"tokens_reasoning,omitempty"`
+	Delegations int `json:"delegations"`
+	// TokensIn is the sum of the fresh and the cached tokens.
+	TokensIn int `json:"tokens_in"`
+	// TokensOut includes those of reasoning.
+	TokensOut       int     `json:"tokens_out"`
+	USD             float64 `json:"usd"`
+	TokensFresh     int     `json:"tokens_fresh,omitempty"`
+	TokensCached    int     `json:"tokens_cached,omitempty"`
+	TokensReasoning int     `json:"tokens_reasoning,omitempty"`
 	// Unpriced counts the delegations whose harness reported no dollars.
 	Unpriced int `json:"unpriced"`
 }

@@ -11,7 +11,8 @@ type Exchange struct {
 	Unit     string `json:"unit,omitempty"`
 	Question string `json:"question"`
 	Answer   string `json:"answer"`
-	Failure  string `json:"failure,omitempty"`
+	// Failure is why the lead gave no answer.
+	Failure string `json:"failure,omitempty"`
 
 	gate int
 }

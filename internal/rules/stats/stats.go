@@ -16,9 +16,10 @@ type Stats struct {
 	Intents int `json:"intents"`
 	Work
 	Gates Gates `json:"gates"`
-	// Stages are in the order in which they first ran. Seats are each agent's sums over all of them.
+	// Stages are in the order in which they first ran.
 	Stages []*Stage `json:"stages"`
-	Seats  Seats    `json:"seats"`
+	// Seats are each agent's sums over all stages.
+	Seats Seats `json:"seats"`
 }
 
 // Stage is the sum of all visits of one stage.
@@ -46,10 +47,11 @@ type Gates struct {
 type Seat struct {
 	Agent string `json:"agent"`
 	Work
-	// Points are its objections or findings. Unique are those that were accepted, and that no other agent had raised.
+	// Points are its objections or findings.
 	Points   int `json:"points"`
 	Accepted int `json:"accepted"`
-	Unique   int `json:"unique_accepted"`
+	// Unique are those that were accepted, and that no other agent had raised.
+	Unique int `json:"unique_accepted"`
 }
 
 // Seats are in the order in which they first worked.

@@ -92,11 +92,17 @@ func (a *app) printEntry(entry audit.Entry, asJSON bool) error {
 	for field := range entry.Fields() {
 		fields[field.Name] = cmp.Or(fields[field.Name], field.Value)
 	}
-	return printJSON(struct {
-		Timestamp string            `json:"timestamp"`
-		Event     audit.Event       `json:"event"`
-		Fields    map[string]string `json:"fields"`
-	}{at, entry.Event, fields}, "")
+	return printJSON(LogLine{at, entry.Event, fields}, "")
+}
+
+// LogLine is one line of `log --json`.
+type LogLine struct {
+	// Timestamp is in UTC, as RFC 3339 writes it.
+	Timestamp string `json:"timestamp"`
+	// Event is the entry's kind, such as GATE_APPROVED.
+	Event audit.Event `json:"event"`
+	// Fields are the entry's, by name, as text.
+	Fields map[string]string `json:"fields"`
 }
 
 func (a *app) verify(r *record.Record) error {

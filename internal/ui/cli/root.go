@@ -36,9 +36,20 @@ type app struct {
 	out, errs   *terminal.Screen
 }
 
+func newApp() *app {
+	return &app{out: terminal.NewScreen(os.Stdout), errs: terminal.NewScreen(os.Stderr)}
+}
+
 // Conductor runs the conductor program, and returns its exit code.
 func Conductor(args []string) int {
-	a := &app{out: terminal.NewScreen(os.Stdout), errs: terminal.NewScreen(os.Stderr)}
+	a := newApp()
+	return execute(a.root(), args, a.errs, a.findProject)
+}
+
+// Programs returns the commands of both programs, to be described and not run.
+func Programs() (conductor, worker *cobra.Command) { return newApp().root(), workerCommand() }
+
+func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "conductor",
 		Short:   "Conductor takes a request through gated stages, with a team of coding agents and a person who approves each one.",
@@ -64,7 +75,7 @@ func Conductor(args []string) int {
 			root.AddCommand(command)
 		}
 	}
-	return execute(root, args, a.errs, a.findProject)
+	return root
 }
 
 // execute runs a command. Whatever goes wrong before prepare is called is wrong usage.

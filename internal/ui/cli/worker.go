@@ -21,6 +21,10 @@ import (
 
 // Worker runs the worker program, and returns its exit code.
 func Worker(args []string) int {
+	return execute(workerCommand(), args, terminal.NewScreen(os.Stderr), func(*cobra.Command) error { return nil })
+}
+
+func workerCommand() *cobra.Command {
 	var url, project string
 	var options worker.Options
 	cmd := &cobra.Command{
@@ -52,7 +56,7 @@ func Worker(args []string) int {
 	cmd.Flags().IntVar(&options.Slots, "slots", 0, "how many agents run at once (default: workers in the settings, or 4)")
 	cmd.Flags().StringSliceVar(&options.Agents, "agents", nil, "serve only these agents")
 	cmd.Flags().StringVar(&project, "project", "", "on a shared cluster, serve only this project")
-	return execute(cmd, args, terminal.NewScreen(os.Stderr), func(*cobra.Command) error { return nil })
+	return cmd
 }
 
 // busURL takes the flag, or else the settings, or else the file that they name.
