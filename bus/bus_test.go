@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"testing"
 	"time"
 
@@ -118,4 +120,51 @@ func TestADrainingWorkerDeliversBeforeItStops(t *testing.T) {
 		t.Fatal("the worker stopped with a result in hand")
 	}
 	<-p.stopped
+}
+
+func TestADelegationThatIsSlowOnItsWayStillRuns(t *testing.T) {
+	server, err := bus.Embed(&bus.Listener{Address: "127.0.0.1:0", Project: "shop", Password: "secret"})
+	must(t, err)
+	t.Cleanup(server.Close)
+	link := slowLink{address: fmt.Sprint("127.0.0.1:", server.Port()), slow: []byte("tardy")}
+	asWorker := bus.Dial{URL: "nats://worker:secret@" + link.listen(t)}
+	p := connectTo(t, server.Dial(), asWorker, nil, func(context.Context, *bus.Job) bus.Result { return bus.Result{} })
+	must(t, p.Send(t.Context(), bus.Delegation{ID: "tardy"}))
+	select {
+	case result := <-p.Results:
+		result.Ack()
+	case <-time.After(30 * time.Second):
+		t.Fatal("the delegation waits for its lease to end")
+	}
+}
+
+// A slowLink holds up what a server sends with some text in it, for longer than a worker asks the server to wait.
+type slowLink struct {
+	address string
+	slow    []byte
+	worker  net.Conn
+}
+
+func (l slowLink) listen(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	server, err := net.Dial("tcp", l.address)
+	must(t, err)
+	go func() {
+		defer server.Close()
+		defer listener.Close()
+		if l.worker, err = listener.Accept(); err == nil {
+			defer l.worker.Close()
+			go func() { _, _ = io.Copy(l, server) }()
+			_, _ = io.Copy(server, l.worker)
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func (l slowLink) Write(data []byte) (int, error) {
+	if bytes.Contains(data, l.slow) {
+		time.Sleep(1100 * time.Millisecond)
+	}
+	return l.worker.Write(data)
 }
