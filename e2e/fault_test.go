@@ -60,7 +60,18 @@ func (p *project) outcome() string {
 	}
 	slices.Sort(accepted)
 	p.want(0, "log", "--verify")
-	return strings.Join(accepted, "\n") + p.sh("tail -n +1 *.txt *.sh *.new; ls; cd "+p.record()+"; tail -n +1 $(find inception construction -name '*.md' | sort) | grep -v 'Date:\\|end of review'")
+	// A step that loses its worker again and again counts as a failed call, so what was spent may differ. No other call may count.
+	calls := 0
+	for _, e := range p.log("SUBAGENT_COMPLETED", "ERROR_LOGGED") {
+		if e.Fields["Agent ID"] != "" {
+			calls++
+		}
+		if e.Event == "ERROR_LOGGED" {
+			p.Log(e.Fields["Command"], e.Fields["Error"])
+		}
+	}
+	equal(p.T, p.status().Cost.Delegations, calls)
+	return strings.Join(accepted, "\n") + p.sh("tail -n +1 *.txt *.sh *.new; ls; cd "+p.record()+"; tail -n +1 $(find inception construction -name '*.md' | sort) | grep -v 'Date:\\|end of review\\|Spent so far'")
 }
 
 func TestFaults(t *testing.T) {

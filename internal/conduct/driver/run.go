@@ -68,7 +68,7 @@ func (h *Hub) notify(ctx context.Context, intent record.Intent, need string) {
 	cmd := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), message)...)
 	cmd.Dir = h.Project
 	if err := cmd.Run(); err != nil {
-		h.Observer.Say("The notify command failed; check notify in " + configs.FileName + ".")
+		h.Observer.Say("The notify command failed: " + err.Error() + ". Check notify in " + configs.FileName + ".")
 	}
 }
 

@@ -31,7 +31,7 @@ var languages = map[string]string{
 
 // builds are in order of preference: the first manifest that exists gives the commands.
 var builds = []struct{ manifest, name, check, setup, lint, types string }{
-	{"go.mod", "Go modules", "go test ./...", "", "! gofmt -l . | grep .", "go vet ./..."},
+	{"go.mod", "Go modules", "go test ./...", "", "! gofmt -l . | sed 's/^/gofmt would change /' | grep .", "go vet ./..."},
 	{"Cargo.toml", "Cargo", "cargo test", "", "cargo clippy -q", "cargo check -q"},
 	{"pnpm-lock.yaml", "pnpm", "pnpm test", "pnpm install --frozen-lockfile", "", ""},
 	{"yarn.lock", "Yarn", "yarn test", "yarn install --frozen-lockfile", "", ""},

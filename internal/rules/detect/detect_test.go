@@ -19,7 +19,7 @@ func TestScan(t *testing.T) {
 			map[string]string{"go.mod": "require github.com/spf13/cobra", "Makefile": "", "a.sh": "", "b.sh": "", "main.go": "", "a.c": ""},
 			Project{
 				Brownfield: true, Languages: []string{"Shell", "C", "Go"}, Frameworks: []string{"Cobra"}, BuildSystems: []string{"Go modules", "Make"},
-				Check: "go test ./...", Lint: "! gofmt -l . | grep .", TypeCheck: "go vet ./...",
+				Check: "go test ./...", Lint: "! gofmt -l . | sed 's/^/gofmt would change /' | grep .", TypeCheck: "go vet ./...",
 			},
 		},
 		"npm, whose lock file names what the project does not use": {

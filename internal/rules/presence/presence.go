@@ -39,7 +39,7 @@ func (t Turns) Authorise(c Caller) (audit.Signature, error) {
 			"decide in a terminal, or make this one active with `conductor run --intent %s` and wait for their next reply",
 			c.SpokenTo, c.Intent)
 	}
-	return audit.Signature{}, refusal.New("presence guard: no person has had a turn since the last decision; " +
+	return audit.Signature{}, refusal.New("presence guard: only a person may do this; " +
 		"run this command yourself in a terminal, or decide in the page of `conductor serve`. " +
-		"In a chat with hooks installed, wait for the person's reply")
+		"In a chat with hooks installed, no person has had a turn since the last decision, so wait for the person's reply")
 }

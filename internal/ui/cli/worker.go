@@ -86,7 +86,11 @@ func work(options worker.Options, project string) error {
 	if err != nil {
 		return err
 	}
-	options.Log.Info("connected", "slots", options.Slots, "harnesses", worker.Harnesses(options.Settings))
+	harnesses := worker.Harnesses(options.Settings)
+	options.Log.Info("connected", "slots", options.Slots, "harnesses", harnesses)
+	if len(harnesses) == 0 {
+		options.Warn("this worker can run checks but no agent; install an agent CLI, or define a harness in the " + configs.FileName + " of its folder")
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	drain := make(chan struct{})

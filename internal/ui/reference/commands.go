@@ -24,7 +24,9 @@ Results go to stdout. Progress and errors go to stderr. ` + "`conductor completi
 | 3 | A person is needed |
 | 4 | Refused, and nothing has changed |
 
-` + "`try` exits as its command does. `hook` follows its chat, for which 2 means: block this.\n" + `
+` + "`approve`, `reject`, `answer`, `skip`, `jump`, `amend` and `ship` need a person: they work only from a terminal, the page, " +
+	"or a [chat with hooks](harnesses.md#driving-conductor-from-a-chat).\n\n" +
+	"`try` exits as its command does. `hook` follows its chat, for which 2 means: block this.\n" + `
 Every command takes these flags:
 
 `

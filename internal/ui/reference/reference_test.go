@@ -53,7 +53,7 @@ func TestThePagesAreUpToDateAndExplainEachSetting(t *testing.T) {
 func TestTheSchemaAgreesWithTheProgram(t *testing.T) {
 	cases := map[string]bool{
 		"land: trunk": false, "chek: make": false, "timeout: 30": false, "check: [make, make test]": false,
-		"sandbox: {kind: docker}": false, "agents: {quality: {modle: m}}": false, "mcp: {a: {cmd: b}}": false, "forge: {kind: svn}": false,
+		"sandbox: {kind: docker}": false, "agents: {quality: {mode: m}}": false, "mcp: {a: {cmd: b}}": false, "forge: {kind: svn}": false,
 		"sandbox: {network: open, mode: required, kind: landlock}": true, "protect: a/**, b/**": true, "timeout: 1h30m": true,
 		"presence: strict\nlogs: json\nland: branch": true,
 	}

@@ -27,7 +27,7 @@ func (s *Screen) Work(g *status.Gate) {
 	if g.Summary != "" {
 		s.Prose(Plain, "  ", headline(g))
 	}
-	s.Prose(Faint, "  ", g.Cost.String())
+	s.Prose(Faint, "  ", "This stage: "+g.Cost.String())
 	s.concerns(g)
 	s.shortList("Artifacts", artifacts(g))
 	s.units(g.Units)
@@ -173,14 +173,14 @@ func otherSummaries(g *status.Gate) (lines []string) {
 
 func sensorFindings(g *status.Gate) (lines []string) {
 	for _, reading := range g.Sensors {
-		file := path.Base(cmp.Or(reading.Path, "source"))
+		file := path.Base(cmp.Or(reading.Path, "all source"))
 		for _, unit := range g.Units {
 			if unit.Name != "" && strings.Contains(reading.Path, "/"+unit.Name+"/"+g.Stage+"/") {
 				file += " of " + unit.Name
 			}
 		}
 		for _, finding := range reading.Findings {
-			lines = append(lines, fmt.Sprintf("- %s, %s: %s", reading.Sensor, file, finding))
+			lines = append(lines, fmt.Sprintf("- %s, %s: %s", reading.Sensor, file, strings.ReplaceAll(finding, "\n", "\n  ")))
 		}
 	}
 	return lines
