@@ -210,7 +210,7 @@ func (w *watchedRun) recoverFrom(cut powercut.Cut) (recovered, error) {
 // recoverIn does what `conductor run` does, up to the point where it would start an agent.
 func (w *watchedRun) recoverIn(dir string) (r recovered, err error) {
 	if len(record.List(dir)) == 0 {
-		return recovered{events: []string{}}, nil
+		return recovered{events: []string{}}, checkObjects(dir)
 	}
 	intent, err := record.Find(dir, "")
 	if err != nil {
@@ -245,7 +245,7 @@ func eventsIn(r *record.Record) ([]string, error) {
 	events := []string{}
 	for _, e := range entries {
 		if counted.MatchString(string(e.Event)) {
-			events = append(events, strings.Join([]string{string(e.Event), e.Get("Stage"), e.Get("Unit"), e.Get("Bolt slug"), e.Get("Agent Type"), e.Get("Step")}, " "))
+			events = append(events, strings.Join([]string{string(e.Event), e.Get("Stage"), e.Get("Unit"), strings.TrimPrefix(e.Get("Bolt slug"), r.Name), e.Get("Agent Type"), e.Get("Step")}, " "))
 		}
 	}
 	return events, err
@@ -278,12 +278,12 @@ func filesIn(dir string) (string, error) {
 	return all.String(), err
 }
 
-// checkObjects holds that git has all that a ref leads to.
+// checkObjects holds that git has all that a ref leads to, and no object that is damaged.
 func checkObjects(dir string) error {
-	if !stamp.Of(dir + "/.git/refs/conductor").Exists() {
+	if !stamp.Of(dir + "/.git").Exists() {
 		return nil
 	}
-	if out, err := exec.Command("git", "--git-dir", dir+"/.git", "rev-list", "--objects", "--all", "--quiet").CombinedOutput(); err != nil {
+	if out, err := exec.Command("git", "--git-dir", dir+"/.git", "fsck", "--no-dangling").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	return nil

@@ -18,8 +18,6 @@ type Disk struct {
 	// now counts changes and syncs. A moment is such a count.
 	now  int
 	said []int
-	// writtenOut are the changes that the disk's cache has, so that any sync makes them safe. Git counts on that.
-	writtenOut []*change
 }
 
 type nodeKind int
@@ -152,12 +150,9 @@ func (d *Disk) change(n *node, c change) {
 	}
 }
 
-func (d *Disk) writeOut(n *node) { d.writtenOut = append(d.writtenOut, n.changes...) }
-
 func (d *Disk) sync(n *node) {
 	d.now++
-	for _, c := range slices.Concat(n.changes, d.writtenOut) {
+	for _, c := range n.changes {
 		c.safe = min(c.safe, d.now)
 	}
-	d.writtenOut = nil
 }

@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-const traced = "openat,chdir,write,pwrite64,ftruncate,fsync,fdatasync,sync_file_range,chmod,fchmod,fchmodat," +
+const traced = "openat,chdir,write,pwrite64,ftruncate,fsync,fdatasync,chmod,fchmod,fchmodat," +
 	"mkdir,mkdirat,link,linkat,symlink,symlinkat,rename,renameat,renameat2,unlink,unlinkat,rmdir"
 
 // Strace returns the options with which strace writes a log that [Disk.Follow] reads.
@@ -154,8 +154,6 @@ func (d *Disk) doToFile(c call, file *node) {
 		d.change(file, change{kind: truncate, size: numberOf(c.args[1])})
 	case "fchmod":
 		d.change(file, change{kind: chmod, size: numberOf(c.args[1])})
-	case "sync_file_range":
-		d.writeOut(file)
 	case "fsync", "fdatasync":
 		d.sync(file)
 	}

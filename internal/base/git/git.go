@@ -35,7 +35,8 @@ var quiet = []string{
 }
 
 // synced keeps a loss of power from leaving an empty file under the name of an object or a ref.
-var synced = []string{"-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=batch"}
+// The faster method, batch, would not: it names the first object of each batch before that is safe.
+var synced = []string{"-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=fsync"}
 
 // locating are the variables by which a calling git, such as a hook's, would point ours at another repository.
 var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"}

@@ -37,7 +37,7 @@ type Driver struct {
 	acks    []func()
 
 	retryAfter    map[string]time.Time // By unit and actor, after a crash.
-	strays        map[string]bus.Worker
+	cancelled     map[string]time.Time // When each stray last was.
 	settingsStamp stamp.Stamp
 	autonomous    atomic.Bool
 

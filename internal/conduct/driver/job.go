@@ -3,7 +3,6 @@ package driver
 import (
 	"context"
 	"errors"
-	"maps"
 	"time"
 
 	"github.com/conductor/conductor/bus"
@@ -97,17 +96,23 @@ func (d *Driver) cancelObsolete() {
 	d.jobs = kept
 }
 
-// cancelStrays stops what workers still hold from an earlier conductor, if the workflow has moved on without it.
+// cancelAgain is how long a worker may go on holding a stray before it is told again. A cut network loses such a message.
+const cancelAgain = time.Second
+
+// cancelStrays stops what workers still hold, if the workflow has moved on without it.
 func (d *Driver) cancelStrays() {
 	if d.line == nil || len(d.returns) > 0 {
 		return
 	}
-	strays := d.line.Held()
-	maps.DeleteFunc(strays, func(id string, _ bus.Worker) bool { return d.findJob(id) != nil })
-	for id := range strays {
-		if _, cancelled := d.strays[id]; !cancelled {
+	cancelled := map[string]time.Time{}
+	for id := range d.line.Held() {
+		if _, due := d.grants.Load(id); due {
+			continue
+		}
+		if cancelled[id] = d.cancelled[id]; time.Since(cancelled[id]) > cancelAgain {
 			d.line.Cancel(id)
+			cancelled[id] = time.Now()
 		}
 	}
-	d.strays = strays
+	d.cancelled = cancelled
 }
