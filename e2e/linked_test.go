@@ -46,7 +46,7 @@ func TestASwarmAcrossThreeRepositoriesEndsAsLinkedPullRequests(t *testing.T) {
 	has(t, h.decide("answer", "Q1=A"), "check green")
 
 	h.with("AIDLC_SKIP_HUMAN_PRESENCE_GUARD=1").dyingAtGitCallIf("[ -e "+h.path("api/serve.sh")+" ]").want(killed, "approve")
-	has(t, strings.Join(strings.Fields(h.want(0, "status")), " "), "These repositories are left: lib, web")
+	has(t, strings.Join(strings.Fields(h.want(0, "status")), " "), "These repositories are left: ", "lib, web.")
 	h.want(0, "run")
 	equal(t, h.sh("sh web/show.sh"), "6")
 

@@ -88,6 +88,8 @@ func startGitea(t *testing.T, front string) *gitea {
 	g.must(server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Signal(os.Interrupt) // It then ends its own gits, which write in the test's folder.
+		// Now and then it never finishes stopping.
+		defer time.AfterFunc(10*time.Second, func() { _ = server.Process.Kill() }).Stop()
 		_ = server.Wait()
 	})
 	g.awaitStart()
