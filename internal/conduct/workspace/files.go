@@ -8,6 +8,7 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
 )
 
 // Snapshot returns the working trees as they stand.
@@ -23,7 +24,7 @@ func (w *Workspace) IsForeign(tree code.Tree, file string) bool {
 	index, inside := w.ownerOf(file)
 	part := w.parts[index]
 	own, err := w.PartOf(tree, part)
-	return index > 0 && code.Within(inside, "aidlc") || err == nil && part.OtherRepositoryAbove(own, inside) != ""
+	return index > 0 && code.Within(inside, layout.Root) || err == nil && part.OtherRepositoryAbove(own, inside) != ""
 }
 
 // Store returns a tree with an agent's changes, each stored by the rules of its own repository.

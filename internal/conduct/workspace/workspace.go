@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 )
@@ -29,7 +30,7 @@ type Workspace struct {
 // Join opens the members in these folders of a project, beside its own repository, which the workspace takes over.
 func Join(own *source.Repo, project string, folders []string) (*Workspace, error) {
 	w := &Workspace{own: own, parts: []source.Member{{Repo: own}}}
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+	for _, folder := range text.SortedSet(folders) {
 		if err := w.add(project, folder); err != nil {
 			w.Close()
 			return nil, refusal.New("this intent works in the repository %s too, but %w; or set the intent aside with `conductor archive`", folder, err)
@@ -76,9 +77,6 @@ func (w *Workspace) Close() {
 		part.Close()
 	}
 }
-
-// Own is the project's own repository, which has the objects of every tree.
-func (w *Workspace) Own() *source.Repo { return w.own }
 
 // Parts are the project's own repository, and then its members.
 func (w *Workspace) Parts() []source.Member { return w.parts }
