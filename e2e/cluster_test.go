@@ -26,7 +26,7 @@ func freePort(t *testing.T) string {
 }
 
 func TestWorkersComeAndGo(t *testing.T) {
-	p := newProject(t, `*.ann.contribute.1) hold never ;; *.integrate.1) hold drained; work ;;`, "plan mode: mob, support_agents: [ann]")
+	p := newProject(t, `*.ann.contribute.1) hold never ;; *.integrate.1) hold drained; work ;;`, "plan mode: mob, support_agents: [ann]").raced()
 	metrics := freePort(t)
 	p.set("bus: {lease: 2s}", "metrics: "+metrics, "logs: json")
 	run := p.start("run", "make a shop", "--listen", "127.0.0.1:0", "--workers", "0", "--wait")
@@ -54,7 +54,7 @@ func TestWorkersComeAndGo(t *testing.T) {
 }
 
 func TestRestartedConductorHearsClaimsFirst(t *testing.T) {
-	p := newProject(t, `*.1) hold go; work ;;`, inline)
+	p := newProject(t, `*.1) hold go; work ;;`, inline).raced()
 	flags := []string{"run", "--listen", "127.0.0.1:0", "--workers", "0"}
 	run := p.start(append(flags, "make a shop")...)
 	p.worker()

@@ -96,7 +96,7 @@ func TestKilledConductorRepeatsNoFinishedStep(t *testing.T) {
 }
 
 func TestWatchAndCancelFromAnotherTerminal(t *testing.T) {
-	p := newProject(t, `*.1) echo reading the code; setsid sleep 600 & hold never ;; *) echo second try; work ;;`, inline).set("retries: 0")
+	p := newProject(t, `*.1) echo reading the code; setsid sleep 600 & hold never ;; *) echo second try; work ;;`, inline).set("retries: 0").raced()
 	run := p.start("run", "make a shop")
 	p.awaitHeld("plan.lead.draft.1")
 	watch := p.start("watch")

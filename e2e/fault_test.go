@@ -82,7 +82,7 @@ func TestFaults(t *testing.T) {
 	runs := 0
 	for total := 0; (total < *faultCount || runs < 2) && !t.Failed(); runs++ {
 		t.Run(strconv.Itoa(runs), func(t *testing.T) {
-			s := &storm{project: faultProject(t), random: random, faults: faults}
+			s := &storm{project: faultProject(t).raced(), random: random, faults: faults}
 			s.files = s.checkout()
 			s.gather(runs%2 == 1)
 			total += s.blow()

@@ -2,7 +2,9 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"os/exec"
@@ -10,6 +12,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -32,15 +35,35 @@ func TestMain(m *testing.M) {
 	if bin, err = os.MkdirTemp("", "conductor-bin-"); err != nil {
 		log.Fatal(err)
 	}
-	args := []string{"build", "-o", bin + "/"}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	if out, err := exec.Command("go", append(args, "../cmd/...")...).CombinedOutput(); err != nil {
-		log.Fatalf("%v\n%s", err, out)
+	// Tests that load settings in this process must not find those of whoever runs them.
+	if err := errors.Join(chooseTests(), build(bin), os.Setenv("XDG_CONFIG_HOME", bin+"/no-settings")); err != nil {
+		log.Fatal(err)
 	}
 	m.Run()
 	_ = os.RemoveAll(bin)
+}
+
+func build(dir string, flags ...string) error {
+	args := slices.Concat([]string{"build", "-o", dir + "/"}, flags, []string{"github.com/conductor/conductor/cmd/..."})
+	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("build the programs: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// racedPrograms returns the folder of programs that have the race detector, if the tests have it.
+var racedPrograms = sync.OnceValues(func() (string, error) {
+	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return bin, nil
+	}
+	return bin + "/race", build(bin+"/race", "-race")
+})
+
+// raced gives a scenario about concurrency the programs with the race detector, which take five times as long to start.
+func (p *project) raced() *project {
+	programs, err := racedPrograms()
+	must(p.T, err)
+	return p.using(programs)
 }
 
 // need skips a test whose program is missing, except in CI.

@@ -78,8 +78,9 @@ func (c *child) kill() {
 
 // interrupt is Ctrl-C.
 func (c *child) interrupt() {
+	c.p.Helper()
 	must(c.p.T, c.Process.Signal(os.Interrupt))
-	<-c.done
+	c.code()
 }
 
 func (c *child) code() int {
@@ -87,7 +88,8 @@ func (c *child) code() int {
 	select {
 	case <-c.done:
 	case <-time.After(3 * time.Minute):
-		_ = c.Process.Signal(syscall.SIGQUIT)
+		_ = c.Process.Signal(syscall.SIGQUIT) // A Go program then prints its stacks.
+		defer time.AfterFunc(5*time.Second, c.kill).Stop()
 		<-c.done
 		c.p.Fatalf("%v hangs:\n%s", c.Args, c.output())
 	}

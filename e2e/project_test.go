@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -44,7 +46,8 @@ func makeProject(t *testing.T, cases string, stages ...string) *project {
 	must(t, err)
 	t.Cleanup(func() { _ = process.RemoveAll(top) })
 	p := &project{T: t, dir: top + "/shop", probe: top + "/probe", home: top + "/home", programs: bin}
-	p.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + p.home, "PROBE=" + p.probe, "GORACE=atexit_sleep_ms=0", "LC_ALL=C.UTF-8", "TERM=xterm", "NO_COLOR=1"}
+	p.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + p.home, "PROBE=" + p.probe, "GORACE=atexit_sleep_ms=0", "LC_ALL=C.UTF-8", "TERM=xterm", "NO_COLOR=1",
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(top)}
 	p.write("app.txt", "one\ntwo\nthree\nfour\nfive\n")
 	p.agent(cases)
 	// The user's settings hold the agent, so that workers in other folders have it too.
@@ -134,9 +137,26 @@ func (p *project) artifact(stage string) string {
 	return p.record() + "/inception/" + stage + "/" + stage + ".md"
 }
 
-func (p *project) status() (s status.Status) {
+func (p *project) status() status.Status {
 	p.Helper()
-	must(p.T, json.Unmarshal([]byte(p.want(0, "status", "--json")), &s))
+	return p.statusOf("")
+}
+
+// statusOf is what `status --json` prints for an intent. Reading the record here spares each call a process.
+func (p *project) statusOf(name string) (s status.Status) {
+	p.Helper()
+	settings, err := configs.Load(p.dir)
+	must(p.T, err)
+	intent, err := record.Find(p.dir, name)
+	must(p.T, err)
+	r, err := record.Open(intent)
+	must(p.T, err)
+	defer r.Close()
+	read, err := status.Of(r, settings.Budget)
+	must(p.T, err)
+	printed, err := json.Marshal(read)
+	must(p.T, err)
+	must(p.T, json.Unmarshal(printed, &s))
 	return s
 }
 

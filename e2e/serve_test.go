@@ -15,7 +15,7 @@ func (p *project) serveQuietly() *child {
 }
 
 func TestServeFollowsTheBudgetAndThePack(t *testing.T) {
-	p := newProject(t, `plan.*.draft.1) hold raised; work ;;`, mob, second).set("budget: {delegations: 1}", "listen: 127.0.0.1:0")
+	p := newProject(t, `plan.*.draft.1) hold raised; work ;;`, mob, second).set("budget: {delegations: 1}", "listen: 127.0.0.1:0").raced()
 	p.serveQuietly()
 	until(t, "the server's own worker", func() bool { return regexp.MustCompile(`0 of \d slots`).MatchString(p.want(0, "workers")) })
 	url := p.read("aidlc/.aidlc-bus-url")
@@ -33,7 +33,7 @@ func TestServeFollowsTheBudgetAndThePack(t *testing.T) {
 }
 
 func TestOtherTerminalsSeeEveryIntent(t *testing.T) {
-	p := newProject(t, `*.1) hold never ;; *.3) echo try again in 3h; exit 75 ;;`, inline)
+	p := newProject(t, `*.1) hold never ;; *.3) echo try again in 3h; exit 75 ;;`, inline).raced()
 	p.serveQuietly()
 	first := p.start("run", "first")
 	first.await("started as")

@@ -48,7 +48,7 @@ done >../merged; xargs <../merged`)
 func TestSwarmHasNoBarrierAndAsksNobody(t *testing.T) {
 	p := swarm(t, "{name: slow}, {name: quick}, {name: next, depends_on: [quick]}", `
 build.slow.*.draft.*) await build.next.lead.draft.1; code; echo "may hold" >tests/accept.txt ;;
-build.next.*.draft.*) code; report '{"questions": [{"text": "Which port?", "assumed": "8080"}]}' ;;`, "check: test -e core.txt")
+build.next.*.draft.*) code; report '{"questions": [{"text": "Which port?", "assumed": "8080"}]}' ;;`, "check: test -e core.txt").raced()
 	has(t, p.want(4, "park"), "autonomous")
 	has(t, p.want(3, "run"), "Which port?", "8080", "1 file changed", "check green", "review READY", "existing tests, or the check itself: tests/accept.txt")
 	has(t, p.seen("build.next.lead.draft.1", "view"), "./quick.txt", "./core.txt")

@@ -27,7 +27,7 @@ func TestAskChangesNothingAndReachesTheRevision(t *testing.T) {
 }
 
 func TestAskAtThePromptAndBesideIt(t *testing.T) {
-	p := newProject(t, `*.explain.2) report '{"answer": "For the guests."}' ;;`, inline)
+	p := newProject(t, `*.explain.2) report '{"answer": "For the guests."}' ;;`, inline).raced()
 	run, keyboard := p.terminal("run", "make a shop")
 	run.await("a question, ending in ?")
 	_, err := keyboard.WriteString("approve?\n")

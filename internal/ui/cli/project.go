@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -48,9 +49,14 @@ func isProject(dir string) bool {
 	return stamp.Of(filepath.Join(dir, configs.FileName)).Exists() || stamp.Of(filepath.Join(dir, layout.Root, "spaces")).Exists()
 }
 
+// isCeiling reports whether the search for a project ends below a folder, as git's search for a repository does.
+func isCeiling(dir string) bool {
+	return dir == filepath.Dir(dir) || slices.Contains(filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES")), dir)
+}
+
 // enclosingProject returns start itself if no folder above it holds a project.
 func enclosingProject(start string) string {
-	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := start; !isCeiling(dir); dir = filepath.Dir(dir) {
 		if isProject(dir) {
 			return dir
 		}
@@ -63,7 +69,7 @@ func enclosingProject(start string) string {
 
 // workspaceOf returns the project above a repository that has an intent in it, or "".
 func workspaceOf(repository string) string {
-	for dir := filepath.Dir(repository); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(repository); !isCeiling(dir); dir = filepath.Dir(dir) {
 		if folder, _ := filepath.Rel(dir, repository); record.Spans(dir, folder) {
 			return dir
 		}
