@@ -63,7 +63,7 @@ type origin struct {
 }
 
 func (o origin) Source(_ context.Context, has []string) ([]byte, error) {
-	return o.views.Pack(o.commit, has)
+	return o.views.Pack(o.commit, nil, has)
 }
 
 func (origin) Blobs(context.Context, []string) (map[string][]byte, error) { return nil, nil }

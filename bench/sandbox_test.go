@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -21,7 +22,7 @@ var projects = flag.String("projects", "", "the folders, parted by colons, of th
 func TestMain(m *testing.M) {
 	// If a benchmark is killed, its worker's guard runs this program again.
 	if len(os.Args) == 3 && os.Args[1] == process.SweepArgument {
-		_ = process.Sweep(os.Args[2])
+		_ = worker.Sweep(os.Args[2])
 		return
 	}
 	m.Run()

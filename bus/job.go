@@ -72,6 +72,11 @@ func (j *Job) Paused(by *Failure) {
 	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: "paused until " + by.Until.Format(time.DateTime), Pause: by})
 }
 
+// Stopped reports that the job has ended since it was cancelled. spent is nil if its agent had not begun.
+func (j *Job) Stopped(spent *Usage) {
+	j.report(Progress{ID: j.ID, Worker: j.worker, Cancelled: true, Spent: spent})
+}
+
 func (j *Job) report(progress Progress) {
 	payload, _ := json.Marshal(progress)
 	if j.conn.IsConnected() {

@@ -6,6 +6,7 @@
 package bus
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,9 @@ const (
 	MaxResult = 128 << 20
 	MaxReport = 256 << 10
 )
+
+// CheckStep is the Step of a delegation that runs the project's check.
+const CheckStep = "check"
 
 // MaxPart is how much of a large file travels in one message.
 const MaxPart = maxInline
@@ -67,6 +71,10 @@ type Delegation struct {
 	Place string `json:"place,omitempty"`
 	// Tags are those of the source's commits.
 	Tags []Tag `json:"tags,omitempty"`
+	// Refs are the person's branches that checks compare with, each at the copy of its commit.
+	// Base is the copy of the commit that they have checked out, if there is one.
+	Refs []Ref  `json:"refs,omitempty"`
+	Base string `json:"base,omitempty"`
 	// Lent are the project's ignored files and folders that the conductor's own worker shows in the view, without a copy.
 	Lent []string `json:"lent,omitempty"`
 
@@ -83,8 +91,10 @@ type Delegation struct {
 	Silence time.Duration `json:"silence"`
 	// Patience is how long an agent that has begun its work waits for a limit or an outage to pass.
 	Patience time.Duration `json:"patience,omitempty"`
-	// BudgetUSD is what is left of the intent's budget, or 0 if it has none.
+	// BudgetUSD is the step's share of what is left of the intent's budget, or 0 if it has none.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
+	// Resumes is the same for all attempts at one step. A worker keeps under it what an attempt had done when it was cut short.
+	Resumes string `json:"resumes,omitempty"`
 	// Once marks a step with effects, which is never delivered twice.
 	Once bool `json:"once,omitempty"`
 	// Withheld names, or has globs of, the variables that only such a step may inherit.
@@ -112,6 +122,14 @@ type Tag struct {
 	Commit string `json:"commit"`
 	// Annotation is the tagger's line and the message, if the tag has them.
 	Annotation string `json:"annotation,omitempty"`
+}
+
+// Ref is a branch of a view's repository, by its full name.
+type Ref struct {
+	Name   string `json:"name"`
+	Commit string `json:"commit,omitempty"`
+	// Target is the full name of another ref, for a symbolic one.
+	Target string `json:"target,omitempty"`
 }
 
 // Checkout is a whole repository, of which the project may be only a folder.
@@ -207,7 +225,7 @@ type Result struct {
 	Version int    `json:"version"`
 	ID      string `json:"id"`
 	Worker  string `json:"worker"`
-	// Files are the outputs that exist, and Source the changes to the source.
+	// Files are the outputs that exist, and Source the changes to the source. Those of a check are the changes that its setup has made.
 	Files  []File `json:"files,omitempty"`
 	Source []File `json:"source,omitempty"`
 	// Dropped are the paths of changes that the step does not own.
@@ -224,8 +242,28 @@ type Result struct {
 	Harness string `json:"harness,omitempty"`
 	// Refused are the hosts that the step asked for, and that its network does not lead to.
 	Refused []string `json:"refused,omitempty"`
+	// Stranded is work that the agent has left in a stash or on a side branch, though it was told of that.
+	Stranded []Stranded `json:"stranded,omitempty"`
 	// View is where the view of a step with effects was kept.
 	View string `json:"view,omitempty"`
+}
+
+// Stranded is work in a view's repository that its files lack.
+type Stranded struct {
+	// Place is such as "stash@{0}" or "the branch try".
+	Place string   `json:"place"`
+	Files []string `json:"files"`
+	// Patch is empty if it is larger than [MaxFile].
+	Patch []byte `json:"patch,omitempty"`
+}
+
+// TooManyFiles returns an error if a step's changes are past [MaxFiles].
+// Each file that is deleted makes up for one that is written, so a folder of any size can move.
+func TooManyFiles(written, deleted int) error {
+	if written-deleted <= MaxFiles {
+		return nil
+	}
+	return fmt.Errorf("the step changed %d files, past the limit of %d", written-deleted, MaxFiles)
 }
 
 // Usage is what a step cost, as far as its harness says.
@@ -294,6 +332,9 @@ type Progress struct {
 	Output string `json:"output,omitempty"`
 	// Pause is the limit or the outage that the delegation has begun to wait out.
 	Pause *Failure `json:"pause,omitempty"`
+	// Cancelled is the last word of a delegation that has been stopped. Spent is set if its agent had begun.
+	Cancelled bool   `json:"cancelled,omitempty"`
+	Spent     *Usage `json:"spent,omitempty"`
 }
 
 // Worker is a worker's heartbeat.

@@ -15,14 +15,19 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// Load reads the settings that hold in a folder.
-func Load(dir string) (Settings, error) {
+// Files returns the paths of the settings files that hold in a folder, whether or not they exist. A later one overrides an earlier one.
+func Files(dir string) []string {
 	files := []string{filepath.Join(dir, FileName)}
 	if home, err := os.UserConfigDir(); err == nil {
 		files = slices.Insert(files, 0, filepath.Join(home, "conductor", FileName))
 	}
+	return files
+}
+
+// Load reads the settings that hold in a folder.
+func Load(dir string) (Settings, error) {
 	settings := Defaults()
-	for _, file := range files {
+	for _, file := range Files(dir) {
 		if err := settings.readFile(file); err != nil {
 			return settings, fmt.Errorf("%s: %w", file, err)
 		}

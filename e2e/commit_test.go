@@ -54,3 +54,20 @@ func TestWorkThatWasDoneAnewIsCommittedOnce(t *testing.T) {
 	has(t, p.want(0, "commit"), "1 commit")
 	equal(t, p.sh("git status --short"), "?? aidlc/")
 }
+
+func TestMergingMyEditsCommitsNoneOfThem(t *testing.T) {
+	p := inRepository(t, `*.revise.*) work; sed -i '/^[<=>]/d' log.txt ;;
+*.draft.1) work; echo other >other.txt ;;
+*) work; echo agent >>log.txt; sed -i 1s/.*/fixed/ long.txt; mv moved.txt renamed.txt ;;`, "echo start >log.txt; seq 30 | tee long.txt >moved.txt")
+	p.write(p.home+"/.gitconfig", "[user]\nname = Dee\nemail = dee@example.com\n")
+	other, own := p.beginLine("one"), p.beginLine("five")
+	p.person(0, "approve", "--intent", other)
+	p.sh("echo MINE | tee -a log.txt long.txt moved.txt >notes.txt")
+	p.decide("reject", "merge my edits")
+	p.person(0, "approve")
+	p.sh("git for-each-ref --format='delete %(refname)' refs/conductor | git update-ref --stdin; git gc -q --prune=now")
+	p.want(0, "commit", "--intent", own)
+	equal(t, p.sh("git show --format= --name-status | xargs; git show :log.txt"), "M log.txt M long.txt R100 moved.txt renamed.txt\nstart\nagent")
+	lacks(t, p.sh("git log -p"), "MINE")
+	equal(t, p.sh("grep -l MINE *.txt | xargs"), "log.txt long.txt notes.txt renamed.txt")
+}

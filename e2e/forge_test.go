@@ -200,7 +200,7 @@ func TestShippingNeedsAPersonAndAToken(t *testing.T) {
 	h.person(0, "approve")
 	has(t, h.want(4, "ship"), "presence guard")
 	has(t, h.with("GH_TOKEN=").person(1, "ship"), "GH_TOKEN")
-	has(t, h.want(4, "sync"), "`conductor ship`")
+	has(t, h.want(4, "sync"), "`conductor ship --intent ")
 	has(t, h.person(4, "ship", "--branch", "main"), "never pushes")
 	h.host.Protect("locked")
 	has(t, h.person(1, "ship", "--branch", "locked"), "protected", "--branch NAME")
@@ -208,7 +208,7 @@ func TestShippingNeedsAPersonAndAToken(t *testing.T) {
 	has(t, h.person(4, "ship", "--branch", "taken"), "already has a branch")
 	equal(t, h.host.CountRequests(), 0)
 
-	h.person(0, "ship", "--draft")
+	h.person(0, "ship", "--draft", "--branch", "free")
 	first := h.request()
 	equal(t, first.Draft, true)
 	equal(t, regexp.MustCompile(`(?s)^## Summary.*Made it loud.*## Checklist\n- \[ \] Docs.*## Dissent`).MatchString(first.Body), true)
@@ -224,4 +224,29 @@ func TestShippingNeedsAPersonAndAToken(t *testing.T) {
 	h.person(0, "ship", "--branch", "again")
 	equal(t, h.onForge("git rev-list --count origin/main..$B"), "2")
 	equal(t, h.host.CountRequests(), 2)
+}
+
+func TestARefusedShipChangesNothingAndOneThatWaitsKeepsItsOptions(t *testing.T) {
+	h := newHosted(t, forge.GitHub, "")
+	h.begin()
+	h.person(0, "approve")
+	before := h.snapshot(h.record() + "/audit")
+	has(t, h.person(2, "ship", "--branch", "no good"), "git takes no branch")
+	has(t, h.person(4, "ship", "--branch", "main"), "never pushes")
+	equal(t, h.status().ShippingDue, false)
+	equal(t, h.snapshot(h.record()+"/audit"), before)
+
+	h.host.Intercept(func(w http.ResponseWriter, r *http.Request, forge http.Handler) {
+		if strings.Contains(r.URL.Path, ".git/") {
+			http.Error(w, "down", http.StatusServiceUnavailable)
+		} else {
+			forge.ServeHTTP(w, r)
+		}
+	})
+	h.person(1, "ship", "--draft", "--branch", "fix/loud")
+	has(t, h.want(4, "ship", "--with-mine"), "presence guard")
+	h.host.Intercept(nil)
+	h.start("serve", "--http", "127.0.0.1:0").await("Pull request 1")
+	request := h.request()
+	equal(t, []any{request.Branch, request.Draft}, []any{"fix/loud", true})
 }

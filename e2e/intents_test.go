@@ -93,14 +93,3 @@ func TestEachIntentHasItsOwnDraftOfTheCodeKnowledge(t *testing.T) {
 	has(t, p.sh(shared), "about five")
 	has(t, p.sh("cat aidlc/spaces/default/intents/"+first+"/inception/reverse-engineering/*.md"), "about one")
 }
-
-func TestAnotherIntentsLandingIsCheckedWithTheWork(t *testing.T) {
-	p := inRepository(t, ownLine, ":").set("check: test $(grep -c done app.txt) -lt 2")
-	one, three, five := p.beginLine("one"), p.beginLine("three"), p.beginLine("five")
-	lacks(t, p.person(0, "approve", "--intent", one), "Another intent")
-	has(t, p.want(3, "run", "--intent", three), "Another intent has landed changes", "the check fails")
-	lacks(t, p.want(0, "diff", "--intent", three), "+done one")
-	has(t, p.person(0, "approve", "--intent", five), "no check has run on the two together")
-	has(t, p.want(0, "undo-landing"), five)
-	has(t, p.want(0, "undo-landing"), one)
-}

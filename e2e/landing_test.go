@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestCommitOnTheBranchIsCheckedAndShownBeforeItLands(t *testing.T) {
@@ -187,6 +188,7 @@ func TestUnfinishedChangeSurvivesGitGC(t *testing.T) {
 	p.awaitHeld("build.lead.draft.1")
 	lock := ".git/refs/heads/" + p.status().Branch + ".lock"
 	p.write(lock, "")
+	must(t, os.Chtimes(p.path(lock), time.Time{}, time.Now().Add(-2*time.Minute))) // No git is going to let go of it.
 	p.release("go")
 	has(t, run.want(1), "nothing is lost")
 	p.sh("rm " + lock + "; git gc -q --prune=now")

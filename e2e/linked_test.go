@@ -126,7 +126,7 @@ func TestASubmodulesPullRequestLosesNoCommitThatWasPinned(t *testing.T) {
 	h.person(0, "approve")
 	has(t, strings.Join(strings.Fields(h.person(4, "ship")), " "), "would lose commits", "forges.lib.base", "in local: the repository has no remote")
 	h.sh("git config -f .gitmodules submodule.lib.branch develop")
-	h.want(4, "ship")
+	h.person(4, "ship")
 	h.want(0, "commit")
 	h.want(0, "ship")
 	pulls, order := h.linkedPulls(hosts)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -56,6 +55,8 @@ type history struct {
 	intents [2]*intent
 	// branchOnly is `land: branch`.
 	branchOnly bool
+	// clashes is true if the intents' changes are red together. rearranged is true once the person has stashed or switched.
+	clashes, rearranged bool
 	// repos are the folders of all repositories, the project's own first.
 	repos []string
 	// everSeen is all that has been in the working tree while a command ran.
@@ -74,6 +75,10 @@ type intent struct {
 	shown              sight
 	// approved holds all that its gates have added or removed, and committed what the person has put on its branch.
 	approved, committed tokens
+	// mergedEdits is true once a conflict with the person's edits has been sent back to it.
+	mergedEdits bool
+	// everShown is all that its gates have shown as added.
+	everShown tokens
 }
 
 func newHistory(t *testing.T, seed uint64) *history {
@@ -87,7 +92,12 @@ func newHistory(t *testing.T, seed uint64) *history {
 		must(t, err)
 		p.write(p.probe+"/"+to, string(script))
 	}
-	p.write(p.probe+"/check.sh", `. "$PROBE/meddle.sh"; sources -exec cat {} + >"$(mktemp "$PROBE/checked.XXXXXX")"`)
+	p.write(p.probe+"/digest.sh", digestScript)
+	p.write(p.probe+"/check.sh", checkScript)
+	if h.clashes = seed%3 == 0; h.clashes {
+		p = p.with("CLASH=1")
+	}
+	p.write(p.home+"/.gitconfig", "[user]\nname = test\nemail = test@localhost\n")
 	p.set("check: sh "+p.probe+"/check.sh", "retries: 6").write(".gitignore", "*.log\n")
 	h.project = p
 	h.branchOnly = h.random.IntN(8) == 0
@@ -178,6 +188,7 @@ func (h *history) move() {
 		names := slices.Sorted(maps.Keys(gitMoves))
 		name := names[h.random.IntN(len(names))]
 		h.note("git " + name)
+		h.rearranged = h.rearranged || name == "switch" || strings.HasPrefix(name, "stash")
 		h.holdGit()
 		h.Log(h.anyRepo().sh("{ " + gitMoves[name] + "; } 2>&1 || :"))
 		h.git = h.personsGit()
@@ -187,6 +198,8 @@ func (h *history) move() {
 		h.reject(i)
 	case roll == 11 && h.intents[0].status.Gate != nil && h.intents[1].status.Gate != nil:
 		h.approveBoth()
+	case (roll == 13 || roll == 14) && i.status.Gate != nil:
+		h.editBesideTheWork(i)
 	case roll == 12 && i.status.Gate != nil:
 		h.note("run at an open gate")
 		h.quietly(i, false, "run")
@@ -209,6 +222,7 @@ func (h *history) finish() {
 	h.inEachRepo("git gc -q --prune=now 2>/dev/null || :")
 	for _, i := range started {
 		h.holdKept(i)
+		h.holdCommits(i)
 		h.want(0, "log", "--verify", "--intent", i.name)
 	}
 	equal(h.T, strings.Count(h.read("aidlc/spaces/default/intents/intents.json"), `"complete"`), len(started))
@@ -304,12 +318,7 @@ func (h *history) quietly(i *intent, kill bool, args ...string) {
 
 func (h *history) readStatus(i *intent) {
 	h.Helper()
-	flags := []string{"status", "--json"}
-	if i.name != "" {
-		flags = append(flags, "--intent", i.name)
-	}
-	i.status = status.Status{}
-	must(h.T, json.Unmarshal([]byte(h.want(0, flags...)), &i.status))
+	i.status = h.statusOf(i.name)
 	i.name = i.status.Intent
 	if other := h.other(i); i.status.Branch != "" && i.status.Branch == other.status.Branch {
 		h.Fatalf("law 4: both intents have the branch %s", i.status.Branch)
@@ -322,9 +331,11 @@ func (h *history) observe(i *intent) {
 	h.readStatus(i)
 	if gate := i.status.Gate; gate != nil && gate.ID != i.shown.gate {
 		i.shown = h.look(gate.ID, "--intent", i.name)
+		i.everShown = union(i.everShown, i.shown.added, i.shown.moved)
 		h.Log(i.shown.patch)
 		h.holdGate(i)
 	}
+	h.holdGreen(i)
 }
 
 func (h *history) other(i *intent) *intent {
@@ -335,11 +346,11 @@ func (h *history) other(i *intent) *intent {
 func (h *history) holdGate(i *intent) {
 	h.Helper()
 	written, pending := h.work(i)
-	h.none("law 4: the gate shows work that is not this intent's", i.shown.added.without(written, i.committed, h.everSeen))
+	h.none("law 4: the gate shows work that is not this intent's", i.shown.added.without(written, i.committed, h.everSeen).notBy(i.topic))
 	h.none("law 2: neither shown nor named", pending.without(i.shown.added, i.approved, h.ignoredCopies(i)))
 	checks, _ := filepath.Glob(h.probe + "/checked.*")
-	passed := func(check string) bool { return len(i.shown.added.without(tokensIn(h.read(check)))) == 0 }
-	if len(i.shown.added) > 0 && !slices.ContainsFunc(checks, passed) {
+	ranOn := func(check string) bool { return len(i.shown.added.without(tokensIn(h.read(check)))) == 0 }
+	if len(i.shown.added) > 0 && !slices.ContainsFunc(checks, ranOn) {
 		h.Fatal("law 1: no check has run on what the gate shows")
 	}
 }
@@ -427,7 +438,11 @@ func (h *history) approve(i *intent, kill bool) {
 		h.takeWayForward(i, c.output())
 		return
 	}
+	if strings.Contains(c.output(), "baseline: green") {
+		h.note("checked together at approval")
+	}
 	h.holdApproved(i, before, shown)
+	h.holdNoClash(before)
 	if i.status.HalfLanded {
 		h.observe(i)
 	}
@@ -442,7 +457,11 @@ func (h *history) isApproved(i *intent, gate string) bool {
 
 func (h *history) takeWayForward(i *intent, refusal string) {
 	switch {
+	case strings.Contains(refusal, "the two intents clash"):
+		h.note("refused as red together")
+		h.reject(i)
 	case strings.Contains(refusal, "conductor reject"):
+		i.mergedEdits = true
 		h.note("refused for a conflict")
 		h.reject(i)
 	case strings.Contains(refusal, "conductor run"):
@@ -501,6 +520,7 @@ func (h *history) approveBoth() {
 	h.none("law 4: approved, and not landed", added.without(has))
 	h.none("law 1: landed, and not shown", has.without(had, added, earlier))
 	h.none("law 2: gone, and not named", had.without(has, removed, earlier))
+	h.holdNoClash(before)
 	for _, i := range h.intents {
 		h.observe(i)
 	}

@@ -184,3 +184,58 @@ func TestTheFirstVersionsDocumentsCanBeHandedOver(t *testing.T) {
 	has(t, p.seen("plan.lead.draft.1", "brief"), "inputs/inception-requirements-requirements.md", "inputs/construction-cart-requirements.md")
 	lacks(t, p.seen("plan.lead.draft.1", "brief"), "inputs/audit.md", "inputs/aidlc-state.md")
 }
+
+// laterState is a state file as the original's releases since 2.7 write it, in the middle of a stage for each unit.
+const laterState = `# AI-DLC State Tracking
+
+## Project Information
+- **Project**: [Pasted document provided]
+- **Project Description Source**: project-description.json
+- **Project Type**: Greenfield
+- **Scope**: all
+- **State Version**: 8
+
+## Scope Configuration
+- **Depth**: Minimal
+- **Review Override**: 
+- **Sensors**: on (from scope all)
+- **Collaborators**: off (set by a command)
+
+## Runtime State
+- **Revision Count**: 0
+
+- **Construction Verification Command**: test -e api.txt && true
+
+- **Unit Ownership**: team
+
+## Stage Progress
+
+### INCEPTION PHASE
+- [x] units — EXECUTE
+
+### CONSTRUCTION PHASE
+- [-] build — EXECUTE
+
+## Current Status
+- **Current Stage**: build
+- **Status**: Running
+`
+
+func TestALaterRecordOfTheOriginalIsReadWhole(t *testing.T) {
+	p := newProject(t, `*.draft.*) code ;;`, graphStage, "build mode: mob, support_agents: [ann], phase: construction, for_each: unit-of-work, workspace_requires: true")
+	const intent = "aidlc/spaces/default/intents/261104-rota/"
+	p.write(intent+"aidlc-state.md", laterState)
+	p.write(intent+"inception/units/unit-of-work-dependency.md", "```yaml\nunits: [{name: api}, {name: web}]\n```\n")
+	p.write(intent+"audit/desk-aabbccdd1122.md", "# AI-DLC Audit Log\n\n## Unit Skipped\n**Timestamp**: 2026-11-05T10:02:34Z\n"+
+		"**Event**: UNIT_SKIPPED\n**Stage**: build\n**Unit**: web\n**Reason**: there is no screen\n\n---\n")
+	has(t, p.want(1, "status"), "project-description.json", "is missing")
+	p.write(intent+"project-description.json", `"No nurse works\ntwo nights in a row."`)
+
+	said := p.want(3, "run")
+	has(t, said, "261104-rota: Unit Ownership: team.", "A. Use `test -e api.txt && true`")
+	has(t, p.decide("answer", "Q1=A"), "check green")
+	equal(t, p.steps(), "build.api.lead.draft")
+	has(t, p.seen("build.api.lead.draft.1", "brief"), "No nurse works\n", "two nights")
+	lacks(t, p.seen("build.api.lead.draft.1", "brief"), "Pasted document", "Description Source")
+	has(t, p.units()["web"].Reason, "there is no screen")
+}

@@ -117,7 +117,7 @@ build.later.*.draft.*) hold go; code ;;`, "retries: 0", "workers: 2",
 	equal(t, b.eval(`[...document.querySelectorAll('.files a')].slice(-2).map(a => document.querySelector(a.hash)).map(f => f.querySelector('summary').firstChild.data + f.open)`), "zapi.go true,package-lock.json false")
 	equal(t, b.eval(element("[data-path='zapi.go'] .keyword")+".innerText"), "package")
 	b.look("diff")
-	b.send("[href$='?unit=later#code']")
+	b.send("[href$='&unit=later#code']")
 	equal(t, b.eval(`[...document.querySelectorAll('.patch:has(button)')].map(p => p.dataset.path)`), "later.txt")
 	b.send("[href$='#code'].chip")
 	b.send(".rest a")
@@ -135,4 +135,27 @@ func TestPageHasAChangeReviewed(t *testing.T) {
 	b.send("[action='/review'] button")
 	b.await("Review HEAD", "The workflow is complete", "integrate by lead")
 	b.look("review")
+}
+
+func TestPageShowsEachGateWholeAndLosesNoComment(t *testing.T) {
+	need(t, "chromium")
+	p := swarm(t, "{name: api}, {name: web}", `build.*.revise.*) code ;;`, "check: 'true'")
+	b := p.open()
+	b.await("Gate: build")
+	b.click("[data-path='web.txt'] button")
+	b.write(".comment textarea", "not this word")
+	b.click("input[name=unit][value=api]")
+	b.send("button[value=reject]")
+	b.await("Last revision only")
+	has(t, p.seen("build.web.lead.revise.1", "task"), "not this word")
+	has(t, p.steps(), "build.api.lead.revise")
+
+	// The tab stays on a part of this gate's code while the next gate opens.
+	b.send("[href*='unit=api'].chip")
+	const files = `[...document.querySelectorAll('.patch:has(button)')].map(p => p.dataset.path).filter(p => p.endsWith('.txt')).sort()`
+	equal(t, b.eval(files), "api.txt")
+	gate := p.status().Gate.ID
+	p.person(0, "reject", "--unit", "web", "once more")
+	b.awaitTrue("![undefined, '" + gate + "'].includes(document.getElementById('gate-id')?.innerText)")
+	equal(t, b.eval(files), "api.txt,web.txt")
 }

@@ -44,7 +44,7 @@ func TestAnothersCommitIsNeverPushedOver(t *testing.T) {
 
 	h.comesBack("And another.")
 	h.othersPush(request.Branch, "echo theirs >>app.txt")
-	has(t, h.person(0, "approve"), "never pushes over", "`conductor sync`")
+	has(t, h.person(0, "approve"), "never pushes over", "`conductor sync --intent ")
 	equal(t, len(h.ours()), 1)
 	has(t, h.want(0, "sync"), "1 conflict")
 	h.want(3, "run")

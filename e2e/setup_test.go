@@ -16,6 +16,7 @@ build.lead.*) `+look+`; code ;;
 		p.write("deps.txt", "one\n")
 		p.write(".gitignore", "deps/\n")
 		p.write("main.go", "package main\n")
+		p.write("code.txt", "before\n")
 		p.set(`setup: 'echo >>"$PROBE/setups"; mkdir -p deps ~/.tool; cp deps.txt deps/installed; echo home >~/.tool/state'`, "check: cmp deps.txt deps/installed")
 		has(t, p.begin(), "baseline: green")
 		has(t, p.decide("approve"), "check: green")
@@ -34,12 +35,11 @@ build.lead.*) `+look+`; code ;;
 func TestWhatSetupMakesIsNoPartOfTheWork(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
 		p := newProject(t, "build.lead.*) code ;;", coding+", reviewer: judge").confined(kind)
-		p.set("setup: 'mkdir made && touch made/file generated.txt && echo six >>app.txt'", "check: test -e made/file && grep six app.txt")
+		p.set("setup: 'mkdir made && touch made/file generated.txt'", "check: test -e made/file")
 		has(t, p.begin(), "check: green")
 		equal(t, p.status().Gate.Dropped, []string{})
 		p.person(0, "approve")
 		equal(t, p.sh("ls | xargs"), "aidlc app.txt code.txt conductor.yaml pack")
-		lacks(t, p.read("app.txt"), "six")
 	})
 }
 

@@ -1,13 +1,20 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
+	"os"
 	"path"
+	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 var runsLong = flag.Bool("long", false, "run the long suites, in place of the other tests")
@@ -35,6 +42,8 @@ var longSuites = []func(*testing.T){
 	TestWhatAFailedStepHasUsedIsCounted,
 	TestAnOutageThatLastsNeedsAPerson,
 	TestASwarmFinishesOnItsFallback,
+	TestARealCLIGoesOnWithItsConversation,
+	TestClaudeGoesOnOnceTheBudgetIsRaised,
 	TestTheCLIsOwnSandboxesKeepAnAgentIn,
 	TestInitWithholdsTheTokensThatTheHarnessDoesNotNeed,
 	// A browser.
@@ -54,6 +63,7 @@ var longSuites = []func(*testing.T){
 	TestTwoClicksAreOneDecision,
 	TestPageKeepsWordsForAStepThatEnds,
 	TestPageSharesADraftBetweenTabs,
+	TestPageShowsEachGateWholeAndLosesNoComment,
 	// Gitea.
 	TestFromATicketToAPullRequestAndBack,
 	TestASwarmAcrossThreeRepositoriesEndsAsLinkedPullRequests,
@@ -94,5 +104,15 @@ func chooseTests() error {
 	case given["test.skip"]:
 		long += "|" + flag.Lookup("test.skip").Value.String()
 	}
-	return flag.Set("test.skip", long)
+	return errors.Join(flag.Set("test.skip", long), hideAgentCLIs())
+}
+
+// hideAgentCLIs takes their folders off PATH, where they would only make each `doctor` slow. A folder that the tests need stays.
+func hideAgentCLIs() error {
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		holds := func(program string) bool { return stamp.Of(filepath.Join(dir, program)).Exists() }
+		holdsCLI := slices.ContainsFunc(harness.Known, func(cli *harness.CLI) bool { return holds(cli.Program) })
+		return holdsCLI && !slices.ContainsFunc([]string{"sh", "git", "go", "node", "python3", "bwrap"}, holds)
+	})
+	return os.Setenv("PATH", strings.Join(dirs, string(filepath.ListSeparator)))
 }

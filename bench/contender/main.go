@@ -14,6 +14,7 @@ import (
 
 	"github.com/conductor/conductor/bench/workload"
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/heap"
 	"github.com/conductor/conductor/internal/record/status"
 )
@@ -30,7 +31,7 @@ func main() {
 
 func run(plain, profile string) error {
 	if flag.Arg(0) == process.SweepArgument {
-		return process.Sweep(flag.Arg(1))
+		return worker.Sweep(flag.Arg(1))
 	}
 	stages, err := strconv.Atoi(flag.Arg(0))
 	if err != nil || !filepath.IsAbs(flag.Arg(1)) {

@@ -64,6 +64,12 @@ edit() {
   if grep -qF "$token" "$file"; then echo "wrote $token" >>"$diary"; fi
 }
 
+# edit_after LINE writes a token after that line, in whichever file has it.
+edit_after() {
+  next_token
+  sources -exec sed -i "/^$1\r\?\$/{p;s/^[^\r]*/$token/}" {} +
+}
+
 delete() {
   any_file || return 0
   grep -o 'token-[^.]*\.' "$file" | sed 's/^/deleted /' >>"$diary"

@@ -14,9 +14,13 @@ dice=$(echo "$SEED $who" | cksum | cut -d' ' -f1)
 echo "diary $who" >>"$CONDUCTOR_OUTPUTS"
 
 sources -exec grep -laE 'GITCRYPT|git-lfs|gbxra-' {} + | sed 's/^/unreadable /' >"$diary"
-case $brief in *'Markers cannot show'*) echo 'chose between two sides' >>"$diary" ;; esac
+case $brief in *'Markers cannot show'* | *'changes to these files are gone'*) echo 'chose between two sides' >>"$diary" ;; esac
 sources -exec sed -i -E '/^(<<<<<<<|=======|>>>>>>>)/d' {} +
 sed -i -E '/^(<<<<<<<|=======|>>>>>>>)/d' .gitignore
+case $brief in
+  *'the two intents clash'*) rm -f "$intent.mark" ;;
+  *) [ -z "${CLASH:-}" ] || [ "$CONDUCTOR_STEP" != draft ] || echo mark >"$intent.mark" ;;
+esac
 if [ "$CONDUCTOR_STEP" = draft ]; then
   meddle
   meddle

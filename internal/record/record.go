@@ -113,6 +113,13 @@ func (r *Record) Refresh() (changed bool, err error) {
 		r.stored = nil
 		return false, fmt.Errorf("%s: %w", file, err)
 	}
+	if parsed.Described() {
+		file := r.Dir() + "/" + state.DescriptionFile
+		if err := parsed.Describe(r.Read(file)); err != nil {
+			r.stored = nil
+			return false, fmt.Errorf("%s: %w", file, err)
+		}
+	}
 	r.State, r.stored = parsed, data
 	r.overrule()
 	return true, nil

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -180,27 +179,4 @@ func (i Intent) UnderWay() bool {
 func (i Intent) Archived() bool {
 	file, err := i.plan()
 	return err == nil && file.Archived()
-}
-
-// LastToLand returns the intent whose landing is the latest that has not been undone, if any has one.
-func LastToLand(project string) (last Intent, found bool) {
-	var lastAt int64
-	var lastTouched time.Time
-	for _, intent := range List(project) {
-		r, err := Open(intent)
-		if err != nil {
-			continue
-		}
-		landings := r.Ledger.Landings
-		r.Close()
-		info, err := os.Stat(intent.Local(landedFile))
-		if err != nil || len(landings) == 0 {
-			continue // It has landed in another working tree, if at all.
-		}
-		// The audit counts whole seconds.
-		if at := landings[len(landings)-1].At; cmp.Or(cmp.Compare(at, lastAt), info.ModTime().Compare(lastTouched)) > 0 {
-			last, found, lastAt, lastTouched = intent, true, at, info.ModTime()
-		}
-	}
-	return last, found
 }

@@ -17,18 +17,21 @@ import (
 
 var claude = &CLI{
 	Name: "claude", Program: "claude",
-	Marks:          []string{"CLAUDECODE"},
-	Install:        "install it with `npm install -g @anthropic-ai/claude-code`",
-	Login:          "run `claude` and type /login, or set ANTHROPIC_API_KEY",
-	Keys:           claudeKeys,
-	Withheld:       []string{"CLAUDECODE", "CLAUDE_PROJECT_DIR"},
-	ReportsDollars: true,
-	Folder:         claudeFolder,
-	Instructions:   claudeInstructions,
-	Servers:        claudeServers,
-	Prepare:        prepareClaude,
-	Read:           readClaude,
-	Resume:         func(id string) []string { return []string{"--resume", id} },
+	Marks:              []string{"CLAUDECODE"},
+	Install:            "install it with `npm install -g @anthropic-ai/claude-code`",
+	Login:              "run `claude` and type /login, or set ANTHROPIC_API_KEY",
+	Keys:               claudeKeys,
+	Withheld:           []string{"CLAUDECODE", "CLAUDE_PROJECT_DIR"},
+	ReportsDollars:     true,
+	Folder:             claudeFolder,
+	Instructions:       claudeInstructions,
+	Servers:            claudeServers,
+	Prepare:            prepareClaude,
+	Read:               readClaude,
+	Resume:             func(id string) []string { return []string{"--resume", id} },
+	ReportsOnInterrupt: true,
+	ResumesAnywhere:    true,
+	Sessions:           []string{"projects"},
 }
 
 var (

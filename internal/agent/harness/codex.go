@@ -27,6 +27,7 @@ var codex = &CLI{
 	Journal:      "sessions/*/*/*/rollout-*.jsonl",
 	Tally:        tallyCodex,
 	Resume:       func(id string) []string { return []string{"resume", id, "-"} },
+	Sessions:     []string{"sessions"},
 }
 
 var codexFolder = folderOf("CODEX_HOME", ".codex")

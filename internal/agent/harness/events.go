@@ -52,6 +52,24 @@ func (u Usage) Plus(more Usage) Usage {
 	return sum
 }
 
+// Minus returns what a total has gained since an earlier one.
+func (u Usage) Minus(earlier Usage) Usage {
+	u.TokensIn -= earlier.TokensIn
+	u.TokensOut -= earlier.TokensOut
+	u.TokensCached -= earlier.TokensCached
+	u.TokensReasoning -= earlier.TokensReasoning
+	if u.USD != nil && earlier.USD != nil {
+		u.USD = new(max(*u.USD-*earlier.USD, 0))
+	}
+	return u
+}
+
+// Conversation is a session that a later attempt may go on with. Used is what has been counted of it so far.
+type Conversation struct {
+	ID   string
+	Used Usage
+}
+
 // byModel adds up what each model has used, and names the one that has read the most.
 func byModel(models map[string]Usage) (sum Usage) {
 	main := ""

@@ -27,10 +27,11 @@ var gemini = &CLI{
 	Servers: func(c *Call) mcp.Servers {
 		return c.serversIn(append([]string{geminiFolder(c.Home) + "/settings.json"}, c.inProject(".gemini/settings.json")...)...)
 	},
-	Prepare: prepareGemini,
-	Read:    readGemini,
-	Resume:  func(id string) []string { return []string{"--resume", id} },
-	ReadLog: readGeminiLog,
+	Prepare:  prepareGemini,
+	Read:     readGemini,
+	Resume:   func(id string) []string { return []string{"--resume", id} },
+	Sessions: []string{".gemini/tmp", ".gemini/projects.json"},
+	ReadLog:  readGeminiLog,
 }
 
 func geminiFolder(home string) string {

@@ -43,11 +43,17 @@ type CLI struct {
 	Read func(line []byte, s Session)
 	// ReadLog, if set, takes each line of its standard error.
 	ReadLog func(line []byte, s Session)
+	// ReportsOnInterrupt is true if it prints what it has spent when it gets Ctrl-C, and not before.
+	ReportsOnInterrupt bool
 	// Journal, if set, is the glob of the files in its state folder from which Tally can tell what a failed session has used.
 	Journal string
 	Tally   func(journal []byte) Usage
 	// Resume returns the arguments that, after all others, go on with a session.
 	Resume func(id string) []string
+	// Sessions are globs, within the state folder, of the files and folders that Resume needs. None of them holds a login.
+	Sessions []string
+	// ResumesAnywhere is true if a session can go on in another folder than it began in.
+	ResumesAnywhere bool
 	// ErrorInText, if set, finds the error in the last words of an ACP agent that ends its turn as if there were none.
 	ErrorInText func(last string) string
 }

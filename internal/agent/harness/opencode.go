@@ -30,6 +30,7 @@ var opencode = &CLI{
 	Read:           readOpencode,
 	ReadLog:        readOpencodeLog,
 	Resume:         func(id string) []string { return []string{"--session", id} },
+	Sessions:       []string{"sessions.db*"},
 }
 
 func opencodeFolder(home string) string { return filepath.Join(configHome(home), "opencode") }

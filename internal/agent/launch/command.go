@@ -18,7 +18,7 @@ const exitLimited = 75
 
 func (a *Agent) runCommand(ctx context.Context) error {
 	var last tail
-	a.spec.Stdin = strings.NewReader(a.Brief)
+	a.spec.Stdin = strings.NewReader(a.withBrief(a.FollowUp))
 	a.spec.Stdout = io.MultiWriter(a.Output, &last, &lines{take: func(line []byte) { a.Say(string(line)) }})
 	err := process.Run(ctx, a.spec)
 	exit, exited := errors.AsType[*process.ExitError](err)

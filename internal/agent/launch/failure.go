@@ -42,7 +42,7 @@ func failureOf(cli *harness.CLI, r fault.Report) *bus.Failure {
 	case fault.Limit, fault.Outage:
 		return &bus.Failure{Cause: bus.Limited, Message: said, Until: r.Until, Outage: r.Kind == fault.Outage}
 	case fault.Spent:
-		return &bus.Failure{Cause: bus.Interrupted, Message: cli.Name + " has stopped itself at what was left of budget.usd."}
+		return &bus.Failure{Cause: bus.Interrupted, Message: cli.Name + " has stopped itself at its share of what was left of budget.usd."}
 	case fault.Crash:
 	}
 	return &bus.Failure{Cause: bus.Crashed, Message: said}

@@ -33,11 +33,18 @@ type Agent struct {
 	Output io.Writer
 	Say    func(activity string)
 	Warn   func(string)
+	// Earlier is the conversation of an earlier attempt, whose files are in the state folder. The agent goes on with it if its CLI can.
+	// Conversing, if set, gets the agent's own once that has called a tool, and again when its run has failed.
+	Earlier    harness.Conversation
+	Conversing func(harness.Conversation)
+	// FollowUp, if set, is what an agent that has run is told when it runs again.
+	FollowUp string
 
-	cli    *harness.CLI // Nil for a plain command.
-	plan   *harness.Plan
-	spec   process.Spec
-	logins logins
+	cli     *harness.CLI // Nil for a plain command.
+	plan    *harness.Plan
+	spec    process.Spec
+	logins  logins
+	session *session
 }
 
 // Needs is what an agent's program must be able to reach, beyond what any program of the step can.
@@ -108,7 +115,7 @@ func (a *Agent) Instructions() []string { return a.plan.Instructions }
 // Close ends the agent's part in the user's logins.
 func (a *Agent) Close() { a.logins.leave() }
 
-// Run runs the prepared agent to its end, in a room that adds variables of its own.
+// Run runs the prepared agent to its end, in a room that adds variables of its own. It returns the usage of all its runs.
 // An error is a [*bus.Failure], or the cause for which ctx ended.
 func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (bus.Usage, error) {
 	a.spec.Room = room
@@ -116,7 +123,14 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 	if a.cli == nil {
 		return bus.Usage{}, a.runCommand(ctx)
 	}
-	s := newSession(a.Say, a.warnOfServers)
+	if a.session == nil {
+		a.session = newSession(a.Say, a.warnOfServers)
+		a.session.conversing = a.Conversing
+		if a.cli.Resume != nil && validID.MatchString(a.Earlier.ID) {
+			a.session.id, a.session.before, a.session.inherited = a.Earlier.ID, a.Earlier.Used, true
+		}
+	}
+	s := a.session
 	stop, err := a.keepSecrets(ctx, s.begun)
 	if err != nil {
 		return bus.Usage{}, err
@@ -129,6 +143,9 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 	}
 	if err != nil && a.cli.Journal != "" {
 		a.readJournal(s)
+	}
+	if id := s.resumable(); err != nil && id != "" && a.Conversing != nil {
+		a.Conversing(harness.Conversation{ID: id, Used: s.before.Plus(s.used())})
 	}
 	return bus.Usage(s.used()), err
 }

@@ -5,17 +5,24 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/agent/process"
 )
 
+// reportTakes is how long a CLI that is stopped may take to say what it has spent.
+const reportTakes = 2 * time.Second
+
 // runLines runs, for one turn, a CLI that takes its prompt on its standard input and prints one event to a line.
-func (a *Agent) runLines(ctx context.Context, s *session, prompt string) error {
-	ctx, stop := context.WithCancelCause(ctx)
+func (a *Agent) runLines(step context.Context, s *session, prompt string) error {
+	ctx, stop := context.WithCancelCause(step)
 	defer stop(nil)
 	t := &turn{session: s, stop: stop}
 	events := &lines{take: func(line []byte) { a.cli.Read(line, t) }}
 	spec := a.spec
+	if a.cli.ReportsOnInterrupt {
+		spec.Grace = reportTakes
+	}
 	if id := s.resumable(); id != "" {
 		spec.Argv = slices.Concat(spec.Argv, a.cli.Resume(id))
 	}
@@ -27,5 +34,8 @@ func (a *Agent) runLines(ctx context.Context, s *session, prompt string) error {
 	}
 	err := process.Run(ctx, spec)
 	events.flush()
+	if step.Err() != nil {
+		return context.Cause(step) // What the CLI says of its interruption is not the cause.
+	}
 	return t.outcome(err)
 }

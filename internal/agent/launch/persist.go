@@ -25,12 +25,16 @@ func (e *cliError) Error() string { return e.Message }
 // persist has the agent take turns until one ends well, or with an error that waiting does not mend.
 func (a *Agent) persist(ctx context.Context, s *session, turn func(prompt string) error) error {
 	waiting, relogins := patience{limit: a.Patience}, 0
+	callsBefore := s.toolCalls()
 	for {
 		login, calls := a.logins.version(), s.toolCalls()
-		err := turn(a.prompt(s))
+		err := turn(a.prompt(s, calls > callsBefore))
 		reported, isReported := errors.AsType[*cliError](err)
 		if !isReported || ctx.Err() != nil {
 			return err
+		}
+		if reported.Kind == fault.Crash && s.disown() {
+			continue // The files of the earlier attempt must do.
 		}
 		if reported.Kind == fault.NoLogin && relogins < maxRelogins && a.logins.version() != login {
 			relogins++
@@ -53,14 +57,23 @@ func (a *Agent) persist(ctx context.Context, s *session, turn func(prompt string
 	}
 }
 
-func (a *Agent) prompt(s *session) string {
-	switch {
-	case s.toolCalls() == 0:
-		return a.Brief
-	case s.resumable() == "":
-		return strings.TrimSpace(a.Brief) + "\n\n" + goOn
+// prompt is what a turn is told. A session that is resumed in the middle of its run needs no brief.
+func (a *Agent) prompt(s *session, underWay bool) string {
+	news := a.FollowUp
+	if underWay {
+		news = goOn
 	}
-	return goOn
+	if s.toolCalls() > 0 && s.resumable() != "" {
+		return news
+	}
+	return a.withBrief(news)
+}
+
+func (a *Agent) withBrief(news string) string {
+	if news == "" {
+		return a.Brief
+	}
+	return strings.TrimSpace(a.Brief) + "\n\n" + news
 }
 
 // patience decides how long to wait for a fault to pass. Progress between two faults renews it.

@@ -26,11 +26,17 @@ type session struct {
 	lacks func(servers []string)
 	// begun is closed at the first call of a tool.
 	begun chan struct{}
+	// conversing, if set, is called at that time.
+	conversing func(harness.Conversation)
 
-	mu    sync.Mutex
-	id    string
-	calls int
-	usage harness.Usage
+	mu sync.Mutex
+	id string
+	// inherited is true while the id is that of an earlier attempt, which the CLI may turn out not to know.
+	inherited bool
+	calls     int
+	usage     harness.Usage
+	// before is what earlier attempts have counted of the session, and what a CLI's totals include.
+	before harness.Usage
 }
 
 func newSession(say func(string), lacks func(servers []string)) *session {
@@ -58,6 +64,10 @@ func (s *session) Using(words ...string) {
 	defer s.mu.Unlock()
 	if s.calls++; s.calls == 1 {
 		close(s.begun)
+		s.inherited = false
+		if s.conversing != nil {
+			s.conversing(harness.Conversation{ID: s.id, Used: s.before})
+		}
 	}
 }
 
@@ -70,6 +80,9 @@ func (s *session) Count(more harness.Usage) {
 func (s *session) Total(total harness.Usage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if total.TokensIn >= s.before.TokensIn {
+		total = total.Minus(s.before)
+	}
 	if total.TokensIn < s.usage.TokensIn { // This CLI has begun its count anew.
 		total = s.usage.Plus(total)
 	}
@@ -92,10 +105,21 @@ func (s *session) toolCalls() int {
 func (s *session) resumable() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.calls == 0 {
+	if s.calls == 0 && !s.inherited {
 		return ""
 	}
 	return s.id
+}
+
+// disown forgets a session of an earlier attempt, and reports whether there was one.
+func (s *session) disown() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.inherited {
+		return false
+	}
+	s.inherited, s.before = false, harness.Usage{}
+	return true
 }
 
 // turn is a [harness.Session] for one process.

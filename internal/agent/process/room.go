@@ -29,6 +29,8 @@ type Room interface {
 	Start(Program, Streams) (wait func() error, err error)
 	// Occupied reports whether any process is alive in the room.
 	Occupied() bool
+	// Interrupt is Ctrl-C for the programs that were started, and not for their children.
+	Interrupt()
 	// Clear kills every process in the room.
 	Clear()
 	// Close ends the room, and all in it.
@@ -103,6 +105,15 @@ func (l *Local) Occupied() bool {
 	defer l.mu.Unlock()
 	sessions := l.sessions()
 	return slices.ContainsFunc(candidates(l.Mark, l.first), func(c candidate) bool { return c.belongsTo(sessions) })
+}
+
+// Interrupt implements [Room].
+func (l *Local) Interrupt() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, leader := range l.leaders {
+		_ = leader.Signal(os.Interrupt) // It may have ended.
+	}
 }
 
 // Clear implements [Room].

@@ -18,6 +18,8 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 	// MayServe lets what a program that succeeds has started live on, until the room's next program ends.
 	MayServe bool
+	// Grace, if set, is how long a program that is stopped has between an interrupt and its death.
+	Grace time.Duration
 }
 
 // Run runs a program until it exits or ctx ends, and then clears its room.
@@ -33,7 +35,7 @@ func Run(ctx context.Context, spec Spec) error {
 		return err
 	}
 	finishCopying := pipes.copy(spec)
-	err = waitOrKill(ctx, wait, spec.Room)
+	err = waitOrKill(ctx, wait, spec)
 	if err == nil && spec.MayServe && staysOccupied(spec.Room) {
 		finishCopying(0)
 		go pipes.discardTheRest() // A service that writes to a closed pipe dies.
@@ -48,13 +50,21 @@ func Run(ctx context.Context, spec Spec) error {
 	return err
 }
 
-func waitOrKill(ctx context.Context, wait func() error, room Room) error {
-	killed := make(chan struct{})
+func waitOrKill(ctx context.Context, wait func() error, spec Spec) error {
+	ended, killed := make(chan struct{}), make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
-		room.Clear()
-		close(killed)
+		defer close(killed)
+		if spec.Grace > 0 {
+			spec.Room.Interrupt()
+			select {
+			case <-ended:
+			case <-time.After(spec.Grace):
+			}
+		}
+		spec.Room.Clear()
 	})
 	err := wait()
+	close(ended)
 	if !stop() {
 		<-killed
 	}

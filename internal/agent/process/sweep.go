@@ -62,11 +62,8 @@ func killOurs(all []candidate, sessions []int, killed map[int]bool) {
 // SweepArgument is the first argument that asks a program to call [Sweep] and exit.
 const SweepArgument = "__sweep"
 
-// Sweep ends every process that ran under a folder, and removes the folder.
-func Sweep(dir string) error {
-	sweep(dir, origin{}, nil)
-	return RemoveAll(dir)
-}
+// KillWithin kills every process of a room whose mark lies in a folder.
+func KillWithin(dir string) { sweep(dir, origin{}, nil) }
 
 // RemoveAll removes a folder, even one whose parts were made read-only.
 func RemoveAll(dir string) error {

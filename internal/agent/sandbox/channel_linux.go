@@ -19,9 +19,9 @@ import (
 type request struct {
 	Enter *entry
 	// Start comes with the program's three streams, and a pipe for its exit status.
-	Start  *process.Program
-	Listen string
-	Clear  bool
+	Start            *process.Program
+	Listen           string
+	Interrupt, Clear bool
 }
 
 // An entry is the first request. With LimitSockets, only Sockets can be reached of the Unix sockets outside the room.

@@ -98,6 +98,10 @@ func (k keeper) answer(worker channel, r received) error {
 	case r.Listen != "":
 		files, err = listen(r.Listen)
 		defer closeAll(files)
+	case r.Interrupt:
+		for pid := range k.reports {
+			_ = unix.Kill(pid, unix.SIGINT) // It may have ended.
+		}
 	case r.Clear:
 		_ = unix.Kill(-1, unix.SIGKILL) // That is every other process of the namespace.
 		k.reap(0)

@@ -176,6 +176,11 @@ func (e *Enclosure) Occupied() bool {
 	return answer.Occupied
 }
 
+// Interrupt implements [process.Room].
+func (e *Enclosure) Interrupt() {
+	_, _, _ = e.ask(request{Interrupt: true}) // Without its keeper, a room is empty.
+}
+
 // Clear implements [process.Room].
 func (e *Enclosure) Clear() {
 	_, _, _ = e.ask(request{Clear: true}) // Without its keeper, a room is empty.

@@ -8,14 +8,20 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// Added holds the files and folders that the setup has added to the view, each at its path.
+// Added holds the files and folders that the setup has added at the top of the view. It can be a layer below the view.
 func (r *Result) Added() string { return filepath.Join(r.Dir, "added") }
 
-// Changed holds what the setup has put in place of the view's own files.
+// Nested holds the large folders that the setup has added further down, each at its path.
+// An overlay cannot rename a folder that a lower layer has too, so each of these needs an overlay of its own.
+func (r *Result) Nested() string { return filepath.Join(r.Dir, "nested") }
+
+// Changed holds what is copied into each view: the view's own files as the setup has left them, and the small things that it has added among them.
 func (r *Result) Changed() string { return filepath.Join(r.Dir, "changed") }
 
 // Private holds what the setup has left in the step's private folder.
@@ -24,6 +30,47 @@ func (r *Result) Private() string { return filepath.Join(r.Dir, "private") }
 // Overlay holds what the setup has written in the overlay at a path, such as a cache.
 func (r *Result) Overlay(at string) string {
 	return filepath.Join(r.Dir, "overlays", text.Digest(at)[:16])
+}
+
+// mostCopied is how many entries a nested folder may have, and still be copied into each view.
+const mostCopied = 500
+
+// Take moves out of a view the outermost paths that the setup has added and changed there.
+func (r *Result) Take(view string, added, changed []string) error {
+	for _, name := range changed {
+		if err := Move(name, view, r.Changed()); err != nil {
+			return err
+		}
+	}
+	for _, name := range added {
+		to := r.Changed()
+		if !strings.Contains(name, "/") {
+			to = r.Added()
+		} else if hasMoreEntries(filepath.Join(view, name), mostCopied) {
+			to, r.Mounted = r.Nested(), append(r.Mounted, name)
+		}
+		if err := Move(name, view, to); err != nil {
+			return err
+		}
+		// The view's own git must see a folder ignore itself, as a virtual environment does.
+		folder := filepath.Join(to, name)
+		if to != r.Changed() && stamp.Of(folder).Folder() && stamp.Of(folder+"/.gitignore").Exists() {
+			if err := CopyOne(to, r.Changed(), name+"/.gitignore"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func hasMoreEntries(path string, limit int) bool {
+	_ = filepath.WalkDir(path, func(string, fs.DirEntry, error) error { // The copy meets any error.
+		if limit--; limit < 0 {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return limit < 0
 }
 
 // Move moves a file or a folder to the same path below another folder.

@@ -33,6 +33,8 @@ type Record struct {
 	Inputs map[string]string `json:"inputs"`
 	// Removed are the paths of the view that the setup has removed.
 	Removed []string `json:"removed,omitempty"`
+	// Mounted are the folders in [Result.Nested].
+	Mounted []string `json:"mounted,omitempty"`
 	// Unkept is true for a setup that failed, or that left a service running. The result then has no files.
 	Unkept bool `json:"unkept,omitempty"`
 }

@@ -52,6 +52,9 @@ func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string
 	if !slices.Equal(d.Tags, v.tags) {
 		v.tags, gitDirStale = d.Tags, true
 	}
+	if !slices.Equal(d.Refs, v.refs) {
+		v.refs, sourceStale, gitDirStale = d.Refs, true, true
+	}
 	if sourceStale {
 		if err := v.readTree(ctx, d, origin); err != nil {
 			return err
@@ -76,7 +79,7 @@ func (v *View) readTree(ctx context.Context, d *bus.Delegation, origin Origin) e
 	if d.Checkout != nil {
 		commit, fetch = d.Checkout.Commit, origin.WholeSource
 	}
-	if err := v.store.fetchCommit(ctx, commit, fetch); err != nil {
+	if err := v.store.fetchCommit(ctx, commit, d.Refs, fetch); err != nil {
 		return err
 	}
 	if _, err := v.git().Run("read-tree", "--reset", "-u", commit); err != nil {
@@ -112,7 +115,7 @@ func (v *View) replaceGitDir() error {
 	if err != nil {
 		return err
 	}
-	return v.writeTags()
+	return v.writeRefs()
 }
 
 // updateGitDir moves the agent's repository to the commit that is checked out.
@@ -125,3 +128,6 @@ func (v *View) updateGitDir() error {
 }
 
 func isSHA256(commit string) bool { return len(commit) == 2*sha256.Size }
+
+// Commit is the one that the view has checked out, or "" if it holds no source.
+func (v *View) Commit() string { return v.commit }

@@ -25,7 +25,9 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 	if result.Files, err = v.readOutputs(outputs, &budget); err != nil {
 		return err
 	}
+	changed, copies := v.withoutProjectCopies(changed)
 	touched, dropped := v.classify(changed, outputs)
+	dropped = append(dropped, copies...)
 	inSubmodules := v.inSubmodules(touched)
 	differing, err := v.differing(touched)
 	if err != nil {
@@ -33,7 +35,7 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 	}
 	var own []string
 	for _, file := range differing {
-		if d.Writable && v.inProject(file) {
+		if d.Writable && v.inProject(file) && !v.isCopyOfGiven(file) {
 			own = append(own, file)
 		} else {
 			dropped = append(dropped, file)
@@ -48,6 +50,18 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 	result.Ignored = v.ignoredAmong(touched, text.SortedSet(slices.Concat(differing, inSubmodules)))
 	result.Source, err = v.readSource(own, &budget)
 	return err
+}
+
+// Modified returns the files of the source that differ from the view's commit. New files are not among them.
+func (v *View) Modified() ([]bus.File, error) {
+	if v.commit == "" {
+		return nil, nil
+	}
+	names, err := v.git().Paths(nil, "ls-files", "-z", "--modified")
+	if err != nil {
+		return nil, err
+	}
+	return v.readSource(text.SortedSet(names), new(bus.MaxResult))
 }
 
 // ignoredAmong describes the project's new files that only an ignore rule has kept off a sorted list.
@@ -116,10 +130,9 @@ func (v *View) isAsGranted(name string) bool {
 }
 
 func (v *View) readSource(names []string, budget *int) ([]bus.File, error) {
-	if len(names) > bus.MaxFiles {
-		example := names[len(names)/2]
-		return nil, fmt.Errorf("the step changed %d files, past the limit of %d; add generated files such as %s to .gitignore",
-			len(names), bus.MaxFiles, example)
+	written := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !v.tracker.isFile(name) })
+	if err := bus.TooManyFiles(len(written), len(names)-len(written)); err != nil {
+		return nil, fmt.Errorf("%w; add generated files such as %s to .gitignore", err, written[len(written)/2])
 	}
 	var files []bus.File
 	for _, name := range names {

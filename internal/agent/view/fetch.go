@@ -25,10 +25,11 @@ const (
 	maxRecentCommits = 4
 )
 
-func (s *Store) fetchCommit(ctx context.Context, commit string, fetch func(ctx context.Context, has []string) ([]byte, error)) error {
+func (s *Store) fetchCommit(ctx context.Context, commit string, refs []bus.Ref, fetch func(ctx context.Context, has []string) ([]byte, error)) error {
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
-	if s.commits[commit] {
+	source := fmt.Sprint(commit, refs)
+	if s.commits[source] {
 		return nil
 	}
 	if len(s.commits) == 0 {
@@ -48,7 +49,7 @@ func (s *Store) fetchCommit(ctx context.Context, commit string, fetch func(ctx c
 	if _, err := s.git().WithConfig("core.fsync", "none").Pipe(pack, unpack...); err != nil {
 		return err
 	}
-	s.commits[commit] = true
+	s.commits[source] = true
 	s.recent = append(s.recent, commit)
 	if len(s.recent) > maxRecentCommits {
 		s.recent = s.recent[1:]

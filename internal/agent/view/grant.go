@@ -154,5 +154,8 @@ func (v *View) write(file bus.File) error {
 		err = create()
 	}
 	v.written[file.Path] = file.Hash
+	if !v.inRecord(file.Path) {
+		v.given[givenFile{path.Base(file.Path), file.Hash}] = true
+	}
 	return err
 }

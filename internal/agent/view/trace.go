@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -32,7 +33,7 @@ func (v *View) Trace() *Trace {
 		t.watcher = newWatcher(openings)
 	}
 	for dir, entries := range v.tracker.folders {
-		if !inGitDir(dir) {
+		if dir == ".git" || !inGitDir(dir) {
 			t.watcher.add(v.Top, dir)
 		}
 		for name, entry := range entries {
@@ -43,19 +44,20 @@ func (v *View) Trace() *Trace {
 }
 
 // End returns the files that the program has opened and the folders that it has listed, and what it has changed.
-// Where the first cannot be known, all of the source counts as read. Git's own files count for nothing.
-func (t *Trace) End() (read []string, effects Effects) {
+// It also reports whether the program has looked into the view's repository. Where that cannot be known, it has read everything.
+func (t *Trace) End() (read []string, usedGit bool, effects Effects) {
 	read, complete := t.watcher.opened()
 	t.watcher.close()
 	if !complete {
 		read = slices.DeleteFunc(slices.Collect(maps.Keys(t.before)), t.view.inRecord)
 	}
+	usedGit = slices.ContainsFunc(read, func(file string) bool { return strings.HasPrefix(file, ".git/") && !t.before[file] })
 	effects = t.effects(t.view.Changed())
 	read = slices.DeleteFunc(slices.Concat(read, effects.Changed, effects.Removed), func(file string) bool {
 		_, existed := t.before[file]
 		return !existed || inGitDir(file)
 	})
-	return text.SortedSet(read), effects
+	return text.SortedSet(read), usedGit, effects
 }
 
 func (t *Trace) effects(changed []string) (e Effects) {
@@ -78,12 +80,39 @@ func (t *Trace) effects(changed []string) (e Effects) {
 	return e
 }
 
-// Digest stands for a file's content, a link's target, or the names in a folder. It is empty for a path that is not there.
+// Outline stands for all that a shell can test of the view's source without opening it:
+// which paths there are, of what kind, where each link leads, and which files are empty or executable.
+func (v *View) Outline() string {
+	var lines []string
+	for dir, entries := range v.tracker.folders {
+		if inGitDir(dir) || v.inRecord(dir) {
+			continue
+		}
+		for name, entry := range entries {
+			file, target := path.Join(dir, name), ""
+			if entry.Link() {
+				target, _ = v.root.Readlink(file)
+			}
+			if !entry.Folder() {
+				lines = append(lines, fmt.Sprint(file, "\x00", target, entry.Size() == 0, entry.Executable()))
+			}
+		}
+	}
+	slices.Sort(lines)
+	return text.Digest(lines...)
+}
+
+// Digest stands for a file's content, a link's target, or the names and sizes in a folder. It is empty for a path that is not there.
 func (v *View) Digest(file string) string {
 	if v.tracker.isFolder(file) {
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(v.tracker.folders[file])), func(name string) bool {
 			return path.Join(file, name) == v.fromProject(recordDir) // Which steps have one says nothing of the source.
 		})
+		for i, name := range names {
+			if entry := v.tracker.folders[file][name]; !entry.Folder() {
+				names[i] = fmt.Sprint(name, "\x00", entry.Size())
+			}
+		}
 		return "folder " + text.Digest(names...)
 	}
 	info, err := v.root.Lstat(file)

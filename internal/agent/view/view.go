@@ -37,12 +37,15 @@ type View struct {
 	largeAs  map[string]fs.FileInfo   // Each of those as it was written, by path.
 	excludes string
 	tags     []bus.Tag
+	refs     []bus.Ref
 
 	lists     []string              // The hashes of the shared lists that are granted.
 	listFiles map[string][]bus.File // The files of each list, by its hash.
 	shared    map[string]bus.File   // The files of all the lists, by path.
 	own       []string              // The paths of the last delegation's own files and outputs.
 	written   map[string]string     // The hash of each granted file that is known to be on disk, by path.
+
+	given map[givenFile]bool // The ignored files that the view has been given.
 
 	dirty   []string // Paths that have changed, and that undo must remove.
 	removed []string // Paths that undo has removed, and that Prepare may have to restore.
@@ -66,6 +69,7 @@ func newView(s *Store, home, folder string) (*View, error) {
 		shared:    map[string]bus.File{},
 		largeAs:   map[string]fs.FileInfo{},
 		written:   map[string]string{},
+		given:     map[givenFile]bool{},
 		cleaned:   make(chan error, 1),
 	}
 	if err := os.MkdirAll(v.Dir, 0o700); err != nil {

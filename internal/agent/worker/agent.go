@@ -43,15 +43,48 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 		return err
 	}
 	s.serves = s.Setup != "" && s.room.Occupied()
-	ctx, stop := s.output.watch(ctx, s.Timeout, s.Silence)
-	defer stop()
-	if s.result.Usage, err = agent.Run(ctx, s.room, s.room.env); err != nil {
+	attempt := s.resume(ctx, agent)
+	if err := s.work(ctx, agent); err != nil {
+		attempt.Keep()
 		return s.withRefusedHosts(err)
 	}
-	if err := s.collect(s.withoutLent(s.view.Changed())); err != nil {
+	attempt.Discard()
+	if err := s.collect(s.withoutLent(s.changed)); err != nil {
 		return &bus.Failure{Cause: bus.Invalid, Message: err.Error()}
 	}
 	return nil
+}
+
+// work runs the agent. If that leaves work in a stash or on a side branch, it tells the agent so, once.
+func (s *step) work(ctx context.Context, agent *launch.Agent) (err error) {
+	ctx, stopWatching := s.output.watch(ctx, s.Timeout, s.Silence)
+	defer stopWatching()
+	ctx, stopCounting := s.output.watchForFlood(ctx)
+	defer stopCounting()
+	s.called = true
+	for told := false; ; told = true {
+		if s.result.Usage, err = agent.Run(ctx, s.room, s.room.env); err != nil {
+			return err
+		}
+		s.changed = text.SortedSet(append(s.changed, s.view.Changed()...))
+		s.result.Stranded = s.findStranded(ctx)
+		if s.result.Stranded == nil || told || s.Once {
+			return context.Cause(ctx)
+		}
+		agent.FollowUp = aboutStranded(s.result.Stranded)
+		s.Task.Feedback = strings.TrimSpace(s.Task.Feedback + "\n\n" + agent.FollowUp)
+		if err := s.writeTask(); err != nil {
+			return err
+		}
+		s.restartService(ctx)
+	}
+}
+
+// restartService runs the setup again if its service has ended with the agent.
+func (s *step) restartService(ctx context.Context) {
+	if s.serves && !s.room.Occupied() {
+		s.runCommand(ctx, bus.Command{Run: s.Setup}, true)
+	}
 }
 
 func (s *step) newAgent() *launch.Agent {
@@ -81,9 +114,7 @@ func (s *step) pause(ctx context.Context, passing *bus.Failure) error {
 		case <-time.After(min(left, time.Minute)):
 		}
 	}
-	if s.serves && !s.room.Occupied() {
-		s.runCommand(ctx, bus.Command{Run: s.Setup}, true)
-	}
+	s.restartService(ctx)
 	return nil
 }
 

@@ -12,59 +12,100 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/shell"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
 const maxCheckOutput = 7000
 
 // runCommands runs the check or the sensors. After a failed setup, each fails without running.
-func (s *step) runCommands(ctx context.Context, setup bus.Run) error {
+func (s *step) runCommands(ctx context.Context, setup bus.Run) (err error) {
 	for _, command := range s.Commands {
 		run := bus.Run{Name: command.Name, Output: "The setup `" + s.Setup + "` failed:\n" + setup.Output}
-		if s.room == nil {
+		switch {
+		case s.room == nil:
 			return errors.New("the sandbox could not be made a second time")
-		}
-		if setup.Passed {
-			run = s.runCommand(ctx, command, false)
+		case !setup.Passed:
+		case s.Step == bus.CheckStep:
+			if run, err = s.runCheck(ctx, command); err != nil {
+				return err
+			}
+		default:
+			run = s.runUntilSure(ctx, command, committed)
 		}
 		s.result.Runs = append(s.result.Runs, run)
 	}
 	return ctx.Err()
 }
 
-// runCommand runs one of the project's commands. Only exit 0 passes. With mayServe, what it has started lives on.
+// runCheck runs the check with the work committed and, if that passes and has asked git what is uncommitted, with it uncommitted too.
+// It adds to the result the tracked files that the setup has changed.
+func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, err error) {
+	if s.Setup != "" {
+		s.view.Changed()
+		if s.result.Source, err = s.view.Modified(); err != nil {
+			return bus.Run{Name: command.Name, Output: "The setup `" + s.Setup + "` has changed tracked files: " + err.Error()}, nil
+		}
+	}
+	traced := command
+	traced.Env = append(traceInto(gitTraceFile(s.view)), command.Env...)
+	run = s.runUntilSure(ctx, traced, committed)
+	form := s.formAskedFor()
+	if !run.Passed || form == committed || s.Base == s.view.Commit() {
+		return run, nil
+	}
+	if err := s.startOver(ctx, form); err != nil {
+		return run, err
+	}
+	again := s.runUntilSure(ctx, command, form)
+	again.Flaky = again.Passed && (again.Flaky || run.Flaky)
+	again.Took += run.Took
+	if !again.Passed {
+		again.Output += "\n\n" + failsUncommitted
+	}
+	return again, nil
+}
+
+// runUntilSure runs a command that fails once more, on a clean copy of the same tree, to tell a flaky one.
+func (s *step) runUntilSure(ctx context.Context, command bus.Command, form workForm) bus.Run {
+	run := s.runCommand(ctx, command, false)
+	if !run.Passed && command.Again && s.checked && s.startOver(ctx, form) == nil {
+		run.Passed = s.runCommand(ctx, command, false).Passed
+		run.Flaky = run.Passed
+	}
+	return run
+}
+
+// startOver undoes all that a command has done, and leaves the work in a form.
+func (s *step) startOver(ctx context.Context, form workForm) error {
+	s.closeRoom()
+	s.view.Changed()
+	if err := s.view.Prepare(ctx, &s.Delegation, s); err != nil {
+		return err
+	}
+	setup, err := s.enter(ctx)
+	if err != nil {
+		return err
+	}
+	if !setup.Passed {
+		return fmt.Errorf("the setup `%s` failed the second time:\n%s", s.Setup, setup.Output)
+	}
+	return s.uncommit(ctx, form)
+}
+
+// runCommand runs one of the project's commands. Only exit 0 passes, however much it prints. With mayServe, what it has started lives on.
 func (s *step) runCommand(ctx context.Context, command bus.Command, mayServe bool) bus.Run {
 	out := &output{}
 	began := time.Now()
 	timeout := cmp.Or(command.Timeout, s.Timeout)
 	watched, stop := out.watch(ctx, timeout, timeout)
 	defer stop()
-	program := process.Program{Argv: []string{"/bin/sh", "-c", command.Run}, Dir: s.dir(), Env: slices.Concat(s.env, s.room.env, command.Env)}
+	program := process.Program{Argv: shell.Argv(command.Run), Dir: s.dir(), Env: slices.Concat(s.env, s.room.env, command.Env)}
 	err := process.Run(watched, process.Spec{Program: program, Room: s.room, Stdout: io.MultiWriter(out, s.output), MayServe: mayServe})
 	run := bus.Run{Name: command.Name, Passed: err == nil, Output: text.Tail(out.String(), maxCheckOutput), Took: time.Since(began)}
 	s.checked = !mayServe && watched.Err() == nil
-	if err == nil {
-		return run
-	}
-	run.Output = s.withRefusals(command.Run, strings.TrimSpace(fmt.Sprintf("%s\n(%v)", run.Output, err)))
-	if command.Again && watched.Err() == nil {
-		return s.runAgain(ctx, command, run)
+	if err != nil {
+		run.Output = s.withRefusals(command.Run, strings.TrimSpace(fmt.Sprintf("%s\n(%v)", run.Output, err)))
 	}
 	return run
-}
-
-// runAgain runs a failed check once more, on a clean copy of the same tree.
-func (s *step) runAgain(ctx context.Context, command bus.Command, first bus.Run) bus.Run {
-	s.closeRoom()
-	s.view.Changed()
-	if s.view.Prepare(ctx, &s.Delegation, s) != nil {
-		return first
-	}
-	if setup, err := s.enter(ctx); err != nil || !setup.Passed {
-		return first
-	}
-	command.Again = false
-	first.Passed = s.runCommand(ctx, command, false).Passed
-	first.Flaky = first.Passed
-	return first
 }

@@ -43,8 +43,8 @@ func (s *step) forActsOnly(name string) bool {
 	return configs.Effects{Env: s.Withheld}.Names(name) || s.worker.Settings.Effects.Names(name)
 }
 
-// environment returns the variables of the job's programs.
-func (s *step) environment() []string {
+// inherited returns the variables that the job gets from the worker.
+func (s *step) inherited() []string {
 	w := s.worker
 	env := slices.DeleteFunc(slices.Clone(w.env), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
@@ -55,7 +55,12 @@ func (s *step) environment() []string {
 			env = append(env, pair)
 		}
 	}
-	env = WithoutBarred(env, s.Barred)
+	return WithoutBarred(env, s.Barred)
+}
+
+// environment returns the variables of the job's programs.
+func (s *step) environment() []string {
+	w, env := s.worker, s.inherited()
 	for _, name := range stepVariables {
 		env = append(env, name+"="+s.variable(name))
 	}

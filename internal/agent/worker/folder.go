@@ -10,6 +10,8 @@ import (
 
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/setups"
+	"github.com/conductor/conductor/internal/agent/unfinished"
+	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 // lockFile is locked for as long as the worker of its folder lives.
@@ -29,6 +31,10 @@ func (w *Worker) makeFolder() error {
 	if w.dir, err = os.MkdirTemp(w.cache+"/work", ""); err != nil {
 		return err
 	}
+	return w.lockFolder()
+}
+
+func (w *Worker) lockFolder() error {
 	// The file gets its name only once it is locked, so no other worker can find it free.
 	w.lock = flock.New(filepath.Join(w.dir, "new-"+lockFile))
 	if err := w.lock.Lock(); err != nil {
@@ -52,6 +58,39 @@ func makeCache() (string, error) {
 	return cache, os.Chmod(cache, 0o700)
 }
 
+// hasFolder reports whether the worker's folder is still there. A person or a cleaner may empty the cache at any time.
+func (w *Worker) hasFolder() bool { return stamp.Of(filepath.Join(w.dir, lockFile)).Exists() }
+
+// ensureFolder makes the worker's folder again if it has gone, and returns how often that has happened.
+func (w *Worker) ensureFolder() (renewals int, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.hasFolder() {
+		return w.renewals, nil
+	}
+	w.renewals++
+	clear(w.stores)
+	_ = w.lock.Close()
+	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+		return 0, err
+	}
+	if err := w.writeFurnishings(); err != nil {
+		return 0, err
+	}
+	return w.renewals, w.lockFolder()
+}
+
+// Sweep ends what a worker that has died was running, keeps what its agents had done, and removes its folder.
+func Sweep(dir string) error {
+	process.KillWithin(dir)
+	unfinishedIn(filepath.Dir(filepath.Dir(dir))).SalvageWithin(dir)
+	return process.RemoveAll(dir)
+}
+
+func unfinishedIn(cache string) unfinished.Store {
+	return unfinished.Store{Dir: filepath.Join(cache, "unfinished")}
+}
+
 func (w *Worker) removeFolder() {
 	w.closing.Wait()
 	_ = process.RemoveAll(w.dir)
@@ -68,10 +107,11 @@ func (w *Worker) tidyCache() {
 	for _, folder := range w.inCache("work") {
 		lock := flock.New(filepath.Join(folder, lockFile), flock.SetFlag(os.O_RDWR))
 		if abandoned, _ := lock.TryLock(); abandoned {
-			_ = process.RemoveAll(folder)
+			_ = Sweep(folder)
 		}
 		_ = lock.Close()
 	}
+	unfinishedIn(w.cache).Prune()
 	for _, folder := range w.inCache("toolchains") {
 		if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > maxIdleCache {
 			_ = process.RemoveAll(folder)

@@ -44,17 +44,21 @@ func (w *Worker) furnishHome() error {
 		delete(files, ".gitconfig")
 	}
 	w.confinement.Withheld = text.SortedSet(w.confinement.Withheld)
-	return w.writeFurnishings(files)
+	var digests []string
+	for name, content := range files {
+		digests = append(digests, text.Digest(name, content))
+	}
+	w.homeFiles, w.furnished = files, text.Digest(text.SortedSet(digests)...)
+	return w.writeFurnishings()
 }
 
-func (w *Worker) writeFurnishings(files map[string]string) error {
+func (w *Worker) writeFurnishings() error {
 	for _, dir := range []string{w.emptyFolder(), w.furnishings()} {
-		if err := os.Mkdir(dir, 0o700); err != nil {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
 	}
-	var digests []string
-	for name, content := range files {
+	for name, content := range w.homeFiles {
 		file := filepath.Join(w.furnishings(), name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 			return err
@@ -62,9 +66,7 @@ func (w *Worker) writeFurnishings(files map[string]string) error {
 		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
 			return err
 		}
-		digests = append(digests, text.Digest(name, content))
 	}
-	w.furnished = text.Digest(text.SortedSet(digests)...)
 	return nil
 }
 

@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
+
+	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/agent/launch"
@@ -31,9 +34,11 @@ type step struct {
 	room         *room
 	held         []*setups.Result
 	lentFiles    []string // By their paths in the view.
+	changed      []string // The paths of the view that its agent has changed.
 	scratches    int
 	copiedSkills int
 	serves       bool // Whether its setup has left a service running.
+	called       bool // Whether its agent has been started.
 	checked      bool // Whether one of its commands has run to its end.
 }
 
@@ -43,7 +48,7 @@ func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 	s := &step{Job: job, worker: w, output: &output{}}
 	defer s.output.relay(job.Print)()
 	slept := watchSleep()
-	if err := s.run(ctx); err != nil {
+	if err := s.runInFolder(ctx); err != nil {
 		failure, known := errors.AsType[*bus.Failure](err)
 		if !known {
 			failure = &bus.Failure{Cause: bus.Crashed, Message: err.Error()}
@@ -56,8 +61,44 @@ func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 		log = log.With("failure", failure.Message)
 	}
 	s.result.Harness, s.result.Transcript = job.Harness, s.output.String()
+	if ctx.Err() != nil && s.called {
+		job.Stopped(&s.result.Usage)
+	} else if ctx.Err() != nil {
+		job.Stopped(nil)
+	}
 	log.Info("finished")
 	return s.result
+}
+
+// runInFolder runs the step. If the worker's folder goes meanwhile, that is the cause of whatever the step has come to.
+func (s *step) runInFolder(ctx context.Context) error {
+	w := s.worker
+	before, err := w.ensureFolder()
+	if err != nil {
+		return &bus.Failure{Cause: bus.Unusable, Message: fmt.Sprintf("the worker's folder has gone, and cannot be made again: %v", err)}
+	}
+	lost := func() bool {
+		now, _ := w.ensureFolder()
+		return now != before
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var watching conc.WaitGroup
+	watching.Go(func() {
+		defer stop() // An agent would work on, for nothing, in a view that is gone.
+		for ticks := time.Tick(time.Second); ctx.Err() == nil && !lost(); {
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+			}
+		}
+	})
+	err = s.run(ctx)
+	stop()
+	watching.Wait()
+	if lost() {
+		return &bus.Failure{Cause: bus.Interrupted, Message: "The worker's folder, " + w.dir + ", was deleted during the step."}
+	}
+	return err
 }
 
 func (s *step) run(ctx context.Context) (err error) {

@@ -18,6 +18,7 @@ import (
 
 // A view that stands at the project's own path covers all that git ignores there. What a job needs of that is lent to it:
 // a folder through an overlay, and a file as a hard link in a layer below the view. Neither is copied, and neither can change.
+// Only a file inside one of the source's folders is copied, since an overlay cannot rename a folder that a lower layer has too.
 
 // lend takes all that lies below the view's place out of a room's policy, and returns the mount of the view.
 func (s *step) lend(r *room) (view sandbox.Mount, err error) {
@@ -39,10 +40,11 @@ func (s *step) lend(r *room) (view sandbox.Mount, err error) {
 	}
 	// Bubblewrap would make a mount point that is missing in the view itself, where it would count as the agent's work.
 	for _, path := range written {
-		if err := makeMountPoint(filepath.Join(layer, s.inView(path)), stamp.Of(path).Folder()); err != nil {
+		if err := makeMountPoint(filepath.Join(s.holderOf(s.inView(path), layer), s.inView(path)), stamp.Of(path).Folder()); err != nil {
 			return view, err
 		}
 	}
+	s.view.Changed() // What is lent is not the agent's work.
 	return view, nil
 }
 
@@ -83,11 +85,24 @@ func (s *step) takeInner(p *sandbox.Policy) (lent, written []string) {
 // inView is the path, relative to the view, of one that lies below the view's place.
 func (s *step) inView(path string) string { return strings.TrimPrefix(path, s.place+"/") }
 
+// holderOf returns the folder in which a lent path is made: the view for one inside a folder of the view's, and otherwise the layer.
+func (s *step) holderOf(name, layer string) string {
+	if top, _, nested := strings.Cut(name, "/"); nested && stamp.Of(filepath.Join(s.view.Top, top)).Folder() {
+		return s.view.Top
+	}
+	return layer
+}
+
 func (s *step) lendOne(r *room, path, layer string) error {
 	name := s.inView(path)
+	holder := s.holderOf(name, layer)
 	if !stamp.Of(path).Folder() {
 		s.lentFiles = append(s.lentFiles, name)
-		return linkOrCopy(s.place, layer, name)
+		if holder == layer {
+			return linkOrCopy(s.place, layer, name)
+		}
+		defer s.view.NoteLent(name)
+		return setups.CopyOne(s.place, holder, name)
 	}
 	m := sandbox.Mount{At: path, Layers: []string{path}}
 	if s.Writable { // What the agent writes there is dropped, and must be named.
@@ -98,7 +113,7 @@ func (s *step) lendOne(r *room, path, layer string) error {
 		r.borrowed[m.Changes] = name
 	}
 	r.policy.Mounts = append(r.policy.Mounts, m)
-	return makeMountPoint(filepath.Join(layer, name), true)
+	return makeMountPoint(filepath.Join(holder, name), true)
 }
 
 // linkOrCopy copies where a link cannot be made, as between two file systems.

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxOutput is how much a program may print before it counts as a flood.
+	// maxOutput is how much an agent may print before it counts as a flood.
 	maxOutput = 64 << 20
 	// maxTranscript is how much of the end is kept.
 	maxTranscript = 1 << 20
@@ -29,9 +29,10 @@ type output struct {
 	mu      sync.Mutex
 	kept    []byte
 	total   int
-	frozen  bool // Whether this process stood still while it watched.
-	held    bool // Whether the clocks stand still.
-	flooded func()
+	frozen  bool   // Whether this process stood still while it watched.
+	held    bool   // Whether the clocks stand still.
+	flooded func() // Called once more than floodAt bytes have been printed.
+	floodAt int
 }
 
 func (o *output) Write(p []byte) (int, error) {
@@ -42,7 +43,7 @@ func (o *output) Write(p []byte) (int, error) {
 	}
 	o.kept = append(o.kept, p...)
 	o.total += len(p)
-	if o.total > maxOutput && o.flooded != nil {
+	if o.flooded != nil && o.total > o.floodAt {
 		o.flooded()
 	}
 	return len(p), nil
@@ -97,14 +98,21 @@ func (o *output) hold() (release func()) {
 	return func() { set(false) }
 }
 
-// watch ends the context when the time is up, or the program floods its output or has been silent too long.
-func (o *output) watch(ctx context.Context, timeout, silence time.Duration) (context.Context, func()) {
+// watchForFlood ends the context if more than maxOutput is printed from now on.
+func (o *output) watchForFlood(ctx context.Context) (context.Context, func()) {
 	ctx, stop := context.WithCancelCause(ctx)
 	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.floodAt = o.total + maxOutput
 	o.flooded = func() {
 		stop(crashed("It flooded its output, past the limit of %d MB, and was stopped.", maxOutput>>20))
 	}
-	o.mu.Unlock()
+	return ctx, func() { stop(nil) }
+}
+
+// watch ends the context when the time is up, or the program has been silent too long.
+func (o *output) watch(ctx context.Context, timeout, silence time.Duration) (context.Context, func()) {
+	ctx, stop := context.WithCancelCause(ctx)
 	go func() { stop(o.waitForLimit(ctx, timeout, silence)) }()
 	return ctx, func() { stop(nil) }
 }

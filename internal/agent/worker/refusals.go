@@ -38,7 +38,7 @@ var (
 
 // withRefusals adds to a failed command's output what its sandbox is known to have kept from it, and how to allow that.
 func (s *step) withRefusals(command, output string) string {
-	refusals := slices.Concat(s.refusedHosts(output), s.refusedPaths(output), s.refusedSecrets(command, output))
+	refusals := slices.Concat(s.refusedHosts(output), s.refusedPaths(output), s.refusedSecrets(command, output), s.missingWorkspace())
 	var unique []string
 	for _, refusal := range refusals {
 		if refusal != "" && !slices.Contains(unique, refusal) && len(unique) < maxRefusals {
@@ -52,6 +52,14 @@ func (s *step) withRefusals(command, output string) string {
 		return output
 	}
 	return output + "\n\nIf this passes in the checkout, the sandbox or the view may be the cause:\n- " + strings.Join(unique, "\n- ")
+}
+
+// missingWorkspace names a go.work that only the checkout has. Go never complains of one that is missing.
+func (s *step) missingWorkspace() []string {
+	if s.worker.Project == "" {
+		return nil
+	}
+	return []string{s.refusedPath("go.work", false)}
 }
 
 func (s *step) refusedHosts(output string) (refusals []string) {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -137,6 +138,10 @@ func (s *step) enclose(r *room, l layers) (err error) {
 	if l.given != nil && stamp.Of(l.given.Added()).Exists() {
 		view.Layers = append(view.Layers, l.given.Added())
 	}
+	if err := s.mountNested(r, l.given); err != nil {
+		return err
+	}
+	s.replaceMissingLayers(r)
 	if view.Layers != nil {
 		s.view.Overlaid()
 		if view.Work, err = s.scratch(); err != nil {
@@ -158,6 +163,34 @@ func (s *step) enclose(r *room, l layers) (err error) {
 	}
 	r.env = r.proxy.Env
 	return nil
+}
+
+// mountNested shows each large folder that a setup has made inside the source through an overlay of its own.
+func (s *step) mountNested(r *room, given *setups.Result) error {
+	if given == nil {
+		return nil
+	}
+	for _, name := range given.Mounted {
+		m := sandbox.Mount{At: filepath.Join(s.place, name), Layers: []string{filepath.Join(given.Nested(), name)}}
+		changes, err := s.scratch()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(s.keepChanges(&m, changes), makeMountPoint(filepath.Join(s.view.Top, name), true)); err != nil {
+			return err
+		}
+		r.policy.Mounts = append(r.policy.Mounts, m)
+	}
+	return nil
+}
+
+// replaceMissingLayers shows as empty each cache of the user's that has been deleted since the worker found it.
+func (s *step) replaceMissingLayers(r *room) {
+	for i, m := range r.policy.Mounts {
+		if len(m.Layers) > 0 && !stamp.Of(m.Layers[0]).Exists() {
+			r.policy.Mounts[i].Layers = append([]string{s.worker.emptyFolder()}, m.Layers[1:]...)
+		}
+	}
 }
 
 // allowedHosts is what both the project's list and the worker's own allow, and the hosts of the job's model.

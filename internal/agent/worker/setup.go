@@ -4,28 +4,29 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/view"
-	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/rules/detect"
 )
 
-// The inputs of a setup are paths of the view and, where it goes by them, these and the step's variables, each after a $.
+// The inputs of a setup are the paths of the view that it opened and, where it goes by them, these and the step's variables, each after a $.
 const (
 	manifestsInput = "$manifests"
+	historyInput   = "$history"
 	placeInput     = "$place"
 )
 
 // enter opens the step's room, with what the setup makes. The setup runs only if no result of it fits the view.
 func (s *step) enter(ctx context.Context) (bus.Run, error) {
-	store, recipe := s.worker.setups(s.Project), s.recipe()
+	store := s.worker.setups(s.Project)
 	if s.Afresh {
 		store.Forget()
 		s.worker.warmth(s.Project).Forget()
@@ -34,6 +35,7 @@ func (s *step) enter(ctx context.Context) (bus.Run, error) {
 	if cmp.Or(s.Setup, s.SetupFiles) == "" {
 		return bus.Run{Passed: true}, s.openRoom(layers{})
 	}
+	recipe := s.recipe()
 	found, likely := store.Find(recipe, s.digests)
 	if found == nil {
 		s.Say("setup: " + cmp.Or(s.Setup, s.SetupFiles))
@@ -54,11 +56,20 @@ func (s *step) enter(ctx context.Context) (bus.Run, error) {
 	return bus.Run{Passed: true}, s.enterWith(found)
 }
 
-// recipe stands for all that a setup depends on outside the view.
+// recipe stands for all that any setup may depend on without opening it: its variables, which files there are, and all that is lent.
 func (s *step) recipe() string {
 	w := s.worker
-	parts := []string{cmp.Or(s.Setup, s.SetupFiles), string(w.confinement.Kind), s.Place, w.furnished, os.Getenv("PATH")}
-	return text.Digest(slices.Concat(parts, s.Lent)...)
+	parts := []string{cmp.Or(s.Setup, s.SetupFiles), string(w.confinement.Kind), s.Place, w.furnished, s.view.Outline()}
+	for _, name := range s.Lent {
+		parts = append(parts, name, lentDigest(filepath.Join(w.Project, name)))
+	}
+	return text.Digest(append(parts, text.SortedSet(slices.DeleteFunc(s.inherited(), isOfShell))...)...)
+}
+
+// isOfShell reports whether a NAME=value pair is one that each shell sets anew.
+func isOfShell(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return name == "_" || name == "SHLVL" || name == "PWD"
 }
 
 // digests describes the view as it was prepared.
@@ -71,12 +82,12 @@ func (s *step) digests(inputs []string) map[string]string {
 			for _, file := range s.view.Files(detect.ListsDependencies) {
 				digests[input] = text.Digest(digests[input], file, s.view.Digest(file))
 			}
+		case input == historyInput:
+			digests[input] = text.Digest(s.view.Commit(), fmt.Sprint(s.Tags, s.Refs))
 		case input == placeInput:
 			digests[input] = s.place
 		case input != variable && slices.Contains(stepVariables, variable):
 			digests[input] = s.variable(variable)
-		case s.isLent(input):
-			digests[input] = lentDigest(filepath.Join(s.place, input))
 		default:
 			digests[input] = s.view.Digest(input)
 		}
@@ -84,16 +95,19 @@ func (s *step) digests(inputs []string) map[string]string {
 	return digests
 }
 
-// isLent reports whether a path of the view is one that the delegation lends.
-func (s *step) isLent(file string) bool { return slices.Contains(s.Lent, s.view.ToProject(file)) }
-
-// lentDigest goes by size and time, since a lent file may be very large.
+// lentDigest goes by the size and time of each file, since what is lent may be very large.
 func lentDigest(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	var files []string
+	_ = filepath.WalkDir(sandbox.Resolve(path), func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // What cannot be read is no input.
+		}
+		if info, err := entry.Info(); err == nil && !entry.IsDir() {
+			files = append(files, fmt.Sprint(file, info.Size(), info.ModTime().UnixNano()))
+		}
+		return nil
+	})
+	return text.Digest(files...)
 }
 
 // runSetup runs the setup, and keeps what it has made. After a failure, or with a service, the step goes on in the same room.
@@ -111,7 +125,10 @@ func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) 
 	s.Say("setup: " + command)
 	trace := s.view.Trace()
 	run := s.runCommand(ctx, bus.Command{Run: command}, true)
-	read, effects := trace.End()
+	read, usedGit, effects := trace.End()
+	if usedGit {
+		read = append(read, historyInput)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return run, ctx.Err()
@@ -149,22 +166,8 @@ func (s *step) goOnUnkept(store setups.Store, made *setups.Result, run bus.Run) 
 
 // keep moves what the setup has made into its result, and leaves the view as it was prepared.
 func (s *step) keep(ctx context.Context, made *setups.Result, read []string, effects view.Effects) error {
-	for to, names := range map[string][]string{made.Added(): effects.Added, made.Changed(): effects.Changed} {
-		for _, name := range names {
-			if err := setups.Move(name, s.view.Top, to); err != nil {
-				return err
-			}
-		}
-	}
-	// The view's own git must see a folder ignore itself, as a virtual environment does.
-	for _, name := range effects.Added {
-		folder := filepath.Join(made.Added(), name)
-		if !stamp.Of(folder).Folder() || !stamp.Of(folder+"/.gitignore").Exists() {
-			continue
-		}
-		if err := setups.CopyOne(made.Added(), made.Changed(), name+"/.gitignore"); err != nil {
-			return err
-		}
+	if err := made.Take(s.view.Top, effects.Added, effects.Changed); err != nil {
+		return err
 	}
 	if err := setups.Copy(s.view.Private, made.Private(), agentState); err != nil {
 		return err
@@ -174,13 +177,6 @@ func (s *step) keep(ctx context.Context, made *setups.Result, read []string, eff
 		return err
 	}
 	inputs := slices.Concat(read, s.variablesIn(read), []string{manifestsInput})
-	for _, file := range s.lentFiles {
-		if s.isLent(file) {
-			inputs = append(inputs, file) // The trace cannot see below the view.
-		}
-	}
-	// Once the source has a path that the setup added, the result no longer fits it.
-	inputs = append(inputs, effects.Added...)
 	if s.worker.enclosed() || made.Mentions(s.view.Home) {
 		inputs = append(inputs, placeInput)
 	}
@@ -210,7 +206,7 @@ func (s *step) enterWith(result *setups.Result) error {
 	}
 	copies := [][2]string{{result.Changed(), s.view.Top}, {result.Private(), s.view.Private}}
 	if !s.worker.enclosed() {
-		copies = append(copies, [2]string{result.Added(), s.view.Top})
+		copies = append(copies, [2]string{result.Added(), s.view.Top}, [2]string{result.Nested(), s.view.Top})
 	}
 	defer s.view.Changed() // What the setup made is not the agent's work.
 	for _, file := range result.Removed {

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -54,15 +53,17 @@ type Worker struct {
 	listed        []string       // The paths that the settings give.
 	tools         []toolchain.Folder
 	overlaidTools sandbox.Policy
-	furnished     string // The digest of the tools' settings.
+	homeFiles     map[string]string // The tools' settings, by their paths in a job's home.
+	furnished     string            // The digest of homeFiles.
 	editableRoots func() []string
 
 	closing      sync.WaitGroup
 	dismissGuard func()
 	warned       sync.Map
 
-	mu     sync.Mutex
-	stores map[string]*view.Store
+	mu       sync.Mutex
+	stores   map[string]*view.Store
+	renewals int // How often the folder has had to be made again.
 }
 
 // New prepares a worker and its folder.
@@ -91,6 +92,9 @@ func (w *Worker) setUp() (err error) {
 	w.dismissGuard, err = process.Guard(w.dir)
 	return err
 }
+
+// Name is the one by which the bus knows the worker.
+func (w *Worker) Name() string { return w.name }
 
 // Harnesses lists what a worker with these settings can run.
 func Harnesses(settings configs.Settings) []string {
@@ -145,7 +149,7 @@ func (w *Worker) store(project string) *view.Store {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stores[project] == nil {
-		w.stores[project] = view.NewStore(filepath.Join(w.dir, strconv.Itoa(len(w.stores))))
+		w.stores[project] = view.NewStore(filepath.Join(w.dir, fmt.Sprint(w.renewals, "-", len(w.stores))))
 	}
 	return w.stores[project]
 }

@@ -18,7 +18,7 @@ import (
 func TestMain(m *testing.M) {
 	// If a test is killed, its worker's guard runs this program again.
 	if len(os.Args) == 3 && os.Args[1] == process.SweepArgument {
-		_ = process.Sweep(os.Args[2])
+		_ = Sweep(os.Args[2])
 		return
 	}
 	goleak.VerifyTestMain(m)

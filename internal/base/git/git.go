@@ -10,9 +10,11 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/text"
@@ -52,6 +54,14 @@ func (r Repo) With(env ...string) Repo {
 // WithConfig returns the repository with one more setting.
 func (r Repo) WithConfig(key, value string) Repo {
 	r.config = slices.Concat(r.config, []string{"-c", key + "=" + value})
+	return r
+}
+
+// WaitingForRefs returns the repository for calls that wait so long for another git's lock on refs.
+func (r Repo) WaitingForRefs(patience time.Duration) Repo {
+	for _, key := range []string{"core.filesRefLockTimeout", "core.packedRefsTimeout", "reftable.lockTimeout"} {
+		r = r.WithConfig(key, strconv.FormatInt(patience.Milliseconds(), 10))
+	}
 	return r
 }
 

@@ -21,8 +21,6 @@ type Landing struct {
 	StaysOn, KeptAs string
 	// StaysIn names the repositories whose branch has the code, if the intent has several.
 	StaysIn []string
-	// MeetsOthers is true if another intent has landed since the check ran.
-	MeetsOthers bool
 }
 
 // Land plans the landing of what the open gate shows, and of nothing else.
@@ -53,7 +51,7 @@ func (l Line) Land() (Landing, error) {
 		return Landing{}, err
 	}
 	keptAs, err := p.keepWorkingTree(planned.From)
-	return Landing{Writes: p.writes, KeptAs: keptAs, MeetsOthers: l.Visit.MayChange && l.Visit.Policy.Check != "" && p.metOthers()}, err
+	return Landing{Writes: p.writes, KeptAs: keptAs}, err
 }
 
 func (l Line) stayOnBranch() (Landing, error) {

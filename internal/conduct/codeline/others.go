@@ -2,7 +2,6 @@ package codeline
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
@@ -10,40 +9,109 @@ import (
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// othersLanded counts the landings of the repository's other intents. Each has left a ref.
-func (p *plan) othersLanded() int {
-	if p.BranchOnly {
-		return 0
-	}
-	own := p.ownRef("")
-	return len(slices.DeleteFunc(p.own.Refs(code.OwnRefs+"*/"+beforeLanding+"*"), func(ref string) bool { return strings.HasPrefix(ref, own) }))
-}
-
-// metOthers reports whether another intent has landed since the work last took in the working tree.
-func (p *plan) metOthers() bool { return p.othersLanded() > p.Visit.OthersSeen() }
-
-// MergeOthersLandings takes in the working tree if another intent has landed there, so that the check sees both together.
-// It withdraws an open gate. A conflict is left for the approval to name.
-func (l Line) MergeOthersLandings() (_ writes.List, moved bool, err error) {
-	if !l.Visit.MayChange || l.Visit.Landing().Empty() || l.Visit.Policy.Check == "" {
+// MergeOthersLandings puts beneath the visit's work what other intents have since landed, or taken back, so that the check
+// sees both together. The person's own edits stay out. A conflict with the work is left for the approval to name.
+func (l Line) MergeOthersLandings(landings []history.Landing) (_ writes.List, moved bool, err error) {
+	landings = slices.DeleteFunc(landings, l.Visit.HasMet)
+	if len(landings) == 0 {
 		return writes.List{}, false, nil
 	}
-	p, err := l.plan()
-	if err != nil || !p.metOthers() || !p.all.Recover(p.trees.Tip) {
+	p, byPerson, err := l.planOnCheckout()
+	if err != nil || byPerson.Empty() {
 		return writes.List{}, false, err
 	}
-	start, err := p.startingTrees(true)
+	checkout, met, err := p.withLandings(byPerson, landings)
+	if err != nil || met == nil {
+		return writes.List{}, false, err
+	}
+	const what = "What another intent has landed"
+	if moved, err = p.takeIn(code.Change{From: byPerson.From, To: checkout}, what, met); err == nil && !moved {
+		moved, err = p.takeIn(byPerson, what, met) // The person may have resolved the conflict by hand.
+	}
+	return p.writes, moved, err
+}
+
+// LandingsIn names those of some landings of which a tree has anything. One that is in a stash may yet come back.
+func (l Line) LandingsIn(tree code.Tree, landings []history.Landing) []string {
+	return history.NamesOf(slices.DeleteFunc(landings, func(landing history.Landing) bool {
+		absent, err := l.Code.own.Lacks(tree, landing.Change)
+		return err == nil && absent
+	}))
+}
+
+// MergeWorkingTree puts the whole working tree beneath the visit's work, with the edits by which the person may have mended it.
+func (l Line) MergeWorkingTree() (writes.List, error) {
+	p, byPerson, err := l.planOnCheckout()
+	if err != nil || byPerson.Empty() {
+		return writes.List{}, err
+	}
+	_, err = p.takeIn(byPerson, "The working tree as it is now", nil)
+	return p.writes, err
+}
+
+// planOnCheckout returns a plan, and the change from the working tree as the visit knows it to the working tree as it is.
+func (l Line) planOnCheckout() (*plan, code.Change, error) {
+	p, err := l.plan(l.Visit.Approved)
 	if err != nil {
-		return writes.List{}, false, err
+		return nil, code.Change{}, err
 	}
-	newer, conflict, err := p.mergeIntoTip(start, false)
+	byPerson, err := p.personsChange()
+	return p, byPerson, err
+}
+
+// withLandings returns the part of a change to the working tree that some landings have made, as the tree that it leads to.
+// It names the landings of which the working tree has anything.
+func (p *plan) withLandings(checkout code.Change, landings []history.Landing) (tree code.Tree, met []string, err error) {
+	tree = checkout.From
+	for _, landing := range landings {
+		if p.own.Resolve(string(landing.From)) == "" || p.own.Resolve(string(landing.To)) == "" {
+			return checkout.To, history.NamesOf(landings), nil // Nothing tells its changes from the person's any more.
+		}
+		absent, err := p.own.Lacks(checkout.To, landing.Change)
+		if err != nil {
+			return "", nil, err
+		}
+		if absent {
+			continue
+		}
+		met = append(met, landing.KeptAs)
+		merged, conflicts, err := p.all.Merge(landing.From, tree, landing.To)
+		if err != nil {
+			return "", nil, err
+		}
+		if tree, err = p.own.WithFilesOf(merged, checkout.To, conflicts); err != nil {
+			return "", nil, err
+		}
+	}
+	// A file that the person has since put back is no news.
+	differing, err := p.own.ChangedPaths(checkout)
+	if err != nil {
+		return "", nil, err
+	}
+	tree, err = p.own.WithFilesOf(checkout.From, tree, differing)
+	return tree, met, err
+}
+
+// takeIn merges a change of the working tree into all of the visit's trees, unless it conflicts with the work.
+func (p *plan) takeIn(checkout code.Change, what string, met []string) (moved bool, err error) {
+	tip, conflicts, err := p.all.Merge(checkout.From, p.trees.Tip, checkout.To)
 	// The work must still be there to show: the other intent may have made the same change.
-	if err != nil || conflict || newer.Tip == l.Visit.Tip || newer.Landing().Empty() {
-		return writes.List{}, false, err
+	if err != nil || len(conflicts) > 0 || tip == checkout.To {
+		return false, err
 	}
-	merged := history.MergedIn{Trees: newer, OthersLanded: start.OthersLanded, Withdraws: l.Visit.Gate != nil}
-	p.noteMergedIn("", "What another intent has landed", merged)
-	return p.writes, true, nil
+	approved, conflicts, err := p.all.Merge(checkout.From, p.trees.Approved, checkout.To)
+	if err != nil {
+		return false, err
+	}
+	if approved, err = p.own.WithFilesOf(approved, p.trees.Approved, conflicts); err != nil {
+		return false, err
+	}
+	newer := history.Trees{Checkout: checkout.To, Approved: approved, Tip: tip}
+	p.noteMergedIn("", what, history.MergedIn{Trees: newer, OthersLanded: len(met), Met: met})
+	if !p.Visit.MayChange {
+		return true, nil
+	}
+	return true, p.commit(tip, "Take in what the working tree has gained")
 }
 
 // LostStages names the stages of whose landed code the working tree of a repository has nothing left, as after a stash or a switch of branch.

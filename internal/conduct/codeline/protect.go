@@ -3,10 +3,7 @@ package codeline
 import (
 	"errors"
 	"maps"
-	"path"
 	"slices"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/conduct/source"
@@ -61,17 +58,9 @@ func (p *plan) adoptProtected(byPerson code.Change) error {
 }
 
 func (p *plan) protectedChanges(change code.Change) ([]source.FileChange, error) {
-	patterns := p.Visit.Policy.Protect
-	if len(patterns) == 0 {
+	if len(p.Visit.Policy.Protect) == 0 {
 		return nil, nil
 	}
 	files, err := p.own.Changes(change)
-	return slices.DeleteFunc(files, func(file source.FileChange) bool { return !matchesAny(patterns, file.Path) }), err
-}
-
-// matchesAny reports whether a file, or a folder that it is in, matches one of the patterns.
-func matchesAny(patterns []string, file string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", file)
-	})
+	return slices.DeleteFunc(files, func(file source.FileChange) bool { return !p.Visit.Policy.Protects(file.Path) }), err
 }

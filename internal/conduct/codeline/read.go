@@ -1,6 +1,7 @@
 package codeline
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/conductor/conductor/bus"
@@ -38,14 +39,14 @@ func (c *Code) ScanCheckout() (detect.Project, error) {
 	return c.Scan(code.Branches{}, tree)
 }
 
-// ProposeCheck returns how a tree is likely to be checked, or nil.
-func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree) (*decision.Referee, error) {
+// ProposeCheck returns how a tree is likely to be checked, or nil. A command that is known takes the place of the one that is found.
+func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree, known string) (*decision.Referee, error) {
 	found, err := c.Scan(branches, tree)
-	if err != nil || found.Check == "" {
+	if err != nil || cmp.Or(known, found.Check) == "" {
 		return nil, err
 	}
-	proposal := &decision.Referee{Check: found.Check, Setup: found.Setup}
-	ignored, err := c.all.IgnoredAdditions(tree, []bus.File{{Path: ".env"}, {Path: ".env.test"}})
+	proposal := &decision.Referee{Check: cmp.Or(known, found.Check), Setup: found.Setup}
+	ignored, err := c.all.IgnoredAdditions(tree, []bus.File{{Path: ".env"}, {Path: ".env.test"}, {Path: "go.work"}, {Path: "go.work.sum"}})
 	for _, file := range ignored {
 		if stamp.Of(filepath.Join(c.project, file)).Exists() {
 			proposal.Copy = append(proposal.Copy, file)

@@ -19,7 +19,7 @@ func (l Line) Begin(mayChange bool) (history.StartingTrees, writes.List, error) 
 	if err != nil {
 		return history.StartingTrees{}, writes.List{}, err
 	}
-	start, err := p.startingTrees(mayChange)
+	start, err := p.startingTrees()
 	if err != nil || !mayChange {
 		return start.StartingTrees, writes.List{}, err
 	}
@@ -34,7 +34,7 @@ func (l Line) Begin(mayChange bool) (history.StartingTrees, writes.List, error) 
 	return start.StartingTrees, p.writes, err
 }
 
-func (p *plan) startingTrees(mayChange bool) (startingTrees, error) {
+func (p *plan) startingTrees() (startingTrees, error) {
 	if round := p.Visit.Entered.Round; round != nil {
 		trees := history.Trees{Checkout: round.Checkout, Approved: round.Start}.With(p.trees)
 		return startingTrees{StartingTrees: history.StartingTrees{Checkout: trees.Checkout, Approved: trees.Approved}}, p.need(trees.Approved)
@@ -43,15 +43,11 @@ func (p *plan) startingTrees(mayChange bool) (startingTrees, error) {
 	if err != nil {
 		return startingTrees{}, err
 	}
-	others := 0
-	if mayChange {
-		others = p.othersLanded()
-	}
-	current := startingTrees{StartingTrees: history.StartingTrees{Checkout: checkout, Approved: checkout, OthersLanded: others}, current: true}
+	current := startingTrees{StartingTrees: history.StartingTrees{Checkout: checkout, Approved: checkout}, current: true}
 	if p.Unlanded.To == "" {
 		return current, nil
 	}
-	apart := startingTrees{StartingTrees: history.StartingTrees{Checkout: p.Unlanded.From, Approved: p.Unlanded.To, OthersLanded: others}}
+	apart := startingTrees{StartingTrees: history.StartingTrees{Checkout: p.Unlanded.From, Approved: p.Unlanded.To}}
 	if err := p.need(p.Unlanded.From, p.Unlanded.To); err != nil || p.onAnotherBranch() {
 		return apart, err
 	}

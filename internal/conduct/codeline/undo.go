@@ -14,7 +14,9 @@ import (
 
 // Undone says what taking a landing back has done.
 type Undone struct {
-	Files []string
+	// Earlier is true, and all else empty, if an interrupted undo has been finished in place of a new one.
+	Earlier bool
+	Files   []string
 	// Branch still holds the code, and KeptAs the working tree as it was just now. Restore says how to get a file from there.
 	Branch, KeptAs, Restore string
 }

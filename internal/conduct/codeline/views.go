@@ -70,8 +70,10 @@ func (c *Code) statesOf(trail code.Trail) (work source.Work, err error) {
 	return work, err
 }
 
-// Pack returns the objects of a view's commit, without those of the commits that a worker has. It may be called concurrently.
-func (c *Code) Pack(commit string, has []string) ([]byte, error) { return c.views.Pack(commit, has) }
+// Pack returns the objects of a view's commit and refs, without those of the commits that a worker has. It may be called concurrently.
+func (c *Code) Pack(commit string, refs []bus.Ref, has []string) ([]byte, error) {
+	return c.views.Pack(commit, refs, has)
+}
 
 // ReadLarge returns a part of a view's large file. It may be called concurrently.
 func (c *Code) ReadLarge(id string, offset int64) ([]byte, error) {

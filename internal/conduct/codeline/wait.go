@@ -15,7 +15,7 @@ func (l Line) MergeAfterWait(t *history.Track) (_ writes.List, startAgain bool, 
 	if err != nil {
 		return writes.List{}, false, err
 	}
-	start, err := p.startingTrees(false)
+	start, err := p.startingTrees()
 	if err != nil {
 		return writes.List{}, false, err
 	}

@@ -61,6 +61,12 @@ func (l Line) Merge(t *history.Track) (*history.Finished, writes.List, error) {
 	} else if !p.all.CheckedOut(heads + work) {
 		p.setRef(heads+work, "")
 	}
+	// The commits for the person are told from their own edits by this tree, which the branch keeps for every clone.
+	if checkout := t.MergesCheckout(); checkout != "" && p.all.Recover(checkout) {
+		if err := p.commit(checkout, "The working tree that the next commit merges with the work"); err != nil {
+			return nil, writes.List{}, err
+		}
+	}
 	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(summaryOf(t)))
 	err = p.commit(t.Work.To, strings.TrimSpace(message))
 	return finished, p.writes, err

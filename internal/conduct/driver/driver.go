@@ -3,7 +3,6 @@ package driver
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 )
@@ -38,7 +38,8 @@ type Driver struct {
 
 	retryAfter    map[string]time.Time // By unit and actor, after a crash.
 	cancelled     map[string]time.Time // When each stray last was.
-	settingsStamp stamp.Stamp
+	settingsStamp string
+	landed        stamp.Stamp // That of the project's last landing before the last advance.
 	autonomous    atomic.Bool
 
 	// What the person has been told, so that nothing is said twice.
@@ -74,6 +75,9 @@ func (d *Driver) startSession(ctx context.Context) error {
 	if p := d.engine.Pack(); p != nil && p.Folder != d.hub.Settings.Pack {
 		d.hub.Observer.Say("The plan of " + d.engine.ID() + " has stages that the built-in pack lacks, so it runs on the copy of the original in " + p.Folder + ".")
 	}
+	if unheeded := d.engine.Unheeded(); unheeded != "" {
+		d.hub.Observer.Say(unheeded)
+	}
 	for _, warning := range d.hub.Settings.Warnings() {
 		d.warnOnce(warning)
 	}
@@ -101,6 +105,8 @@ func (d *Driver) Close(reason string, cause error) {
 	if d.line != nil {
 		if cause == nil && reason != interrupted {
 			d.cancelStrays()
+		} else if reason == interrupted || !d.hub.serving {
+			d.stopOwnJobs()
 		}
 		d.line.Close()
 	}
@@ -180,6 +186,7 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	returns := d.returns
 	d.returns = nil
 	d.slots = d.hub.slots()
+	d.landed = stamp.Of(record.LandingBell(d.hub.Project))
 	d.due, err = d.engine.Advance(returns, d.slots, func(key string) bool { return known[key] })
 	if err != nil {
 		return err
@@ -192,7 +199,9 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	for i, r := range returns {
 		d.announce(r, d.due.Outcomes[i])
 	}
-	d.cancelObsolete()
+	if err := d.cancelObsolete(); err != nil {
+		return err
+	}
 	if err := d.unusableHarness(returns); err != nil {
 		return err
 	}
@@ -222,7 +231,7 @@ func (d *Driver) stalled() bool {
 	return len(d.returns) == 0 && !slices.ContainsFunc(d.jobs, canFinish)
 }
 
-// Await returns when another process has changed the record, or the budget.
+// Await returns when another process has changed the record or the budget, or has landed code beneath the open gate.
 func (d *Driver) Await(ctx context.Context) error { return awaitAt(ctx, d, time.Tick(poll)) }
 
 // awaitAt is Await, and looks each time that a channel yields.
@@ -237,6 +246,12 @@ func awaitAt[T any](ctx context.Context, d *Driver, moments <-chan T) error {
 		if err != nil || revision != d.due.Revision || d.reloadBudget() {
 			return err
 		}
+		if landed := stamp.Of(record.LandingBell(d.hub.Project)); landed != d.landed {
+			d.landed = landed
+			if due, err := d.engine.MeetOthers(); err != nil || due {
+				return err
+			}
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -245,9 +260,17 @@ func awaitAt[T any](ctx context.Context, d *Driver, moments <-chan T) error {
 	}
 }
 
-// reloadBudget gives the engine the budget that the settings file has now.
+// settingsStamp changes with the project's settings file, and with the user's.
+func settingsStamp(project string) (stamps string) {
+	for _, file := range configs.Files(project) {
+		stamps += stamp.Of(file).String() + "\n"
+	}
+	return stamps
+}
+
+// reloadBudget gives the engine the budget that the settings files have now.
 func (d *Driver) reloadBudget() (changed bool) {
-	now := stamp.Of(filepath.Join(d.hub.Project, configs.FileName))
+	now := settingsStamp(d.hub.Project)
 	if now == d.settingsStamp {
 		return false
 	}

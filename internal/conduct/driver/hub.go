@@ -46,6 +46,8 @@ type Hub struct {
 	// Outdated, if set, is asked before a changed budget lets steps start. If it says so, the hub retires.
 	Outdated func() bool
 
+	// serving is true if the hub outlasts each driver, so that its worker can finish a step for the next one.
+	serving    bool
 	retired    atomic.Bool
 	start      sync.Once
 	starting   conc.WaitGroup

@@ -81,38 +81,3 @@ func (d *Driver) serveFiles(want bus.Want) ([]byte, error) {
 	}
 	return job.(*grant.Job).Serve(want)
 }
-
-// cancelObsolete stops the jobs that are no longer due.
-func (d *Driver) cancelObsolete() {
-	var kept []*dueJob
-	for _, job := range d.jobs {
-		if d.due.Keys[job.Key] {
-			kept = append(kept, job)
-			continue
-		}
-		d.grants.Delete(job.ID)
-		d.line.Cancel(job.ID)
-	}
-	d.jobs = kept
-}
-
-// cancelAgain is how long a worker may go on holding a stray before it is told again. A cut network loses such a message.
-const cancelAgain = time.Second
-
-// cancelStrays stops what workers still hold, if the workflow has moved on without it.
-func (d *Driver) cancelStrays() {
-	if d.line == nil || len(d.returns) > 0 {
-		return
-	}
-	cancelled := map[string]time.Time{}
-	for id := range d.line.Held() {
-		if _, due := d.grants.Load(id); due {
-			continue
-		}
-		if cancelled[id] = d.cancelled[id]; time.Since(cancelled[id]) > cancelAgain {
-			d.line.Cancel(id)
-			cancelled[id] = time.Now()
-		}
-	}
-	d.cancelled = cancelled
-}

@@ -83,9 +83,9 @@ func needID(s *status.Status) string {
 	return s.Need()
 }
 
-// Explain takes an intent for as long as the lead needs to answer the person's questions, and does no other work.
-func (h *Hub) Explain(ctx context.Context, e *engine.Engine) error {
-	e.OnlyExplain()
+// AttendToGate takes an intent for as long as its open gate needs a worker, for an answer or a check, and does no other work.
+func (h *Hub) AttendToGate(ctx context.Context, e *engine.Engine) error {
+	e.KeepToGate()
 	d, err := h.Take(ctx, e)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // ErrNoHarness says how to get an agent program.
@@ -50,12 +51,43 @@ func (d *Driver) dispatch(ctx context.Context) error {
 		if job.sent || mustQueue || overBudget || d.delayed(job) {
 			continue
 		}
+		if job.runsAgent() {
+			job.BudgetUSD = d.nextShare()
+		}
+		if job.runsAgent() && job.BudgetUSD == 0 && d.due.DollarsLeft > 0 {
+			continue // Those under way may spend all that is left.
+		}
 		if err := d.send(ctx, job); err != nil {
 			return err
 		}
 		count(job)
 	}
 	return nil
+}
+
+// nextShare is how many dollars the next agent may spend: an equal part of what those under way have not been given.
+// A track that is being checked gets a part too, since its agents go on afterwards.
+func (d *Driver) nextShare() float64 {
+	free, takers := d.due.DollarsLeft, 0
+	if free == 0 {
+		return 0
+	}
+	for _, job := range d.jobs {
+		switch {
+		case job.sent && job.runsAgent():
+			free -= job.BudgetUSD
+		case job.Action != history.RunBaseline:
+			takers++
+		}
+	}
+	if d.hub.Sequential {
+		takers = 1
+	}
+	const roundingError = 1e-9
+	if free < roundingError {
+		return 0
+	}
+	return free / float64(takers)
 }
 
 // delayed reports whether a job must still wait after a crash, or for the limit of one of its harnesses to lift.
@@ -68,7 +100,6 @@ func (d *Driver) offer(ctx context.Context, job *dueJob) (err error) {
 	if !job.runsAgent() {
 		return d.line.Send(ctx, job.Delegation)
 	}
-	job.BudgetUSD = d.due.DollarsLeft
 	open := d.hub.pauses.open(job.Choices)
 	// Before any worker is heard, a fallback would be chosen only because one had joined just in time for it.
 	if len(d.hub.Workers()) == 0 {

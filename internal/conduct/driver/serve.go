@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"sync"
@@ -15,9 +14,9 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
@@ -44,6 +43,7 @@ func TryAgain(intent record.Intent) {
 
 // Serve drives every unfinished intent of the project, and each new one, until ctx ends or the hub is retired.
 func (h *Hub) Serve(ctx context.Context) {
+	h.serving = true
 	s := &server{hub: h, rounds: record.Rounds{Project: h.Project}}
 	defer s.drivers.Wait()
 	live.WriteWorkers(h.Project, nil)
@@ -69,7 +69,7 @@ func (h *Hub) Serve(ctx context.Context) {
 type server struct {
 	hub      *Hub
 	rounds   record.Rounds
-	settings stamp.Stamp
+	settings string
 	begun    bool
 	drivers  conc.WaitGroup
 	driving  sync.Map // The channel that wakes each intent's driver.
@@ -78,7 +78,7 @@ type server struct {
 }
 
 func (s *server) due() []record.Intent {
-	settings := stamp.Of(filepath.Join(s.hub.Project, configs.FileName))
+	settings := settingsStamp(s.hub.Project)
 	if due := s.rounds.Next(); s.begun && settings == s.settings {
 		return due
 	}
@@ -115,12 +115,15 @@ func (s *server) dismissOrphans(intent record.Intent) {
 }
 
 // intentStamps change with an intent's state or the settings. Only then is one that ended, or failed, tried again.
-type intentStamps struct{ state, settings stamp.Stamp }
+type intentStamps struct {
+	state    stamp.Stamp
+	settings string
+}
 
 func stampsOf(intent record.Intent) intentStamps {
 	return intentStamps{
 		state:    stamp.Of(intent.Abs(intent.Dir() + "/" + record.StateFile)),
-		settings: stamp.Of(intent.Abs(configs.FileName)),
+		settings: settingsStamp(intent.Project),
 	}
 }
 
@@ -150,7 +153,7 @@ func (h *Hub) sayStopped(ctx context.Context, intent record.Intent, err error) {
 		live.Stop(intent).Set(err.Error())
 		h.notify(ctx, intent, "the work has stopped")
 	}
-	h.Observer.Say(intent.ID()+" has stopped: "+err.Error(), "intent", intent.ID())
+	h.Observer.Say(intent.ID()+" has stopped: "+hint.For(intent.ID(), err.Error()), "intent", intent.ID())
 }
 
 // open waits until the pack can be read.

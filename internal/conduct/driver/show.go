@@ -22,7 +22,7 @@ func (j *dueJob) shown() live.Delegation {
 
 func (d *Driver) noteProgress(progress bus.Progress) {
 	job := d.findJob(progress.ID)
-	if job == nil {
+	if job == nil || progress.Cancelled {
 		return
 	}
 	if job.worker != progress.Worker {

@@ -85,3 +85,17 @@ func (e *Engine) prepare(v *history.Visit, jobs []history.Move, known func(key s
 	}
 	return due, nil
 }
+
+// MeetOthers puts what other intents have landed beneath an open gate, and reports whether that has changed the gate.
+func (e *Engine) MeetOthers() (moved bool, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	err = e.commit(func(c *change) (err error) {
+		if err := c.focus(); err != nil || c.visit == nil || c.visit.Gate == nil {
+			return err
+		}
+		moved, err = c.mergeOthersLandings()
+		return err
+	})
+	return moved, err
+}

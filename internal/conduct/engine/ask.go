@@ -19,7 +19,7 @@ type Inquiry struct {
 // A question decides nothing, so it needs no proof of a person and spends no turn.
 func (e *Engine) Inquire(gateID, unit, question string) (asked Inquiry, err error) {
 	if question = strings.TrimSpace(question); question == "" {
-		return asked, refusal.Misuse("say what you want to know: conductor ask \"why …?\"")
+		return asked, refusal.Misuse("say what you want to know: `conductor ask \"why …?\"`")
 	}
 	if e.environment.inAgent {
 		return asked, refusal.New("an agent cannot call another; put the question in your report")
@@ -59,9 +59,9 @@ func (e *Engine) Explanation(asked Inquiry) (exchange history.Exchange, err erro
 	return exchange, err
 }
 
-// OnlyExplain keeps [Engine.Advance] from all work but answers to the person's questions.
-func (e *Engine) OnlyExplain() {
+// KeepToGate keeps [Engine.Advance] from all work but that of an open gate: answers to the person's questions, and its check.
+func (e *Engine) KeepToGate() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.onlyExplains = true
+	e.keptToGate = true
 }

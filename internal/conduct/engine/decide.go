@@ -1,15 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/moves"
 )
 
@@ -22,6 +23,8 @@ type Decision struct {
 	AsIs        bool
 	// Keep names learnings, each as "c1" or "c1:team". Units names those to revise.
 	Keep, Units []string
+	// Commented names the units on whose lines the words comment.
+	Commented []string
 	// At ties the words of a rejection to lines, each as PATH:LINE.
 	At []string
 }
@@ -48,9 +51,11 @@ func (c *change) findGate(d Decision) error {
 
 // Approve closes the open gate, lands its code, and starts what follows, as one change.
 // If the code is no longer what the gate showed, it withdraws the gate instead.
+// After [gate.ErrUnchecked] the gate stays open, and whoever runs the agents has its check due.
 func (e *Engine) Approve(d Decision) error {
-	withdrawn := false
-	err := e.changeStage(func(c *change) (err error) {
+	// This refusal comes after a change that is kept, since it tells the next run what to check.
+	var postponed error
+	err := e.changeStage(func(c *change) error {
 		if err := c.findGate(d); err != nil {
 			return err
 		}
@@ -61,15 +66,55 @@ func (e *Engine) Approve(d Decision) error {
 		if _, err := c.turns.Authorise(e.caller(d.Person)); err != nil {
 			return err
 		}
-		if withdrawn, err = c.mergeCommits(); err != nil || withdrawn {
+		if withdrawn, err := c.mergeCommits(); err != nil || withdrawn {
+			postponed = refusal.New("%w, so nothing was approved; `conductor run` checks them, and opens the gate again", ErrNewCommits)
 			return err
+		}
+		if err := c.meetWorkingTree(); err != nil {
+			return err
+		}
+		if postponed = c.gate().CheckLanding(); postponed != nil {
+			return nil
 		}
 		return c.approve(d)
 	})
-	if err == nil && withdrawn {
-		return refusal.New("%w, so nothing was approved; `conductor run` checks them, and opens the gate again", ErrNewCommits)
+	return cmp.Or(err, postponed)
+}
+
+// ApproveOnceChecked is [Engine.Approve] that waits for a check which the approval calls for.
+// check is called again and again while that is due, to run it or to wait for whoever does. Its error ends the wait.
+func (e *Engine) ApproveOnceChecked(d Decision, check func() error) error {
+	for {
+		err := e.Approve(d)
+		if !errors.Is(err, gate.ErrUnchecked) {
+			return err
+		}
+		for {
+			due := false
+			err := e.readGate("", func(g gate.Gate, v *history.Visit) error {
+				d.Gate = cmp.Or(d.Gate, g.ID()) // The decision is not for a gate that opens meanwhile.
+				due = v.OwesCheck()
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			if !due {
+				break
+			}
+			if err := check(); err != nil {
+				return err
+			}
+		}
 	}
-	return err
+}
+
+// meetWorkingTree has the gate's code meet what other intents have landed or, if it is red with that, all of the working tree.
+func (c *change) meetWorkingTree() error {
+	if _, err := c.mergeOthersLandings(); err != nil || !c.visit.RedTogether() {
+		return err
+	}
+	return c.follow(c.line().MergeWorkingTree())
 }
 
 // ErrNewCommits means that a gate was withdrawn in place of being approved.
@@ -84,10 +129,6 @@ func (c *change) approve(d Decision) error {
 	landing, err := c.line().Land()
 	if err := c.follow(landing.Writes, err); err != nil {
 		return err
-	}
-	if landing.MeetsOthers {
-		notice.Say("Another intent has landed since this code was checked, and no check has run on the two together. " +
-			"Run yours on the working tree; `conductor undo-landing` takes this one back.")
 	}
 	endsStage := c.gate().EndsStage()
 	approval := gate.Approval{
@@ -108,7 +149,7 @@ func (c *change) approve(d Decision) error {
 // Reject sends the work at the open gate back to its lead.
 func (e *Engine) Reject(d Decision) error {
 	if strings.TrimSpace(d.Words) == "" {
-		return refusal.Misuse("say what should change: conductor reject \"your feedback\"")
+		return refusal.Misuse("say what should change: `conductor reject \"your feedback\"`")
 	}
 	return e.changeStage(func(c *change) error {
 		if err := c.findGate(d); err != nil {
@@ -118,7 +159,7 @@ func (e *Engine) Reject(d Decision) error {
 		if err != nil {
 			return err
 		}
-		revision, err := c.gate().Revision(d.Words, d.Units, places...)
+		revision, err := c.gate().Revision(d.Words, d.Units, d.Commented, places...)
 		if err != nil {
 			return err
 		}
@@ -192,6 +233,8 @@ func (c *change) answer(reply moves.Reply, by audit.Signature) error {
 	switch chosen := reply.Chosen(); {
 	case chosen.Parks:
 		return c.apply(c.workflow().Park(c.row.Slug, c.tx.Now))
+	case chosen.Effect == decision.EndIntent:
+		return c.apply(c.workflow().Archive(c.row.Slug, "Nothing needed to change. "+c.visit.Track(reply.Question.Unit).Summary))
 	case chosen.Effect == decision.RunProposedStages, chosen.Effect == decision.RunEveryStage:
 		if err := c.follow(c.workflow().Compose(c.row, chosen.Effect == decision.RunProposedStages)); err != nil {
 			return err

@@ -29,8 +29,8 @@ type Engine struct {
 	code        *codeline.Code
 	grantor     *grant.Grantor
 	// working is the stage whose agents this engine has running. Parking waits for it.
-	working      string
-	onlyExplains bool
+	working    string
+	keptToGate bool
 	// entries is how long the audit was after this engine's last change.
 	entries int
 	// quiet has the record checkpointed once no change has come for a while.

@@ -26,6 +26,8 @@ func (c *change) acceptAll(returns []Return) ([]string, error) {
 		move, due, err := c.findJob(r.Job.Key, r.Job.Actor)
 		if due {
 			outcomes[i], err = c.accept(move, r)
+		} else if err == nil {
+			err = c.apply(r.Job.Abandoned(r.Result))
 		}
 		if err != nil {
 			return nil, err
@@ -104,4 +106,9 @@ func (e *Engine) Cancel(key, note string) error {
 		}
 		return c.apply(c.moves().Cancel(move, note))
 	})
+}
+
+// CountStopped has a job that was stopped count in calls and dollars.
+func (e *Engine) CountStopped(j *grant.Job, spent bus.Usage) error {
+	return e.change(func(c *change) error { return c.apply(j.Abandoned(&bus.Result{Usage: spent, Harness: j.Harness})) })
 }

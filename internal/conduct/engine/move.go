@@ -20,7 +20,7 @@ func (c *change) depart(person Person) (lifecycle.Departure, error) {
 // Skip passes the current stage.
 func (e *Engine) Skip(person Person, reason string) error {
 	if strings.TrimSpace(reason) == "" {
-		return refusal.Misuse("say why: conductor skip \"the reason\"")
+		return refusal.Misuse("say why: `conductor skip \"the reason\"`")
 	}
 	return e.changeStage(func(c *change) error {
 		from, err := c.depart(person)
@@ -63,7 +63,7 @@ func (e *Engine) Jump(person Person, slug string, keep bool) error {
 // Amend revises a completed stage with the person's words, and the files of the machine that they bring.
 func (e *Engine) Amend(person Person, slug, words string, units, with []string) error {
 	if strings.TrimSpace(words) == "" {
-		return refusal.Misuse("say what should change: conductor amend %s \"your words\"", slug)
+		return refusal.Misuse("say what should change: `conductor amend %s \"your words\"`", slug)
 	}
 	documents, err := record.ReadDocuments(with)
 	if err != nil {

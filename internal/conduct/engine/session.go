@@ -2,6 +2,7 @@ package engine
 
 import (
 	"path"
+	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -95,4 +96,15 @@ func (e *Engine) NoteWrite(file, tool string, created bool) error {
 		write := audit.Write{File: file, Tool: tool, Context: "written from the chat", Created: created}
 		return c.apply(verdict.ChatWrite(c.tx.Snapshot(), write, row.Slug, sensors))
 	})
+}
+
+// Unheeded names the switches of a record of the original that have no effect here. It is empty if there are none.
+func (e *Engine) Unheeded() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switches := e.record.State.Unheeded()
+	if switches == nil || e.record.State.Finished() {
+		return ""
+	}
+	return "Conductor does not follow these switches in the state file of " + e.ID() + ": " + strings.Join(switches, "; ") + "."
 }

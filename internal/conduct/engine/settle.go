@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -17,11 +19,11 @@ func (c *change) settle() ([]history.Move, error) {
 		if c.tx.State.Archived() {
 			return nil, nil
 		}
-		// A question is about the gate as the person saw it, so it comes before all that could withdraw that.
-		if c.visit != nil && c.visit.Explanation() != nil {
-			return c.visit.Explanation(), nil
+		// A person waits for these jobs, which are about the gate as it stands. So they come before all that could withdraw it.
+		if c.visit != nil && c.visit.JobsAtGate() != nil {
+			return c.visit.JobsAtGate(), nil
 		}
-		if c.engine.onlyExplains || c.tx.State.Parked() && c.engine.working != c.row.Slug {
+		if c.engine.keptToGate || c.tx.State.Parked() && c.engine.working != c.row.Slug {
 			return nil, nil
 		}
 		moved, jobs, err := c.settleOnce()
@@ -51,7 +53,7 @@ func (c *change) settleOnce() (moved bool, jobs []history.Move, err error) {
 	}
 	if c.visit.Gate != nil {
 		moved, err = c.recheckGate()
-		return moved, nil, err
+		return moved, c.visit.JobsAtGate(), err
 	}
 	for _, move := range agenda {
 		if move.Job() && !c.nothingToSense(move) {
@@ -129,7 +131,7 @@ func (c *change) ask(move history.Move) (err error) {
 		if move.Track != nil {
 			tree = move.Track.Work.To
 		}
-		hints.Proposal, err = e.code.ProposeCheck(c.tx.Snapshot().Branches(), tree)
+		hints.Proposal, err = e.code.ProposeCheck(c.tx.Snapshot().Branches(), tree, c.tx.State.VerificationCommand())
 	}
 	return c.follow(c.moves().Ask(move, hints), err)
 }
@@ -163,14 +165,26 @@ func (c *change) mergeCommits() (moved bool, err error) {
 
 // mergeNewerCode takes in all that the check must see before a gate may show it.
 func (c *change) mergeNewerCode() (moved bool, err error) {
-	if moved, err := c.mergeCommits(); err != nil || moved || !c.visit.MayChange {
+	if moved, err := c.mergeCommits(); err != nil || moved {
 		return moved, err
+	}
+	return c.mergeOthersLandings()
+}
+
+func (c *change) mergeOthersLandings() (moved bool, err error) {
+	if v := c.visit; v.Policy.Check == "" || v.Landing().Empty() || !c.engine.landsInWorkingTree(v) {
+		return false, nil
 	}
 	if err := c.tx.LockProject(); err != nil {
 		return false, err
 	}
-	merged, moved, err := c.line().MergeOthersLandings()
+	merged, moved, err := c.line().MergeOthersLandings(c.othersLandings())
 	return moved, c.follow(merged, err)
+}
+
+// othersLandings are those that the visit under way may not have met. The margin is for a clock that has been set back.
+func (c *change) othersLandings() []history.Landing {
+	return c.tx.OthersLandings(c.tx.Ledger.Stage(c.row.Slug).Since.Add(-time.Hour))
 }
 
 // recheckGate withdraws an open gate whose code has changed, or whose evidence has gone.

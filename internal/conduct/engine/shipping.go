@@ -54,20 +54,36 @@ func (e *Engine) Outbound() (o Outbound, err error) {
 	return o, err
 }
 
-// AllowShipping records a person's decision to ship. One that has not been carried out yet needs no second turn.
-func (e *Engine) AllowShipping(person Person, draft bool) error {
+// MayShip refuses a decision to ship that [Engine.AllowShipping] would refuse. It records nothing.
+func (e *Engine) MayShip(person Person, options pull.Options) error {
+	return e.Read(func(r *record.Record) error {
+		s, err := pull.Read(r.Folder())
+		if err == nil && needsTurn(s, options) {
+			_, err = r.Ledger.Turns.Authorise(e.caller(person))
+		}
+		return err
+	})
+}
+
+// needsTurn is false for a decision that has not been carried out yet, unless more is now to leave the machine.
+func needsTurn(s pull.Shipping, options pull.Options) bool {
+	return !s.Due || options.WithMine && !s.WithMine
+}
+
+// AllowShipping records a person's decision to ship, with its options.
+func (e *Engine) AllowShipping(person Person, options pull.Options) error {
 	return e.change(func(c *change) error {
 		s, err := pull.Read(c.tx.Folder())
 		if err != nil {
 			return err
 		}
-		if !s.Due {
+		if needsTurn(s, options) {
 			signature, err := c.authorise(person)
 			if err := c.follow(writes.Log(audit.NewShippingAllowed(signature)), err); err != nil {
 				return err
 			}
 		}
-		return c.editShipping(func(s *pull.Shipping) { s.Due, s.Draft = true, s.Draft || draft })
+		return c.editShipping(func(s *pull.Shipping) { s.Due, s.Options = true, options })
 	})
 }
 
@@ -82,11 +98,14 @@ func (e *Engine) BeginRound(round *history.Round, visits []*history.Visit, patch
 		if err := c.follow(c.workflow().BeginRound(round, visits, patch)); err != nil {
 			return err
 		}
-		return c.editShipping(func(s *pull.Shipping) { s.Due = false }) // Whatever is unpushed now waits for the round's gate.
+		return c.editShipping(func(s *pull.Shipping) { s.Due, s.Options = false, pull.Options{} }) // Whatever is unpushed now waits for the round's gate.
 	})
 }
 
-func (c *change) markDue() error { return c.editShipping(func(s *pull.Shipping) { s.Due = true }) }
+// markDue has approved work shipped. An earlier --with-mine was not given for this work.
+func (c *change) markDue() error {
+	return c.editShipping(func(s *pull.Shipping) { s.Due, s.WithMine = true, false })
+}
 
 func (c *change) editShipping(edit func(*pull.Shipping)) error {
 	s, err := pull.Read(c.tx.Folder())

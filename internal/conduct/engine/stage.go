@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
@@ -73,6 +76,9 @@ func (c *change) beginStage(s *pack.Stage, asDone bool) error {
 			return err
 		}
 		begun.StartingTrees = trees
+		if begun.MayChange && c.engine.landsInWorkingTree(c.visit) {
+			begun.Met = c.line().LandingsIn(trees.Checkout, c.othersLandings())
+		}
 		begun.Lost = c.line().LostStages(trees.Approved, c.tx.Snapshot().CompletedLandings())
 	}
 	if begun.Reviewed = c.reviewed; !c.reviewed.Empty() {
@@ -98,10 +104,15 @@ func (c *change) configure() error {
 
 func (c *change) policy(begun *history.Begun) (history.Policy, error) {
 	e := c.engine
-	return c.workflow().Policy(c.row.Slug, begun, e.settings, func() (bool, error) {
+	p, err := c.workflow().Policy(c.row.Slug, begun, e.settings, func() (bool, error) {
 		found, err := e.code.Scan(c.tx.Snapshot().Branches(), begun.Approved)
-		return found.Check != "", err
+		return found.Check != "" || c.tx.State.VerificationCommand() != "", err
 	})
+	p.ChangeOptional = begun.MustChange && slices.Contains(e.environment.lifted, gate.ArtifactsGuard)
+	if p.Relands = c.tx.Ledger.Unlanded.To != "" && e.landsInWorkingTree(c.visit); p.Relands {
+		p.Check = c.workflow().Referee(e.settings).Check
+	}
+	return p, err
 }
 
 // agenda is what is due in a visit that has begun.

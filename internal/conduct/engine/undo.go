@@ -5,12 +5,15 @@ import (
 	"github.com/conductor/conductor/internal/conduct/codeline"
 )
 
-// UndoLanding takes the latest landing back out of the working tree.
+// UndoLanding takes the latest landing back out of the working tree. After an undo that was interrupted, it only finishes that one.
 func (e *Engine) UndoLanding() (undone codeline.Undone, err error) {
 	if e.environment.inAgent {
 		return undone, refusal.New("an agent cannot change the person's working tree; put what you need into your report")
 	}
 	err = e.change(func(c *change) error {
+		if undone.Earlier = c.tx.UndoUnreported(); undone.Earlier {
+			return nil // Taking the lock has finished it.
+		}
 		landings := c.tx.Ledger.Landings
 		if len(landings) == 0 {
 			return refusal.New("%s has no landing to undo; `conductor intents` lists the others, for --intent", e.ID())
@@ -22,8 +25,14 @@ func (e *Engine) UndoLanding() (undone codeline.Undone, err error) {
 			return err
 		}
 		done, l, err := c.line().Undo(landings[len(landings)-1])
+		if err != nil {
+			return err
+		}
 		undone = done
-		return c.follow(l, err)
+		return c.follow(l, c.tx.BeginUndo())
 	})
+	if err == nil {
+		err = e.EndUndo()
+	}
 	return undone, err
 }

@@ -55,12 +55,15 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 	switch move.Action {
 	case history.RunStep:
 		err = g.grantStep(j, w, v, move, view.Shows)
+		if !j.Once {
+			j.Resumes = text.Digest(w.Ledger.UUID, w.ID(), move.StepKey())
+		}
 	case history.RunSensors:
 		j.Step = "sensors"
 		j.addFiles(w.Folder, move.Track.Paths())
 		j.Commands, err = g.SensorCommands(w, v, move.Track)
 	default:
-		j.Step = "check"
+		j.Step = bus.CheckStep
 		j.Warms = move.Action == history.RunBaseline && work.To == v.StartingTrees.Approved
 		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Command(), Again: true}}
 	}
@@ -93,7 +96,8 @@ func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
 	j := &Job{code: g.code}
 	j.Copied = around.extras.holds
 	j.Delegation = bus.Delegation{
-		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Place: view.Place, Excludes: around.excludes, Lent: around.lent,
+		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Refs: view.Refs, Base: view.Base,
+		Place: view.Place, Excludes: around.excludes, Lent: around.lent,
 		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
 		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces(), Namespaces: sandbox.NeedsNamespaces(),
 	}

@@ -50,7 +50,7 @@ func (m *randomMob) play() {
 			m.Write(m.Gate().Inquire(m.words(&m.said), ""))
 		default:
 			m.checkGate(v)
-			revision, err := m.Gate().Revision(m.words(&m.said), nil)
+			revision, err := m.Gate().Revision(m.words(&m.said), nil, nil)
 			m.Must(err)
 			m.Write(m.Gate().Reject(revision, rulestest.ByPerson))
 			rejections++

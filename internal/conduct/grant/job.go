@@ -47,9 +47,9 @@ func (j *Job) serve(want bus.Want) ([]byte, error) {
 	case len(want.Hashes) > 0 || j.Commit == "":
 		return j.serveFiles(want.Hashes)
 	case want.Large == "" && !want.Checkout:
-		return j.code.Pack(j.Commit, want.Has)
+		return j.code.Pack(j.Commit, j.Refs, want.Has)
 	case j.Checkout != nil && want.Checkout:
-		return j.code.Pack(j.Checkout.Commit, want.Has)
+		return j.code.Pack(j.Checkout.Commit, j.Refs, want.Has)
 	case j.Checkout != nil && slices.ContainsFunc(j.Checkout.Large, isWanted):
 		return j.code.ReadLarge(want.Large, want.Offset)
 	}

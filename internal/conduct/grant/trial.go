@@ -29,7 +29,7 @@ func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
 		return nil, err
 	}
 	j := g.newJob(view.Source, around)
-	j.ID, j.Stage, j.Step, j.Actor = "trial-"+strconv.Itoa(number), "doctor", "check", history.CheckActor
+	j.ID, j.Stage, j.Step, j.Actor = "trial-"+strconv.Itoa(number), "doctor", bus.CheckStep, history.CheckActor
 	j.Setup, j.Afresh, j.Warms = referee.Setup, number == 0, number == 0
 	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
 	return j, nil

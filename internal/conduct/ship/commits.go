@@ -23,6 +23,8 @@ type builder struct {
 	record string
 	// withMine takes a file that does not apply as it was approved, with the person's own changes in it.
 	withMine bool
+	// closely lets the work apply to lines that stand right beside changes of the person's.
+	closely bool
 	// points has the new commits of submodules, by their paths.
 	points map[string]string
 }

@@ -25,6 +25,8 @@ type convoy struct {
 	// shipments are those of the repositories that have anything to ship, in the order in which to merge.
 	shipments []*shipment
 	say       func(string)
+	// decide records the decision to ship, unless the record has it already.
+	decide func() error
 }
 
 // withConvoy keeps two processes from dealing with one intent's commits at once.
@@ -39,7 +41,7 @@ func withConvoy(e *engine.Engine, say func(string), do func(*convoy) error) erro
 	if waited(); err != nil {
 		return err
 	}
-	c := &convoy{engine: e, say: say}
+	c := &convoy{engine: e, say: say, decide: func() error { return nil }}
 	if c.Outbound, err = e.Outbound(); err != nil {
 		return err
 	}

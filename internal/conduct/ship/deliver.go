@@ -17,23 +17,37 @@ import (
 
 var errSubmoduleFirst = errors.New("nothing was pushed, since a submodule has to be shipped first")
 
-// deliver pushes, and sees that there is a pull request.
-func (s *shipment) deliver(ctx context.Context, order Order) error {
+// deliver pushes, and sees that there is a pull request. The branch, if set, is that of a new one.
+func (s *shipment) deliver(ctx context.Context, branch string) error {
 	for _, submodule := range s.submodules {
 		if submodule.err != nil {
 			return refusal.New("%w: %s", errSubmoduleFirst, submodule.repo.Path)
 		}
 	}
-	s.withMine = order.WithMine
-	if err := s.checkOpen(order.Branch); err != nil {
+	s.withMine = s.convoy.WithMine
+	if err := s.checkOpen(branch); err != nil {
 		return err
 	}
-	if err := s.lookAtBranches(order.Branch); err != nil {
+	replaces := s.Pull != nil && s.Pull.State != pull.Open
+	if replaces {
+		s.request = nil
+		forgetRequest(&s.Progress)
+	}
+	if err := s.lookAtBranches(branch); err != nil {
 		return err
 	}
 	planned, err := s.plan()
 	if err != nil {
 		return err
+	}
+	// Nothing can refuse the shipment from here on.
+	if err := s.convoy.decide(); err != nil {
+		return err
+	}
+	if replaces {
+		if err := s.convoy.engine.NoteShipping(func(n *pull.Shipping) { *n.In(s.repo.Path) = s.Progress }, writes.List{}); err != nil {
+			return err
+		}
 	}
 	if s.baseHasAll = planned.head == ""; s.baseHasAll {
 		s.sayBaseHasAll()
@@ -80,19 +94,21 @@ func (s *shipment) checkOpen(branch string) error {
 	case s.Pull.State == pull.Open:
 		return refusal.New("the pull request %s is open, from the branch %s; leave out --branch, or close it first", s.Pull.URL, s.Pushed.Branch)
 	case anotherBranch:
-		s.request = nil
-		return s.note(writes.List{}, func(n *pull.Progress) {
-			if n.Pull.State == pull.Merged {
-				n.Pushed.Head = "" // The base has those commits, perhaps as one.
-			}
-			n.Pull, n.Pushed.Branch = nil, ""
-		})
+		return nil
 	}
 	way := "open a new one with `conductor ship --branch NAME`, or set the work aside with `conductor archive`"
 	if s.Pull.State == pull.Closed {
 		way = "reopen it and run `conductor ship`, " + way
 	}
 	return refusal.New("the pull request %s is %s, so nothing was pushed; %s", s.Pull.URL, s.Pull.State, way)
+}
+
+// forgetRequest makes room for a new pull request, after one that has ended.
+func forgetRequest(p *pull.Progress) {
+	if p.Pull.State == pull.Merged {
+		p.Pushed.Head = "" // The base has those commits, perhaps as one.
+	}
+	p.Pull, p.Pushed.Branch = nil, ""
 }
 
 func (s *shipment) push(planned chain) error {

@@ -6,11 +6,15 @@ import (
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/code"
-	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
 func (b builder) draftOn(tree code.Tree, batch shipping.Batch) ([]draft, error) {
+	// Once the lead has merged the person's edits, those stand right beside the work, and the pieces count only in their order.
+	b.closely = !b.withMine && batch.Visit.MergedPersonsEdits()
+	if batch.Visit.MergedPersonsEdits() {
+		return b.apply(tree, batch.InOrder)
+	}
 	drafts, err := b.apply(tree, batch.ByUnit)
 	if isConflict(err) {
 		return b.apply(tree, batch.InOrder)
@@ -18,12 +22,27 @@ func (b builder) draftOn(tree code.Tree, batch shipping.Batch) ([]draft, error) 
 	return drafts, err
 }
 
+// apply holds the fifth law. Of a piece that has taken in the person's working tree it applies only what the gate showed,
+// in place of the pieces that this supersedes. Those still get commits of their own, as far as they apply.
 func (b builder) apply(tree code.Tree, commits []shipping.Commit) (drafts []draft, err error) {
+	settled := tree // It has all pieces so far but the superseded.
 	for _, c := range commits {
 		before := tree
 		for _, piece := range c.Pieces {
-			if tree, err = b.applyPiece(tree, piece); err != nil {
+			from, change := tree, piece.Change
+			if piece.Checkout != "" && b.repo.Recover(piece.Checkout) {
+				from, change.From = settled, piece.Checkout
+			} else if piece.Checkout != "" && !b.withMine {
+				return nil, refusal.New("the lead has merged your edits into this work, and this clone can no longer tell them from it; include them with --with-mine")
+			}
+			switch applied, err := b.applyChange(from, change); {
+			case piece.Superseded && isConflict(err):
+			case err != nil:
 				return nil, err
+			case piece.Superseded:
+				tree = applied
+			default:
+				tree, settled = applied, applied
 			}
 		}
 		if tree != before {
@@ -33,15 +52,15 @@ func (b builder) apply(tree code.Tree, commits []shipping.Commit) (drafts []draf
 	return drafts, nil
 }
 
-func (b builder) applyPiece(tree code.Tree, piece history.Piece) (code.Tree, error) {
-	if !b.repo.Recover(piece.From) || !b.repo.Recover(piece.To) || !b.repo.Recover(b.approved) {
+func (b builder) applyChange(tree code.Tree, change code.Change) (code.Tree, error) {
+	if !b.repo.Recover(change.From) || !b.repo.Recover(change.To) || !b.repo.Recover(b.approved) {
 		return "", refusal.New("this clone lacks the approved code; ship from the clone that made it, or push the branches aidlc/* there and fetch them here")
 	}
-	change, err := b.withoutPersonsFiles(piece)
-	if err != nil {
-		return "", err
+	merge := b.repo.Merge
+	if b.closely {
+		merge = b.repo.MergeClosely
 	}
-	merged, conflicts, err := b.repo.Merge(change.From, tree, change.To)
+	merged, conflicts, err := merge(change.From, tree, change.To)
 	if err != nil {
 		return "", err
 	}
@@ -62,21 +81,4 @@ func (b builder) withoutSettled(merged, tree code.Tree, conflicts []string) (cod
 		return "", cmp.Or[error](err, &conflictError{open})
 	}
 	return b.repo.WithFilesOf(merged, tree, conflicts)
-}
-
-// withoutPersonsFiles leaves out of a piece the files that it has only taken over from the person's working tree.
-func (b builder) withoutPersonsFiles(piece history.Piece) (code.Change, error) {
-	if piece.Checkout == "" || !b.repo.Recover(piece.Checkout) {
-		return piece.Change, nil
-	}
-	changed, err := b.repo.ChangedPaths(piece.Change)
-	if err != nil {
-		return code.Change{}, err
-	}
-	ofWork, err := b.repo.ChangedPaths(code.Change{From: piece.Checkout, To: piece.To})
-	if err != nil {
-		return code.Change{}, err
-	}
-	to, err := b.repo.WithFilesOf(piece.To, piece.From, slices.DeleteFunc(changed, func(file string) bool { return slices.Contains(ofWork, file) }))
-	return code.Change{From: piece.From, To: to}, err
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/source"
@@ -19,14 +21,11 @@ import (
 // Order is a person's wish to ship.
 type Order struct {
 	engine.Person
-	Draft bool
-	// Branch names the branch of a new pull request, in place of the template of the settings.
-	Branch string
-	// WithMine includes those of the person's own changes that the work cannot be parted from.
-	WithMine bool
+	pull.Options
 }
 
 // Ship pushes all approved code, and opens or updates its pull requests.
+// If it is refused, nothing changes. If it fails, the decision stands with its options, for [Finish] to carry out.
 func Ship(ctx context.Context, e *engine.Engine, order Order, say func(string)) error {
 	return withConvoy(e, say, func(c *convoy) error {
 		if err := c.checkApproved(); err != nil {
@@ -35,13 +34,31 @@ func Ship(ctx context.Context, e *engine.Engine, order Order, say func(string)) 
 		if err := c.connect(ctx); err != nil {
 			return err
 		}
-		if err := e.AllowShipping(order.Person, order.Draft); err != nil {
+		if err := c.take(order); err != nil {
 			return err
 		}
-		c.Draft = c.Draft || order.Draft
-		return c.deliver(ctx, order)
+		err := c.deliver(ctx)
+		if slices.ContainsFunc(c.failures(), mayPass) {
+			return errors.Join(err, c.decide())
+		}
+		return err
 	})
 }
+
+// take has the convoy go by a person's order, which is recorded only once something is about to be done.
+func (c *convoy) take(order Order) (err error) {
+	if order.Branch != "" {
+		if order.Branch, err = c.Naming.Branch(order.Branch); err != nil {
+			return refusal.Misuse("%w", err)
+		}
+	}
+	c.Options = c.Options.With(order.Options)
+	c.decide = sync.OnceValue(func() error { return c.engine.AllowShipping(order.Person, c.Options) })
+	return c.engine.MayShip(order.Person, c.Options)
+}
+
+// mayPass reports whether an error is one that a later try may not meet, as that of a forge which is down.
+func mayPass(err error) bool { return !refusal.Is(err) && !refusal.IsMisuse(err) }
 
 // Finish carries out a person's decision to ship, if there is one that is not fully done.
 func Finish(ctx context.Context, e *engine.Engine, say func(string)) error {
@@ -52,7 +69,7 @@ func Finish(ctx context.Context, e *engine.Engine, say func(string)) error {
 		if err := c.connect(ctx); err != nil {
 			return err
 		}
-		return c.deliver(ctx, Order{})
+		return c.deliver(ctx)
 	})
 }
 
@@ -110,25 +127,25 @@ func (c *convoy) failures() (all []error) {
 	return all
 }
 
-func (c *convoy) deliver(ctx context.Context, order Order) error {
+func (c *convoy) deliver(ctx context.Context) error {
 	if err := c.noteOrder(); err != nil {
 		return err
 	}
 	c.each(func(s *shipment) error { return s.lookAtRequest(ctx) })
-	if goesOn := slices.ContainsFunc(c.shipments, func(s *shipment) bool { return !s.isOver() }); !goesOn && order.Branch == "" {
+	if goesOn := slices.ContainsFunc(c.shipments, func(s *shipment) bool { return !s.isOver() }); !goesOn && c.Branch == "" {
 		c.each(func(s *shipment) error { return s.checkOpen("") })
 		return errors.Join(append(c.failures(), c.markDone())...)
 	}
 	needsBranch := slices.ContainsFunc(c.shipments, (*shipment).needsBranch)
 	c.each(func(s *shipment) error {
-		own := order
+		branch := c.Branch
 		if needsBranch && !s.needsBranch() {
-			own.Branch = ""
+			branch = ""
 		}
-		if s.isOver() && own.Branch == "" {
+		if s.isOver() && branch == "" {
 			return nil
 		}
-		return s.deliver(ctx, own)
+		return s.deliver(ctx, branch)
 	})
 	c.each(func(s *shipment) error { return s.tell(ctx) })
 	if failures := c.failures(); failures != nil {
@@ -156,7 +173,7 @@ func (c *convoy) noteOrder() error {
 
 func (c *convoy) markDone() error {
 	c.Due = false
-	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Due, n.Draft = false, false }, writes.List{})
+	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Due, n.Options = false, pull.Options{} }, writes.List{})
 }
 
 // work is what the description of a shipment's pull request tells of.

@@ -45,7 +45,7 @@ func (c *convoy) finishFirst(ctx context.Context) error {
 	if !c.Due {
 		return nil
 	}
-	err := c.deliver(ctx, Order{})
+	err := c.deliver(ctx)
 	if c.failures() == nil {
 		return err
 	}

@@ -125,19 +125,10 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	if err := r.SyncObjects(); err != nil { // A ref to an object that is lost would stop the person's own git.
 		return err
 	}
-	asConductor := r.git.With("GIT_COMMITTER_NAME=Conductor", "GIT_COMMITTER_EMAIL=conductor@localhost")
 	refs := slices.Collect(maps.Keys(commits))
+	asConductor := r.forRefs(refs).With("GIT_COMMITTER_NAME=Conductor", "GIT_COMMITTER_EMAIL=conductor@localhost")
 	_, err := asConductor.Pipe(script, "update-ref", "--stdin")
-	if err != nil && r.freeRefs(refs) {
-		_, err = asConductor.Pipe(script, "update-ref", "--stdin")
-	}
 	return cmp.Or(err, r.syncRefs(refs))
-}
-
-// Refs lists the refs that match a pattern.
-func (r *Repo) Refs(pattern string) []string {
-	refs, _ := r.git.Run("for-each-ref", "--format=%(refname)", pattern)
-	return strings.Fields(refs)
 }
 
 // Hold makes commits and trees reachable from a ref at once.

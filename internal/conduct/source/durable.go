@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/internal/base/durable"
+	"github.com/conductor/conductor/internal/base/git"
 )
 
 // Git syncs the content of each object and each ref that it writes for Conductor, but no folder, and so no name.
@@ -40,13 +41,22 @@ func (r *Repo) syncRefs(refs []string) error {
 	return durable.Sync(append(durable.Folders(r.common, refs...), r.common+"/reftable")...)
 }
 
-// freeRefs removes the locks that git held on some refs when the machine went down, and reports whether there were any.
-func (r *Repo) freeRefs(refs []string) (freed bool) {
+// refsPatience is how long another git, such as the person's gc or fetch, may hold a lock on refs.
+const refsPatience = 2 * time.Minute
+
+// forRefs returns git for a call that moves some refs, which waits for locks on them until those are refsPatience old.
+// It removes the locks that git held when the machine went down.
+func (r *Repo) forRefs(refs []string) git.Repo {
+	patience := refsPatience
 	for _, name := range slices.Concat(refs, []string{"packed-refs", "reftable/tables.list"}) {
 		lock := filepath.Join(r.common, name+".lock")
-		if info, err := os.Lstat(lock); err == nil && info.ModTime().Before(durable.BootTime()) {
-			freed = os.Remove(lock) == nil || freed
+		switch info, err := os.Lstat(lock); {
+		case err != nil:
+		case info.ModTime().Before(durable.BootTime()):
+			_ = os.Remove(lock) // If it stays, git names it.
+		default:
+			patience = min(patience, max(refsPatience-time.Since(info.ModTime()), time.Second))
 		}
 	}
-	return freed
+	return r.git.WaitingForRefs(patience)
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
@@ -22,6 +24,7 @@ type filteredHistory struct {
 	commit string
 	tree   code.Tree
 	tags   []bus.Tag
+	refs   []bus.Ref
 }
 
 // recentHistory leaves out aidlc/ and large files, and the commits that changed nothing else.
@@ -36,25 +39,36 @@ func (v *Views) recentHistory() (filteredHistory, error) {
 	if len(tags) > 0 && len(commits) > 0 {
 		commits = v.withDescribed(commits, head)
 	}
+	commits, branches := v.withForks(commits, head, v.comparedBranches())
 	commits, err := v.withMembersCommits(commits)
 	if err != nil {
 		return filteredHistory{}, err
 	}
+	copies := map[string]string{}
 	for _, old := range slices.Backward(commits) {
 		if err := v.copyCommit(&h, old); err != nil {
 			return filteredHistory{}, err
 		}
+		copies[old.id] = h.commit
 		for _, tag := range tags[old.id] {
 			h.tags = append(h.tags, v.retag(tag, h.commit))
 		}
 	}
 	h.tags = h.tags[max(0, len(h.tags)-maxTags):]
+	copies[head] = h.commit // The members' latest commits may follow the project's own.
+	if h.refs, err = v.copyBranches(branches, copies); err != nil {
+		return filteredHistory{}, err
+	}
 	v.history = h
+	v.history.of = v.historyKey()
 	return h, nil
 }
 
 func (v *Views) historyKey() string {
-	key := v.repo.Resolve("HEAD")
+	key := v.repo.Resolve("HEAD") + stamp.Of(filepath.Join(v.repo.gitDir, "HEAD")).String()
+	for _, branch := range v.history.refs {
+		key += v.repo.Resolve(branch.Name)
+	}
 	if len(v.sparse.leftOut) > 0 {
 		key += v.sparse.index.String()
 	}

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/edits"
 )
 
 // Merge merges two trees that began as base. Files in conflict hold both sides between markers.
@@ -90,6 +92,29 @@ func (r *Repo) Reconcile(base, ours, theirs code.Tree) (tree code.Tree, marked, 
 	return tree, marked, unmarked, err
 }
 
+// MergeClosely is Merge in which changes to lines that only stand next to each other are no conflict.
+func (r *Repo) MergeClosely(base, ours, theirs code.Tree) (tree code.Tree, conflicts []string, err error) {
+	tree, marked, conflicts, err := r.Reconcile(base, ours, theirs)
+	if err != nil {
+		return "", nil, err
+	}
+	entries := map[string]git.Entry{}
+	for _, file := range marked {
+		merged, clean := edits.MergeLines(r.Read(base, file), r.Read(ours, file), r.Read(theirs, file))
+		if !clean || !r.Has(base, file) || !r.Has(ours, file) || !r.Has(theirs, file) {
+			conflicts = append(conflicts, file)
+			continue
+		}
+		id, err := r.Blob([]byte(merged))
+		if err != nil {
+			return "", nil, err
+		}
+		entries[file] = git.Entry{Mode: r.entry(tree, file).Mode, ID: id}
+	}
+	tree, err = r.Edit(tree, entries)
+	return tree, conflicts, err
+}
+
 // Without takes changes out of a tree, the last one first. A file that has moved on too far for that goes back whole.
 func (r *Repo) Without(tree code.Tree, changes []code.Change) (code.Tree, error) {
 	for _, change := range slices.Backward(changes) {
@@ -113,9 +138,9 @@ func (r *Repo) WithFilesOf(tree, other code.Tree, files []string) (code.Tree, er
 	if err != nil {
 		return tree, err
 	}
-	entries := map[string]git.Entry{}
+	entries, sorted := map[string]git.Entry{}, text.SortedSet(files)
 	for _, changed := range changes {
-		if slices.Contains(files, changed.Path) && !displacedSuffix.MatchString(changed.Path) {
+		if _, wanted := slices.BinarySearch(sorted, changed.Path); wanted && !displacedSuffix.MatchString(changed.Path) {
 			entries[changed.Path] = changed.To
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
@@ -144,14 +145,35 @@ func (r *Repo) AdvanceHead(from, to string) error {
 		}
 		before = string(nothing)
 	}
-	if _, err := r.atTop().Run("read-tree", "-m", "-i", before, to); err != nil {
-		return fmt.Errorf("%w; unstage that file with `git restore --staged`, and try again", err)
+	if err := r.advanceIndex(before, to); err != nil {
+		return err
 	}
-	if _, err := r.atTop().Run("update-ref", "-m", "conductor commit", "HEAD", to, from); err != nil {
+	if _, err := r.forRefs(nil).Run("update-ref", "-m", "conductor commit", "HEAD", to, from); err != nil {
 		return err
 	}
 	_, _ = r.atTop().Run("update-index", "-q", "--refresh") // That only saves `git status` some work.
 	return nil
+}
+
+// indexPatience is how long another program, such as an editor, may hold the lock on the person's index.
+const indexPatience = 10 * time.Second
+
+func (r *Repo) advanceIndex(from, to string) error {
+	lock := r.index + ".lock"
+	defer notice.IfSlow("another git to let go of " + lock)()
+	for giveUp := time.Now().Add(indexPatience); ; time.Sleep(100 * time.Millisecond) {
+		_, err := r.atTop().Run("read-tree", "-m", "-i", from, to)
+		switch {
+		case err == nil:
+			return nil
+		case strings.Contains(err.Error(), "would be overwritten by merge"):
+			return fmt.Errorf("%w; unstage that file with `git restore --staged`, and try again", err)
+		case !strings.Contains(err.Error(), "index.lock': File exists"):
+			return err
+		case time.Now().After(giveUp):
+			return fmt.Errorf("another git holds %s, so nothing was committed; let it finish or, if none is running, delete that file, and try again", lock)
+		}
+	}
 }
 
 // ReadWhole returns the files of a commit in some folders of the repository's top, and a way to read them.

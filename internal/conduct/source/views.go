@@ -84,6 +84,9 @@ type Source struct {
 	// Checkout is set where a view should hold more, or hold it in another way.
 	Checkout *bus.Checkout
 	Tags     []bus.Tag
+	// Refs and Base are as in a [bus.Delegation].
+	Refs []bus.Ref
+	Base string
 	// Place is the top of the person's checkout.
 	Place string
 }
@@ -110,7 +113,7 @@ func (v *Views) Of(work Work) (Source, error) {
 		return Source{}, err
 	}
 	commit, err := v.commitWork(past, Work{began.small, unrevised.small, now.small})
-	source := Source{Commit: commit, Tags: past.tags, Place: v.repo.top}
+	source := Source{Commit: commit, Tags: past.tags, Refs: past.refs, Base: past.commit, Place: v.repo.top}
 	if err != nil || v.repo.prefix == "" && now.large == nil {
 		return source, err
 	}
@@ -185,9 +188,14 @@ func (v *Views) within(whole, source code.Tree) (code.Tree, error) {
 
 var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
-// Pack returns the objects of a commit, without those of the commits that a worker has. It may be called concurrently.
-func (v *Views) Pack(commit string, has []string) ([]byte, error) {
+// Pack returns the objects of a commit and of some refs, without those of the commits that a worker has. It may be called concurrently.
+func (v *Views) Pack(commit string, refs []bus.Ref, has []string) ([]byte, error) {
 	revisions := commit + "\n"
+	for _, ref := range refs {
+		if ref.Commit != "" {
+			revisions += ref.Commit + "\n"
+		}
+	}
 	for _, known := range has {
 		if objectID.MatchString(known) {
 			revisions += "^" + known + "\n^" + known + "^{tree}\n"
@@ -196,7 +204,7 @@ func (v *Views) Pack(commit string, has []string) ([]byte, error) {
 	pack, err := v.git.WithConfig("pack.useBitmaps", "false").WithConfig("pack.compression", "1").
 		Pipe([]byte(revisions), "pack-objects", "-q", "--revs", "--stdout", "--no-sparse", "--window=0", "--threads=1")
 	if err != nil && len(has) > 0 {
-		return v.Pack(commit, nil) // The worker's commits came from another conductor.
+		return v.Pack(commit, refs, nil) // The worker's commits came from another conductor.
 	}
 	return pack, err
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func TestOnlyRegisteredEventsAreWritten(t *testing.T) {
-	if _, err := draft("MADE_UP").Seal(time.Now(), "shard", Origin); err == nil || len(headings) != 82 {
+	if _, err := draft("MADE_UP").Seal(time.Now(), "shard", Origin); err == nil || len(headings) != 83 {
 		t.Fatalf("%d events, and %v", len(headings), err)
 	}
 }

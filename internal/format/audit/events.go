@@ -38,6 +38,7 @@ const (
 	UnitPaused                  Event = "UNIT_PAUSED"
 	UnitResumed                 Event = "UNIT_RESUMED"
 	UnitCompleted               Event = "UNIT_COMPLETED"
+	UnitSkipped                 Event = "UNIT_SKIPPED"
 	ArtifactCreated             Event = "ARTIFACT_CREATED"
 	ArtifactUpdated             Event = "ARTIFACT_UPDATED"
 	ArtifactReused              Event = "ARTIFACT_REUSED"
@@ -123,6 +124,7 @@ var headings = map[Event]string{
 	UnitPaused:                  "Unit Paused",
 	UnitResumed:                 "Unit Resumed",
 	UnitCompleted:               "Unit Completed",
+	UnitSkipped:                 "Unit Skipped",
 	ArtifactCreated:             "Artifact Created",
 	ArtifactUpdated:             "Artifact Updated",
 	ArtifactReused:              "Artifact Reused",

@@ -10,6 +10,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/topology"
 )
 
 // For loads the pack that a project's settings name, with the changes that they make to its stages.
@@ -76,4 +77,14 @@ func (s *Stage) checkPlanFirst() error {
 		return errors.New("plan_first is for a stage that writes code, such as code-generation, and this one writes none; remove it")
 	}
 	return nil
+}
+
+// WithoutSupports returns a copy of the stage in which the lead works alone. Its reviewer stays.
+func (s *Stage) WithoutSupports() *Stage {
+	alone := *s
+	alone.Supports = nil
+	if mode := topology.Mode(s.Mode); mode == topology.Mob || mode == topology.Pipeline {
+		alone.Mode = string(topology.Subagent)
+	}
+	return &alone
 }

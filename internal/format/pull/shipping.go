@@ -24,9 +24,24 @@ type Shipping struct {
 	Repos map[string]*Progress `json:"repos,omitempty"`
 	// Order has the folders of several repositories in the order in which to merge. The project's own has the empty one.
 	Order []string `json:"order,omitempty"`
-	// Due is true from a person's decision to ship until all of that is done. Draft is for the pull requests that it opens.
-	Due   bool `json:"due,omitempty"`
+	// Due is true from a person's decision to ship until all of that is done. The Options are those of that decision.
+	Due bool `json:"due,omitempty"`
+	Options
+}
+
+// Options say how a person wants code to be committed or shipped.
+type Options struct {
+	// Draft is for the pull requests that are opened.
 	Draft bool `json:"draft,omitempty"`
+	// Branch names the branch of a new pull request, in place of the template of the settings.
+	Branch string `json:"new_branch,omitempty"`
+	// WithMine includes those of the person's own changes that the work cannot be parted from.
+	WithMine bool `json:"with_mine,omitempty"`
+}
+
+// With returns the options with those added that a later decision gives.
+func (o Options) With(later Options) Options {
+	return Options{Draft: o.Draft || later.Draft, Branch: cmp.Or(later.Branch, o.Branch), WithMine: o.WithMine || later.WithMine}
 }
 
 // Progress is how far the code of one repository has got.

@@ -47,6 +47,8 @@ type File struct {
 	fields  map[string]int
 	rows    []Row
 	bySlug  map[string]int
+	// description is the request, if another file holds it.
+	description string
 }
 
 // Bytes is the file as it is stored.
@@ -62,11 +64,11 @@ func (f *File) Get(name string) string {
 	return value
 }
 
-// Request is the Project field, which can run over many lines.
+// Request is what [File.Describe] was given, or else the Project field, which can run over many lines.
 func (f *File) Request() string {
 	at, ok := f.fields["project"]
-	if !ok {
-		return ""
+	if !ok || f.description != "" {
+		return f.description
 	}
 	return strings.TrimSpace(f.Get("Project") + "\n" + strings.Join(f.lines[at+1:f.body], "\n"))
 }

@@ -124,7 +124,7 @@ func unitsOf(v *history.Visit) []Unit {
 	var units []Unit
 	for _, t := range v.Tracks {
 		if t.Name != "" {
-			units = append(units, gate.UnitOf(t))
+			units = append(units, gate.UnitOf(v, t))
 		}
 	}
 	return units

@@ -13,7 +13,7 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-var kinds = []*Kind{&fromAgent, &ruling, &consent, &plan, &failure, &check, &redBaseline, &autonomy, &scope}
+var kinds = []*Kind{&fromAgent, &ruling, &consent, &plan, &failure, &check, &redBaseline, &autonomy, &scope, &noChange}
 
 // Kind is one kind of question.
 type Kind struct {
@@ -59,6 +59,9 @@ const (
 	RunProposedStages
 	RunEveryStage
 	ProposeAgain
+	EndIntent
+	InsistOnChange
+	SkipUnchanged
 )
 
 // KindOf returns the row of a topic, or nil.

@@ -18,6 +18,8 @@ type Standing struct {
 	Autonomy string
 	// Failed is true if the question's own track cannot go on.
 	Failed bool
+	// Unchanged is true if the question's own track owes a change to the source, and its lead has declined to make one.
+	Unchanged bool
 	// Answered are the topics that a person has settled in this visit.
 	Answered []topology.Topic
 }

@@ -13,7 +13,9 @@ func TestSeveralRepositoriesAreCheckedInTurn(t *testing.T) {
 		"tool.py":  "true true [Go modules npm] [React] (cd api && go test ./...) && (cd 'my web' && npm test); (cd 'my web' && npm ci)",
 		"Makefile": "true false [Make Go modules npm] [React] make test; ",
 	} {
-		p := Across(members, append(inMembers, own), func(file string) string { return map[string]string{"my web/package.json": `"react"`}[file] })
+		p := Across(members, append(inMembers, own), func(file string) string {
+			return map[string]string{"my web/package.json": `{"scripts": {"test": "jest"}, "react": ""}`, "Makefile": "test:"}[file]
+		})
 		if got := fmt.Sprintf("%v %v %v %v %s; %s", p.Brownfield, p.HasOwnSource, p.BuildSystems, p.Frameworks, p.Check, p.Setup); got != want {
 			t.Errorf("with %s: %s", own, got)
 		}

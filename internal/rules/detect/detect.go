@@ -3,11 +3,14 @@ package detect
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Project is what detection found.
@@ -81,8 +84,8 @@ func Scan(paths []string, read func(path string) string) Project {
 		if !top[build.manifest] {
 			continue
 		}
-		if len(p.BuildSystems) == 0 {
-			p.Check, p.Setup, p.Lint, p.TypeCheck = build.check, build.setup, build.lint, build.types
+		if check := checkThatExists(build.check, top, read); p.Check == "" && (check != "" || len(p.BuildSystems) == 0) {
+			p.Check, p.Setup, p.Lint, p.TypeCheck = check, build.setup, build.lint, build.types
 		}
 		p.BuildSystems = slices.Compact(append(p.BuildSystems, build.name))
 		if !strings.Contains(build.manifest, "lock") {
@@ -99,6 +102,51 @@ func Scan(paths []string, read func(path string) string) Project {
 	}
 	p.findTools(top, manifests)
 	p.Brownfield = len(p.Languages)+len(p.BuildSystems) > 0
+	return p
+}
+
+var makesTest = regexp.MustCompile(`(?m)^([^\s:#=]+ +)*test( +[^\s:=]+)* *:([^=]|$)|^-?include `)
+
+// checkThatExists returns a build system's usual check, if the project has what that calls, or else another or none.
+func checkThatExists(check string, top map[string]bool, read func(path string) string) string {
+	switch check {
+	case "npm test", "pnpm test", "yarn test":
+		var manifest struct{ Scripts map[string]string }
+		_ = json.NewDecoder(text.NewReader([]byte(read("package.json")))).Decode(&manifest) // One that cannot be read has no script.
+		if script := manifest.Scripts["test"]; script == "" || strings.Contains(script, "no test specified") {
+			return ""
+		}
+	case "make test":
+		if !makesTest.MatchString(read("Makefile")) {
+			return ""
+		}
+	case "./gradlew test":
+		if !top["gradlew"] {
+			return "gradle test"
+		}
+	}
+	return check
+}
+
+// withoutLock has, for each setup that needs a lock file, that file and the setup that does without it.
+var withoutLock = []struct{ lock, needing, instead string }{
+	{"package-lock.json", "npm ci", "npm install --no-package-lock"},
+	{"pnpm-lock.yaml", "pnpm install --frozen-lockfile", "pnpm install --no-frozen-lockfile"},
+	{"yarn.lock", "yarn install --frozen-lockfile", "yarn install"},
+}
+
+// WithoutIgnored fits the commands to a view, which lacks the files that git ignores. It has a Go workspace copied.
+func (p Project) WithoutIgnored(ignored []string) Project {
+	for _, file := range ignored {
+		if name := path.Base(file); name == "go.work" || name == "go.work.sum" {
+			p.Copy = append(p.Copy, file)
+		}
+		for _, setup := range withoutLock {
+			if path.Base(file) == setup.lock {
+				p.Setup = strings.ReplaceAll(p.Setup, setup.needing, setup.instead)
+			}
+		}
+	}
 	return p
 }
 

@@ -23,7 +23,7 @@ func TestScan(t *testing.T) {
 			},
 		},
 		"npm, whose lock file names what the project does not use": {
-			map[string]string{"package.json": `{"lint": "", "react": ""}`, "package-lock.json": `"express"`, "tsconfig.json": "", "a.ts": ""},
+			map[string]string{"package.json": `{"scripts": {"lint": "", "test": "jest"}, "react": ""}`, "package-lock.json": `"express"`, "tsconfig.json": "", "a.ts": ""},
 			Project{
 				Brownfield: true, Languages: []string{"TypeScript"}, Frameworks: []string{"React"}, BuildSystems: []string{"npm"},
 				Check: "npm test", Setup: "npm ci", Lint: "npm run --silent lint", TypeCheck: "npx --no-install tsc --noEmit",
@@ -83,5 +83,21 @@ func TestPythonIsCheckedWithWhatThePersonHas(t *testing.T) {
 		if got := [3]string{p.Check, p.Setup, strings.Join(p.Copy, " ")}; got != c.want {
 			t.Errorf("%s: %q", name, got)
 		}
+	}
+}
+
+func TestOnlyWhatCanWorkIsProposed(t *testing.T) {
+	for want, files := range map[string]map[string]string{
+		"":            {"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`, "Makefile": "test := 1\nlatest:\n"},
+		"make test":   {"package.json": `{}`, "Makefile": "lint test: build\n"},
+		"gradle test": {"build.gradle": ""},
+	} {
+		if got := Scan(slices.Collect(maps.Keys(files)), func(file string) string { return files[file] }).Check; got != want {
+			t.Errorf("%v has the check %q", files, got)
+		}
+	}
+	p := Project{Setup: "npm ci && (cd web && yarn install --frozen-lockfile)"}.WithoutIgnored([]string{"web/yarn.lock", "go.work", "notes.txt"})
+	if p.Setup != "npm ci && (cd web && yarn install)" || !slices.Equal(p.Copy, []string{"go.work"}) {
+		t.Errorf("without what git ignores: %+v", p)
 	}
 }

@@ -2,12 +2,14 @@ package gate
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -33,6 +35,23 @@ func (g Gate) CheckApproval(asIs bool, lifted Lifted) error {
 		lines += "\nTo approve without that evidence, set " + lifts + "=1; the audit will say so."
 	}
 	return refusal.New("evidence is missing, and `conductor run` has it made again:%s", lines)
+}
+
+// ErrUnchecked means that an approval must wait until the check has run on the code as it would land now.
+var ErrUnchecked = errors.New("the check has not seen this code as it would land now")
+
+const mendRed = "Have the lead mend it, with `conductor reject \"make the check pass\"`, or mend your working tree and approve again."
+
+// CheckLanding refuses code that has not been checked as it would land, or that is red together with what has landed since it was made.
+func (g Gate) CheckLanding() error {
+	switch {
+	case g.visit.OwesCheck():
+		return refusal.New("%w, so nothing was approved; `conductor run` checks it", ErrUnchecked)
+	case g.visit.RedTogether():
+		return refusal.New("the check `%s` fails on this work together with what your working tree has gained since, so nothing has landed:\n%s\n%s",
+			g.visit.Policy.Check, text.Tail(g.visit.TipCheck().Output, 2000), mendRed)
+	}
+	return nil
 }
 
 // Approval is a person's yes.

@@ -53,7 +53,12 @@ func (g Gate) IsOpen() bool {
 
 // ID names one opening of one gate.
 func (g Gate) ID() string {
-	return fmt.Sprintf("%s-%d-%s", g.row.Slug, g.logged().Openings, text.Digest(g.record.Ledger.UUID, g.record.ID())[:4])
+	return fmt.Sprintf("%s-%d-%s", g.row.Slug, g.logged().Openings, IntentMark(g.record))
+}
+
+// IntentMark ends the id of each of an intent's gates. Two intents may have the same.
+func IntentMark(record history.Snapshot) string {
+	return text.Digest(record.Ledger.UUID, record.ID())[:4]
 }
 
 // Contested reports whether two clones have decided the gate differently.

@@ -112,6 +112,9 @@ func (g Gate) SendBack(lacks []Lack) (l writes.List) {
 	// Each support's file can be missing once without any step having failed.
 	if v.GuardFailures >= v.Policy.Retries+len(v.Cast.Contributors()) {
 		failed := &history.Failed{Actor: first.Agent, Severity: history.Final, Reason: first.String()}
+		if said := v.Track(first.Unit).Summary; said != "" && first.Agent == v.Cast.Lead {
+			failed.Reason += "\nThe lead says: " + said
+		}
 		entry := audit.NewGuardFailed(v.Stage, "Running the step again has not helped.", false)
 		l.Note(v.Stage, entry, history.Fact{Unit: first.Unit, Failed: failed})
 	}

@@ -44,6 +44,11 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
 	} else if g.visit.Unchecked {
 		notes = append(notes, "Another intent has landed changes since this work began, and "+checkWithCommits(g.visit.TipCheck()))
+	} else if check := g.visit.TipCheck(); check != nil && !check.Green && g.visit.Policy.Check != "" && !g.visit.Landing().Empty() {
+		notes = append(notes, "The check fails on the code as it stands now:\n"+text.Tail(check.Output, 2000))
+	}
+	if g.visit.RedTogether() {
+		notes = append(notes, "This work cannot land while the check fails. "+mendRed)
 	}
 	if early := g.visit.Track(""); early != nil && g.bolt != "" && len(early.Merges) > 0 && !early.Approved {
 		notes = append(notes, "The code that was written before there were units is part of this work. `conductor diff` shows both.")
@@ -72,7 +77,7 @@ func noteOnRound(round *history.Round, v *history.Visit) string {
 func checkWithCommits(check *history.Checked) string {
 	switch {
 	case check == nil:
-		return "no check has passed with them."
+		return "no check has passed with them yet."
 	case check.Green:
 		return "the check passes with them."
 	}
@@ -147,4 +152,19 @@ func describeLoss(loss edits.Loss) string {
 		return fmt.Sprintf("it took out %q.", theirs)
 	}
 	return fmt.Sprintf("it made %q into %q.", theirs, agents)
+}
+
+// notesOnSource name what is in a track's code, or is missing from it, that its lead did not mean.
+func notesOnSource(t *history.Track) (notes []string) {
+	if t.BySetup != nil {
+		notes = append(notes, "The setup has changed these files, which are now part of the work: "+text.Clip(text.List(t.BySetup), 500)+".")
+	}
+	for _, left := range t.Stranded {
+		note := "An agent has left changes to " + text.Clip(text.List(left.Files), 500) + " in " + left.Place + " of its view. They were not checked, and will not land."
+		if left.Patch != "" {
+			note += " The patch is in " + left.Patch + "."
+		}
+		notes = append(notes, note)
+	}
+	return notes
 }

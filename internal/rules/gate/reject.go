@@ -16,10 +16,20 @@ import (
 )
 
 // Revision returns what a person's rejection asks for, or why it cannot be had.
-func (g Gate) Revision(words string, named []string, places ...Place) (history.Revised, error) {
+// A unit that is commented on, or that one of the places is in, is revised whichever others are named.
+func (g Gate) Revision(words string, named, commented []string, places ...Place) (history.Revised, error) {
 	units, err := g.rejectedUnits(words, named, places)
 	if err != nil {
 		return history.Revised{}, err
+	}
+	wanted := slices.Concat(units, commented)
+	for _, place := range places {
+		wanted = append(wanted, place.Units...)
+	}
+	for _, name := range g.unitNames() {
+		if slices.Contains(wanted, name) && !slices.Contains(units, name) {
+			units = append(units, name)
+		}
 	}
 	if missing := g.visit.SkippedNeeds(units); missing != nil {
 		return history.Revised{}, refusal.New("that work builds on what was skipped: %s; have it built too, with --unit %s",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/conductor/conductor/contributions"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -119,6 +120,9 @@ func (g Gate) Summary() *Summary {
 	slices.SortStableFunc(s.Changes, newFirst)
 	s.Dropped = append([]string{}, text.SortedSet(s.Dropped)...)
 	s.Notes = slices.Concat(s.Notes, notesOnFallbacks(s.Fallbacks), g.notes(s.Units))
+	for i, note := range s.Notes {
+		s.Notes[i] = hint.For(g.record.ID(), note)
+	}
 	var texts []string
 	for _, file := range s.Artifacts {
 		texts = append(texts, file, g.record.Text(file))
@@ -135,14 +139,14 @@ func (s *Summary) addTrack(g Gate, t *history.Track) {
 		s.addObjections(g.record.Folder, t.Dir)
 	}
 	if t.Name != "" || len(t.Merges) > 0 {
-		s.Units = append(s.Units, UnitOf(t))
+		s.Units = append(s.Units, UnitOf(g.visit, t))
 	}
 	prefix := t.Name + ": "
 	if len(g.covered()) == 1 {
 		s.Summary, prefix = headline(t), ""
 	}
 	s.Summaries, s.Changes = append(s.Summaries, summariesOf(t)...), append(s.Changes, changesOf(t)...)
-	s.Notes = append(s.Notes, notesOnRevision(t)...)
+	s.Notes = append(s.Notes, slices.Concat(notesOnRevision(t), notesOnSource(t))...)
 	for _, q := range t.Ensemble.Unasked() {
 		s.Unasked = append(s.Unasked, unaskedOf(t.Name, q))
 	}

@@ -81,7 +81,7 @@ func decideApart(s *rulestest.Script) {
 	approval, err := g.Approve(gate.Approval{Words: "Fine.", Signature: signed})
 	s.Must(err)
 	if !s.Has("settle") {
-		revision, err := g.Revision("No good.", nil)
+		revision, err := g.Revision("No good.", nil, nil)
 		s.Must(err)
 		s.Write(g.Reject(revision, signed))
 		s.Shard = "other"
@@ -99,7 +99,7 @@ func point(s *rulestest.Script) {
 		}
 		places = append(places, place)
 	}
-	if revision, err := s.Gate().Revision(cmp.Or(s.Input, "No."), nil, places...); !s.Failed(err) {
+	if revision, err := s.Gate().Revision(cmp.Or(s.Input, "No."), nil, nil, places...); !s.Failed(err) {
 		s.Printf("%v\n%s", revision.Units, revision.Feedback)
 	}
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
@@ -17,7 +18,7 @@ type Unit struct {
 	// State is pending, working, failed, done or skipped.
 	State  string `json:"state"`
 	Reason string `json:"reason,omitempty"`
-	// Check is green, flaky or red, or empty if none ran.
+	// Check is green, flaky or red, or empty if none ran. At a gate it is about all of the code together, and pending until that has been checked.
 	Check    string `json:"check,omitempty"`
 	Diffstat string `json:"diffstat,omitempty"`
 	Verdict  string `json:"verdict,omitempty"`
@@ -29,10 +30,10 @@ type Unit struct {
 	ChangedTests []string `json:"changed_tests,omitempty"`
 }
 
-// UnitOf describes a track.
-func UnitOf(t *history.Track) Unit {
+// UnitOf describes a track of a visit.
+func UnitOf(v *history.Visit, t *history.Track) Unit {
 	u := Unit{
-		Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, Check: checkOf(t), Summary: headline(t),
+		Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, Check: checkOf(v, t), Summary: headline(t),
 		Attempts: t.Attempts, Dissents: len(t.Ensemble.Dissents()),
 	}
 	u.State, u.Reason = stateOf(t)
@@ -62,13 +63,20 @@ func stateOf(t *history.Track) (state, reason string) {
 	return "pending", ""
 }
 
-func checkOf(t *history.Track) string {
+func checkOf(v *history.Visit, t *history.Track) string {
+	check := t.Check
+	if v.Gate != nil && len(t.Merges) > 0 && t.Skipped == "" {
+		if v.OwesCheck() {
+			return "pending"
+		}
+		check = cmp.Or(v.TipCheck(), check)
+	}
 	switch {
-	case t.Check == nil:
+	case check == nil:
 		return ""
-	case !t.Check.Green:
+	case !check.Green:
 		return "red"
-	case t.Flaky:
+	case t.Flaky || check.Flaky:
 		return "flaky"
 	}
 	return "green"

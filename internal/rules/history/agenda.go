@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -80,7 +81,7 @@ func (v *Visit) agenda(slots int, only string) []Move {
 	case v.SkipReason != "":
 		return []Move{{Action: SkipStage}}
 	case v.Gate != nil:
-		return v.Explanation()
+		return v.JobsAtGate()
 	case len(v.waited) > 0:
 		return []Move{{Action: MergeIn, Track: v.waited[0]}}
 	}
@@ -129,34 +130,6 @@ func (v *Visit) stageMoves() []Move {
 		return v.gateMoves(v.Tracks[at].Name)
 	}
 	return nil
-}
-
-// gateMoves opens a gate, once the check has seen the code that it would land.
-func (v *Visit) gateMoves(bolt string) []Move {
-	if v.Unchecked && v.Policy.Check != "" && v.TipCheck() == nil {
-		return v.checkTip()
-	}
-	return []Move{{Action: OpenGate, Bolt: bolt}}
-}
-
-// TipCheck is the check of the tip by itself, if one has run on the tip as it stands.
-func (v *Visit) TipCheck() *Checked {
-	if v.Baseline == nil || v.Baseline.Tree != v.Tip {
-		return nil
-	}
-	return v.Baseline
-}
-
-// EarlyCheck is the check of the existing code that has run beside the visit's work, or nil.
-func (v *Visit) EarlyCheck() *Checked {
-	if v.Policy.EarlyCheck == "" || v.Baseline == nil || v.Baseline.Tree != v.StartingTrees.Approved {
-		return nil
-	}
-	return v.Baseline
-}
-
-func (v *Visit) checkTip() []Move {
-	return []Move{{Action: RunBaseline, Actor: BaselineActor, Key: v.key("", BaselineActor, v.commitsTaken, v.baseline)}}
 }
 
 func (v *Visit) trackMoves(slots int, only string) (moves []Move) {
@@ -222,6 +195,8 @@ func (v *Visit) next(t *Track, steps []Move, head bool) []Move {
 		return steps
 	case !built:
 		return v.questionMoves(t)
+	case v.declinesToChange(t):
+		return []Move{AskAbout(t, decision.NoChange)}
 	case changed && v.Policy.AskCheck:
 		return []Move{AskAbout(t, decision.Check)}
 	case changed && t.Work.From != v.Tip && (head || !t.current):
@@ -236,6 +211,12 @@ func (v *Visit) next(t *Track, steps []Move, head bool) []Move {
 		return one(Finish)
 	}
 	return nil
+}
+
+// declinesToChange reports whether the lead of a stage that must change source has changed none, and has said why.
+func (v *Visit) declinesToChange(t *Track) bool {
+	owed := v.MustChange && !v.Policy.ChangeOptional && len(v.Tracks) == 1 && !t.Adopted
+	return owed && !t.Changed() && len(t.Merges) == 0 && t.Summary != ""
 }
 
 func (v *Visit) stepMoves(t *Track, only string) []Move {
@@ -280,4 +261,9 @@ func (v *Visit) job(action Action, t *Track, actor string, round int) Move {
 // key is part of a delegation's id, by which a conductor knows the work that an earlier one sent. Its form must stay.
 func (v *Visit) key(unit, actor string, round int, try Attempt) string {
 	return fmt.Sprintf("%s/%d/%s/%s/%d/%d", v.Stage, v.Number, unit, actor, round, try.Number)
+}
+
+// StepKey is the part of a move's key that all attempts at its step share, until a person cancels one.
+func (m Move) StepKey() string {
+	return fmt.Sprint(path.Dir(m.Key), "/", m.Step.Kind, "/", m.Attempt.Cancels)
 }

@@ -124,6 +124,8 @@ type TrackPlan struct {
 	Optional []string `json:"optional,omitempty"`
 	// Reads are the hashes of the inputs, by path.
 	Reads map[string]string `json:"reads,omitempty"`
+	// LeftOut is the reason for which the original has skipped the unit.
+	LeftOut string `json:"left_out,omitempty"`
 	// Adopted is true if the work was done before this visit. Files and Review are then what was found.
 	Adopted bool              `json:"adopted,omitempty"`
 	Files   map[string]string `json:"files,omitempty"`
@@ -153,6 +155,16 @@ type Accepted struct {
 	Ignored []string `json:"ignored,omitempty"`
 	// Unignored are those of earlier steps that the tree now holds.
 	Unignored []string `json:"unignored,omitempty"`
+	// Stranded is work that the agent has left in its view's stash, or on a side branch.
+	Stranded []Stranded `json:"stranded,omitempty"`
+}
+
+// Stranded is work that an agent has left out of its result.
+type Stranded struct {
+	// Place is where it was in the view's repository, such as "stash@{0}". Patch is the file of the record that holds it.
+	Place string   `json:"place"`
+	Files []string `json:"files"`
+	Patch string   `json:"patch,omitempty"`
 }
 
 // StandIn is a harness that has done a step for another.
@@ -185,6 +197,8 @@ type Failed struct {
 	Reason   string   `json:"reason"`
 	// Note is what the next attempt is told.
 	Note string `json:"note,omitempty"`
+	// Cancelled is true if a person has stopped the step, whose next attempt then starts afresh.
+	Cancelled bool `json:"cancelled,omitempty"`
 	// Tree is the source that a blocked agent left.
 	Tree code.Tree `json:"tree,omitempty"`
 }
@@ -216,8 +230,9 @@ type MergedIn struct {
 	Trees
 	// Commits is true if the change was committed on the intent's branch.
 	Commits bool `json:"commits,omitempty"`
-	// OthersLanded is set if the change is what other intents have landed, and counts all their landings.
-	OthersLanded int `json:"others_landed,omitempty"`
+	// OthersLanded is positive if the change is what other intents have landed. Met names their landings, as in [StartingTrees].
+	OthersLanded int      `json:"others_landed,omitempty"`
+	Met          []string `json:"met,omitempty"`
 	// Withdraws is true if the open gate no longer shows what would land.
 	Withdraws bool `json:"withdraws,omitempty"`
 	// Work is that of the fact's unit.
@@ -234,6 +249,8 @@ type Checked struct {
 	Green    bool      `json:"green"`
 	Flaky    bool      `json:"flaky,omitempty"`
 	Output   string    `json:"output,omitempty"`
+	// BySetup are the files of the source that the setup has changed. Tree then holds those changes, and is the work from here on.
+	BySetup []string `json:"by_setup,omitempty"`
 	// Delegation is set for a red check, whose transcript has more of its output.
 	Delegation string `json:"delegation,omitempty"`
 	// Protected are the files that the work should not have changed. Restored is the work without those changes.

@@ -21,10 +21,10 @@ const (
 // ExplainActor stands for the lead while it answers a person, so that this spends none of the lead's attempts.
 const ExplainActor = "(explain)"
 
-// Attempt counts one actor's failures at its current step. Number counts all, and Spent those that cost a retry.
+// Attempt counts one actor's failures at its current step. Number counts all, Spent those that cost a retry, and Cancels a person's.
 type Attempt struct {
-	Number, Spent int
-	Reason, Note  string
+	Number, Spent, Cancels int
+	Reason, Note           string
 }
 
 // failures are what has gone wrong in a track since a person last spoke.
@@ -70,6 +70,9 @@ func (t *Track) resetFailures() {
 func (t *Track) fail(f *Failed) {
 	try := t.tries[f.Actor]
 	try.Number++
+	if f.Cancelled {
+		try.Cancels++
+	}
 	try.Reason, try.Note = f.Reason, cmp.Or(f.Note, try.Note)
 	switch {
 	case t.Acting != "":
@@ -124,6 +127,10 @@ func (t *Track) check(c *Checked) {
 	t.Flaky = t.Flaky || c.Flaky
 	t.checks++
 	delete(t.tries, CheckActor)
+	if c.BySetup != nil {
+		t.save(c.Tree)
+		t.BySetup = text.SortedSet(slices.Concat(t.BySetup, c.BySetup))
+	}
 	switch {
 	case len(c.Protected) > 0:
 		t.Work.To = c.Restored

@@ -18,13 +18,22 @@ type Landing struct {
 	At int64
 }
 
+// LandingOf returns the change that an entry has made to the working tree, by an approval or by an undo.
+func LandingOf(e audit.Entry) (landing Landing, changed bool) {
+	landing = Landing{
+		Change: code.ParseChange(strings.Clone(e.Get(audit.LandedField))), KeptAs: strings.Clone(e.Get(audit.KeptAsField)),
+		Stage: strings.Clone(e.Get(audit.StageField)), At: e.Time.UnixNano(),
+	}
+	if undone := e.Get(audit.UndoneField); undone != "" {
+		landing.Change = code.ParseChange(strings.Clone(undone)).Reversed()
+	}
+	return landing, !landing.Empty()
+}
+
 func (l *Ledger) noteLanding(e audit.Entry) {
-	if landed := e.Get(audit.LandedField); landed != "" {
+	if landing, changed := LandingOf(e); changed {
 		l.TreesKept++
-		l.Landings = append(l.Landings, Landing{
-			Change: code.ParseChange(strings.Clone(landed)), KeptAs: strings.Clone(e.Get(audit.KeptAsField)),
-			Stage: strings.Clone(e.Get(audit.StageField)), At: e.Time.UnixNano(),
-		})
+		l.Landings = append(l.Landings, landing)
 	}
 }
 
@@ -82,4 +91,12 @@ func (v *Visit) neededTrees() []code.Tree {
 		}
 	}
 	return trees
+}
+
+// NamesOf returns the refs by which some landings are known.
+func NamesOf(landings []Landing) (names []string) {
+	for _, landing := range landings {
+		names = append(names, landing.KeptAs)
+	}
+	return names
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
@@ -64,6 +65,8 @@ type StageLedger struct {
 	// Mark is the checkbox that the audit implies, and Ours whether Conductor wrote the entry that set it.
 	Mark state.Mark
 	Ours bool
+	// Since is when the latest visit started.
+	Since time.Time
 	// Facts are the files of the latest visit.
 	Facts    []string
 	Visits   int
@@ -78,10 +81,11 @@ type StageLedger struct {
 	SetAside bool
 	// Contest is set while two clones disagree on a gate of the stage.
 	Contest *Contest
-	// Feedback, DoneUnits and Verdicts are what the original recorded.
-	Feedback  string
-	DoneUnits map[string]bool
-	Verdicts  map[string]string
+	// Feedback, DoneUnits, SkippedUnits with their reasons, and Verdicts are what the original recorded.
+	Feedback     string
+	DoneUnits    map[string]bool
+	SkippedUnits map[string]string
+	Verdicts     map[string]string
 
 	decided map[string]Decided // By the gate's id.
 	shard   string             // That of the stage's latest entry.
@@ -96,7 +100,7 @@ func (l *Ledger) Stage(slug string) *StageLedger {
 	}
 	if l.stages[slug] == nil {
 		l.stages[strings.Clone(slug)] = &StageLedger{
-			Rejections: map[string]int{}, DoneUnits: map[string]bool{}, Verdicts: map[string]string{},
+			Rejections: map[string]int{}, DoneUnits: map[string]bool{}, SkippedUnits: map[string]string{}, Verdicts: map[string]string{},
 		}
 	}
 	return l.stages[slug]
@@ -203,6 +207,7 @@ func (s *StageLedger) noteProgress(e audit.Entry) {
 		if !s.Ours || mark == state.InProgress && Entry(e.Get(audit.VisitField)) != Resume {
 			s.Facts, s.Approval = nil, ""
 			s.Visits++
+			s.Since = e.Time
 		}
 	}
 	switch e.Event {
@@ -210,6 +215,7 @@ func (s *StageLedger) noteProgress(e audit.Entry) {
 		s.SetAside = false
 		if e.Get(audit.VisitField) == Redo {
 			clear(s.DoneUnits)
+			clear(s.SkippedUnits)
 		}
 	case audit.StageAwaitingApproval:
 		s.Openings++
@@ -221,8 +227,13 @@ func (s *StageLedger) noteProgress(e audit.Entry) {
 
 func (s *StageLedger) noteOriginal(e audit.Entry) {
 	switch e.Event {
+	case audit.UnitSkipped:
+		s.SkippedUnits[strings.Clone(e.Get(audit.UnitField))] = strings.TrimSpace("The original has skipped it. " + e.Get(audit.ReasonField))
+	case audit.UnitStarted:
+		delete(s.SkippedUnits, e.Get(audit.UnitField))
 	case audit.UnitCompleted:
 		s.DoneUnits[e.Get(audit.UnitField)] = true
+		delete(s.SkippedUnits, e.Get(audit.UnitField))
 	case audit.SwarmUnitConverged:
 		s.DoneUnits[e.Get(audit.UnitNameField)] = true
 	case audit.ReviewCompleted:

@@ -15,8 +15,10 @@ type Piece struct {
 	Unit string
 	// ByHand is true for a person's commits on the intent's branch.
 	ByHand bool
-	// Checkout is set if the change has also taken in the person's working tree, which was this.
+	// Checkout is the person's working tree, if the change has taken that in. The gate then showed the way from Checkout to To.
 	Checkout code.Tree
+	// Superseded is true if a later piece with a Checkout holds this one's work too, as the lead has merged it with the person's.
+	Superseded bool
 }
 
 // Key names the visit among all of its intent's.
@@ -61,4 +63,9 @@ func ApprovedCode(visits []*Visit, ledger *Ledger) code.Change {
 		}
 	}
 	return code.Change{}
+}
+
+// MergedPersonsEdits reports whether a lead has merged the person's working tree into the visit's work.
+func (v *Visit) MergedPersonsEdits() bool {
+	return slices.ContainsFunc(v.Pieces, func(piece Piece) bool { return piece.Checkout != "" })
 }

@@ -1,6 +1,10 @@
 package history
 
 import (
+	"path"
+
+	"github.com/bmatcuk/doublestar/v4"
+
 	"cmp"
 	"slices"
 
@@ -19,6 +23,10 @@ type Policy struct {
 	CheckFound bool `json:"check_found,omitempty"`
 	// EarlyCheck is the check, if it is to see the existing code beside this stage's work.
 	EarlyCheck string `json:"early_check,omitempty"`
+	// Relands is true if an approval also lands earlier work that was undone, which the check must then see as it will land.
+	Relands bool `json:"relands,omitempty"`
+	// ChangeOptional is true if the guard that asks for changed source is lifted.
+	ChangeOptional bool `json:"change_optional,omitempty"`
 	// Sensors is true if the stage has sensors that need a worker.
 	Sensors bool `json:"sensors,omitempty"`
 }
@@ -26,11 +34,19 @@ type Policy struct {
 // Equal reports whether two policies give the same moves.
 func (p Policy) Equal(other Policy) bool {
 	return p.Retries == other.Retries && p.Check == other.Check && slices.Equal(p.Protect, other.Protect) &&
-		p.AskCheck == other.AskCheck && p.CheckFound == other.CheckFound && p.EarlyCheck == other.EarlyCheck && p.Sensors == other.Sensors
+		p.AskCheck == other.AskCheck && p.CheckFound == other.CheckFound && p.EarlyCheck == other.EarlyCheck && p.Sensors == other.Sensors &&
+		p.Relands == other.Relands && p.ChangeOptional == other.ChangeOptional
 }
 
 // Command is the check that the visit runs, for whichever reason.
 func (p Policy) Command() string { return cmp.Or(p.Check, p.EarlyCheck) }
+
+// Protects reports whether a file, or a folder that it is in, must not change.
+func (p Policy) Protects(file string) bool {
+	return slices.ContainsFunc(p.Protect, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(path.Clean(pattern)+"{,/**}", file)
+	})
+}
 
 // Settings names the parts that a person sets, for the audit.
 func (p Policy) Settings() []string {

@@ -122,6 +122,9 @@ func (w *world) decide() (completed bool) {
 	if lacks := gate.Of(w.record.Snapshot, stageRow, w.Visit).Lacks(nil); len(lacks) > 0 {
 		w.Fatalf("a gate is open with %v", lacks)
 	}
+	if len(w.Pieces) > w.PiecesApproved && !w.green[w.Tip] {
+		w.Fatalf("a gate is open on %s, which has not passed the check", w.Tip)
+	}
 	covered := w.Covered(w.Gate.Bolt)
 	for _, t := range covered {
 		dissents := t.Ensemble.Dissents()
@@ -170,7 +173,10 @@ func (w *world) make(m Move) {
 	case m.Action == RunCheck:
 		tree := m.Track.Work.To
 		w.green[tree] = !w.chance(20)
-		f.Checked = &Checked{Tree: tree, Green: w.green[tree]}
+		f.Checked = &Checked{Tree: tree, Command: "make", Green: w.green[tree]}
+	case m.Action == RunBaseline:
+		w.green[w.Tip] = true
+		f.Checked = &Checked{Tree: w.Tip, Command: "make", Baseline: true, Green: true}
 	case m.Action == Rebase:
 		f.Rebased = &Rebased{From: w.Tip, To: code.Tree(w.unique()), Conflicts: Conflicts{Marked: pick(w, nil, nil, nil, []string{"file"})}}
 	case m.Action == MergeIn:

@@ -64,6 +64,7 @@ func (v *Visit) withdrawMoot() {
 	v.withdraw(func(q *decision.Question) bool {
 		t := v.byUnit[q.Unit]
 		standing.Failed = t != nil && v.Failure(t) != ""
+		standing.Unchanged = t != nil && v.declinesToChange(t)
 		return !q.Stands(standing)
 	})
 }
@@ -114,7 +115,7 @@ func (v *Visit) answer(a Answered) error {
 		v.Policy.AskCheck, v.Policy.CheckFound = false, false
 	case decision.ProposeAgain:
 		return v.revise(&Revised{Units: []string{q.Unit}, Feedback: a.Words})
-	case decision.TellEnsemble, decision.Retry, decision.SkipWork:
+	case decision.TellEnsemble, decision.Retry, decision.SkipWork, decision.InsistOnChange, decision.SkipUnchanged:
 		return v.answerForTrack(q, effect)
 	}
 	return nil
@@ -129,6 +130,12 @@ func (v *Visit) answerForTrack(q *decision.Question, effect decision.Effect) err
 		v.retry(t, q.Answer.Words)
 	case effect == decision.SkipWork:
 		v.skipFailed(t)
+	case effect == decision.InsistOnChange:
+		t.Ensemble.Revise(strings.TrimSpace("You changed no source. The person has read why, and still wants a change.\n" + q.Answer.Words))
+		v.retry(t, "")
+	case effect == decision.SkipUnchanged:
+		t.Skipped = "Nothing needed to change. " + t.Summary
+		v.SkipReason = t.Skipped
 	default:
 		t.Ensemble.Answer(q.Key, *q.Answer)
 	}

@@ -17,9 +17,6 @@ func (v *Visit) afterWait(t *Track) {
 // AwaitsRetry reports whether a track has failed, and no conductor has taken it up again yet.
 func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.waited, t) }
 
-// OthersSeen counts the landings of other intents that the work has taken in.
-func (v *Visit) OthersSeen() int { return max(v.OthersLanded, v.othersSeen) }
-
 func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 	if m.Commits {
 		v.Pieces = append(v.Pieces, Piece{Change: code.Change{From: v.Tip, To: m.Tip}, ByHand: true})
@@ -27,7 +24,8 @@ func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 	v.Trees = v.With(m.Trees)
 	if m.Commits || m.OthersLanded > 0 {
 		v.Unchecked, v.HasCommits = true, m.Commits || v.Unchecked && v.HasCommits
-		v.othersSeen = max(v.othersSeen, m.OthersLanded)
+		v.metOthers = v.metOthers || m.OthersLanded > 0
+		v.metSince = append(v.metSince, m.Met...)
 		v.commitsTaken++
 	}
 	if m.Withdraws {

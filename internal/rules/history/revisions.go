@@ -40,6 +40,7 @@ func (t *Track) noteRevision(a *Accepted) {
 func (t *Track) noteSeen() {
 	t.judged = t.judged || t.Finished && t.Steps > 0
 	t.mergesSeen, t.sentBack, t.Overruled, t.PutBack = len(t.Merged), nil, nil, nil
+	t.Stranded = nil
 }
 
 func (t *Track) markSentBack() { t.sentBack = t.written() }

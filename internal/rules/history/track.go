@@ -51,6 +51,10 @@ type Track struct {
 	Ignored  []string
 	Edits    []edits.Edit
 	Readings []sensor.Reading
+	// BySetup are the files of the work that the setup has changed.
+	BySetup []string
+	// Stranded is what agents have left in a stash or on a side branch since the person last decided.
+	Stranded []Stranded
 	// Overruled and PutBack are those of the steps since the person last decided.
 	Overruled, PutBack []edits.Loss
 	// StoodIn are the steps that a fallback has done.
@@ -104,6 +108,7 @@ func newTrack(b *Begun, plan *TrackPlan) *Track {
 	if plan.Name != "" && len(plan.Owed) == 0 && !b.MustChange {
 		t.Skipped = noArtifacts
 	}
+	t.Skipped = cmp.Or(plan.LeftOut, t.Skipped)
 	return t
 }
 
@@ -120,6 +125,9 @@ func (t *Track) Worked() bool { return t.Steps > 0 || t.Adopted }
 
 // Changed reports whether the track has source of its own.
 func (t *Track) Changed() bool { return !t.Work.Empty() }
+
+// MergesCheckout returns the person's working tree if the track's source has taken that in, and otherwise "".
+func (t *Track) MergesCheckout() code.Tree { return t.checkout }
 
 func (t *Track) underWay() bool { return t.Started && !t.Over() }
 
@@ -180,6 +188,7 @@ func (t *Track) accept(a *Accepted) (err error) {
 	t.Edits = append(t.Edits, a.Edits...)
 	t.Overruled, t.PutBack = append(t.Overruled, a.Overruled...), append(t.PutBack, a.PutBack...)
 	t.Dropped = append(t.Dropped, a.Dropped...)
+	t.Stranded = append(t.Stranded, a.Stranded...)
 	switch a.Kind {
 	case topology.Review:
 		t.Reviews++

@@ -19,7 +19,7 @@ func TestTranscripts(t *testing.T) {
 func tracks(s *rulestest.Script) {
 	_, v := s.Current()
 	for _, t := range v.Tracks {
-		unit := gate.UnitOf(t)
+		unit := gate.UnitOf(v, t)
 		s.Printf("%s: %s at level %d, after %s, %s and %s; check: %s\n%s", cmp.Or(t.Name, "the stage"), unit.State, t.Level,
 			text.Count(t.Steps, "step"), text.Count(t.Attempts, "attempt"), text.Count(t.Reviews, "review"), cmp.Or(unit.Check, "none"), unit.Reason)
 	}

@@ -22,7 +22,9 @@ type StartingTrees struct {
 	Checkout code.Tree `json:"working_tree,omitempty"`
 	// BeforeCommits is set if Approved has just taken in a person's commits on the intent's branch, and is what it was without them.
 	BeforeCommits code.Tree `json:"before_commits,omitempty"`
-	// OthersLanded counts the landings of other intents that the checkout has seen.
+	// Met names the recent landings of other intents that the checkout has met, each by its [Landing.KeptAs].
+	Met []string `json:"met,omitempty"`
+	// OthersLanded is a count that stored facts hold in place of Met. No rule reads it.
 	OthersLanded int `json:"others_landed,omitempty"`
 }
 

@@ -44,7 +44,6 @@ type Visit struct {
 	// Unchecked is true from a person's commits, or another intent's landing, until a merge that was checked with them.
 	// HasCommits is true if there were such commits.
 	Unchecked, HasCommits bool
-	othersSeen            int
 	// Resumed is true from the end of an amendment until its code has been merged in.
 	Resumed bool
 	// Landings are the changes that this visit's gates have made to the working tree.
@@ -79,6 +78,9 @@ type Visit struct {
 	explaining   Attempt
 	decisions    int // Counts the gates that a person has closed.
 	commitsTaken int
+	mergeCheck   *Checked // The check of the latest merge.
+	metOthers    bool     // Whether the tip has taken in another intent's landing since the last approval.
+	metSince     []string // The landings that it has taken in since the visit began.
 	buildOnRed   bool
 	answered     []topology.Topic
 	// waited are the tracks that get the person's latest changes before they go on. Nil stands for the whole visit.
@@ -130,6 +132,7 @@ func (v *Visit) apply(f Fact) error {
 		return v.answer(*f.Answered)
 	case f.Checked != nil && f.Checked.Baseline:
 		v.Baseline = f.Checked
+		v.baseline.Number++
 	case f.Failed != nil && f.Failed.Actor == BaselineActor:
 		v.failBaseline(f.Failed)
 	case f.Inquired != "":
@@ -200,7 +203,7 @@ func (v *Visit) resume() {
 func (v *Visit) failBaseline(f *Failed) {
 	v.baseline.Number++
 	if f.Severity != Free {
-		v.Baseline = &Checked{Tree: v.Tip, Output: f.Reason}
+		v.Baseline = &Checked{Tree: v.Tip, Command: v.Policy.Command(), Output: f.Reason}
 	}
 }
 
@@ -262,8 +265,14 @@ func (v *Visit) check(t *Track, checked Checked) {
 
 func (v *Visit) finish(t *Track, finished Finished) {
 	t.Finished = true
+	if !t.Changed() && v.RedTogether() {
+		v.Baseline = nil // The cause may have been outside the code, so work that comes back as it was is checked again.
+	}
 	if t.Changed() {
-		v.Tip, v.Unchecked = t.Work.To, false
+		v.Tip, v.Unchecked, v.mergeCheck = t.Work.To, false, t.Check
+		for i := v.PiecesApproved; t.checkout != "" && i < len(v.Pieces); i++ {
+			v.Pieces[i].Superseded = true
+		}
 		v.Pieces = append(v.Pieces, Piece{Change: t.Work, Unit: t.Name, Checkout: t.checkout})
 		v.Checkout = cmp.Or(t.checkout, v.Checkout)
 		t.Merges, t.checkout = append(t.Merges, finished), ""
@@ -288,7 +297,7 @@ func (v *Visit) approve(a *Approved) {
 		v.Landings = append(v.Landings, landing)
 		v.Checkout = v.Tip
 	}
-	v.Approved, v.Unchecked = v.Tip, false
+	v.Approved, v.Unchecked, v.metOthers = v.Tip, false, false
 	v.PiecesApproved, v.HasApproval = len(v.Pieces), true
 	v.Gate = nil
 	v.noteDecision()

@@ -41,6 +41,9 @@ func (w Workflow) Outline(row state.Row, s *pack.Stage, how history.Entry, asDon
 		if asDone || !logged.Ours || logged.DoneUnits[plan.Name] {
 			*plan = w.adopted(*plan, row, asDone)
 		}
+		if !plan.Adopted {
+			plan.LeftOut = logged.SkippedUnits[plan.Name]
+		}
 		if plan.Adopted && !logged.Ours && b.MustChange {
 			b.Autonomy = strings.ToLower(w.Plan.Get(history.AutonomyField))
 		}

@@ -37,6 +37,8 @@ func (w Workflow) Stage(slug string) (*pack.Stage, error) {
 		return nil, fmt.Errorf("the stage %s is in this workflow's plan, but not in the pack; "+
 			"set `pack: .claude` (or .kiro) in %s for an installed copy of the original that has it, or pass it with `conductor skip`",
 			slug, configs.FileName)
+	case w.Plan.LeadsWorkAlone():
+		return w.Pack.Stage(slug).WithoutSupports(), nil
 	}
 	return w.Pack.Stage(slug), nil
 }

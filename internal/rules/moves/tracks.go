@@ -87,7 +87,7 @@ func (s Stage) Launch(act history.Move) writes.List {
 
 // Cancel gives up a job, so that it starts again with the note. It spends no retry.
 func (s Stage) Cancel(job history.Move, note string) writes.List {
-	failed := &history.Failed{Actor: job.Actor, Severity: history.Free, Reason: "Cancelled by the person.", Note: note}
+	failed := &history.Failed{Actor: job.Actor, Severity: history.Free, Reason: "Cancelled by the person.", Note: note, Cancelled: true}
 	entry := audit.NewJobCancelled(s.Visit.Stage, job.Unit(), job.Actor, failed.Reason, note)
 	return s.note(entry, history.Fact{Unit: job.Unit(), Failed: failed})
 }

@@ -25,8 +25,14 @@ type stored struct {
 }
 
 func (c Case) storeSource(result *bus.Result, blocked bool) (stored, error) {
-	if n := len(result.Source); n > bus.MaxFiles {
-		return stored{}, invalid("the step changed %d files, past the limit of %d; add generated files to .gitignore", n, bus.MaxFiles)
+	deleted := 0
+	for _, file := range result.Source {
+		if file.Deleted {
+			deleted++
+		}
+	}
+	if err := bus.TooManyFiles(len(result.Source)-deleted, deleted); err != nil {
+		return stored{}, invalid("%v; add generated files to .gitignore", err)
 	}
 	own, s, err := c.ownSource(result)
 	if err != nil {

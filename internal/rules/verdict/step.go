@@ -49,6 +49,11 @@ func (c Case) judgeStep(result *bus.Result) (Verdict, error) {
 		Dropped: firstDropped(slices.Concat(result.Dropped, foreignOutputs, source.foreign)),
 	}
 	copies := c.noteIgnored(&a, source.ignored, result.Source)
+	copies.Add(c.noteStranded(&a, result.Stranded))
+	if len(copies.Files) > 0 {
+		// They may hold a secret, so the copies stay out of git.
+		copies.Write(c.Track.IgnoredDir()+"/.gitignore", "*\n")
+	}
 	switch {
 	case a.Kind == topology.Contribute:
 		a, err = c.withContribution(a, outputs)
@@ -71,14 +76,23 @@ func (c Case) noteIgnored(a *history.Accepted, ignored, changed []bus.File) (cop
 			copies.Write(c.Track.CopyOfIgnored(file.Path), string(file.Data))
 		}
 	}
-	if len(copies.Files) > 0 {
-		// The rule may guard a secret, so the copies stay out of git too.
-		copies.Write(c.Track.IgnoredDir()+"/.gitignore", "*\n")
-	}
 	for _, file := range changed {
 		if slices.Contains(c.Track.Ignored, file.Path) && !slices.Contains(a.Ignored, file.Path) {
 			a.Unignored = append(a.Unignored, file.Path)
 		}
+	}
+	return copies
+}
+
+// noteStranded names in a step's fact the work that its agent has left out, and returns the files that keep the patches.
+func (c Case) noteStranded(a *history.Accepted, stranded []bus.Stranded) (copies writes.List) {
+	for i, left := range stranded[:min(len(stranded), maxDropped)] {
+		named := history.Stranded{Place: text.Clip(left.Place, 200), Files: firstDropped(left.Files)}
+		if len(left.Patch) > 0 && len(left.Patch) <= bus.MaxFile {
+			named.Patch = fmt.Sprintf("%s/%s-%d.patch", c.Track.IgnoredDir(), c.Job.ID, i+1)
+			copies.Write(named.Patch, string(left.Patch))
+		}
+		a.Stranded = append(a.Stranded, named)
 	}
 	return copies
 }

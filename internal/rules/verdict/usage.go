@@ -9,6 +9,7 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/writes"
 )
 
 // chosen is the harness that has run the job.
@@ -51,4 +52,13 @@ func usageOf(j *Job, result *bus.Result) audit.Usage {
 		Worker: result.Worker, View: result.View, Took: result.Took, USD: j.Dollars(result),
 		TokensIn: u.TokensIn, TokensOut: u.TokensOut, TokensCached: u.TokensCached, TokensReasoning: u.TokensReasoning,
 	}
+}
+
+// Abandoned returns the entry by which an agent's step counts in calls and dollars, though its result is not used.
+func (j *Job) Abandoned(result *bus.Result) writes.List {
+	if j.Agent == "" {
+		return writes.List{}
+	}
+	const reason = "The step was stopped, or was no longer needed."
+	return writes.Log(audit.NewJobFailed(j.Stage, j.Unit, j.Agent+" "+j.Step, reason, new(usageOf(j, result))))
 }

@@ -131,7 +131,7 @@ func (c Case) judge(result *bus.Result) (Verdict, error) {
 	case c.Job.Action == history.RunSensors:
 		return Verdict{Outcome: "done", Sensed: sensedBy(result.Runs, c.Job.Unit)}, nil
 	}
-	return c.judgeCheck(result.Runs[0]), nil
+	return c.judgeCheck(result)
 }
 
 // A failure is a result that is not accepted, and what that costs.
@@ -170,19 +170,4 @@ func (c Case) failed(failed history.Failed, result *bus.Result) Verdict {
 		Writes:  writes.Note(j.Stage, entry, history.Fact{Unit: j.Unit, Failed: &failed}),
 		Tree:    failed.Tree,
 	}
-}
-
-func (c Case) judgeCheck(run bus.Run) Verdict {
-	j := c.Job
-	checked := &history.Checked{
-		Tree: j.Tree, Command: j.Commands[0].Run, Baseline: j.Action == history.RunBaseline, Green: run.Passed, Flaky: run.Flaky,
-	}
-	outcome := "green"
-	if !run.Passed {
-		outcome, checked.Output, checked.Delegation = "red", text.Tail(run.Output, maxReason), j.ID
-	} else if run.Flaky {
-		outcome = "flaky: it failed, and then passed on the same tree"
-	}
-	entry := audit.NewCheckRun(j.Stage, j.Unit, checked.Command, outcome, j.Tree)
-	return Verdict{Outcome: outcome, Writes: writes.Note(j.Stage, entry, history.Fact{Unit: j.Unit, Checked: checked})}
 }

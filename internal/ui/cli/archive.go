@@ -39,7 +39,7 @@ func (a *app) setAside(reason string) error {
 	if err != nil {
 		return err
 	}
-	intent, err := record.Find(a.project, a.intent)
+	intent, err := a.findIntent()
 	if err != nil {
 		return err
 	}

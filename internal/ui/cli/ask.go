@@ -26,8 +26,11 @@ func (a *app) ask() *cobra.Command {
 	}
 	flags := addRunFlags(cmd)
 	cmd.Flags().StringVar(&unit, "unit", "", "the unit whose lead is asked (default: one answer for all)")
-	cmd.Flags().StringVar(&gate, "gate", "", "refuse any gate but the one with this id")
+	cmd.Flags().StringVar(&gate, "gate", "", gateUsage)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := a.followGate(gate); err != nil {
+			return err
+		}
 		h, err := a.hub(flags)
 		if err != nil {
 			return err
@@ -53,7 +56,7 @@ func (a *app) printAnswer(h *driver.Hub, e *engine.Engine, asked engine.Inquiry)
 	exchange, err := awaitAnswer(ctx, h, e, asked)
 	switch {
 	case ctx.Err() != nil:
-		a.errs.Prose(terminal.Plain, "", "\nStopped. The question stands, and `conductor run` has it answered.")
+		a.errs.Advice(terminal.Plain, "", "\nStopped. The question stands, and `conductor run` has it answered.")
 		return exit(exitError)
 	case err != nil:
 		return err
@@ -72,7 +75,7 @@ func awaitAnswer(ctx context.Context, h *driver.Hub, e *engine.Engine, asked eng
 		if exchange, err := e.Explanation(asked); err != nil || !exchange.Pending() {
 			return exchange, err
 		}
-		err := h.Explain(ctx, e)
+		err := h.AttendToGate(ctx, e)
 		if _, held := errors.AsType[*record.HeldError](err); held {
 			continue
 		}

@@ -1,13 +1,22 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/terminal"
 )
+
+const gateUsage = "the id of the gate that is meant, in whichever intent; any other is refused"
 
 func (a *app) approve() *cobra.Command {
 	var d engine.Decision
@@ -17,13 +26,53 @@ func (a *app) approve() *cobra.Command {
 		Example: "  conductor approve\n  conductor approve --keep c1,c2:team \"good enough for now\"",
 		RunE: func(_ *cobra.Command, args []string) error {
 			d.Person, d.Words = a.person(), strings.Join(args, " ")
-			return a.move("Approved.", func(e *engine.Engine) error { return e.Approve(d) })
+			if err := a.followGate(d.Gate); err != nil {
+				return err
+			}
+			return a.move("Approved.", func(e *engine.Engine) error { return a.approveOnceChecked(e, d) })
 		},
 	}
-	cmd.Flags().StringVar(&d.Gate, "gate", "", "refuse any gate but the one with this id")
+	cmd.Flags().StringVar(&d.Gate, "gate", "", gateUsage)
 	cmd.Flags().BoolVar(&d.AsIs, "as-is", false, "accept the work as it is, which is offered after three rejections")
 	cmd.Flags().StringSliceVar(&d.Keep, "keep", nil, "learnings to keep: c1 goes to project.md, c1:team to team.md")
 	return cmd
+}
+
+// approveOnceChecked leaves a check that the approval calls for to the conductor that holds the intent, and runs it if none does.
+func (a *app) approveOnceChecked(e *engine.Engine, d engine.Decision) error {
+	var h *driver.Hub
+	ctx, stop := context.Background(), func() {}
+	defer func() {
+		if h != nil {
+			h.Close()
+		}
+		stop()
+	}()
+	return e.ApproveOnceChecked(d, func() error {
+		if h == nil {
+			a.errs.Prose(terminal.Plain, "", terminal.CheckingFirst)
+			ctx, stop = untilSignal(func() bool { return false })
+			h = a.hubOf(forOneCheck(e.Settings(), driver.Served(a.project)), &runFlags{})
+		}
+		err := h.AttendToGate(ctx, e)
+		if _, held := errors.AsType[*record.HeldError](err); held {
+			time.Sleep(followEvery)
+			err = nil
+		}
+		if ctx.Err() != nil {
+			return errors.New("stopped before the check had ended, so nothing was approved")
+		}
+		return err
+	})
+}
+
+// forOneCheck leaves to a running server the addresses that it listens on.
+func forOneCheck(s configs.Settings, served bool) configs.Settings {
+	s.Metrics = ""
+	if served && s.Listen != "" || s.Listen == "" && s.NATS == "" {
+		s.Listen, s.Workers = "", 1
+	}
+	return s
 }
 
 func (a *app) reject() *cobra.Command {
@@ -37,10 +86,13 @@ func (a *app) reject() *cobra.Command {
 			"  conductor reject --at src/refund.go:42 \"this can overflow\"",
 		RunE: func(_ *cobra.Command, args []string) error {
 			d.Person, d.Words = a.person(), strings.Join(args, " ")
+			if err := a.followGate(d.Gate); err != nil {
+				return err
+			}
 			return a.move("Sent back for revision.", func(e *engine.Engine) error { return e.Reject(d) })
 		},
 	}
-	cmd.Flags().StringVar(&d.Gate, "gate", "", "refuse any gate but the one with this id")
+	cmd.Flags().StringVar(&d.Gate, "gate", "", gateUsage)
 	cmd.Flags().StringSliceVar(&d.Units, "unit", nil, "the units to revise (default: those that the feedback starts with, as in \"api: …\", or else all)")
 	cmd.Flags().StringArrayVar(&d.At, "at", nil, "the line of the source or of an artifact that you mean, as PATH:LINE; can be repeated")
 	return cmd

@@ -20,7 +20,7 @@ func (a *app) diff() *cobra.Command {
 				patch := diff.Artifacts + diff.Code
 				a.out.Patch(patch)
 				if err == nil && patch == "" {
-					a.errs.Line(terminal.Plain, whyEmpty(diff, part))
+					a.errs.Advice(terminal.Plain, "", whyEmpty(diff, part))
 				}
 				return err
 			})

@@ -21,6 +21,7 @@ import (
 // drive runs an intent until it ends or, unless it is to wait, until it needs a person who is not there.
 // standIn, if set, decides when there is no terminal.
 func (a *app) drive(h *driver.Hub, e *engine.Engine, wait bool, standIn driver.Attend) (*status.Status, error) {
+	a.adviseOn(e.Intent)
 	var running atomic.Pointer[driver.Driver] // Signals are heard before there is a driver.
 	ctx, stop := untilSignal(func() bool {
 		d := running.Load()
@@ -50,7 +51,7 @@ func (a *app) drive(h *driver.Hub, e *engine.Engine, wait bool, standIn driver.A
 		return goOn, err
 	})
 	if ctx.Err() != nil {
-		a.errs.Prose(terminal.Plain, "", "\nStopped. Every finished step is kept. "+
+		a.errs.Prose(terminal.Plain, "", "\nStopped. Every finished step is kept, and so are the files of those under way. "+
 			"Resume with `conductor run --intent "+e.ID()+"` in "+e.Project)
 		return nil, exit(exitError)
 	}

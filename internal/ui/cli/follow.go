@@ -43,6 +43,9 @@ const (
 // follow leaves an intent to `conductor serve`, and returns when it ends or, unless it is to wait, needs a person.
 func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 	a.errs.Prose(terminal.Plain, "", "`conductor serve` is running, and does the work.")
+	if unheeded := e.Unheeded(); unheeded != "" {
+		a.errs.Prose(terminal.Plain, "", unheeded)
+	}
 	driver.TryAgain(e.Intent)
 	ctx, stop := untilSignal(func() bool { return false })
 	defer stop()
@@ -58,7 +61,7 @@ func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 			return nil, err
 		}
 		if ctx.Err() != nil {
-			a.errs.Prose(terminal.Plain, "", "\n`conductor serve` goes on with "+e.ID()+". "+
+			a.errs.Advice(terminal.Plain, "", "\n`conductor serve` goes on with "+e.ID()+". "+
 				"Pause it with `conductor park`, or stop that process.")
 			return nil, exit(exitError)
 		}

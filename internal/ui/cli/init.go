@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/workspace"
@@ -96,6 +97,9 @@ func (a *app) writeSettings(ctx context.Context, harnessName string) error {
 	if tokens != nil {
 		a.out.Prose(terminal.Plain, "", "Agents will not see "+text.List(tokens)+"; see effects.env.")
 	}
+	if found.Copy != nil {
+		a.out.Prose(terminal.Plain, "", "Git ignores "+text.List(found.Copy)+", which the check may need, so agents get it by copy.")
+	}
 	if found.Check != "" {
 		a.out.Prose(terminal.Plain, "", "The check is `"+found.Check+"`. Try it as an agent would: conductor doctor --check")
 	}
@@ -149,5 +153,19 @@ func (a *app) detect(ctx context.Context) detect.Project {
 		return string(data)
 	}
 	hasPytest := func() bool { return exec.CommandContext(ctx, "python3", "-c", "import pytest").Run() == nil }
-	return detect.Across(members, names, read).InCheckout(names, read, hasPytest)
+	var ignored []string
+	for _, folder := range append([]string{"."}, members...) {
+		ignored = append(ignored, ignoredAtTop(a.project, folder)...)
+	}
+	return detect.Across(members, names, read).InCheckout(names, read, hasPytest).WithoutIgnored(ignored)
+}
+
+// ignoredAtTop lists the files right in a folder of the project that git ignores. Outside a repository there are none.
+func ignoredAtTop(project, folder string) []string {
+	files, _ := git.Repo{Dir: filepath.Join(project, folder)}.Paths(nil,
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--", ":(glob)*")
+	for i, file := range files {
+		files[i] = filepath.Join(folder, file)
+	}
+	return files
 }

@@ -76,7 +76,7 @@ func (a *app) printEntries(r *record.Record, flags logFlags) error {
 		}
 	}
 	if !found && !flags.asJSON {
-		a.errs.Line(terminal.Plain, "No entry matches; `conductor log` shows the names of events and stages.")
+		a.errs.Advice(terminal.Plain, "", "No entry matches; `conductor log` shows the names of events and stages.")
 	}
 	return nil
 }

@@ -81,11 +81,11 @@ func (a *app) move(done string, do func(*engine.Engine) error) error {
 		if err := do(e); err != nil {
 			return err
 		}
-		a.out.Line(terminal.Green, done)
+		a.out.Line(terminal.Green, e.ID()+": "+done)
 		// The move is recorded, so nothing that follows may make the command fail.
 		if after, err := status.Read(e); err == nil {
 			if after, err = a.finishShipping(e, after); err != nil {
-				a.errs.Prose(terminal.Red, "", "conductor: "+err.Error())
+				a.errs.Advice(terminal.Red, "", "conductor: "+err.Error())
 			}
 			a.showMove(e, before, after)
 		}

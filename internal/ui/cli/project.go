@@ -15,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -77,9 +78,33 @@ func workspaceOf(repository string) string {
 	return ""
 }
 
+// findIntent returns the intent that the command is for, which all later advice then names.
+func (a *app) findIntent() (record.Intent, error) {
+	intent, err := record.Find(a.project, a.intent)
+	if err == nil {
+		a.adviseOn(intent)
+	}
+	return intent, err
+}
+
+func (a *app) adviseOn(intent record.Intent) {
+	a.out.Intent = intent.ID()
+	a.errs.Intent = intent.ID()
+}
+
+// followGate makes the command one for the intent that a gate belongs to, unless it names an intent itself.
+func (a *app) followGate(id string) error {
+	if id == "" || a.intent != "" {
+		return nil
+	}
+	intent, err := status.IntentOfGate(a.project, id)
+	a.intent = intent.ID()
+	return err
+}
+
 // withRecord reads the intent's record, which needs no pack.
 func (a *app) withRecord(look func(*record.Record) error) error {
-	intent, err := record.Find(a.project, a.intent)
+	intent, err := a.findIntent()
 	if err != nil {
 		return err
 	}
@@ -92,7 +117,7 @@ func (a *app) withRecord(look func(*record.Record) error) error {
 }
 
 func (a *app) openEngine(settings configs.Settings) (*engine.Engine, error) {
-	intent, err := record.Find(a.project, a.intent)
+	intent, err := a.findIntent()
 	if err != nil {
 		return nil, err
 	}

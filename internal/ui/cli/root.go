@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/version"
@@ -81,7 +82,7 @@ func (a *app) root() *cobra.Command {
 // execute runs a command. Whatever goes wrong before prepare is called is wrong usage.
 func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare func(*cobra.Command) error) int {
 	if len(args) == 2 && args[0] == process.SweepArgument {
-		_ = process.Sweep(args[1]) // Nobody is left to tell.
+		_ = worker.Sweep(args[1]) // Nobody is left to tell.
 		return 0
 	}
 	if len(args) == 4 && args[0] == record.MergeArgument {
@@ -110,7 +111,7 @@ func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare 
 	if !began {
 		err = refusal.Misuse("%w\nUsage: %s\nSee `%s --help`.", err, cmd.UseLine(), cmd.CommandPath())
 	}
-	errs.Prose(terminal.Red, "", root.Name()+": "+err.Error())
+	errs.Advice(terminal.Red, "", root.Name()+": "+err.Error())
 	switch {
 	case refusal.IsMisuse(err):
 		return exitUsage

@@ -116,6 +116,7 @@ func (a *app) runIntent(h *driver.Hub, flags *runFlags, request engine.Request, 
 		return err
 	}
 	defer e.Close()
+	a.adviseOn(e.Intent)
 	s, err := a.driveOrFollow(h, e, flags.wait)
 	if err != nil {
 		return err

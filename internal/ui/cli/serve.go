@@ -17,6 +17,7 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/ui/signin"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -157,7 +158,7 @@ func (s *server) work(ctx context.Context, h *driver.Hub) {
 	beside.Go(func() { s.watch(ctx, h) })
 	beside.Go(func() {
 		ship.Follow(ctx, s.project, h.Settings, func(intent record.Intent, line string) {
-			h.Observer.Say(intent.ID()+": "+line, "intent", intent.ID())
+			h.Observer.Say(intent.ID()+": "+hint.For(intent.ID(), line), "intent", intent.ID())
 		})
 	})
 	h.Serve(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -83,7 +84,7 @@ func (a *app) commit() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return a.withEngine(func(e *engine.Engine) error {
-				return ship.Commit(e, order, func(line string) { a.out.Line(terminal.Plain, line) })
+				return ship.Commit(e, order, func(line string) { a.out.Line(terminal.Plain, hint.For(e.ID(), line)) })
 			})
 		},
 	}
@@ -92,7 +93,7 @@ func (a *app) commit() *cobra.Command {
 	return cmd
 }
 
-func (a *app) tell(line string) { a.out.Prose(terminal.Plain, "", line) }
+func (a *app) tell(line string) { a.out.Advice(terminal.Plain, "", line) }
 
 // finishShipping carries out an approval that ships, and returns the status after that.
 func (a *app) finishShipping(e *engine.Engine, s *status.Status) (*status.Status, error) {

@@ -59,7 +59,7 @@ func (a *app) showStatus(intent record.Intent, s *status.Status) {
 		a.out.NextStep(s)
 		return
 	}
-	a.out.Line(terminal.Plain, "\nA conductor is at work. Follow it with `conductor watch`.")
+	a.out.Advice(terminal.Plain, "", "\nA conductor is at work. Follow it with `conductor watch`.")
 	board, _ := live.Read(intent)
 	for _, d := range board.Delegations {
 		if d.Waits != "" {

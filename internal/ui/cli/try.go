@@ -17,6 +17,7 @@ import (
 
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/shell"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -58,7 +59,7 @@ func (a *app) try() *cobra.Command {
 // setUp goes on after a failure, which may be just what the person wants to look into.
 func (a *app) setUp(ctx context.Context, checkout *driver.Checkout) {
 	a.errs.Prose(terminal.Faint, "", "Running the setup: "+checkout.Setup)
-	if err := commandIn(ctx, checkout, []string{"sh", "-c", checkout.Setup}, nil, os.Stderr).Run(); err != nil {
+	if err := commandIn(ctx, checkout, shell.Argv(checkout.Setup), nil, os.Stderr).Run(); err != nil {
 		a.errs.Prose(terminal.Yellow, "", "The setup has failed ("+err.Error()+"), so the code may not run.")
 	}
 }

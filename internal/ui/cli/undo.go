@@ -26,6 +26,10 @@ func (a *app) undoLanding() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if undone.Earlier {
+					a.out.Line(terminal.Green, "The undo of the last landing of "+e.ID()+" was interrupted, and is finished now. No other landing was touched.")
+					return nil
+				}
 				a.out.Line(terminal.Green, "The last landing of "+e.ID()+" is undone.")
 				a.out.Prose(terminal.Plain, "  ", text.Count(len(undone.Files), "file")+" went back: "+text.Clip(text.List(undone.Files), 2000))
 				a.out.Prose(terminal.Plain, "", "The approved code stays on the branch "+undone.Branch+", and the intent's next gate, "+

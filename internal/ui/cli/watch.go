@@ -8,6 +8,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/ui/terminal"
@@ -26,7 +27,7 @@ func (a *app) watch() *cobra.Command {
 // runWatch follows the delegations whose id starts so. If the person named one, it ends with that one.
 func (a *app) runWatch(id string, named bool) error {
 	a.preferBusy(id)
-	intent, err := record.Find(a.project, a.intent)
+	intent, err := a.findIntent()
 	if err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (a *app) runWatch(id string, named bool) error {
 	for ticks := time.Tick(followEvery); ctx.Err() == nil; <-ticks {
 		running, driven := delegationsOf(intent, id)
 		if !driven || named && len(running) == 0 {
-			progress.Say("Nothing is running now. `conductor status` says what comes next.")
+			progress.Say(hint.For(intent.ID(), "Nothing is running now. `conductor status` says what comes next."))
 			break
 		}
 		announcer.announce(running)

@@ -1,7 +1,9 @@
 package prose
 
 import (
+	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -10,7 +12,7 @@ import (
 )
 
 // emphasis lets asterisks stand between a word and a bracket in scripts that have no spaces, as in **「重要」**です.
-// CommonMark wants a space there.
+// CommonMark wants a space there. It also keeps the asterisks of patterns and products, which CommonMark would pair up.
 type emphasis struct{}
 
 func (emphasis) Trigger() []byte { return []byte{'*'} }
@@ -29,10 +31,42 @@ func (e emphasis) Parse(_ ast.Node, block text.Reader, context parser.Context) a
 	if spaceless(before) || spaceless(after) {
 		run.CanOpen, run.CanClose = !unicode.IsSpace(after), !unicode.IsSpace(before)
 	}
+	if isLiteral(before, after, run.OriginalLength) {
+		run.CanOpen = false
+	}
 	run.Segment = segment.WithStop(segment.Start + run.OriginalLength)
 	block.Advance(run.OriginalLength)
 	context.PushDelimiter(run)
 	return run
+}
+
+// isLiteral reports whether a run of asterisks is a wildcard or an operator, as in s3:*, src/**, *.go and 2*3, and so opens no emphasis.
+func isLiteral(before, after rune, length int) bool {
+	if strings.ContainsRune(":/", before) || after == '/' {
+		return true
+	}
+	inWord := before < utf8.RuneSelf && (unicode.IsLetter(before) || unicode.IsDigit(before))
+	return length == 1 && (inWord || strings.ContainsRune("._-=", before) || strings.ContainsRune("._-", after))
+}
+
+// WithLiteralAsterisks escapes the asterisks that [Document.HTML] shows, so that any other renderer of Markdown shows them too.
+func WithLiteralAsterisks(source string) string {
+	var escaped strings.Builder
+	copied := 0
+	_ = ast.Walk(markdown().Parser().Parse(text.NewReader([]byte(source))), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		words, isText := node.(*ast.Text)
+		if !entering || !isText || node.Parent().Kind() == ast.KindCodeSpan {
+			return ast.WalkContinue, nil
+		}
+		for at := max(words.Segment.Start, copied); at < words.Segment.Stop; at++ {
+			if source[at] == '*' && !strings.HasSuffix(source[:at], `\`) {
+				escaped.WriteString(source[copied:at] + `\`)
+				copied = at
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return escaped.String() + source[copied:]
 }
 
 func spaceless(r rune) bool { return util.IsEastAsianWideRune(r) || r == 'ー' }

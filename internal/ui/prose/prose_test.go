@@ -22,6 +22,9 @@ func TestMarkdownAsOnGitHub(t *testing.T) {
 		"| a |\n|---|\n| 1<br>2 |":                           "<td>1<br/>2</td>",
 		"<details><summary>S</summary>\n\n*a*\n\n</details>": "<details><summary>S</summary>\n<p><em>a</em></p>\n</details>",
 		"これは**「重要」**です。**必須(注)**の":                           "これは<strong>「重要」</strong>です。<strong>必須(注)</strong>の",
+		"s3:*とec2:*、*.goと*.md":                               "s3:*とec2:*、*.goと*.md",
+		"s3:Get*,ec2:* 2*3*4 src/**とlib/** **/*.go":          "s3:Get*,ec2:* 2*3*4 src/**とlib/** **/*.go",
+		"これは*重要*です (*a*)":                                    "これは<em>重要</em>です (<em>a</em>)",
 		"2 * 3 * 4, **a**, *b*":                              "2 * 3 * 4, <strong>a</strong>, <em>b</em>",
 		"<!-- a\n<b> -->":                                    "Hidden comment</summary>&lt;!-- a\n&lt;b&gt; --&gt;</details>",
 		"List<T> <!-- c -->":                                 "List&lt;T&gt; &lt;!-- c --&gt;",
@@ -46,5 +49,12 @@ func TestNothingRunsOrReachesOut(t *testing.T) {
 	}
 	if got := render(strings.Repeat("<b>", 5000)); !strings.HasPrefix(got, "<pre") {
 		t.Errorf("deep nesting gives %.80s", got)
+	}
+}
+
+func TestAnotherRendererKeepsTheSameAsterisks(t *testing.T) {
+	const source = "* s3:*とec2:* *a* `b*` \\*\n\n```\n*\n```\n"
+	if got := WithLiteralAsterisks(source); got != "* s3:\\*とec2:\\* *a* `b*` \\*\n\n```\n*\n```\n" {
+		t.Error(got)
 	}
 }

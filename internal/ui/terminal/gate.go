@@ -61,7 +61,7 @@ func (s *Screen) concerns(g *status.Gate) {
 	standing := pointsOf(g.Dissents, topology.Maintained)
 	notReady := g.Review != nil && g.Review.Verdict == topology.NotReady
 	troubled := len(slices.DeleteFunc(slices.Clone(g.Units), func(u status.Unit) bool {
-		return u.Reason == "" && u.Check != "flaky" && u.Check != "red" && len(u.ChangedTests) == 0
+		return u.Reason == "" && (u.Check == "" || u.Check == "green") && len(u.ChangedTests) == 0
 	}))
 	var tally []string
 	for _, kind := range []struct {
@@ -100,7 +100,7 @@ func (s *Screen) concerns(g *status.Gate) {
 func (s *Screen) outward(g *status.Gate) {
 	for i, c := range g.Commits {
 		if i == mostListed && !s.Unfolded {
-			s.Prose(Faint, "  ", fmt.Sprintf("… and %d more commits, which %s shows.", len(g.Commits)-i, unfold))
+			s.Advice(Faint, "  ", fmt.Sprintf("… and %d more commits, which %s shows.", len(g.Commits)-i, unfold))
 			break
 		}
 		s.Heading(withUnit(c.Unit, "Commit message"))
@@ -224,7 +224,7 @@ func (s *Screen) shortList(title string, lines []string) {
 	}
 	for i, line := range lines {
 		if i == mostListed && len(lines) > mostListed+1 && !s.Unfolded {
-			s.Prose(Faint, "  ", fmt.Sprintf("… and %d more, which %s shows.", len(lines)-i, unfold))
+			s.Advice(Faint, "  ", fmt.Sprintf("… and %d more, which %s shows.", len(lines)-i, unfold))
 			return
 		}
 		if strings.HasPrefix(line, "- ") {

@@ -39,6 +39,8 @@ type Prompt struct {
 	shown  time.Time
 	// gate is the last one that was shown.
 	gate *status.Gate
+	// postponed is an approval that waits for the check of its gate.
+	postponed *engine.Decision
 }
 
 type typed struct {
@@ -81,7 +83,14 @@ func (p *Prompt) read(ctx context.Context, prompt string) (string, error) {
 func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	p.shown = time.Now()
 	attempt := func() (bool, error) { return p.decide(ctx, s) }
+	postponed := p.postponed
+	p.postponed = nil
 	switch {
+	case s.Gate != nil && postponed != nil && postponed.Gate == s.Gate.ID:
+		attempt = func() (bool, error) {
+			attempt = func() (bool, error) { return p.decide(ctx, s) }
+			return true, p.approve(*postponed)
+		}
 	case s.Gate != nil:
 		p.showGate(s)
 	case len(s.Questions) > 0:
@@ -94,16 +103,19 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 		decided, err := attempt()
 		switch {
 		case errors.Is(err, gate.ErrOutdated), errors.Is(err, engine.ErrNewCommits):
-			p.screen.Prose(Yellow, "", err.Error())
+			p.screen.Advice(Yellow, "", err.Error())
 			return nil // The gate is shown again, as it is now.
+		case errors.Is(err, gate.ErrUnchecked):
+			p.screen.Prose(Plain, "", CheckingFirst)
+			return nil
 		case errors.Is(err, errAsked):
 			return nil
 		case refusal.Is(err) || refusal.IsMisuse(err):
-			p.screen.Prose(Red, "", err.Error())
+			p.screen.Advice(Red, "", err.Error())
 		case err != nil:
 			return err
 		case decided:
-			p.screen.Line(Green, "Recorded.\n")
+			p.screen.Line(Green, s.ID()+": Recorded.\n")
 			return nil
 		}
 	}
@@ -193,14 +205,14 @@ func (p *Prompt) decide(ctx context.Context, s *status.Status) (decided bool, er
 			return false, refusal.Misuse("type a alone to approve, approve and your words to add some, or r to request changes")
 		}
 		decision.AsIs = verb == "as-is"
-		return true, p.engine.Approve(decision)
+		return true, p.approve(decision)
 	case "k", "keep":
 		decision.Words = ""
 		decision.Keep = strings.Fields(strings.ReplaceAll(rest, ",", " "))
 		if len(decision.Keep) == 0 {
 			return false, refusal.Misuse("name the learnings to keep, such as: k c1")
 		}
-		return true, p.engine.Approve(decision)
+		return true, p.approve(decision)
 	case "r", "reject":
 		return p.reject(ctx, decision)
 	case "d", "diff":
@@ -215,6 +227,18 @@ func (p *Prompt) decide(ctx context.Context, s *status.Status) (decided bool, er
 		return false, ErrLeft
 	}
 	return false, p.view(g, verb)
+}
+
+// CheckingFirst says why an approval takes a while.
+const CheckingFirst = "The check has not seen this work together with what has landed since. It runs first, and the work lands only if it passes."
+
+// approve keeps a decision that must wait for the check, to make it again when the prompt is back.
+func (p *Prompt) approve(decision engine.Decision) error {
+	err := p.engine.Approve(decision)
+	if errors.Is(err, gate.ErrUnchecked) {
+		p.postponed = &decision
+	}
+	return err
 }
 
 // questionIn returns the question that a line puts to the lead, or "". "approve?" must not approve, but feedback may be a question.

@@ -12,6 +12,7 @@ import (
 	escapes "github.com/charmbracelet/x/ansi"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/ui/prose"
 )
 
 var (
@@ -46,7 +47,7 @@ func (s *Screen) Document(markdown string) {
 	// glamour would turn &#27; into an escape.
 	if s.colour && len(markdown) <= mostRendered && !strings.Contains(markdown, "&#") {
 		width, _ := s.size()
-		if laidOut, err := layOut(markdown, min(width, widestProse)); err == nil && !hidesWords(markdown, laidOut) {
+		if laidOut, err := layOut(prose.WithLiteralAsterisks(markdown), min(width, widestProse)); err == nil && !hidesWords(markdown, laidOut) {
 			_, _ = fmt.Fprintln(s.out, laidOut)
 			return
 		}

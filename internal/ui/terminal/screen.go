@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/hint"
 )
 
 // A Style is a terminal's code for a colour or a weight.
@@ -35,6 +36,8 @@ const widestProse = 110
 type Screen struct {
 	// Unfolded shows all that a gate would fold into a count.
 	Unfolded bool
+	// Intent is the one that the commands in [Screen.Advice] are for.
+	Intent string
 
 	out    io.Writer
 	fd     int
@@ -73,6 +76,11 @@ func (s *Screen) Prose(style Style, indent, words string) {
 		words = wrap(words, max(min(width, widestProse)-ansi.StringWidth(indent), 10))
 	}
 	s.Line(style, text.Indent(words, indent))
+}
+
+// Advice is [Screen.Prose] for Conductor's own words, in which each command names its intent.
+func (s *Screen) Advice(style Style, indent, words string) {
+	s.Prose(style, indent, hint.For(s.Intent, words))
 }
 
 var quotedCommand = regexp.MustCompile("`conductor [^`\n]*`")

@@ -8,7 +8,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
-	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -86,7 +86,7 @@ func (s *Screen) Need(st *status.Status) {
 	}
 	for _, stale := range st.Stale {
 		changed := strings.ReplaceAll(strings.Join(stale.Changed, ", "), st.Record+"/", "")
-		s.Prose(Yellow, "  ", fmt.Sprintf("%s read %s, which has changed since. %s", stale.Stage, changed, stale.Remedy()))
+		s.Advice(Yellow, "  ", fmt.Sprintf("%s read %s, which has changed since. %s", stale.Stage, changed, stale.Remedy()))
 	}
 	for _, q := range st.Questions {
 		s.Question(q)
@@ -141,9 +141,9 @@ func (s *Screen) NextStep(st *status.Status) {
 		step = "The workflow is parked at " + st.Stage + ". Resume it with `conductor run`."
 	case st.Gate != nil:
 		step = fmt.Sprintf("Read the changes with `conductor diff`, or put a question with `conductor ask \"why …?\"`. "+
-			"Then, in a terminal, `conductor approve --gate %s` or `conductor reject \"what to change\"`.", st.Gate.ID)
+			"Then, in a terminal, `conductor approve --gate %s` or `conductor reject \"what to change\" --gate %[1]s`.", st.Gate.ID)
 		if slices.Contains(st.Gate.Options, gate.AsIs) {
-			step += " Accept as-is is on offer: `conductor approve --as-is`."
+			step += " Accept as-is is on offer: `conductor approve --as-is --gate " + st.Gate.ID + "`."
 		}
 		if st.Scope == lifecycle.QuickScope {
 			step += " If the work needs more stages, `conductor run --scope NAME` adds them, and keeps this code."
@@ -155,11 +155,8 @@ func (s *Screen) NextStep(st *status.Status) {
 	default:
 		step = "Next is " + st.Stage + ". Go on with `conductor run`."
 	}
-	if st.Space == layout.ConveneSpace && st.Status != status.Completed {
-		step += " Add --intent " + st.ID() + " to each command."
-	}
 	s.Line(Plain, "")
-	s.Prose(Plain, "", step)
+	s.Prose(Plain, "", hint.For(st.ID(), step))
 }
 
 func howToAnswer(open []status.Question) string {

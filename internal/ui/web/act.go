@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 )
@@ -91,7 +92,7 @@ func resume(e *engine.Engine, r *http.Request) error {
 }
 
 func orderOf(r *http.Request) ship.Order {
-	return ship.Order{Person: inPage, Draft: typed(r, "draft") != "", Branch: typed(r, "branch"), WithMine: typed(r, "with-mine") != ""}
+	return ship.Order{Person: inPage, Options: pull.Options{Draft: typed(r, "draft") != "", Branch: typed(r, "branch"), WithMine: typed(r, "with-mine") != ""}}
 }
 
 // keepingNews keeps what was said on the way, for the page to show.

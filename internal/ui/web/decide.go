@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
@@ -39,13 +41,14 @@ func decide(e *engine.Engine, r *http.Request) error {
 	case decision == gate.Reject && d.Words == "":
 		return refusal.Misuse("write what should change, and then request the changes")
 	case decision == gate.Reject:
-		if general == "" && d.Units == nil {
-			d.Units = unitsOf(comments, s.Gate.Changes)
+		var onlyUnits bool
+		if d.Commented, onlyUnits = unitsOf(comments, s.Gate.Changes); onlyUnits && general == "" && d.Units == nil {
+			d.Units = d.Commented
 		}
 		return e.Reject(d)
 	case decision == gate.Approve || decision == gate.AsIs:
 		d.AsIs = decision == gate.AsIs
-		return e.Approve(d)
+		return e.ApproveOnceChecked(d, awaitServer(r.Context(), e))
 	}
 	return refusal.Misuse("that is no decision; use one of the buttons")
 }
@@ -75,8 +78,9 @@ func lineComments(r *http.Request) (comments []lineComment) {
 	return comments
 }
 
-// unitsOf names the units that have changed the files of some comments, or none if one of the files is no unit's.
-func unitsOf(comments []lineComment, changes []gate.Change) (units []string) {
+// unitsOf names the units that have changed the files of some comments, and reports whether each of the files is some unit's.
+func unitsOf(comments []lineComment, changes []gate.Change) (units []string, onlyUnits bool) {
+	onlyUnits = true
 	for _, c := range comments {
 		before := len(units)
 		for _, change := range changes {
@@ -84,11 +88,28 @@ func unitsOf(comments []lineComment, changes []gate.Change) (units []string) {
 				units = append(units, change.Unit)
 			}
 		}
-		if len(units) == before {
+		onlyUnits = onlyUnits && len(units) > before
+	}
+	return text.SortedSet(units), onlyUnits
+}
+
+// awaitServer returns a function that gives the server's conductor a moment for a gate's check, and fails if none takes the intent.
+func awaitServer(ctx context.Context, e *engine.Engine) func() error {
+	const moment, patience = 100 * time.Millisecond, 5 * time.Second
+	lastDriven := time.Now()
+	return func() error {
+		if e.Driven() {
+			lastDriven = time.Now()
+		} else if time.Since(lastDriven) > patience {
+			return refusal.New("%w, and no conductor is at work on this intent; resume it, and approve again", gate.ErrUnchecked)
+		}
+		select {
+		case <-time.After(moment):
 			return nil
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	return text.SortedSet(units)
 }
 
 // answer takes the fields choice:ID and words:ID of any number of questions, or choice and words of the one that question names.

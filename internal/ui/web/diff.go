@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/ui/patch"
 )
 
@@ -22,12 +22,14 @@ type diff struct {
 	HasRevision, TakesComments bool
 	Problem                    string
 
-	page string
+	// page shows the changes, and gate is the id of the gate that they are those of, if any.
+	page, gate string
+	intent     string
 }
 
-func diffAskedFor(page string, r *http.Request) *diff {
+func diffAskedFor(intent record.Intent, page string, r *http.Request) *diff {
 	query := r.URL.Query()
-	return &diff{Part: engine.Part{Unit: query.Get("unit"), LastRevision: query.Has("since")}, Only: query.Get("file"), page: page}
+	return &diff{Part: engine.Part{Unit: query.Get("unit"), LastRevision: query.Has("since")}, Only: query.Get("file"), page: page, intent: intent.ID()}
 }
 
 // Address is that of another part of the same changes.
@@ -41,14 +43,17 @@ func (d *diff) Address(unit string, lastRevision bool, file string) string {
 	if lastRevision {
 		query.Set("since", "1")
 	}
+	if len(query) > 0 && d.gate != "" {
+		query.Set("gate", d.gate)
+	}
 	return strings.TrimSuffix(d.page+"?"+query.Encode(), "?") + "#code"
 }
 
 // shownFile is one file of a diff, with the address at which it is shown alone.
 type shownFile struct {
 	patch.File
-	Title, Alone  string
-	TakesComments bool
+	Title, Alone, Intent string
+	TakesComments        bool
 }
 
 // Show makes a file of the diff fit to show.
@@ -57,7 +62,7 @@ func (d *diff) Show(f patch.File) shownFile {
 	if strings.HasPrefix(title, layout.Root+"/") {
 		title = titleOf(title)
 	}
-	return shownFile{f, title, d.Address(d.Unit, d.LastRevision, f.Path), d.TakesComments}
+	return shownFile{f, title, d.Address(d.Unit, d.LastRevision, f.Path), d.intent, d.TakesComments}
 }
 
 // read shows an error in place, since the rest of the page is still worth reading.
@@ -74,11 +79,13 @@ func (d *diff) read(code, artifacts string, err error) *diff {
 	return d
 }
 
-func diffOfGate(e *engine.Engine, r *http.Request, units []string) *diff {
-	d := diffAskedFor(baseOf(e.Intent), r)
-	if !slices.Contains(units, d.Unit) {
-		d.Unit = "" // The address is left from an earlier gate.
+// diffOfGate shows only a part of the changes if the address was made for this very gate. Any other gate starts out whole.
+func diffOfGate(e *engine.Engine, r *http.Request, gate string) *diff {
+	d := &diff{page: baseOf(e.Intent), intent: e.ID()}
+	if r.URL.Query().Get("gate") == gate {
+		d = diffAskedFor(e.Intent, d.page, r)
 	}
+	d.gate = gate
 	changes, err := e.Diff(d.Part)
 	if !changes.Revised || d.Unit != "" && !d.LastRevision {
 		changes.Artifacts = "" // They stand whole in the page.

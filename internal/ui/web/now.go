@@ -55,11 +55,7 @@ type work struct {
 func fillNow(v *view, e *engine.Engine, request *http.Request) error {
 	v.Name = "now"
 	if v.Gate != nil {
-		var units []string
-		for _, u := range v.Gate.Units {
-			units = append(units, u.Name)
-		}
-		v.Diff = diffOfGate(e, request, units)
+		v.Diff = diffOfGate(e, request, v.Gate.ID)
 		if v.Scope == lifecycle.QuickScope {
 			v.Work.Scopes = scopesOf(e)
 		}

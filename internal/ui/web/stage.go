@@ -48,7 +48,7 @@ func fillStage(v *view, e *engine.Engine, request *http.Request) error {
 		return err
 	}
 	code, err := e.DiffOfStage(slug)
-	v.Diff = diffAskedFor(request.URL.EscapedPath(), request).read(code, "", err)
+	v.Diff = diffAskedFor(e.Intent, request.URL.EscapedPath(), request).read(code, "", err)
 	all, err := entries(e)
 	for _, entry := range all {
 		if d, isDecision := decisionOf(entry); isDecision && entry.Concerns(slug) && entry.Event != audit.QuestionAnswered {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/hint"
 )
 
 // twiceWithin is how soon the very same form counts as a second click, and not as a second wish.
@@ -56,6 +57,9 @@ func (p *Page) submit(do func(*http.Request) (next string, err error)) http.Hand
 			return
 		}
 		v := &view{Problem: err.Error(), Sent: r.PostForm}
+		if intent, unknown := p.intentOf(r); unknown == nil {
+			v.Problem = hint.For(intent.ID(), v.Problem)
+		}
 		if r.PathValue("name") == "" {
 			p.renderUnless(p.fillNew(v, r), w, http.StatusConflict, v)
 		} else {

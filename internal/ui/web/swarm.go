@@ -68,7 +68,7 @@ func swarmOf(v *history.Visit, running []live.Delegation, output func(delegation
 }
 
 func boltOf(v *history.Visit, t *history.Track, running []live.Delegation) bolt {
-	b := bolt{Unit: gate.UnitOf(t)}
+	b := bolt{Unit: gate.UnitOf(v, t)}
 	if at := slices.IndexFunc(running, func(d live.Delegation) bool { return d.Unit == t.Name }); at >= 0 {
 		b.Doing = strings.TrimPrefix(running[at].Title(), t.Name+": ")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -19,7 +20,7 @@ import (
 func Main(m *testing.M) {
 	// If a test is killed, its worker's guard runs the test program again.
 	if len(os.Args) == 3 && os.Args[1] == process.SweepArgument {
-		_ = process.Sweep(os.Args[2])
+		_ = worker.Sweep(os.Args[2])
 		return
 	}
 	goleak.VerifyTestMain(m)

@@ -1,15 +1,17 @@
 package view
 
 import (
+	"errors"
+	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/git"
 )
 
-// writeTags gives the agent's repository the delegation's tags.
-func (v *View) writeTags() error {
-	if len(v.tags) == 0 {
+// writeRefs gives the agent's repository the delegation's tags and branches.
+func (v *View) writeRefs() error {
+	if len(v.tags)+len(v.refs) == 0 {
 		return nil
 	}
 	objects := git.Objects{Dir: filepath.Join(v.Top, ".git", "objects"), SHA256: isSHA256(v.commit), Temporary: true}
@@ -24,6 +26,16 @@ func (v *View) writeTags() error {
 			}
 		}
 		refs.WriteString(id + " refs/tags/" + tag.Name + "\n")
+	}
+	for _, ref := range v.refs {
+		if ref.Target == "" {
+			refs.WriteString(ref.Commit + " " + ref.Name + "\n")
+			continue
+		}
+		file := path.Join(".git", ref.Name)
+		if err := errors.Join(v.root.MkdirAll(path.Dir(file), 0o700), v.root.WriteFile(file, []byte("ref: "+ref.Target+"\n"), 0o600)); err != nil {
+			return err
+		}
 	}
 	return v.root.WriteFile(".git/packed-refs", []byte(refs.String()), 0o600)
 }

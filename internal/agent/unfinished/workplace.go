@@ -1,0 +1,206 @@
+package unfinished
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/setups"
+	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/rooted"
+	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
+)
+
+// Workplace is where an agent works. Its relative paths are relative to Top.
+type Workplace struct {
+	// Home holds the view, and marks the attempt's processes. Top is the view.
+	Home, Top string
+	// Outputs has the hash of each file that the step owes as it was granted, or "" if it did not exist.
+	Outputs map[string]string
+	// GitDir, Index and Excludes tell git what the source was. They are empty if the step may not change it.
+	GitDir, Index, Excludes string
+	// Given are the paths that the worker has made or changed for the agent. They count only if they are written after Began.
+	Given []string
+	Began time.Time
+	// State is the folder of the agent's CLI, and Sessions are the globs of its conversations there.
+	// Only an attempt with the same Conversant goes on with one.
+	Conversant, State string
+	Sessions          []string
+}
+
+// A change is one file as an attempt has left it. Base is the blob, or the hash, of what the attempt was given there.
+type change struct {
+	File bus.File
+	Base string
+}
+
+func (w Workplace) git() git.Repo {
+	repo := git.Isolated(w.GitDir).With("GIT_WORK_TREE="+w.Top, "GIT_INDEX_FILE="+w.Index).WithConfig("core.excludesFile", w.Excludes)
+	repo.Dir = w.Top
+	return repo
+}
+
+// bases returns what the agent was given at each path of the source, and at each output.
+func (w Workplace) bases() (map[string]string, error) {
+	bases := maps.Clone(w.Outputs)
+	if w.GitDir == "" {
+		return bases, nil
+	}
+	entries, err := w.git().Paths(nil, "ls-files", "-z", "--stage")
+	for _, entry := range entries {
+		version, file, _ := strings.Cut(entry, "\t")
+		bases[file] = version
+	}
+	return bases, err
+}
+
+// changes reads what the agent has changed of its outputs and of the source, as far as a result could hold it.
+func (w Workplace) changes() (changes []change, err error) {
+	top, err := rooted.Open(w.Top)
+	if err != nil {
+		return nil, err
+	}
+	defer top.Close()
+	bases, err := w.bases()
+	if err != nil {
+		return nil, err
+	}
+	names := slices.Collect(maps.Keys(w.Outputs))
+	if w.GitDir != "" {
+		source, err := w.git().Paths(nil, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, source...)
+	}
+	budget := bus.MaxResult
+	for _, name := range text.SortedSet(names) {
+		file, isAgents := w.read(top, name)
+		asGranted := file.Deleted && bases[name] == "" || !file.Deleted && text.Hash(file.Data) == bases[name]
+		if isAgents && !asGranted && len(file.Data) <= budget {
+			budget -= len(file.Data)
+			changes = append(changes, change{file, bases[name]})
+		}
+	}
+	return changes, nil
+}
+
+// read returns a file, and reports whether that is the agent's own and can be kept.
+func (w Workplace) read(top *rooted.Dir, name string) (file bus.File, isAgents bool) {
+	file.Path = name
+	given := slices.ContainsFunc(w.Given, func(path string) bool { return code.Within(name, path) })
+	info, err := top.Lstat(name)
+	switch {
+	case err != nil:
+		file.Deleted = true
+		return file, !given
+	case given && !info.ModTime().After(w.Began):
+		return file, false
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := top.Readlink(name)
+		file.Link, file.Data = true, []byte(target)
+		return file, err == nil
+	case !info.Mode().IsRegular() || info.Size() > bus.MaxFile:
+		return file, false
+	}
+	file.Executable = info.Mode()&0o100 != 0
+	file.Data, err = top.Read(name, bus.MaxFile)
+	return file, err == nil
+}
+
+// salvage moves what the attempt has done from its workplace into its folder. If the workplace is gone, what was kept before stays.
+func (a *Attempt) salvage() {
+	w, running := a.workplace()
+	if !running {
+		return
+	}
+	defer os.Remove(a.path(workplaceFile))
+	process.KillWithin(w.Home)
+	changes, err := w.changes()
+	if err != nil {
+		return
+	}
+	_ = os.Remove(a.path(changesFile))
+	if changes != nil {
+		data, _ := json.Marshal(changes)                   // It holds nothing that JSON cannot.
+		_ = os.WriteFile(a.path(changesFile), data, 0o600) // Half of it is no JSON, and is passed over.
+	}
+	_ = process.RemoveAll(a.path(stateFolder))
+	if stamp.Of(a.path(sessionFile)).Exists() && copySessions(w.State, a.path(stateFolder), w.Sessions) != nil {
+		_ = os.Remove(a.path(sessionFile))
+	}
+}
+
+func copySessions(from, to string, globs []string) error {
+	if len(globs) == 0 || !stamp.Of(from).Folder() {
+		return fs.ErrNotExist
+	}
+	for _, glob := range globs {
+		names, _ := fs.Glob(os.DirFS(from), glob) // The globs are well formed.
+		for _, name := range names {
+			if err := setups.CopyOne(from, to, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// restore puts into a workplace the kept files whose source is as it was, and the conversation if it is that of the same conversant.
+func (a *Attempt) restore(w Workplace) (earlier Earlier, err error) {
+	var kept session
+	data, _ := os.ReadFile(a.path(sessionFile))
+	if json.Unmarshal(data, &kept) == nil && kept.Conversant == w.Conversant && copySessions(a.path(stateFolder), w.State, w.Sessions) == nil {
+		earlier.Conversation = kept.Conversation
+	}
+	var changes []change
+	if data, _ := os.ReadFile(a.path(changesFile)); json.Unmarshal(data, &changes) != nil {
+		return earlier, nil //nolint:nilerr // Nothing was kept.
+	}
+	bases, err := w.bases()
+	if err != nil {
+		return earlier, err
+	}
+	top, err := os.OpenRoot(w.Top)
+	if err != nil {
+		return earlier, err
+	}
+	defer top.Close()
+	for _, c := range changes {
+		if bases[c.File.Path] == c.Base && put(top, c.File) == nil {
+			earlier.Restored = append(earlier.Restored, c.File.Path)
+		} else {
+			earlier.Outdated = append(earlier.Outdated, c.File.Path)
+		}
+	}
+	return earlier, nil
+}
+
+func put(top *os.Root, file bus.File) error {
+	if err := top.RemoveAll(file.Path); file.Deleted && errors.Is(err, syscall.ENOTDIR) {
+		return nil // A file has taken its folder's place.
+	} else if err != nil || file.Deleted {
+		return err
+	}
+	if err := top.MkdirAll(path.Dir(file.Path), 0o755); err != nil {
+		return err
+	}
+	switch {
+	case file.Link:
+		return top.Symlink(string(file.Data), file.Path)
+	case file.Executable:
+		return top.WriteFile(file.Path, file.Data, 0o755)
+	}
+	return top.WriteFile(file.Path, file.Data, 0o644)
+}

@@ -1,0 +1,51 @@
+package view
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// withoutProjectCopies takes off a list of changes the folders in which an agent has checked the project out again, and names those.
+func (v *View) withoutProjectCopies(changed []string) (rest, folders []string) {
+	for _, file := range changed {
+		if path.Base(file) == ".git" && !inGitDir(file) && v.isCheckoutOfProject(file) {
+			folders = append(folders, path.Dir(file))
+		}
+	}
+	return slices.DeleteFunc(changed, func(file string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return within(file, folder) })
+	}), folders
+}
+
+// isCheckoutOfProject reports whether a .git is that of a working tree or of a clone of the view's own repository.
+func (v *View) isCheckoutOfProject(gitDir string) bool {
+	const longest = 4096
+	return strings.Contains(v.Text(gitDir, longest), "/.git/worktrees/") ||
+		strings.Contains(v.Text(gitDir+"/objects/info/alternates", longest), v.store.Objects())
+}
+
+// NoteLent says that a file which the worker has put in the view is one of the person's ignored files.
+func (v *View) NoteLent(file string) {
+	data, _ := v.root.Read(file, bus.MaxFile) // A result can hold no larger file.
+	v.given[givenFile{path.Base(file), text.Hash(data)}] = true
+}
+
+// A givenFile is one of the person's ignored files, in whichever folder it stands.
+type givenFile struct{ name, hash string }
+
+// isCopyOfGiven reports whether a new file is one that `copy` gave, and that has left its ignore rule behind, as when its folder is renamed.
+func (v *View) isCopyOfGiven(file string) bool {
+	if len(v.given) == 0 || !v.tracker.isFile(file) {
+		return false
+	}
+	data, err := v.root.Read(file, bus.MaxFile)
+	if err != nil || len(data) == 0 || !v.given[givenFile{path.Base(file), text.Hash(data)}] {
+		return false
+	}
+	tracked, _ := v.git().Run("--literal-pathspecs", "ls-files", "--", file) // Without an answer, the file stays out.
+	return tracked == ""
+}

@@ -1,0 +1,111 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/text"
+)
+
+// maxStranded bounds the stashes and branches that one step is searched for.
+const maxStranded = 20
+
+// findStranded returns the work in the view's stash, on its side branches and in its other working trees that the view's files lack.
+// The agent has written that repository, so git reads it only inside the sandbox.
+func (s *step) findStranded(ctx context.Context) (stranded []bus.Stranded) {
+	keepsCommits := func(file string) bool {
+		return strings.HasPrefix(file, ".git/refs/") || strings.HasPrefix(file, ".git/worktrees/") || file == ".git/packed-refs"
+	}
+	if !s.Writable || !slices.ContainsFunc(s.changed, keepsCommits) {
+		return nil
+	}
+	places := s.placesOfWork(ctx)
+	for _, place := range places[:min(len(places), maxStranded)] {
+		patch, err := s.git(ctx, "", append(slices.Clone(place.diff), "--patch", "--binary", "--no-ext-diff", "--no-color")...)
+		if err != nil || patch == "" {
+			continue
+		}
+		if _, err := s.git(ctx, patch, "apply", "--reverse", "--check", "-C1"); err == nil {
+			continue // The files have it.
+		}
+		names, _ := s.git(ctx, "", append(place.diff, "--name-only", "-z")...) // The patch names them too.
+		left := bus.Stranded{Place: place.name}
+		for file := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+			left.Files = append(left.Files, s.view.ToProject(file))
+		}
+		if len(patch) <= bus.MaxFile {
+			left.Patch = []byte(patch)
+		}
+		stranded = append(stranded, left)
+	}
+	return stranded
+}
+
+// A placeOfWork is a commit that HEAD may lack, with the arguments by which git shows its changes.
+type placeOfWork struct {
+	name string
+	diff []string
+}
+
+// placesOfWork passes over a repository that the agent has left unreadable.
+func (s *step) placesOfWork(ctx context.Context) (places []placeOfWork) {
+	stashes, _ := s.git(ctx, "", "stash", "list", "--format=%gd")
+	for _, stash := range strings.Fields(stashes) {
+		places = append(places, placeOfWork{stash, []string{"stash", "show", "--include-untracked", stash}})
+	}
+	known := map[string]bool{s.view.Commit(): true}
+	for _, ref := range s.Refs {
+		known[ref.Commit] = true
+	}
+	add := func(commit, name string) {
+		if !known[commit] {
+			known[commit] = true
+			places = append(places, placeOfWork{name, []string{"diff", "HEAD..." + commit}})
+		}
+	}
+	branches, _ := s.git(ctx, "", "for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/heads")
+	for line := range strings.Lines(branches) {
+		commit, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		add(commit, "the branch "+name)
+	}
+	worktrees, _ := s.git(ctx, "", "worktree", "list", "--porcelain")
+	for line := range strings.Lines(worktrees) {
+		if commit, found := strings.CutPrefix(strings.TrimSpace(line), "HEAD "); found {
+			add(commit, fmt.Sprintf("the commit %.7s", commit))
+		}
+	}
+	return places
+}
+
+// git runs at the top of the view, in the step's room. It returns at most a little more than [bus.MaxFile] of the output.
+func (s *step) git(ctx context.Context, input string, args ...string) (string, error) {
+	out := &head{limit: bus.MaxFile + 1}
+	program := process.Program{Argv: append([]string{"/bin/sh", "-c", `exec git "$@"`, "git"}, args...), Dir: s.place, Env: s.env}
+	err := process.Run(ctx, process.Spec{Program: program, Room: s.room, Stdin: strings.NewReader(input), Stdout: out, Stderr: io.Discard})
+	return string(out.kept), err
+}
+
+// head keeps the start of what is written to it.
+type head struct {
+	limit int
+	kept  []byte
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	h.kept = append(h.kept, p[:min(len(p), h.limit-len(h.kept))]...)
+	return len(p), nil
+}
+
+func aboutStranded(stranded []bus.Stranded) string {
+	words := "Only the files in your folder are your result. These changes of yours are not in them, and would be lost:\n"
+	for _, left := range stranded {
+		words += "- " + left.Place + ": " + text.Clip(text.List(left.Files), 500) + "\n"
+	}
+	return words + "Bring back what belongs to the work, as with `git stash pop` or `git merge`, and delete the stash or the branch if you do not want it. " +
+		"All else that you did is in place. Then bring your report up to date."
+}

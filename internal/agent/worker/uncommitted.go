@@ -1,0 +1,145 @@
+package worker
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/view"
+)
+
+// A view holds the work as commits, where `git diff main...HEAD` finds it. In the person's checkout it lands uncommitted,
+// where `git diff` and `git status` find it. No repository shows it both ways, so git's trace tells which a check has asked for.
+
+// A workForm is how a view's repository holds the work. Each later one is nearer to how it lands.
+type workForm int
+
+const (
+	committed workForm = iota
+	staged
+	// unstaged has new files marked as by `git add -N`, so that `git diff` shows them.
+	unstaged
+	untracked
+)
+
+const failsUncommitted = "The check asks git what is uncommitted. It passes with the work committed, and fails with it uncommitted, as it will be once it lands."
+
+func gitTraceFile(v *view.View) string { return v.Private + "/git-trace.json" }
+
+func traceInto(file string) []string {
+	return []string{"GIT_TRACE2_EVENT=" + file, "GIT_TRACE2_EVENT_BRIEF=1", "GIT_TRACE2_EVENT_NESTING=1"}
+}
+
+// formAskedFor reads the trace of the check that has just run.
+func (s *step) formAskedFor() workForm {
+	private, err := os.OpenRoot(s.view.Private)
+	if err != nil {
+		return committed
+	}
+	defer private.Close()
+	trace, err := private.OpenFile(filepath.Base(gitTraceFile(s.view)), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return committed // It has not run git.
+	}
+	defer trace.Close()
+	return formInTrace(trace, s.place, s.Refs)
+}
+
+// formInTrace returns the form in which every call of git in a working tree would have seen the work.
+func formInTrace(trace io.Reader, worktree string, refs []bus.Ref) (form workForm) {
+	type event struct {
+		Event, SID, Worktree, Name string
+		Argv, Ancestry             []string
+	}
+	calls := map[string]event{}
+	lines := bufio.NewScanner(trace)
+	lines.Buffer(nil, bus.MaxFile)
+	for lines.Scan() {
+		var e event
+		if json.Unmarshal(lines.Bytes(), &e) != nil {
+			continue
+		}
+		call := calls[e.SID]
+		switch e.Event {
+		case "start":
+			call.Argv = e.Argv
+		case "cmd_ancestry":
+			call.Ancestry = e.Ancestry
+		case "def_repo":
+			call.Worktree = cmp.Or(call.Worktree, e.Worktree)
+		case "cmd_name":
+			call.Name = e.Name
+		}
+		calls[e.SID] = call
+	}
+	for _, call := range calls {
+		stampsABuild := len(call.Ancestry) > 0 && call.Ancestry[0] == "go"
+		if call.Worktree == worktree && !stampsABuild {
+			form = max(form, formFor(call.Name, call.Argv, refs))
+		}
+	}
+	return form
+}
+
+// otherCommit matches an argument that names a commit other than HEAD, or a range.
+var otherCommit = regexp.MustCompile(`^[^-].*[^/.]\.\.|^\.\.\.?[^/.]|^(HEAD|@)[~^]|^[0-9a-f]{7,64}$`)
+
+// formFor returns the form in which one call of git sees the work.
+func formFor(command string, argv []string, refs []bus.Ref) workForm {
+	args := argv[slices.Index(argv, command)+1:]
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(wanted, arg) })
+	}
+	hasLetter := func(letters string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return strings.LastIndex(arg, "-") == 0 && strings.ContainsAny(arg, letters) })
+	}
+	namesCommit := slices.ContainsFunc(args, func(arg string) bool {
+		return otherCommit.MatchString(arg) || slices.ContainsFunc(refs, func(ref bus.Ref) bool {
+			return arg != "HEAD" && strings.HasSuffix("/"+ref.Name, "/"+arg)
+		})
+	})
+	switch isDiff := command == "diff" || command == "diff-index" || command == "diff-files"; {
+	case command == "status", command == "ls-files" && (has("--others") || hasLetter("o")) && !has("--cached") && !hasLetter("c"):
+		return untracked
+	case command == "ls-files" && (has("--modified", "--deleted") || hasLetter("md")):
+		return unstaged
+	case !isDiff, namesCommit, has("--no-index"):
+		return committed
+	case has("--exit-code", "--quiet"):
+		return committed // It asks whether the check itself has changed anything, as after a generator.
+	case command == "diff-index", has("--cached", "--staged", "HEAD", "@"):
+		return staged
+	}
+	return unstaged
+}
+
+// uncommit moves the view's HEAD back to the person's, and leaves the work in a form.
+func (s *step) uncommit(ctx context.Context, form workForm) error {
+	if form == committed {
+		return nil
+	}
+	script := "git checkout -q --orphan uncommitted"
+	if s.Base != "" {
+		script = "git reset -q --soft " + shellescape.Quote(s.Base)
+	}
+	script += map[workForm]string{unstaged: " && git reset -q -N", untracked: " && git reset -q"}[form]
+	if run := s.runCommand(ctx, bus.Command{Run: script}, true); !run.Passed {
+		return fmt.Errorf("the work could not be left uncommitted for the check: %s", run.Output)
+	}
+	return nil
+}

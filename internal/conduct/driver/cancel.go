@@ -1,0 +1,96 @@
+package driver
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/conductor/conductor/bus"
+)
+
+// cancelObsolete stops the jobs that are no longer due.
+func (d *Driver) cancelObsolete() error {
+	return d.stop(func(job *dueJob) bool { return !d.due.Keys[job.Key] })
+}
+
+// stopOwnJobs stops the steps that are about to end with this process. Workers in other processes go on.
+func (d *Driver) stopOwnJobs() {
+	isOwn := func(job *dueJob) bool { return d.hub.worker != nil && job.worker == d.hub.worker.Name() }
+	if err := d.stop(isOwn); err != nil {
+		d.hub.Observer.Say("The cost of the steps that were stopped could not be logged: " + err.Error())
+	}
+}
+
+// stop cancels some jobs, and counts what their agents had spent.
+func (d *Driver) stop(chosen func(*dueJob) bool) error {
+	working := map[string]*dueJob{}
+	d.jobs = slices.DeleteFunc(d.jobs, func(job *dueJob) bool {
+		if !chosen(job) {
+			return false
+		}
+		d.grants.Delete(job.ID)
+		d.line.Cancel(job.ID)
+		if job.runsAgent() && job.worker != "" {
+			working[job.ID] = job
+		}
+		return true
+	})
+	spent := d.awaitStopped(working)
+	for _, id := range slices.Sorted(maps.Keys(working)) {
+		usage, reported := spent[id]
+		if reported && usage == nil {
+			continue // Its agent had not begun.
+		}
+		if err := d.engine.CountStopped(working[id].Job, *cmp.Or(usage, &bus.Usage{})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stopTakes is how long a worker may take to say what a cancelled step has spent. After that, its cost counts as unknown.
+const stopTakes = 5 * time.Second
+
+// awaitStopped returns what the workers of some cancelled jobs report, by the jobs' ids.
+func (d *Driver) awaitStopped(jobs map[string]*dueJob) map[string]*bus.Usage {
+	spent := map[string]*bus.Usage{}
+	for giveUp := time.After(stopTakes); len(spent) < len(jobs); {
+		select {
+		case <-giveUp:
+			return spent
+		case progress := <-d.line.Progress:
+			if progress.Cancelled && jobs[progress.ID] != nil {
+				spent[progress.ID] = progress.Spent
+			}
+			d.noteProgress(progress)
+		case delivery := <-d.line.Results:
+			if jobs[delivery.ID] != nil {
+				spent[delivery.ID] = &delivery.Usage
+			}
+			d.receive(delivery)
+		}
+	}
+	return spent
+}
+
+// cancelAgain is how long a worker may go on holding a stray before it is told again. A cut network loses such a message.
+const cancelAgain = time.Second
+
+// cancelStrays stops what workers still hold, if the workflow has moved on without it.
+func (d *Driver) cancelStrays() {
+	if d.line == nil || len(d.returns) > 0 {
+		return
+	}
+	cancelled := map[string]time.Time{}
+	for id := range d.line.Held() {
+		if _, due := d.grants.Load(id); due {
+			continue
+		}
+		if cancelled[id] = d.cancelled[id]; time.Since(cancelled[id]) > cancelAgain {
+			d.line.Cancel(id)
+			cancelled[id] = time.Now()
+		}
+	}
+	d.cancelled = cancelled
+}

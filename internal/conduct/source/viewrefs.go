@@ -1,0 +1,91 @@
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/conductor/conductor/bus"
+)
+
+const (
+	localBranches  = "refs/heads/"
+	originBranches = "refs/remotes/origin/"
+)
+
+// usualBases are the names that a default branch has, for a clone in which origin does not say.
+var usualBases = []string{"main", "master", "trunk", "develop"}
+
+// A pastBranch is one of the person's branches that a check may compare the work with.
+type pastBranch struct {
+	name, commit, target string
+	// fork is the latest commit that it shares with HEAD, or "".
+	fork string
+}
+
+// comparedBranches lists the branch that is checked out and the default one, each here and on origin.
+// A view is of use without them, so a failure leaves none.
+func (v *Views) comparedBranches() (branches []pastBranch) {
+	listing, _ := v.repo.git.Run("for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)", localBranches, originBranches)
+	wanted := append([]string{"HEAD"}, usualBases...)
+	for line := range strings.Lines(listing) {
+		fields := strings.SplitN(line, " ", 4)
+		branch := pastBranch{name: fields[0], commit: fields[1], target: fields[2]}
+		if strings.HasPrefix(fields[3], "*") {
+			wanted = append(wanted, shortName(branch.name))
+		} else if branch.name == originBranches+"HEAD" {
+			wanted = append(wanted, shortName(branch.target))
+		}
+		branches = append(branches, branch)
+	}
+	return slices.DeleteFunc(branches, func(b pastBranch) bool { return !slices.Contains(wanted, shortName(b.name)) })
+}
+
+func shortName(branch string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(branch, originBranches), localBranches)
+}
+
+// withForks finds where each branch leaves HEAD's history, and adds to the recent commits those forks that are older.
+func (v *Views) withForks(commits []pastCommit, head string, branches []pastBranch) ([]pastCommit, []pastBranch) {
+	holds := func(id string) bool {
+		return slices.ContainsFunc(commits, func(c pastCommit) bool { return c.id == id })
+	}
+	for i, branch := range branches {
+		fork := branch.commit
+		if !holds(fork) {
+			fork = v.repo.MergeBase(head, branch.commit)
+		}
+		if len(commits) > 0 && !holds(fork) {
+			commits = append(commits, v.recentCommits(fork, 1)...)
+		}
+		branches[i].fork = fork
+	}
+	return commits, branches
+}
+
+// copyBranches returns the refs of a view, given the copy of each commit of its history.
+// A branch that has moved on from its fork gets one commit there, with its latest files.
+func (v *Views) copyBranches(branches []pastBranch, copies map[string]string) (refs []bus.Ref, err error) {
+	for _, branch := range branches {
+		side := filteredHistory{commit: copies[branch.fork]}
+		if branch.target != "" {
+			refs = append(refs, bus.Ref{Name: branch.name, Target: branch.target})
+			continue
+		}
+		if branch.commit != branch.fork {
+			latest, err := v.withMembersCommits(v.recentCommits(branch.commit, 1))
+			if err != nil {
+				return nil, err
+			}
+			if len(latest) == 0 {
+				continue // This clone lacks some of its files.
+			}
+			if err := v.copyCommit(&side, latest[0]); err != nil {
+				return nil, err
+			}
+		}
+		if side.commit != "" {
+			refs = append(refs, bus.Ref{Name: branch.name, Commit: side.commit})
+		}
+	}
+	return refs, nil
+}
