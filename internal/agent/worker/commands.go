@@ -44,7 +44,7 @@ func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, 
 	if s.Setup != "" {
 		s.view.Changed()
 		if s.result.Source, err = s.view.Modified(); err != nil {
-			return bus.Run{Name: command.Name, Output: "The setup `" + s.Setup + "` has changed tracked files: " + err.Error()}, nil
+			return run, fmt.Errorf("the setup `%s` has changed tracked files: %w", s.Setup, err)
 		}
 	}
 	traced := command

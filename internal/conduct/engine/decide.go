@@ -73,10 +73,11 @@ func (e *Engine) Approve(d Decision) error {
 		if err := c.meetWorkingTree(); err != nil {
 			return err
 		}
-		if postponed = c.gate().CheckLanding(); postponed != nil {
-			return nil
+		postponed = c.gate().CheckLanding()
+		if postponed == nil {
+			return c.approve(d)
 		}
-		return c.approve(d)
+		return nil
 	})
 	return cmp.Or(err, postponed)
 }

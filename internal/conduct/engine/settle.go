@@ -184,7 +184,7 @@ func (c *change) mergeOthersLandings() (moved bool, err error) {
 
 // othersLandings are those that the visit under way may not have met. The margin is for a clock that has been set back.
 func (c *change) othersLandings() []history.Landing {
-	return c.tx.OthersLandings(c.tx.Ledger.Stage(c.row.Slug).Since.Add(-time.Hour))
+	return c.tx.OthersLandings(time.Unix(0, c.tx.Ledger.Stage(c.row.Slug).Since).Add(-time.Hour))
 }
 
 // recheckGate withdraws an open gate whose code has changed, or whose evidence has gone.

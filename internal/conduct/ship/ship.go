@@ -52,7 +52,7 @@ func (c *convoy) take(order Order) (err error) {
 			return refusal.Misuse("%w", err)
 		}
 	}
-	c.Options = c.Options.With(order.Options)
+	c.Options = c.With(order.Options)
 	c.decide = sync.OnceValue(func() error { return c.engine.AllowShipping(order.Person, c.Options) })
 	return c.engine.MayShip(order.Person, c.Options)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// DescriptionFile, beside the state file, holds the whole request as one JSON string. Later releases of the original write it.
+// DescriptionFile holds the whole request as one JSON string. Later releases of the original write it beside the state file.
 const DescriptionFile = "project-description.json"
 
 // pastedPreview stands in the state file for a request that is only a document.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
@@ -65,8 +64,8 @@ type StageLedger struct {
 	// Mark is the checkbox that the audit implies, and Ours whether Conductor wrote the entry that set it.
 	Mark state.Mark
 	Ours bool
-	// Since is when the latest visit started.
-	Since time.Time
+	// Since is when the latest visit started, in nanoseconds of Unix time.
+	Since int64
 	// Facts are the files of the latest visit.
 	Facts    []string
 	Visits   int
@@ -207,7 +206,7 @@ func (s *StageLedger) noteProgress(e audit.Entry) {
 		if !s.Ours || mark == state.InProgress && Entry(e.Get(audit.VisitField)) != Resume {
 			s.Facts, s.Approval = nil, ""
 			s.Visits++
-			s.Since = e.Time
+			s.Since = e.Time.UnixNano()
 		}
 	}
 	switch e.Event {
