@@ -54,11 +54,11 @@ type Settings struct {
 	Patience time.Duration
 	// Retries is how many more attempts follow a failed step or a red check.
 	Retries int
-	// Setup is the shell command that prepares a view, such as `npm ci`. It runs again when its inputs change.
+	// Setup is the shell command that prepares a view, such as `npm ci`. It runs again when its inputs change. What it changes in tracked files is part of the work.
 	Setup string
 	// Copy are globs of the ignored files that views need. Agents can read them.
 	Copy []string
-	// Check is the shell command that code must pass. Unless it is set, you are asked before the first Bolt.
+	// Check is the shell command that code must pass, in each of its lines. Unless it is set, you are asked before the first Bolt.
 	Check string
 	// Land is where approved code goes: into your working tree, only onto the intent's branch, or from there into a pull request at the last approval.
 	Land string `jsonschema:"enum=worktree,enum=branch,enum=pr"`

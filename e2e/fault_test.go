@@ -22,13 +22,15 @@ var (
 
 const (
 	faultLease = time.Second
-	// The agents are deterministic, and slow enough to be caught in the act.
+	// The agents are deterministic, and slow enough to be caught in the act. They do only what an attempt that was cut short has left undone.
 	faultAgents = `
 *.ann.contribute.*) sleep 0.2; positions 'OBJECT [knowledge]: it can time out' 'OBJECT [judgment]: too bold' ;;
 *.reconsider.*) sleep 0.2; report '{"stances": [{"id": "ann-1", "stance": "maintain", "reason": "it can"}]}' ;;
-build.*.draft.*) sleep 0.2; code; echo "token-$CONDUCTOR_UNIT." | tee -a "parts/$CONDUCTOR_UNIT" >"$CONDUCTOR_UNIT.new"
-mv "parts/$CONDUCTOR_UNIT" "$CONDUCTOR_UNIT.sh"; chmod +x "$CONDUCTOR_UNIT.sh"; rm "old/$CONDUCTOR_UNIT" ;;
-plan.*) sleep 0.2; work ;;`
+build.*.draft.*) unit=$CONDUCTOR_UNIT; end_with draft "$unit.txt"; echo "token-$unit." >"$unit.new"; sleep 0.2
+[ -e "$unit.sh" ] || mv "parts/$unit" "$unit.sh"; end_with "token-$unit." "$unit.sh"; chmod +x "$unit.sh"; rm -f "old/$unit"
+end_with "## draft" $CONDUCTOR_OUTPUTS ;;
+plan.*.contribute.* | plan.*.review.* | plan.*.collate.*) sleep 0.2; work ;;
+plan.*) end_with "## $CONDUCTOR_STEP" $CONDUCTOR_OUTPUTS; sleep 0.2 ;;`
 )
 
 // A storm is one workflow under faults.

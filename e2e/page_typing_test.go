@@ -64,7 +64,7 @@ func TestPageKeepsWhatIsTyped(t *testing.T) {
 	equal(t, p.status().Gate != nil, true)
 	isKept()
 
-	b.send("[href$='?unit=web#code']")
+	b.send("[href$='unit=web#code']")
 	b.await("Your comment on api.txt:1")
 	isKept()
 

@@ -27,4 +27,10 @@ work() {
     *) for file in $CONDUCTOR_OUTPUTS; do echo "## $CONDUCTOR_STEP by $CONDUCTOR_AGENT" >>"$file"; done ;;
   esac
 }
+# end_with adds a line to each file that does not end with it yet.
+end_with() {
+  line=$1
+  shift
+  for file; do [ "$(tail -n1 "$file" 2>/dev/null)" = "$line" ] || echo "$line" >>"$file"; done
+}
 code() { work && echo "$CONDUCTOR_STEP" >>"${CONDUCTOR_UNIT:-code}.txt"; }
