@@ -75,6 +75,8 @@ type Delegation struct {
 	// Base is the copy of the commit that they have checked out, if there is one.
 	Refs []Ref  `json:"refs,omitempty"`
 	Base string `json:"base,omitempty"`
+	// Start is the commit of the source when the work began, with the person's uncommitted edits.
+	Start string `json:"start,omitempty"`
 	// Lent are the project's ignored files and folders that the conductor's own worker shows in the view, without a copy.
 	Lent []string `json:"lent,omitempty"`
 
@@ -130,6 +132,8 @@ type Ref struct {
 	Commit string `json:"commit,omitempty"`
 	// Target is the full name of another ref, for a symbolic one.
 	Target string `json:"target,omitempty"`
+	// Upstream marks origin's form of the branch that the person has checked out.
+	Upstream bool `json:"upstream,omitempty"`
 }
 
 // Checkout is a whole repository, of which the project may be only a folder.
@@ -263,7 +267,7 @@ func TooManyFiles(written, deleted int) error {
 	if written-deleted <= MaxFiles {
 		return nil
 	}
-	return fmt.Errorf("the step changed %d files, past the limit of %d", written-deleted, MaxFiles)
+	return fmt.Errorf("the step changed %d files, past the limit of %d", written, MaxFiles+deleted)
 }
 
 // Usage is what a step cost, as far as its harness says.

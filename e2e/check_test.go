@@ -16,8 +16,9 @@ func TestACheckSeesTheWorkHoweverItAsksGit(t *testing.T) {
 		"git diff --name-only $(git symbolic-ref --short refs/remotes/origin/HEAD)",
 		"git diff --name-only", "git diff --name-only HEAD", "git diff --cached --name-only",
 		"git status --porcelain | cut -c4-", "git ls-files -o --exclude-standard", "git ls-files -m",
+		"git diff --name-only @{upstream}", "git diff --quiet HEAD || ls", `env -i PATH="$PATH" git diff --name-only HEAD`,
 	} {
-		t.Run(listing, func(t *testing.T) {
+		t.Run(strings.NewReplacer("$", "", "{", "", "}", "").Replace(listing), func(t *testing.T) {
 			p := newProject(t, `*) work; echo FORBIDDEN >new.txt ;;`, coding).set("check: sh lint.sh", "retries: 0")
 			p.write("lint.sh", "for file in $("+listing+"); do if grep -s '^FORBIDDEN' $file; then exit 1; fi; done\n")
 			// The default branch has moved on, and the person's own is longer than the history of a view.
@@ -35,6 +36,24 @@ func TestOnlyTheWorkDiffersFromWhereTheDefaultBranchForked(t *testing.T) {
 	p.write(p.probe+"/check.sh", `git diff --name-only origin/main...HEAD >"$PROBE/differs"; git ls-tree origin/main later.txt | grep -q later && git diff --exit-code`)
 	has(t, p.set("check: sh "+p.probe+"/check.sh").begin(), "check green")
 	equal(t, p.read(p.probe+"/differs"), "code.txt\nconductor.yaml\n")
+}
+
+func TestACheckThatDemandsACleanTreeIsAboutCommittedCode(t *testing.T) {
+	t.Parallel()
+	for _, clean := range []string{`test -z "$(git status --porcelain gen)"`, "git diff --quiet"} {
+		t.Run(clean, func(t *testing.T) {
+			p := inRepository(t, `*.draft.*) work; echo two >>app.txt ;; *) work; cp app.txt gen/app ;;`, "mkdir gen; cp app.txt gen/app")
+			has(t, p.set("check: cp app.txt gen/app && "+clean).begin(), "check: red", "check green")
+		})
+	}
+}
+
+func TestACheckMayRemoveOrRenameWhatTheSetupHasMade(t *testing.T) {
+	eachKind(t, func(t *testing.T, kind string) {
+		p := inRepository(t, `*) code ;;`, "mkdir web; touch web/app.js; echo dist >.gitignore").confined(kind)
+		p.set("setup: mkdir web/dist && cd web/dist && seq 600 | xargs touch", "check: rm -r web/dist", "retries: 0")
+		has(t, p.begin(), "check green")
+	})
 }
 
 func TestACheckOrASetupOfSeveralLinesFailsWithAnyOfThem(t *testing.T) {
@@ -67,6 +86,13 @@ func TestAKeptSetupIsReusedOnlyWhileItFits(t *testing.T) {
 			has(t, p.begin(), "check: red")
 		})
 	}
+	t.Run("a program outside the project", func(t *testing.T) {
+		p := inRepository(t, `*) code ;;`, "echo made >.gitignore")
+		p.write(p.probe+"/tool", "echo good")
+		has(t, p.set("setup: sh "+p.probe+"/tool >made", "check: grep good made", "retries: 0").begin(), "check green")
+		p.write(p.probe+"/tool", "echo bad")
+		has(t, p.begin(), "check: red")
+	})
 	t.Run("a variable and a lent folder", func(t *testing.T) {
 		p := inRepository(t, `*) code ;;`, "printf 'made\\nlent\\n' >.gitignore; mkdir lent; echo 1 >lent/file; echo 'echo $EDITION $(cat lent/*) >made' >setup.sh")
 		p.set("setup: sh setup.sh", `check: test "$(cat made)" = "$EDITION $(cat lent/*)"`, "copy: [lent]", "retries: 0")
@@ -92,9 +118,17 @@ func TestWhatTheSetupChangesInTrackedFilesLandsOrTheCheckIsRed(t *testing.T) {
 	})
 }
 
+func TestGeneratedCodeThatIsNewLandsBesideTheOld(t *testing.T) {
+	p := inRepository(t, `*) work; touch b.spec ;;`, "mkdir gen; touch a.spec gen/a.spec.go")
+	p.set("setup: touch made.txt gen/log; for spec in *.spec; do touch gen/$spec.go; done", "check: test -e gen/a.spec.go")
+	has(t, p.begin(), "part of the work: gen/b.spec.go.")
+	p.person(0, "approve")
+	equal(t, p.sh("echo gen/*"), "gen/a.spec.go gen/b.spec.go")
+}
+
 func TestAFolderCanBeRenamedOverWhatSetupAndCopyGive(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind string) {
-		p := inRepository(t, `*) work; git mv packages/app packages/web; ls packages/web/*/f1 packages/web/.env >"$seen/moved" ;;`,
+		p := inRepository(t, `*) work; git mv packages/app packages/web; echo more >>packages/web/.env; ls packages/web/*/f1 packages/web/.env >"$seen/moved" ;;`,
 			`mkdir -p packages/app/data; touch packages/app/index.js packages/app/data/f1; echo SECRET >packages/app/.env
 printf 'few\nmany\ndata\n/packages/app/.env\n' >.gitignore`).confined(kind)
 		p.write(p.probe+"/setup.sh", `for p in packages/*; do mkdir $p/few $p/many; touch $p/few/f1; (cd $p/many; seq -f f%g 600 | xargs touch); done`)

@@ -45,13 +45,37 @@ func TestTheNextAttemptStartsFromTheFilesOfOneThatWasCutShort(t *testing.T) {
 }
 
 func TestKeptFilesNeverUndoThePersonsNewerEdits(t *testing.T) {
-	p := inRepository(t, halfDone("exit 1"), "touch old.txt").set("retries: 0")
+	p := inRepository(t, halfDone("echo theirs >both.txt; exit 1"), "touch old.txt both.txt").set("retries: 0")
 	p.begin()
 	p.edit("app.txt", "one", "mine")
+	p.write("both.txt", "mine\n")
 	p.decide("answer", "Q1=A")
-	has(t, p.seen("build.lead.draft.2", "brief"), "are gone, since the files have changed meanwhile: app.txt")
+	has(t, p.seen("build.lead.draft.2", "brief"), "are gone, since the files have changed meanwhile: both.txt.")
 	p.person(0, "approve")
-	equal(t, p.sh("head -n 1 app.txt; cat half.txt"), "mine\ncostly")
+	equal(t, p.sh("sed -n '1p;$p' app.txt; cat half.txt both.txt"), "mine\nmore\ncostly\nmine")
+}
+
+func TestAStashOutlivesTheAttemptThatMadeIt(t *testing.T) {
+	p := inRepository(t, `*.draft.1) echo costly >>app.txt; git stash -q; exit 1 ;; *.draft.2) work; git stash pop ;;`, ":")
+	p.begin()
+	has(t, p.want(0, "diff"), "+costly")
+}
+
+func TestAnAgentThatWorksFromTheDefaultBranchTakesNothingBack(t *testing.T) {
+	t.Parallel()
+	for name, moves := range map[string]string{
+		"a branch": "git checkout -qb fix main; echo fixed >>app.txt",
+		"a squash": "echo fixed >>app.txt; git reset -q --soft main; git commit -qam all",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := inRepository(t, "*) work; "+moves+" ;;", ":")
+			p.edit("app.txt", "one", "mine")
+			p.write("notes.txt", "my notes\n")
+			p.begin()
+			p.person(0, "approve")
+			equal(t, p.sh("sed -n '1p;$p' app.txt; cat notes.txt"), "mine\nfixed\nmy notes")
+		})
+	}
 }
 
 func TestACancelledStepCountsAndStartsAfresh(t *testing.T) {
@@ -172,6 +196,11 @@ func TestALeadThatChangesNothingIsHeardAfterOneCall(t *testing.T) {
 	has(t, p.seen("build.lead.revise.1", "task"), "it still fails for zero")
 	p.person(0, "answer", "Q2=A")
 	has(t, p.want(0, "intents"), "archived")
+}
+
+func TestALeadThatHasOnlyMislaidItsChangeIsNotTakenAtItsWord(t *testing.T) {
+	p := inRepository(t, `*) work; git worktree add -q -b fix .trees/fix; echo fixed >.trees/fix/fix.txt; report '{"summary": "Fixed."}' ;;`, ":")
+	has(t, p.begin(), "> Fixed.", "left changes to fix.txt in the working tree .trees/fix")
 }
 
 func TestALockOnRefsIsWaitedOut(t *testing.T) {

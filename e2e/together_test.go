@@ -44,6 +44,15 @@ func TestApprovalChecksTwoIntentsTogetherFirst(t *testing.T) {
 	has(t, p.want(0, "undo-landing"), three)
 }
 
+func TestApprovalChecksTheWorkWithWhatHasBeenCommittedSince(t *testing.T) {
+	p := atMostDone(t, 1, "")
+	p.beginLine("five")
+	p.sh("touch pulled.txt; git add pulled.txt; git commit -qm harmless; sed -i 's/one/done one/' app.txt; git commit -qm pulled app.txt")
+	has(t, p.person(4, "approve"), "baseline: red")
+	p.sh("git reset -q --keep HEAD~")
+	has(t, p.person(0, "approve"), "baseline: green")
+}
+
 func TestWorkThatIsRedTogetherLandsOnceTheOtherIsGone(t *testing.T) {
 	t.Parallel()
 	for name, wayOut := range map[string]string{"undone": "conductor undo-landing", "mended by hand": "sed -i 's/done one/one/' app.txt"} {

@@ -27,6 +27,7 @@ const (
 	sessionFile   = "session.json"
 	changesFile   = "changes.json"
 	stateFolder   = "state"
+	stashFolder   = "stash"
 )
 
 const (
@@ -50,6 +51,8 @@ type Attempt struct {
 type Earlier struct {
 	// Restored are the files that are as the earlier attempt left them. Outdated are those whose source has changed since.
 	Restored, Outdated []string
+	// Stash is true if the view's repository has the stash of the earlier attempt.
+	Stash bool
 	// Conversation is that of the CLI, if its files were restored.
 	Conversation harness.Conversation
 }

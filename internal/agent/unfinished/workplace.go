@@ -3,6 +3,7 @@ package unfinished
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -28,8 +29,8 @@ type Workplace struct {
 	Home, Top string
 	// Outputs has the hash of each file that the step owes as it was granted, or "" if it did not exist.
 	Outputs map[string]string
-	// GitDir, Index and Excludes tell git what the source was. They are empty if the step may not change it.
-	GitDir, Index, Excludes string
+	// GitDir, Index, Excludes and Commit tell git what the source was. They are empty if the step may not change it.
+	GitDir, Index, Excludes, Commit string
 	// Given are the paths that the worker has made or changed for the agent. They count only if they are written after Began.
 	Given []string
 	Began time.Time
@@ -43,6 +44,8 @@ type Workplace struct {
 type change struct {
 	File bus.File
 	Base string
+	// Original is the content of a source file that the attempt has edited.
+	Original []byte
 }
 
 func (w Workplace) git() git.Repo {
@@ -84,13 +87,14 @@ func (w Workplace) changes() (changes []change, err error) {
 		}
 		names = append(names, source...)
 	}
-	budget := bus.MaxResult
+	budget, reader := bus.MaxResult, git.Isolated(w.GitDir).NewReader()
+	defer reader.Close()
 	for _, name := range text.SortedSet(names) {
 		file, isAgents := w.read(top, name)
 		asGranted := file.Deleted && bases[name] == "" || !file.Deleted && text.Hash(file.Data) == bases[name]
 		if isAgents && !asGranted && len(file.Data) <= budget {
 			budget -= len(file.Data)
-			changes = append(changes, change{file, bases[name]})
+			changes = append(changes, change{file, bases[name], original(reader, file, bases[name])})
 		}
 	}
 	return changes, nil
@@ -136,13 +140,17 @@ func (a *Attempt) salvage() {
 		data, _ := json.Marshal(changes)                   // It holds nothing that JSON cannot.
 		_ = os.WriteFile(a.path(changesFile), data, 0o600) // Half of it is no JSON, and is passed over.
 	}
+	_ = process.RemoveAll(a.path(stashFolder))
+	if w.Commit != "" && stamp.Of(w.Top+"/.git/refs/stash").Exists() {
+		_ = copyMatching(w.Top+"/.git", a.path(stashFolder+"/"+w.Commit), stashFiles) // Git passes over half of one.
+	}
 	_ = process.RemoveAll(a.path(stateFolder))
-	if stamp.Of(a.path(sessionFile)).Exists() && copySessions(w.State, a.path(stateFolder), w.Sessions) != nil {
+	if stamp.Of(a.path(sessionFile)).Exists() && copyMatching(w.State, a.path(stateFolder), w.Sessions) != nil {
 		_ = os.Remove(a.path(sessionFile))
 	}
 }
 
-func copySessions(from, to string, globs []string) error {
+func copyMatching(from, to string, globs []string) error {
 	if len(globs) == 0 || !stamp.Of(from).Folder() {
 		return fs.ErrNotExist
 	}
@@ -161,9 +169,10 @@ func copySessions(from, to string, globs []string) error {
 func (a *Attempt) restore(w Workplace) (earlier Earlier, err error) {
 	var kept session
 	data, _ := os.ReadFile(a.path(sessionFile))
-	if json.Unmarshal(data, &kept) == nil && kept.Conversant == w.Conversant && copySessions(a.path(stateFolder), w.State, w.Sessions) == nil {
+	if json.Unmarshal(data, &kept) == nil && kept.Conversant == w.Conversant && copyMatching(a.path(stateFolder), w.State, w.Sessions) == nil {
 		earlier.Conversation = kept.Conversation
 	}
+	earlier.Stash = w.Commit != "" && copyMatching(a.path(stashFolder+"/"+w.Commit), w.Top+"/.git", stashFiles) == nil
 	var changes []change
 	if data, _ := os.ReadFile(a.path(changesFile)); json.Unmarshal(data, &changes) != nil {
 		return earlier, nil //nolint:nilerr // Nothing was kept.
@@ -178,13 +187,43 @@ func (a *Attempt) restore(w Workplace) (earlier Earlier, err error) {
 	}
 	defer top.Close()
 	for _, c := range changes {
-		if bases[c.File.Path] == c.Base && put(top, c.File) == nil {
+		if (bases[c.File.Path] == c.Base || a.rebase(&c, top)) && put(top, c.File) == nil {
 			earlier.Restored = append(earlier.Restored, c.File.Path)
 		} else {
 			earlier.Outdated = append(earlier.Outdated, c.File.Path)
 		}
 	}
 	return earlier, nil
+}
+
+// stashFiles are the globs of a view's stash in its repository, whose own objects are all the agent's.
+var stashFiles = []string{"objects/??", "logs/refs/stash", "refs/stash"}
+
+// rebase merges a change into the file that now stands in its place, and reports whether they fit together.
+func (a *Attempt) rebase(c *change, top *os.Root) bool {
+	now, err := top.ReadFile(c.File.Path)
+	if err != nil || c.Original == nil {
+		return false
+	}
+	args := []string{"merge-file", "--stdout"}
+	for i, version := range [][]byte{c.File.Data, c.Original, now} {
+		args = append(args, a.path(fmt.Sprint("version", i)))
+		if os.WriteFile(args[len(args)-1], version, 0o600) != nil {
+			return false
+		}
+	}
+	c.File.Data, err = git.Repo{Dir: a.dir}.Pipe(nil, args...)
+	return err == nil
+}
+
+// original returns what an edited file of the source held, given its entry in the index.
+func original(reader *git.Reader, file bus.File, entry string) []byte {
+	fields := strings.Fields(entry)
+	if file.Deleted || file.Link || len(fields) != 3 {
+		return nil
+	}
+	_, content, _ := reader.Read(fields[1]) // Without it, the change is kept only for the same file.
+	return content
 }
 
 func put(top *os.Root, file bus.File) error {

@@ -106,7 +106,7 @@ func (v *View) replaceGitDir() error {
 	index, _ := os.ReadFile(v.indexFile())
 	record := git.Pattern(v.fromProject(recordDir)) + "/\n"
 	err := git.LayOut(filepath.Join(v.Top, ".git"), isSHA256(v.commit), map[string]string{
-		"HEAD":                    v.commit + "\n",
+		"HEAD":                    "ref: refs/heads/" + workBranch + "\n",
 		"index":                   string(index),
 		"info/exclude":            strings.Replace(v.excludes, "\n"+record, "\n", 1),
 		git.OnlyForGit:            record, // The agents' search tools must find the record's files.
@@ -115,12 +115,12 @@ func (v *View) replaceGitDir() error {
 	if err != nil {
 		return err
 	}
-	return v.writeRefs()
+	return errors.Join(v.writeRefs(), v.moveWorkBranch())
 }
 
 // updateGitDir moves the agent's repository to the commit that is checked out.
 func (v *View) updateGitDir() error {
-	if err := v.root.WriteFile(".git/HEAD", []byte(v.commit+"\n"), 0o600); err != nil {
+	if err := v.moveWorkBranch(); err != nil {
 		return err
 	}
 	index, _ := os.ReadFile(v.indexFile())

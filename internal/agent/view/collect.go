@@ -52,16 +52,28 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 	return err
 }
 
-// Modified returns the files of the source that differ from the view's commit. New files are not among them.
+// Modified returns the files of the source that differ from the view's commit.
+// A new file is among them only if it looks like more generated code: it lies in a subfolder, beside a tracked file of its type.
 func (v *View) Modified() ([]bus.File, error) {
 	if v.commit == "" {
 		return nil, nil
 	}
-	names, err := v.git().Paths(nil, "ls-files", "-z", "--modified")
+	listed, err := v.git().Paths(nil, "ls-files", "-z", "-t", "--cached", "--modified", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, err
 	}
-	return v.readSource(text.SortedSet(names), new(bus.MaxResult))
+	typeOf := func(file string) string { return path.Dir(file) + "/*" + path.Ext(file) }
+	byTag, trackedTypes := map[string][]string{}, map[string]bool{}
+	for _, entry := range listed {
+		tag, file, _ := strings.Cut(entry, " ")
+		byTag[tag] = append(byTag[tag], file)
+	}
+	const cached, modified, other = "H", "C", "?"
+	for _, file := range byTag[cached] {
+		trackedTypes[typeOf(file)] = path.Dir(v.ToProject(file)) != "." && path.Ext(file) != ""
+	}
+	generated := slices.DeleteFunc(byTag[other], func(file string) bool { return !trackedTypes[typeOf(file)] || v.given[file] != "" })
+	return v.readSource(text.SortedSet(append(generated, byTag[modified]...)), new(bus.MaxResult))
 }
 
 // ignoredAmong describes the project's new files that only an ignore rule has kept off a sorted list.

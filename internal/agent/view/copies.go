@@ -31,21 +31,23 @@ func (v *View) isCheckoutOfProject(gitDir string) bool {
 // NoteLent says that a file which the worker has put in the view is one of the person's ignored files.
 func (v *View) NoteLent(file string) {
 	data, _ := v.root.Read(file, bus.MaxFile) // A result can hold no larger file.
-	v.given[givenFile{path.Base(file), text.Hash(data)}] = true
+	v.given[file] = text.Hash(data)
 }
-
-// A givenFile is one of the person's ignored files, in whichever folder it stands.
-type givenFile struct{ name, hash string }
 
 // isCopyOfGiven reports whether a new file is one that `copy` gave, and that has left its ignore rule behind, as when its folder is renamed.
 func (v *View) isCopyOfGiven(file string) bool {
 	if len(v.given) == 0 || !v.tracker.isFile(file) {
 		return false
 	}
-	data, err := v.root.Read(file, bus.MaxFile)
-	if err != nil || len(data) == 0 || !v.given[givenFile{path.Base(file), text.Hash(data)}] {
-		return false
+	for given, hash := range v.given {
+		if path.Base(given) != path.Base(file) {
+			continue
+		}
+		data, _ := v.root.Read(file, bus.MaxFile) // One that cannot be read is named when it is collected.
+		if moved := !v.tracker.isFolder(path.Dir(given)); len(data) > 0 && (moved || text.Hash(data) == hash) {
+			tracked, _ := v.git().Run("--literal-pathspecs", "ls-files", "--", file) // Without an answer, the file stays out.
+			return tracked == ""
+		}
 	}
-	tracked, _ := v.git().Run("--literal-pathspecs", "ls-files", "--", file) // Without an answer, the file stays out.
-	return tracked == ""
+	return false
 }

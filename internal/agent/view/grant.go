@@ -155,7 +155,7 @@ func (v *View) write(file bus.File) error {
 	}
 	v.written[file.Path] = file.Hash
 	if !v.inRecord(file.Path) {
-		v.given[givenFile{path.Base(file.Path), file.Hash}] = true
+		v.given[file.Path] = file.Hash
 	}
 	return err
 }

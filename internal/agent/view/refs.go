@@ -2,12 +2,31 @@ package view
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/git"
 )
+
+// workBranch is the branch that a view has checked out.
+const workBranch = "aidlc-work"
+
+func (v *View) moveWorkBranch() error {
+	return errors.Join(v.root.MkdirAll(".git/refs/heads", 0o700), v.root.WriteFile(".git/refs/heads/"+workBranch, []byte(v.commit+"\n"), 0o600))
+}
+
+// setUpstream makes one of origin's branches the work's @{upstream}.
+func (v *View) setUpstream(ref string) error {
+	config, err := v.root.ReadFile(".git/config")
+	if err != nil {
+		return err
+	}
+	config = fmt.Appendf(config, "[remote \"origin\"]\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n[branch %q]\n\tremote = origin\n\tmerge = \"%s\"\n",
+		workBranch, strings.NewReplacer("refs/remotes/origin/", "refs/heads/", `"`, `\"`).Replace(ref))
+	return v.root.WriteFile(".git/config", config, 0o600)
+}
 
 // writeRefs gives the agent's repository the delegation's tags and branches.
 func (v *View) writeRefs() error {
@@ -28,6 +47,11 @@ func (v *View) writeRefs() error {
 		refs.WriteString(id + " refs/tags/" + tag.Name + "\n")
 	}
 	for _, ref := range v.refs {
+		if ref.Upstream {
+			if err := v.setUpstream(ref.Name); err != nil {
+				return err
+			}
+		}
 		if ref.Target == "" {
 			refs.WriteString(ref.Commit + " " + ref.Name + "\n")
 			continue

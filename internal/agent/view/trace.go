@@ -174,3 +174,14 @@ func (v *View) Remove(file string) error { return v.root.RemoveAll(file) }
 
 // Overlaid says that the view is used through an overlay, until it is next prepared.
 func (v *View) Overlaid() { v.unobserved = !overlaysNotify() }
+
+// WatchIndex begins to watch the index of the view's repository. The function that it returns ends that, and reports whether a program was seen to read it.
+func (v *View) WatchIndex() (end func() bool) {
+	watcher := newWatcher(openings)
+	watcher.add(v.Top, ".git")
+	return func() bool {
+		opened, _ := watcher.opened()
+		go watcher.close() // The kernel takes milliseconds over this.
+		return slices.Contains(opened, ".git/index")
+	}
+}

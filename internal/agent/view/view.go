@@ -45,7 +45,7 @@ type View struct {
 	own       []string              // The paths of the last delegation's own files and outputs.
 	written   map[string]string     // The hash of each granted file that is known to be on disk, by path.
 
-	given map[givenFile]bool // The ignored files that the view has been given.
+	given map[string]string // The hash of each ignored file that the view has been given, by path.
 
 	dirty   []string // Paths that have changed, and that undo must remove.
 	removed []string // Paths that undo has removed, and that Prepare may have to restore.
@@ -69,7 +69,7 @@ func newView(s *Store, home, folder string) (*View, error) {
 		shared:    map[string]bus.File{},
 		largeAs:   map[string]fs.FileInfo{},
 		written:   map[string]string{},
-		given:     map[givenFile]bool{},
+		given:     map[string]string{},
 		cleaned:   make(chan error, 1),
 	}
 	if err := os.MkdirAll(v.Dir, 0o700); err != nil {

@@ -66,7 +66,10 @@ func (s *step) work(ctx context.Context, agent *launch.Agent) (err error) {
 		if s.result.Usage, err = agent.Run(ctx, s.room, s.room.env); err != nil {
 			return err
 		}
-		s.changed = text.SortedSet(append(s.changed, s.view.Changed()...))
+		s.noteChanges()
+		if err := s.rejoinStart(ctx); err != nil {
+			return err
+		}
 		s.result.Stranded = s.findStranded(ctx)
 		if s.result.Stranded == nil || told || s.Once {
 			return context.Cause(ctx)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,15 +50,30 @@ func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, 
 	}
 	traced := command
 	traced.Env = append(traceInto(gitTraceFile(s.view)), command.Env...)
+	readIndex := s.view.WatchIndex()
 	run = s.runUntilSure(ctx, traced, committed)
-	form := s.formAskedFor()
-	if !run.Passed || form == committed || s.Base == s.view.Commit() {
+	form, known := s.formAskedFor()
+	if readIndex() && !known {
+		form = unstaged // It has used a library, or has cleared its environment.
+	}
+	check := text.Digest(command.Run, s.Start)
+	if _, clean := s.worker.cleanTreeChecks.Load(check); clean || !run.Passed || form == committed || s.Base == s.view.Commit() {
 		return run, nil
 	}
 	if err := s.startOver(ctx, form); err != nil {
 		return run, err
 	}
-	again := s.runUntilSure(ctx, command, form)
+	again := s.runCommand(ctx, command, false)
+	if !again.Passed {
+		clean, err := s.demandsCleanTree(ctx, command)
+		if clean {
+			s.worker.cleanTreeChecks.Store(check, true)
+		}
+		if clean || err != nil {
+			return run, err
+		}
+		again = s.retry(ctx, command, form, again)
+	}
 	again.Flaky = again.Passed && (again.Flaky || run.Flaky)
 	again.Took += run.Took
 	if !again.Passed {
@@ -66,9 +82,22 @@ func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, 
 	return again, nil
 }
 
-// runUntilSure runs a command that fails once more, on a clean copy of the same tree, to tell a flaky one.
+// runUntilSure runs a command, and once more if it fails.
 func (s *step) runUntilSure(ctx context.Context, command bus.Command, form workForm) bus.Run {
 	run := s.runCommand(ctx, command, false)
+	if !run.Passed && s.worker.enclosed() && s.Setup != "" && !s.copiesSetup && overlayRefusal.MatchString(run.Output) {
+		if s.copiesSetup = true; s.startOver(ctx, form) == nil {
+			run = s.runCommand(ctx, command, false)
+		}
+	}
+	return s.retry(ctx, command, form, run)
+}
+
+// overlayRefusal matches what programs say when they cannot remove or rename a folder that an overlay shows.
+var overlayRefusal = regexp.MustCompile(`(?i)resource busy|EBUSY|cross-device|EXDEV`)
+
+// retry runs a command that has failed on a clean copy of the same tree, to tell a flaky one.
+func (s *step) retry(ctx context.Context, command bus.Command, form workForm, run bus.Run) bus.Run {
 	if !run.Passed && command.Again && s.checked && s.startOver(ctx, form) == nil {
 		run.Passed = s.runCommand(ctx, command, false).Passed
 		run.Flaky = run.Passed

@@ -40,6 +40,7 @@ type step struct {
 	serves       bool // Whether its setup has left a service running.
 	called       bool // Whether its agent has been started.
 	checked      bool // Whether one of its commands has run to its end.
+	copiesSetup  bool // Whether it gets a copy of what the setup made, since a command has met the limits of overlays.
 }
 
 func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {

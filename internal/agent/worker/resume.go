@@ -28,7 +28,7 @@ func (s *step) resume(ctx context.Context, agent *launch.Agent) *unfinished.Atte
 		return nil
 	}
 	agent.Earlier, agent.Conversing = earlier.Conversation, attempt.NoteConversation
-	if len(earlier.Restored)+len(earlier.Outdated) > 0 || earlier.Conversation.ID != "" {
+	if len(earlier.Restored)+len(earlier.Outdated) > 0 || earlier.Stash || earlier.Conversation.ID != "" {
 		agent.Brief += aboutEarlierAttempt(earlier)
 	}
 	return attempt
@@ -41,6 +41,9 @@ func aboutEarlierAttempt(earlier unfinished.Earlier) string {
 	}
 	if earlier.Restored != nil {
 		section += " These files are as it left them, perhaps half done: " + text.Clip(text.List(earlier.Restored), 2000) + "."
+	}
+	if earlier.Stash {
+		section += " What it put aside with `git stash` is still there."
 	}
 	if earlier.Outdated != nil {
 		section += " Its changes to these files are gone, since the files have changed meanwhile: " + text.Clip(text.List(earlier.Outdated), 2000) + "."

@@ -135,7 +135,7 @@ func (s *step) enclose(r *room, l layers) (err error) {
 	if err := s.addLayers(r, l); err != nil {
 		return err
 	}
-	if l.given != nil && stamp.Of(l.given.Added()).Exists() {
+	if l.given != nil && !s.copiesSetup && stamp.Of(l.given.Added()).Exists() {
 		view.Layers = append(view.Layers, l.given.Added())
 	}
 	if err := s.mountNested(r, l.given); err != nil {
@@ -167,7 +167,7 @@ func (s *step) enclose(r *room, l layers) (err error) {
 
 // mountNested shows each large folder that a setup has made inside the source through an overlay of its own.
 func (s *step) mountNested(r *room, given *setups.Result) error {
-	if given == nil {
+	if given == nil || s.copiesSetup {
 		return nil
 	}
 	for _, name := range given.Mounted {

@@ -5,7 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,14 +59,32 @@ func (s *step) enter(ctx context.Context) (bus.Run, error) {
 	return bus.Run{Passed: true}, s.enterWith(found)
 }
 
-// recipe stands for all that any setup may depend on without opening it: its variables, which files there are, and all that is lent.
+// recipe stands for all that any setup may depend on without opening it: its variables, which files there are, all that is lent, and its programs.
 func (s *step) recipe() string {
 	w := s.worker
 	parts := []string{cmp.Or(s.Setup, s.SetupFiles), string(w.confinement.Kind), s.Place, w.furnished, s.view.Outline()}
 	for _, name := range s.Lent {
 		parts = append(parts, name, lentDigest(filepath.Join(w.Project, name)))
 	}
+	for _, file := range s.toolsNamedBy(cmp.Or(s.Setup, s.SetupFiles)) {
+		parts = append(parts, lentDigest(file))
+	}
 	return text.Digest(append(parts, text.SortedSet(slices.DeleteFunc(s.inherited(), isOfShell))...)...)
+}
+
+var commandWord = regexp.MustCompile(`[\w./+@-]+`)
+
+// toolsNamedBy returns the files outside the project that a command names, by their full path or as programs on PATH.
+func (s *step) toolsNamedBy(command string) (files []string) {
+	for _, word := range commandWord.FindAllString(command, -1) {
+		if !strings.Contains(word, "/") {
+			word, _ = exec.LookPath(word) // Most words are no program.
+		}
+		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && filepath.IsAbs(word) {
+			files = append(files, word)
+		}
+	}
+	return files
 }
 
 // isOfShell reports whether a NAME=value pair is one that each shell sets anew.
@@ -205,7 +226,7 @@ func (s *step) enterWith(result *setups.Result) error {
 		return s.openRoom(layers{})
 	}
 	copies := [][2]string{{result.Changed(), s.view.Top}, {result.Private(), s.view.Private}}
-	if !s.worker.enclosed() {
+	if !s.worker.enclosed() || s.copiesSetup {
 		copies = append(copies, [2]string{result.Added(), s.view.Top}, [2]string{result.Nested(), s.view.Top})
 	}
 	defer s.view.Changed() // What the setup made is not the agent's work.

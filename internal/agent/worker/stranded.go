@@ -15,13 +15,46 @@ import (
 // maxStranded bounds the stashes and branches that one step is searched for.
 const maxStranded = 20
 
+// hasMovedRefs reports whether an agent that may change the source has committed, stashed or switched branches.
+func (s *step) hasMovedRefs() bool {
+	return s.Writable && slices.ContainsFunc(s.changed, func(file string) bool {
+		return strings.HasPrefix(file, ".git/refs/") || strings.HasPrefix(file, ".git/worktrees/") || file == ".git/packed-refs" || file == ".git/HEAD"
+	})
+}
+
+// rejoinStart merges the source that the step was given into the files, if the agent has worked from one of the person's branches.
+// Those lack the person's uncommitted edits, and the result would take them back.
+func (s *step) rejoinStart(ctx context.Context) error {
+	if s.Start == "" || !s.hasMovedRefs() {
+		return nil
+	}
+	forkOf := func(commit string) string {
+		fork, _ := s.git(ctx, "", "merge-base", s.Start, commit) // There is none in a repository that the agent has made anew.
+		return strings.TrimSpace(fork)
+	}
+	fork := forkOf("HEAD")
+	if fork == "" || fork == s.Start || !slices.ContainsFunc(s.Refs, func(ref bus.Ref) bool { return ref.Commit != "" && forkOf(ref.Commit) == fork }) {
+		return nil
+	}
+	for _, call := range [][]string{
+		{"add", "--all"},
+		{"commit", "--allow-empty", "--no-verify", "--message", "The work"},
+		{"merge", "--no-edit", "--no-verify", "--strategy-option=ours", s.Start},
+	} {
+		if _, err := s.git(ctx, "", call...); err != nil {
+			return &bus.Failure{Cause: bus.Invalid, Message: "you worked from a branch that lacks some of the source, and the two cannot be merged; stay on the branch that you are given"}
+		}
+	}
+	s.noteChanges()
+	return nil
+}
+
+func (s *step) noteChanges() { s.changed = text.SortedSet(append(s.changed, s.view.Changed()...)) }
+
 // findStranded returns the work in the view's stash, on its side branches and in its other working trees that the view's files lack.
 // The agent has written that repository, so git reads it only inside the sandbox.
 func (s *step) findStranded(ctx context.Context) (stranded []bus.Stranded) {
-	keepsCommits := func(file string) bool {
-		return strings.HasPrefix(file, ".git/refs/") || strings.HasPrefix(file, ".git/worktrees/") || file == ".git/packed-refs"
-	}
-	if !s.Writable || !slices.ContainsFunc(s.changed, keepsCommits) {
+	if !s.hasMovedRefs() {
 		return nil
 	}
 	places := s.placesOfWork(ctx)
@@ -46,7 +79,7 @@ func (s *step) findStranded(ctx context.Context) (stranded []bus.Stranded) {
 	return stranded
 }
 
-// A placeOfWork is a commit that HEAD may lack, with the arguments by which git shows its changes.
+// A placeOfWork is a commit or a working tree whose changes the files may lack, with the arguments by which git shows its changes.
 type placeOfWork struct {
 	name string
 	diff []string
@@ -75,8 +108,12 @@ func (s *step) placesOfWork(ctx context.Context) (places []placeOfWork) {
 	}
 	worktrees, _ := s.git(ctx, "", "worktree", "list", "--porcelain")
 	for line := range strings.Lines(worktrees) {
-		if commit, found := strings.CutPrefix(strings.TrimSpace(line), "HEAD "); found {
-			add(commit, fmt.Sprintf("the commit %.7s", commit))
+		switch key, value, _ := strings.Cut(strings.TrimSpace(line), " "); {
+		case key == "HEAD":
+			add(value, fmt.Sprintf("the commit %.7s", value))
+		case key == "worktree" && value != s.place:
+			_, _ = s.git(ctx, "", "-C", value, "add", "--all", "--intent-to-add")
+			places = append(places, placeOfWork{"the working tree " + strings.TrimPrefix(value, s.place+"/"), []string{"-C", value, "diff", "HEAD"}})
 		}
 	}
 	return places

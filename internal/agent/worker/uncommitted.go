@@ -42,23 +42,23 @@ func traceInto(file string) []string {
 	return []string{"GIT_TRACE2_EVENT=" + file, "GIT_TRACE2_EVENT_BRIEF=1", "GIT_TRACE2_EVENT_NESTING=1"}
 }
 
-// formAskedFor reads the trace of the check that has just run.
-func (s *step) formAskedFor() workForm {
+// formAskedFor reads the trace of the check that has just run. It reports false if that has no call of git in the view.
+func (s *step) formAskedFor() (_ workForm, traced bool) {
 	private, err := os.OpenRoot(s.view.Private)
 	if err != nil {
-		return committed
+		return committed, false
 	}
 	defer private.Close()
 	trace, err := private.OpenFile(filepath.Base(gitTraceFile(s.view)), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return committed // It has not run git.
+		return committed, false
 	}
 	defer trace.Close()
 	return formInTrace(trace, s.place, s.Refs)
 }
 
 // formInTrace returns the form in which every call of git in a working tree would have seen the work.
-func formInTrace(trace io.Reader, worktree string, refs []bus.Ref) (form workForm) {
+func formInTrace(trace io.Reader, worktree string, refs []bus.Ref) (form workForm, traced bool) {
 	type event struct {
 		Event, SID, Worktree, Name string
 		Argv, Ancestry             []string
@@ -85,16 +85,17 @@ func formInTrace(trace io.Reader, worktree string, refs []bus.Ref) (form workFor
 		calls[e.SID] = call
 	}
 	for _, call := range calls {
+		traced = traced || call.Worktree == worktree
 		stampsABuild := len(call.Ancestry) > 0 && call.Ancestry[0] == "go"
 		if call.Worktree == worktree && !stampsABuild {
 			form = max(form, formFor(call.Name, call.Argv, refs))
 		}
 	}
-	return form
+	return form, traced
 }
 
 // otherCommit matches an argument that names a commit other than HEAD, or a range.
-var otherCommit = regexp.MustCompile(`^[^-].*[^/.]\.\.|^\.\.\.?[^/.]|^(HEAD|@)[~^]|^[0-9a-f]{7,64}$`)
+var otherCommit = regexp.MustCompile(`^[^-].*[^/.]\.\.|^\.\.\.?[^/.]|^(HEAD|@)[~^]|@\{|^[0-9a-f]{7,64}$`)
 
 // formFor returns the form in which one call of git sees the work.
 func formFor(command string, argv []string, refs []bus.Ref) workForm {
@@ -120,7 +121,7 @@ func formFor(command string, argv []string, refs []bus.Ref) workForm {
 		return unstaged
 	case !isDiff, namesCommit, has("--no-index"):
 		return committed
-	case has("--exit-code", "--quiet"):
+	case has("--exit-code"):
 		return committed // It asks whether the check itself has changed anything, as after a generator.
 	case command == "diff-index", has("--cached", "--staged", "HEAD", "@"):
 		return staged
@@ -142,4 +143,27 @@ func (s *step) uncommit(ctx context.Context, form workForm) error {
 		return fmt.Errorf("the work could not be left uncommitted for the check: %s", run.Output)
 	}
 	return nil
+}
+
+// soil checks out the commit $AT, and leaves empty files uncommitted in each folder that the work has changed.
+const soil = `set +e
+folders=$(git diff --name-only "$BASE" HEAD | sed -n 's,/[^/]*$,,p' | sort -u)
+git reset -q --hard "$AT"
+printf '.\n%s\n' "$folders" | while read -r folder; do
+	(cd "./$folder" && touch .staged .unstaged .untracked && git add .staged && git add -N .unstaged)
+done`
+
+// demandsCleanTree reports whether a check fails for any uncommitted file, with the work and without it,
+// as one does that runs a generator and then asks git. Such a check is about committed code.
+func (s *step) demandsCleanTree(ctx context.Context, check bus.Command) (bool, error) {
+	for _, commit := range []string{s.view.Commit(), cmp.Or(s.Start, s.view.Commit())} {
+		if err := s.startOver(ctx, committed); err != nil {
+			return false, err
+		}
+		s.runCommand(ctx, bus.Command{Run: soil, Env: []string{"BASE=" + s.Base, "AT=" + commit}}, true)
+		if s.runCommand(ctx, check, false).Passed || !s.checked {
+			return false, nil
+		}
+	}
+	return true, nil
 }

@@ -12,9 +12,9 @@ func TestEachCallOfGitHasAFormInWhichItSeesTheWork(t *testing.T) {
 	for form, calls := range map[workForm][]string{
 		committed: {
 			"diff main", "diff --name-only origin/main -- src", "diff origin/v1.2...HEAD", "diff HEAD~1", "diff 0123abc", "diff --exit-code",
-			"diff-index --quiet HEAD", "ls-files", "ls-files -co --exclude-standard", "log -1", "diff --no-index a b",
+			"diff @{upstream}", "ls-files", "ls-files -co --exclude-standard", "log -1", "diff --no-index a b",
 		},
-		staged:    {"diff HEAD", "diff --cached --name-only", "diff-index HEAD"},
+		staged:    {"diff HEAD", "diff --cached --name-only", "diff-index --quiet HEAD"},
 		unstaged:  {"diff", "diff --name-only src", "diff ../other", "diff -- main", "diff-files", "ls-files -m"},
 		untracked: {"status --porcelain", "ls-files -mo", "ls-files --others"},
 	} {
@@ -36,10 +36,10 @@ func TestOnlyTheChecksOwnCallsInTheViewCount(t *testing.T) {
 `)
 	}
 	others := call("1", "go", "/shop") + "torn {\n" + call("2", "sh", "/tmp/fixture")
-	if formInTrace(strings.NewReader(others), "/shop", nil) != committed {
+	if form, traced := formInTrace(strings.NewReader(others), "/shop", nil); form != committed || !traced {
 		t.Error("a build's stamp, or another repository, counts")
 	}
-	if formInTrace(strings.NewReader(others+call("3", "sh", "/shop")), "/shop", nil) != untracked {
+	if form, _ := formInTrace(strings.NewReader(others+call("3", "sh", "/shop")), "/shop", nil); form != untracked {
 		t.Error("the check's own call does not count")
 	}
 }

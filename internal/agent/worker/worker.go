@@ -64,6 +64,8 @@ type Worker struct {
 	mu       sync.Mutex
 	stores   map[string]*view.Store
 	renewals int // How often the folder has had to be made again.
+	// cleanTreeChecks holds the checks that have turned out to demand a clean working tree.
+	cleanTreeChecks sync.Map
 }
 
 // New prepares a worker and its folder.

@@ -10,9 +10,13 @@ import (
 )
 
 // MergeOthersLandings puts beneath the visit's work what other intents have since landed, or taken back, so that the check
-// sees both together. The person's own edits stay out. A conflict with the work is left for the approval to name.
+// sees both together. What has been committed counts too, since it may be the intent of another clone. The person's uncommitted edits stay out. A conflict with the work is left for the approval to name.
 func (l Line) MergeOthersLandings(landings []history.Landing) (_ writes.List, moved bool, err error) {
-	landings = slices.DeleteFunc(landings, l.Visit.HasMet)
+	p, err := l.plan()
+	if err != nil {
+		return writes.List{}, false, err
+	}
+	landings = slices.DeleteFunc(append(landings, p.commitsSince()...), l.Visit.HasMet)
 	if len(landings) == 0 {
 		return writes.List{}, false, nil
 	}
@@ -21,14 +25,28 @@ func (l Line) MergeOthersLandings(landings []history.Landing) (_ writes.List, mo
 		return writes.List{}, false, err
 	}
 	checkout, met, err := p.withLandings(byPerson, landings)
-	if err != nil || met == nil {
+	if err != nil || checkout == byPerson.From {
 		return writes.List{}, false, err
 	}
-	const what = "What another intent has landed"
+	const what = "What has landed or been committed since"
 	if moved, err = p.takeIn(code.Change{From: byPerson.From, To: checkout}, what, met); err == nil && !moved {
 		moved, err = p.takeIn(byPerson, what, met) // The person may have resolved the conflict by hand.
 	}
 	return p.writes, moved, err
+}
+
+// commitsSince returns, as a landing, how HEAD has changed since the intent's branch last built on it.
+func (p *plan) commitsSince() []history.Landing {
+	head := p.own.Resolve("HEAD")
+	if p.Branch.Base == "" || head == "" || head == p.Branch.Base {
+		return nil
+	}
+	from, _ := p.own.SourceOf(p.Branch.Base) // Without it, nothing tells the commits from the person's edits.
+	to, err := p.own.SourceOf(head)
+	if err != nil || from == to {
+		return nil
+	}
+	return []history.Landing{{Change: code.Change{From: from, To: to}, KeptAs: head}}
 }
 
 // LandingsIn names those of some landings of which a tree has anything. One that is in a stash may yet come back.

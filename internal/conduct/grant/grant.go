@@ -96,7 +96,7 @@ func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
 	j := &Job{code: g.code}
 	j.Copied = around.extras.holds
 	j.Delegation = bus.Delegation{
-		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Refs: view.Refs, Base: view.Base,
+		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Refs: view.Refs, Base: view.Base, Start: view.Start,
 		Place: view.Place, Excludes: around.excludes, Lent: around.lent,
 		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
 		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces(), Namespaces: sandbox.NeedsNamespaces(),

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
@@ -140,13 +140,29 @@ func (s *shipment) push(planned chain) error {
 func (s *shipment) explainPush(err error) error {
 	said := forge.Redact(err.Error(), s.token)
 	way := "run `conductor ship` again and, if this repeats, see that your token or key may push there"
-	if lower := strings.ToLower(said); strings.Contains(lower, "protected") || strings.Contains(lower, "declined") {
-		way = "the branch is protected, or a rule of the forge refuses the push; have that lifted and run `conductor ship`"
+	rejected := rejection.MatchString(said)
+	if rejected {
+		way = "the branch is protected, or the forge refuses its name or the push; have that lifted and run `conductor ship`"
 		if s.Pushed.Branch == "" {
 			way += ", or name another with `conductor ship --branch NAME`"
 		}
 	}
-	return fmt.Errorf("%s was not pushed, and nothing is lost: %s\nNext: %s", s.branch, said, way)
+	err = fmt.Errorf("%s was not pushed, and nothing is lost: %s\nNext: %s", s.branch, said, way)
+	if rejected {
+		return rejectedPush{err}
+	}
+	return err
+}
+
+// rejection matches what git prints when a forge has got a push and will not have it.
+var rejection = regexp.MustCompile(`(?i)protected|declined|\[remote rejected]`)
+
+// A rejectedPush is one that the forge would reject again.
+type rejectedPush struct{ error }
+
+func isRejectedPush(err error) bool {
+	_, rejected := errors.AsType[rejectedPush](err)
+	return rejected
 }
 
 func (s *shipment) open(ctx context.Context) (err error) {

@@ -34,12 +34,16 @@ func Ship(ctx context.Context, e *engine.Engine, order Order, say func(string)) 
 		if err := c.connect(ctx); err != nil {
 			return err
 		}
+		wasDue, earlier := c.Due, c.Options
 		if err := c.take(order); err != nil {
 			return err
 		}
 		err := c.deliver(ctx)
-		if slices.ContainsFunc(c.failures(), mayPass) {
+		switch {
+		case slices.ContainsFunc(c.failures(), mayPass):
 			return errors.Join(err, c.decide())
+		case slices.ContainsFunc(c.failures(), isRejectedPush):
+			return errors.Join(err, e.NoteShipping(func(n *pull.Shipping) { n.Due, n.Options = wasDue, earlier }, writes.List{}))
 		}
 		return err
 	})
@@ -58,7 +62,9 @@ func (c *convoy) take(order Order) (err error) {
 }
 
 // mayPass reports whether an error is one that a later try may not meet, as that of a forge which is down.
-func mayPass(err error) bool { return !refusal.Is(err) && !refusal.IsMisuse(err) }
+func mayPass(err error) bool {
+	return !refusal.Is(err) && !refusal.IsMisuse(err) && !isRejectedPush(err)
+}
 
 // Finish carries out a person's decision to ship, if there is one that is not fully done.
 func Finish(ctx context.Context, e *engine.Engine, say func(string)) error {

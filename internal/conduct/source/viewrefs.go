@@ -19,19 +19,22 @@ var usualBases = []string{"main", "master", "trunk", "develop"}
 type pastBranch struct {
 	name, commit, target string
 	// fork is the latest commit that it shares with HEAD, or "".
-	fork string
+	fork     string
+	upstream bool
 }
 
 // comparedBranches lists the branch that is checked out and the default one, each here and on origin.
 // A view is of use without them, so a failure leaves none.
 func (v *Views) comparedBranches() (branches []pastBranch) {
 	listing, _ := v.repo.git.Run("for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)", localBranches, originBranches)
-	wanted := append([]string{"HEAD"}, usualBases...)
+	wanted, current := append([]string{"HEAD"}, usualBases...), ""
 	for line := range strings.Lines(listing) {
 		fields := strings.SplitN(line, " ", 4)
 		branch := pastBranch{name: fields[0], commit: fields[1], target: fields[2]}
+		branch.upstream = branch.name == originBranches+current // Local branches are listed first.
 		if strings.HasPrefix(fields[3], "*") {
-			wanted = append(wanted, shortName(branch.name))
+			current = shortName(branch.name)
+			wanted = append(wanted, current)
 		} else if branch.name == originBranches+"HEAD" {
 			wanted = append(wanted, shortName(branch.target))
 		}
@@ -84,7 +87,7 @@ func (v *Views) copyBranches(branches []pastBranch, copies map[string]string) (r
 			}
 		}
 		if side.commit != "" {
-			refs = append(refs, bus.Ref{Name: branch.name, Commit: side.commit})
+			refs = append(refs, bus.Ref{Name: branch.name, Commit: side.commit, Upstream: branch.upstream})
 		}
 	}
 	return refs, nil

@@ -84,9 +84,9 @@ type Source struct {
 	// Checkout is set where a view should hold more, or hold it in another way.
 	Checkout *bus.Checkout
 	Tags     []bus.Tag
-	// Refs and Base are as in a [bus.Delegation].
-	Refs []bus.Ref
-	Base string
+	// Refs, Base and Start are as in a [bus.Delegation].
+	Refs        []bus.Ref
+	Base, Start string
 	// Place is the top of the person's checkout.
 	Place string
 }
@@ -112,8 +112,8 @@ func (v *Views) Of(work Work) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	commit, err := v.commitWork(past, Work{began.small, unrevised.small, now.small})
-	source := Source{Commit: commit, Tags: past.tags, Refs: past.refs, Base: past.commit, Place: v.repo.top}
+	start, commit, err := v.commitWork(past, Work{began.small, unrevised.small, now.small})
+	source := Source{Commit: commit, Tags: past.tags, Refs: past.refs, Base: past.commit, Start: start, Place: v.repo.top}
 	if err != nil || v.repo.prefix == "" && now.large == nil {
 		return source, err
 	}
@@ -124,12 +124,12 @@ func (v *Views) Of(work Work) (Source, error) {
 		return code.Tree(v.entry(s.whole, v.repo.prefix).ID)
 	}
 	source.Checkout = &bus.Checkout{Commit: commit, Folder: v.repo.projectDir(), Large: now.large}
-	source.Commit, err = v.commitWork(filteredHistory{}, Work{project(began), project(unrevised), project(now)})
+	_, source.Commit, err = v.commitWork(filteredHistory{}, Work{project(began), project(unrevised), project(now)})
 	return source, err
 }
 
-// commitWork makes the commits that a brief names by their distance from HEAD.
-func (v *Views) commitWork(past filteredHistory, work Work) (commit string, err error) {
+// commitWork makes the commits that a brief names by their distance from HEAD. start is the one that the work began with.
+func (v *Views) commitWork(past filteredHistory, work Work) (start, commit string, err error) {
 	commit = past.commit
 	add := func(tree code.Tree, message string) {
 		if err == nil {
@@ -139,13 +139,14 @@ func (v *Views) commitWork(past filteredHistory, work Work) (commit string, err 
 	if work.Began != past.tree {
 		add(work.Began, "The source when this work began")
 	}
+	start = commit
 	if work.Unrevised != "" {
 		add(work.Unrevised, "The work before its last revision")
 		add(work.Now, "The last revision")
 	} else if work.Now != work.Began {
 		add(work.Now, "The work so far")
 	}
-	return commit, err
+	return start, commit, err
 }
 
 // shaped is a project's source within its repository, as the person's checkout would hold it.

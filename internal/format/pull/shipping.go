@@ -39,9 +39,10 @@ type Options struct {
 	WithMine bool `json:"with_mine,omitempty"`
 }
 
-// With returns the options with those added that a later decision gives.
+// With returns the options with those added that a later decision gives. One that names another branch must say WithMine anew.
 func (o Options) With(later Options) Options {
-	return Options{Draft: o.Draft || later.Draft, Branch: cmp.Or(later.Branch, o.Branch), WithMine: o.WithMine || later.WithMine}
+	branch := cmp.Or(later.Branch, o.Branch)
+	return Options{Draft: o.Draft || later.Draft, Branch: branch, WithMine: later.WithMine || o.WithMine && branch == o.Branch}
 }
 
 // Progress is how far the code of one repository has got.

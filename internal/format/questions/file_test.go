@@ -8,12 +8,12 @@ import (
 )
 
 func TestQuestionsAreAddedAndFilledInPlace(t *testing.T) {
-	file := Append(nil, "plan", "Q1", "Which colour?\nOf the logo.", []string{"Red", "Dark\ngreen"}, true)
-	file = Append(file, "plan", "Q2", "Why?", nil, true)
+	file := Append(nil, "shop", "plan", "Q1", "Which colour?\nOf the logo.", []string{"Red", "Dark\ngreen"}, true)
+	file = Append(file, "shop", "plan", "Q2", "Why?", nil, true)
 	for _, answer := range []string{"First\nthoughts", "B.\nAs we said."} {
 		file = Fill(file, "Q1", answer)
 	}
-	const want = "# Questions: plan\n\nWrite a letter or your own words after each answer tag, then run `conductor answer`.\n\n" +
+	const want = "# Questions: plan\n\nWrite a letter or your own words after each answer tag, then run `conductor answer --intent shop`.\n\n" +
 		"## Q1. Which colour?\n\n> Of the logo.\n\n- A. Red\n- B. Dark green\n- X. Other (your own words)\n\n[Answer]: B.\n    As we said.\n\n" +
 		"## Q2. Why?\n\n- X. Other (your own words)\n\n[Answer]:\n"
 	if string(file) != want {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/hint"
 )
 
 // MaxOptions leaves the letter X for "Other".
@@ -25,10 +26,10 @@ type Block struct {
 }
 
 // Append adds a question to a file, which may be empty. The asker's words are quoted, so they cannot pose as an answer.
-func Append(data []byte, stage, id, question string, options []string, ownWords bool) []byte {
+func Append(data []byte, intent, stage, id, question string, options []string, ownWords bool) []byte {
 	content := strings.TrimRight(text.Decode(data), "\n")
 	if content == "" {
-		content = "# Questions: " + stage + "\n\nWrite a letter or your own words after each answer tag, then run `conductor answer`."
+		content = "# Questions: " + stage + hint.For(intent, "\n\nWrite a letter or your own words after each answer tag, then run `conductor answer`.")
 	}
 	first, rest, _ := strings.Cut(text.Decode([]byte(strings.TrimSpace(question))), "\n")
 	out := fmt.Appendf(nil, "%s\n\n## %s. %s\n\n", content, id, first)

@@ -28,7 +28,7 @@ func FuzzAnAgentCannotAnswerItself(f *testing.F) {
 	f.Fuzz(func(t *testing.T, question, option string) {
 		Parse([]byte(question))
 		_, _ = Interpret(question, []string{option})
-		blocks := Parse(Append(nil, "plan", "Q1", question, []string{option}, true))
+		blocks := Parse(Append(nil, "shop", "plan", "Q1", question, []string{option}, true))
 		if len(blocks) != 1 || blocks[0].ID != "Q1" || blocks[0].Answer != "" {
 			t.Fatalf("%+v", blocks)
 		}

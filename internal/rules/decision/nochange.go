@@ -1,6 +1,9 @@
 package decision
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/topology"
 )
@@ -12,7 +15,8 @@ var noChange = Kind{
 	Topic:  NoChange,
 	Stands: func(s Standing) bool { return s.Unchanged },
 	Text: func(s Subject) string {
-		return "The lead has changed no source, and says:\n" + text.Indent(s.Summary, "> ") + "\nYour own words send the work back, and reach the lead."
+		said := "The lead has changed no source, and says:\n" + text.Indent(s.Summary, "> ")
+		return strings.Join(slices.Concat([]string{said}, s.Stranded, []string{"Your own words send the work back, and reach the lead."}), "\n")
 	},
 	Options: func(Subject) []Option {
 		return []Option{

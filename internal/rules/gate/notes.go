@@ -160,11 +160,7 @@ func notesOnSource(t *history.Track) (notes []string) {
 		notes = append(notes, "The setup has changed these files, which are now part of the work: "+text.Clip(text.List(t.BySetup), 500)+".")
 	}
 	for _, left := range t.Stranded {
-		note := "An agent has left changes to " + text.Clip(text.List(left.Files), 500) + " in " + left.Place + " of its view. They were not checked, and will not land."
-		if left.Patch != "" {
-			note += " The patch is in " + left.Patch + "."
-		}
-		notes = append(notes, note)
+		notes = append(notes, left.String())
 	}
 	return notes
 }

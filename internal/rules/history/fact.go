@@ -1,6 +1,7 @@
 package history
 
 import (
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -165,6 +166,14 @@ type Stranded struct {
 	Place string   `json:"place"`
 	Files []string `json:"files"`
 	Patch string   `json:"patch,omitempty"`
+}
+
+func (s Stranded) String() string {
+	words := "An agent has left changes to " + text.Clip(text.List(s.Files), 500) + " in " + s.Place + " of its view. They were not checked, and will not land."
+	if s.Patch != "" {
+		words += " The patch is in " + s.Patch + "."
+	}
+	return words
 }
 
 // StandIn is a harness that has done a step for another.

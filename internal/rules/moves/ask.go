@@ -29,7 +29,7 @@ func (s Stage) Ask(move history.Move, hints Hints) (l writes.List) {
 	q.File = s.Visit.QuestionsFile(move.Track)
 	file, _ := s.Record.Bytes(q.File) // The first question makes the file.
 	q.ID = fmt.Sprintf("Q%d", s.lastNumber(file)+1)
-	l.Write(q.File, string(questions.Append(file, stage, q.ID, q.InFull(), q.Options, q.TakesOwnWords())))
+	l.Write(q.File, string(questions.Append(file, s.Record.ID(), stage, q.ID, q.InFull(), q.Options, q.TakesOwnWords())))
 	entry := audit.NewQuestionAsked(audit.Question{Stage: stage, Unit: q.Unit, ID: q.ID, File: q.File, Text: q.InFull(), Options: q.Options})
 	l.Note(stage, entry, history.Fact{Unit: q.Unit, Asked: &q})
 	return l
@@ -64,6 +64,9 @@ func (s Stage) subject(move history.Move, hints Hints) decision.Subject {
 	subject.Unit, subject.Failure, subject.Summary = t.Name, v.Failure(t), t.Summary
 	subject.MergedBefore, subject.Acted = len(t.Merges) > 0, t.Acted
 	subject.Dependants = swarm.Dependants(v.Units(), t.Name)
+	for _, left := range t.Stranded {
+		subject.Stranded = append(subject.Stranded, left.String())
+	}
 	if t.Changed() {
 		subject.WorkBranch = s.branches().Work(t.Name)
 	}

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,7 +32,7 @@ func (e emphasis) Parse(_ ast.Node, block text.Reader, context parser.Context) a
 	if spaceless(before) || spaceless(after) {
 		run.CanOpen, run.CanClose = !unicode.IsSpace(after), !unicode.IsSpace(before)
 	}
-	if isLiteral(before, after, run.OriginalLength) {
+	if isLiteral(before, after, run.OriginalLength) && !boldPath.Match(line) {
 		run.CanOpen = false
 	}
 	run.Segment = segment.WithStop(segment.Start + run.OriginalLength)
@@ -40,13 +41,17 @@ func (e emphasis) Parse(_ ast.Node, block text.Reader, context parser.Context) a
 	return run
 }
 
-// isLiteral reports whether a run of asterisks is a wildcard or an operator, as in s3:*, src/**, *.go and 2*3, and so opens no emphasis.
+// boldPath matches a path in bold, such as **/api/users**.
+var boldPath = regexp.MustCompile(`^\*\*/[^*]*[^*/\s]\*\*`)
+
+// isLiteral reports whether a run of asterisks is a wildcard or an operator, as in s3:*, src/**, *.go, "*", (*) and 2*3, and so opens no emphasis.
 func isLiteral(before, after rune, length int) bool {
 	if strings.ContainsRune(":/", before) || after == '/' {
 		return true
 	}
 	inWord := before < utf8.RuneSelf && (unicode.IsLetter(before) || unicode.IsDigit(before))
-	return length == 1 && (inWord || strings.ContainsRune("._-=", before) || strings.ContainsRune("._-", after))
+	enclosed := unicode.In(after, unicode.Pe, unicode.Pf) || unicode.IsPunct(before) && (after == before || after == ',')
+	return length == 1 && (inWord || enclosed || strings.ContainsRune("._-=", before) || strings.ContainsRune("._-", after))
 }
 
 // WithLiteralAsterisks escapes the asterisks that [Document.HTML] shows, so that any other renderer of Markdown shows them too.

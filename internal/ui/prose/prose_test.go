@@ -24,6 +24,8 @@ func TestMarkdownAsOnGitHub(t *testing.T) {
 		"これは**「重要」**です。**必須(注)**の":                           "これは<strong>「重要」</strong>です。<strong>必須(注)</strong>の",
 		"s3:*とec2:*、*.goと*.md":                               "s3:*とec2:*、*.goと*.md",
 		"s3:Get*,ec2:* 2*3*4 src/**とlib/** **/*.go":          "s3:Get*,ec2:* 2*3*4 src/**とlib/** **/*.go",
+		"COUNT(*), SUM(*), a[*].b[*], 「*」と「*」, '*', '*'":     "COUNT(*), SUM(*), a[*].b[*], 「*」と「*」, &#39;*&#39;, &#39;*&#39;",
+		"**/api/users** is":                                  "<strong>/api/users</strong> is",
 		"これは*重要*です (*a*)":                                    "これは<em>重要</em>です (<em>a</em>)",
 		"2 * 3 * 4, **a**, *b*":                              "2 * 3 * 4, <strong>a</strong>, <em>b</em>",
 		"<!-- a\n<b> -->":                                    "Hidden comment</summary>&lt;!-- a\n&lt;b&gt; --&gt;</details>",
