@@ -9,9 +9,14 @@ import (
 )
 
 // MergeLines merges two versions of a text line by line. Unlike git, it takes changes that touch without overlapping.
-// Two insertions at one place, or one inside the other side's change, are a conflict.
+// Where theirs has rewritten all the lines that ours has changed, theirs stands. Any other overlap is a conflict, as are two insertions at one place.
 func MergeLines(base, ours, theirs string) (merged string, clean bool) {
-	all := slices.Concat(udiff.Lines(base, ours), udiff.Lines(base, theirs))
+	rewrites := udiff.Lines(base, theirs)
+	all := slices.DeleteFunc(udiff.Lines(base, ours), func(e udiff.Edit) bool {
+		next, _ := slices.BinarySearchFunc(rewrites, e.Start+1, func(r udiff.Edit, at int) int { return r.Start - at })
+		return e.Start < e.End && next > 0 && e.End <= rewrites[next-1].End
+	})
+	all = append(all, rewrites...)
 	slices.SortStableFunc(all, func(a, b udiff.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	all = slices.Compact(all)
 	for i := 1; i < len(all); i++ {

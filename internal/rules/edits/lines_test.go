@@ -12,7 +12,9 @@ func TestLinesThatOnlyTouchMerge(t *testing.T) {
 		{"aM", "a", "aMX", "aX"},
 		{"aMc", "abc", "aMX", "abX"},
 		{"abc", "aXc", "aXc", "aXc"},
-		{"aMc", "abc", "aXc", ""},
+		{"aMc", "abc", "aXc", "aXc"},
+		{"aMcN", "abc", "XYcN", "XYc"},
+		{"aMNc", "abc", "aXNc", ""},
 		{"aMNc", "ac", "aMXNc", ""},
 		{"ac", "aMc", "aXc", ""},
 	} {
