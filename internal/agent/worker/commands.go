@@ -56,30 +56,10 @@ func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, 
 	if readIndex() && !known {
 		form = unstaged // It has used a library, or has cleared its environment.
 	}
-	check := text.Digest(command.Run, s.Start)
-	if _, clean := s.worker.cleanTreeChecks.Load(check); clean || !run.Passed || form == committed || s.Base == s.view.Commit() {
+	if !run.Passed || form == committed || s.Base == s.view.Commit() {
 		return run, nil
 	}
-	if err := s.startOver(ctx, form); err != nil {
-		return run, err
-	}
-	again := s.runCommand(ctx, command, false)
-	if !again.Passed {
-		clean, err := s.demandsCleanTree(ctx, command)
-		if clean {
-			s.worker.cleanTreeChecks.Store(check, true)
-		}
-		if clean || err != nil {
-			return run, err
-		}
-		again = s.retry(ctx, command, form, again)
-	}
-	again.Flaky = again.Passed && (again.Flaky || run.Flaky)
-	again.Took += run.Took
-	if !again.Passed {
-		again.Output += "\n\n" + failsUncommitted
-	}
-	return again, nil
+	return s.runUncommitted(ctx, command, form, run)
 }
 
 // runUntilSure runs a command, and once more if it fails.

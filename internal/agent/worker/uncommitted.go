@@ -18,6 +18,7 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // A view holds the work as commits, where `git diff main...HEAD` finds it. In the person's checkout it lands uncommitted,
@@ -127,6 +128,34 @@ func formFor(command string, argv []string, refs []bus.Ref) workForm {
 		return staged
 	}
 	return unstaged
+}
+
+// runUncommitted runs a check again with the work in a form, given the run in which it has passed with the work committed.
+func (s *step) runUncommitted(ctx context.Context, command bus.Command, form workForm, run bus.Run) (bus.Run, error) {
+	check := text.Digest(command.Run, s.Start)
+	if _, clean := s.worker.cleanTreeChecks.Load(check); clean {
+		return run, nil
+	}
+	if err := s.startOver(ctx, form); err != nil {
+		return run, err
+	}
+	again := s.runCommand(ctx, command, false)
+	if !again.Passed {
+		clean, err := s.demandsCleanTree(ctx, command)
+		if clean {
+			s.worker.cleanTreeChecks.Store(check, true)
+		}
+		if clean || err != nil {
+			return run, err
+		}
+		again = s.retry(ctx, command, form, again)
+	}
+	again.Flaky = again.Passed && (again.Flaky || run.Flaky)
+	again.Took += run.Took
+	if !again.Passed {
+		again.Output += "\n\n" + failsUncommitted
+	}
+	return again, nil
 }
 
 // uncommit moves the view's HEAD back to the person's, and leaves the work in a form.
