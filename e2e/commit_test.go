@@ -71,3 +71,14 @@ func TestMergingMyEditsCommitsNoneOfThem(t *testing.T) {
 	lacks(t, p.sh("git log -p"), "MINE")
 	equal(t, p.sh("grep -l MINE *.txt | xargs"), "log.txt long.txt notes.txt renamed.txt")
 }
+
+func TestALineOfMineThatIsTakenOutAndPutBackIsNotCommitted(t *testing.T) {
+	p := inRepository(t, `*.draft.*) work; sed -i /MINE/d app.txt; echo fixed >fix.txt ;; *) work; echo MINE >>app.txt ;;`, ":")
+	p.write(p.home+"/.gitconfig", "[user]\nname = Dee\nemail = dee@example.com\n")
+	p.sh("echo MINE >>app.txt")
+	p.begin()
+	p.decide("reject", "leave my line alone")
+	p.person(0, "approve")
+	p.want(0, "commit")
+	equal(t, p.sh("git show --format= --name-only; git diff --name-only"), "fix.txt\napp.txt")
+}

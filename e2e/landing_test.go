@@ -71,7 +71,9 @@ func TestLandingNeverReplacesAFileThatGitDoesNotSee(t *testing.T) {
 			p.begin()
 			p.sh(hide)
 			before := p.checkout()
-			has(t, p.person(4, "approve"), ".txt")
+			refusal := p.person(4, "approve")
+			has(t, refusal, ".txt")
+			equal(t, strings.Contains(refusal, "merge my edits"), name == "assume-unchanged")
 			p.holdUntouched(before, "the approval was refused")
 		})
 	}

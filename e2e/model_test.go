@@ -460,6 +460,9 @@ func (h *history) takeWayForward(i *intent, refusal string) {
 	case strings.Contains(refusal, "the two intents clash"):
 		h.note("refused as red together")
 		h.reject(i)
+	case strings.Contains(refusal, "have git see it"):
+		h.note("refused for an ignored file")
+		h.meddle(`sed -i '/^gen\//d' .gitignore`)
 	case strings.Contains(refusal, "conductor reject"):
 		i.mergedEdits = true
 		h.note("refused for a conflict")

@@ -41,8 +41,7 @@ func (l Line) Land() (Landing, error) {
 	}
 	planned, err := p.all.PlanLanding(code.Change{From: byPerson.From, To: p.trees.Tip})
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
-		err = refusal.New("%w; undo or move your change and approve again, "+
-			"or let the lead merge the two with `conductor reject \"merge my edits\"`", err)
+		err = refusal.New("%w; %s", err, p.wayOutOfConflict(byPerson))
 	}
 	if err != nil || planned.Empty() {
 		return Landing{}, refusePartial(err)
@@ -52,6 +51,15 @@ func (l Line) Land() (Landing, error) {
 	}
 	keptAs, err := p.keepWorkingTree(planned.From)
 	return Landing{Writes: p.writes, KeptAs: keptAs}, err
+}
+
+// wayOutOfConflict offers a merge only where a revision would be given the person's side.
+func (p *plan) wayOutOfConflict(byPerson code.Change) string {
+	if _, conflicts, err := p.all.Merge(byPerson.From, p.trees.Tip, byPerson.To); err == nil && len(conflicts) == 0 {
+		return "git does not look at your version, so no lead can merge it. Move it aside, or have git see it, and approve again; " +
+			"or say with `conductor reject` that the work must leave it alone"
+	}
+	return "undo or move your change and approve again, or let the lead merge the two with `conductor reject \"merge my edits\"`"
 }
 
 func (l Line) stayOnBranch() (Landing, error) {

@@ -26,6 +26,7 @@ func (b builder) draftOn(tree code.Tree, batch shipping.Batch) ([]draft, error) 
 // in place of the pieces that this supersedes. Those still get commits of their own, as far as they apply.
 func (b builder) apply(tree code.Tree, commits []shipping.Commit) (drafts []draft, err error) {
 	settled := tree // It has all pieces so far but the superseded.
+	touched := fileHistories{}
 	for _, c := range commits {
 		before := tree
 		for _, piece := range c.Pieces {
@@ -35,7 +36,11 @@ func (b builder) apply(tree code.Tree, commits []shipping.Commit) (drafts []draf
 			} else if piece.Checkout != "" && !b.withMine {
 				return nil, refusal.New("the lead has merged your edits into this work, and this clone can no longer tell them from it; include them with --with-mine")
 			}
-			switch applied, err := b.applyChange(from, change); {
+			applied, err := b.applyChange(from, change)
+			if err == nil && !b.withMine {
+				applied, err = touched.withoutPersonsLines(b, from, applied, change)
+			}
+			switch {
 			case piece.Superseded && isConflict(err):
 			case err != nil:
 				return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
 )
@@ -28,4 +29,21 @@ func MergeLines(base, ours, theirs string) (merged string, clean bool) {
 	}
 	merged, err := udiff.Apply(base, all)
 	return merged, err == nil
+}
+
+// GainsLinesOf reports whether a text has gained a line that another has. Lines without a letter or a digit belong to nobody.
+func GainsLinesOf(before, after, other string) bool {
+	theirs := map[string]bool{}
+	for line := range strings.Lines(other) {
+		theirs[strings.TrimSpace(line)] = strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	}
+	for line := range strings.Lines(before) {
+		delete(theirs, strings.TrimSpace(line))
+	}
+	for line := range strings.Lines(after) {
+		if theirs[strings.TrimSpace(line)] {
+			return true
+		}
+	}
+	return false
 }
