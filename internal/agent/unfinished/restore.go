@@ -12,7 +12,7 @@ import (
 	"github.com/conductor/conductor/internal/base/git"
 )
 
-// restore puts into a workplace the kept files whose source is as it was, and the conversation if it is that of the same conversant.
+// restore puts into a workplace the kept files that fit its source, the stash, and the conversation if it is that of the same conversant.
 func (a *Attempt) restore(w Workplace) (earlier Earlier, err error) {
 	var kept session
 	data, _ := os.ReadFile(a.path(sessionFile))

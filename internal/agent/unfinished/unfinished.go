@@ -49,7 +49,7 @@ type Attempt struct {
 
 // Earlier is what an attempt has taken over.
 type Earlier struct {
-	// Restored are the files that are as the earlier attempt left them. Outdated are those whose source has changed since.
+	// Restored are the files that are as the earlier attempt left them. Outdated are those that conflict with a newer source.
 	Restored, Outdated []string
 	// Stash is true if the view's repository has the stash of the earlier attempt.
 	Stash bool
