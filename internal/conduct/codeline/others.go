@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/writes"
@@ -35,18 +36,31 @@ func (l Line) MergeOthersLandings(landings []history.Landing) (_ writes.List, mo
 	return p.writes, moved, err
 }
 
-// commitsSince returns, as a landing, how HEAD has changed since the intent's branch last built on it.
+// commitsSince returns, as a landing, how HEAD has changed in the project's own repository since the intent's branch last built on it.
 func (p *plan) commitsSince() []history.Landing {
 	head := p.own.Resolve("HEAD")
 	if p.Branch.Base == "" || head == "" || head == p.Branch.Base {
 		return nil
 	}
-	from, _ := p.own.SourceOf(p.Branch.Base) // Without it, nothing tells the commits from the person's edits.
-	to, err := p.own.SourceOf(head)
-	if err != nil || from == to {
+	from, to := p.sourceAt(p.Branch.Base), p.sourceAt(head)
+	if from == to {
 		return nil
 	}
 	return []history.Landing{{Change: code.Change{From: from, To: to}, KeptAs: head}}
+}
+
+// sourceAt is the source of one of the project's own commits, with any other repositories as the visit knows them. It is empty if the commit is gone.
+func (p *plan) sourceAt(commit string) code.Tree {
+	tree, err := p.all.Assemble(func(part source.Member) (code.Tree, error) {
+		if part.Path == "" {
+			return part.SourceOf(commit)
+		}
+		return p.all.PartOf(p.trees.Checkout, part)
+	})
+	if err != nil {
+		return ""
+	}
+	return tree
 }
 
 // LandingsIn names those of some landings of which a tree has anything. One that is in a stash may yet come back.
