@@ -28,16 +28,23 @@ func (c candidate) belongsTo(sessions []int) bool {
 	return c.marked || slices.Contains(sessions, c.session)
 }
 
-// sweep kills, each by its id, the processes that carry a mark, those of some sessions, and their descendants.
+// dyingTakes bounds the wait for a killed process, which may be stuck in the kernel.
+const dyingTakes = 2 * time.Second
+
+// sweep kills, each by its id, the processes that carry a mark, those of some sessions, and their descendants. It waits for their end.
 func sweep(mark string, since origin, sessions []int) {
-	killed := map[int]bool{}
+	killed, began := map[int]bool{}, time.Now()
 	// A process can fork between the listing and the kill, so list again until nothing is new.
 	for {
-		before := len(killed)
-		killOurs(candidates(mark, since), sessions, killed)
-		if len(killed) == before {
+		before, living := len(killed), candidates(mark, since)
+		killOurs(living, sessions, killed)
+		if len(killed) > before {
+			continue
+		}
+		if time.Since(began) > dyingTakes || !slices.ContainsFunc(living, func(c candidate) bool { return killed[c.pid] }) {
 			return
 		}
+		time.Sleep(time.Millisecond)
 	}
 }
 
