@@ -45,9 +45,7 @@ type change struct {
 }
 
 func (w Workplace) git() git.Repo {
-	repo := git.Isolated(w.GitDir).With("GIT_WORK_TREE="+w.Top, "GIT_INDEX_FILE="+w.Index).WithConfig("core.excludesFile", w.Excludes)
-	repo.Dir = w.Top
-	return repo
+	return git.Isolated(w.GitDir).WithWorkTree(w.Top, w.Index, w.Excludes)
 }
 
 // bases returns what the agent was given at each path of the source, and at each output.

@@ -16,9 +16,7 @@ import (
 
 // git runs on the view's files with the store's repository, since an agent can write the view's own .git.
 func (v *View) git() git.Repo {
-	repo := v.store.git().With("GIT_WORK_TREE="+v.Top, "GIT_INDEX_FILE="+v.indexFile()).WithConfig("core.excludesFile", v.excludesFile())
-	repo.Dir = v.Top
-	return repo
+	return v.store.git().WithWorkTree(v.Top, v.indexFile(), v.excludesFile())
 }
 
 func (v *View) indexFile() string { return filepath.Join(v.Home, "index") }

@@ -84,21 +84,13 @@ func (t *Trace) effects(changed []string) (e Effects) {
 // which paths there are, of what kind, where each link leads, and which files are empty or executable.
 func (v *View) Outline() string {
 	var lines []string
-	for dir, entries := range v.tracker.folders {
-		if inGitDir(dir) || v.inRecord(dir) {
-			continue
+	for _, file := range v.Files(func(string) bool { return true }) {
+		entry, target := v.tracker.folders[path.Dir(file)][path.Base(file)], ""
+		if entry.Link() {
+			target, _ = v.root.Readlink(file)
 		}
-		for name, entry := range entries {
-			file, target := path.Join(dir, name), ""
-			if entry.Link() {
-				target, _ = v.root.Readlink(file)
-			}
-			if !entry.Folder() {
-				lines = append(lines, fmt.Sprint(file, "\x00", target, entry.Size() == 0, entry.Executable()))
-			}
-		}
+		lines = append(lines, fmt.Sprint(file, "\x00", target, entry.Size() == 0, entry.Executable()))
 	}
-	slices.Sort(lines)
 	return text.Digest(lines...)
 }
 

@@ -66,7 +66,7 @@ func (s *step) recipe() string {
 	for _, name := range s.Lent {
 		parts = append(parts, name, lentDigest(filepath.Join(w.Project, name)))
 	}
-	for _, file := range s.toolsNamedBy(cmp.Or(s.Setup, s.SetupFiles)) {
+	for _, file := range toolsNamedBy(cmp.Or(s.Setup, s.SetupFiles)) {
 		parts = append(parts, lentDigest(file))
 	}
 	return text.Digest(append(parts, text.SortedSet(slices.DeleteFunc(s.inherited(), isOfShell))...)...)
@@ -75,7 +75,7 @@ func (s *step) recipe() string {
 var commandWord = regexp.MustCompile(`[\w./+@-]+`)
 
 // toolsNamedBy returns the files outside the project that a command names, by their full path or as programs on PATH.
-func (s *step) toolsNamedBy(command string) (files []string) {
+func toolsNamedBy(command string) (files []string) {
 	for _, word := range commandWord.FindAllString(command, -1) {
 		if !strings.Contains(word, "/") {
 			word, _ = exec.LookPath(word) // Most words are no program.

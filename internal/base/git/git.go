@@ -57,6 +57,13 @@ func (r Repo) WithConfig(key, value string) Repo {
 	return r
 }
 
+// WithWorkTree returns the repository for calls on another folder, with an index and a file of ignore rules for that.
+func (r Repo) WithWorkTree(top, index, excludes string) Repo {
+	r = r.With("GIT_WORK_TREE="+top, "GIT_INDEX_FILE="+index).WithConfig("core.excludesFile", excludes)
+	r.Dir = top
+	return r
+}
+
 // WaitingForRefs returns the repository for calls that wait so long for another git's lock on refs.
 func (r Repo) WaitingForRefs(patience time.Duration) Repo {
 	for _, key := range []string{"core.filesRefLockTimeout", "core.packedRefsTimeout", "reftable.lockTimeout"} {

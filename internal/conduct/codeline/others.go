@@ -11,7 +11,8 @@ import (
 )
 
 // MergeOthersLandings puts beneath the visit's work what other intents have since landed, or taken back, so that the check
-// sees both together. What has been committed counts too, since it may be the intent of another clone. The person's uncommitted edits stay out. A conflict with the work is left for the approval to name.
+// sees both together. What has been committed counts too, since it may be the intent of another clone.
+// The person's uncommitted edits stay out. A conflict with the work is left for the approval to name.
 func (l Line) MergeOthersLandings(landings []history.Landing) (_ writes.List, moved bool, err error) {
 	p, err := l.plan()
 	if err != nil {

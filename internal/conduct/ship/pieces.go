@@ -11,8 +11,8 @@ import (
 
 func (b builder) draftOn(tree code.Tree, batch shipping.Batch) ([]draft, error) {
 	// Once the lead has merged the person's edits, those stand right beside the work, and the pieces count only in their order.
-	b.closely = !b.withMine && batch.Visit.MergedPersonsEdits()
 	if batch.Visit.MergedPersonsEdits() {
+		b.closely = !b.withMine
 		return b.apply(tree, batch.InOrder)
 	}
 	drafts, err := b.apply(tree, batch.ByUnit)
