@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/forge/forgetest"
+	"github.com/conductor/conductor/internal/ui/signin"
 )
 
 func TestAWholeJobByKeyboardAlone(t *testing.T) {
@@ -239,12 +242,12 @@ func TestASignInOutlivesARestartUntilItIsRevoked(t *testing.T) {
 	equal(t, status("GET", first), 200)
 	server.interrupt()
 	server = serve()
-	equal(t, status("POST", front.URL+"/intents/default/"+filepath.Base(p.record())+"/park"), 200)
+	equal(t, status("POST", front.URL+signin.Root(p.dir)+"/intents/default/"+filepath.Base(p.record())+"/park"), 200)
 	equal(t, p.status().Status, "parked")
 
 	second := linkOf(server).String()
 	p.want(0, "serve", "--revoke")
-	equal(t, [3]int{status("GET", front.URL), status("GET", first), status("GET", second)}, [3]int{401, 401, 401})
+	equal(t, [3]int{status("GET", front.URL+signin.Root(p.dir)+"/"), status("GET", first), status("GET", second)}, [3]int{401, 401, 401})
 	until(t, "a new link", func() bool { return linkOf(server).String() != second })
 	equal(t, status("GET", linkOf(server).String()), 200)
 	has(t, p.want(2, "serve", "--url", "https://example.com/conductor"), "no path")
@@ -263,7 +266,7 @@ func TestPageRefusesStrangersAndStaleTabs(t *testing.T) {
 	old := p.status().Gate.ID
 	p.decide("reject", "again")
 	link, current := p.serve("serve"), p.status().Gate.ID
-	route := "http://" + link.Host + "/intents/default/" + filepath.Base(p.record()) + "/decide"
+	route := "http://" + link.Host + signin.Root(p.dir) + "/intents/default/" + filepath.Base(p.record()) + "/decide"
 	jar, _ := cookiejar.New(nil)
 	signedIn := &http.Client{Jar: jar}
 	response, err := signedIn.Get(link.String())
@@ -283,7 +286,7 @@ func TestPageRefusesStrangersAndStaleTabs(t *testing.T) {
 		post(signedIn, old, own, ""), post(signedIn, "", own, ""),
 	}, []int{401, 403, 403, 409, 409})
 
-	// A page on another port of the same host gets the cookie sent along, and must fail all the same.
+	// A page on another port of the same host must fail, even if it knows the path.
 	stranger := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `<html><form method="post" action="%s"><input name="gate" value="%s"><button name="decision" value="approve">Win</button></form>`, route, current)
 	}))
@@ -294,4 +297,22 @@ func TestPageRefusesStrangersAndStaleTabs(t *testing.T) {
 	b.await("cross-origin")
 	equal(t, p.events("GATE_APPROVED"), "")
 	equal(t, post(signedIn, current, own, ""), 200)
+}
+
+func TestTheSignInGoesToNoOtherPort(t *testing.T) {
+	p := newProject(t, "", inline)
+	p.begin()
+	link := p.serve("serve")
+	var sent atomic.Value
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent.CompareAndSwap(nil, fmt.Sprint(r.Header))
+		_, _ = io.WriteString(w, "<html><main>Another server</main>")
+	}))
+	defer other.Close()
+	b := browse(t, link)
+	b.await("make a shop")
+	b.do(chromedp.Navigate(other.URL + "/intents/"))
+	lacks(t, sent.Load().(string), "Cookie", signin.Root(p.dir))
+	b.do(chromedp.Navigate("http://" + link.Host + "/new")) // A bookmark without the page's path still leads there.
+	b.await("Show the plan")
 }

@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -26,6 +28,30 @@ const Lasts = 30 * 24 * time.Hour
 type Tokens struct{ Project string }
 
 func (t Tokens) file() string { return filepath.Join(t.Project, layout.Root, ".aidlc-sign-ins") }
+
+// Root is the path below which a project's page lies. A browser sends a cookie to every port of a host, but only for
+// its path. So the path is one that no other server can guess.
+func Root(project string) string {
+	if known, found := roots.Load(project); found {
+		return known.(string)
+	}
+	file, made := filepath.Join(project, layout.Root, ".aidlc-page-path"), "/"+strings.ToLower(rand.Text()[:20])
+	if stored, _ := os.ReadFile(file); validRoot.Match(stored) {
+		made = string(stored)
+	} else if record.Prepare(project) == nil {
+		_ = renameio.WriteFile(file, []byte(made), 0o600) // Without the file, a sign-in lasts only as long as this process.
+	}
+	known, _ := roots.LoadOrStore(project, made)
+	return known.(string)
+}
+
+var (
+	roots     sync.Map
+	validRoot = regexp.MustCompile(`^/[a-z2-7]{20}$`)
+)
+
+// hash ties a token to the root, so that none counts whose cookie was for all paths.
+func (t Tokens) hash(token string) string { return text.HashOf(Root(t.Project) + token) }
 
 // good returns the lines, "HASH END", of the tokens that have not expired.
 func (t Tokens) good(now time.Time) (lines string) {
@@ -45,12 +71,12 @@ func (t Tokens) Issue(now time.Time) (string, error) {
 		return "", err
 	}
 	token := rand.Text()
-	return token, renameio.WriteFile(t.file(), fmt.Appendf([]byte(t.good(now)), "%s %d\n", text.Hash([]byte(token)), now.Add(Lasts).Unix()), 0o600)
+	return token, renameio.WriteFile(t.file(), fmt.Appendf([]byte(t.good(now)), "%s %d\n", t.hash(token), now.Add(Lasts).Unix()), 0o600)
 }
 
 // Admit reports whether a token is good.
 func (t Tokens) Admit(token string, now time.Time) bool {
-	return strings.Contains(t.good(now), text.Hash([]byte(token)))
+	return strings.Contains(t.good(now), t.hash(token))
 }
 
 // Revoke ends every sign-in and every link, at once.

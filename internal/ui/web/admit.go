@@ -58,15 +58,15 @@ func (p *Page) admit(w http.ResponseWriter, r *http.Request) {
 	switch token := r.URL.Query().Get("token"); {
 	case r.Method == http.MethodGet && token != "" && p.tokens.Admit(token, time.Now()):
 		http.SetCookie(w, &http.Cookie{
-			Name: p.cookieName(), Value: token, Path: "/", MaxAge: int(signin.Lasts.Seconds()),
+			Name: p.cookieName(), Value: token, Path: p.root, MaxAge: int(signin.Lasts.Seconds()),
 			HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: p.public != nil && p.public.Scheme == "https",
 		})
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	case p.signedIn(r):
-		p.routes.ServeHTTP(w, r)
+		http.Redirect(w, r, p.root+"/", http.StatusSeeOther)
+	case p.signedIn(r) && strings.HasPrefix(r.URL.Path, p.root+"/"):
+		http.StripPrefix(p.root, p.routes).ServeHTTP(w, r)
 	default:
 		p.render(w, http.StatusUnauthorized, &view{Name: "signed-out"})
 	}
 }
 
-func (p *Page) signOut(*http.Request) (string, error) { return "/", p.tokens.Revoke() }
+func (p *Page) signOut(*http.Request) (string, error) { return p.root + "/", p.tokens.Revoke() }

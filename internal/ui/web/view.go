@@ -21,11 +21,15 @@ import (
 	"github.com/conductor/conductor/internal/rules/stats"
 	"github.com/conductor/conductor/internal/ui/mermaid"
 	"github.com/conductor/conductor/internal/ui/prose"
+	"github.com/conductor/conductor/internal/ui/signin"
 	"github.com/conductor/conductor/topology"
 )
 
 // A view is what one template shows. Each fills in its own part.
 type view struct {
+	// Root is the path below which the page lies. It is empty for whoever is not signed in.
+	Root string
+
 	Name, Title, Project string
 	// Problem is why something was refused, and Sent is the form that asked for it.
 	Problem string
@@ -83,12 +87,12 @@ func pointsWhere(all []topology.Dissent, accepted bool) [][]topology.Dissent {
 }
 
 func baseOf(intent record.Intent) string {
-	return "/intents/" + url.PathEscape(intent.Space) + "/" + url.PathEscape(intent.Name)
+	return signin.Root(intent.Project) + "/intents/" + url.PathEscape(intent.Space) + "/" + url.PathEscape(intent.Name)
 }
 
 func (p *Page) render(w http.ResponseWriter, code int, v *view) {
 	if code != http.StatusUnauthorized {
-		v.Project = filepath.Base(p.project)
+		v.Project, v.Root = filepath.Base(p.project), p.root
 		_, v.Mistake = p.configured()
 		v.Changing = p.changing.Load()
 	}

@@ -35,6 +35,7 @@ var files embed.FS
 // Page serves one project.
 type Page struct {
 	project string
+	root    string
 	address *net.TCPAddr
 	// public is where a proxy offers the page, or nil.
 	public *url.URL
@@ -57,7 +58,7 @@ type Page struct {
 // New returns the page of a project, which listens at an address. public may be nil.
 func New(project string, settings configs.Settings, address *net.TCPAddr, public *url.URL) *Page {
 	p := &Page{
-		project: project, settings: settings, address: address, public: public, tokens: signin.Tokens{Project: project},
+		project: project, root: signin.Root(project), settings: settings, address: address, public: public, tokens: signin.Tokens{Project: project},
 		open: http.NewServeMux(), routes: http.NewServeMux(), guard: http.NewCrossOriginProtection(),
 		views:   template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "templates/*.html")),
 		engines: map[record.Intent]*engine.Engine{},

@@ -70,15 +70,15 @@ func TestEachViewIsShownAfterSigningIn(t *testing.T) {
 	s.want(intent+"/stage/plan", http.StatusOK, "under way")
 	s.want(intent+"/steer", http.StatusOK, "Skip plan")
 	s.want(intent+"/agent/gone", http.StatusOK, "not running")
-	s.want(s.URL+"/stats", http.StatusOK, "1 intent")
-	s.want(s.URL+"/new", http.StatusOK, "Show the plan")
+	s.want(s.URL+s.page.root+"/stats", http.StatusOK, "1 intent")
+	s.want(s.URL+s.page.root+"/new", http.StatusOK, "Show the plan")
 	s.want(intent+"/stage/other", http.StatusNotFound, "no such stage")
 }
 
 func TestEventsFollowTheRecord(t *testing.T) {
 	s := newSite(t)
 	s.want(s.link(), http.StatusOK, "make a shop")
-	response, err := s.Client().Get(s.URL + "/events")
+	response, err := s.Client().Get(s.URL + s.page.root + "/events")
 	must(t, err)
 	defer response.Body.Close()
 	lines := bufio.NewScanner(response.Body)

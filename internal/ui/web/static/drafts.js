@@ -5,7 +5,7 @@
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
 /** @typedef {HTMLFormElement | HTMLFieldSetElement} Scope */
 
-const prefix = `conductor ${document.querySelector(".project")?.textContent} ${document.body.dataset.intent} `;
+const prefix = `conductor ${document.querySelector(".project")?.textContent} ${document.body.dataset.intent?.replace(document.body.dataset.root ?? "", "")} `;
 
 /** @param {string} name @returns {Draft} */
 export const readDraft = (name) => JSON.parse(localStorage.getItem(prefix + name) ?? "{}");

@@ -77,7 +77,7 @@ export function follow(decorate) {
   const listen = () => {
     events?.close();
     if (document.hidden) return;
-    events = new EventSource(`/events?${new URLSearchParams({ intent, agent })}`);
+    events = new EventSource(`${document.body.dataset.root}/events?${new URLSearchParams({ intent, agent })}`);
     events.onmessage = events.onerror = refresh;
   };
   document.addEventListener("visibilitychange", listen);

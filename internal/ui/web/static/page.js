@@ -29,6 +29,15 @@ function decorate() {
   }
 }
 
+/** Leads from an address without the page's secret path, such as a bookmark, to the page. Only this origin can read the path. @returns {void} */
+function findRoot() {
+  const { root } = document.body.dataset;
+  const known = localStorage.getItem("root");
+  if (root) localStorage.setItem("root", root);
+  else if (known && !location.pathname.startsWith(`${known}/`)) location.replace(known + location.pathname + location.search);
+}
+
+findRoot();
 decorate();
 sendForms(follow(decorate));
 setInterval(showTimes, 1000);
