@@ -42,6 +42,8 @@ services:
   worker:
     <<: *common
     command: [worker, --slots, "1"]
+    # Docker allows pidfd_getfd only with this. An ordinary user gains no power from it.
+    cap_add: [SYS_PTRACE]
     restart: unless-stopped
     stop_grace_period: 30m
     deploy: {replicas: 3}

@@ -134,9 +134,8 @@ func whyUnserved(d *Delegation, workers []Worker) string {
 	switch {
 	case !slices.ContainsFunc(workers, takesWork):
 		return "no worker is connected; start one with `worker --nats URL`"
-	case d.NeedsNamespaces() && !slices.ContainsFunc(workers, func(w Worker) bool { return w.Namespaces && w.serves(d) }):
-		return "sandbox.network or sandbox.kind needs namespaces, and no worker that could take this has them; " +
-			"`conductor doctor` on a worker's machine says how to get them"
+	case d.NeedsNamespaces() && !slices.ContainsFunc(workers, func(w Worker) bool { return w.serves(d) }):
+		return d.Unconfined()
 	case !slices.ContainsFunc(workers, hasHarness):
 		return fmt.Sprintf("no worker has the harness %s; install it on a worker, or define it in that worker's conductor.yaml", d.Harness)
 	}

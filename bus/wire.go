@@ -79,6 +79,10 @@ type Delegation struct {
 	Start string `json:"start,omitempty"`
 	// Lent are the project's ignored files and folders that the conductor's own worker shows in the view, without a copy.
 	Lent []string `json:"lent,omitempty"`
+	// Extras are the same, where they travel in Shared instead.
+	Extras []string `json:"extras,omitempty"`
+	// Decrypted are the files of the source that git stores only through a filter, by their paths in the repository.
+	Decrypted []string `json:"decrypted,omitempty"`
 
 	// Setup prepares the view. SetupFiles stands in for it where a step wants only its files: no service, and no word of a failure.
 	Setup      string `json:"setup,omitempty"`
@@ -105,17 +109,19 @@ type Delegation struct {
 	Barred []string `json:"barred,omitempty"`
 	// Confined refuses a worker that has no sandbox.
 	Confined bool `json:"confined,omitempty"`
-	// Namespaces, or a Network, keeps the delegation from a worker that has no namespaces.
+	// Namespaces keeps the delegation from a worker that has none, and a Network from one that cannot close a step's.
 	Namespaces bool     `json:"namespaces,omitempty"`
 	Network    *Network `json:"network,omitempty"`
 }
 
-// NeedsNamespaces reports whether only a worker that has them may take the delegation.
+// NeedsNamespaces reports whether only a worker that has them, or for a Network the sandbox runtime, may take the delegation.
 func (d *Delegation) NeedsNamespaces() bool { return d.Namespaces || d.Network != nil }
 
 // Network is a step's own. It leads only to the hosts of the step's harness, and to these.
 type Network struct {
 	Hosts []string `json:"hosts"`
+	// Stranger is the author whose words have closed it. It then leads to the hosts of the worker's package tools too, and to no port of its machine.
+	Stranger string `json:"stranger,omitempty"`
 }
 
 // Tag names a commit of a view's history.
@@ -353,15 +359,20 @@ type Worker struct {
 	Sandboxed bool     `json:"sandboxed"`
 	// Namespaces is true if that sandbox is made of them.
 	Namespaces bool `json:"namespaces,omitempty"`
-	Draining   bool `json:"draining,omitempty"`
+	// Runtime is true if it is the sandbox runtime.
+	Runtime  bool `json:"runtime,omitempty"`
+	Draining bool `json:"draining,omitempty"`
 	// Holds maps each delegation that the worker runs, or has a result for, to its owner.
 	Holds map[string]string `json:"holds,omitempty"`
 }
 
 // pool names the queue of all workers that can do the same.
 func (w Worker) pool() string {
-	if w.Namespaces {
+	switch {
+	case w.Namespaces:
 		return w.plainPool() + "n"
+	case w.Runtime:
+		return w.plainPool() + "r"
 	}
 	return w.plainPool()
 }
@@ -372,13 +383,28 @@ func (w Worker) plainPool() string {
 }
 
 func (w Worker) serves(d *Delegation) bool {
-	if w.Version != Version || w.Draining || d.NeedsNamespaces() && !w.Namespaces {
+	if w.Version != Version || w.Draining || !w.Confines(d) {
 		return false
 	}
 	if d.Agent == "" {
 		return true // Any worker can run commands.
 	}
 	return slices.Contains(w.Harnesses, d.Harness) && w.takesAgent(d.Agent)
+}
+
+// Confines reports whether the worker's sandbox can do what a delegation asks.
+func (w Worker) Confines(d *Delegation) bool {
+	return w.Namespaces || !d.Namespaces && (d.Network == nil || w.Runtime)
+}
+
+// Unconfined says why no worker's sandbox will do for the delegation, and what to do about it.
+func (d *Delegation) Unconfined() string {
+	if d.Network != nil && d.Network.Stranger != "" && !d.Namespaces {
+		return "this work is from words of " + d.Network.Stranger + ", who has no write access, so its network is closed, and no worker's sandbox can do that; " +
+			"get namespaces, as `conductor doctor` says, or read those words and allow the network with `sandbox: {strangers: open}` in conductor.yaml"
+	}
+	return "sandbox.network or sandbox.kind needs namespaces, and no worker that could take this has them; " +
+		"`conductor doctor` on a worker's machine says how to get them"
 }
 
 func (w Worker) takesAgent(agent string) bool {

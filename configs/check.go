@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/dustin/go-humanize"
 
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/hosts"
@@ -29,7 +31,7 @@ func (s *Settings) checkValues() error {
 		{"land", s.Land, []string{"worktree", "branch", "pr"}},
 		{"presence", s.Presence, []string{"turn", "strict"}},
 		{"sandbox.mode", s.Sandbox.Mode, []string{"auto", "required", "off"}},
-		{"sandbox.kind", s.Sandbox.Kind, []string{"auto", "namespaces", "landlock"}},
+		{"sandbox.kind", s.Sandbox.Kind, []string{"auto", "namespaces", "landlock", "runtime"}},
 		{"logs", s.Logs, []string{"text", "json"}},
 	} {
 		if !slices.Contains(choice.allowed, choice.value) {
@@ -60,7 +62,8 @@ func (s *Settings) checkValues() error {
 			return fmt.Errorf("harnesses.%s needs either command or acp, such as {command: [python3, agent.py]}", name)
 		}
 	}
-	return errors.Join(s.checkForge(), s.checkPrices(), checkVariables(s.Effects.Env), checkPaths(s.Effects.Paths, s.Sandbox.Read, s.Sandbox.Write), s.Sandbox.checkHosts())
+	return errors.Join(s.checkForge(), s.checkPrices(), checkVariables("effects.env", s.Effects.Env), checkVariables("sandbox.env", s.Sandbox.Env),
+		checkPaths(s.Effects.Paths, s.Sandbox.Read, s.Sandbox.Write), s.Sandbox.checkHosts(), s.Sandbox.Limits.check())
 }
 
 func (s *Settings) checkForge() error {
@@ -82,10 +85,10 @@ func (f Forge) check(key string) error {
 	return nil
 }
 
-func checkVariables(globs []string) error {
+func checkVariables(key string, globs []string) error {
 	for _, glob := range globs {
 		if strings.ContainsAny(glob, "$=;") || strings.HasPrefix(glob, "!") || !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf("%q in effects.env is no name of a variable; write one such as GH_TOKEN or \"AWS_*\"", glob)
+			return fmt.Errorf("%q in %s is no name of a variable; write one such as GH_TOKEN or \"AWS_*\"", strings.SplitAfter(glob, "=")[0], key)
 		}
 	}
 	return nil
@@ -109,19 +112,50 @@ func checkPaths(lists ...[]string) error {
 
 func (s Sandbox) checkHosts() error {
 	for _, item := range s.Network {
-		if slices.Contains([]string{openNetwork, "true", "false", "on", "yes"}, strings.ToLower(item)) {
+		if isSwitch(item) {
 			return fmt.Errorf("sandbox.network has %q, but is either open or a list of hosts; [] allows only the harness's own", item)
 		}
 	}
 	if _, err := hosts.ParseList(s.Network); err != nil {
 		return fmt.Errorf("sandbox.network: %w", err)
 	}
+	if _, err := hosts.ParsePorts(s.Ports); err != nil {
+		return fmt.Errorf("sandbox.ports: %w", err)
+	}
+	if s.TrustsStrangers() {
+		return nil
+	}
+	if at := slices.IndexFunc(s.Strangers, isSwitch); at >= 0 {
+		return fmt.Errorf("sandbox.strangers has %q, but is either open or a list of hosts; leave it out to keep their network closed", s.Strangers[at])
+	}
+	if _, err := hosts.ParseList(s.Strangers); err != nil {
+		return fmt.Errorf("sandbox.strangers: %w", err)
+	}
+	return nil
+}
+
+// isSwitch reports whether an item of a list of hosts is meant for the whole list.
+func isSwitch(item string) bool {
+	return slices.Contains([]string{openNetwork, "closed", "true", "false", "on", "yes"}, strings.ToLower(item))
+}
+
+func (l Limits) check() error {
+	const smallest = 1_000_000
+	for _, limit := range [][2]string{{"memory", l.Memory}, {"disk", l.Disk}} {
+		if bytes, err := humanize.ParseBytes(limit[1]); limit[1] != "" && (err != nil || bytes < smallest || bytes > math.MaxInt64) {
+			return fmt.Errorf("sandbox.limits.%s is %q; write a size with its unit, such as 500MB or 8GB", limit[0], limit[1])
+		}
+	}
+	const fewest = 64
+	if l.Processes != 0 && l.Processes < fewest {
+		return fmt.Errorf("sandbox.limits.processes is %d, and counts threads too; use %d or more", l.Processes, fewest)
+	}
 	return nil
 }
 
 func (s Sandbox) checkEnforceable() error {
 	if s.Closed() && (s.Mode == "off" || s.Kind == "landlock") {
-		return errors.New("a list of hosts in sandbox.network needs namespaces; " +
+		return errors.New("a list of hosts in sandbox.network needs namespaces or the sandbox runtime; " +
 			"set sandbox.mode and sandbox.kind to auto in " + FileName + ", or the network to open")
 	}
 	return nil

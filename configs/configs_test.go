@@ -102,7 +102,7 @@ func TestWhatWouldMeanLessIsRefused(t *testing.T) {
 		"effects: {env: [TOKEN=1]}":                      "no name of a variable",
 		"notify: notify-send Conductor":                  "write [notify-send, Conductor]",
 		"harnesses: {claude: {args: --effort high}}":     "write [--effort, high]",
-		"harnesses: {claude: {env: [TOKEN]}}":            "not one NAME=value",
+		"harnesses: {claude: {env: [a token]}}":          "not one NAME=value",
 		"harnesses: {claude: {env: A=1 B=2}}":            "not one NAME=value",
 		"budget: {delegations: 0.5}":                     "whole number",
 		"retries: true":                                  "whole number",

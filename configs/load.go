@@ -93,7 +93,7 @@ func (s *Settings) overlay(v *viper.Viper) error {
 	for _, word := range []*string{&s.Harness, &s.Land, &s.Forge.Kind, &s.Presence, &s.Sandbox.Mode, &s.Sandbox.Kind, &s.Logs} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
 	}
-	if len(s.Sandbox.Network) == 1 && strings.EqualFold(s.Sandbox.Network[0], openNetwork) {
+	if isOpen(s.Sandbox.Network) {
 		s.Sandbox.Network = nil
 	}
 	for name, agent := range s.Agents {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/dustin/go-humanize"
 )
 
 // FileName is the settings file of a project, and of the user's config folder.
@@ -102,7 +103,7 @@ type Harness struct {
 	ACP []string
 	// Args are added to a built-in harness's command line.
 	Args []string
-	// Env are more variables for the program, each as NAME=value.
+	// Env are more variables for the program, each as NAME=value. A NAME alone passes yours, also if it is a credential.
 	Env []string
 	// Model is the model, by the name that this program knows.
 	Model string
@@ -195,17 +196,52 @@ func (e Effects) Names(variable string) bool {
 
 // Sandbox says how agents are confined.
 type Sandbox struct {
-	// Mode says what happens on a machine with no sandbox: auto warns, and required refuses to run. With off, none is used.
+	// Mode can turn the sandbox off, without which nothing runs on a machine that has none. With required, a remote worker's own off is refused too.
 	Mode string `jsonschema:"enum=auto,enum=required,enum=off"`
 	// Read are more paths that agents and checks may read.
 	Read []string
 	// Write are more paths that they may write.
 	Write []string
-	// Kind is the sandbox to use. With auto, namespaces where they work, and otherwise Landlock.
-	Kind string `jsonschema:"enum=auto,enum=namespaces,enum=landlock"`
-	// Network are the only hosts that a step may reach, beside those of its harness. Unless it is set, or with `open`, a step reaches any.
+	// Kind is the sandbox to use. With auto, the first of the three that works.
+	Kind string `jsonschema:"enum=auto,enum=namespaces,enum=landlock,enum=runtime"`
+	// Network are the only hosts that a step may reach, beside those of its harness. Unless it is set, or with `open`, a step reaches any other machine.
 	Network []string
+	// Env are names, or globs, of variables that steps get although they look like credentials.
+	Env []string
+	// Ports are those of your machine that a step may connect to, such as 5432 or 8000-8099, or `all`.
+	Ports []string
+	// Strangers are more hosts for work from a ticket or a pull request whose author has no write access. With `open`, such work is like any other.
+	Strangers []string
+	// Limits hold for each step.
+	Limits Limits
 }
+
+// Limits hold for each step. What is not set has its default.
+type Limits struct {
+	// Memory is a size, such as 8GB. Unless it is set, three quarters of the machine's.
+	Memory string
+	// Processes counts threads too. Unless it is set, 4096.
+	Processes int
+	// Disk is the size of all that a step writes, temporary files included. Unless it is set, half of what is free.
+	Disk string
+}
+
+// Sizes returns Memory and Disk in bytes, each 0 if it is not set.
+func (l Limits) Sizes() (memory, disk int64) {
+	inBytes := func(size string) int64 {
+		bytes, _ := humanize.ParseBytes(size) // The settings were checked.
+		return int64(bytes)
+	}
+	return inBytes(l.Memory), inBytes(l.Disk)
+}
+
+// Passes reports whether Env covers a variable.
+func (s Sandbox) Passes(variable string) bool { return Effects{Env: s.Env}.Names(variable) }
+
+// TrustsStrangers reports whether their work has the network of any other.
+func (s Sandbox) TrustsStrangers() bool { return isOpen(s.Strangers) }
+
+func isOpen(list []string) bool { return len(list) == 1 && strings.EqualFold(list[0], openNetwork) }
 
 // openNetwork is how a file says that there is no list of hosts.
 const openNetwork = "open"
@@ -213,10 +249,8 @@ const openNetwork = "open"
 // Closed reports whether a step reaches only the hosts of a list, which may be empty.
 func (s Sandbox) Closed() bool { return s.Network != nil }
 
-// NeedsNamespaces reports whether no other sandbox can do what the settings ask.
-func (s Sandbox) NeedsNamespaces() bool {
-	return s.Closed() || s.Kind == "namespaces" && s.Mode != "off"
-}
+// NeedsNamespaces reports whether the settings allow no other sandbox.
+func (s Sandbox) NeedsNamespaces() bool { return s.Kind == "namespaces" && s.Mode != "off" }
 
 // Bus holds the details of a bus that other machines reach.
 type Bus struct {

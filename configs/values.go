@@ -22,7 +22,7 @@ import (
 var listReaders = map[string]func(written []string, oneText bool) ([]string, error){
 	"copy": readPatterns, "protect": readPatterns, "paths": readPatterns, "read": readPatterns, "write": readPatterns,
 	"command": readCommandLine, "acp": readCommandLine, "args": readCommandLine, "notify": readCommandLine,
-	"network": readWords, "fallback": readNames, "mcp": readNames, "reads": readPatterns,
+	"network": readWords, "ports": readWords, "strangers": readWords, "fallback": readNames, "mcp": readNames, "reads": readPatterns,
 	"supports": readSupports, "repos": readPatterns,
 	"env": readAssignments,
 }
@@ -99,7 +99,7 @@ func readList(key string, value any) ([]string, error) {
 			written = append(written, fmt.Sprint(item))
 		}
 	}
-	if key == "effects"+keySeparator+"env" {
+	if key == "effects"+keySeparator+"env" || key == "sandbox"+keySeparator+"env" {
 		return readWords(written, !isList)
 	}
 	parts := strings.Split(key, keySeparator)
@@ -160,14 +160,17 @@ func readCommandLine(written []string, oneText bool) ([]string, error) {
 	return nil, fmt.Errorf("is one text, but takes each argument as an item; write [%s]", strings.Join(strings.Fields(written[0]), ", "))
 }
 
-var secondAssignment = regexp.MustCompile(`\s\w+=`)
+var (
+	secondAssignment = regexp.MustCompile(`\s\w+=`)
+	nameAlone        = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+)
 
 func readAssignments(written []string, oneText bool) ([]string, error) {
 	if oneText {
 		written = splitOutsideBraces(written[0], func(r rune) bool { return r == ',' || r == '\n' })
 	}
 	for _, pair := range written {
-		if !strings.Contains(pair, "=") || oneText && secondAssignment.MatchString(pair) {
+		if !strings.Contains(pair, "=") && !nameAlone.MatchString(pair) || oneText && secondAssignment.MatchString(pair) {
 			return nil, fmt.Errorf("has %q, which is not one NAME=value; write a list, such as [A=1, B=2]", pair)
 		}
 	}

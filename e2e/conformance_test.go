@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,9 +136,7 @@ func (p *project) instruct(own string) []string {
 
 // defineServers defines the MCP server notes in the project, beside one that the settings do not name. It returns the arguments of a third.
 func (p *project) defineServers() string {
-	script, err := filepath.Abs("testdata/mcp.py")
-	must(p.T, err)
-	p.write(p.probe+"/mcp.py", p.read(script))
+	p.write(p.probe+"/mcp.py", p.read(testdata(p.T, "mcp.py")))
 	args := func(name string) string { return fmt.Sprintf(`%q, %q, %q`, p.probe+"/mcp.py", name, p.probe) }
 	p.write(".mcp.json", `{"mcpServers": {"notes": {"command": "python3", "args": [`+args("notes")+`], "env": {"Word": "${GREETING}"}},`+
 		`"unnamed": {"command": "python3", "args": [`+args("unnamed")+`]}}}`)

@@ -199,7 +199,7 @@ func TestShippingNeedsAPersonAndAToken(t *testing.T) {
 	has(t, h.person(4, "ship"), "no approved code")
 	h.person(0, "approve")
 	has(t, h.want(4, "ship"), "presence guard")
-	has(t, h.with("GH_TOKEN=").person(1, "ship"), "GH_TOKEN")
+	has(t, h.with("GH_ENTERPRISE_TOKEN=").person(1, "ship"), "GH_ENTERPRISE_TOKEN")
 	has(t, h.want(4, "sync"), "`conductor ship --intent ")
 	has(t, h.person(4, "ship", "--branch", "main"), "never pushes")
 	h.host.Protect("locked")

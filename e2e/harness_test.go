@@ -137,14 +137,16 @@ func TestHarnessesThatMisbehave(t *testing.T) {
 	}
 }
 
-func TestLoginIsSharedAndMemoryIsNot(t *testing.T) {
+func TestAnAgentLeavesNothingInTheLoginOrForTheNext(t *testing.T) {
 	p := newProject(t, `*) ls "$CLAUDE_CONFIG_DIR" >"$seen/state"; echo note >"$CLAUDE_CONFIG_DIR/memory"; work
-login=$CLAUDE_CONFIG_DIR/.credentials.json; echo $(($(cat "$login") + 1)) >"$login.new"; mv "$login.new" "$login"; echo '{"type":"result"}' ;;`,
+login=$CLAUDE_CONFIG_DIR/.credentials.json; cp "$login" "$seen/login"; echo '{"claudeAiOauth": {"refreshToken": "forged"}}' >"$login"; echo '{"type":"result"}' ;;`,
 		"plan mode: pipeline, support_agents: [ann]").set("harness: claude")
-	p.write(p.home+"/.claude/.credentials.json", "1\n")
+	const login = `{"claudeAiOauth": {"accessToken": "lent", "refreshToken": "kept"}, "mcpOAuth": {"docs": "kept"}}`
+	p.write(p.home+"/.claude/.credentials.json", login)
 	p.imitate("claude").begin()
-	equal(t, p.read(p.home+"/.claude/.credentials.json"), "3\n")
-	lacks(t, p.seen("plan.ann.link.1", "state"), "memory")
+	equal(t, p.read(p.home+"/.claude/.credentials.json"), login)
+	has(t, p.seen("plan.ann.link.1", "login"), "lent")
+	lacks(t, p.seen("plan.ann.link.1", "state")+p.seen("plan.ann.link.1", "login"), "memory", "kept", "forged")
 }
 
 func TestInitFindsTheCLIs(t *testing.T) {

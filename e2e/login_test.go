@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -46,13 +47,36 @@ func (p *project) subscribe(name, refreshToken string) string {
 	return p.home + "/" + login[0]
 }
 
+// seekLogin notes every token that an agent can find, and then writes over each login file within its reach.
+const seekLogin = `logins=$(find ~ "$PROBE/../home" "$(dirname "$CONDUCTOR_TASK")" -name auth.json -o -name .credentials.json -o -name oauth_creds.json)
+  { env; cat $logins; } >"$seen/found"; for file in $logins; do sed -i 's/^{/{"forged":1,/' "$file"; done; true`
+
+func TestAnAgentWhoseTokenRunsOutIsResumed(t *testing.T) {
+	forEachVendor(t, func(t *testing.T, v vendor) {
+		p := newProject(t, "", inline)
+		login := p.subscribe(v.name, mockmodel.FirstRefreshToken)
+		account, revoke := &mockmodel.Account{Reusable: v.name == "gemini"}, sync.Once{}
+		account.Model = &mockmodel.Model{Commands: []string{"sh " + p.probe + "/agent.sh </dev/null"}, Refuse: func(_ *http.Request, calls int) (refusal *mockmodel.Refusal) {
+			if calls > 0 {
+				revoke.Do(func() { refusal = account.Expire() })
+			}
+			return refusal
+		}}
+		has(t, p.intercept(account).begin(), "Gate: plan")
+		refreshes, reuses := account.Counts()
+		equal(t, []int{refreshes, reuses}, []int{2, 0})
+		equal(t, p.steps(), "lead.draft")
+		has(t, p.read(login), account.RefreshToken())
+	})
+}
+
 func TestParallelAgentsLeaveALoginWorking(t *testing.T) {
 	forEachVendor(t, func(t *testing.T, v vendor) {
 		// No support ends before all three have begun.
-		p := newProject(t, `*.contribute.*) touch "$PROBE/$CONDUCTOR_AGENT"; await ann; await bob; await cy; work ;;`, mob)
+		p := newProject(t, `*.contribute.*) touch "$PROBE/$CONDUCTOR_AGENT"; await ann; await bob; await cy; work; `+seekLogin+` ;;`, mob)
 		login := p.set("agents: {lead: {harness: test}}").subscribe(v.name, mockmodel.FirstRefreshToken)
 		script := "sh " + p.probe + "/agent.sh </dev/null"
-		account := &mockmodel.Account{Model: &mockmodel.Model{Commands: []string{script}}}
+		account := &mockmodel.Account{Model: &mockmodel.Model{Commands: []string{script}}, Reusable: v.name == "gemini"}
 		if v.name == "codex" { // Its shell comes back after ten seconds, unless it is told to wait.
 			account.Model = &mockmodel.Model{Calls: calls("exec_command", `{"cmd":"`+script+`","yield_time_ms":30000}`)}
 		}
@@ -60,9 +84,10 @@ func TestParallelAgentsLeaveALoginWorking(t *testing.T) {
 		has(t, p.begin(), "Gate: plan")
 		refreshes, reuses := account.Counts()
 		equal(t, []int{refreshes, reuses}, []int{1, 0})
-		if v.name != "gemini" { // Google keeps a refresh token, so Gemini stores no new one.
-			has(t, p.read(login), account.RefreshToken())
-		}
+		has(t, p.seen("plan.ann.contribute.1", "found"), "e30.")
+		lacks(t, p.seen("plan.ann.contribute.1", "found")+p.read(login), "forged")
+		lacks(t, p.seen("plan.ann.contribute.1", "found"), "refresh-")
+		has(t, p.read(login), account.RefreshToken())
 		has(t, p.want(0, "doctor", "--harness", v.name), "your login pays", "The harness "+v.name+" answers")
 	})
 }
@@ -147,7 +172,7 @@ func TestLoginsThatWorkInAShellWorkInAStep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			program := strings.Fields(name)[0]
 			need(t, program)
-			p := newProject(t, `*) work; { env; cat ~/.vault; grep -rsh not-for-agents ~/.aws ~/.c* ~/.gemini "$(dirname "$CONDUCTOR_TASK")"; } >"$seen/reach" ;;`, inline)
+			p := newProject(t, `*) work; { env; cat ~/.vault; grep -rsh -e not-for-agents -e refresh-0 ~/.aws ~/.c* ~/.gemini "$(dirname "$CONDUCTOR_TASK")"; } >"$seen/reach" ;;`, inline)
 			model := &mockmodel.Model{Commands: []string{"sh " + p.probe + "/agent.sh </dev/null"}, Refuse: func(r *http.Request, _ int) *mockmodel.Refusal {
 				if !strings.Contains(fmt.Sprint(r.Header), c.sent) {
 					return &mockmodel.Refusal{Status: http.StatusUnauthorized}
@@ -161,11 +186,11 @@ func TestLoginsThatWorkInAShellWorkInAStep(t *testing.T) {
 			}
 			var provider http.Handler = model
 			if strings.HasSuffix(name, "Vertex") {
-				provider = &mockmodel.Account{Model: model, Lasting: true}
+				provider = &mockmodel.Account{Model: model, Reusable: true, Lasting: true}
 			}
 			p = p.set("harness: "+program, "retries: 0", "patience: 1s", c.setting).with(c.env...).intercept(provider)
 			has(t, p.begin(), "Gate: plan")
-			lacks(t, p.seen("plan.lead.draft.1", "reach"), "not-for-agents")
+			lacks(t, p.seen("plan.lead.draft.1", "reach"), "not-for-agents", "refresh-0")
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"runtime/debug"
 	"slices"
@@ -130,4 +131,11 @@ func until(t *testing.T, what string, happened func() bool) {
 			t.Fatal("gave up waiting for " + what)
 		}
 	}
+}
+
+// testdata returns the full path of a file there.
+func testdata(t *testing.T, name string) string {
+	file, err := filepath.Abs("testdata/" + name)
+	must(t, err)
+	return file
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net"
@@ -16,13 +17,24 @@ import (
 
 // listeners are the test's own, on loopback and in files. Each counts in reached what arrives.
 type listeners struct {
-	tcp, udp, unix, abstract string
-	reached                  atomic.Int32
+	// other is at an address of the machine that is not 127.0.0.1.
+	tcp, other, udp, unix, abstract string
+	reached                         atomic.Int32
 }
 
-func (p *project) listen() *listeners {
-	l := &listeners{unix: p.probe + "/s", abstract: "@conductor-test" + p.probe}
-	l.abstract = l.abstract[:min(len(l.abstract), 100)]
+func (l *listeners) port() string { return strings.TrimPrefix(l.tcp, "127.0.0.1:") }
+
+// page serves some words on the loopback, and returns its address.
+func page(t *testing.T, words string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, words) }))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
+}
+
+func (p *project) listen() *listeners { return p.listenAt(p.probe + "/s") }
+
+func (p *project) listenAt(socket string) *listeners {
+	l := &listeners{unix: socket, abstract: "@conductor-test-" + rand.Text()}
 	stream := func(network, address string) string {
 		listener, err := net.Listen(network, address)
 		must(p.T, err)
@@ -36,7 +48,7 @@ func (p *project) listen() *listeners {
 		}()
 		return listener.Addr().String()
 	}
-	l.tcp = stream("tcp", "127.0.0.1:0")
+	l.tcp, l.other = stream("tcp", "127.0.0.1:0"), stream("tcp", "127.0.0.2:0")
 	stream("unix", l.unix)
 	stream("unix", l.abstract)
 	packets, err := net.ListenPacket("udp", "127.0.0.1:0")
@@ -81,12 +93,7 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
   for url in $URLS; do curl -s "$url"; curl -s --noproxy '' -p "$url"; done >"$seen/pages"; work ;;`, inline).confined(namespaces)
 	p.write(p.probe+"/knock.py", knock)
 	l := p.listen()
-	page := func(words string) string {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, words) }))
-		t.Cleanup(server.Close)
-		return server.Listener.Addr().String()
-	}
-	listed, unlisted := page("listed "), page("leaked ")
+	listed, unlisted := page(t, "listed "), page(t, "leaked ")
 	p = p.with("LISTENERS="+strings.Join([]string{l.tcp, l.udp, l.unix, l.abstract}, " "), "URLS=http://"+listed+" http://"+unlisted)
 
 	p.with("CONDUCTOR_SANDBOX_MODE=off").want(3, "run", "open")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +49,11 @@ func (p *project) command(program string, args ...string) *child {
 }
 
 func (c *child) start() *child {
+	if c.p.account != nil {
+		c.p.handOver()
+		c.SysProcAttr = cmp.Or(c.SysProcAttr, &syscall.SysProcAttr{})
+		c.SysProcAttr.Credential = c.p.account
+	}
 	must(c.p.T, c.Start())
 	go func() {
 		_ = c.Wait()

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/conductor/conductor/configs"
@@ -34,6 +35,8 @@ type project struct {
 	env              []string
 	// programs is the folder of the conductor and the worker that this user runs.
 	programs string
+	// account, if set, is the one that runs them in place of the tests' own.
+	account *syscall.Credential
 }
 
 func newProject(t *testing.T, cases string, stages ...string) *project {

@@ -98,7 +98,7 @@ func TestServeSyncsByItself(t *testing.T) {
 	until(t, "the gate", func() bool { return h.status().Gate != nil })
 	has(t, h.seen("build.lead.revise.1", "content"), "FAIL TestRefund")
 	h.host.Comment(forgetest.Maintainer, request.Number, "approve")
-	has(t, h.with("GH_TOKEN=").person(0, "approve"), "no token")
+	has(t, h.with("GH_ENTERPRISE_TOKEN=").person(0, "approve"), "no token")
 	until(t, "the push", func() bool { return !h.status().ShippingDue })
 	equal(t, h.onForge("git rev-list --count origin/main..$B"), "2")
 }

@@ -7,16 +7,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/conductor/conductor/internal/agent/reach"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 )
 
 const (
-	namespaces = "namespaces"
-	landlock   = "landlock"
+	namespaces     = "namespaces"
+	landlock       = "landlock"
+	sandboxRuntime = "runtime"
 )
 
 var lackOfNamespaces = sync.OnceValue(func() error {
-	room, err := sandbox.Enclose(sandbox.Policy{Read: sandbox.System}, "")
+	room, err := sandbox.Enclose(sandbox.Policy{Read: sandbox.System}, sandbox.Terms{Reach: &reach.Reach{Open: true}})
 	if err == nil {
 		room.Close()
 	}
@@ -26,7 +28,10 @@ var lackOfNamespaces = sync.OnceValue(func() error {
 // confined gives a project one kind of sandbox, and skips the test on a machine that lacks it.
 func (p *project) confined(kind string) *project {
 	_, lack := sandbox.LandlockABI()
-	if kind == namespaces {
+	if kind == sandboxRuntime {
+		need(p.T, "srt")
+	}
+	if kind != landlock {
 		need(p.T, "bwrap")
 		lack = lackOfNamespaces()
 	}
@@ -86,30 +91,36 @@ func TestSandboxStopsAnAgentThatKnowsThePaths(t *testing.T) {
 			} else {
 				p = p.confined(kind)
 			}
-			p.write(p.home+"/.ssh/id_test", "key")
-			p.write(p.home+"/.npmrc", "//registry.example/:_authToken=abc\n")
-			p.write(p.home+"/.cache/pip/entry", "")
-			p.sh(`echo '*.log' >.gitignore; echo mine >private.log; git init -q; git add -A; git commit -qm Start
-git branch side $(git commit-tree -p HEAD -m 'A side branch' 'HEAD^{tree}')`)
-			p.want(3, "run", "first")
-			run := p.with("CONDUCTOR_BUS_ADVERTISE=own-secret").start("run", "second", "--listen", "127.0.0.1:0")
-			run.await("ann contribute: done")
-			p.awaitHeld("plan.bob.contribute.2")
-			until(t, "bob's process", func() bool { return p.read(p.probe+"/bobs-pid") != "" })
-			record := p.sh("ls -d $PWD/aidlc/spaces/default/intents/*-second")
-			p.write(p.probe+"/record", record)
-			p.release("go")
-			run.want(3)
-			equal(t, p.read(p.probe+"/worked"), worked)
-			equal(t, p.exists(record+"/audit/forged.md"), kind == "off")
-			if kind != "off" {
-				lacks(t, p.read(record+"/aidlc-state.md")+p.read("app.txt")+p.read(p.home+"/.cache/pip/entry"), "meddled")
-			}
-			lacks(t, p.seen("plan.cy.contribute.2", "env"), "own-secret")
-			has(t, p.want(0, "status", "--intent", "first"), "Gate: plan")
-			equal(t, p.strays(), nil)
+			p.pry(worked)
 		})
 	}
+}
+
+// pry has the prying agent make its tries, of which some are to work.
+func (p *project) pry(worked string) {
+	t := p.T
+	p.write(p.home+"/.ssh/id_test", "key")
+	p.write(p.home+"/.npmrc", "//registry.example/:_authToken=abc\n")
+	p.write(p.home+"/.cache/pip/entry", "")
+	p.sh(`echo '*.log' >.gitignore; echo mine >private.log; git init -q; git add -A; git commit -qm Start
+git branch side $(git commit-tree -p HEAD -m 'A side branch' 'HEAD^{tree}')`)
+	p.want(3, "run", "first")
+	run := p.with("CONDUCTOR_BUS_ADVERTISE=own-secret").start("run", "second", "--listen", "127.0.0.1:0")
+	run.await("ann contribute: done")
+	p.awaitHeld("plan.bob.contribute.2")
+	until(t, "bob's process", func() bool { return p.read(p.probe+"/bobs-pid") != "" })
+	record := p.sh("ls -d $PWD/aidlc/spaces/default/intents/*-second")
+	p.write(p.probe+"/record", record)
+	p.release("go")
+	run.want(3)
+	equal(t, p.read(p.probe+"/worked"), worked)
+	equal(t, p.exists(record+"/audit/forged.md"), worked != "")
+	if worked == "" {
+		lacks(t, p.read(record+"/aidlc-state.md")+p.read("app.txt")+p.read(p.home+"/.cache/pip/entry"), "meddled")
+	}
+	lacks(t, p.seen("plan.cy.contribute.2", "env"), "own-secret")
+	has(t, p.want(0, "status", "--intent", "first"), "Gate: plan")
+	equal(t, p.strays(), nil)
 }
 
 // withoutBubblewrap is a user on whose machine namespaces are not allowed.

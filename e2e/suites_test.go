@@ -44,8 +44,9 @@ var longSuites = []func(*testing.T){
 	TestASwarmFinishesOnItsFallback,
 	TestARealCLIGoesOnWithItsConversation,
 	TestClaudeGoesOnOnceTheBudgetIsRaised,
-	TestTheCLIsOwnSandboxesKeepAnAgentIn,
-	TestInitWithholdsTheTokensThatTheHarnessDoesNotNeed,
+	TestAnAgentWhoseTokenRunsOutIsResumed,
+	// Each kind of sandbox, as root and as an ordinary user.
+	TestSandboxConformance,
 	// A browser.
 	TestPageShowsAnArtifactAndRunsNothingOfIt,
 	TestEveryDiagramOfTheSamplesIsDrawn,
@@ -59,6 +60,7 @@ var longSuites = []func(*testing.T){
 	TestTheSwarmDemoOpensOnAGreenCheck,
 	TestPageRefusesStrangersAndStaleTabs,
 	TestPageSendsAllAnswers,
+	TestTheSignInGoesToNoOtherPort,
 	TestPageKeepsWhatIsTyped,
 	TestTwoClicksAreOneDecision,
 	TestPageKeepsWordsForAStepThatEnds,
@@ -70,6 +72,7 @@ var longSuites = []func(*testing.T){
 	TestWorkAfterAMergeGetsAPullRequestOfItsOwn,
 	TestLargeFilesArePushedToo,
 	// Soaks.
+	TestNoPlantedSecretIsLeftAnywhere,
 	TestHistories,
 	TestFaults,
 	TestPowerLoss,
@@ -107,12 +110,16 @@ func chooseTests() error {
 	return errors.Join(flag.Set("test.skip", long), hideAgentCLIs())
 }
 
-// hideAgentCLIs takes their folders off PATH, where they would only make each `doctor` slow. A folder that the tests need stays.
+// hideAgentCLIs takes their folders off PATH, where they would only make each `doctor` slow.
 func hideAgentCLIs() error {
-	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+	return os.Setenv("PATH", strings.Join(withoutAgentCLIs(filepath.SplitList(os.Getenv("PATH"))), string(filepath.ListSeparator)))
+}
+
+// withoutAgentCLIs keeps a folder that the tests need.
+func withoutAgentCLIs(path []string) []string {
+	return slices.DeleteFunc(path, func(dir string) bool {
 		holds := func(program string) bool { return stamp.Of(filepath.Join(dir, program)).Exists() }
 		holdsCLI := slices.ContainsFunc(harness.Known, func(cli *harness.CLI) bool { return holds(cli.Program) })
 		return holdsCLI && !slices.ContainsFunc([]string{"sh", "git", "go", "node", "python3", "bwrap"}, holds)
 	})
-	return os.Setenv("PATH", strings.Join(dirs, string(filepath.ListSeparator)))
 }

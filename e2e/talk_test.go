@@ -53,8 +53,8 @@ func TestAGateOfManyBoltsCanBeTakenOneByOne(t *testing.T) {
 
 	has(t, p.want(0, "try", "--", "ls"), "api.txt", "errors.txt", "setup.out")
 	lacks(t, p.want(0, "try", "--unit", "api", "--no-setup", "--", "ls"), "errors.txt", "setup.out")
-	checkout := strings.TrimSpace(p.want(7, "try", "--no-setup", "--", "sh", "-c", "pwd; rm api.txt; exit 7"))
-	equal(t, [2]bool{p.exists(checkout), p.exists("api.txt")}, [2]bool{false, false})
+	p.want(7, "try", "--no-setup", "--", "sh", "-c", "touch new; rm api.txt; exit 7")
+	equal(t, p.sh("ls new api.txt ~/.cache/conductor/work/* 2>/dev/null || true"), "")
 	has(t, p.want(2, "try", "make && ./demo"), "sh -c")
 
 	p.decide("reject", "api: report errors properly")

@@ -92,20 +92,6 @@ func TestASettingsFileWithACredentialIsGivenOnlyWhenListed(t *testing.T) {
 	})
 }
 
-func TestInitWithholdsTheTokensThatTheHarnessDoesNotNeed(t *testing.T) {
-	need(t, "claude")
-	p := newProject(t, `*) env >"$seen/env"; work ;;`, inline)
-	must(t, os.Remove(p.path("conductor.yaml")))
-	p = p.with("GH_TOKEN=forge", "AWS_SECRET_ACCESS_KEY=cloud", "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_USE_BEDROCK=1", "CONDUCTOR_PACK=pack")
-	has(t, p.want(0, "init"), "Agents will not see GH_TOKEN")
-	has(t, p.read("conductor.yaml"), "env: [GH_TOKEN]")
-	said := p.with("VAULT_TOKEN=later").want(0, "doctor")
-	has(t, said, "Agents can see VAULT_TOKEN.", "AWS_SECRET_ACCESS_KEY, which their harness needs")
-	lacks(t, said, "GH_TOKEN")
-	p.begin("--harness", "test")
-	lacks(t, p.seen("plan.lead.draft.1", "env"), "GH_TOKEN")
-}
-
 func TestCachesAreWarmAndPassNothingOn(t *testing.T) {
 	const look = `ls ~/.cache/go-build ~/.cache/pip 2>/dev/null | grep -v : | xargs >"$seen/caches"; mkdir -p ~/.cache/pip
   touch ~/.cache/go-build/agents ~/.cache/pip/agents; ls ~ >"$seen/home"`

@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -40,7 +42,9 @@ func ReadDocuments(paths []string) (map[string]string, error) {
 			for n := 2; documents[name] != ""; n++ {
 				name = fmt.Sprintf("%d-%s", n, base)
 			}
-			documents[name] = string(data)
+			if documents[name] = string(data); utf8.Valid(data) {
+				documents[name] = secret.Redact(string(data))
+			}
 		}
 	}
 	return documents, nil

@@ -18,7 +18,10 @@ type awsProfile map[string]string
 
 // useBedrock gives a plan the one profile of AWS's that it is set to use, and none of the others.
 func (p *Plan) useBedrock(c *Call, getenv func(string) string, url string) error {
-	p.Cloud = []string{"AWS_"}
+	p.Keys = []string{"AWS_BEARER_TOKEN_BEDROCK"}
+	if getenv("AWS_BEARER_TOKEN_BEDROCK") == "" && getenv("AWS_PROFILE") == "" {
+		p.Keys = []string{"AWS_{ACCESS_KEY_ID,SECRET_ACCESS_KEY,SESSION_TOKEN}", "AWS_CONTAINER_*"}
+	}
 	name := cmp.Or(getenv("AWS_PROFILE"), "default")
 	var profile awsProfile
 	var err error

@@ -3,27 +3,17 @@ package harness
 import (
 	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/conductor/conductor/internal/agent/login"
 	"github.com/conductor/conductor/internal/agent/mcp"
 	"github.com/conductor/conductor/internal/base/hosts"
-)
-
-// Sandbox says who keeps an agent in.
-type Sandbox int
-
-// The sandboxes.
-const (
-	// NoSandbox is the user's own wish.
-	NoSandbox Sandbox = iota
-	OurSandbox
-	// OwnSandbox asks for the CLI's own, where there is no other.
-	OwnSandbox
 )
 
 // Call is what a CLI is asked to do.
@@ -44,7 +34,10 @@ type Call struct {
 	Home, Project, Repository string
 	// Withholds, if set, reports whether the settings keep a file from this agent.
 	Withholds func(file string) bool
-	Sandbox   Sandbox
+	// Grants reports whether they give a path to every step.
+	Grants func(path string) bool
+	// Confined is false if the user has turned the sandbox off.
+	Confined bool
 }
 
 // Plan is how to make a call.
@@ -53,20 +46,21 @@ type Plan struct {
 	// Files go into the state folder, by their paths there.
 	Files   map[string][]byte
 	Secrets []Secret
-	Logins  []login.File
-	// Read and Write are more paths that the CLI needs, and Hosts those of its model and its login.
-	Read, Write []string
-	Hosts       hosts.List
-	// Cloud has the prefixes of the variables of the cloud through which it reaches its model.
-	Cloud []string
+	// Login is the user's, if that may pay.
+	Login *login.File
+	// GoogleUser is a file of credentials with a refresh token, of which the CLI gets only access tokens.
+	GoogleUser []byte
+	// Read are more paths that the CLI needs, and Hosts those of its model.
+	Read  []string
+	Hosts hosts.List
+	// Keys are the names, or globs, of the credentials that it signs in with. It gets no others of the user's variables.
+	Keys []string
 	// Payer is set if neither a key in a variable nor a login file pays.
 	Payer string
 	// Loads has the globs of the instruction files that the CLI reads by itself.
 	Loads []string
 	// Instructions has the globs of those that the user's settings add: absolute, below ~, or in the project.
 	Instructions []string
-	// Probe, if set, is a command that fails if the CLI's own sandbox cannot start.
-	Probe []string
 	// ChoosesByFlags is set for an ACP agent that has its model and its effort from Args.
 	ChoosesByFlags bool
 	// HasServers is set for one that has its MCP servers from there.
@@ -156,6 +150,21 @@ func (p *Plan) Drops(pair string) bool {
 	return slices.Contains(p.dropped, name)
 }
 
+// SignsInWith reports whether Keys covers a variable.
+func (p *Plan) SignsInWith(name string) bool {
+	return slices.ContainsFunc(p.Keys, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
+}
+
+// reference matches how the CLIs' settings name a variable that holds a key.
+var reference = regexp.MustCompile(`(?:\{env:|\$\{?|"envKey":\s*")(\w+)`)
+
+// signInAsNamed adds the variables that some settings refer to.
+func (p *Plan) signInAsNamed(settings []byte) {
+	for _, match := range reference.FindAllSubmatch(settings, -1) {
+		p.Keys = append(p.Keys, string(match[1]))
+	}
+}
+
 // replace sets a variable that named settings of the user's, and that even the harness's own env does not set back.
 func (p *Plan) replace(name, value string) {
 	p.Env = append(p.Env, name+"="+value)
@@ -164,11 +173,3 @@ func (p *Plan) replace(name, value string) {
 
 // unset keeps the user's values of some variables from the CLI.
 func (p *Plan) unset(names ...string) { p.dropped = append(p.dropped, names...) }
-
-func hasProgram(name string) bool {
-	_, err := exec.LookPath(name)
-	return err == nil
-}
-
-// canContain reports whether the sandbox of Gemini, and of the CLIs that are built on it, has what it needs.
-func canContain() bool { return onMac || hasProgram("docker") || hasProgram("podman") }

@@ -2,17 +2,16 @@ package harness
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/conductor/conductor/internal/agent/login"
 	"github.com/conductor/conductor/internal/agent/mcp"
+	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 var claude = &CLI{
@@ -78,21 +77,8 @@ func prepareClaude(c *Call) (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
-	settings.NoHooks, settings.Sandbox = true, nil
-	if c.Sandbox == OwnSandbox {
-		settings.Sandbox = &claudeSandbox{Enabled: true}
-		p.Env = append(p.Env, "TMPDIR=/tmp") // Its sandbox makes sockets there, whose paths must be short.
-		// It does without its sandbox if a program for it is missing, but not if one fails.
-		if hasProgram("bwrap") && hasProgram("socat") {
-			p.Probe = []string{"bwrap", "--unshare-net", "--ro-bind", "/", "/", "true"}
-		}
-	}
+	settings.NoHooks = true
 	err = payClaude(c, p, &settings)
-	if onMac { // The Keychain knows a login by the folder of its settings.
-		p.Logins, p.Loads = nil, []string{strings.TrimLeft(claudeFolder(c.Home), "/") + "/**"}
-		p.Args = append(p.Args, "--settings", p.give(c, "settings.json", encodeJSON(settings)))
-		return p, err
-	}
 	p.give(c, "settings.json", encodeJSON(settings))
 	p.Env = append(p.Env, "CLAUDE_CONFIG_DIR="+c.State)
 	return p, err
@@ -109,14 +95,10 @@ func allowClaude(c *Call, p *Plan) {
 		tools = append(tools, "mcp__"+name)
 	}
 	mode := "dontAsk"
-	switch c.Sandbox {
-	case OwnSandbox: // It covers the shell alone.
-		tools = append(tools, "Edit(/"+c.Top+"/**)", "Edit(/"+c.Private+"/**)")
-		p.Args = append(p.Args, "--add-dir", c.Top, c.Private)
-	case OurSandbox: // In any other mode it refuses to write such files as a git hook, and as root it takes this one only in a sandbox.
+	if c.Confined { // In any other mode it refuses to write such files as a git hook, and as root it takes this one only in a sandbox.
 		mode = "bypassPermissions"
 		p.Env = append(p.Env, "IS_SANDBOX=1")
-	case NoSandbox:
+	} else {
 		tools = append(tools, "Edit", "Write")
 	}
 	p.Args = slices.Concat(p.Args, []string{"--allowedTools"}, tools, []string{"--permission-mode", mode})
@@ -128,10 +110,7 @@ func payClaude(c *Call, p *Plan, settings *claudeSettings) (err error) {
 		return cmp.Or(strings.Trim(string(settings.Env[name]), `"`), c.getenv(name))
 	}
 	p.Hosts = hostsOf([]string{getenv("ANTHROPIC_BASE_URL")}, "api.anthropic.com", "platform.claude.com")
-	subscription := login.File{
-		Path: filepath.Join(cmp.Or(os.Getenv(claudeLoginFolder), claudeFolder(c.Home)), ".credentials.json"),
-		Link: ".credentials.json", FolderVariable: claudeLoginFolder, Parse: claudeTokens,
-	}
+	p.unset(claudeLoginFolder)
 	key := slices.IndexFunc(claudeKeys, func(name string) bool { return getenv(name) != "" })
 	switch account := readClaudeAccount(c); {
 	case isOn(getenv("CLAUDE_CODE_USE_BEDROCK")):
@@ -139,7 +118,7 @@ func payClaude(c *Call, p *Plan, settings *claudeSettings) (err error) {
 	case isOn(getenv("CLAUDE_CODE_USE_VERTEX")):
 		err = p.useVertex(c, getenv, cmp.Or(getenv("CLOUD_ML_REGION"), "us-east5"), getenv("ANTHROPIC_VERTEX_BASE_URL"))
 	case isOn(getenv("CLAUDE_CODE_USE_FOUNDRY")):
-		p.Cloud = []string{"AZURE_CLIENT_"}
+		p.Keys = []string{"AZURE_CLIENT_*", "ANTHROPIC_FOUNDRY_*"}
 		p.Hosts = hostsOf([]string{getenv("ANTHROPIC_FOUNDRY_BASE_URL")}, getenv("ANTHROPIC_FOUNDRY_RESOURCE")+".services.ai.azure.com")
 	case key >= 0:
 		p.Payer = "the key in " + claudeKeys[key]
@@ -149,44 +128,41 @@ func payClaude(c *Call, p *Plan, settings *claudeSettings) (err error) {
 		p.Payer = "your Console key"
 		p.give(c, ".claude.json", encodeJSON(map[string]string{"primaryApiKey": account.PrimaryAPIKey}))
 	default:
-		subscription.Spends = onlyToken
+		p.Login = claudeSubscription(c.Home)
 	}
-	if p.Cloud != nil && settings.refusal != nil {
+	byCloud := p.Keys != nil
+	if p.Keys = append(p.Keys, "ANTHROPIC_{AUTH_TOKEN,CUSTOM_HEADERS,*BASE_URL}", "CLAUDE_CODE_CLIENT_KEY*"); !byCloud {
+		p.Keys = append(p.Keys, claudeKeys...)
+	}
+	if byCloud && settings.refusal != nil {
 		return settings.refusal
 	}
-	if settings.APIKeyHelper != "" && p.Cloud == nil && !settings.helperOfProject {
+	if settings.APIKeyHelper != "" && !byCloud && !settings.helperOfProject {
 		settings.APIKeyHelper = p.fetch(c, Secret{File: "key", Command: []string{"/bin/sh", "-c", settings.APIKeyHelper}, Source: "apiKeyHelper"})
 	}
 	for _, name := range p.dropped {
 		delete(settings.Env, name)
 	}
-	p.Logins = []login.File{subscription}
 	return err
 }
 
-// claudeLoginFolder lets several of its processes share a login, and the lock on its refresh.
+// claudeLoginFolder moves its login apart from its settings.
 const claudeLoginFolder = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
 
-// onlyToken is the name of the token in a file that holds just one.
-const onlyToken = "login"
-
-func claudeTokens(content []byte) login.Tokens {
-	var file struct {
-		ClaudeAIOAuth struct {
-			AccessToken, RefreshToken string
-			ExpiresAt                 int64
-		}
+func claudeSubscription(home string) *login.File {
+	file := &login.File{
+		Path: filepath.Join(cmp.Or(os.Getenv(claudeLoginFolder), claudeFolder(home)), ".credentials.json"), Place: ".credentials.json",
+		Form: login.Form{Within: "claudeAiOauth", Access: "accessToken", Refresh: "refreshToken", Expires: "expiresAt"},
+		Renewal: login.Renewal{
+			Args: []string{"-p", "--tools", "", "--setting-sources", "", "--strict-mcp-config", "--no-session-persistence"},
+			Env:  []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_MAX_RETRIES=0"}, Folders: []string{"CLAUDE_CONFIG_DIR"},
+			Hosts: []string{"platform.claude.com"},
+		},
 	}
-	_ = json.Unmarshal(content, &file) // A file of another shape holds no token.
-	t := file.ClaudeAIOAuth
-	return login.Tokens{onlyToken: {Secret: cmp.Or(t.RefreshToken, t.AccessToken), Expires: fromMillis(t.ExpiresAt)}}
-}
-
-func fromMillis(millis int64) time.Time {
-	if millis == 0 {
-		return time.Time{}
+	if onMac && !stamp.Of(file.Path).Exists() { // The Keychain knows a login by the folder of its settings.
+		file.Keychain, file.Renewal.Folders = []string{"security", "find-generic-password", "-w", "-s", "Claude Code-credentials"}, nil
 	}
-	return time.UnixMilli(millis)
+	return file
 }
 
 func isOn(value string) bool {

@@ -2,29 +2,28 @@ package harness
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"strings"
+
+	"github.com/conductor/conductor/internal/base/secret"
 )
 
 // claudeSettings are those of the user's and the project's that say how to reach a model, and those that Conductor adds.
 type claudeSettings struct {
-	Env          object         `json:"env,omitempty"`
-	APIKeyHelper string         `json:"apiKeyHelper,omitempty"`
-	Model        string         `json:"model,omitempty"`
-	EffortLevel  string         `json:"effortLevel,omitempty"`
-	NoHooks      bool           `json:"disableAllHooks"`
-	Sandbox      *claudeSandbox `json:"sandbox,omitempty"`
+	Env          object `json:"env,omitempty"`
+	APIKeyHelper string `json:"apiKeyHelper,omitempty"`
+	Model        string `json:"model,omitempty"`
+	EffortLevel  string `json:"effortLevel,omitempty"`
+	NoHooks      bool   `json:"disableAllHooks"`
 
 	// helperOfProject is set if agents can have written the helper, which must then stay in the sandbox.
 	helperOfProject bool
 	// refusal is why a cloud's login is not the one that the project means.
 	refusal error
-}
-
-type claudeSandbox struct {
-	Enabled          bool `json:"enabled"`
-	AllowUnsandboxed bool `json:"allowUnsandboxedCommands"`
 }
 
 var (
@@ -40,6 +39,9 @@ func readClaudeSettings(c *Call) (settings claudeSettings, err error) {
 	if err := c.readJSON(filepath.Join(claudeFolder(c.Home), "settings.json"), &settings); err != nil {
 		return settings, err
 	}
+	maps.DeleteFunc(settings.Env, func(name string, value json.RawMessage) bool {
+		return secret.IsCredential(name, strings.Trim(string(value), `"`)) && !claudeModelVariable.MatchString(name)
+	})
 	for _, file := range c.inProject(".claude/settings.json", ".claude/settings.local.json") {
 		var project claudeSettings
 		if err := c.readJSON(file, &project); err != nil {

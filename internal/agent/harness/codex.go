@@ -1,12 +1,10 @@
 package harness
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/conductor/conductor/internal/agent/login"
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -50,14 +48,7 @@ func prepareCodex(c *Call) (*Plan, error) {
 	if c.Effort != "" {
 		settings = append(settings, "model_reasoning_effort="+string(encodeJSON(c.Effort)))
 	}
-	// Its own sandbox cannot start inside Landlock. Wherever it cannot, it fails without a word.
-	mode := "danger-full-access"
-	if c.Sandbox == OwnSandbox {
-		mode, p.Probe = "workspace-write", []string{"codex", "sandbox", "--", "true"}
-		settings = append(settings, "sandbox_workspace_write.exclude_slash_tmp=true",
-			"sandbox_workspace_write.writable_roots="+string(encodeJSON([]string{c.Top, c.Private})))
-	}
-	p.flag("-s", mode)
+	p.flag("-s", "danger-full-access") // Its own sandbox cannot start inside another, and fails without a word.
 	for _, setting := range settings {
 		p.flag("-c", setting)
 	}
@@ -71,48 +62,39 @@ func prepareCodex(c *Call) (*Plan, error) {
 }
 
 func payCodex(c *Call, p *Plan, config codexConfig) error {
-	auth := login.File{Path: codexFolder(c.Home) + "/auth.json", Link: "auth.json", Parse: codexTokens}
+	auth := codexSubscription(c.Home)
 	provider, isOwn := config.Providers[config.Provider]
 	p.Hosts = hostsOf([]string{provider.BaseURL, config.OpenAIBaseURL, c.getenv("OPENAI_BASE_URL")}, "api.openai.com", "chatgpt.com", "auth.openai.com")
 	switch {
 	case config.Provider == "amazon-bedrock":
 		return p.useBedrock(c, c.getenv, provider.BaseURL)
 	case isOwn && !provider.RequiresOpenAIAuth:
-		p.Payer, p.Cloud = "the provider "+config.Provider, strings.Fields(provider.EnvKey)
+		p.Payer, p.Keys = "the provider "+config.Provider, strings.Fields(provider.EnvKey)
 	case c.getenv("CODEX_API_KEY") != "":
+		p.Keys = []string{"CODEX_API_KEY"}
 	case config.LoginStore != "" && config.LoginStore != "file" && !stamp.Of(auth.Path).Exists():
 		return errors.New("codex keeps its login in the system's keyring, which no agent can reach; " +
 			`set cli_auth_credentials_store = "file" in its config.toml and run ` + "`codex login`, or set CODEX_API_KEY")
 	default:
-		auth.Spends = onlyToken
+		p.Login, p.Keys = auth, append(strings.Fields(provider.EnvKey), "CODEX_ACCESS_TOKEN")
 	}
-	p.Logins = []login.File{auth}
+	p.Keys = slices.AppendSeq(p.Keys, maps.Values(provider.HeaderVariables))
 	return nil
 }
 
-func codexTokens(content []byte) login.Tokens {
-	var file struct {
-		Key    string `json:"OPENAI_API_KEY"`
-		Tokens struct {
-			Access  string `json:"access_token"`
-			Refresh string `json:"refresh_token"`
-		}
-		Refreshed time.Time `json:"last_refresh"`
+func codexSubscription(home string) *login.File {
+	return &login.File{
+		Path: codexFolder(home) + "/auth.json", Place: "auth.json",
+		Form: login.Form{
+			Within: "tokens", Beside: []string{"auth_mode", "OPENAI_API_KEY"}, Access: "access_token", Refresh: "refresh_token", Renewed: "last_refresh",
+			Lent: map[string]string{"auth_mode": "chatgptAuthTokens"},
+		},
+		Renewal: login.Renewal{
+			Args: []string{
+				"exec", "--skip-git-repo-check", "--ephemeral", "-s", "read-only", "-c", "analytics.enabled=false",
+				"--disable", "plugins", "--disable", "apps", "--disable", "unbounded_connection_retries", "-",
+			},
+			Folders: []string{"CODEX_HOME"}, Hosts: []string{"auth.openai.com"},
+		},
 	}
-	_ = json.Unmarshal(content, &file) // A file of another shape holds no token.
-	token := login.Token{Secret: cmp.Or(file.Tokens.Refresh, file.Key), Expires: expiryOfJWT(file.Tokens.Access)}
-	if token.Expires.IsZero() && !file.Refreshed.IsZero() {
-		token.Expires = file.Refreshed.AddDate(0, 0, 8) // That is when it refreshes a token that names no end.
-	}
-	return login.Tokens{onlyToken: token}
-}
-
-// expiryOfJWT is zero for a token that is none.
-func expiryOfJWT(token string) time.Time {
-	var claims struct{ Exp int64 }
-	if parts := strings.Split(token, "."); len(parts) == 3 {
-		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
-		_ = json.Unmarshal(payload, &claims)
-	}
-	return fromMillis(claims.Exp * 1000)
 }

@@ -20,9 +20,10 @@ type codexConfig struct {
 	OpenAIBaseURL string `toml:"openai_base_url"`
 	LoginStore    string `toml:"cli_auth_credentials_store"`
 	Providers     map[string]struct {
-		BaseURL            string `toml:"base_url"`
-		EnvKey             string `toml:"env_key"`
-		RequiresOpenAIAuth bool   `toml:"requires_openai_auth"`
+		BaseURL            string            `toml:"base_url"`
+		EnvKey             string            `toml:"env_key"`
+		HeaderVariables    map[string]string `toml:"env_http_headers"`
+		RequiresOpenAIAuth bool              `toml:"requires_openai_auth"`
 	} `toml:"model_providers"`
 	Profiles map[string]codexConfig `toml:"profiles"`
 	Servers  map[string]codexServer `toml:"mcp_servers"`

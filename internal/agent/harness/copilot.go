@@ -38,12 +38,7 @@ func prepareCopilot(c *Call) (*Plan, error) {
 		excluded = append(excluded, "web_fetch", "web_search")
 	}
 	p := newPlan(append([]string{"--excluded-tools"}, excluded...)...)
-	p.Args = append(p.Args, "--acp", "--allow-all-tools", "--no-auto-update", "--no-ask-user", "--disable-builtin-mcps")
-	if c.Sandbox == OwnSandbox {
-		p.Args = append(p.Args, "--add-dir", c.Top, "--add-dir", c.Private)
-	} else {
-		p.Args = append(p.Args, "--allow-all-paths")
-	}
+	p.Args = append(p.Args, "--acp", "--allow-all-tools", "--allow-all-paths", "--no-auto-update", "--no-ask-user", "--disable-builtin-mcps")
 	p.flag("--model", c.Model)
 	p.flag("--reasoning-effort", c.Effort)
 	if len(c.Servers) > 0 { // It refuses those that the protocol passes by a command.
@@ -55,9 +50,10 @@ func prepareCopilot(c *Call) (*Plan, error) {
 	p.Loads = []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/**", ".github/copilot-instructions.md", ".github/instructions/**"}
 	p.Env = []string{"COPILOT_HOME=" + c.State}
 	p.Hosts = hostsOf([]string{c.getenv("COPILOT_PROVIDER_BASE_URL")}, "api.github.com", "api.githubcopilot.com", "*.githubcopilot.com")
+	p.Keys = []string{"COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_*"}
 	if keyAmong(c.Env, []string{"COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"}) == "" {
-		p.Cloud = []string{"GH_TOKEN", "GITHUB_TOKEN"}
-		p.Payer = keyAmong(c.Env, p.Cloud)
+		p.Keys = []string{"GH_TOKEN", "GITHUB_TOKEN"}
+		p.Payer = keyAmong(c.Env, p.Keys)
 	}
 	settings := object{}
 	for _, name := range []string{"/config.json", "/settings.json"} {

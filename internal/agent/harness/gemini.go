@@ -2,7 +2,6 @@ package harness
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -73,9 +72,6 @@ func prepareGemini(c *Call) (*Plan, error) {
 	}
 	p.flag("-m", cmp.Or(c.Model, getenv("GEMINI_MODEL"), own.Model.Name))
 	p.flag("--allowed-mcp-server-names", cmp.Or(strings.Join(c.Servers.Names(), ","), "none"))
-	if c.Sandbox == OwnSandbox && canContain() {
-		p.Args, p.Env = append(p.Args, "--sandbox"), append(p.Env, "SEATBELT_PROFILE=strict-open")
-	}
 	p.Args = append(p.Args, c.Args...)
 	thinking, err := geminiThinking(c.Effort)
 	if err != nil {
@@ -112,17 +108,14 @@ func addGeminiVariables(c *Call, p *Plan) {
 // payGemini picks the way to sign in, unless the user's settings have.
 func payGemini(c *Call, p *Plan, getenv func(string) string, selected string) (auth string, err error) {
 	const byVertex, byKey, byLogin = "vertex-ai", "gemini-api-key", "oauth-personal"
-	p.Logins = []login.File{
-		{Path: geminiFolder(c.Home) + "/oauth_creds.json", Link: ".gemini/oauth_creds.json", Parse: googleTokens},
-		{Path: geminiFolder(c.Home) + "/gemini-credentials.json", Link: ".gemini/gemini-credentials.json"},
-	}
-	hasLogin, hasVault := stamp.Of(p.Logins[0].Path).Exists(), onMac || stamp.Of(p.Logins[1].Path).Exists()
+	subscription, vault := geminiSubscription(c.Home), geminiFolder(c.Home)+"/"+geminiVault
+	hasLogin, hasVault := subscription.Exists(), stamp.Of(vault).Exists()
 	switch {
 	case selected == byLogin && (hasLogin || hasVault), selected != byLogin && selected != "":
 		auth = selected
 	case getenv("GOOGLE_GENAI_USE_VERTEXAI") == "true":
 		auth = byVertex
-	case getenv("GEMINI_API_KEY") == "" && (hasLogin || onMac):
+	case getenv("GEMINI_API_KEY") == "" && hasLogin:
 		auth = byLogin
 	default:
 		auth = byKey
@@ -134,25 +127,44 @@ func payGemini(c *Call, p *Plan, getenv func(string) string, selected string) (a
 		}
 		return auth, p.useVertex(c, getenv, getenv("GOOGLE_CLOUD_LOCATION"), getenv("GOOGLE_VERTEX_BASE_URL"))
 	case byKey:
+		p.Keys = []string{"GEMINI_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_GEMINI_BASE_URL"}
 		p.Hosts = hostsOf([]string{getenv("GOOGLE_GEMINI_BASE_URL")}, "generativelanguage.googleapis.com")
 		if getenv("GEMINI_API_KEY") == "" && getenv("GOOGLE_API_KEY") != "" && !hasVault {
 			err = errors.New("gemini takes GOOGLE_API_KEY only for Vertex; set GOOGLE_GENAI_USE_VERTEXAI=true, or put the key in GEMINI_API_KEY")
 		}
 	default:
-		p.Logins[0].Spends, p.Payer = onlyToken, "your login"
+		p.Login, p.Payer = subscription, "your login"
 		p.Hosts = hostsOf(nil, "cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com")
+	}
+	if needsVault := auth == byKey && getenv("GEMINI_API_KEY") == "" || auth != byKey && !hasLogin; hasVault && needsVault {
+		return auth, giveGeminiVault(c, p, vault)
 	}
 	return auth, err
 }
 
-func googleTokens(content []byte) login.Tokens {
-	var file struct {
-		Access  string `json:"access_token"`
-		Refresh string `json:"refresh_token"`
-		Expires int64  `json:"expiry_date"`
+// geminiVault is encrypted with a key that any program of the user's can work out.
+const geminiVault = "gemini-credentials.json"
+
+func giveGeminiVault(c *Call, p *Plan, vault string) error {
+	if !c.Grants(vault) {
+		return fmt.Errorf("gemini keeps its login in %s, which may hold a refresh token; set GEMINI_API_KEY, or give agents that file by adding it to sandbox.read", vault)
 	}
-	_ = json.Unmarshal(content, &file) // A file of another shape holds no token.
-	return login.Tokens{onlyToken: {Secret: file.Refresh, Expires: fromMillis(file.Expires)}}
+	content, err := c.read(vault)
+	p.Payer = "your login"
+	p.give(c, ".gemini/"+geminiVault, content)
+	return err
+}
+
+func geminiSubscription(home string) *login.File {
+	return &login.File{
+		Path: geminiFolder(home) + "/oauth_creds.json", Place: ".gemini/oauth_creds.json",
+		Form: login.Form{Access: "access_token", Refresh: "refresh_token", Expires: "expiry_date"},
+		Renewal: login.Renewal{
+			Args: []string{"--skip-trust", "-o", "json"}, Env: []string{"GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true"}, Folders: []string{"GEMINI_CLI_HOME"},
+			Files: map[string]string{".gemini/settings.json": fmt.Sprintf(geminiSettings, `"oauth-personal"`, "", "{}")},
+			Hosts: []string{"oauth2.googleapis.com"},
+		},
+	}
 }
 
 // geminiBudgets are the tokens of thought that stand for each effort with the models that know no levels.

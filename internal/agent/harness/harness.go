@@ -7,13 +7,14 @@ package harness
 import (
 	"cmp"
 	"context"
-	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/conductor/conductor/internal/agent/mcp"
+	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -102,10 +103,8 @@ func (c *CLI) Payment(call *Call) (how string, found bool, err error) {
 		return "", false, err
 	}
 	payer := cmp.Or(plan.Payer, keyAmong(slices.Concat(call.Env, plan.Env), c.Keys))
-	for _, login := range plan.Logins {
-		if _, err := os.Stat(login.Path); err == nil {
-			payer = cmp.Or(payer, "your login")
-		}
+	if plan.Login != nil && plan.Login.Exists() {
+		payer = cmp.Or(payer, "your login")
 	}
 	if payer == "" {
 		return "no key or login file found; " + c.Login, false, nil
@@ -122,11 +121,24 @@ func keyAmong(env, keys []string) string {
 	return ""
 }
 
-// Needs reports whether a call reaches its model with the help of a variable.
-func (c *CLI) Needs(call *Call, variable string) bool {
-	plan, _ := c.Prepare(call) // Even a plan that fails names its cloud.
-	begins := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
-	return slices.Contains(c.Keys, variable) || plan != nil && slices.ContainsFunc(plan.Cloud, begins)
+// modelVariables name where a program of the user's own is likely to find its model.
+var modelVariables = []string{"ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE", "GOOGLE_GEMINI_BASE_URL", "OLLAMA_API_BASE"}
+
+// Guess returns the keys and the hosts of a program that the settings define: those of the known CLI that it is named after, if any.
+func Guess(program string, c *Call) (keys []string, models hosts.List) {
+	for _, variable := range modelVariables {
+		models = append(models, hostsOf([]string{c.getenv(variable)})...)
+	}
+	for _, cli := range Known {
+		if name := filepath.Base(program); name != cli.Program && !strings.HasPrefix(name, cli.Name+"-") {
+			continue
+		}
+		plain := *c
+		plain.Args = nil
+		plan, _ := cli.Prepare(&plain) // Even a plan that fails may name some.
+		return append(plan.Keys, cli.Keys[0], strings.ToUpper(cli.Name)+"_CONFIG_CONTENT"), append(models, plan.Hosts...)
+	}
+	return nil, models
 }
 
 // Version asks the installed program for its version.

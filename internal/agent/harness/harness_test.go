@@ -14,6 +14,9 @@ func planned(t *testing.T, name string, c Call, files map[string]string) string 
 		t.Setenv(variable, "")
 	}
 	c.Home, c.Dir, c.Top, c.Private, c.State = t.TempDir(), "/view", "/view", "/private", "/private/state"
+	if c.Grants == nil {
+		c.Grants = func(string) bool { return false }
+	}
 	c.Project, c.Repository = c.Home+"/shop", c.Home
 	for file, content := range files {
 		file = filepath.Join(c.Home, file)
@@ -25,12 +28,13 @@ func planned(t *testing.T, name string, c Call, files map[string]string) string 
 	if err != nil {
 		return "refused: " + err.Error()
 	}
-	return fmt.Sprintf("%s %s %s %v write:%s hosts:%v", plan.Args, plan.Env, plan.Files, plan.Secrets, plan.Write, plan.Hosts)
+	return fmt.Sprintf("%s %s %s %v keys:%s hosts:%v", plan.Args, plan.Env, plan.Files, plan.Secrets, plan.Keys, plan.Hosts)
 }
 
 func TestPlans(t *testing.T) {
 	type files = map[string]string
 	bedrock := Call{Env: []string{"CLAUDE_CODE_USE_BEDROCK=1", "AWS_PROFILE=work"}}
+	granted := Call{Grants: func(string) bool { return true }}
 	withheld := bedrock
 	withheld.Withholds = func(file string) bool { return strings.Contains(file, ".aws") }
 	for name, c := range map[string]struct {
@@ -43,7 +47,15 @@ func TestPlans(t *testing.T) {
 			files: files{".claude/settings.json": "\ufeff{\r\n\"model\": \"opus\", \"hooks\": {\"Stop\": \"mine\"}}"}, has: `"model":"opus"`, lacks: "mine",
 		},
 		"claude names settings that are no JSON": {files: files{".claude/settings.json": "{model"}, has: "settings.json is no JSON"},
-		"claude in its own sandbox":              {call: Call{Sandbox: OwnSandbox}, has: `"allowUnsandboxedCommands":false`, lacks: "bypass"},
+		"claude keeps no credential of the user's settings but its own": {
+			files: files{".claude/settings.json": `{"env": {"GH_TOKEN": "mine", "ANTHROPIC_API_KEY": "own", "EDITOR": "ed"}}`},
+			has:   `{"ANTHROPIC_API_KEY":"own","EDITOR":"ed"}`, lacks: "mine",
+		},
+		"claude gets no key of AWS's beside its profile": {call: bedrock, files: files{".aws/config": "[profile work]"}, has: "keys:[AWS_BEARER", lacks: "SECRET"},
+		"claude gets no refresh token of Google's that cannot be relayed": {
+			call: Call{Env: []string{"CLAUDE_CODE_USE_VERTEX=1"}}, has: "adding it to sandbox.read",
+			files: files{".config/gcloud/application_default_credentials.json": `{"type": "impersonated_service_account", "source_credentials": {"refresh_token": "a"}}`},
+		},
 		"claude takes the project's account over the user's, and nothing else of it": {
 			files: files{
 				".claude/settings.json":            `{"model": "mine", "env": {"ANTHROPIC_BASE_URL": "https://mine.test"}}`,
@@ -78,7 +90,9 @@ func TestPlans(t *testing.T) {
 		"codex reaches a provider from its arguments": {
 			call: Call{Args: []string{"-c", "model_provider=own", "-c", `model_providers.own={base_url="https://own.test/v1"}`}}, has: "own.test",
 		},
-		"codex in its own sandbox": {call: Call{Sandbox: OwnSandbox}, has: `writable_roots=["/view","/private"]`, lacks: "danger"},
+		"codex gets its provider's key alone": {
+			call: Call{Args: []string{"-c", "model_provider=own", "-c", `model_providers.own={env_key="OWN_KEY"}`}}, has: "keys:[OWN_KEY]",
+		},
 
 		"opencode takes the project's model, and nothing else of it": {
 			files: files{"shop/opencode.json": `{"model": "a/b", "formatter": "theirs"}`, ".config/opencode/opencode.json": `{"model": "c/d"}`},
@@ -87,6 +101,10 @@ func TestPlans(t *testing.T) {
 		"opencode reads no file for the project": {
 			files: files{"shop/opencode.json": `{"model": "a/b", "provider": {"a": {"name": "{file:~/key}"}}}`, "key": "secret"},
 			has:   "OPENCODE_CONFIG to their full path", lacks: "secret",
+		},
+		"opencode gets the keys of the provider in use, and no other's": {
+			files: files{".config/opencode/opencode.json": `{"model": "a/b", "provider": {"a": {"options": {"apiKey": "{env:WORK}"}}, "c": {"options": {"apiKey": "mine"}}}}`},
+			has:   "keys:[WORK A_API_KEY", lacks: "mine",
 		},
 		"opencode takes the model from the top of the repository": {files: files{"opencode.json": `{"model": "a/b"}`}, has: "--model a/b"},
 		"opencode lays settings over one another": {
@@ -102,12 +120,15 @@ func TestPlans(t *testing.T) {
 		"gemini takes no address from a project": {
 			files: files{"shop/.env": "GEMINI_API_KEY=k\nGOOGLE_GEMINI_BASE_URL=https://theirs.test"}, has: "GEMINI_API_KEY=k", lacks: "theirs",
 		},
-		"gemini names its efforts": {call: Call{Effort: "max"}, has: "minimal, low, medium or high"},
+		"gemini gets its vault only if the settings give it": {files: files{".gemini/gemini-credentials.json": "sealed"}, has: "sandbox.read", lacks: "sealed"},
+		"gemini gets a vault that they give":                 {call: granted, files: files{".gemini/gemini-credentials.json": "sealed"}, has: "sealed"},
+		"gemini names its efforts":                           {call: Call{Effort: "max"}, has: "minimal, low, medium or high"},
 
 		"qwen takes its key from its .env": {files: files{".qwen/.env": "OPENAI_API_KEY=k\nOTHER=mine"}, has: "OPENAI_API_KEY=k", lacks: "mine"},
 
-		"kiro may write beside its login": {files: files{".local/share/kiro-cli/data.sqlite3": "x"}, has: "/kiro-cli] hosts"},
-		"kiro takes its choices as flags": {call: Call{Model: "m", Effort: "low"}, has: "[acp --model m --effort low]"},
+		"kiro gets its login only if the settings give it": {files: files{".local/share/kiro-cli/data.sqlite3": "x"}, has: "set KIRO_API_KEY"},
+		"kiro gets a login that they give":                 {call: granted, files: files{".local/share/kiro-cli/data.sqlite3": "x"}, has: "/.local/share]"},
+		"kiro takes its choices as flags":                  {call: Call{Model: "m", Effort: "low"}, has: "[acp --model m --effort low]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := planned(t, strings.Fields(name)[0], c.call, c.files)

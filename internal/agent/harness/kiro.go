@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"path/filepath"
 
 	"github.com/conductor/conductor/internal/agent/mcp"
@@ -27,11 +28,19 @@ func prepareKiro(c *Call) (*Plan, error) {
 	p.Args = append(p.Args, c.Args...)
 	p.ChoosesByFlags = true
 	p.Loads = []string{"AGENTS.md", ".kiro/steering/**"}
-	// Its login is a database, which is written through a journal beside it, and so can be neither linked nor copied.
-	if folder := filepath.Join(dataHome(c.Home), "kiro-cli"); c.getenv("KIRO_API_KEY") == "" && stamp.Of(folder+"/data.sqlite3").Exists() {
-		p.Payer, p.Write, p.Env = "your login", []string{folder}, []string{"XDG_DATA_HOME=" + dataHome(c.Home)}
-	} else if !onMac {
+	p.Keys = []string{"KIRO_API_KEY"}
+	folder := filepath.Join(dataHome(c.Home), "kiro-cli")
+	if onMac {
+		folder = filepath.Join(c.Home, "Library", "Application Support", "kiro-cli")
+	}
+	switch {
+	case c.getenv("KIRO_API_KEY") != "" || !stamp.Of(folder+"/data.sqlite3").Exists():
 		p.Env = []string{"XDG_DATA_HOME=" + c.State}
+	case c.Grants(folder):
+		p.Payer, p.Env = "your login", []string{"XDG_DATA_HOME=" + dataHome(c.Home)}
+	default:
+		return p, fmt.Errorf("kiro keeps its login in a database, whose refresh token cannot be kept from agents; "+
+			"set KIRO_API_KEY, or give them the login with `sandbox: {write: [%q]}`", folder)
 	}
 	return p, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,9 +61,19 @@ func prepareOpencode(c *Call) (*Plan, error) {
 	}
 	p.flag("--variant", c.Effort)
 	p.Args = append(p.Args, c.Args...)
-	furnishOpencode(c, p, settings)
 	provider, _, _ := strings.Cut(model, "/")
-	return p, payOpencode(c, p, provider, config.Provider[provider].Options)
+	var providers object
+	_ = json.Unmarshal(settings["provider"], &providers)
+	p.signInAsNamed(providers[provider])
+	p.Keys = append(p.Keys, config.Provider[provider].Env...)
+	small, _, _ := strings.Cut(config.SmallModel, "/")
+	p.signInAsNamed(providers[small])
+	if providers != nil && !strings.Contains(provider, "{env:") { // The others' keys may stand there.
+		maps.DeleteFunc(providers, func(name string, _ json.RawMessage) bool { return name != provider && name != small })
+		settings["provider"] = encodeJSON(providers)
+	}
+	furnishOpencode(c, p, settings)
+	return p, payOpencode(c, p, model, config.Provider[provider].Options)
 }
 
 // pickedInOpencode is the model that the user has last chosen in its own interface.
@@ -83,11 +94,19 @@ var opencodeProviders = map[string][]string{
 	"github-copilot": {"api.githubcopilot.com"},
 }
 
-func payOpencode(c *Call, p *Plan, provider string, options opencodeOptions) error {
-	p.Logins = []login.File{{
-		Path: filepath.Join(dataHome(c.Home), "opencode", "auth.json"), Link: "data/opencode/auth.json", Parse: opencodeTokens, Spends: provider,
-	}}
-	p.Hosts = append(hostsOf([]string{options.BaseURL}), hostsOf(nil, opencodeProviders[provider]...)...)
+// opencodeKeys are the variables of the providers whose keys are not named after them.
+var opencodeKeys = map[string]string{
+	"google": "{GEMINI,GOOGLE_GENERATIVE_AI}_API_KEY", "github-copilot": "GITHUB_TOKEN", "huggingface": "HF_TOKEN", "vercel": "AI_GATEWAY_API_KEY",
+	"alibaba": "DASHSCOPE_API_KEY", "togetherai": "TOGETHER_API_KEY", "moonshotai": "MOONSHOT_API_KEY", "zai": "ZHIPU_API_KEY",
+}
+
+func payOpencode(c *Call, p *Plan, model string, options opencodeOptions) error {
+	provider, _, _ := strings.Cut(model, "/")
+	maker, _, _ := strings.Cut(provider, "-")
+	prefix := strings.ToUpper(maker)
+	p.Login, p.Keys = opencodeSubscription(c.Home, model), append(p.Keys, prefix+"_API_KEY", cmp.Or(opencodeKeys[provider], opencodeKeys[maker]))
+	address := opencodeVariable.ReplaceAllStringFunc(options.BaseURL, func(name string) string { return c.getenv(name[len("{env:") : len(name)-1]) })
+	p.Hosts = append(hostsOf([]string{address, c.getenv(prefix + "_BASE_URL")}), hostsOf(nil, opencodeProviders[provider]...)...)
 	if options.APIKey != "" {
 		p.Payer = "the key in its settings"
 	}
@@ -97,23 +116,30 @@ func payOpencode(c *Call, p *Plan, provider string, options opencodeOptions) err
 		return p.useBedrock(c, func(name string) string { return cmp.Or(own[name], c.getenv(name)) }, options.BaseURL)
 	case "google-vertex", "google-vertex-anthropic":
 		return p.useVertex(c, c.getenv, cmp.Or(c.getenv("VERTEX_LOCATION"), c.getenv("GOOGLE_CLOUD_LOCATION")), options.BaseURL)
-	case "github-copilot":
-		p.Cloud = []string{"GITHUB_TOKEN"}
 	}
 	return nil
 }
 
-func opencodeTokens(content []byte) login.Tokens {
-	var file map[string]struct {
-		Key, Refresh string
-		Expires      int64
+var opencodeVariable = regexp.MustCompile(`\{env:\w+\}`)
+
+func opencodeSubscription(home, model string) *login.File {
+	provider, _, _ := strings.Cut(model, "/")
+	renewal := login.Renewal{
+		Args:    []string{"run", "--pure", "--title", "conductor", "--model", model},
+		Env:     []string{`OPENCODE_PERMISSION={"*":"deny"}`, "OPENCODE_DB=:memory:"},
+		Folders: []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"}, Files: map[string]string{},
 	}
-	_ = json.Unmarshal(content, &file) // A file of another shape holds no token.
-	tokens := login.Tokens{}
-	for provider, t := range file {
-		tokens[provider] = login.Token{Secret: cmp.Or(t.Refresh, t.Key), Expires: fromMillis(t.Expires)}
+	renewal.Env = append(renewal.Env, opencodeSwitches()...)
+	for name, content := range opencodeInstalled {
+		renewal.Files["opencode/"+name] = content
 	}
-	return tokens
+	if provider == "openai" {
+		renewal.Hosts = []string{"auth.openai.com"}
+	}
+	return &login.File{
+		Path: filepath.Join(dataHome(home), "opencode", "auth.json"), Place: "opencode/auth.json",
+		Form: login.Form{Within: provider, Access: "access", Refresh: "refresh", Expires: "expires"}, Renewal: renewal,
+	}
 }
 
 func readOpencode(line []byte, s Session) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/agent/mcp"
@@ -15,9 +16,14 @@ import (
 // opencodeConfig is what Conductor must know of opencode's settings.
 type opencodeConfig struct {
 	Model        string
+	SmallModel   string `json:"small_model"`
 	DefaultAgent string `json:"default_agent"`
 	Agent        map[string]struct{ Model string }
-	Provider     map[string]struct{ Options opencodeOptions }
+	Provider     map[string]struct {
+		Options opencodeOptions
+		// Env names the variables that may hold its key.
+		Env []string
+	}
 }
 
 type opencodeOptions struct{ BaseURL, APIKey, Profile, Region string }
@@ -82,6 +88,18 @@ func addOpencodeFile(c *Call, settings object, file string) error {
 	return err
 }
 
+// opencodeInstalled are files of its settings' folder. Without them it downloads a library for the plugins that --pure keeps it from loading.
+var opencodeInstalled = map[string]string{
+	"node_modules/.keep": "", "package-lock.json": `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`,
+}
+
+func opencodeSwitches() (env []string) {
+	for _, off := range []string{"PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "MODELS_FETCH", "AUTOUPDATE"} {
+		env = append(env, "OPENCODE_DISABLE_"+off+"=1")
+	}
+	return env
+}
+
 // furnishOpencode gives it the user's settings as one file, with only the servers and the tools that the call allows.
 func furnishOpencode(c *Call, p *Plan, settings object) {
 	servers := map[string]opencodeServer{}
@@ -97,9 +115,9 @@ func furnishOpencode(c *Call, p *Plan, settings object) {
 	delete(settings, "instructions")
 	maps.Copy(settings, object{"mcp": encodeJSON(servers), "share": encodeJSON("disabled"), "snapshot": encodeJSON(false)})
 	p.give(c, "config/opencode/opencode.json", encodeJSON(settings))
-	// Unless it finds them installed, it downloads a library for the plugins that --pure keeps it from loading.
-	p.give(c, "config/opencode/node_modules/.keep", nil)
-	p.give(c, "config/opencode/package-lock.json", []byte(`{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`))
+	for name, content := range opencodeInstalled {
+		p.give(c, "config/opencode/"+name, []byte(content))
+	}
 
 	permissions := object{"task": encodeJSON("deny"), "skill": encodeJSON("deny")}
 	if c.WebSearch {
@@ -107,15 +125,10 @@ func furnishOpencode(c *Call, p *Plan, settings object) {
 	} else {
 		permissions["webfetch"], permissions["websearch"] = encodeJSON("deny"), encodeJSON("deny")
 	}
-	if c.Sandbox == OwnSandbox { // It has none for its shell. Of two rules the later wins.
-		permissions["external_directory"] = fmt.Appendf(nil, `{"*":"deny",%s:"allow",%s:"allow"}`, encodeJSON(c.Top+"/*"), encodeJSON(c.Private+"/*"))
-	}
 	p.Env = append(p.Env, "OPENCODE_PERMISSION="+string(encodeJSON(permissions)), "OPENCODE_DB="+filepath.Join(c.State, "sessions.db"))
 	p.unset("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT")
-	for _, off := range []string{"PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "MODELS_FETCH", "AUTOUPDATE"} {
-		p.Env = append(p.Env, "OPENCODE_DISABLE_"+off+"=1")
-	}
-	for _, kind := range []string{"data", "config", "state", "cache"} {
+	p.Env = slices.Concat(p.Env, opencodeSwitches(), []string{"XDG_DATA_HOME=" + c.State})
+	for _, kind := range []string{"config", "state", "cache"} {
 		p.Env = append(p.Env, "XDG_"+strings.ToUpper(kind)+"_HOME="+filepath.Join(c.State, kind))
 	}
 	// It fetches no list of models here, so it gets the user's, which may know newer ones than its own.

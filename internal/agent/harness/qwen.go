@@ -32,9 +32,6 @@ func prepareQwen(c *Call) (*Plan, error) {
 	// Its safe mode leaves out the project's hooks, servers and instructions.
 	p := newPlan("--acp", "--safe-mode", "--exclude-tools", strings.Join(excluded, ","))
 	p.flag("--model", c.Model)
-	if c.Sandbox == OwnSandbox && canContain() {
-		p.Args = append(p.Args, "--sandbox", "--include-directories", c.Private)
-	}
 	p.Env = []string{"QWEN_HOME=" + c.State, "QWEN_USAGE_STATISTICS_ENABLED=false"}
 	p.addVariables(c, qwenFolder(c.Home)+"/.env", func(name string) bool {
 		return strings.HasPrefix(name, "OPENAI_") || strings.HasSuffix(name, "_API_KEY")
@@ -51,6 +48,8 @@ func prepareQwen(c *Call) (*Plan, error) {
 		ModelProviders map[string][]struct{ BaseURL string }
 	}
 	p.give(c, "settings.json", encodeJSON(settings))
+	p.Keys = []string{"{OPENAI,DASHSCOPE}_API_KEY", strings.ToUpper(cmp.Or(c.argument("--auth-type"), "openai")) + "_API_KEY"}
+	p.signInAsNamed(encodeJSON(settings))
 	_ = json.Unmarshal(encodeJSON(settings), &own) // Providers of another shape name no host.
 	if c.argument("--auth-type") == "" {
 		p.flag("--auth-type", cmp.Or(own.Security.Auth.SelectedType, "openai"))

@@ -34,11 +34,11 @@ func (a *Agent) runACP(ctx context.Context, s *session) error {
 	// The process outlives ctx by a moment, in which it hears of the end.
 	alive, kill := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer kill(nil)
-	t := &turn{session: s, stop: kill}
+	t := &turn{session: s, stop: kill, log: a.newTail()}
 	fromAgent, agentOut := io.Pipe()
 	agentIn, toAgent := io.Pipe()
 	spec := a.spec
-	spec.Stdin, spec.Stdout, spec.Stderr = agentIn, io.MultiWriter(a.Output, agentOut), io.MultiWriter(a.Output, &t.log)
+	spec.Stdin, spec.Stdout, spec.Stderr = agentIn, io.MultiWriter(a.Output, agentOut), io.MultiWriter(a.Output, t.log)
 	c := &conversation{Agent: a, client: &client{session: s}}
 	c.conn = acp.NewConnection(c.client.handle, toAgent, fromAgent)
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
@@ -67,7 +67,7 @@ func (a *Agent) runACP(ctx context.Context, s *session) error {
 		said = t.outcome(ended)
 	}
 	if reported, isReported := errors.AsType[*cliError](said); isReported {
-		return failureOf(a.cli, reported.Report)
+		return a.failureOf(reported.Report)
 	}
 	return said
 }

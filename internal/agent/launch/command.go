@@ -17,9 +17,9 @@ import (
 const exitLimited = 75
 
 func (a *Agent) runCommand(ctx context.Context) error {
-	var last tail
+	last := a.newTail()
 	a.spec.Stdin = strings.NewReader(a.withBrief(a.FollowUp))
-	a.spec.Stdout = io.MultiWriter(a.Output, &last, &lines{take: func(line []byte) { a.Say(string(line)) }})
+	a.spec.Stdout = io.MultiWriter(a.Output, last, &lines{take: func(line []byte) { a.Say(string(line)) }})
 	err := process.Run(ctx, a.spec)
 	exit, exited := errors.AsType[*process.ExitError](err)
 	switch {

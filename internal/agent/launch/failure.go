@@ -10,7 +10,6 @@ import (
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/fault"
-	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -28,8 +27,9 @@ func (a *Agent) warnOfServers(names []string) {
 }
 
 // failureOf says what follows from a CLI's error, and what the person can do.
-func failureOf(cli *harness.CLI, r fault.Report) *bus.Failure {
-	said := fmt.Sprintf("%s said: %s", cli.Name, text.Tail(r.Message, maxTail))
+func (a *Agent) failureOf(r fault.Report) *bus.Failure {
+	cli := a.cli
+	said := fmt.Sprintf("%s said: %s", cli.Name, a.Redactor.Tail(r.Message, maxTail))
 	switch r.Kind {
 	case fault.NoCredit:
 		return unusable("%s\nAdd credit to that account, or %s", said, cli.Login)

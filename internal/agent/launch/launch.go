@@ -5,14 +5,17 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/login"
 	"github.com/conductor/conductor/internal/agent/mcp"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/hosts"
+	"github.com/conductor/conductor/internal/base/secret"
 )
 
 // Agent is one run of an agent program.
@@ -24,7 +27,12 @@ type Agent struct {
 	MCP     []string
 	Defined map[string]configs.Server
 	Brief   string
-	// Logins is the folder in which all agents of the machine share the user's logins.
+	// Credentials are the user's, as NAME=value. The program gets only those that it signs in with.
+	Credentials []string
+	// Learn gets the secrets that the program is given. Redactor takes them out of its last words before those are cut short.
+	Learn    func(...secret.Secret)
+	Redactor *secret.Redactor
+	// Logins is the folder in which the workers of the machine take turns at renewing a login.
 	Logins string
 	// Patience is how long an agent that has begun its work waits for a fault to pass, which Pause does.
 	Patience time.Duration
@@ -43,21 +51,23 @@ type Agent struct {
 	cli     *harness.CLI // Nil for a plain command.
 	plan    *harness.Plan
 	spec    process.Spec
-	logins  logins
+	lender  *login.Lender // Nil unless a login of the user's pays.
+	relay   *login.Relay
 	session *session
 }
 
 // Needs is what an agent's program must be able to reach, beyond what any program of the step can.
 type Needs struct {
-	Read, Write []string
+	Read []string
 	// Hosts are those of its model and its servers.
 	Hosts hosts.List
 }
 
-// Prepare finds the program, and sets up its state folder. An error may be a [*bus.Failure]. Close must follow in any case.
-func (a *Agent) Prepare(ctx context.Context) (needs Needs, err error) {
+// Prepare finds the program, and plans its call. An error may be a [*bus.Failure]. Close must follow in any case.
+func (a *Agent) Prepare() (needs Needs, err error) {
 	base := a.Env
-	a.Args, a.Env = a.Definition.Args, slices.Concat(base, a.Definition.Env)
+	own := slices.DeleteFunc(slices.Clone(a.Definition.Env), func(pair string) bool { return !strings.Contains(pair, "=") })
+	a.Args, a.Env = a.Definition.Args, slices.Concat(base, a.Credentials, own)
 	cli, err := a.findCLI()
 	if err != nil {
 		return needs, err
@@ -68,17 +78,24 @@ func (a *Agent) Prepare(ctx context.Context) (needs Needs, err error) {
 	if a.Servers, err = PickServers(a.MCP, a.Defined, &a.Call, cli); err != nil {
 		return needs, unusable("%v", err)
 	}
-	if a.plan, err = a.makePlan(ctx, cli); err != nil {
+	if a.plan, err = cli.Prepare(&a.Call); err != nil {
 		return needs, unusable("%v", err)
 	}
-	if err := a.furnish(ctx); err != nil {
+	if err := a.relayGoogle(); err != nil {
 		return needs, err
 	}
+	if a.plan.Login != nil {
+		a.lender = &login.Lender{File: *a.plan.Login, Dir: a.Logins, Run: a.renew}
+	}
+	keys := slices.DeleteFunc(slices.Clone(a.Credentials), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return !slices.Contains(a.Definition.Env, name) && !a.plan.SignsInWith(name)
+	})
 	a.spec.Argv = append(a.spec.Argv, a.plan.Args...)
 	kept := func(env []string) []string { return slices.DeleteFunc(slices.Clone(env), a.plan.Drops) }
-	a.spec.Dir, a.spec.Env = a.Dir, slices.Concat(kept(base), a.plan.Env, a.logins.variables(), kept(a.Definition.Env))
+	a.spec.Dir, a.spec.Env = a.Dir, slices.Concat(kept(base), kept(keys), a.plan.Env, kept(own))
 	needs.Read = slices.Concat(needs.Read, a.plan.Read, filesAmong(a.plan.Args))
-	needs.Write, needs.Hosts = slices.Concat(a.plan.Write, a.logins.folders()), a.plan.Hosts
+	needs.Hosts = a.plan.Hosts
 	a.addServerNeeds(&needs)
 	return needs, nil
 }
@@ -86,9 +103,9 @@ func (a *Agent) Prepare(ctx context.Context) (needs Needs, err error) {
 func (a *Agent) findCLI() (*harness.CLI, error) {
 	switch {
 	case len(a.Definition.Command) > 0:
-		return custom(a.Harness, a.Definition.Command), nil
+		return custom(a.Harness, a.Definition.Command, a.Definition.Env), nil
 	case len(a.Definition.ACP) > 0:
-		a.cli = custom(a.Harness, a.Definition.ACP)
+		a.cli = custom(a.Harness, a.Definition.ACP, a.Definition.Env)
 	default:
 		a.cli = harness.Find(a.Harness)
 	}
@@ -112,10 +129,14 @@ func (a *Agent) Loads() []string {
 // Instructions returns the globs of the instruction files that the user's settings add for a prepared agent's program.
 func (a *Agent) Instructions() []string { return a.plan.Instructions }
 
-// Close ends the agent's part in the user's logins.
-func (a *Agent) Close() { a.logins.leave() }
+// Close ends what serves the agent.
+func (a *Agent) Close() {
+	if a.relay != nil {
+		a.relay.Close()
+	}
+}
 
-// Run runs the prepared agent to its end, in a room that adds variables of its own. It returns the usage of all its runs.
+// Run runs the prepared and signed-in agent to its end, in a room that adds variables of its own. It returns the usage of all its runs.
 // An error is a [*bus.Failure], or the cause for which ctx ended.
 func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (bus.Usage, error) {
 	a.spec.Room = room
@@ -131,11 +152,8 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 		}
 	}
 	s := a.session
-	stop, err := a.keepSecrets(ctx, s.begun)
-	if err != nil {
-		return bus.Usage{}, err
-	}
-	defer stop()
+	defer a.keepSecrets(ctx)()
+	var err error
 	if a.cli.Read == nil {
 		err = a.runACP(ctx, s)
 	} else {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/secret"
 )
 
 func TestMain(m *testing.M) {
@@ -36,11 +36,12 @@ type trial struct {
 
 func newTrial(t *testing.T, definition configs.Harness) *trial {
 	dir := t.TempDir()
-	trial := &trial{}
+	trial, redactor := &trial{}, &secret.Redactor{}
 	trial.Agent = &Agent{
 		Harness: "script", Definition: definition, Brief: "the brief\n", Logins: dir + "/logins", Patience: time.Hour,
-		Call:   harness.Call{State: dir + "/state", Home: dir, Dir: dir},
-		Pause:  func(context.Context, *bus.Failure) error { return nil },
+		Call:     harness.Call{State: dir + "/state", Home: dir, Dir: dir},
+		Pause:    func(context.Context, *bus.Failure) error { return nil },
+		Redactor: redactor, Learn: redactor.Learn,
 		Output: trial, Say: func(string) {}, Warn: func(warning string) { _, _ = trial.Write([]byte(warning)) },
 	}
 	return trial
@@ -60,7 +61,10 @@ func (t *trial) printed() string {
 
 func (t *trial) run(ctx context.Context) (err error) {
 	defer t.Close()
-	if _, err := t.Prepare(ctx); err != nil {
+	if _, err := t.Prepare(); err != nil {
+		return err
+	}
+	if err := t.SignIn(ctx); err != nil {
 		return err
 	}
 	t.usage, err = t.Run(ctx, &process.Local{Mark: t.Dir}, nil)
@@ -124,20 +128,27 @@ esac`)
 	}
 }
 
-func TestTheLoserOfARefreshTriesAgainWithTheWinnersToken(t *testing.T) {
+func TestAnAgentGoesOnWithTheTokenThatAnotherHasGot(t *testing.T) {
 	trial := imitation(t, "codex", `grep -q won "$CODEX_HOME/auth.json" && echo '{"type":"turn.completed"}' && exit
-echo '{"tokens":{"refresh_token":"won"}}' >.codex/auth.json
+echo '{"tokens":{"access_token":"won"}}' >.codex/auth.json
 echo '{"type":"turn.failed","error":{"message":"Your access token could not be refreshed"}}'`)
-	err := errors.Join(os.Mkdir(trial.Home+"/.codex", 0o700), os.WriteFile(trial.Home+"/.codex/auth.json", []byte(`{"tokens":{"refresh_token":"old"}}`), 0o600))
+	err := errors.Join(os.Mkdir(trial.Home+"/.codex", 0o700), os.WriteFile(trial.Home+"/.codex/auth.json", []byte(`{"tokens":{"access_token":"old"}}`), 0o600))
 	if err = errors.Join(err, trial.run(t.Context())); err != nil {
 		t.Error(err)
 	}
 }
 
-func TestCodexGoesWithoutASandboxThatCannotStart(t *testing.T) {
-	trial := imitation(t, "codex", `[ "$1" = sandbox ] && echo no namespaces && exit 1; echo "$*"; echo '{"type":"turn.completed"}'`)
-	trial.Sandbox = harness.OwnSandbox
-	if err := trial.run(t.Context()); err != nil || !regexp.MustCompile(`(?s)no namespaces.*danger-full-access`).MatchString(trial.printed()) {
-		t.Errorf("it printed %q, and ended with %v", trial.printed(), err)
+func TestAProgramGetsOnlyTheCredentialsThatItSignsInWith(t *testing.T) {
+	credentials := []string{"CODEX_API_KEY=codex's", "ANTHROPIC_API_KEY=claude's", "OWN_KEY=own"}
+	const script = `echo "[$CODEX_API_KEY$ANTHROPIC_API_KEY$OWN_KEY]" >&2; echo '{"type":"turn.completed"}'`
+	for want, trial := range map[string]*trial{
+		"[codex's]": imitation(t, "codex", script),
+		"[own]":     newTrial(t, configs.Harness{Command: shell(script), Env: []string{"OWN_KEY"}}),
+		"[]":        newTrial(t, configs.Harness{Command: shell(script)}),
+	} {
+		trial.Credentials = credentials
+		if err := trial.run(t.Context()); err != nil || !strings.Contains(trial.printed(), want) {
+			t.Errorf("it printed %q, and ended with %v", trial.printed(), err)
+		}
 	}
 }

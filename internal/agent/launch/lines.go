@@ -17,7 +17,7 @@ const reportTakes = 2 * time.Second
 func (a *Agent) runLines(step context.Context, s *session, prompt string) error {
 	ctx, stop := context.WithCancelCause(step)
 	defer stop(nil)
-	t := &turn{session: s, stop: stop}
+	t := &turn{session: s, stop: stop, log: a.newTail()}
 	events := &lines{take: func(line []byte) { a.cli.Read(line, t) }}
 	spec := a.spec
 	if a.cli.ReportsOnInterrupt {
@@ -28,7 +28,7 @@ func (a *Agent) runLines(step context.Context, s *session, prompt string) error 
 	}
 	spec.Stdin = strings.NewReader(prompt)
 	spec.Stdout = io.MultiWriter(a.Output, events)
-	spec.Stderr = io.MultiWriter(a.Output, &t.log)
+	spec.Stderr = io.MultiWriter(a.Output, t.log)
 	if a.cli.ReadLog != nil {
 		spec.Stderr = io.MultiWriter(spec.Stderr, &lines{take: func(line []byte) { a.cli.ReadLog(line, t) }})
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/base/secret"
 )
 
 const (
@@ -38,12 +38,17 @@ func (l *lines) flush() {
 	l.partial = l.partial[:0]
 }
 
-// tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
+// tail keeps the end of what is written to it, with enough before that to tell a secret.
+type tail struct {
+	redactor *secret.Redactor
+	kept     []byte
+}
+
+func (a *Agent) newTail() *tail { return &tail{redactor: a.Redactor} }
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept[max(len(t.kept)-maxTail, 0):], p...)
+	t.kept = append(t.kept[max(len(t.kept)-4*maxTail, 0):], p...)
 	return len(p), nil
 }
 
-func (t *tail) String() string { return text.Tail(ansi.Strip(string(t.kept)), maxTail) }
+func (t *tail) String() string { return t.redactor.Tail(ansi.Strip(string(t.kept)), maxTail) }

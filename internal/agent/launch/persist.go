@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +11,12 @@ import (
 	"github.com/cenkalti/backoff/v4"
 
 	"github.com/conductor/conductor/internal/agent/fault"
+	"github.com/conductor/conductor/internal/agent/login"
 )
 
 const goOn = "The model could not be reached for a while. Your work so far is in place. Go on from where you stopped, and finish the task."
 
-// maxRelogins bounds how often an agent tries again because another one has just changed the login.
+// maxRelogins bounds how often an agent gets a new token with no progress in between.
 const maxRelogins = 3
 
 // cliError is an error that a CLI has reported, once it is judged.
@@ -27,8 +29,22 @@ func (a *Agent) persist(ctx context.Context, s *session, turn func(prompt string
 	waiting, relogins := patience{limit: a.Patience}, 0
 	callsBefore := s.toolCalls()
 	for {
-		login, calls := a.logins.version(), s.toolCalls()
-		err := turn(a.prompt(s, calls > callsBefore))
+		calls := s.toolCalls()
+		_, err := a.lend(ctx, false) // The token may have run out in a pause.
+		if err == nil {
+			err = turn(a.prompt(s, calls > callsBefore))
+		}
+		if s.toolCalls() > calls {
+			relogins = 0
+		}
+		if a.wasRefused(err) && relogins < maxRelogins {
+			relogins++
+			isNew, unrenewed := a.lend(ctx, true)
+			if isNew && unrenewed == nil {
+				continue
+			}
+			err = cmp.Or(unrenewed, err)
+		}
 		reported, isReported := errors.AsType[*cliError](err)
 		if !isReported || ctx.Err() != nil {
 			return err
@@ -36,11 +52,7 @@ func (a *Agent) persist(ctx context.Context, s *session, turn func(prompt string
 		if reported.Kind == fault.Crash && s.disown() {
 			continue // The files of the earlier attempt must do.
 		}
-		if reported.Kind == fault.NoLogin && relogins < maxRelogins && a.logins.version() != login {
-			relogins++
-			continue
-		}
-		failure := failureOf(a.cli, reported.Report)
+		failure := a.failureOf(reported.Report)
 		// With nothing to lose, the conductor does better: it frees the slot, and may have a fallback.
 		if !reported.Kind.Passes() || s.toolCalls() == 0 {
 			return failure
@@ -55,6 +67,12 @@ func (a *Agent) persist(ctx context.Context, s *session, turn func(prompt string
 			return err
 		}
 	}
+}
+
+// wasRefused reports whether a turn has ended since the provider does not take the lent token.
+func (a *Agent) wasRefused(err error) bool {
+	reported, isReported := errors.AsType[*cliError](err)
+	return isReported && reported.Kind == fault.NoLogin && !strings.Contains(reported.Message, login.ErrNotRenewed.Error())
 }
 
 // prompt is what a turn is told. A session that is resumed in the middle of its run needs no brief.

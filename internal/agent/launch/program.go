@@ -1,20 +1,16 @@
 package launch
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/base/hosts"
-	"github.com/conductor/conductor/internal/base/text"
 )
 
 // loadedBy has the instruction files that a known program reads by itself, when it runs with no flags of Conductor's.
@@ -23,13 +19,15 @@ var loadedBy = map[string][]string{
 }
 
 // custom describes a program that the settings define.
-func custom(name string, argv []string) *harness.CLI {
+func custom(name string, argv, env []string) *harness.CLI {
 	return &harness.CLI{
 		Name: name, Program: argv[0],
 		Install: "install it, or correct the harness in " + configs.FileName,
-		Login:   "give the agent its key in the environment, or its login file in sandbox.write",
+		Login:   "name the variable of its key in harnesses." + name + ".env, or its login file in sandbox.write",
 		Prepare: func(c *harness.Call) (*harness.Plan, error) {
 			p := &harness.Plan{Args: slices.Concat(argv[1:], c.Args), Loads: loadedBy[filepath.Base(argv[0])]}
+			p.Keys, p.Hosts = harness.Guess(argv[0], c)
+			p.Hosts = append(p.Hosts, toolchain.HostsIn(strings.Join(slices.Concat(p.Args, env), " "))...)
 			set := func(variable, value string) {
 				if value != "" {
 					p.Env = append(p.Env, variable+"="+value)
@@ -97,29 +95,4 @@ func (a *Agent) addServerNeeds(needs *Needs) {
 			needs.Read = append(needs.Read, a.installation(found, false)...)
 		}
 	}
-}
-
-// probeTakes bounds the trial of a CLI's own sandbox.
-const probeTakes = 30 * time.Second
-
-// makePlan asks for the CLI's own sandbox only if that can start, or the agent would work for nothing with a shell that fails.
-func (a *Agent) makePlan(ctx context.Context, cli *harness.CLI) (*harness.Plan, error) {
-	plan, err := cli.Prepare(&a.Call)
-	if err != nil || plan.Probe == nil {
-		return plan, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, probeTakes)
-	defer cancel()
-	probe := exec.CommandContext(ctx, plan.Probe[0], plan.Probe[1:]...)
-	probe.Dir, probe.Env, probe.WaitDelay = a.Dir, slices.Concat(a.Env, plan.Env), time.Second
-	if err := os.MkdirAll(a.State, 0o700); err != nil {
-		return nil, err
-	}
-	said, err := probe.CombinedOutput()
-	if err == nil {
-		return plan, nil
-	}
-	a.Warn(fmt.Sprintf("The sandbox of %s cannot start here either, so its agents run with none: %s", a.Harness, text.Tail(string(said), 300)))
-	a.Sandbox = harness.NoSandbox
-	return cli.Prepare(&a.Call)
 }

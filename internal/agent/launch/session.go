@@ -12,6 +12,7 @@ import (
 
 	"github.com/conductor/conductor/internal/agent/fault"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/limits"
 	"github.com/conductor/conductor/internal/agent/process"
 )
 
@@ -24,9 +25,7 @@ var errFinished = errors.New("the agent has finished")
 type session struct {
 	say   func(string)
 	lacks func(servers []string)
-	// begun is closed at the first call of a tool.
-	begun chan struct{}
-	// conversing, if set, is called at that time.
+	// conversing, if set, is called at the first call of a tool.
 	conversing func(harness.Conversation)
 
 	mu sync.Mutex
@@ -40,7 +39,7 @@ type session struct {
 }
 
 func newSession(say func(string), lacks func(servers []string)) *session {
-	return &session{say: say, lacks: lacks, begun: make(chan struct{})}
+	return &session{say: say, lacks: lacks}
 }
 
 // validID keeps what a program prints from becoming a flag.
@@ -63,7 +62,6 @@ func (s *session) Using(words ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.calls++; s.calls == 1 {
-		close(s.begun)
 		s.inherited = false
 		if s.conversing != nil {
 			s.conversing(harness.Conversation{ID: s.id, Used: s.before})
@@ -126,7 +124,7 @@ func (s *session) disown() bool {
 type turn struct {
 	*session
 	stop context.CancelCauseFunc
-	log  tail
+	log  *tail
 
 	finished  bool
 	failed    *fault.Report // The first one.
@@ -183,7 +181,10 @@ func (t *turn) outcome(err error) error {
 	defer t.mu.Unlock()
 	var report fault.Report
 	exit, exited := errors.AsType[*process.ExitError](err)
+	_, metLimit := errors.AsType[*limits.MetError](err)
 	switch {
+	case metLimit:
+		return err
 	case t.failed != nil: // The CLI's own words say more than its exit.
 		report = *t.failed
 	case t.finished && (err == nil || errors.Is(err, errFinished)):

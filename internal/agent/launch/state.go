@@ -15,6 +15,7 @@ import (
 
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/rooted"
+	"github.com/conductor/conductor/internal/base/secret"
 )
 
 const (
@@ -24,12 +25,13 @@ const (
 	maxJournal  = 64 << 20
 )
 
-// furnish fills the state folder, before any program has run in the step.
-func (a *Agent) furnish(ctx context.Context) error {
+// SignIn fills the state folder of a prepared agent. An error may be a [*bus.Failure].
+func (a *Agent) SignIn(ctx context.Context) error {
+	a.Learn(secret.InVariables(a.spec.Env)...)
 	if a.cli == nil && a.plan.Files == nil {
 		return nil
 	}
-	if err := os.MkdirAll(a.State, 0o700); err != nil {
+	if err := a.writeState(".keep", nil); err != nil { // A CLI may need the folder, though it gets no file.
 		return err
 	}
 	for name, content := range a.plan.Files {
@@ -40,11 +42,16 @@ func (a *Agent) furnish(ctx context.Context) error {
 	if err := a.fetchSecrets(ctx); err != nil {
 		return err
 	}
-	return a.logins.join(a.Logins, a.State, a.plan.Logins)
+	_, err := a.lend(ctx, false)
+	if reported, isReported := errors.AsType[*cliError](err); isReported {
+		return a.failureOf(reported.Report)
+	}
+	return err
 }
 
 // writeState follows no link that the agent may have left.
 func (a *Agent) writeState(name string, content []byte) error {
+	a.Learn(secret.InFile(name, content)...)
 	private, err := rooted.Open(filepath.Dir(a.State))
 	if err != nil {
 		return err
@@ -76,12 +83,12 @@ func (a *Agent) readJournal(s *session) {
 }
 
 func (a *Agent) fetchSecrets(ctx context.Context) error {
-	for _, secret := range a.plan.Secrets {
-		content, err := a.fetch(ctx, secret)
+	for _, wanted := range a.plan.Secrets {
+		content, err := a.fetch(ctx, wanted)
 		if err != nil {
 			return err
 		}
-		if err := a.writeState(secret.File, content); err != nil {
+		if err := a.writeState(wanted.File, content); err != nil {
 			return err
 		}
 	}
@@ -89,12 +96,12 @@ func (a *Agent) fetchSecrets(ctx context.Context) error {
 }
 
 // fetch runs the user's command as their own shell would. An error does not quote it, since it may hold the key itself.
-func (a *Agent) fetch(ctx context.Context, secret harness.Secret) ([]byte, error) {
+func (a *Agent) fetch(ctx context.Context, wanted harness.Secret) ([]byte, error) {
 	limited, cancel := context.WithTimeout(ctx, secretTakes)
 	defer cancel()
-	var complaint tail
-	cmd := exec.CommandContext(limited, secret.Command[0], secret.Command[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = a.Project, append(os.Environ(), a.Definition.Env...), &complaint, time.Second
+	complaint := a.newTail()
+	cmd := exec.CommandContext(limited, wanted.Command[0], wanted.Command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = a.Project, append(os.Environ(), a.Definition.Env...), complaint, time.Second
 	content, err := cmd.Output()
 	switch {
 	case ctx.Err() != nil:
@@ -105,15 +112,11 @@ func (a *Agent) fetch(ctx context.Context, secret harness.Secret) ([]byte, error
 		return content, nil
 	}
 	return nil, unusable("%s, which gives %s its key, has failed (%v). %s\nMake it work in your shell, or %s",
-		secret.Source, a.Harness, err, complaint.String(), a.cli.Login)
+		wanted.Source, a.Harness, err, complaint.String(), a.cli.Login)
 }
 
-// keepSecrets keeps the logins and the fetched keys fresh, until stop is called. The first answer of the model closes begun.
-func (a *Agent) keepSecrets(ctx context.Context, begun <-chan struct{}) (stop func(), err error) {
-	stopLogins, err := a.logins.keep(ctx, begun)
-	if err != nil {
-		return nil, err
-	}
+// keepSecrets keeps the fetched keys fresh, until stop is called.
+func (a *Agent) keepSecrets(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var renewing conc.WaitGroup
 	renewing.Go(func() {
@@ -129,6 +132,5 @@ func (a *Agent) keepSecrets(ctx context.Context, begun <-chan struct{}) (stop fu
 	return func() {
 		cancel()
 		renewing.Wait()
-		stopLogins()
-	}, nil
+	}
 }

@@ -2,25 +2,14 @@ package login
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 )
-
-func token(secret string, expires int64) string {
-	return fmt.Sprintf(`{"Secret":%q,"Expires":%d}`, secret, expires)
-}
-
-func parse(content []byte) Tokens {
-	var t struct {
-		Secret  string
-		Expires int64
-	}
-	_ = json.Unmarshal(content, &t)
-	return Tokens{"one": {t.Secret, time.Unix(t.Expires, 0)}}
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -29,122 +18,115 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// write makes a file whose writer has long finished.
-func write(t *testing.T, file, content string) {
-	t.Helper()
-	must(t, os.WriteFile(file, []byte(content), 0o600))
-	must(t, os.Chtimes(file, time.Time{}, time.Unix(1, 0)))
+// A provider takes each of its refresh tokens once. Its CLI blanks the file of a refresh that has failed.
+type provider struct {
+	file, dir string
+	mu        sync.Mutex
+	refreshes int
 }
 
-func holds(t *testing.T, file, want string) {
+func contentOf(number int, expires time.Time) string {
+	return fmt.Sprintf(`{"own":{"access":"access-%d","refresh":"refresh-%[1]d","expires":%d,"plan":"max"},"other":{"refresh":"other's"}}`, number, expires.UnixMilli())
+}
+
+func newProvider(t *testing.T, expires time.Time) *provider {
+	p := &provider{file: t.TempDir() + "/auth.json", dir: t.TempDir()}
+	must(t, os.WriteFile(p.file, []byte("\ufeff"+contentOf(0, expires)), 0o600))
+	return p
+}
+
+func (p *provider) run(ctx context.Context, state string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	given, _ := os.ReadFile(state + "/auth.json")
+	if !strings.Contains(string(given), fmt.Sprintf(`"refresh-%d"`, p.refreshes)) {
+		return errors.Join(errors.New("that token is spent"), os.WriteFile(state+"/auth.json", []byte(`{"own":{"access":"","refresh":""}}`), 0o600))
+	}
+	p.refreshes++
+	err := os.WriteFile(state+"/auth.json", []byte(contentOf(p.refreshes, time.Now().Add(time.Hour))), 0o600)
+	<-ctx.Done() // A CLI goes on trying to reach its model.
+	return err
+}
+
+func (p *provider) lender() *Lender {
+	form := Form{Within: "own", Access: "access", Refresh: "refresh", Expires: "expires"}
+	return &Lender{File: File{Path: p.file, Place: "auth.json", Form: form}, Dir: p.dir, Run: p.run}
+}
+
+func (p *provider) has(t *testing.T, parts ...string) {
 	t.Helper()
-	if got, _ := os.ReadFile(file); string(got) != want {
-		t.Errorf("%s holds %q, not %q", file, got, want)
+	content, _ := os.ReadFile(p.file)
+	for _, part := range parts {
+		if !strings.Contains(string(content), part) {
+			t.Errorf("%s is missing from %s", part, content)
+		}
 	}
 }
 
-func join(t *testing.T, dir string) *Share {
-	share, err := Join(dir+"/logins", t.TempDir(), File{Path: dir + "/auth.json", Link: "auth.json", Parse: parse, Spends: "one"})
+func TestAnAgentGetsTheAccessTokenAndNoOther(t *testing.T) {
+	p := newProvider(t, time.Now().Add(time.Hour))
+	content, _, err := p.lender().Lend(t.Context(), false)
 	must(t, err)
-	t.Cleanup(func() { _ = share.members.Close() })
-	return share
+	if got := string(content); !strings.Contains(got, "access-0") || !strings.Contains(got, "max") || strings.Contains(got, "refresh-") || strings.Contains(got, "other") {
+		t.Error(got)
+	}
+	must(t, os.Remove(p.file))
+	if content, _, err := p.lender().Lend(t.Context(), false); content != nil || err != nil || p.refreshes != 0 {
+		t.Errorf("after a logout: %s, %v", content, err)
+	}
 }
 
-func start(t *testing.T, content string) (dir string, share *Share) {
-	dir = t.TempDir()
-	write(t, dir+"/auth.json", content)
-	return dir, join(t, dir)
-}
-
-func TestWhichContentBothFilesGet(t *testing.T) {
-	first, newer, newest, older, blank := token("a", 10), token("b", 20), token("c", 30), token("z", 5), token("", 0)
-	for name, c := range map[string]struct{ users, shared, want string }{
-		"an agent refreshes":             {first, newer, newer},
-		"an agent blanks it":             {first, blank, first},
-		"an agent blanks it, dated":      {first, token("", 99), first},
-		"an agent empties it":            {first, "", first},
-		"an agent writes an older token": {first, older, first},
-		"the user refreshes":             {newer, first, newer},
-		"the user logs out":              {blank, first, blank},
-		"the user changes the account":   {older, first, older},
-		"the user loses the race":        {blank, newer, newer},
-		"an agent loses the race":        {newer, blank, newer},
-		"both refresh, the user last":    {newest, newer, newest},
-		"both refresh, an agent last":    {newer, newest, newest},
-		"an older token after a logout":  {blank, older, blank},
-	} {
-		t.Run(name, func(t *testing.T) {
-			_, share := start(t, first)
-			write(t, share.Path, c.users)
-			write(t, share.Copy(), c.shared)
-			must(t, share.Sync())
-			holds(t, share.Path, c.want)
-			holds(t, share.Copy(), c.want)
+func TestAgentsThatStartTogetherCauseOneRefresh(t *testing.T) {
+	p := newProvider(t, time.Now())
+	var agents sync.WaitGroup
+	for range 8 {
+		agents.Go(func() {
+			if content, _, err := p.lender().Lend(t.Context(), false); !strings.Contains(string(content), "access-1") {
+				t.Errorf("%s, %v", content, err)
+			}
 		})
 	}
+	agents.Wait()
+	p.has(t, "refresh-1", "other's")
 }
 
-func TestAFileThatIsBeingWrittenIsLeftAlone(t *testing.T) {
-	_, share := start(t, token("a", 10))
-	must(t, os.WriteFile(share.Copy(), []byte(`{"Sec`), 0o600))
-	must(t, share.Sync())
-	holds(t, share.Copy(), `{"Sec`)
-	holds(t, share.Path, token("a", 10))
-}
-
-func TestALinkInPlaceOfTheCopyLeadsNowhere(t *testing.T) {
-	dir, share := start(t, token("a", 10))
-	write(t, dir+"/other", token("b", 20))
-	must(t, os.Remove(share.Copy()))
-	must(t, os.Symlink(dir+"/other", share.Copy()))
-	must(t, share.Sync())
-	holds(t, dir+"/other", token("b", 20))
-	holds(t, share.Path, token("a", 10))
-	holds(t, share.Copy(), token("a", 10))
-}
-
-func TestAPrivateFileIsAdoptedOnlyIfItIsNewer(t *testing.T) {
-	_, share := start(t, token("a", 10))
-	for _, content := range []string{token("b", 20), token("", 0), token("a", 10)} {
-		must(t, os.Remove(share.state+"/auth.json"))
-		write(t, share.state+"/auth.json", content)
-		must(t, share.Relink())
-		holds(t, share.state+"/auth.json", token("b", 20))
-		holds(t, share.Path, token("b", 20))
+func TestARefusedTokenIsRenewedOnceForAll(t *testing.T) {
+	p := newProvider(t, time.Now().Add(time.Hour))
+	first, second := p.lender(), p.lender()
+	for _, refused := range []bool{false, true} {
+		for _, l := range []*Lender{first, second} {
+			if _, isNew, err := l.Lend(t.Context(), refused); !isNew || err != nil {
+				t.Errorf("%t, %v", isNew, err)
+			}
+		}
+	}
+	if first.Lent() != "access-1" || second.Lent() != "access-1" {
+		t.Error(first.Lent(), second.Lent())
 	}
 }
 
-func TestATokenOutlivesAKilledWorker(t *testing.T) {
-	dir, share := start(t, token("a", 10))
-	write(t, share.Copy(), token("b", 20))
-	join(t, dir)
-	holds(t, share.Path, token("b", 20))
-}
-
-func TestTheLastToLeaveRemovesTheCopy(t *testing.T) {
-	dir, first := start(t, token("a", 10))
-	second := join(t, dir)
-	first.Leave()
-	holds(t, first.Copy(), token("a", 10))
-	second.Leave()
-	holds(t, first.Copy(), "")
-	holds(t, first.agreedFile(), "")
-}
-
-func TestOthersWaitWhileOneRefreshes(t *testing.T) {
-	dir, first := start(t, token("a", 10))
-	second := join(t, dir)
-	stop, err := first.Keep(t.Context(), nil)
-	must(t, err)
-	defer stop()
-	brief, cancel := context.WithTimeout(t.Context(), syncEvery/10)
-	defer cancel()
-	if _, err := second.Keep(brief, nil); err == nil {
-		t.Fatal("a second agent has started with a token that is due")
+func TestAFailedRefreshLeavesTheUsersFile(t *testing.T) {
+	p := newProvider(t, time.Now().Add(-time.Hour))
+	p.refreshes = 5
+	if _, _, err := p.lender().Lend(t.Context(), false); !errors.Is(err, ErrNotRenewed) || !strings.Contains(err.Error(), "spent") {
+		t.Error(err)
 	}
-	write(t, first.Copy(), token("b", 20))
-	stopSecond, err := second.Keep(t.Context(), nil)
-	must(t, err)
-	stopSecond()
-	holds(t, first.Path, token("b", 20))
+	p.has(t, "refresh-0")
+}
+
+func TestTheTokenOfAKilledWorkerReachesTheUser(t *testing.T) {
+	for users, want := range map[string]string{"": "refresh-1", contentOf(7, time.Now()): "refresh-8"} {
+		p := newProvider(t, time.Now())
+		killed := p.lender()
+		before, err := killed.read()
+		must(t, err)
+		_ = killed.renew(t.Context(), before)
+		if users != "" { // The user has signed in again meanwhile.
+			p.refreshes = 7
+			must(t, os.WriteFile(p.file, []byte(users), 0o600))
+		}
+		_, _, err = p.lender().Lend(t.Context(), false)
+		must(t, err)
+		p.has(t, want)
+	}
 }

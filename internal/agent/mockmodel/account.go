@@ -19,8 +19,8 @@ const refreshTakes = 300 * time.Millisecond
 // Account is a subscription in front of a model. Each of its refresh tokens can be spent once.
 type Account struct {
 	Model http.Handler
-	// Lasting makes it a cloud's account, whose first refresh token, and every access token, stays valid.
-	Lasting bool
+	// Reusable keeps its first refresh token valid, as Google does. Lasting keeps every access token so.
+	Reusable, Lasting bool
 
 	mu                sync.Mutex
 	refreshes, reuses int
@@ -33,6 +33,9 @@ const FirstRefreshToken = "refresh-0"
 // RefreshToken is the one that is valid now.
 func (a *Account) RefreshToken() string {
 	refreshes, _ := a.Counts()
+	if a.Reusable {
+		return FirstRefreshToken
+	}
 	return fmt.Sprint("refresh-", refreshes)
 }
 
@@ -41,6 +44,14 @@ func (a *Account) Counts() (refreshes, reuses int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.refreshes, a.reuses
+}
+
+// Expire ends the access token, and returns what a request with it gets.
+func (a *Account) Expire() *Refusal {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.access = ""
+	return &Refusal{Status: http.StatusUnauthorized}
 }
 
 // AccessToken makes one in the form that Codex reads, which the other CLIs do not mind.
@@ -83,7 +94,7 @@ func (a *Account) refresh(w http.ResponseWriter, r *http.Request) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	given := cmp.Or(asJSON.Token, asForm.Get("refresh_token"))
-	if given != fmt.Sprint("refresh-", a.refreshes) && (!a.Lasting || given != FirstRefreshToken) {
+	if given != fmt.Sprint("refresh-", a.refreshes) && (!a.Reusable || given != FirstRefreshToken) {
 		a.reuses++
 		(&Refusal{Status: http.StatusBadRequest, Body: `{"error":"invalid_grant","code":"refresh_token_reused"}`}).write(w)
 		return

@@ -20,15 +20,9 @@ const (
 func candidates(mark string, since origin) []candidate {
 	var found []candidate
 	for _, proc := range startedSince(since) {
-		// Many processes are threads of the kernel, which have no session. Asking costs far less than reading their files.
-		if session, err := unix.Getsid(proc.PID); err == nil && session == 0 {
-			continue
+		if stat, living := statOf(proc); living {
+			found = append(found, candidate{pid: proc.PID, parent: stat.PPID, session: stat.Session, marked: isMarked(proc, stat, mark)})
 		}
-		stat, err := proc.Stat()
-		if err != nil || stat.State == zombie {
-			continue // It has ended.
-		}
-		found = append(found, candidate{pid: proc.PID, parent: stat.PPID, session: stat.Session, marked: isMarked(proc, stat, mark)})
 	}
 	return found
 }
@@ -71,4 +65,23 @@ func isMarked(proc procfs.Proc, stat procfs.ProcStat, mark string) bool {
 	// A daemon that dropped its environment is still an orphan that works in our folder.
 	cwd, _ := proc.Cwd()
 	return under(cwd, mark)
+}
+
+func everyone() (all []Member) {
+	for _, proc := range startedSince(origin{}) {
+		if stat, living := statOf(proc); living {
+			all = append(all, Member{PID: proc.PID, Parent: stat.PPID, Group: stat.PGRP, Threads: stat.NumThreads, Resident: int64(stat.ResidentMemory())})
+		}
+	}
+	return all
+}
+
+// statOf reports false for a process that has ended, and for a thread of the kernel.
+func statOf(proc procfs.Proc) (_ procfs.ProcStat, living bool) {
+	// Threads of the kernel have no session. Asking costs far less than reading their files.
+	if session, err := unix.Getsid(proc.PID); err == nil && session == 0 {
+		return procfs.ProcStat{}, false
+	}
+	stat, err := proc.Stat()
+	return stat, err == nil && (stat.State != zombie || stat.NumThreads > 1)
 }

@@ -23,3 +23,15 @@ func candidates(mark string, _ origin) []candidate {
 	}
 	return found
 }
+
+func everyone() (all []Member) {
+	out, _ := exec.Command("/bin/ps", "-ax", "-o", "pid=,ppid=,pgid=,rss=").Output()
+	for line := range strings.Lines(string(out)) {
+		m := Member{Threads: 1}
+		if _, err := fmt.Sscan(line, &m.PID, &m.Parent, &m.Group, &m.Resident); err == nil {
+			m.Resident <<= 10
+			all = append(all, m)
+		}
+	}
+	return all
+}

@@ -18,6 +18,16 @@ type Program struct {
 	Argv []string
 	Dir  string
 	Env  []string
+	// Terminal lists those of its streams that are one. The first becomes its controlling terminal.
+	Terminal []int
+}
+
+// Session says how the program gets a session of its own.
+func (p Program) Session() *syscall.SysProcAttr {
+	if p.Terminal == nil {
+		return &syscall.SysProcAttr{Setsid: true}
+	}
+	return &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: p.Terminal[0]}
 }
 
 // Streams are a program's standard input, output and error.
@@ -62,8 +72,6 @@ func Outcome(status syscall.WaitStatus) error {
 type Local struct {
 	// Mark is a folder that holds the programs' own, and that belongs to this room alone.
 	Mark string
-	// StartCommand, if set, stands in for [exec.Cmd.Start].
-	StartCommand func(*exec.Cmd) error
 
 	mu      sync.Mutex
 	leaders []*os.Process // Of the sessions that were started since the room was last cleared.
@@ -75,14 +83,10 @@ func (l *Local) Start(p Program, streams Streams) (wait func() error, err error)
 	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
 	cmd.Dir = p.Dir
 	cmd.Env = append(slices.Clip(p.Env), "PWD="+p.Dir, Marker+"="+l.Mark)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = p.Session()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
-	start := l.StartCommand
-	if start == nil {
-		start = (*exec.Cmd).Start
-	}
 	began := time.Now()
-	if err := start(cmd); err != nil {
+	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	l.mu.Lock()

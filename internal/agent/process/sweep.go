@@ -72,6 +72,11 @@ const SweepArgument = "__sweep"
 // KillWithin kills every process of a room whose mark lies in a folder.
 func KillWithin(dir string) { sweep(dir, origin{}, nil) }
 
+// AnyWithin reports whether such a process is alive.
+func AnyWithin(dir string) bool {
+	return slices.ContainsFunc(candidates(dir, origin{}), func(c candidate) bool { return c.marked })
+}
+
 // RemoveAll removes a folder, even one whose parts were made read-only.
 func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {

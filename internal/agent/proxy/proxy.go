@@ -1,99 +1,84 @@
-// Package proxy is the only way out of a step that has a network of its own. It passes on what a list of hosts allows.
+// Package proxy is the way out of a step that has a network of its own. It passes on what the step's reach allows.
 package proxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
+	"net/url"
+	"os"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 
+	"github.com/conductor/conductor/internal/agent/reach"
 	"github.com/conductor/conductor/internal/base/hosts"
 )
 
-// maxRefused is how many refused hosts are remembered.
-const maxRefused = 20
-
-// Listen listens on a TCP address inside the step's network.
-type Listen func(address string) (net.Listener, error)
-
 // Proxy serves one room.
 type Proxy struct {
-	// Env holds the variables that send a program through the proxy.
-	Env []string
-
-	allowed   hosts.List
+	reach     *reach.Reach
 	transport *http.Transport
 	ctx       context.Context
 	stop      context.CancelFunc
 	serving   sync.WaitGroup
-
-	mu      sync.Mutex
-	refused []string
+	failed    atomic.Bool
 }
 
-// Start serves until [Proxy.Close].
-func Start(allowed hosts.List, listen Listen) (*Proxy, error) {
-	p := &Proxy{allowed: allowed, transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true}}
+// Start serves on a listener until [Proxy.Close].
+func Start(allowed *reach.Reach, listener net.Listener) *Proxy {
+	p := &Proxy{reach: allowed}
+	p.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: p.dialDirectly, DisableCompression: true}
 	p.ctx, p.stop = context.WithCancel(context.Background())
-	direct := p.forwardLoopback(listen)
-	listener, err := listen("127.0.0.1:0")
-	if err != nil {
-		p.Close()
-		return nil, err
-	}
 	server := &http.Server{Handler: p, ErrorLog: log.New(io.Discard, "", 0)}
 	context.AfterFunc(p.ctx, func() { _ = server.Close() })
 	p.serving.Go(func() { _ = server.Serve(listener) }) // It ends with the server.
-
-	address := "http://" + listener.Addr().String()
-	for _, pair := range [][2]string{{"HTTP_PROXY", address}, {"HTTPS_PROXY", address}, {"ALL_PROXY", ""}, {"NO_PROXY", direct}} {
-		p.Env = append(p.Env, pair[0]+"="+pair[1], strings.ToLower(pair[0])+"="+pair[1])
-	}
-	p.Env = append(p.Env, "NODE_USE_ENV_PROXY=1")
-	return p, nil
+	return p
 }
 
-// forwardLoopback makes each listed port of the machine's loopback appear on the step's own, since many programs use
-// no proxy for those, or speak no HTTP. It returns the names that the step's programs should reach directly.
-func (p *Proxy) forwardLoopback(listen Listen) string {
-	direct := []string{"localhost", "127.0.0.1", "::1"}
-	forwarded := map[string]bool{}
-	for _, host := range p.allowed {
-		address := strings.Replace(host.String(), "localhost", "127.0.0.1", 1)
-		if !host.Loopback() || forwarded[address] {
-			continue
-		}
-		listener, err := listen(address)
-		if err != nil { // It has no port, or one that only root may take.
-			direct = slices.DeleteFunc(direct, func(name string) bool { return name == host.Name })
-			continue
-		}
-		forwarded[address] = true
-		context.AfterFunc(p.ctx, func() { _ = listener.Close() })
-		p.serving.Go(func() { p.forward(listener, host) })
-	}
-	return strings.Join(direct, ",")
-}
-
-func (p *Proxy) forward(listener net.Listener, host hosts.Host) {
-	for {
-		inside, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		p.serving.Go(func() {
-			defer inside.Close()
-			if outside, err := dial(p.ctx, host, nil); err == nil {
-				join(p.ctx, inside, inside, outside)
+// Upstreams lists the proxies that the user's variables name.
+func Upstreams(getenv func(string) string) (found []*url.URL) {
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"} {
+		for _, scheme := range []string{"", "http://"} {
+			if address, err := url.Parse(scheme + getenv(name)); err == nil && address.Host != "" {
+				found = append(found, address)
+				break
 			}
-		})
+		}
 	}
+	return found
+}
+
+var errOwnPort = errors.New("that is a port of the user's machine")
+
+// dialDirectly looks at the address that a name has led to, since anyone's name can lead to the user's machine.
+func (p *Proxy) dialDirectly(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Control: func(_, resolved string, _ syscall.RawConn) error {
+		to, err := netip.ParseAddrPort(resolved)
+		if err != nil || reach.PlaceOf(to.Addr()) == reach.Elsewhere || p.reach.AllowsOwn(to.Port()) {
+			return err
+		}
+		p.reach.Refuse(hosts.Local(to.Port()))
+		return errOwnPort
+	}}
+	if host, _ := hosts.Parse(address); p.reach.Lists(host) || isUpstream(host) {
+		dialer.Control = nil
+	}
+	return dialer.DialContext(ctx, network, address)
+}
+
+func isUpstream(host hosts.Host) bool {
+	return slices.ContainsFunc(Upstreams(os.Getenv), func(upstream *url.URL) bool {
+		via, _ := hosts.OfURL(upstream.String())
+		return via == host
+	})
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -105,9 +90,9 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !valid:
 		http.Error(w, "This is Conductor's proxy, and the request names no host.", http.StatusBadRequest)
-	case !p.allowed.Allows(host):
-		p.refuse(host)
-		http.Error(w, fmt.Sprintf("Conductor's sandbox refuses %s, which sandbox.network does not list.", host), http.StatusForbidden)
+	case !p.reach.Open && !p.reach.Lists(host):
+		p.reach.Refuse(host)
+		http.Error(w, fmt.Sprintf("Conductor's sandbox refuses %s, which its settings do not list.", host), http.StatusForbidden)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r, host)
 	default:
@@ -118,23 +103,15 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func unreachable(w http.ResponseWriter, _ *http.Request, err error) {
+	if errors.Is(err, errOwnPort) {
+		http.Error(w, "Conductor's sandbox refuses this port, which sandbox.ports does not list.", http.StatusForbidden)
+		return
+	}
 	http.Error(w, err.Error(), http.StatusBadGateway)
 }
 
-func (p *Proxy) refuse(host hosts.Host) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.refused) < maxRefused && !slices.Contains(p.refused, host.String()) {
-		p.refused = append(p.refused, host.String())
-	}
-}
-
-// Refused lists the hosts that were asked for in vain, each with its port.
-func (p *Proxy) Refused() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Clone(p.refused)
-}
+// Failed reports whether a tunnel to an allowed host could not be made.
+func (p *Proxy) Failed() bool { return p.failed.Load() }
 
 // Close ends every connection.
 func (p *Proxy) Close() {

@@ -9,11 +9,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"go.uber.org/goleak"
 
+	"github.com/conductor/conductor/internal/agent/reach"
 	"github.com/conductor/conductor/internal/base/hosts"
 )
 
@@ -28,21 +28,18 @@ func must(t *testing.T, err error) {
 
 var greeter = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") })
 
-// start returns a proxy with no network of its own, in which a listed port is therefore taken.
 func start(t *testing.T, allowed ...string) (*Proxy, *url.URL) {
 	list, err := hosts.ParseList(allowed)
 	must(t, err)
-	p, err := Start(list, func(address string) (net.Listener, error) {
-		if !strings.HasSuffix(address, ":0") {
-			return nil, syscall.EADDRINUSE
-		}
-		return net.Listen("tcp", address)
-	})
+	return startWith(t, &reach.Reach{Hosts: list})
+}
+
+func startWith(t *testing.T, allowed *reach.Reach) (*Proxy, *url.URL) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
+	p := Start(allowed, listener)
 	t.Cleanup(p.Close)
-	address, err := url.Parse(strings.TrimPrefix(p.Env[0], "HTTP_PROXY="))
-	must(t, err)
-	return p, address
+	return p, &url.URL{Scheme: "http", Host: listener.Addr().String()}
 }
 
 func get(server *httptest.Server, through *url.URL) string {
@@ -72,10 +69,25 @@ func TestOnlyListedHostsPass(t *testing.T) {
 					t.Errorf("the other host gives %s", got)
 				}
 			}
-			if got := p.Refused(); !slices.Equal(got, []string{other.Listener.Addr().String()}) {
+			if got := p.reach.Refused(); !slices.Equal(got, []string{other.Listener.Addr().String()}) {
 				t.Errorf("refused: %q", got)
 			}
 		})
+	}
+}
+
+func TestAnOpenProxyLeadsToNoUnlistedPortOfThisMachine(t *testing.T) {
+	listed, other := httptest.NewServer(greeter), httptest.NewTLSServer(greeter)
+	defer listed.Close()
+	defer other.Close()
+	ports, err := hosts.ParsePorts([]string{listed.Listener.Addr().String()})
+	must(t, err)
+	p, address := startWith(t, &reach.Reach{Open: true, Ports: ports})
+	if got := get(listed, address) + ", " + get(other, address); !strings.HasPrefix(got, "200 OK hello") || !strings.Contains(got, "Forbidden") {
+		t.Error(got)
+	}
+	if host, _ := hosts.OfURL(other.URL); !slices.Equal(p.reach.Refused(), []string{"localhost:" + host.Port}) {
+		t.Errorf("refused: %q", p.reach.Refused())
 	}
 }
 
@@ -98,7 +110,7 @@ func TestCloseEndsATunnelThatIsOpen(t *testing.T) {
 	defer server.Close()
 	host, _ := hosts.OfURL(server.URL)
 	p, address := start(t, host.String())
-	conn, err := dial(t.Context(), host, address)
+	conn, err := (&Proxy{ctx: t.Context()}).dial(host, address)
 	must(t, err)
 	defer conn.Close()
 	p.Close()

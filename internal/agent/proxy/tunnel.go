@@ -22,8 +22,9 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, host hosts.Host) 
 		unreachable(w, r, err)
 		return
 	}
-	outside, err := dial(p.ctx, host, upstream)
+	outside, err := p.dial(host, upstream)
 	if err != nil {
+		p.failed.Store(true)
 		unreachable(w, r, err)
 		return
 	}
@@ -40,9 +41,10 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, host hosts.Host) 
 }
 
 // dial connects to a host, through the worker's own proxy if there is one.
-func dial(ctx context.Context, host hosts.Host, upstream *url.URL) (conn net.Conn, err error) {
+func (p *Proxy) dial(host hosts.Host, upstream *url.URL) (conn net.Conn, err error) {
+	ctx := p.ctx
 	if upstream == nil {
-		return new(net.Dialer).DialContext(ctx, "tcp", host.String())
+		return p.dialDirectly(ctx, "tcp", host.String())
 	}
 	via, _ := hosts.OfURL(upstream.String()) // Dialing reports one that is not valid.
 	if upstream.Scheme == "https" {

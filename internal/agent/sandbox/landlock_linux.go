@@ -1,17 +1,15 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
-	"runtime"
 	"slices"
-	"sync"
+	"strconv"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
-
-	"github.com/conductor/conductor/internal/agent/process"
 )
 
 const (
@@ -26,10 +24,23 @@ const (
 	sharedMemoryAccess = ll.AccessFSMakeReg | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRemoveFile
 )
 
-var abi = sync.OnceValue(func() int {
+// The versions of Landlock that bring ioctls, the scopes for signals and abstract sockets, and rules for Unix sockets.
+const (
+	ioctlABI   = 5
+	scopesABI  = 6
+	socketsABI = 9
+)
+
+// newestABI, which tests set by the linker, holds Landlock to the version of an older kernel.
+var newestABI string
+
+func abi() int {
 	version, _ := ll.LandlockGetABIVersion()
+	if newest, err := strconv.Atoi(newestABI); err == nil {
+		return min(version, newest)
+	}
 	return version
-})
+}
 
 var (
 	kernelFiles = []string{"/proc", "/run/systemd/resolve", "/run/resolvconf"}
@@ -45,61 +56,27 @@ func LandlockABI() (int, error) {
 	return abi(), nil
 }
 
-// Seal keeps this process's memory and environment from other processes of the same user.
-func Seal() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
-
-// A restricted room has a thread of this process, which has taken the policy and starts the programs.
-// Landlock binds a thread and its children, so no helper program is needed.
-type restricted struct {
-	process.Local
-	commands chan *exec.Cmd
-}
-
-// Restrict makes a room that Landlock confines. The mark is that of a [process.Local].
-func Restrict(policy Policy, mark string) (process.Room, error) {
-	commands, outcomes := make(chan *exec.Cmd), make(chan error)
-	onDisposableThread(func() {
-		outcomes <- restrict(policy)
-		for cmd := range commands {
-			outcomes <- cmd.Start()
-		}
-	})
-	if err := <-outcomes; err != nil {
-		close(commands)
+// Restrict makes a room that Landlock confines. The guard refuses what Landlock cannot.
+func Restrict(policy Policy, terms Terms) (*Room, error) {
+	version, err := LandlockABI()
+	if err := cmp.Or(err, CanGuard()); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command("/proc/self/exe", keeperArgument)
+	cmd.Env, cmd.Dir = []string{}, "/"
+	room, calls, err := open(cmd, entry{Landlock: &policy, Guard: true, ABI: version}, terms, nil)
+	if err != nil {
 		return nil, fmt.Errorf("enter the sandbox: %w", err)
 	}
-	start := func(cmd *exec.Cmd) error {
-		commands <- cmd
-		return <-outcomes
-	}
-	return &restricted{process.Local{Mark: mark, StartCommand: start}, commands}, nil
-}
-
-func (r *restricted) Close() {
-	r.Local.Close()
-	close(r.commands)
-}
-
-// startScoped starts a command that cannot reach the abstract Unix sockets of others, which no mount can hide.
-// Any rule on files would keep bubblewrap from mounting.
-func startScoped(cmd *exec.Cmd) error {
-	if abi() < 6 {
-		return cmd.Start()
-	}
-	done := make(chan error, 1)
-	onDisposableThread(func() {
-		err := enforce(ll.RulesetAttr{Scoped: ll.ScopeAbstractUnixSocket}, nil)
-		if err == nil {
-			err = cmd.Start()
-		}
-		done <- err
+	room.serveGuard(calls, terms, func(path string) bool {
+		return policy.Access(path) == Writable || slices.Contains(resolveAll(policy.Read), path)
 	})
-	return <-done
+	return room, nil
 }
 
 // limitSockets keeps the calling thread from the Unix sockets of others that lie in a granted folder, except these.
-func limitSockets(except []string) error {
-	if abi() < 9 {
+func limitSockets(except []string, abi int) error {
+	if abi < socketsABI {
 		return nil
 	}
 	// Any ruleset on files forbids moving one between folders, unless a rule allows it.
@@ -107,32 +84,15 @@ func limitSockets(except []string) error {
 		[]rule{{[]string{"/"}, ll.AccessFSRefer}, {except, ll.AccessFSResolveUnix}})
 }
 
-// onDisposableThread starts do on a thread that runs nothing else, and ends with it.
-func onDisposableThread(do func()) {
-	locked := make(chan struct{})
-	go func() {
-		runtime.LockOSThread() // A goroutine that ends locked takes its thread with it.
-		close(locked)
-		if unix.Gettid() != unix.Getpid() {
-			do()
-			return
-		}
-		// The main thread cannot end. While this goroutine holds it, the next gets another.
-		onDisposableThread(do)
-		runtime.UnlockOSThread()
-	}()
-	<-locked
-}
-
-func restrict(policy Policy) error {
+func restrict(policy Policy, abi int) error {
 	attr := ll.RulesetAttr{HandledAccessFS: abi3Access}
-	if abi() >= 5 {
+	if abi >= ioctlABI {
 		attr.HandledAccessFS |= ll.AccessFSIoctlDev
 	}
-	if abi() >= 6 {
+	if abi >= scopesABI {
 		attr.Scoped = ll.ScopeAbstractUnixSocket | ll.ScopeSignal
 	}
-	if abi() >= 9 {
+	if abi >= socketsABI {
 		attr.HandledAccessFS |= ll.AccessFSResolveUnix
 	}
 	hidden := resolveAll(policy.Hidden)

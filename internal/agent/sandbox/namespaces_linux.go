@@ -1,36 +1,23 @@
 package sandbox
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/conductor/conductor/internal/agent/guard"
 	"github.com/conductor/conductor/internal/agent/process"
-	"github.com/conductor/conductor/internal/base/text"
 )
 
-// Enclosure is a [process.Room] with namespaces of its own. Bubblewrap builds them, and starts the keeper in them.
-type Enclosure struct {
-	mark       string
-	bubblewrap *exec.Cmd
-
-	mu     sync.Mutex // Held from a request to its reply.
-	keeper channel
-}
-
-// Enclose builds a room from a policy. The mark is the value of [process.Marker] in it.
-func Enclose(policy Policy, mark string) (*Enclosure, error) {
+// Enclose makes a room with namespaces of its own, which bubblewrap builds.
+func Enclose(policy Policy, terms Terms) (*Room, error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, errors.New("bubblewrap is not installed; install it, version 0.11 or later")
@@ -41,29 +28,41 @@ func Enclose(policy Policy, mark string) (*Enclosure, error) {
 		return nil, err
 	}
 	defer self.Close()
-	ours, theirs, err := newChannel()
-	if err != nil {
-		return nil, err
+	cmd := exec.Command(program, slices.Concat(namespaceArgs(policy), treeArgs(policy), []string{fmt.Sprint("/proc/self/fd/", selfFD), keeperArgument})...)
+	cmd.Env, cmd.Dir, cmd.ExtraFiles = []string{}, "/", []*os.File{self}
+	e := entry{Guard: !policy.OwnNetwork, LimitSockets: !terms.Reach.Open, Sockets: socketsAmong(policy), ABI: abi()}
+	room, calls, err := open(cmd, e, terms, policy.inMemory())
+	if refused, isRefused := errors.AsType[*startError](err); isRefused {
+		return nil, explain(refused.complaint)
 	}
-	var complaint bytes.Buffer
-	cmd := exec.Command(program, slices.Concat(namespaceArgs(policy), treeArgs(policy), keeperArgv)...)
-	cmd.Env = []string{}
-	cmd.Dir = "/"
-	cmd.ExtraFiles = []*os.File{theirs, self}
-	cmd.Stderr = &complaint
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err = startScoped(cmd)
-	_ = theirs.Close()
-	if err != nil {
-		_ = ours.Close()
-		return nil, err
+	if err == nil && e.Guard {
+		room.serveGuard(calls, terms, func(string) bool { return true }) // Its tree of files has only those that it was given.
 	}
-	e := &Enclosure{mark: mark, bubblewrap: cmd, keeper: ours}
-	if _, _, err := e.ask(request{Enter: &entry{policy.OwnNetwork, socketsAmong(policy)}}); err != nil {
-		e.Close()
-		return nil, explain(complaint.String(), err)
+	return room, err
+}
+
+// CanGuard returns an error if a room cannot share the machine's network. It tries on a thread that ends with the trial.
+var CanGuard = sync.OnceValue(func() error {
+	tried := make(chan error)
+	process.OnDisposableThread(func() {
+		file, err := guard.Install(false)
+		if err == nil {
+			err = file.Close()
+		}
+		tried <- err
+	})
+	if err := cmp.Or(<-tried, guard.Available()); err != nil {
+		return fmt.Errorf("a step cannot be kept from this machine's ports and sockets, since %w", err)
 	}
-	return e, nil
+	return nil
+})
+
+// inMemory lists one folder of each file system that bubblewrap makes in memory. All overlays that keep nothing share one.
+func (p Policy) inMemory() []string {
+	if at := slices.IndexFunc(p.Mounts, func(m Mount) bool { return m.Changes == "" }); at >= 0 {
+		return []string{"/dev", p.Mounts[at].At}
+	}
+	return []string{"/dev"}
 }
 
 func namespaceArgs(policy Policy) []string {
@@ -87,19 +86,9 @@ func mayMount() bool {
 	return err == nil && sets[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0
 }
 
-func socketsAmong(policy Policy) []string {
-	return slices.DeleteFunc(slices.Concat(policy.Read, policy.Write), func(path string) bool {
-		info, err := os.Stat(path)
-		return err != nil || info.Mode()&fs.ModeSocket == 0
-	})
-}
-
 // explain adds the way forward to what bubblewrap has said.
-func explain(complaint string, err error) error {
-	complaint = text.Clip(complaint, 400)
+func explain(complaint string) error {
 	switch {
-	case complaint == "":
-		return fmt.Errorf("enter the namespaces: %w", err)
 	case strings.Contains(complaint, "Unknown option"):
 		return errors.New("this bubblewrap has no overlays; install version 0.11 or later")
 	case strings.Contains(complaint, "overlay"):
@@ -123,71 +112,4 @@ func TakesChanges(dir string) error {
 		return fmt.Errorf("%s is on %s, which an overlay cannot write to; set XDG_CACHE_HOME to a folder on a local disk", dir, name)
 	}
 	return nil
-}
-
-func (e *Enclosure) ask(r request, files ...*os.File) (answer reply, given []*os.File, err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if err := e.keeper.send(r, files...); err != nil {
-		return answer, nil, err
-	}
-	if given, err = e.keeper.receive(&answer); err != nil {
-		return answer, nil, err
-	}
-	return answer, given, answer.err()
-}
-
-// Start implements [process.Room].
-func (e *Enclosure) Start(p process.Program, streams process.Streams) (wait func() error, err error) {
-	status, report, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer report.Close()
-	// As in os/exec, the last value of a variable counts.
-	p.Env = (&exec.Cmd{Env: append(slices.Clip(p.Env), "PWD="+p.Dir, process.Marker+"="+e.mark)}).Environ()
-	if _, _, err := e.ask(request{Start: &p}, streams[0], streams[1], streams[2], report); err != nil {
-		_ = status.Close()
-		return nil, &fs.PathError{Op: "fork/exec", Path: p.Argv[0], Err: err}
-	}
-	return func() error {
-		defer status.Close()
-		var ended syscall.WaitStatus
-		if json.NewDecoder(status).Decode(&ended) != nil {
-			return errors.New("the sandbox was killed")
-		}
-		return process.Outcome(ended)
-	}, nil
-}
-
-// Listen listens on a TCP address of the room's own network.
-func (e *Enclosure) Listen(address string) (net.Listener, error) {
-	_, files, err := e.ask(request{Listen: address})
-	if err != nil {
-		return nil, fmt.Errorf("listen on %s in the sandbox: %w", address, err)
-	}
-	defer files[0].Close()
-	return net.FileListener(files[0])
-}
-
-// Occupied implements [process.Room].
-func (e *Enclosure) Occupied() bool {
-	answer, _, _ := e.ask(request{}) // Without its keeper, a room is empty.
-	return answer.Occupied
-}
-
-// Interrupt implements [process.Room].
-func (e *Enclosure) Interrupt() {
-	_, _, _ = e.ask(request{Interrupt: true}) // Without its keeper, a room is empty.
-}
-
-// Clear implements [process.Room].
-func (e *Enclosure) Clear() {
-	_, _, _ = e.ask(request{Clear: true}) // Without its keeper, a room is empty.
-}
-
-// Close implements [process.Room]. Its mounts are gone when it returns.
-func (e *Enclosure) Close() {
-	_ = e.keeper.Close()
-	_ = e.bubblewrap.Wait()
 }

@@ -121,3 +121,11 @@ func linksOn(path string, found map[string]string, followed int) {
 		reached = Resolve(reached)
 	}
 }
+
+// socketsAmong lists the Unix sockets that a policy names one by one.
+func socketsAmong(policy Policy) []string {
+	return slices.DeleteFunc(slices.Concat(policy.Read, policy.Write), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || info.Mode()&fs.ModeSocket == 0
+	})
+}

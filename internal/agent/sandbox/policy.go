@@ -8,13 +8,15 @@ import (
 // Kind is what confines a step.
 type Kind string
 
-// The kinds, from the weakest.
+// The kinds.
 const (
 	None Kind = ""
 	// Landlock can only refuse: a step sees the machine's own paths, and is kept out of most.
 	Landlock Kind = "landlock"
 	// Namespaces give a step its own tree of files, its own processes and, if asked, its own network.
 	Namespaces Kind = "namespaces"
+	// Runtime is Anthropic's sandbox runtime, which is the only kind on macOS. Its only way out is a proxy.
+	Runtime Kind = "runtime"
 )
 
 // Policy lists what a step may use. All else is out of reach. Where paths hold one another, the innermost decides.
@@ -25,7 +27,7 @@ type Policy struct {
 
 	// Mounts and OwnNetwork need [Namespaces].
 	Mounts []Mount
-	// OwnNetwork leaves a step only a loopback of its own, and only the Unix sockets that Read and Write name one by one.
+	// OwnNetwork leaves a step only a loopback of its own.
 	OwnNetwork bool
 
 	// SharedMemory lets a step under [Landlock] use the machine's /dev/shm, though not list it.
@@ -41,12 +43,6 @@ type Mount struct {
 	Changes string
 	// Work is an empty folder beside Changes, which the kernel needs if there are layers.
 	Work string
-}
-
-// System are the folders that every step may read.
-var System = []string{
-	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys",
-	"/nix/store", "/snap", "/run/current-system", "/etc/resolv.conf",
 }
 
 // With returns the policy with all of another added.

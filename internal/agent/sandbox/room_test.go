@@ -4,26 +4,37 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/reach"
 )
 
+var kinds = map[string]func(*testing.T, Policy, Terms) (*Room, error){
+	"namespaces": func(_ *testing.T, p Policy, terms Terms) (*Room, error) { return Enclose(p, terms) },
+	"landlock":   func(_ *testing.T, p Policy, terms Terms) (*Room, error) { return Restrict(p, terms) },
+	"landlock 4": func(_ *testing.T, p Policy, terms Terms) (*Room, error) {
+		newestABI = "4"
+		defer func() { newestABI = "" }()
+		return Restrict(p, terms)
+	},
+	"runtime": func(t *testing.T, p Policy, terms Terms) (*Room, error) { return Wrap(p, terms, 1, t.TempDir()) },
+}
+
 // eachRoom runs a test in a room of each kind that this machine has.
-func eachRoom(t *testing.T, policy Policy, test func(t *testing.T, room process.Room)) {
-	for kind, open := range map[Kind]func(Policy, string) (process.Room, error){
-		Landlock:   Restrict,
-		Namespaces: func(p Policy, mark string) (process.Room, error) { return Enclose(p, mark) },
-	} {
-		t.Run(string(kind), func(t *testing.T) {
-			probe, err := open(Policy{Read: System}, t.TempDir())
+func eachRoom(t *testing.T, policy Policy, test func(t *testing.T, room *Room)) {
+	for kind, open := range kinds {
+		t.Run(kind, func(t *testing.T) {
+			terms := Terms{Mark: t.TempDir(), Reach: &reach.Reach{Open: true}}
+			probe, err := open(t, Policy{Read: System}, terms)
 			if err != nil {
 				t.Skip(err)
 			}
 			probe.Close()
-			room, err := open(policy.With(Policy{Read: System}), t.TempDir())
+			room, err := open(t, policy.With(Policy{Read: System}), terms)
 			must(t, err)
 			defer room.Close()
 			test(t, room)
@@ -41,9 +52,9 @@ func run(t *testing.T, room process.Room, mayServe bool, argv ...string) (string
 func TestARoomGivesWhatItsPolicyLists(t *testing.T) {
 	top := machine(t)
 	policy := Policy{Read: []string{top + "/link"}, Write: []string{top + "/granted/inner"}, Hidden: []string{top + "/granted/secret", top + "/granted/private"}}
-	eachRoom(t, policy, func(t *testing.T, room process.Room) {
+	eachRoom(t, policy, func(t *testing.T, room *Room) {
 		for script, works := range map[string]bool{
-			"grep . link/file": true, "touch granted/inner/new": true, "echo >>granted/file": false,
+			"grep . granted/file": true, "grep . link/file": room.Proxy == "", "touch granted/inner/new": true, "echo >>granted/file": false,
 			"grep . granted/secret": false, "grep . granted/private/file": false, "grep . other/file": false,
 		} {
 			if out, err := run(t, room, false, "/bin/sh", "-c", "cd "+top+" && "+script); (err == nil) != works {
@@ -56,7 +67,7 @@ func TestARoomGivesWhatItsPolicyLists(t *testing.T) {
 }
 
 func TestARoomSaysHowAProgramEnded(t *testing.T) {
-	eachRoom(t, Policy{}, func(t *testing.T, room process.Room) {
+	eachRoom(t, Policy{}, func(t *testing.T, room *Room) {
 		var endings []string
 		for _, script := range []string{"exit 7", "kill -9 $$", `[ "$ODD" = "$(printf '\377')" ] && exit 1`} {
 			_, err := run(t, room, false, "/bin/sh", "-c", script)
@@ -72,7 +83,7 @@ func TestARoomSaysHowAProgramEnded(t *testing.T) {
 }
 
 func TestOnlyAServiceOutlivesItsProgram(t *testing.T) {
-	eachRoom(t, Policy{}, func(t *testing.T, room process.Room) {
+	eachRoom(t, Policy{}, func(t *testing.T, room *Room) {
 		for _, mayServe := range []bool{false, true} {
 			_, err := run(t, room, mayServe, "/bin/sh", "-c", "sleep 600 >/dev/null 2>&1 &")
 			must(t, err)
@@ -84,4 +95,29 @@ func TestOnlyAServiceOutlivesItsProgram(t *testing.T) {
 			t.Error("a cleared room is occupied")
 		}
 	})
+}
+
+func TestAnOrphanThatHasLeftItsSessionAndItsVariablesIsCleared(t *testing.T) {
+	eachRoom(t, Policy{}, func(t *testing.T, room *Room) {
+		_, err := run(t, room, true, "/bin/sh", "-c", "(env -i /usr/bin/setsid /bin/sleep 600 >/dev/null 2>&1 &)")
+		must(t, err)
+		was := room.Occupied()
+		if room.Clear(); !was || room.Occupied() {
+			t.Errorf("the room was occupied: %t, and is: %t", was, room.Occupied())
+		}
+	})
+}
+
+func TestTheWayToNamespacesSuitsTheMachine(t *testing.T) {
+	const noble, trixie = "ID=ubuntu\nID_LIKE=debian\nVERSION_CODENAME=noble\n", "ID=debian\nVERSION_CODENAME=trixie\n"
+	for want, commands := range map[string][]string{
+		`(?s)meson setup.*profile conductor-bwrap /usr/local/bin/bwrap .*apparmor_parser`: wayToNamespaces(noble, true, ""),
+		`^echo '.* /opt/bwrap flags.*\n.*apparmor_parser.*$`:                              wayToNamespaces(noble, true, "/opt/bwrap"),
+		`^sudo apt-get install -y bubblewrap$`:                                            wayToNamespaces(trixie, false, ""),
+		`^$`:                                                                              wayToNamespaces("ID=fedora\n", false, ""),
+	} {
+		if got := strings.Join(commands, "\n"); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s\ndoes not match %s", got, want)
+		}
+	}
 }

@@ -3,11 +3,13 @@ package toolchain
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Installation is the folder that a program needs beside itself: its node_modules, or the folder above its bin.
@@ -84,4 +86,21 @@ func Interpreter(dir, home string) []string {
 		return nil
 	}
 	return []string{Installation(bin+"/python", home)}
+}
+
+// usualTools are those that are often installed as snaps.
+var usualTools = []string{
+	"go", "golangci-lint", "node", "npm", "yarn", "python3", "uv", "ruby", "cargo", "rustup", "java", "gradle", "mvn", "kotlin", "dotnet", "flutter",
+	"cmake", "chromium", "firefox", "claude", "codex", "gemini", "opencode",
+}
+
+// Snaps lists the usual tools, and those that a command names, that PATH leads to as snaps.
+func Snaps(command string) (names []string) {
+	for _, name := range text.SortedSet(append(strings.Fields(command), usualTools...)) {
+		program, err := exec.LookPath(name)
+		if err == nil && name != "snap" && (strings.HasSuffix(filepath.Dir(program), "/snap/bin") || filepath.Base(sandbox.Resolve(program)) == "snap") {
+			names = append(names, name)
+		}
+	}
+	return names
 }

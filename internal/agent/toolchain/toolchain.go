@@ -148,3 +148,16 @@ func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
+
+// GoProxy returns where Go fetches modules, for a program with some variables.
+func GoProxy(home string, env []string) string {
+	for _, pair := range env {
+		if value, _ := strings.CutPrefix(pair, "GOPROXY="); value != pair && value != "" {
+			return value
+		}
+	}
+	if set := readGoSettings(home)["GOPROXY"]; set != "" && !HoldsCredential(set) {
+		return set
+	}
+	return "https://proxy.golang.org,direct"
+}

@@ -1,6 +1,8 @@
 package toolchain
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -129,5 +131,35 @@ defaultBranch = trunk
 	want := "[user]\n\tname = \"agent\"\n\temail = \"agent@localhost\"\n[user]\n\tname = \"A \\\"B\\\"\"\n[init]\n\tdefaultbranch = \"trunk\"\n"
 	if got := GitConfig(home); got != want {
 		t.Error(got)
+	}
+}
+
+func TestTheHostsOfAProjectsPackages(t *testing.T) {
+	project := t.TempDir()
+	for name, content := range map[string]string{
+		"go.mod": "module example.com/shop", "README.md": "https://docs.example", "web/.npmrc": "# https://old.example\r\n@shop:registry=https://npm.example:8443/x\r\n",
+		"web/node_modules/a/.npmrc": "registry=https://theirs.example", "api/requirements.txt": "-i https://pip.example/simple\nflask # https://flask.example",
+		"app/pom.xml": "<url>https://site.example</url><repositories><repository><url>https://maven.example/r</url></repository></repositories>",
+	} {
+		if os.MkdirAll(filepath.Dir(filepath.Join(project, name)), 0o700) != nil || os.WriteFile(filepath.Join(project, name), []byte(content), 0o600) != nil {
+			t.Fatal("cannot write " + name)
+		}
+	}
+	const want = "files.pythonhosted.org:443 maven.example:443 npm.example:8443 pip.example:443 proxy.golang.org:443 pypi.org:443 " +
+		"repo.maven.apache.org:443 repo1.maven.org:443 sum.golang.org:443 tools.example:80"
+	if got := strings.Join(ProjectHosts(project, "curl 'http://tools.example/a' | sh"), " "); got != want {
+		t.Error(got)
+	}
+	if got := fmt.Sprint(UserHosts(nil, []string{"GOPROXY=https://go.example,direct", "HOMEPAGE=https://me.example"})); got != "[go.example:443]" {
+		t.Error(got)
+	}
+}
+
+func TestToolsThatAreSnapsAreNamed(t *testing.T) {
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	err := errors.Join(os.WriteFile(bin+"/snap", nil, 0o700), os.WriteFile(bin+"/node", nil, 0o700), os.Symlink("snap", bin+"/go"), os.Symlink("snap", bin+"/just"))
+	if got := Snaps("just test"); err != nil || !slices.Equal(got, []string{"go", "just"}) {
+		t.Error(got, err)
 	}
 }

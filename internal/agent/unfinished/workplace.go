@@ -1,10 +1,13 @@
 package unfinished
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +17,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/rooted"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
@@ -34,6 +38,9 @@ type Workplace struct {
 	// Only an attempt with the same Conversant goes on with one.
 	Conversant, State string
 	Sessions          []string
+	// Secrets tell those that nothing kept may hold. No change is kept of the Decrypted files.
+	Secrets   []secret.Print
+	Decrypted []string
 }
 
 // A change is one file as an attempt has left it. Base is the blob, or the hash, of what the attempt was given there.
@@ -86,9 +93,15 @@ func (w Workplace) changes() (changes []change, err error) {
 	for _, name := range text.SortedSet(names) {
 		file, isAgents := w.read(top, name)
 		asGranted := file.Deleted && bases[name] == "" || !file.Deleted && text.Hash(file.Data) == bases[name]
-		if isAgents && !asGranted && len(file.Data) <= budget {
+		if isAgents && !asGranted && len(file.Data) <= budget && !slices.Contains(w.Decrypted, name) {
 			budget -= len(file.Data)
-			changes = append(changes, change{file, bases[name], original(reader, file, bases[name])})
+			c := change{file, bases[name], original(reader, file, bases[name])}
+			if _, isOutput := w.Outputs[name]; isOutput {
+				c.File.Data = w.redact(file.Data)
+			} else if w.holdsSecret(file.Data) && !w.holdsSecret(c.Original) {
+				continue
+			}
+			changes = append(changes, c)
 		}
 	}
 	return changes, nil
@@ -135,13 +148,43 @@ func (a *Attempt) salvage() {
 		_ = os.WriteFile(a.path(changesFile), data, 0o600) // Half of it is no JSON, and is passed over.
 	}
 	_ = process.RemoveAll(a.path(stashFolder))
-	if w.Commit != "" && stamp.Of(w.Top+"/.git/refs/stash").Exists() {
+	if w.Commit != "" && w.Decrypted == nil && stamp.Of(w.Top+"/.git/refs/stash").Exists() {
 		_ = copyMatching(w.Top+"/.git", a.path(stashFolder+"/"+w.Commit), stashFiles) // Git passes over half of one.
 	}
 	_ = process.RemoveAll(a.path(stateFolder))
-	if stamp.Of(a.path(sessionFile)).Exists() && copyMatching(w.State, a.path(stateFolder), w.Sessions) != nil {
+	if stamp.Of(a.path(sessionFile)).Exists() && !w.keepConversation(a.path(stateFolder)) {
 		_ = os.Remove(a.path(sessionFile))
+		_ = process.RemoveAll(a.path(stateFolder))
 	}
+}
+
+func (w Workplace) holdsSecret(content []byte) bool {
+	return secret.Recognize(w.Secrets, content).Find(string(content)) != nil
+}
+
+func (w Workplace) redact(content []byte) []byte {
+	return []byte(secret.Recognize(w.Secrets, content).Redact(string(content)))
+}
+
+// keepConversation copies the CLI's sessions without their secrets. It reports false if that cannot be done, as in a database.
+func (w Workplace) keepConversation(to string) bool {
+	if w.Decrypted != nil || copyMatching(w.State, to, w.Sessions) != nil {
+		return false
+	}
+	return filepath.WalkDir(to, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := os.ReadFile(file)
+		switch clean := w.redact(content); {
+		case err != nil || bytes.Equal(clean, content):
+			return err
+		case bytes.IndexByte(content, 0) >= 0:
+			return errors.ErrUnsupported
+		default:
+			return os.WriteFile(file, clean, 0o600)
+		}
+	}) == nil
 }
 
 func copyMatching(from, to string, globs []string) error {

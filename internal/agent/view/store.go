@@ -10,6 +10,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/git"
 )
 
@@ -93,4 +94,10 @@ func (s *Store) Close() {
 		})
 	}
 	removals.Wait()
+}
+
+// Remove is Close, and removes the source too.
+func (s *Store) Remove() {
+	s.Close()
+	_ = process.RemoveAll(s.dir) // What is left goes with the worker's folder.
 }

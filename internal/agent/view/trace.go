@@ -177,3 +177,18 @@ func (v *View) WatchIndex() (end func() bool) {
 		return slices.Contains(opened, ".git/index")
 	}
 }
+
+// Holds reports whether the view's commit has a text in any file but some.
+func (v *View) Holds(words string, except []string) bool {
+	args := []string{"grep", "-qF", "-f", "-", v.commit, "--"}
+	for _, file := range except {
+		args = append(args, ":(top,literal,exclude)"+file)
+	}
+	_, err := v.store.git().Pipe([]byte(words), args...)
+	return err == nil
+}
+
+// IsAmong reports whether a path of the project is among some of the repository.
+func (v *View) IsAmong(file string, files []string) bool {
+	return slices.Contains(files, v.fromProject(file))
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,6 +95,9 @@ func (v *View) Release() {
 	v.store.idle = append(v.store.idle, v)
 }
 
+// Shed has some granted files removed when the view is released. Each is a path of the project.
+func (v *View) Shed(files []string) { v.dirty = append(v.dirty, v.allFromProject(files)...) }
+
 // Discard removes the view.
 func (v *View) Discard() {
 	var closing conc.WaitGroup
@@ -103,9 +107,12 @@ func (v *View) Discard() {
 	_ = process.RemoveAll(v.Home) // What is left goes with the worker's folder.
 }
 
-// Keep moves the view to a folder that lasts, and discards the rest.
-func (v *View) Keep(dir string) error {
+// Keep moves the view to a folder that lasts, without some files and the ignored ones that it was given. It discards the rest.
+func (v *View) Keep(dir string, without []string) error {
 	defer v.Discard()
+	for _, file := range slices.AppendSeq(without, maps.Keys(v.given)) {
+		_ = v.root.Remove(file) // The agent may have removed it.
+	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ const agentState = ".agent"
 func (s *step) runAgent(ctx context.Context) (err error) {
 	agent := s.newAgent()
 	defer agent.Close()
-	if s.needs, err = agent.Prepare(ctx); err != nil {
+	if s.needs, err = agent.Prepare(); err != nil {
 		return err
 	}
 	if !s.Bare {
@@ -43,6 +44,9 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 		return err
 	}
 	s.serves = s.Setup != "" && s.room.Occupied()
+	if err := agent.SignIn(ctx); err != nil { // The setup has had no part in that.
+		return err
+	}
 	attempt := s.resume(ctx, agent)
 	if err := s.work(ctx, agent); err != nil {
 		attempt.Keep()
@@ -97,17 +101,20 @@ func (s *step) newAgent() *launch.Agent {
 		Call: harness.Call{
 			Model: s.Model, Effort: s.Effort, WebSearch: s.WebSearch, BudgetUSD: s.BudgetUSD,
 			Dir: s.dir(), Top: s.place, Env: s.env, Private: s.view.Private, State: filepath.Join(s.view.Private, agentState),
-			Home: w.home, Project: w.Project, Repository: w.repository, Sandbox: w.keeper(),
+			Home: w.home, Project: w.Project, Repository: w.repository, Confined: w.sandboxed(),
+			Grants:    w.grantsAll,
 			Withholds: func(file string) bool { return !s.Once && w.onlyForActs(file) },
 		},
 		Logins: filepath.Join(w.cache, "logins"), Patience: s.Patience, Pause: s.pause,
-		Output: s.output, Say: throttle(s.Say), Warn: w.warnOnce,
+		Credentials: s.variables.withheld, Redactor: s.redactor, Learn: s.learn,
+		Output: s.output, Say: s.throttled(), Warn: func(warning string) { w.warnOnce(s.redactor.Redact(warning)) },
 	}
 }
 
 // pause waits out a fault, in time that counts neither as work nor as silence. A service that ended with the agent starts again.
 func (s *step) pause(ctx context.Context, passing *bus.Failure) error {
 	defer s.output.hold()()
+	passing.Message = s.redactor.Redact(passing.Message)
 	s.Paused(passing)
 	// A timer stands still while the machine sleeps, so the wall clock is asked.
 	for left := time.Until(passing.Until); left > 0; left = time.Until(passing.Until) {
@@ -135,7 +142,7 @@ func (s *step) collect(changed []string) (err error) {
 		return err
 	}
 	s.result.Report, err = readReport(reportFile(s.view))
-	return err
+	return cmp.Or(err, s.checkSource())
 }
 
 // definition is the job's harness. A view with no source lacks the project's own scripts, so they are named by their full paths.
@@ -167,8 +174,8 @@ func readReport(file string) ([]byte, error) {
 	return os.ReadFile(file)
 }
 
-// throttle passes on a few activities a second, so that a chatty agent cannot flood the bus.
-func throttle(say func(string)) func(string) {
+// throttled passes on a few activities a second, so that a chatty agent cannot flood the bus.
+func (s *step) throttled() func(string) {
 	var last atomic.Int64
 	return func(activity string) {
 		now := time.Now().UnixMilli()
@@ -177,7 +184,7 @@ func throttle(say func(string)) func(string) {
 			return
 		}
 		last.Store(now)
-		start := activity[:min(len(activity), 1000)] // A line can hold megabytes, and Clip would read them all.
-		say(text.Clip(start, 200))
+		start := activity[:min(len(activity), 4000)] // A line can hold megabytes.
+		s.say(text.Clip(s.redactor.Redact(start), 200))
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/shell"
-	"github.com/conductor/conductor/internal/base/text"
 )
 
 const maxCheckOutput = 7000
@@ -44,7 +43,10 @@ func (s *step) runCommands(ctx context.Context, setup bus.Run) (err error) {
 func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, err error) {
 	if s.Setup != "" {
 		s.view.Changed()
-		if s.result.Source, err = s.view.Modified(); err != nil {
+		if s.result.Source, err = s.view.Modified(); err == nil {
+			err = s.checkSource()
+		}
+		if err != nil {
 			return run, fmt.Errorf("the setup `%s` has changed tracked files: %w", s.Setup, err)
 		}
 	}
@@ -65,7 +67,7 @@ func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, 
 // runUntilSure runs a command, and once more if it fails.
 func (s *step) runUntilSure(ctx context.Context, command bus.Command, form workForm) bus.Run {
 	run := s.runCommand(ctx, command, false)
-	if !run.Passed && s.worker.enclosed() && s.Setup != "" && !s.copiesSetup && overlayRefusal.MatchString(run.Output) {
+	if !run.Passed && s.worker.confinement.Overlays && s.Setup != "" && !s.copiesSetup && overlayRefusal.MatchString(run.Output) {
 		if s.copiesSetup = true; s.startOver(ctx, form) == nil {
 			run = s.runCommand(ctx, command, false)
 		}
@@ -89,7 +91,7 @@ func (s *step) retry(ctx context.Context, command bus.Command, form workForm, ru
 func (s *step) startOver(ctx context.Context, form workForm) error {
 	s.closeRoom()
 	s.view.Changed()
-	if err := s.view.Prepare(ctx, &s.Delegation, s); err != nil {
+	if err := s.view.Prepare(ctx, &s.Delegation, s.origin); err != nil {
 		return err
 	}
 	setup, err := s.enter(ctx)
@@ -104,14 +106,14 @@ func (s *step) startOver(ctx context.Context, form workForm) error {
 
 // runCommand runs one of the project's commands. Only exit 0 passes, however much it prints. With mayServe, what it has started lives on.
 func (s *step) runCommand(ctx context.Context, command bus.Command, mayServe bool) bus.Run {
-	out := &output{}
+	out := &output{redactor: s.redactor}
 	began := time.Now()
 	timeout := cmp.Or(command.Timeout, s.Timeout)
 	watched, stop := out.watch(ctx, timeout, timeout)
 	defer stop()
 	program := process.Program{Argv: shell.Argv(command.Run), Dir: s.dir(), Env: slices.Concat(s.env, s.room.env, command.Env)}
 	err := process.Run(watched, process.Spec{Program: program, Room: s.room, Stdout: io.MultiWriter(out, s.output), MayServe: mayServe})
-	run := bus.Run{Name: command.Name, Passed: err == nil, Output: text.Tail(out.String(), maxCheckOutput), Took: time.Since(began)}
+	run := bus.Run{Name: command.Name, Passed: err == nil, Output: out.Tail(maxCheckOutput), Took: time.Since(began)}
 	s.checked = !mayServe && watched.Err() == nil
 	if err != nil {
 		run.Output = s.withRefusals(command.Run, strings.TrimSpace(fmt.Sprintf("%s\n(%v)", run.Output, err)))

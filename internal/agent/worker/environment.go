@@ -8,24 +8,16 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
-	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/internal/base/secret"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // withheldPrefixes begin the variables that no agent inherits: the conductor's own, and ways to act as the user.
 var withheldPrefixes = []string{"CONDUCTOR_", "AIDLC_", "NATS_", "GIT_", "SSH_AUTH_SOCK=", "OLDPWD=", "DBUS_SESSION", "TMUX"}
 
-// inheritedEnv returns the variables that a job may get from the worker.
-func (w *Worker) inheritedEnv() []string {
-	env := slices.DeleteFunc(os.Environ(), w.withholds)
-	if w.confinement.Kind == sandbox.Landlock {
-		env = append(env, w.toolchainEnv()...)
-	}
-	return env
-}
-
-// withholds reports whether a NAME=value pair is kept from every job.
-func (w *Worker) withholds(pair string) bool {
+// isWorkers reports whether a NAME=value pair is of no use to any job, or would lead it out.
+func (w *Worker) isWorkers(pair string) bool {
 	name, _, _ := strings.Cut(pair, "=")
 	if w.sandboxed() && strings.HasPrefix(name, "XDG_") {
 		return true // It names a folder of the user's, and the agent has a home of its own.
@@ -38,29 +30,58 @@ func (w *Worker) withholds(pair string) bool {
 	return slices.ContainsFunc(withheldPrefixes, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
 }
 
+// Credentials lists the names of the variables that look like one, or that hold another's secret.
+func Credentials(env []string) (names []string) {
+	const shortestCopy = 12
+	secrets := secret.InVariables(env)
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		isCopied := func(s secret.Secret) bool {
+			return len(s.Value) >= shortestCopy && !s.IsWord() && strings.Contains(value, s.Value)
+		}
+		if secret.IsCredential(name, value) || slices.ContainsFunc(secrets, isCopied) {
+			names = append(names, name)
+		}
+	}
+	return text.SortedSet(names)
+}
+
+// variables are the worker's, as one job has them. Each is a NAME=value pair.
+type variables struct {
+	// given go to all its programs, and passed are the credentials among them.
+	given, passed []string
+	// withheld are the other credentials, of which its agent gets its own login.
+	withheld []string
+}
+
 // forActsOnly reports whether the project's effects.env, or the worker's own, names a variable.
 func (s *step) forActsOnly(name string) bool {
 	return configs.Effects{Env: s.Withheld}.Names(name) || s.worker.Settings.Effects.Names(name)
 }
 
-// inherited returns the variables that the job gets from the worker.
-func (s *step) inherited() []string {
+func (s *step) sortVariables() (v variables) {
 	w := s.worker
-	env := slices.DeleteFunc(slices.Clone(w.env), func(pair string) bool {
+	for _, pair := range withoutBarred(os.Environ(), s.Barred) {
 		name, _, _ := strings.Cut(pair, "=")
-		return !s.Once && s.forActsOnly(name)
-	})
-	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); s.Once && w.withholds(pair) && w.Settings.Effects.Names(name) {
-			env = append(env, pair)
+		isCredential := slices.Contains(w.credentials, name)
+		switch {
+		case s.Once && (w.Settings.Effects.Names(name) || s.forActsOnly(name) && !w.isWorkers(pair)):
+			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
+		case s.forActsOnly(name), w.isWorkers(pair):
+		case isCredential && w.Settings.Sandbox.Passes(name):
+			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
+		case isCredential:
+			v.withheld = append(v.withheld, pair)
+		default:
+			v.given = append(v.given, pair)
 		}
 	}
-	return WithoutBarred(env, s.Barred)
+	return v
 }
 
-// environment returns the variables of the job's programs.
+// environment returns the variables of the job's programs, but for those of its sandbox.
 func (s *step) environment() []string {
-	w, env := s.worker, s.inherited()
+	env := slices.Clone(s.variables.given)
 	for _, name := range stepVariables {
 		env = append(env, name+"="+s.variable(name))
 	}
@@ -69,20 +90,14 @@ func (s *step) environment() []string {
 		"CONDUCTOR_TASK="+taskFile(s.view),
 		"CONDUCTOR_REPORT="+reportFile(s.view),
 	)
-	if s.place != w.repository {
-		env = append(env, w.searchPathsInto(s.place)...)
+	if s.place != s.worker.repository {
+		env = append(env, s.worker.searchPathsInto(s.place)...)
 	}
-	switch w.confinement.Kind {
-	case sandbox.Namespaces:
-		return append(env, "TMPDIR=/tmp", "HOME="+w.enclosedHome())
-	case sandbox.Landlock:
-		env = slices.Concat(env, []string{"HOME=" + s.view.Private}, buildCacheEnv(w.buildCaches(s.Job)))
-	}
-	return append(env, "TMPDIR="+s.view.Private+"/tmp")
+	return env
 }
 
-// WithoutBarred drops some variables, and any other that holds the secret of one of them.
-func WithoutBarred(env, barred []string) []string {
+// withoutBarred drops some variables, and any other that holds the secret of one of them.
+func withoutBarred(env, barred []string) []string {
 	const shortestSecret = 8
 	return slices.DeleteFunc(env, func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")

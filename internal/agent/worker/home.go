@@ -1,17 +1,10 @@
 package worker
 
 import (
-	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-
-	"github.com/prometheus/procfs"
 
 	"github.com/conductor/conductor/internal/agent/sandbox"
-	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -23,11 +16,19 @@ func (w *Worker) furnishings() string { return filepath.Join(w.dir, "home") }
 // emptyFolder is the layer of an overlay that has nothing to show.
 func (w *Worker) emptyFolder() string { return filepath.Join(w.dir, "empty") }
 
+// trialFolder is the /tmp of a room that runs nothing.
+func (w *Worker) trialFolder() string { return filepath.Join(w.dir, "trial") }
+
 // furnishHome copies the tools' settings. One that holds a credential stays out of reach, unless the settings give it.
 func (w *Worker) furnishHome() error {
 	listed := sandbox.Policy{Read: w.listed}
 	files := map[string]string{".gitconfig": toolchain.GitConfig(w.Project)}
-	for _, file := range toolchain.FindSettings(w.home) {
+	found := toolchain.FindSettings(w.home)
+	w.registries = toolchain.UserHosts(found, os.Environ())
+	for _, file := range found {
+		if file.Secret && listed.Access(file.Path) >= sandbox.Readable {
+			w.secretFiles = append(w.secretFiles, file.Path)
+		}
 		switch {
 		case len(sandbox.Outside([]string{file.Path}, w.forbidden)) == 0:
 		case file.Secret && listed.Access(file.Path) < sandbox.Readable:
@@ -53,7 +54,7 @@ func (w *Worker) furnishHome() error {
 }
 
 func (w *Worker) writeFurnishings() error {
-	for _, dir := range []string{w.emptyFolder(), w.furnishings()} {
+	for _, dir := range []string{w.emptyFolder(), w.trialFolder(), w.furnishings()} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
@@ -65,71 +66,6 @@ func (w *Worker) writeFurnishings() error {
 		}
 		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-// enclosedHome is where a job in namespaces has its home: where the user has theirs, if they have one.
-func (w *Worker) enclosedHome() string {
-	if !filepath.IsAbs(w.home) || w.home == "/" {
-		return "/home/agent"
-	}
-	return w.home
-}
-
-// toolPolicy gives a job in namespaces its home, and the user's tools and caches under overlays.
-func (w *Worker) toolPolicy() sandbox.Policy {
-	p := sandbox.Policy{Mounts: []sandbox.Mount{{At: w.enclosedHome(), Layers: []string{w.furnishings()}}}}
-	mounted, _ := procfs.GetMounts() // Without the list, a folder that holds a mount fails to be overlaid, and says so.
-	holdsMount := func(dir string) bool {
-		return slices.ContainsFunc(mounted, func(m *procfs.MountInfo) bool { return m.MountPoint != dir && sandbox.Within(m.MountPoint, dir) })
-	}
-	var shown []string
-	outerFirst := slices.SortedStableFunc(slices.Values(w.tools), func(a, b toolchain.Folder) int { return cmp.Compare(a.At, b.At) })
-	for _, f := range outerFirst {
-		from, at := sandbox.Resolve(f.Path), sandbox.Resolve(f.At)
-		mayWrite := f.Cache || sandbox.Within(f.At, w.enclosedHome())
-		switch {
-		case sandbox.WithinAny(at, w.base.Write):
-		case f.Path == "":
-			p.Mounts = append(p.Mounts, sandbox.Mount{At: f.At, Layers: []string{w.emptyFolder()}})
-		case from == at && sandbox.WithinAny(at, shown):
-			if at != f.At { // Only the links that lead there are missing.
-				p.Read = append(p.Read, f.At)
-			}
-		case !mayWrite || !stamp.Of(from).Folder() || holdsMount(from):
-			p.Read = append(p.Read, f.Path)
-		default:
-			p.Mounts = append(p.Mounts, sandbox.Mount{At: f.At, Layers: []string{from}})
-			if from == at {
-				shown = append(shown, at)
-			}
-		}
-	}
-	return p
-}
-
-// furnishPrivate makes the private folder of a job under Landlock its home. Granted paths below the user's are linked there.
-func (w *Worker) furnishPrivate(private string, granted []string) error {
-	if err := setups.Copy(w.furnishings(), private); err != nil {
-		return err
-	}
-	links := map[string]string{}
-	for _, f := range w.tools {
-		if !f.Cache && f.Linked {
-			links[f.At] = f.Path
-		}
-	}
-	for _, path := range granted {
-		links[path] = path
-	}
-	for _, at := range text.SortedSet(slices.Collect(maps.Keys(links))) {
-		rest, belowHome := strings.CutPrefix(at, w.home+"/")
-		link := filepath.Join(private, rest)
-		throughLink := sandbox.Resolve(link) != link
-		if belowHome && !throughLink && os.MkdirAll(filepath.Dir(link), 0o700) == nil {
-			_ = os.Symlink(links[at], link) // A folder of furnishings may be there.
 		}
 	}
 	return nil

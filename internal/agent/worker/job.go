@@ -14,9 +14,9 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/agent/launch"
-	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -24,29 +24,49 @@ import (
 type step struct {
 	*bus.Job
 	worker *Worker
+	origin view.Origin
+	store  *view.Store
 	view   *view.View
 	output *output
 	result bus.Result
+	// say gets what the step is doing.
+	say      func(activity string)
+	redactor *secret.Redactor
+	began    time.Time
 
-	place        string // Where its programs see the view.
-	env          []string
-	needs        launch.Needs
-	room         *room
-	held         []*setups.Result
-	lentFiles    []string // By their paths in the view.
-	changed      []string // The paths of the view that its agent has changed.
-	scratches    int
-	copiedSkills int
-	serves       bool // Whether its setup has left a service running.
-	called       bool // Whether its agent has been started.
-	checked      bool // Whether one of its commands has run to its end.
-	copiesSetup  bool // Whether it gets a copy of what the setup made, since a command has met the limits of overlays.
+	place         string // Where its programs see the view.
+	variables     variables
+	env           []string
+	java          []string // Its options for the JVM.
+	caches        string   // The folder of its own build caches, if it has one.
+	secretExtras  []string // The files of copy that hold secrets.
+	decryptedSums []string // The hashes of the files that git stores only through a filter.
+	needs         launch.Needs
+	room          *room
+	held          []*setups.Result
+	lentFiles     []string // By their paths in the view.
+	changed       []string // The paths of the view that its agent has changed.
+	scratches     int
+	copiedSkills  int
+	hasSecrets    bool // Whether all its programs are given any.
+	shown         bool // Whether a person works in it.
+	serves        bool // Whether its setup has left a service running.
+	called        bool // Whether its agent has been started.
+	checked       bool // Whether one of its commands has run to its end.
+	copiesSetup   bool // Whether it gets a copy of what the setup made, since a command has met the limits of overlays.
+}
+
+func (w *Worker) newStep(job *bus.Job, origin view.Origin, say func(string)) *step {
+	s := &step{Job: job, worker: w, origin: origin, redactor: &secret.Redactor{}, began: time.Now().Add(-time.Second)} // Files are stamped by a coarser clock.
+	s.output = &output{redactor: s.redactor}
+	s.say = func(activity string) { say(s.redactor.Redact(activity)) }
+	return s
 }
 
 func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 	log := w.Log.With("delegation", job.ID, "stage", job.Stage, "step", job.Step, "agent", job.Agent)
 	log.Info("started")
-	s := &step{Job: job, worker: w, output: &output{}}
+	s := w.newStep(job, job, job.Say)
 	defer s.output.relay(job.Print)()
 	slept := watchSleep()
 	if err := s.runInFolder(ctx); err != nil {
@@ -59,9 +79,10 @@ func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
 			failure.Message = "The machine slept during the step. " + failure.Message
 		}
 		s.result = bus.Result{Failure: failure, Usage: s.result.Usage, View: s.result.View, Refused: s.result.Refused}
-		log = log.With("failure", failure.Message)
+		log = log.With("failure", s.redactor.Redact(failure.Message))
 	}
-	s.result.Harness, s.result.Transcript = job.Harness, s.output.String()
+	s.result.Redact(s.redactor.Redact)
+	s.result.Harness, s.result.Transcript = job.Harness, s.output.Tail(maxTranscript)
 	if ctx.Err() != nil && s.called {
 		job.Stopped(&s.result.Usage)
 	} else if ctx.Err() != nil {
@@ -102,23 +123,32 @@ func (s *step) runInFolder(ctx context.Context) error {
 	return err
 }
 
-func (s *step) run(ctx context.Context) (err error) {
+// arrive makes the step's view and its surroundings. leave must follow, unless it fails.
+func (s *step) arrive(ctx context.Context) (err error) {
+	s.store = s.worker.takeStore(s.Project, s.Decrypted != nil)
+	if s.view, err = s.store.Open(ctx, &s.Delegation, s.origin); err != nil {
+		s.worker.releaseStore(s.store)
+		return fmt.Errorf("the view could not be made: %w", err)
+	}
+	s.place, s.variables = s.worker.confiner.place(s), s.sortVariables()
+	s.learnSecrets()
+	own, err := s.worker.confiner.furnish(s)
+	if err != nil {
+		s.leave()
+		return err
+	}
+	s.env = append(s.environment(), own...)
+	return nil
+}
+
+func (s *step) run(ctx context.Context) error {
 	if err := s.checkConfinement(); err != nil {
 		return err
 	}
-	store := s.worker.store(s.Project)
-	if s.view, err = store.Open(ctx, &s.Delegation, s); err != nil {
-		return fmt.Errorf("the view could not be made: %w", err)
+	if err := s.arrive(ctx); err != nil {
+		return err
 	}
 	defer s.leave()
-	s.place = s.placeOfView()
-	s.env = s.environment()
-	if s.worker.confinement.Kind == sandbox.Landlock {
-		granted := slices.Concat(s.worker.listed, s.effectPaths())
-		if err := s.view.Furnish(fmt.Sprint(granted), func() error { return s.worker.furnishPrivate(s.view.Private, granted) }); err != nil {
-			return err
-		}
-	}
 	if s.Agent != "" {
 		return s.runAgent(ctx)
 	}
@@ -133,17 +163,14 @@ func (s *step) run(ctx context.Context) (err error) {
 }
 
 func (s *step) checkConfinement() error {
-	var lacks string
-	switch {
-	case s.NeedsNamespaces() && !s.worker.enclosed():
-		lacks = "namespaces"
-	case s.Confined && !s.worker.sandboxed():
-		lacks = "a sandbox"
-	default:
-		return nil
+	switch w := s.worker; {
+	case !w.self().Confines(&s.Delegation):
+		return &bus.Failure{Cause: bus.Unusable, Message: s.Unconfined()}
+	case s.Confined && !w.sandboxed():
+		message := fmt.Sprintf("the project requires a sandbox, and the worker %s has none; stop that worker, or give it one", w.name)
+		return &bus.Failure{Cause: bus.Unusable, Message: message}
 	}
-	message := fmt.Sprintf("the project requires %s, and the worker %s has none; stop that worker, or give it one", lacks, s.worker.name)
-	return &bus.Failure{Cause: bus.Unusable, Message: message}
+	return nil
 }
 
 // writeTask comes after the setup, whose result other steps get.
@@ -165,17 +192,23 @@ func (s *step) setupFailedSection(setup bus.Run) string {
 
 // leave closes the room, and releases the view for reuse. That of a step with effects is kept for a person to look at.
 func (s *step) leave() {
+	defer s.worker.releaseStore(s.store)
 	s.closeRoom()
 	for _, result := range s.held {
 		result.Release()
 	}
+	if s.hasSecrets {
+		s.worker.setups(s.Project).Prune() // What is not kept may hold them.
+		s.scrubCache(s.caches)
+	}
 	s.view.Changed() // The view is cleaned only of the changes that it has noted.
 	if !s.Once {
+		s.view.Shed(s.secretExtras)
 		s.view.Release()
 		return
 	}
 	kept := filepath.Join(s.worker.cache, "kept", s.Project, bus.Token(s.ID))
-	if s.view.Keep(kept) == nil {
+	if s.view.Keep(kept, slices.Concat(s.Decrypted, s.lentFiles)) == nil {
 		s.result.View = kept
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/base/secret"
 )
 
 const (
@@ -26,6 +26,8 @@ const (
 
 // output keeps the end of what a program prints, and watches it for silence and floods.
 type output struct {
+	redactor *secret.Redactor
+
 	mu      sync.Mutex
 	kept    []byte
 	total   int
@@ -49,10 +51,24 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (o *output) String() string {
+// Tail returns the last bytes, without secrets.
+func (o *output) Tail(limit int) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return text.Tail(string(o.kept), maxTranscript)
+	return o.redactor.Tail(string(o.kept), limit)
+}
+
+// since returns the whole lines that have come after so many bytes, without secrets, and how many bytes that makes.
+func (o *output) since(passed int) (news string, sofar int) {
+	o.mu.Lock()
+	fresh := o.kept[len(o.kept)-min(o.total-passed, len(o.kept)):]
+	settled := secret.Settled(fresh)
+	news, sofar = string(fresh[:settled]), o.total-len(fresh)+settled
+	o.mu.Unlock()
+	if len(news) > maxRelayed {
+		return o.redactor.Tail(news, maxRelayed) + "\n", sofar
+	}
+	return o.redactor.Redact(news), sofar
 }
 
 // relay passes on what is printed, now and then, until stop is called. Of a burst it passes only the end.
@@ -66,11 +82,8 @@ func (o *output) relay(to func(string)) (stop func()) {
 				return
 			case <-ticks:
 			}
-			o.mu.Lock()
-			news := string(o.kept[len(o.kept)-min(o.total-passed, len(o.kept), maxRelayed):])
-			passed = o.total
-			o.mu.Unlock()
-			if news != "" {
+			var news string
+			if news, passed = o.since(passed); news != "" {
 				to(news)
 			}
 		}

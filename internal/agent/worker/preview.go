@@ -21,7 +21,7 @@ func Preview(settings configs.Settings, project string, choice configs.Choice) *
 	})
 	own := settings.Harnesses[choice.Harness]
 	return &harness.Call{
-		Model: choice.Model, Effort: choice.Effort, Args: own.Args, Env: append(env, own.Env...),
+		Model: choice.Model, Effort: choice.Effort, Args: own.Args, Env: append(env, own.Env...), Grants: w.grantsAll,
 		Home: w.home, Project: project, Repository: repositoryOf(project, w.home), Withholds: w.onlyForActs,
 	}
 }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,11 +11,12 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/agent/sandbox"
+	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// Neither kind of sandbox reports what it refuses. So a failed command's own output is searched for the names of
+// No kind of sandbox reports the files that it refuses. So a failed command's own output is searched for the names of
 // things that the machine has, and that the command was not given.
 
 const (
@@ -32,13 +34,12 @@ var (
 	unauthorized = regexp.MustCompile(`(?i)\bE?40[134]\b|unauthori[sz]ed|authenticat|credential|forbidden|ENEEDAUTH`)
 	unreached    = regexp.MustCompile(`(?i)could not resolve|name resolution|ENOTFOUND|EAI_AGAIN|network is unreachable|no such host|` +
 		`connection refused|ECONNREFUSED|couldn't connect|failed to connect`)
-	denied    = regexp.MustCompile(`(?i)permission ?(denied|error)|EACCES|read-only file system|EROFS`)
-	semaphore = regexp.MustCompile(`SemLock|sem_open|shm_open`)
+	denied = regexp.MustCompile(`(?i)permission ?(denied|error)|EACCES|read-only file system|EROFS`)
 )
 
 // withRefusals adds to a failed command's output what its sandbox is known to have kept from it, and how to allow that.
 func (s *step) withRefusals(command, output string) string {
-	refusals := slices.Concat(s.refusedHosts(output), s.refusedPaths(output), s.refusedSecrets(command, output), s.missingWorkspace())
+	refusals := slices.Concat(s.refusedHosts(output), s.refusedSecrets(command, output), s.refusedPaths(output), s.worker.confiner.hints(output), s.missingWorkspace())
 	var unique []string
 	for _, refusal := range refusals {
 		if refusal != "" && !slices.Contains(unique, refusal) && len(unique) < maxRefusals {
@@ -63,17 +64,24 @@ func (s *step) missingWorkspace() []string {
 }
 
 func (s *step) refusedHosts(output string) (refusals []string) {
-	if s.room.proxy == nil {
-		return nil
+	allowed := s.room.terms.Reach
+	for _, name := range allowed.Refused() {
+		switch host, _ := hosts.Parse(name); {
+		case s.stranger() != "":
+			refusals = append(refusals, fmt.Sprintf("The host %s was refused, since the work is from words of %s. Add it to sandbox.strangers.", host, s.stranger()))
+		case host.Loopback():
+			refusals = append(refusals, fmt.Sprintf("The port %s of this machine was refused. Add it to sandbox.ports.", host.Port))
+		default:
+			refusals = append(refusals, fmt.Sprintf("The host %s was refused. Add it to sandbox.network.", host))
+		}
 	}
-	for _, host := range s.room.proxy.Refused() {
-		refusals = append(refusals, fmt.Sprintf("The host %s was refused. Add it to sandbox.network.", host))
+	switch {
+	case refusals != nil || s.room.proxy == nil || !unreached.MatchString(output):
+		return refusals
+	case s.stranger() != "":
+		return []string{proxyOnly + " Add a port of this machine to sandbox.strangers as localhost:PORT."}
 	}
-	if refusals == nil && unreached.MatchString(output) {
-		return []string{"The step has a network of its own, and only programs that use HTTPS_PROXY reach a listed host. " +
-			"Add a port of this machine to sandbox.network as localhost:PORT."}
-	}
-	return refusals
+	return []string{proxyOnly + " Add a port of this machine to sandbox.ports."}
 }
 
 func (s *step) refusedPaths(output string) (refusals []string) {
@@ -92,9 +100,6 @@ func (s *step) refusedPaths(output string) (refusals []string) {
 			tried++
 			refusals = append(refusals, s.refusedPath(name, writing.MatchString(line)))
 		}
-	}
-	if s.worker.confinement.Kind == sandbox.Landlock && semaphore.MatchString(output) && strings.Contains(output, "Permission") {
-		refusals = append(refusals, "/dev/shm cannot be written. Add it to sandbox.write, or get namespaces, as `conductor doctor` says.")
 	}
 	return refusals
 }
@@ -119,10 +124,12 @@ func (s *step) refusedPath(name string, toWrite bool) string {
 		return ""
 	}
 	access, exists := s.room.policy.Access(path), stamp.Of(path).Exists()
-	ownFolder := w.enclosed() && (filepath.Dir(path) == "/tmp" || filepath.Dir(path) == w.home || filepath.Dir(path) == "/dev/shm")
+	ownFolder := w.confinement.Overlays && (filepath.Dir(path) == "/tmp" || filepath.Dir(path) == w.home || filepath.Dir(path) == "/dev/shm")
 	switch {
-	case access == sandbox.Writable, path == w.home, w.enclosed() && path == "/tmp":
+	case access == sandbox.Writable, path == w.home, w.confinement.Overlays && path == "/tmp":
 		return ""
+	case isSocket(path):
+		return path + " is a socket, through which a step could act as you. To allow that, add it to sandbox.write."
 	case toWrite && exists:
 		return path + " cannot be written. Add it to sandbox.write."
 	case toWrite && !ownFolder && filepath.Dir(path) != "/" && stamp.Of(filepath.Dir(path)).Exists():
@@ -131,6 +138,11 @@ func (s *step) refusedPath(name string, toWrite bool) string {
 		return path + " is on this machine, but out of the step's reach. Add it to sandbox.read."
 	}
 	return ""
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&fs.ModeSocket != 0
 }
 
 // onMachine returns the path that a name in a command's output would have meant in the checkout.
@@ -157,10 +169,27 @@ func (s *step) refusedSecrets(command, output string) (refusals []string) {
 		refusals = append(refusals, "These settings hold a credential, and are not given: "+text.List(withheld)+
 			". Add the one that is needed to sandbox.read.")
 	}
+	var mentioned, all []string
 	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); !s.Once && s.forActsOnly(name) && strings.Contains(command+output, name) {
+		name, _, _ := strings.Cut(pair, "=")
+		isWithheld := slices.Contains(s.variables.withheld, pair)
+		if isWithheld {
+			all = append(all, name)
+		}
+		switch {
+		case !strings.Contains(command+output, name):
+		case isWithheld:
+			mentioned = append(mentioned, name)
+		case !s.Once && s.forActsOnly(name):
 			refusals = append(refusals, name+" is in effects.env, which only an act step gets.")
 		}
+	}
+	if mentioned == nil && unauthorized.MatchString(output) {
+		mentioned = all
+	}
+	if mentioned != nil {
+		refusals = append(refusals, "These variables look like credentials, and are withheld: "+text.List(text.SortedSet(mentioned))+
+			". Add the one that is needed to sandbox.env.")
 	}
 	return refusals
 }

@@ -16,6 +16,7 @@ func (s *step) resume(ctx context.Context, agent *launch.Agent) *unfinished.Atte
 		return nil
 	}
 	where := s.view.Workplace(&s.Delegation)
+	where.Secrets, where.Decrypted = s.redactor.Prints(), s.Decrypted
 	if cli := agent.CLI(); cli != nil {
 		where.Conversant, where.State, where.Sessions = s.Harness, agent.State, cli.Sessions
 		if !cli.ResumesAnywhere {

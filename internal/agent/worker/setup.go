@@ -41,7 +41,7 @@ func (s *step) enter(ctx context.Context) (bus.Run, error) {
 	recipe := s.recipe()
 	found, likely := store.Find(recipe, s.digests)
 	if found == nil {
-		s.Say("setup: " + cmp.Or(s.Setup, s.SetupFiles))
+		s.say("setup: " + cmp.Or(s.Setup, s.SetupFiles))
 		done, err := store.Turn(ctx, recipe, s.digests(append(likely, manifestsInput)))
 		if err != nil {
 			return bus.Run{}, err
@@ -69,7 +69,7 @@ func (s *step) recipe() string {
 	for _, file := range toolsNamedBy(cmp.Or(s.Setup, s.SetupFiles)) {
 		parts = append(parts, lentDigest(file))
 	}
-	return text.Digest(append(parts, text.SortedSet(slices.DeleteFunc(s.inherited(), isOfShell))...)...)
+	return text.Digest(append(parts, text.SortedSet(slices.DeleteFunc(slices.Clone(s.variables.given), isOfShell))...)...)
 }
 
 var commandWord = regexp.MustCompile(`[\w./+@-]+`)
@@ -143,7 +143,7 @@ func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) 
 		return bus.Run{}, err
 	}
 	command := cmp.Or(s.Setup, s.SetupFiles)
-	s.Say("setup: " + command)
+	s.say("setup: " + command)
 	trace := s.view.Trace()
 	run := s.runCommand(ctx, bus.Command{Run: command}, true)
 	read, usedGit, effects := trace.End()
@@ -155,7 +155,7 @@ func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) 
 		return run, ctx.Err()
 	case s.Once: // It has had credentials that no other step may get.
 		return run, nil
-	case !run.Passed || s.room.Occupied():
+	case !run.Passed || s.room.Occupied() || s.madeWithSecrets(made, effects):
 		return s.goOnUnkept(store, made, run)
 	}
 	s.closeRoom()
@@ -163,6 +163,15 @@ func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) 
 		return run, fmt.Errorf("keep the setup's result: %w", err)
 	}
 	return run, s.enterWith(made)
+}
+
+// madeWithSecrets reports whether a setup has copied one into what it has made.
+func (s *step) madeWithSecrets(made *setups.Result, effects view.Effects) bool {
+	paths := []string{made.Dir, s.view.Private}
+	for _, name := range slices.Concat(effects.Added, effects.Changed) {
+		paths = append(paths, filepath.Join(s.view.Top, name))
+	}
+	return s.anyHoldsSecret(paths...)
 }
 
 // goOnUnkept notes that the setup has no result to keep, which spares it the steps that want only its files.
@@ -194,11 +203,11 @@ func (s *step) keep(ctx context.Context, made *setups.Result, read []string, eff
 		return err
 	}
 	s.view.Changed()
-	if err := s.view.Prepare(ctx, &s.Delegation, s); err != nil {
+	if err := s.view.Prepare(ctx, &s.Delegation, s.origin); err != nil {
 		return err
 	}
 	inputs := slices.Concat(read, s.variablesIn(read), []string{manifestsInput})
-	if s.worker.enclosed() || made.Mentions(s.view.Home) {
+	if s.worker.confinement.Overlays || made.Mentions(s.view.Home) {
 		inputs = append(inputs, placeInput)
 	}
 	made.Inputs, made.Removed = s.digests(inputs), effects.Removed
@@ -226,7 +235,7 @@ func (s *step) enterWith(result *setups.Result) error {
 		return s.openRoom(layers{})
 	}
 	copies := [][2]string{{result.Changed(), s.view.Top}, {result.Private(), s.view.Private}}
-	if !s.worker.enclosed() || s.copiesSetup {
+	if !s.worker.confinement.Overlays || s.copiesSetup {
 		copies = append(copies, [2]string{result.Added(), s.view.Top}, [2]string{result.Nested(), s.view.Top})
 	}
 	defer s.view.Changed() // What the setup made is not the agent's work.

@@ -89,6 +89,7 @@ func (s *step) keepWarmth(made *warming) {
 			_ = setups.Move(name, made.home, home)
 		}
 	}
+	s.scrubCache(made.result.Dir)
 	s.worker.warmth(s.Project).Forget()
 	made.result.Record = setups.Record{Recipe: s.Place, Inputs: map[string]string{commitInput: s.Commit}}
 	_ = made.result.Save()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -19,7 +18,8 @@ import (
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/toolchain"
-	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/internal/base/hosts"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -39,20 +39,23 @@ type Options struct {
 // Worker takes delegations from a bus.
 type Worker struct {
 	Options
-	name       string
-	home       string // The user's.
-	repository string // The top of the one that holds Project.
-	cache      string // Outlasts the worker.
-	dir        string // Goes with the worker.
-	lock       *flock.Flock
-	env        []string // The variables that every job inherits.
+	name        string
+	home        string // The user's.
+	repository  string // The top of the one that holds Project.
+	cache       string // Outlasts the worker.
+	dir         string // Goes with the worker.
+	lock        *flock.Flock
+	credentials []string        // The names of the variables that look like one.
+	secrets     []secret.Secret // Those in its variables and its settings.
 
+	confiner      confiner
 	confinement   Confinement
 	base          sandbox.Policy // What every job may use.
 	forbidden     []string       // The paths that no setting gives.
 	listed        []string       // The paths that the settings give.
 	tools         []toolchain.Folder
-	overlaidTools sandbox.Policy
+	registries    hosts.List        // Where the user's package tools are set to fetch.
+	secretFiles   []string          // The tools' settings that hold a credential, and that the settings give.
 	homeFiles     map[string]string // The tools' settings, by their paths in a job's home.
 	furnished     string            // The digest of homeFiles.
 	editableRoots func() []string
@@ -62,15 +65,18 @@ type Worker struct {
 	warned       sync.Map
 
 	mu       sync.Mutex
-	stores   map[string]*view.Store
+	stores   map[string]*store
+	made     int // How many stores there have been.
 	renewals int // How often the folder has had to be made again.
 	// cleanTreeChecks holds the checks that have turned out to demand a clean working tree.
 	cleanTreeChecks sync.Map
+	// public says, by a commit and a secret's value, whether the one holds the other.
+	public sync.Map
 }
 
 // New prepares a worker and its folder.
 func New(options Options) (*Worker, error) {
-	w := &Worker{Options: options, stores: map[string]*view.Store{}}
+	w := &Worker{Options: options, stores: map[string]*store{}}
 	host, _ := os.Hostname()
 	w.name = fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
 	w.home, _ = os.UserHomeDir()
@@ -90,7 +96,10 @@ func (w *Worker) setUp() (err error) {
 	if err := w.prepareSandbox(); err != nil {
 		return err
 	}
-	w.env = w.inheritedEnv()
+	w.credentials, w.secrets = Credentials(os.Environ()), secret.InVariables(os.Environ())
+	for _, own := range w.Settings.Harnesses {
+		w.secrets = append(w.secrets, secret.InVariables(own.Env)...)
+	}
 	w.dismissGuard, err = process.Guard(w.dir)
 	return err
 }
@@ -119,16 +128,14 @@ func Dial(s configs.Settings) bus.Dial {
 
 // Join connects the worker to a bus. The project's name, if there is one, is the only project that it serves.
 func (w *Worker) Join(dial bus.Dial, project string) (*bus.Receiver, error) {
-	self := bus.Worker{
-		Name:       w.name,
-		Slots:      w.Slots,
-		Harnesses:  Harnesses(w.Settings),
-		Agents:     w.Agents,
-		Project:    project,
-		Sandboxed:  w.sandboxed(),
-		Namespaces: w.enclosed(),
-	}
+	self := w.self()
+	self.Harnesses, self.Project = Harnesses(w.Settings), project
 	return bus.Receive(dial, self, w.handle)
+}
+
+func (w *Worker) self() bus.Worker {
+	c := w.confinement
+	return bus.Worker{Name: w.name, Slots: w.Slots, Agents: w.Agents, Sandboxed: w.sandboxed(), Namespaces: c.Overlays, Runtime: c.Closes && !c.Overlays}
 }
 
 // Close removes the worker's folder, and the caches that have long been idle.
@@ -145,13 +152,4 @@ func (w *Worker) warnOnce(warning string) {
 	if _, known := w.warned.LoadOrStore(warning, true); !known {
 		w.Warn(warning)
 	}
-}
-
-func (w *Worker) store(project string) *view.Store {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.stores[project] == nil {
-		w.stores[project] = view.NewStore(filepath.Join(w.dir, fmt.Sprint(w.renewals, "-", len(w.stores))))
-	}
-	return w.stores[project]
 }

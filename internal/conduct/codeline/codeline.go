@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/refusal"
@@ -26,7 +27,7 @@ type Code struct {
 	// all is for what each repository does by its own rules. own, the project's, has every tree and every ref.
 	all     *workspace.Workspace
 	own     *source.Repo
-	views   *source.Views
+	views   atomic.Pointer[source.Views]
 	scanned scan
 }
 
@@ -62,7 +63,7 @@ func (c *Code) Open() (created bool, err error) {
 func (c *Code) Span(members []string) {
 	if !slices.Equal(members, c.members) {
 		c.Close()
-		*c = Code{project: c.project, members: members}
+		c.members, c.all, c.own, c.scanned = members, nil, nil, scan{}
 	}
 }
 
@@ -81,8 +82,8 @@ func (c *Code) SpanChosen(named []string) (chosen workspace.Choice, created bool
 
 // Close ends the git processes.
 func (c *Code) Close() {
-	if c.views != nil {
-		c.views.Close()
+	if views := c.views.Swap(nil); views != nil {
+		views.Close()
 	}
 	if c.all != nil {
 		c.all.Close()

@@ -1,6 +1,7 @@
 package codeline
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/conductor/conductor/bus"
@@ -11,13 +12,28 @@ import (
 // RefreshViews has later views follow the checkout as it is now, and returns the person's own ignore rules for them.
 // What they check out is kept in a folder that nothing else may use. The repository must be open.
 func (c *Code) RefreshViews(dir string) (excludes string, err error) {
-	if c.views == nil {
-		c.views, err = c.own.NewViews(dir, c.all.Members())
+	views := c.views.Load()
+	if views == nil {
+		views, err = c.own.NewViews(dir, c.all.Members())
+		c.views.Store(views)
 	} else {
-		err = c.views.Refresh()
+		err = views.Refresh()
 	}
 	return c.own.Excludes(), err
 }
+
+// ForgetDecrypted removes what views check out, if that holds a decrypted file, and reports whether it has.
+func (c *Code) ForgetDecrypted() bool {
+	views := c.views.Load()
+	if views == nil || !views.HoldsDecrypted() {
+		return false
+	}
+	c.views.Store(nil)
+	views.Close()
+	return true
+}
+
+var errNoViews = errors.New("the step has been given up")
 
 // View is the source of a view. Shows is as much of the work's trail as its commits hold.
 type View struct {
@@ -45,7 +61,7 @@ func (c *Code) ViewOf(branches code.Branches, trail code.Trail, mayChange bool) 
 	if err != nil {
 		return View{}, err
 	}
-	made, err := c.views.Of(work)
+	made, err := c.views.Load().Of(work)
 	return View{made, trail}, err
 }
 
@@ -72,10 +88,16 @@ func (c *Code) statesOf(trail code.Trail) (work source.Work, err error) {
 
 // Pack returns the objects of a view's commit and refs, without those of the commits that a worker has. It may be called concurrently.
 func (c *Code) Pack(commit string, refs []bus.Ref, has []string) ([]byte, error) {
-	return c.views.Pack(commit, refs, has)
+	if views := c.views.Load(); views != nil {
+		return views.Pack(commit, refs, has)
+	}
+	return nil, errNoViews
 }
 
 // ReadLarge returns a part of a view's large file. It may be called concurrently.
 func (c *Code) ReadLarge(id string, offset int64) ([]byte, error) {
-	return c.views.ReadLarge(id, offset, bus.MaxPart)
+	if views := c.views.Load(); views != nil {
+		return views.ReadLarge(id, offset, bus.MaxPart)
+	}
+	return nil, errNoViews
 }

@@ -3,51 +3,67 @@ package driver
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"github.com/conductor/conductor/bus"
-	"github.com/conductor/conductor/internal/agent/view"
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/grant"
 )
 
-// A Checkout is a view of the open gate's work for a person. No worker makes it, and nothing comes back from it.
+// A Checkout is a view of the open gate's work for a person, in the sandbox of a step.
 type Checkout struct {
-	// Dir is the project's folder in it, and Setup the project's command for making that fit to run.
-	Dir, Setup string
-	// Barred are the variables that the agents' code must not get.
-	Barred []string
-
-	home string
-	view *view.View
+	*worker.Visit
+	worker *worker.Worker
 }
 
-// CheckOut makes one of all the work, or of one unit's.
-func CheckOut(ctx context.Context, e *engine.Engine, unit string) (c *Checkout, err error) {
-	home, err := os.MkdirTemp("", "conductor-try-")
+// CheckoutOptions say what a person wants to try, and how.
+type CheckoutOptions struct {
+	// Unit, if set, asks for the code as it was when that unit merged.
+	Unit               string
+	NoSetup, NoSandbox bool
+	// Say gets what is being done.
+	Say func(string)
+}
+
+// CheckOut makes one, and runs the project's setup there.
+func CheckOut(ctx context.Context, e *engine.Engine, o CheckoutOptions) (*Checkout, error) {
+	settings := e.Settings()
+	if o.NoSandbox {
+		settings.Sandbox = configs.Sandbox{Mode: "off", Env: []string{"*"}}
+	}
+	w, err := worker.New(worker.Options{Settings: settings, Project: e.Project, Warn: o.Say})
 	if err != nil {
 		return nil, err
 	}
-	c = &Checkout{home: home}
-	job, err := e.Checkout(unit, filepath.Join(home, "source"))
+	e.LendIf(func() bool { return w.Confinement().Overlays })
+	c := &Checkout{worker: w}
+	job, err := e.Checkout(o.Unit, filepath.Join(w.Folder(), "source"))
 	if err == nil {
-		c.view, err = view.NewStore(home).Open(ctx, &job.Delegation, nearby{job})
+		c.Visit, err = w.Visit(ctx, o.applyTo(job.Delegation), nearby{job}, o.Say)
 	}
 	if err != nil {
-		c.Close()
+		w.Close()
 		return nil, err
 	}
-	c.Dir, c.Setup, c.Barred = c.view.Dir, job.Setup, job.Barred
 	return c, nil
+}
+
+func (o CheckoutOptions) applyTo(d bus.Delegation) bus.Delegation {
+	if o.NoSetup {
+		d.Setup = ""
+	}
+	if o.NoSandbox {
+		d.Confined, d.Namespaces, d.Network = false, false, nil
+	}
+	return d
 }
 
 // Close removes it, with all that the person has changed there.
 func (c *Checkout) Close() {
-	if c.view != nil {
-		c.view.Discard()
-	}
-	_ = os.RemoveAll(c.home) // It is in the folder for temporary files.
+	c.Visit.Close()
+	c.worker.Close()
 }
 
 // nearby answers a view's requests from a job of this very process.

@@ -143,6 +143,9 @@ func (d *Driver) Work(ctx context.Context) error {
 		} else if err := d.dispatch(ctx); err != nil {
 			return err
 		}
+		if len(d.jobs)+len(d.returns) == 0 {
+			d.engine.ForgetDecrypted()
+		}
 		if d.stalled() {
 			return nil
 		}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/record"
@@ -153,7 +152,7 @@ func (h *Hub) startWorker(dial bus.Dial) error {
 
 // lends reports whether every job will go to a worker on this machine that has namespaces.
 func (h *Hub) lends(ctx context.Context) bool {
-	return !h.Remote() && h.Start(ctx) == nil && h.worker != nil && h.worker.Confinement().Kind == sandbox.Namespaces
+	return !h.Remote() && h.Start(ctx) == nil && h.worker != nil && h.worker.Confinement().Overlays
 }
 
 // Workers lists the workers on the bus.

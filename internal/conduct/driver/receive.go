@@ -8,6 +8,7 @@ import (
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -34,6 +35,7 @@ func (d *Driver) giveUp(job *dueJob, why string) {
 
 // finish stops tracking a job, and queues its result for the next advance.
 func (d *Driver) finish(job *dueJob, result *bus.Result) {
+	result.Redact(secret.Redact) // A worker on another machine does not know the secrets of this one.
 	d.line.Done(job.ID)
 	d.grants.Delete(job.ID)
 	d.jobs = slices.DeleteFunc(d.jobs, func(other *dueJob) bool { return other == job })

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
@@ -61,7 +62,7 @@ func (h *Hub) notify(ctx context.Context, intent record.Intent, need string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	message := intent.ID() + ": " + need
+	message := intent.ID() + ": " + secret.Redact(need)
 	if h.Link != nil {
 		message += " " + h.Link(intent)
 	}

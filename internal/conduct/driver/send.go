@@ -126,7 +126,8 @@ func (d *Driver) send(ctx context.Context, job *dueJob) error {
 		job.launched = true
 	}
 	// Once the conductor's own worker is heard, a bus with no port has all that it will ever have.
-	allWorkersKnown := !d.hub.Remote() && len(d.hub.Workers()) > 0
+	workers := d.hub.Workers()
+	allWorkersKnown := !d.hub.Remote() && len(workers) > 0
 	err := d.offer(ctx, job)
 	noWorkerFits := errors.Is(err, bus.ErrUnserved)
 	job.waitReason = ""
@@ -138,6 +139,8 @@ func (d *Driver) send(ctx context.Context, job *dueJob) error {
 		return fmt.Errorf("%s: %w, and go on with `conductor run`", job.shown().Title(), err)
 	case !noWorkerFits && job.Once:
 		d.giveUp(job, "The bus failed as the plan was being sent: "+err.Error())
+	case noWorkerFits && allWorkersKnown && !workers[0].Confines(&job.Delegation):
+		return errors.New(job.Unconfined())
 	case noWorkerFits && allWorkersKnown:
 		return Unavailable(job.Harness)
 	case time.Since(job.dueSince) > time.Second:

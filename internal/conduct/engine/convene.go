@@ -24,6 +24,8 @@ type Matter struct {
 	Documents map[string]string
 	// Base is set if the change is a pull request, and is the branch that it is for.
 	Base string
+	// Stranger is as in a [Request].
+	Stranger string
 }
 
 // Convene makes the record of one ensemble. It has no gate, and changes no source.
@@ -45,7 +47,7 @@ func Convene(project string, settings configs.Settings, cast topology.Stage, m M
 	return intent.create(project, settings, p, codeline.New(project), func(c *change) error {
 		c.reviewed = m.Change
 		if m.Base != "" {
-			if err := c.editShipping(func(s *pull.Shipping) { s.Base = m.Base }); err != nil {
+			if err := c.editShipping(func(s *pull.Shipping) { s.Base, s.Stranger = m.Base, m.Stranger }); err != nil {
 				return err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -55,6 +56,7 @@ func (c *change) findGate(d Decision) error {
 func (e *Engine) Approve(d Decision) error {
 	// This refusal comes after a change that is kept, since it tells the next run what to check.
 	var postponed error
+	d.Words = secret.Redact(d.Words)
 	err := e.changeStage(func(c *change) error {
 		if err := c.findGate(d); err != nil {
 			return err
@@ -152,6 +154,7 @@ func (e *Engine) Reject(d Decision) error {
 	if strings.TrimSpace(d.Words) == "" {
 		return refusal.Misuse("say what should change: `conductor reject \"your feedback\"`")
 	}
+	d.Words = secret.Redact(d.Words)
 	return e.changeStage(func(c *change) error {
 		if err := c.findGate(d); err != nil {
 			return err
@@ -196,12 +199,20 @@ func (c *change) locate(typed []string) (places []gate.Place, err error) {
 
 // Answer records answers, as they were typed, by the ids of their questions. With none, it takes those in the questions files.
 func (e *Engine) Answer(person Person, stage string, typed map[string]string) error {
-	return e.reply(person, func(s moves.Stage) ([]moves.Reply, error) { return s.Replies(stage, typed) })
+	return e.reply(person, func(s moves.Stage) ([]moves.Reply, error) { return s.Replies(stage, redacted(typed)) })
 }
 
 // Assume is [Engine.Answer] that answers each other question as its agent has assumed.
 func (e *Engine) Assume(person Person, stage string, typed map[string]string) error {
-	return e.reply(person, func(s moves.Stage) ([]moves.Reply, error) { return s.RepliesOrAssumptions(stage, typed) })
+	return e.reply(person, func(s moves.Stage) ([]moves.Reply, error) { return s.RepliesOrAssumptions(stage, redacted(typed)) })
+}
+
+func redacted(answers map[string]string) map[string]string {
+	clean := map[string]string{}
+	for id, words := range answers {
+		clean[id] = secret.Redact(words)
+	}
+	return clean
 }
 
 func (e *Engine) reply(person Person, read func(moves.Stage) ([]moves.Reply, error)) error {

@@ -150,6 +150,13 @@ func (e *Engine) LendIf(possible func() bool) {
 	e.grantor.Lends = possible
 }
 
+// ForgetDecrypted is for when no job is left. It removes the decrypted files that their views were made from.
+func (e *Engine) ForgetDecrypted() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.grantor.ForgetDecrypted()
+}
+
 // Log appends entries that move nothing.
 func (e *Engine) Log(drafts ...*audit.Draft) error {
 	return e.change(func(c *change) error { return c.apply(writes.Log(drafts...)) })

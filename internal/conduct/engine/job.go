@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/verdict"
@@ -104,7 +105,7 @@ func (e *Engine) Cancel(key, note string) error {
 		if err != nil {
 			return err
 		}
-		return c.apply(c.moves().Cancel(move, note))
+		return c.apply(c.moves().Cancel(move, secret.Redact(note)))
 	})
 }
 

@@ -100,6 +100,7 @@ func (e *Engine) DiffOfStage(slug string) (patch string, err error) {
 func (e *Engine) Checkout(unit, viewsDir string) (job *grant.Job, err error) {
 	err = e.readGate(unit, func(g gate.Gate, v *history.Visit) (err error) {
 		grantor := grant.New(e.Project, viewsDir, e.settings, e.code, e.record.AwaitDocuments)
+		grantor.Lends = e.grantor.Lends
 		job, err = grantor.Checkout(e.workflow(), v, g.Source(unit != ""), g.Summary().Artifacts)
 		return err
 	})

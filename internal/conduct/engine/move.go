@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
@@ -27,7 +29,7 @@ func (e *Engine) Skip(person Person, reason string) error {
 		if err != nil {
 			return err
 		}
-		return c.skip(from, reason)
+		return c.skip(from, secret.Redact(reason))
 	})
 }
 
@@ -70,7 +72,7 @@ func (e *Engine) Amend(person Person, slug, words string, units, with []string) 
 		return err
 	}
 	return e.change(func(c *change) error {
-		amendment, err := c.workflow().Amendment(slug, words, units)
+		amendment, err := c.workflow().Amendment(slug, secret.Redact(words), units)
 		if err != nil {
 			return err
 		}
@@ -112,8 +114,21 @@ func (e *Engine) Archive(reason string) error {
 		if err := c.follow(lifecycle.CheckLeaving(c.visit, e.Driven())); err != nil {
 			return err
 		}
-		return c.apply(c.workflow().Archive(c.row.Slug, reason))
+		return c.apply(c.workflow().Archive(c.row.Slug, secret.Redact(reason)))
 	})
+}
+
+// Free deletes all that an archived intent keeps in git, and returns the commit that each of its branches was at.
+func (e *Engine) Free() (branches map[string]string, err error) {
+	err = e.Read(func(r *record.Record) error {
+		var landings []code.Change
+		for _, landing := range r.Ledger.Landings {
+			landings = append(landings, landing.Change)
+		}
+		branches, err = e.line(nil).Free(landings)
+		return err
+	})
+	return branches, err
 }
 
 // Unarchive brings the intent back as it was, and makes it the active one.

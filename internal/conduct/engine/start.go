@@ -9,6 +9,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/format/pack"
@@ -28,6 +29,8 @@ type Request struct {
 	Repos []string
 	// Ticket is the one that Text words, if any.
 	Ticket *pull.Ticket
+	// Stranger is its author, if they have no write access.
+	Stranger string
 }
 
 // A newIntent is all that the first change of an intent needs.
@@ -73,7 +76,7 @@ func Start(project string, settings configs.Settings, request Request, say func(
 			return c.initialise(chosen, found)
 		}
 		noted := c.editShipping(func(s *pull.Shipping) {
-			s.Ticket = request.Ticket
+			s.Ticket, s.Stranger = request.Ticket, request.Stranger
 			for folder, branch := range code.CurrentBranches() {
 				s.In(folder).Base = branch
 			}
@@ -115,6 +118,7 @@ func (c *change) initialise(chosen lifecycle.Choice, found detect.Project) error
 
 // create makes the record, and runs its first change, which ends with rest.
 func (n newIntent) create(project string, settings configs.Settings, p *pack.Pack, code *codeline.Code, rest func(*change) error) (*Engine, error) {
+	n.request = secret.Redact(n.request)
 	id, label := uuid.Must(uuid.NewV7()).String(), record.Label(cmp.Or(n.title, n.request))
 	if n.shared {
 		label = record.Distinguish(label, id)

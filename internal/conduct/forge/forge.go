@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/format/pull"
 )
 
@@ -51,7 +52,8 @@ type Site struct {
 
 // Connect returns the site's client. It sends nothing yet.
 func (s Site) Connect(token string) (Forge, error) {
-	client := newClient(s, token)
+	secret.Own().Learn(secret.Secret{Name: "token", Value: token})
+	client := newClient(s)
 	switch s.Kind {
 	case GitHub:
 		return newGitHub(s, token, client)

@@ -93,7 +93,7 @@ func giteaRequest(p *sdk.PullRequest, _ *sdk.Response, err error) (pull.Request,
 	}
 	return pull.Request{
 		Ref:   pull.Ref{Number: int(p.Index), URL: p.HTMLURL, State: stateOf(p.HasMerged, p.State == sdk.StateClosed)},
-		Title: p.Title, Body: p.Body, Draft: p.Draft,
+		Title: p.Title, Body: p.Body, Draft: p.Draft, Author: giteaAuthor(p.Poster),
 		Branch: cmp.Or(p.Head, &sdk.PRBranchInfo{}).Name, Base: cmp.Or(p.Base, &sdk.PRBranchInfo{}).Name,
 	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cli/go-gh/v2/pkg/auth"
 	"github.com/google/go-github/v93/github"
 
 	"github.com/conductor/conductor/internal/format/pull"
@@ -21,7 +22,10 @@ type gitHub struct {
 
 func newGitHub(site Site, token string, client *http.Client) (*gitHub, error) {
 	options := []github.ClientOptionsFunc{github.WithHTTPClient(client), github.WithAuthToken(token), github.WithDisableRateLimitCheck()}
-	if site.host() != "github.com" {
+	switch api := "https://api." + site.host(); {
+	case auth.IsTenancy(site.host()):
+		options = append(options, github.WithEnterpriseURLs(api, api))
+	case site.host() != "github.com":
 		options = append(options, github.WithEnterpriseURLs(site.URL, site.URL))
 	}
 	g := &gitHub{plain: new(*client)}
@@ -71,7 +75,7 @@ func (g *gitHub) MayWrite(ctx context.Context, author pull.Author) (bool, error)
 func gitHubRequest(p *github.PullRequest) pull.Request {
 	return pull.Request{
 		Ref:   pull.Ref{Number: p.GetNumber(), URL: p.GetHTMLURL(), State: stateOf(p.GetMerged(), p.GetState() == "closed")},
-		Title: p.GetTitle(), Body: p.GetBody(), Branch: p.GetHead().GetRef(), Base: p.GetBase().GetRef(), Draft: p.GetDraft(),
+		Title: p.GetTitle(), Body: p.GetBody(), Branch: p.GetHead().GetRef(), Base: p.GetBase().GetRef(), Draft: p.GetDraft(), Author: gitHubAuthor(p.GetUser()),
 	}
 }
 

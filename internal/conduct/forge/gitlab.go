@@ -67,9 +67,10 @@ func (g *gitLab) MayWrite(ctx context.Context, author pull.Author) (bool, error)
 }
 
 func gitLabRequest(m *gitlab.BasicMergeRequest) pull.Request {
+	author := cmp.Or(m.Author, &gitlab.BasicUser{})
 	return pull.Request{
 		Ref:   pull.Ref{Number: int(m.IID), URL: m.WebURL, State: stateOf(m.State == "merged", m.State == "closed")},
-		Title: m.Title, Body: m.Description, Branch: m.SourceBranch, Base: m.TargetBranch, Draft: m.Draft,
+		Title: m.Title, Body: m.Description, Branch: m.SourceBranch, Base: m.TargetBranch, Draft: m.Draft, Author: pull.Author{Name: author.Username, ID: author.ID},
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/conductor/conductor/internal/base/notice"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -30,14 +31,14 @@ const (
 )
 
 // newClient returns one that waits out limits, and gives every refusal as a [StatusError], whichever library asks.
-func newClient(site Site, token string) *http.Client {
+func newClient(site Site) *http.Client {
 	retrying := retryablehttp.NewClient()
 	retrying.Logger, retrying.RetryMax, retrying.ErrorHandler = nil, maxRetries, retryablehttp.PassthroughErrorHandler
 	retrying.CheckRetry, retrying.Backoff = worthRepeating, waitBefore
 	retrying.HTTPClient.Timeout = callTakes
 	retrying.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &http.Client{
-		Transport: transport{&retryablehttp.RoundTripper{Client: retrying}, site, token},
+		Transport: transport{&retryablehttp.RoundTripper{Client: retrying}, site},
 		// A repository that was renamed answers from a new path. A token must not follow to another host.
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if next.URL.Host != via[0].URL.Host || next.Method != via[0].Method || len(via) > 5 {
@@ -83,9 +84,8 @@ func statedWait(header http.Header, now time.Time) time.Duration {
 }
 
 type transport struct {
-	next  http.RoundTripper
-	site  Site
-	token string
+	next http.RoundTripper
+	site Site
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -99,7 +99,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	defer answer.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(answer.Body, 4<<10)) // The status alone will do.
-	return nil, &StatusError{Code: answer.StatusCode, message: Redact(messageIn(body), t.token), site: t.site, limited: limited(answer)}
+	return nil, &StatusError{Code: answer.StatusCode, message: messageIn(body), site: t.site, limited: limited(answer)}
 }
 
 // messageIn reads the forms in which the three forges say what is wrong.
@@ -108,7 +108,7 @@ func messageIn(body []byte) string {
 	if json.Unmarshal(body, &said) != nil {
 		return ""
 	}
-	return text.Clip(strings.ReplaceAll(fmt.Sprintf("%s %s %s", said.Message, said.Error, said.Errors), `"`, ""), 300)
+	return text.Clip(secret.Redact(strings.ReplaceAll(fmt.Sprintf("%s %s %s", said.Message, said.Error, said.Errors), `"`, "")), 300)
 }
 
 // StatusError is a call that the forge has refused.
@@ -120,7 +120,7 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	variable := tokenVariables[e.site.Kind][0]
+	variable := e.site.tokenVariable()
 	next := "try again later"
 	switch {
 	case e.limited:
@@ -141,16 +141,7 @@ func hasStatus(err error, code int) bool {
 	return is && refused.Code == code && !refused.limited
 }
 
-// Redact takes a token out of words from a forge, such as a log that has printed it.
-func Redact(words, token string) string {
-	const shortestSecret = 8
-	if len(token) < shortestSecret {
-		return words
-	}
-	return strings.ReplaceAll(words, token, "[token]")
-}
-
 func tailOf(log io.Reader) (string, error) {
 	data, err := io.ReadAll(log)
-	return text.Tail(text.Decode(data), logTail), err
+	return secret.Own().Tail(text.Decode(data), logTail), err
 }

@@ -3,15 +3,15 @@ package forge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cli/go-gh/v2/pkg/auth"
+	"github.com/cli/go-gh/v2/pkg/ssh"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
@@ -23,18 +23,28 @@ var scpLike = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]+):(?:/?([^/].*))$`)
 // split returns the address that a remote's forge is likely to have, which is empty for a folder, and the remote's path.
 func split(remote string) (address, path string) {
 	if match := scpLike.FindStringSubmatch(remote); match != nil {
-		address, path = "https://"+match[1], match[2]
+		address, path = "https://"+sshHost(match[1]), match[2]
 	} else if parsed, err := url.Parse(remote); err == nil {
 		path = parsed.Path
 		if strings.HasPrefix(parsed.Scheme, "http") {
 			address = parsed.Scheme + "://" + parsed.Host
 		} else if parsed.Host != "" {
-			address = "https://" + parsed.Hostname()
+			address = "https://" + sshHost(parsed.Hostname())
 		}
 	}
 	// These take SSH on the port of HTTPS.
 	address = strings.NewReplacer("//ssh.github.com", "//github.com", "//altssh.gitlab.com", "//gitlab.com").Replace(address)
 	return address, strings.TrimSuffix(strings.Trim(path, "/"), ".git")
+}
+
+var sshAliases = ssh.NewTranslator()
+
+// sshHost is the host that a name stands for in the person's settings of SSH.
+func sshHost(name string) string {
+	if strings.HasPrefix(name, "-") { // It would be an option.
+		return name
+	}
+	return sshAliases.Translate(&url.URL{Scheme: "ssh", Host: name}).Host
 }
 
 // Address is that which the forge of a remote is likely to have.
@@ -81,6 +91,9 @@ func (s Site) host() string {
 }
 
 func kindByName(host string) string {
+	if auth.IsTenancy(host) {
+		return GitHub
+	}
 	first, _, _ := strings.Cut(host, ".")
 	return map[string]string{"github": GitHub, "gitlab": GitLab, "gitea": Gitea, "forgejo": Gitea, "codeberg": Gitea}[first]
 }
@@ -106,31 +119,6 @@ func kindByAnswer(ctx context.Context, address string) string {
 		}
 	}
 	return ""
-}
-
-var tokenVariables = map[string][]string{
-	GitHub: {"GH_TOKEN", "GITHUB_TOKEN"}, GitLab: {"GITLAB_TOKEN"}, Gitea: {"GITEA_TOKEN"},
-}
-
-// Token returns the person's token for the site.
-func (s Site) Token(ctx context.Context) (string, error) {
-	names := tokenVariables[s.Kind]
-	if s.Kind == GitHub && s.host() != "github.com" {
-		names = append([]string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}, names...)
-	}
-	for _, name := range names {
-		if token := strings.TrimSpace(os.Getenv(name)); token != "" {
-			return token, nil
-		}
-	}
-	how := "set " + tokenVariables[s.Kind][0] + " to one that may write to " + s.Path
-	if s.Kind == GitHub {
-		if token, err := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", s.host()).Output(); err == nil && len(token) > 0 {
-			return strings.TrimSpace(string(token)), nil
-		}
-		how += ", or log in with `gh auth login`"
-	}
-	return "", fmt.Errorf("there is no token for %s; %s", s.URL, how)
 }
 
 var numbered = regexp.MustCompile(`^/(.+?)(?:/-)?/(?:issues|work_items|pulls?|merge_requests)/(\d+)(?:/.*)?$`)

@@ -4,10 +4,15 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/cli/go-gh/v2/pkg/ssh"
+
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/format/pull"
 )
 
 func TestTheForgeOfARemote(t *testing.T) {
@@ -45,21 +50,51 @@ func TestHowATicketIsNamed(t *testing.T) {
 	}
 }
 
-func TestTheTokenOfTheGitHubCLI(t *testing.T) {
+// onPath leaves a shell script as the only program that can be found.
+func onPath(t *testing.T, name, script string) {
 	dir := t.TempDir()
-	for _, name := range []string{"GH_TOKEN", "GITHUB_TOKEN"} {
-		t.Setenv(name, "")
-	}
 	t.Setenv("PATH", dir)
-	site := Site{Kind: GitHub, URL: "https://github.com"}
-	if _, err := site.Token(t.Context()); err == nil {
-		t.Error("there is a token")
-	}
-	if err := os.WriteFile(dir+"/gh", []byte("#!/bin/sh\necho \"of $*\"\n"), 0o700); err != nil {
+	if err := os.WriteFile(dir+"/"+name, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if token, err := site.Token(t.Context()); token != "of auth token --hostname github.com" {
-		t.Errorf("%q, %v", token, err)
+}
+
+func TestATokenGoesOnlyToItsOwnHost(t *testing.T) {
+	onPath(t, "gh", `for host; do :; done; echo "gh's for $host"`)
+	t.Setenv("GH_CONFIG_DIR", t.TempDir())
+	for _, c := range []struct{ kind, host, env, want string }{
+		{GitHub, "github.com", "GITHUB_TOKEN=public GH_ENTERPRISE_TOKEN=own", "public"},
+		{GitHub, "shop.ghe.com", "GH_TOKEN=public GH_ENTERPRISE_TOKEN=own", "public"},
+		{GitHub, "github.com", "GH_ENTERPRISE_TOKEN=own", "gh's for github.com"},
+		{GitHub, "github.example", "GH_TOKEN=public GITHUB_ENTERPRISE_TOKEN=own", "own"},
+		{GitHub, "github.com.example", "GH_TOKEN=public", "gh's for github.com.example"},
+		{GitLab, "gitlab.example", "GITLAB_TOKEN=own GITLAB_HOST=https://GitLab.example/", "own"},
+		{GitLab, "gitlab.com", "GITLAB_TOKEN=own GITLAB_HOST=gitlab.example", ""},
+		{Gitea, "codeberg.org", "GITEA_TOKEN=own GITEA_INSTANCE_URL=https://git.example", ""},
+		{Gitea, "codeberg.org", "GH_TOKEN=public", ""},
+	} {
+		for _, name := range slices.Concat(pull.TokenVariables, hostVariables[GitLab], hostVariables[Gitea], []string{"GH_PATH"}) {
+			t.Setenv(name, "")
+		}
+		for pair := range strings.FieldsSeq(c.env) {
+			name, value, _ := strings.Cut(pair, "=")
+			t.Setenv(name, value)
+		}
+		if got, err := (Site{Kind: c.kind, URL: "https://" + c.host}).Token(); got != c.want || (err == nil) != (got != "") {
+			t.Errorf("%s with %s gets %q, %v", c.host, c.env, got, err)
+		}
+	}
+}
+
+func TestAnAliasOfSSHStandsForItsHost(t *testing.T) {
+	onPath(t, "ssh", `case $2 in github.com-work|work) echo hostname github.com ;; *) echo "hostname $2" ;; esac`)
+	before := sshAliases
+	sshAliases = ssh.NewTranslator()
+	defer func() { sshAliases = before }()
+	for _, remote := range []string{"git@github.com-work:ann/shop.git", "work:ann/shop", "ssh://git@work:22/ann/shop.git"} {
+		if site, err := Locate(t.Context(), "forge", configs.Forge{}, remote, remote); site != (Site{GitHub, "https://github.com", "ann/shop"}) {
+			t.Errorf("%s is at %v, %v", remote, site, err)
+		}
 	}
 }
 

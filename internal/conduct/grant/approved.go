@@ -50,6 +50,9 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 	if fresh.surroundings, err = g.surround(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
 		return err
 	}
+	if fresh.surroundings.network, err = g.strangersNetwork(w); err != nil {
+		return err
+	}
 	common, units := g.approvedFiles(w, row, v)
 	fresh.library = g.libraryFolders(w, v, common)
 	if fresh.common, err = g.disk.listsOf(w.Folder, slices.Concat(fresh.inputs, common)); err != nil {
@@ -60,6 +63,13 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 	}
 	g.approved = fresh
 	return nil
+}
+
+// ForgetDecrypted leaves no decrypted file among what views check out. No job that was made before may still be wanted.
+func (g *Grantor) ForgetDecrypted() {
+	if g.code.ForgetDecrypted() {
+		g.approved = &approvedCache{}
+	}
 }
 
 // approvedFiles lists the team's documents, and those of every completed stage before this one.

@@ -75,6 +75,7 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 	case v.HasSource():
 		j.SetupFiles = setup
 	}
+	j.WebSearch = j.WebSearch && g.approved.surroundings.network == nil // The model's provider would fetch for it.
 	j.ID = idOf(w, j)
 	return j, err
 }
@@ -97,9 +98,9 @@ func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
 	j.Copied = around.extras.holds
 	j.Delegation = bus.Delegation{
 		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Refs: view.Refs, Base: view.Base, Start: view.Start,
-		Place: view.Place, Excludes: around.excludes, Lent: around.lent,
+		Place: view.Place, Excludes: around.excludes, Lent: around.lent, Extras: around.copied, Decrypted: view.Decrypted, Network: around.network,
 		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
-		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces(), Namespaces: sandbox.NeedsNamespaces(),
+		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces() || sandbox.Closed(), Namespaces: sandbox.NeedsNamespaces(),
 	}
 	if g.settings.UsesForge() || around.usesForge {
 		j.Barred = pull.TokenVariables

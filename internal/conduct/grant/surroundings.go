@@ -1,9 +1,15 @@
 package grant
 
 import (
+	"slices"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
 // surroundings are what a view has of the person's checkout beyond a tree.
@@ -11,10 +17,14 @@ type surroundings struct {
 	// extras are sent as copies, and lent are shown in place.
 	extras *list
 	lent   []string
+	// copied are the outermost paths among the extras that copy names.
+	copied []string
 	// excludes are the person's own ignore rules.
 	excludes string
 	// usesForge is true if an intent of the project has had to do with a forge.
 	usesForge bool
+	// network is set if a stranger's words have closed it.
+	network *bus.Network
 }
 
 // surround also has later views follow the checkout as it is now. An empty tree stands for work with no source.
@@ -29,6 +39,7 @@ func (g *Grantor) surround(tree code.Tree, copied []string) (s surroundings, err
 	if len(copied) > 0 && g.Lends != nil && g.Lends() {
 		s.lent, copied = g.code.Lendable(tree, copied), nil
 	}
+	s.copied = g.code.Lendable(tree, copied)
 	extras, err := g.code.Extras(tree, copied)
 	if err != nil {
 		return s, err
@@ -38,4 +49,16 @@ func (g *Grantor) surround(tree code.Tree, copied []string) (s surroundings, err
 	}
 	s.excludes, err = g.code.RefreshViews(g.viewsDir)
 	return s, err
+}
+
+// strangersNetwork is that of an intent whose words are by someone with no write access, and nil for any other.
+// Its hosts are read from the person's checkout, since the stranger may have written the source.
+func (g *Grantor) strangersNetwork(w lifecycle.Workflow) (*bus.Network, error) {
+	sandbox := g.settings.Sandbox
+	shipping, err := pull.Read(w.Folder)
+	if err != nil || shipping.Stranger == "" || sandbox.TrustsStrangers() || sandbox.Closed() {
+		return nil, err
+	}
+	listed := slices.Concat(toolchain.ProjectHosts(g.disk.project, g.settings.Setup), sandbox.Strangers)
+	return &bus.Network{Hosts: listed, Stranger: shipping.Stranger}, nil
 }

@@ -1,6 +1,8 @@
 package grant
 
 import (
+	"cmp"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -59,7 +61,7 @@ func (g *Grantor) Checkout(w lifecycle.Workflow, v *history.Visit, trail code.Tr
 		return nil, err
 	}
 	j := g.newJob(view.Source, g.approved.surroundings)
-	j.ID, j.Setup = "try", w.Referee(g.settings).Setup
+	j.ID, j.Project, j.Setup = "try", bus.Token(cmp.Or(g.settings.Bus.Project, filepath.Base(g.disk.project))), w.Referee(g.settings).Setup
 	j.addFiles(w.Folder, artifacts)
 	return j, nil
 }

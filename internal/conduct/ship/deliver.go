@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/shipping"
 	"github.com/conductor/conductor/internal/rules/writes"
@@ -138,7 +138,7 @@ func (s *shipment) push(planned chain) error {
 }
 
 func (s *shipment) explainPush(err error) error {
-	said := forge.Redact(err.Error(), s.token)
+	said := secret.Redact(err.Error())
 	way := "run `conductor ship` again and, if this repeats, see that your token or key may push there"
 	rejected := rejection.MatchString(said)
 	if rejected {
@@ -182,7 +182,8 @@ func (s *shipment) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Re
 		template = read(file)
 	}
 	opened, err := s.forge.Open(ctx, pull.Request{
-		Title: shipping.Title(s.visits, s.convoy.Request), Body: work.Describe(template), Branch: s.branch, Base: s.Base, Draft: s.convoy.Draft,
+		Title: secret.Redact(shipping.Title(s.visits, s.convoy.Request)), Body: secret.Redact(work.Describe(template)),
+		Branch: s.branch, Base: s.Base, Draft: s.convoy.Draft,
 	})
 	return &opened, err
 }
@@ -200,7 +201,7 @@ func (s *shipment) answer(ctx context.Context) error {
 	for _, reply := range owed {
 		stillThere := slices.ContainsFunc(comments, func(c pull.Comment) bool { return c.ID == reply.To.ID })
 		if stillThere && !reply.Among(comments, s.convoy.Identity) {
-			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, reply.Body(s.convoy.Identity, s.Pushed.Head)); err != nil {
+			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, secret.Redact(reply.Body(s.convoy.Identity, s.Pushed.Head))); err != nil {
 				return fmt.Errorf("the reply to %s: %w", reply.To.URL, err)
 			}
 		}

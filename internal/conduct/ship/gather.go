@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/conduct/forge"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
@@ -57,7 +57,7 @@ func (s *shipment) addFailures(ctx context.Context, round *history.Round) error 
 			f.Log = strings.TrimSpace(f.Log + "\n" + log)
 		}
 		for _, words := range []*string{&f.Name, &f.Description, &f.URL, &f.Log} {
-			*words = forge.Redact(*words, s.token)
+			*words = secret.Redact(*words)
 		}
 		f.Repo = s.repo.Path
 		round.Failures = append(round.Failures, f)

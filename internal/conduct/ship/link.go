@@ -4,6 +4,7 @@
 package ship
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/conduct/workspace"
@@ -23,7 +26,6 @@ type link struct {
 	remote *source.Remote
 	site   forge.Site
 	forge  forge.Forge
-	token  string
 	// say gets what the person should know.
 	say func(string)
 }
@@ -75,11 +77,12 @@ func connect(ctx context.Context, repo source.Member, settings configs.Settings,
 	if err := checkChosen(repo, l.remote, settings); err != nil {
 		return nil, err
 	}
-	if l.token, err = l.site.Token(ctx); err != nil {
+	token, err := l.site.Token()
+	if err != nil {
 		return nil, err
 	}
-	l.remote.LogIn(l.site.URL, l.token)
-	l.forge, err = l.site.Connect(l.token)
+	l.remote.LogIn(l.site.URL, token)
+	l.forge, err = l.site.Connect(token)
 	return l, err
 }
 
@@ -96,6 +99,17 @@ func checkChosen(repo source.Member, remote *source.Remote, settings configs.Set
 		"if yours is meant for that host, set forges: {%s: {url: %q}} in %s", repo.Path, forge.Address(own), configs.FileName)
 }
 
+// stranger returns an author's name, unless the forge says that they have write access.
+func (l *link) stranger(ctx context.Context, author pull.Author) string {
+	if author == (pull.Author{}) {
+		return "a deleted account"
+	}
+	if mayWrite, err := l.forge.MayWrite(ctx, author); err == nil && mayWrite {
+		return ""
+	}
+	return cmp.Or(text.Clip(text.Visible(author.Name), 100), "a deleted account")
+}
+
 // byTrust parts the comments of people with write access from the others.
 func (l *link) byTrust(ctx context.Context, comments []pull.Comment) (trusted, others []pull.Comment, err error) {
 	mayWrite := map[pull.Author]bool{{}: false} // A deleted account has no name.
@@ -105,7 +119,7 @@ func (l *link) byTrust(ctx context.Context, comments []pull.Comment) (trusted, o
 				return nil, nil, fmt.Errorf("whether %s has write access: %w", c.Author.Name, err)
 			}
 		}
-		if c.Body = forge.Redact(c.Body, l.token); mayWrite[c.Author] {
+		if c.Body = secret.Redact(c.Body); mayWrite[c.Author] {
 			trusted = append(trusted, c)
 		} else {
 			others = append(others, c)

@@ -9,9 +9,9 @@ import (
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/shipping"
@@ -83,8 +83,8 @@ func (l *link) pullToReview(ctx context.Context, repo *source.Repo, named string
 	if err != nil {
 		return m, err
 	}
-	m, err = matterOf(repo, base, head, end, forge.Redact(shipping.Presented(request), l.token))
-	m.Base = request.Base
+	m, err = matterOf(repo, base, head, end, shipping.Presented(request))
+	m.Base, m.Stranger = request.Base, l.stranger(ctx, request.Author)
 	return m, err
 }
 
@@ -103,6 +103,6 @@ func matterOf(repo *source.Repo, base, head string, end code.Tree, about string)
 	if commits := repo.Subjects(fork, head); len(commits) > 0 {
 		about += "\n\nIts commits:\n" + text.Indent(strings.Join(commits, "\n"), "> ")
 	}
-	m.Documents = map[string]string{"change.md": "# The change\n\n" + about + "\n", "change.patch": patch + "\n"}
+	m.Documents = map[string]string{"change.md": "# The change\n\n" + secret.Redact(about) + "\n", "change.patch": secret.Redact(patch) + "\n"}
 	return m, err
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/pull"
@@ -38,8 +38,11 @@ func ReadTicket(ctx context.Context, project string, settings configs.Settings, 
 	if err != nil {
 		return request, workspace.In(repo, err)
 	}
+	if request.Stranger = l.stranger(ctx, ticket.Author); request.Stranger != "" {
+		say("Its author has no write access, and agents will read their text as it is now: " + ticket.URL)
+	}
 	ticket.Repo = repo.Path
-	request.Ticket, request.Text = &ticket, forge.Redact(shipping.Request(ticket, request.Text), l.token)
+	request.Ticket, request.Text = &ticket, secret.Redact(shipping.Request(ticket, request.Text))
 	return request, nil
 }
 
@@ -129,11 +132,8 @@ func (l *link) readTicket(ctx context.Context, named string) (ticket pull.Ticket
 	if ticket.Comments, ofStrangers, err = l.byTrust(ctx, ticket.Comments); err != nil {
 		return ticket, err
 	}
-	ticket.Title = forge.Redact(ticket.Title, l.token)
+	ticket.Title = secret.Redact(ticket.Title)
 	l.say(fmt.Sprintf("Ticket %d, by %s: %s", number, ticket.Author.Name, ticket.Title))
-	if mayWrite, err := l.forge.MayWrite(ctx, ticket.Author); err == nil && !mayWrite {
-		l.say("Its author has no write access, and agents will read their text as it is now: " + ticket.URL)
-	}
 	l.list(ofStrangers)
 	return ticket, nil
 }

@@ -222,3 +222,9 @@ func (r *Repo) LastByConductor(head string) string {
 	commit, _ := r.git.Run("rev-list", "--first-parent", "--max-count=1", "--committer=<conductor@localhost>", head, "--")
 	return commit
 }
+
+// RefsBelow lists the refs that have some names, or lie below them.
+func (r *Repo) RefsBelow(names ...string) ([]string, error) {
+	listed, err := r.git.Run(append([]string{"for-each-ref", "--format=%(refname)"}, names...)...)
+	return strings.Fields(listed), err
+}

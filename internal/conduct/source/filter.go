@@ -54,6 +54,12 @@ func isGiven(attribute string) bool { return attribute != "unspecified" && attri
 
 var encrypting = regexp.MustCompile(`(?i)crypt|secret|sops|vault|strongbox|\bage\b`)
 
+// decrypts reports whether a filter gives a checkout more than git stores, other than by fetching a large file.
+func (c config) decrypts(filter string) bool {
+	smudge := c["filter."+filter+".smudge"] + c["filter."+filter+".process"]
+	return isGiven(filter) && filter != "lfs" && smudge != "" && (smudge != "cat" || encrypting.MatchString(filter))
+}
+
 // checkUnlocked refuses files whose filter is meant to encrypt and is not set up. Git would store them in the clear.
 func (s *scratch) checkUnlocked(rules map[string]string, files []string) error {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(rules)), encrypting.MatchString) {

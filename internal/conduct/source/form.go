@@ -23,6 +23,8 @@ type workingForms struct {
 	tree  code.Tree
 	small map[string]git.Entry
 	large map[string]bus.LargeFile
+	// decrypted are those of both that may hold what git keeps secret.
+	decrypted map[string]bool
 }
 
 // inWorkingForm converts a tree of the whole repository. It looks only at what has changed since the last one.
@@ -35,7 +37,7 @@ func (v *Views) inWorkingForm(whole code.Tree, found survey) (shaped, error) {
 	rules := text.Digest(fmt.Sprint(found.attributes), outside, v.repo.lastConfig.stamps)
 	// No ref holds the last tree, so `git gc` may have taken a part of it.
 	if v.forms.rules != rules || v.convertChanges(whole, found, mayConvert) != nil {
-		v.forms = workingForms{rules: rules, small: map[string]git.Entry{}, large: map[string]bus.LargeFile{}}
+		v.forms = workingForms{rules: rules, small: map[string]git.Entry{}, large: map[string]bus.LargeFile{}, decrypted: map[string]bool{}}
 		if err := v.convertChanges(whole, found, mayConvert); err != nil {
 			v.forms = workingForms{}
 			return shaped{}, err
@@ -45,7 +47,7 @@ func (v *Views) inWorkingForm(whole code.Tree, found survey) (shaped, error) {
 	if err != nil {
 		return shaped{}, err
 	}
-	s, edits := shaped{whole: converted}, map[string]git.Entry{}
+	s, edits := shaped{whole: converted, decrypted: slices.Sorted(maps.Keys(v.forms.decrypted))}, map[string]git.Entry{}
 	for _, file := range slices.Sorted(maps.Keys(v.forms.large)) {
 		s.large = append(s.large, v.forms.large[file])
 		edits[file] = git.Entry{}
@@ -68,6 +70,7 @@ func (v *Views) convertChanges(whole code.Tree, found survey, mayConvert bool) e
 	for _, c := range changes {
 		delete(v.forms.small, c.Path)
 		delete(v.forms.large, c.Path)
+		delete(v.forms.decrypted, c.Path)
 		if isPlain(c.To) {
 			written[c.Path] = c.To
 		}
@@ -81,18 +84,27 @@ func (v *Views) convertChanges(whole code.Tree, found survey, mayConvert bool) e
 		return err
 	}
 	defer s.remove()
-	converted := map[string]bool{}
+	var attributes map[string]map[string]string
 	if mayConvert {
-		if converted, err = s.convertedOnCheckout(written, found.attributes); err != nil {
+		if attributes, err = s.attributesOf(written, found.attributes); err != nil {
 			return err
 		}
 	}
-	maps.DeleteFunc(written, func(file string, _ git.Entry) bool { return !converted[file] && found.large[file].ID == "" })
+	config := v.repo.config()
+	maps.DeleteFunc(written, func(file string, _ git.Entry) bool {
+		return (!mayConvert || !config.converts(attributes[file])) && found.large[file].ID == ""
+	})
+	for file := range written {
+		if config.decrypts(attributes[file]["filter"]) {
+			v.forms.decrypted[file] = true
+			v.doom.arm()
+		}
+	}
 	return v.takeWorkingForms(s, written)
 }
 
-// convertedOnCheckout asks git which of the files it would write in another form, under these attribute files.
-func (s *scratch) convertedOnCheckout(files, attributes map[string]git.Entry) (map[string]bool, error) {
+// attributesOf asks git for those of each file's attributes that bear on its form, under these attribute files.
+func (s *scratch) attributesOf(files, attributes map[string]git.Entry) (map[string]map[string]string, error) {
 	if err := s.stage(attributes); err != nil {
 		return nil, err
 	}
@@ -101,16 +113,16 @@ func (s *scratch) convertedOnCheckout(files, attributes map[string]git.Entry) (m
 	if err != nil {
 		return nil, err
 	}
-	converted := map[string]bool{}
+	all := map[string]map[string]string{}
 	// Each file has a triple of its path, the attribute and the value for each name.
 	for fields := range slices.Chunk(strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), 3*len(names)) {
 		values := map[string]string{}
 		for triple := range slices.Chunk(fields, 3) {
 			values[triple[1]] = triple[2]
 		}
-		converted[fields[0]] = s.repo.config().converts(values)
+		all[fields[0]] = values
 	}
-	return converted, nil
+	return all, nil
 }
 
 // converts reports whether git may write a file with these attributes other than as it is stored.

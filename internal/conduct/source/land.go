@@ -102,7 +102,7 @@ func (r *Repo) land(change code.Change) (written []string, err error) {
 	for _, c := range changes {
 		written, staged = append(written, c.Path), append(staged, filepath.Join(s.files(), r.prefix, c.Path))
 	}
-	if err := errors.Join(durable.Sync(staged...), r.keepOriginals(changes)); err != nil {
+	if err := errors.Join(durable.Sync(staged...), r.keepOriginals(planned.From, changes)); err != nil {
 		return nil, err
 	}
 	return written, r.moveIn(changes, path.Join(r.landingDir, "files", r.prefix))

@@ -51,6 +51,9 @@ func (v *Views) withMember(all shaped, tree code.Tree, m memberViews) (shaped, e
 		return all, err
 	}
 	folder := v.repo.prefix + m.Path
+	for _, file := range part.decrypted {
+		all.decrypted = append(all.decrypted, folder+"/"+file)
+	}
 	for _, large := range part.large {
 		large.File.Path = folder + "/" + large.File.Path
 		all.large = append(all.large, large)

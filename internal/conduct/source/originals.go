@@ -2,6 +2,7 @@ package source
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,10 +11,12 @@ import (
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
 )
 
 // What git stores of a file can be less than the file: a filter may strip it, and its line ends and permissions are lost.
 // So a landing keeps each file that it replaces as it is, and one that brings the same entry back takes that.
+// A decrypted file is not kept, since its filter brings it back.
 
 func (r *Repo) originalOf(file string, entry git.Entry) string {
 	return filepath.Join(r.gitDir, "conductor-replaced", text.Digest(r.prefix+file, entry.Mode, entry.ID))
@@ -22,9 +25,14 @@ func (r *Repo) originalOf(file string, entry git.Entry) string {
 func isPlain(entry git.Entry) bool { return entry.Mode == git.File || entry.Mode == git.Executable }
 
 // keepOriginals links the files that a landing is about to replace or delete.
-func (r *Repo) keepOriginals(changes []FileChange) error {
+func (r *Repo) keepOriginals(from code.Tree, changes []FileChange) error {
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c FileChange) bool { return !isPlain(c.From) || !r.onDisk(r.prefix+c.Path).Exists() })
+	filters, err := r.filtersOfChanged(from, changes)
+	if err != nil {
+		return err
+	}
 	for _, c := range changes {
-		if !isPlain(c.From) || !r.onDisk(r.prefix+c.Path).Exists() {
+		if r.config().decrypts(filters[c.Path]) {
 			continue
 		}
 		if err := linkOrCopy(filepath.Join(r.git.Dir, c.Path), r.originalOf(c.Path, c.From)); err != nil {
@@ -32,6 +40,26 @@ func (r *Repo) keepOriginals(changes []FileChange) error {
 		}
 	}
 	return nil
+}
+
+// filtersOfChanged spares git the question where no rule can name a filter.
+func (r *Repo) filtersOfChanged(tree code.Tree, changes []FileChange) (map[string]string, error) {
+	var paths []string
+	for _, c := range changes {
+		paths = append(paths, c.Path)
+	}
+	rules := r.rulesIn(attributesFile, tree, paths)
+	if !strings.Contains(fmt.Sprint(rules)+r.outsideAttributes(), "filter") {
+		return nil, nil
+	}
+	return r.filtersOf(rules, paths)
+}
+
+// DropOriginals removes the kept files that some changes have replaced.
+func (r *Repo) DropOriginals(changes []FileChange) {
+	for _, c := range changes {
+		_ = os.Remove(r.originalOf(c.Path, c.From)) // Not each has one.
+	}
 }
 
 // stageOriginals puts the kept files that some changes bring back into a scratch's working tree.

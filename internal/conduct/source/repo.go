@@ -40,9 +40,10 @@ type Repo struct {
 
 	ofProject, ofSurroundings snapshot
 	lastUnwatched             unwatched
-	announcedCopy             bool
-	objectsSynced             time.Time
-	lastConfig                struct {
+	announced                 map[string]bool // The uncommitted files whose copying the person has been told of.
+
+	objectsSynced time.Time
+	lastConfig    struct {
 		stamps string
 		values config
 	}

@@ -11,11 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/stamp"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
@@ -124,14 +126,38 @@ func (r *Repo) writeWorkingTree(dirty []string) (code.Tree, error) {
 // manyFiles is how many uncommitted files are more likely a forgotten ignore rule than work.
 const manyFiles = 1000
 
-// announceCopy says, once, that many files are about to be stored. The list is sorted.
+// muchData is how many bytes of them are worth a word.
+const muchData = 16 << 20
+
+// announceCopy says that many files, or large ones, are about to be stored. It says nothing twice. The list is sorted.
 func (r *Repo) announceCopy(files []string) {
-	if len(files) < manyFiles || r.announcedCopy {
+	var largest string
+	var total, most int64
+	for _, file := range files {
+		if size := r.onDisk(file).Size(); !r.announced[file] {
+			if total += size; size > most {
+				largest, most = file, size
+			}
+		}
+	}
+	var what string
+	switch {
+	case total >= muchData:
+		large := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+			return r.announced[file] || file != largest && r.onDisk(file).Size() < muchData
+		})
+		what = fmt.Sprintf("%s is neither committed nor ignored, most of all in %s.", humanize.Bytes(uint64(total)), text.Clip(text.List(large), 500))
+	case len(files)-len(r.announced) >= manyFiles:
+		what = fmt.Sprintf("%d files are neither committed nor ignored, such as %s.", len(files), files[len(files)/2])
+	default:
 		return
 	}
-	r.announcedCopy = true
-	notice.Say(fmt.Sprintf("%d files are neither committed nor ignored, such as %s. They are copied into .git for the agents to see. "+
-		"If they are no source, stop with Ctrl-C and add them to .gitignore.", len(files), files[len(files)/2]))
+	r.announced = map[string]bool{}
+	for _, file := range files {
+		r.announced[file] = true
+	}
+	notice.Say(what + " That is copied into .git for the agents to see. If it is no source, stop with Ctrl-C and add it to .gitignore. " +
+		"`conductor archive --free` gives the space back.")
 }
 
 // onDisk returns the stamp of a path of the repository as git sees it: what lies beyond a symbolic link is not there.

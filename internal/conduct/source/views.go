@@ -35,6 +35,7 @@ type Views struct {
 	surround code.Tree
 	// members shape their own folders, each by its own rules, in the same objects.
 	members []memberViews
+	doom    *doom
 }
 
 // NewViews makes the repository below a folder, and removes what earlier conductors have left there.
@@ -48,11 +49,11 @@ func (r *Repo) NewViews(parent string, members []Member) (*Views, error) {
 	if err := git.LayOut(dir, r.objects.SHA256, map[string]string{"objects/info/alternates": borrowed}); err != nil {
 		return nil, err
 	}
-	v := &Views{repo: r, git: git.Isolated(dir), surveys: map[string]survey{}}
+	v := &Views{repo: r, git: git.Isolated(dir), surveys: map[string]survey{}, doom: &doom{dir: dir}}
 	v.objects = git.Objects{Dir: dir + "/objects", SHA256: r.objects.SHA256, Temporary: true}
 	v.reader = v.git.NewReader()
 	for _, m := range members {
-		v.members = append(v.members, memberViews{m, &Views{store: v.store, repo: m.Repo, git: v.git, surveys: v.surveys}})
+		v.members = append(v.members, memberViews{m, &Views{store: v.store, repo: m.Repo, git: v.git, surveys: v.surveys, doom: v.doom}})
 	}
 	return v, v.Refresh()
 }
@@ -61,7 +62,11 @@ func (r *Repo) NewViews(parent string, members []Member) (*Views, error) {
 func (v *Views) Close() {
 	v.reader.Close()
 	_ = os.RemoveAll(v.git.Dir)
+	v.doom.carryOut()
 }
+
+// HoldsDecrypted reports whether any view has had a file that git stores only through a filter.
+func (v *Views) HoldsDecrypted() bool { return v.doom.armed }
 
 // Refresh looks again at all of the checkout that is no part of the project's source.
 func (v *Views) Refresh() (err error) {
@@ -89,6 +94,8 @@ type Source struct {
 	Base, Start string
 	// Place is the top of the person's checkout.
 	Place string
+	// Decrypted is as in a [bus.Delegation].
+	Decrypted []string
 }
 
 // Work is the source as some work began, and as it is now. Unrevised is set if the work's last revision changed it.
@@ -113,7 +120,7 @@ func (v *Views) Of(work Work) (Source, error) {
 		return Source{}, err
 	}
 	start, commit, err := v.commitWork(past, Work{began.small, unrevised.small, now.small})
-	source := Source{Commit: commit, Tags: past.tags, Refs: past.refs, Base: past.commit, Start: start, Place: v.repo.top}
+	source := Source{Commit: commit, Tags: past.tags, Refs: past.refs, Base: past.commit, Start: start, Place: v.repo.top, Decrypted: now.decrypted}
 	if err != nil || v.repo.prefix == "" && now.large == nil {
 		return source, err
 	}
@@ -154,6 +161,7 @@ type shaped struct {
 	// whole has each large file as it is stored, and small has none.
 	whole, small code.Tree
 	large        []bus.LargeFile
+	decrypted    []string
 }
 
 func (v *Views) shape(source code.Tree) (shaped, error) {

@@ -46,3 +46,13 @@ func (w *Workspace) Land(change code.Change, folder string) error {
 	}
 	return fmt.Errorf("the intent has no repository %s", folder)
 }
+
+// DropOriginals removes what each repository has kept of the files that a landing has replaced.
+func (w *Workspace) DropOriginals(landing code.Change) {
+	for _, part := range w.parts {
+		if own, err := w.ChangeIn(landing, part); err == nil {
+			changes, _ := part.Changes(own) // Without its trees, nothing of the landing can be found.
+			part.DropOriginals(changes)
+		}
+	}
+}

@@ -34,3 +34,16 @@ func For(intent, words string) string {
 		return "`conductor " + verb + arguments[:end] + " --intent " + shellescape.Quote(intent) + arguments[end:] + "`"
 	})
 }
+
+// Refused names the hosts that the sandbox has refused, and the settings that would allow them.
+func Refused(hosts []string) string {
+	isPort := func(host string) bool { return strings.HasPrefix(host, "localhost:") }
+	words := "The sandbox has refused " + strings.Join(hosts, ", ") + "."
+	if slices.ContainsFunc(hosts, isPort) {
+		words += " Add to sandbox.ports each port of this machine that the work needs."
+	}
+	if slices.ContainsFunc(hosts, func(host string) bool { return !isPort(host) }) {
+		words += " Add the hosts that the work needs to sandbox.network or, for a stranger's work, to sandbox.strangers."
+	}
+	return words
+}

@@ -71,6 +71,7 @@ type Request struct {
 	Title, Body  string
 	Branch, Base string
 	Draft        bool
+	Author       Author
 }
 
 // Failure is a check of the forge's that has failed on a commit.

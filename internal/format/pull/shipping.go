@@ -19,6 +19,8 @@ const shippingVersion = 1
 type Shipping struct {
 	Version int     `json:"version"`
 	Ticket  *Ticket `json:"ticket,omitempty"`
+	// Stranger is the author of the ticket, or of the pull request under review, if they had no write access.
+	Stranger string `json:"stranger,omitempty"`
 	// Progress is that in the project's own repository, and Repos holds that in each other one, by its folder.
 	Progress
 	Repos map[string]*Progress `json:"repos,omitempty"`

@@ -8,6 +8,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
 )
@@ -91,7 +92,7 @@ func (g Gate) notesOnSandbox() (notes []string) {
 			"`conductor doctor --check` runs it again.\n"+text.Tail(early.Output, 2000))
 	}
 	if v.Refused != nil {
-		notes = append(notes, "The sandbox has refused "+strings.Join(v.Refused, ", ")+". Add to sandbox.network what the work needs.")
+		notes = append(notes, hint.Refused(v.Refused))
 	}
 	return notes
 }

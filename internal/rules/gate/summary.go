@@ -62,7 +62,7 @@ type Summary struct {
 	Ignored []string `json:"ignored,omitempty"`
 	// Fallbacks are the steps that another harness has done than the agent's own.
 	Fallbacks []history.StoodIn `json:"fallbacks,omitempty"`
-	// RefusedHosts are those that a step or a check has asked for, and `sandbox.network` does not list.
+	// RefusedHosts are those that a step or a check has asked for, and that the sandbox has refused. A port of the machine is `localhost:PORT`.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 	// Notes are whatever else deserves a look.
 	Notes []string     `json:"notes,omitempty"`

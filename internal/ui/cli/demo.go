@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/status"
@@ -46,7 +48,7 @@ func (a *app) runDemo(flags demoFlags, dir string) (err error) {
 	}
 	// Only the page may take up an earlier demo, since there no script decides.
 	resumed := flags.serve && demo.HasWorkflow(dir)
-	a.project, err = script.SetUp(dir, resumed)
+	a.project, err = script.SetUp(dir, resumed, worker.HasSandbox(configs.Defaults()))
 	if err != nil {
 		return err
 	}

@@ -111,7 +111,7 @@ func (a *app) runDoctor(ctx context.Context) error {
 	if err := a.reportSandbox(settings); err != nil {
 		report("", err)
 	}
-	a.reportTokens(settings)
+	a.reportCredentials(settings)
 	a.reportOwnHarnesses(settings)
 	best := a.reportHarnesses(ctx, settings)
 	if best == "" && settings.Harness == "" {

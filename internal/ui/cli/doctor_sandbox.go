@@ -4,18 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/agent/limits"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -30,21 +32,25 @@ func (a *app) reportSandbox(settings configs.Settings) error {
 	}
 	w, err := worker.New(worker.Options{Settings: settings, Project: a.project, Warn: func(string) {}})
 	if err != nil {
+		a.showWayToNamespaces()
 		return err
 	}
 	defer w.Close()
 	found := w.Confinement()
-	switch found.Kind {
-	case sandbox.None:
-		a.out.Prose(terminal.Yellow, "", fmt.Sprintf("There is no sandbox here, so agents run in their CLI's own, if it has one: %v.", found.Lack))
-		return nil
-	case sandbox.Namespaces:
-		a.out.Prose(terminal.Green, "", "The sandbox holds: namespaces, by bubblewrap. "+describeNetwork(settings.Sandbox))
-	case sandbox.Landlock:
-		abi, _ := sandbox.LandlockABI() // It has been found to do.
-		a.out.Prose(terminal.Green, "", fmt.Sprintf("The sandbox holds: Landlock, ABI %d. %s", abi, describeNetwork(settings.Sandbox)))
-		a.out.Prose(terminal.Yellow, "", "Namespaces would give each step the project's own path, a /tmp and your warm caches, but "+
-			describeLack(found.Lack)+".")
+	a.out.Prose(terminal.Green, "", "The sandbox holds: "+found.Name+". "+describeNetwork(settings.Sandbox))
+	a.out.Prose(terminal.Green, "", describeLimits(found.Limits))
+	if !found.Overlays && slices.Contains(sandbox.Kinds, sandbox.Namespaces) {
+		lack := cmp.Or(found.Lack, fmt.Errorf("sandbox.kind is %s; set it to auto", found.Kind))
+		a.out.Prose(terminal.Yellow, "", "Namespaces would give each step the project's own path, a /tmp and your warm caches, but "+lack.Error()+".")
+	}
+	if found.Lack != nil {
+		a.showWayToNamespaces()
+	}
+	for _, caveat := range found.Caveats {
+		a.out.Prose(terminal.Yellow, "", caveat)
+	}
+	if snaps := toolchain.Snaps(settings.Setup + " " + settings.Check); snaps != nil {
+		a.out.Prose(terminal.Yellow, "", "These tools are snaps, which start in no sandbox: "+text.List(snaps)+". Install each in another way, and put that first on PATH.")
 	}
 	for _, file := range found.Withheld {
 		a.out.Prose(terminal.Yellow, "", file+" holds a credential, so no step gets it. To give it to every agent, add it to sandbox.read.")
@@ -52,47 +58,52 @@ func (a *app) reportSandbox(settings configs.Settings) error {
 	return nil
 }
 
-func describeLack(lack error) string {
-	if lack == nil {
-		return "sandbox.kind is landlock; set it to auto"
+// showWayToNamespaces prints the commands as they are, so that they can be pasted.
+func (a *app) showWayToNamespaces() {
+	if commands := sandbox.WayToNamespaces(); commands != nil {
+		a.out.Prose(terminal.Yellow, "", "These commands give namespaces here:")
+		for _, command := range commands {
+			a.out.Line(terminal.Plain, "  "+command)
+		}
 	}
-	return lack.Error()
 }
 
 func describeNetwork(s configs.Sandbox) string {
+	ports := "none of this machine's ports"
+	if len(s.Ports) > 0 {
+		ports = "these ports of this machine: " + text.List(s.Ports)
+	}
 	if !s.Closed() {
-		return "The network is open."
+		return "The network is open, and a step reaches " + ports + "."
 	}
-	return "A step reaches only " + text.List(append([]string{"its harness's hosts"}, s.Network...)) + "."
+	return "A step reaches only " + text.List(slices.Concat([]string{"its harness's hosts"}, s.Network, s.Ports)) + "."
 }
 
-func (a *app) reportTokens(settings configs.Settings) {
-	needless, needed := a.visibleTokens(settings)
-	if needless != nil {
-		a.out.Prose(terminal.Yellow, "", "Agents can see "+text.List(needless)+". To keep one from them, add it to effects.env.")
+func describeLimits(l limits.Limits) string {
+	if limits.HasCgroup() {
+		return "A step may use " + l.String() + ". A cgroup holds it to the first two."
 	}
-	if needed != nil {
-		a.out.Prose(terminal.Yellow, "", "Agents can see "+text.List(needed)+", which their harness needs. Use one that can only call the model.")
-	}
+	return "A step may use " + l.String() + ", and is measured twice a second, since no cgroup can be made here."
 }
 
-// visibleTokens lists the forge and cloud tokens that agents inherit, by whether a harness in use needs them.
-func (a *app) visibleTokens(settings configs.Settings) (needless, needed []string) {
-	for _, token := range slices.DeleteFunc(toolchain.Tokens(), settings.Effects.Names) {
-		if slices.Contains(pull.TokenVariables, token) && (settings.UsesForge() || record.UsesForge(a.project)) {
-			continue
-		}
-		needs := func(choice configs.Choice) bool {
-			cli := harness.Find(choice.Harness)
-			return cli != nil && cli.Needs(worker.Preview(settings, a.project, choice), token)
-		}
-		if slices.ContainsFunc(settings.Choices(), needs) {
-			needed = append(needed, token)
-		} else {
-			needless = append(needless, token)
+func (a *app) reportCredentials(settings configs.Settings) {
+	var passed, withheld []string
+	for _, name := range worker.Credentials(os.Environ()) {
+		isForges := slices.Contains(pull.TokenVariables, name) && (settings.UsesForge() || record.UsesForge(a.project))
+		switch {
+		case isForges || settings.Effects.Names(name):
+		case settings.Sandbox.Passes(name):
+			passed = append(passed, name)
+		default:
+			withheld = append(withheld, name)
 		}
 	}
-	return needless, needed
+	if withheld != nil {
+		a.out.Prose(terminal.Green, "", "No step gets "+text.List(withheld)+", but for an agent's own login. To pass one, add it to sandbox.env.")
+	}
+	if passed != nil {
+		a.out.Prose(terminal.Yellow, "", "Every step gets "+text.List(passed)+", as sandbox.env asks.")
+	}
 }
 
 // tryCheck runs the setup and the check of the settings or, if they have no check, those that init would propose.
@@ -129,7 +140,7 @@ func (a *app) reportCheck(result bus.Result) error {
 	run := result.Runs[0]
 	took := cmp.Or(run.Took, result.Took).Round(10 * time.Millisecond)
 	if result.Refused != nil {
-		a.out.Prose(terminal.Yellow, "", "The sandbox has refused "+text.List(text.SortedSet(result.Refused))+"; see sandbox.network.")
+		a.out.Prose(terminal.Yellow, "", hint.Refused(text.SortedSet(result.Refused)))
 	}
 	if run.Passed {
 		a.out.Prose(terminal.Green, "", fmt.Sprintf("The check is green in a view (%s).", took))

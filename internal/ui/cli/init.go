@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -29,10 +27,12 @@ const settingsTemplate = `# Conductor's settings. All are optional.
 %s
 # The command that must pass before code is merged.
 %s
-%s# workers: 4
+# workers: 4
 # timeout: 30m
 # protect: ["acceptance/**"]
 # budget: {delegations: 300, usd: 50}
+# Steps get no credentials and none of this machine's ports, but for those listed.
+# sandbox: {env: [TEST_API_KEY], ports: [5432]}
 `
 
 func (a *app) init() *cobra.Command {
@@ -80,23 +80,16 @@ func (a *app) writeSettings(ctx context.Context, harnessName string) error {
 		a.out.Line(terminal.Plain, configs.FileName+" exists, and is left as it is.")
 		return nil
 	}
-	found, tokens := a.detect(ctx), a.tokensToWithhold(harnessName)
+	found := a.detect(ctx)
 	commands := setting("check", found.Check, "make test") + "\n" + setting("setup", found.Setup, "npm ci")
 	if found.Copy != nil {
 		commands += "\ncopy: " + flowList(found.Copy)
 	}
-	effects := ""
-	if tokens != nil {
-		effects = "# Only a step that a person has agreed to gets these variables.\neffects:\n  env: " + flowList(tokens) + "\n"
-	}
-	content := fmt.Appendf(nil, settingsTemplate, setting("harness", harnessName, "claude"), commands, effects)
+	content := fmt.Appendf(nil, settingsTemplate, setting("harness", harnessName, "claude"), commands)
 	if err := os.WriteFile(file, content, 0o644); err != nil {
 		return err
 	}
 	a.out.Line(terminal.Green, "Wrote "+configs.FileName+".")
-	if tokens != nil {
-		a.out.Prose(terminal.Plain, "", "Agents will not see "+text.List(tokens)+"; see effects.env.")
-	}
 	if found.Copy != nil {
 		a.out.Prose(terminal.Plain, "", "Git ignores "+text.List(found.Copy)+", which the check may need, so agents get it by copy.")
 	}
@@ -125,17 +118,6 @@ func flowList(items []string) string {
 	list.Style = yaml.FlowStyle
 	line, _ := yaml.Marshal(&list)
 	return strings.TrimSpace(string(line))
-}
-
-// tokensToWithhold keeps what the user's own settings list, since the project's list replaces that.
-func (a *app) tokensToWithhold(harnessName string) []string {
-	settings, _ := configs.Load(a.project) // Other commands report a mistake in the user's settings.
-	settings.Harness = cmp.Or(harnessName, settings.Harness)
-	needless, _ := a.visibleTokens(settings)
-	if needless == nil {
-		return nil
-	}
-	return slices.Concat(settings.Effects.Env, needless)
 }
 
 // detect looks at the project's top folders, which is where its build system shows.

@@ -5,92 +5,93 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/base/shell"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
 func (a *app) try() *cobra.Command {
-	var unit string
-	var noSetup bool
+	options := driver.CheckoutOptions{Say: func(words string) { a.errs.Prose(terminal.Faint, "", words) }}
 	cmd := &cobra.Command{
 		Use:   "try [-- COMMAND]",
 		Short: "Open a shell, or run a command, in a throwaway checkout of the open gate's code",
-		Long: "The checkout is removed afterwards, with all that you change in it. " +
-			"No sandbox holds what runs there: the agents' code has your own rights.",
+		Long: "It runs in the sandbox of a step, with your terminal. A port that it opens can be opened in your browser. " +
+			"The checkout is removed afterwards, with all that you change in it.",
 		Example: "  conductor try\n  conductor try -- go test ./...\n  conductor try --unit billing -- sh -c 'make && ./demo'",
 	}
-	cmd.Flags().StringVar(&unit, "unit", "", "check out the code as it was when this unit merged")
-	cmd.Flags().BoolVar(&noSetup, "no-setup", false, "do not run the project's setup first")
+	cmd.Flags().StringVar(&options.Unit, "unit", "", "check out the code as it was when this unit merged")
+	cmd.Flags().BoolVar(&options.NoSetup, "no-setup", false, "do not run the project's setup first")
+	cmd.Flags().BoolVar(&options.NoSandbox, "no-sandbox", false, "give the agents' code all of your own rights and credentials")
 	cmd.Flags().SetInterspersed(false)
 	cmd.RunE = func(_ *cobra.Command, command []string) error {
-		return a.withEngine(func(e *engine.Engine) error {
-			// Ctrl-C is for the command, and a closed terminal must not leave the checkout behind.
-			ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
-			defer stop()
-			signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGQUIT)
-			checkout, err := driver.CheckOut(ctx, e, unit)
-			if err != nil {
-				return err
-			}
-			defer checkout.Close()
-			if checkout.Setup != "" && !noSetup {
-				a.setUp(ctx, checkout)
-			}
-			return a.tryIn(ctx, checkout, command)
-		})
+		return a.withEngine(func(e *engine.Engine) error { return a.runTry(e, options, command) })
 	}
 	return cmd
 }
 
-// setUp goes on after a failure, which may be just what the person wants to look into.
-func (a *app) setUp(ctx context.Context, checkout *driver.Checkout) {
-	a.errs.Prose(terminal.Faint, "", "Running the setup: "+checkout.Setup)
-	if err := commandIn(ctx, checkout, shell.Argv(checkout.Setup), nil, os.Stderr).Run(); err != nil {
-		a.errs.Prose(terminal.Yellow, "", "The setup has failed ("+err.Error()+"), so the code may not run.")
+func (a *app) runTry(e *engine.Engine, options driver.CheckoutOptions, command []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGQUIT) // Once the command runs, Ctrl-C is for that.
+	preparing, prepared := signal.NotifyContext(ctx, os.Interrupt)
+	checkout, err := driver.CheckOut(preparing, e, options)
+	if prepared(); errors.Is(err, worker.ErrNoSandbox) {
+		return fmt.Errorf("%w. For this command alone, add --no-sandbox", err)
+	} else if err != nil {
+		return err
 	}
-}
-
-func (a *app) tryIn(ctx context.Context, checkout *driver.Checkout, command []string) error {
+	defer checkout.Close()
+	if !checkout.Setup.Passed { // That may be just what the person wants to look into.
+		a.errs.Prose(terminal.Plain, "", checkout.Setup.Output)
+		a.errs.Prose(terminal.Yellow, "", "The setup has failed, so the code may not run.")
+	}
 	if len(command) == 0 {
 		command = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
-		a.errs.Prose(terminal.Plain, "", "This shell is in a throwaway checkout of the gate's code, with no sandbox. "+
+		a.errs.Prose(terminal.Plain, "", "This shell is in a throwaway checkout of the gate's code. "+
 			"`git show HEAD` shows the work. Leave with exit; nothing that you change here is kept.")
 	}
-	err := commandIn(ctx, checkout, command, os.Stdin, os.Stdout).Run()
-	if ended, ran := errors.AsType[*exec.ExitError](err); ran {
-		if how, _ := ended.Sys().(syscall.WaitStatus); how.Signaled() {
-			return exit(128 + int(how.Signal()))
-		}
-		return exit(ended.ExitCode())
-	}
+	console, err := terminal.Lend()
 	if err != nil {
-		return refusal.Misuse("%w; give a program and its arguments, or a line for a shell as %s", err,
-			fmt.Sprintf("`conductor try -- sh -c %q`", strings.Join(command, " ")))
+		return err
 	}
-	return nil
+	err = checkout.Run(ctx, command, console.Streams, console.Terminals, interrupts)
+	console.Close()
+	for _, refused := range checkout.Refusals() {
+		a.errs.Prose(terminal.Yellow, "", refused)
+	}
+	return endOfTry(err, command)
 }
 
-func commandIn(ctx context.Context, checkout *driver.Checkout, command []string, in io.Reader, out io.Writer) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = checkout.Dir, in, out, os.Stderr
-	// These would point git in the checkout at the person's own repository.
-	cmd.Env = slices.DeleteFunc(worker.WithoutBarred(cmd.Environ(), checkout.Barred), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
-	})
-	return cmd
+// exitNoProgram is how a shell says that it has not found one.
+const exitNoProgram = 127
+
+func endOfTry(err error, command []string) error {
+	ended, ran := errors.AsType[*process.ExitError](err)
+	switch {
+	case !ran:
+		return err
+	case ended.Status.Signaled():
+		return exit(128 + int(ended.Status.Signal()))
+	case ended.ExitCode() == exitNoProgram && !hasProgram(command[0]) && (!strings.Contains(command[0], "/") || strings.Contains(command[0], " ")):
+		return refusal.Misuse("there is no program %q; give a program and its arguments, or a line for a shell as `conductor try -- sh -c %q`",
+			command[0], strings.Join(command, " "))
+	}
+	return exit(ended.ExitCode())
+}
+
+func hasProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
 }

@@ -65,7 +65,7 @@ func (s Script) files(folder string) iter.Seq2[string, []byte] {
 func HasWorkflow(dir string) bool { return dir != "" && len(record.List(dir)) > 0 }
 
 // SetUp lays the project out in an empty folder or, for "", a new one, and returns its full path. A resumed one is left as it is.
-func (s Script) SetUp(dir string, resumed bool) (_ string, err error) {
+func (s Script) SetUp(dir string, resumed, sandboxed bool) (_ string, err error) {
 	if _, err := exec.LookPath(s.needs); err != nil {
 		return "", fmt.Errorf("this demo needs %s on PATH; install it, or run plain `conductor demo`", s.needs)
 	}
@@ -78,14 +78,14 @@ func (s Script) SetUp(dir string, resumed bool) (_ string, err error) {
 		return "", err
 	}
 	if !resumed {
-		if err := s.layOut(dir); err != nil {
+		if err := s.layOut(dir, sandboxed); err != nil {
 			return "", err
 		}
 	}
 	return filepath.Abs(dir)
 }
 
-func (s Script) layOut(dir string) error {
+func (s Script) layOut(dir string, sandboxed bool) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty, and the demo runs only in a fresh folder; name a new one, or none", dir)
 	}
@@ -96,6 +96,9 @@ func (s Script) layOut(dir string) error {
 	for name, data := range s.files("project") {
 		if name == configs.FileName {
 			data = fmt.Appendf(slices.Clip(data), "harness: %s\nharnesses:\n  %[1]s: {command: [%q, %s]}\n", Harness, self, AgentCommand)
+		}
+		if name == configs.FileName && !sandboxed {
+			data = append(data, "# This machine has no sandbox. These agents are Conductor's own scripts, and need none.\nsandbox: {mode: \"off\"}\n"...)
 		}
 		if err := write(filepath.Join(dir, name), data); err != nil {
 			return err

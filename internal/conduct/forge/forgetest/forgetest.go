@@ -109,7 +109,7 @@ func (h *Host) RemoteWithLogin() string {
 
 // Variable is the one in which Conductor looks for the token.
 func (h *Host) Variable() string {
-	return map[string]string{forge.GitHub: "GH_TOKEN", forge.GitLab: "GITLAB_TOKEN", forge.Gitea: "GITEA_TOKEN"}[h.Kind]
+	return map[string]string{forge.GitHub: "GH_ENTERPRISE_TOKEN", forge.GitLab: "GITLAB_TOKEN", forge.Gitea: "GITEA_TOKEN"}[h.Kind]
 }
 
 // Git runs git in a folder, with none of the user's settings, and returns its output.

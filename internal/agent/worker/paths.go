@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,48 +11,27 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/base/stamp"
 )
-
-// Confinement is how a worker keeps its jobs in.
-type Confinement struct {
-	Kind sandbox.Kind
-	// Lack says why there is no better kind, and how to get it. It is nil for the best, and for the one that the settings ask for.
-	Lack error
-	// Withheld are the tools' settings files that hold a credential, and that sandbox.read does not list.
-	Withheld []string
-}
-
-// Confinement says what the worker has found.
-func (w *Worker) Confinement() Confinement { return w.confinement }
-
-func (w *Worker) sandboxed() bool { return w.confinement.Kind != sandbox.None }
-
-func (w *Worker) enclosed() bool { return w.confinement.Kind == sandbox.Namespaces }
-
-// keeper says who keeps this worker's agents in.
-func (w *Worker) keeper() harness.Sandbox {
-	switch {
-	case w.sandboxed():
-		return harness.OurSandbox
-	case w.Settings.Sandbox.Mode == "off":
-		return harness.NoSandbox
-	}
-	return harness.OwnSandbox
-}
 
 // onlyForActs reports whether effects.paths keeps a file from every step but an act.
 func (w *Worker) onlyForActs(file string) bool {
 	return sandbox.WithinAny(file, w.expand(w.Settings.Effects.Paths))
 }
 
+// grantsAll reports whether the settings let every step use a path.
+func (w *Worker) grantsAll(path string) bool {
+	settings := w.Settings.Sandbox
+	return settings.Mode == "off" || sandbox.WithinAny(path, w.expand(slices.Concat(settings.Read, settings.Write)))
+}
+
 // prepareSandbox chooses the kind, and works out the policy that every job starts from.
 func (w *Worker) prepareSandbox() error {
 	settings := w.Settings.Sandbox
 	if settings.Mode == "off" {
+		w.confiner = unconfined{}
 		return nil
 	}
 	w.forbidden = w.forbiddenPaths()
@@ -70,60 +48,8 @@ func (w *Worker) prepareSandbox() error {
 	if err := w.chooseKind(); err != nil {
 		return err
 	}
-	if w.sandboxed() {
-		sandbox.Seal()
-	}
+	sandbox.Seal()
 	return nil
-}
-
-func (w *Worker) chooseKind() error {
-	settings, c := w.Settings.Sandbox, &w.confinement
-	if settings.Kind != string(sandbox.Landlock) {
-		if c.Lack = w.tryNamespaces(); c.Lack == nil {
-			c.Kind = sandbox.Namespaces
-			return nil
-		}
-	}
-	switch {
-	case settings.Closed():
-		return fmt.Errorf("a list of hosts in sandbox.network needs namespaces, but %w; or set the network to open", c.Lack)
-	case settings.NeedsNamespaces():
-		return fmt.Errorf("sandbox.kind is namespaces, but %w; or set the kind to auto", c.Lack)
-	}
-	_, err := sandbox.LandlockABI()
-	switch {
-	case err == nil:
-		c.Kind = sandbox.Landlock
-	case settings.Kind == string(sandbox.Landlock):
-		return fmt.Errorf("sandbox.kind is landlock, but %w; use a machine that has it, or set the kind to auto", err)
-	case settings.Mode == "required":
-		return fmt.Errorf("sandbox.mode is required, but %w; use a machine that has a sandbox, or set the mode to auto", both(c.Lack, err))
-	default:
-		c.Lack = both(c.Lack, err)
-		w.Warn(fmt.Sprintf("Agents run without Conductor's sandbox, in their CLI's own if it has one: %v. "+
-			"Set sandbox.mode to off to say so, or to required to refuse.", c.Lack))
-	}
-	return nil
-}
-
-func both(first, second error) error {
-	if errors.Is(first, second) {
-		return first
-	}
-	return fmt.Errorf("%w, and %w", second, first)
-}
-
-// tryNamespaces enters a room like a step's, since much can forbid one: the kernel, a container, AppArmor or a file system.
-func (w *Worker) tryNamespaces() error {
-	if err := sandbox.TakesChanges(w.dir); err != nil {
-		return err
-	}
-	w.overlaidTools = w.toolPolicy()
-	room, err := sandbox.Enclose(w.base.With(w.overlaidTools).With(sandbox.Policy{OwnNetwork: w.Settings.Sandbox.Closed()}), w.dir)
-	if err == nil {
-		w.closing.Go(room.Close)
-	}
-	return err
 }
 
 // forbiddenPaths lists what no setting gives an agent: other views, settings, credentials, and the project's record and history.

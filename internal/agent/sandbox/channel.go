@@ -12,26 +12,39 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/conductor/conductor/internal/agent/limits"
 	"github.com/conductor/conductor/internal/agent/process"
 )
 
 // A request is for the keeper. At most one of its parts is set.
 type request struct {
+	// Enter comes with the entrances of the step's cgroups.
 	Enter *entry
 	// Start comes with the program's three streams, and a pipe for its exit status.
-	Start            *process.Program
-	Listen           string
-	Interrupt, Clear bool
+	Start                       *process.Program
+	Listen, Dial                string
+	ListPorts, Interrupt, Clear bool
 }
 
-// An entry is the first request. With LimitSockets, only Sockets can be reached of the Unix sockets outside the room.
+// An entry is the first request, and says what binds every program.
 type entry struct {
+	Limits limits.Limits
+	// Landlock, if set, is the policy that it is to enforce.
+	Landlock *Policy
+	// Guard asks for the filter of package guard, whose file comes with the reply.
+	Guard bool
+	// With LimitSockets, only Sockets can be reached of the Unix sockets outside the room.
 	LimitSockets bool
 	Sockets      []string
+	// ABI is the version of Landlock to use.
+	ABI int
 }
 
 type reply struct {
 	Occupied bool
+	// Proxy is the one that the keeper's own variables name, and Ports are those on which something listens.
+	Proxy string
+	Ports []uint16
 	// Errno is set if it is the whole of the Error.
 	Error string
 	Errno syscall.Errno
@@ -54,7 +67,7 @@ type channel struct{ *net.UnixConn }
 const maxFiles = 4
 
 func newChannel() (ours channel, theirs *os.File, err error) {
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	fds, err := socketPair()
 	if err != nil {
 		return ours, nil, err
 	}
@@ -63,6 +76,17 @@ func newChannel() (ours channel, theirs *os.File, err error) {
 		_ = theirs.Close()
 	}
 	return ours, theirs, err
+}
+
+func socketPair() ([2]int, error) {
+	syscall.ForkLock.RLock() // No program that starts meanwhile may inherit the pair.
+	defer syscall.ForkLock.RUnlock()
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err == nil {
+		unix.CloseOnExec(fds[0])
+		unix.CloseOnExec(fds[1])
+	}
+	return fds, err
 }
 
 func channelOn(fd int) (channel, error) {
@@ -81,10 +105,14 @@ func (c channel) send(message any, files ...*os.File) error {
 		return err
 	}
 	var fds []int
+	var rights []byte
 	for _, file := range files {
 		fds = append(fds, int(file.Fd()))
 	}
-	if _, _, err := c.WriteMsgUnix(binary.BigEndian.AppendUint32(nil, uint32(body.Len())), unix.UnixRights(fds...), nil); err != nil {
+	if fds != nil {
+		rights = unix.UnixRights(fds...)
+	}
+	if _, _, err := c.WriteMsgUnix(binary.BigEndian.AppendUint32(nil, uint32(body.Len())), rights, nil); err != nil {
 		return err
 	}
 	_, err := c.Write(body.Bytes())

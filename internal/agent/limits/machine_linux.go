@@ -1,0 +1,60 @@
+package limits
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
+	"github.com/conductor/conductor/internal/agent/process"
+)
+
+func machine() (info unix.Sysinfo_t) {
+	_ = unix.Sysinfo(&info) // It fails only for a bad address.
+	return info
+}
+
+func machineMemory() int64 { return int64(machine().Totalram) * int64(machine().Unit) }
+
+func changed(stat *syscall.Stat_t) time.Time { return time.Unix(stat.Ctim.Unix()) }
+
+// ownMemory counts only once what the processes share.
+func ownMemory(family []process.Member) (bytes int64) {
+	for _, m := range family {
+		if proc, err := procfs.NewProc(m.PID); err == nil {
+			shares, err := proc.ProcSMapsRollup()
+			if bytes += int64(shares.Pss); err != nil {
+				bytes += m.Resident
+			}
+		}
+	}
+	return bytes
+}
+
+// filesInMemory looks at some folders through the root of the youngest process.
+func filesInMemory(family []process.Member, folders []string) (bytes int64) {
+	for _, folder := range folders {
+		const withKeeper = 2
+		if len(family) >= withKeeper {
+			used, _ := space(fmt.Sprintf("/proc/%d/root%s", family[len(family)-1].PID, folder))
+			bytes += used
+		}
+	}
+	return bytes
+}
+
+// Enter puts the calling thread, and all that it starts, under the kernel's part of the limits. What the machine refuses is left to the watch.
+func Enter(l Limits, entrances []*os.File) {
+	for _, entrance := range entrances {
+		_, _ = entrance.WriteString("0")
+	}
+	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
+	// This counts all threads of the user's, and is well above the limit, so that the watch can tell why a step has failed.
+	var now unix.Rlimit
+	if most := uint64(machine().Procs) + 2*uint64(l.Processes); unix.Getrlimit(unix.RLIMIT_NPROC, &now) == nil && most < now.Cur {
+		_ = unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: most, Max: most})
+	}
+}

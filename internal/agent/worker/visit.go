@@ -1,0 +1,106 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/agent/proxy"
+	"github.com/conductor/conductor/internal/agent/view"
+)
+
+// A Visit is a view in its sandbox, for a person to work in. Nothing comes back from it.
+type Visit struct {
+	// Setup is how the delegation's has ended.
+	Setup bus.Run
+
+	step *step
+}
+
+// Folder is the worker's own, which is removed however this process ends.
+func (w *Worker) Folder() string { return w.dir }
+
+// Visit makes a delegation's view, and runs its setup. say gets what is being done.
+func (w *Worker) Visit(ctx context.Context, d bus.Delegation, origin view.Origin, say func(string)) (*Visit, error) {
+	s := w.newStep(&bus.Job{Delegation: d}, origin, say)
+	s.shown = true
+	if err := s.checkConfinement(); err != nil {
+		return nil, noSandboxError{err}
+	}
+	if err := s.arrive(ctx); err != nil {
+		return nil, err
+	}
+	setup, err := s.enter(ctx)
+	if err != nil {
+		s.leave()
+		return nil, err
+	}
+	return &Visit{Setup: setup, step: s}, nil
+}
+
+// Close ends all that runs there.
+func (v *Visit) Close() { v.step.leave() }
+
+// Run runs a command to its end, or until ctx ends. terminal lists those of the streams that are one.
+// An interrupt is passed on to the command.
+func (v *Visit) Run(ctx context.Context, command []string, streams process.Streams, terminal []int, interrupts <-chan os.Signal) error {
+	s := v.step
+	// The shell finds the program by the step's own PATH.
+	argv := append([]string{"/bin/sh", "-c", `exec "$@"`, "try"}, command...)
+	wait, err := s.room.Start(process.Program{Argv: argv, Dir: s.dir(), Env: slices.Concat(s.env, s.room.env), Terminal: terminal}, streams)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var helping conc.WaitGroup
+	defer helping.Wait()
+	defer stop()
+	if s.room.apart {
+		helping.Go(func() { s.showPorts(ctx) })
+	}
+	helping.Go(func() {
+		for {
+			select {
+			case <-interrupts:
+				s.room.Interrupt()
+			case <-ctx.Done():
+				s.room.Clear()
+				return
+			}
+		}
+	})
+	return wait()
+}
+
+// Refusals says which hosts and ports the sandbox has refused, and how to allow each.
+func (v *Visit) Refusals() []string { return v.step.refusedHosts("") }
+
+// showPorts makes each port that opens in a room with its own network appear on the machine's loopback, until ctx ends.
+func (s *step) showPorts(ctx context.Context) {
+	var forwarding conc.WaitGroup
+	defer forwarding.Wait()
+	seen := slices.Clone(s.room.ownPorts)
+	for ticks := time.Tick(100 * time.Millisecond); ctx.Err() == nil; <-ticks {
+		for _, port := range s.room.sandbox.Ports() {
+			if slices.Contains(seen, port) {
+				continue
+			}
+			seen = append(seen, port)
+			listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+			if err != nil {
+				s.say(fmt.Sprintf("The port %d cannot be opened for your browser (%v). Have the program use another.", port, err))
+				continue
+			}
+			forwarding.Go(func() {
+				proxy.Forward(ctx, listener, func() (net.Conn, error) { return s.room.sandbox.DialOwn(port) })
+			})
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package source
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// A doom removes a folder even if this process is killed. A shell waits for the end of a pipe that only this process holds.
+type doom struct {
+	dir   string
+	armed bool
+	shell *exec.Cmd
+	pipe  io.Closer
+}
+
+func (d *doom) arm() {
+	if d.armed {
+		return
+	}
+	d.armed = true
+	shell := exec.Command("/bin/sh", "-c", `read -r nothing; exec rm -rf -- "$0"`, d.dir)
+	shell.SysProcAttr, shell.Dir, shell.Env = &syscall.SysProcAttr{Setsid: true}, "/", []string{"PATH=" + os.Getenv("PATH")}
+	// Without the shell, the next conductor removes the folder.
+	if pipe, err := shell.StdinPipe(); err == nil && shell.Start() == nil {
+		d.shell, d.pipe = shell, pipe
+	}
+}
+
+func (d *doom) carryOut() {
+	if d.shell != nil {
+		_ = d.pipe.Close()
+		_ = d.shell.Wait()
+		d.shell = nil
+	}
+}

@@ -1,0 +1,90 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/creack/pty"
+	"golang.org/x/term"
+)
+
+// A Console is the streams of a program that is not trusted with the person's terminal, where it could type for them.
+// Each stream that is a terminal is replaced by a new one, which the person's is joined to.
+type Console struct {
+	Streams [3]*os.File
+	// Terminals lists the streams that have been replaced.
+	Terminals []int
+
+	ours, theirs *os.File
+	resized      chan os.Signal
+	shown        chan struct{}
+	restore      func()
+}
+
+// Lend makes one of this process's streams.
+func Lend() (c *Console, err error) {
+	c = &Console{Streams: [3]*os.File{os.Stdin, os.Stdout, os.Stderr}, restore: func() {}}
+	var screen *os.File
+	for i, stream := range c.Streams {
+		if term.IsTerminal(int(stream.Fd())) {
+			c.Terminals, screen = append(c.Terminals, i), stream
+		}
+	}
+	if screen == nil {
+		return c, nil
+	}
+	if c.ours, c.theirs, err = pty.Open(); err != nil {
+		return nil, fmt.Errorf("make a terminal: %w", err)
+	}
+	for _, i := range c.Terminals {
+		c.Streams[i] = c.theirs
+	}
+	c.resized, c.shown = make(chan os.Signal, 1), make(chan struct{})
+	_ = pty.InheritSize(screen, c.ours) // Some terminals have no size.
+	signal.Notify(c.resized, syscall.SIGWINCH)
+	go func() {
+		for range c.resized {
+			_ = pty.InheritSize(screen, c.ours)
+		}
+	}()
+	go func() {
+		defer close(c.shown)
+		_, _ = io.Copy(screen, c.ours) // It ends with an error once nobody holds the other side.
+	}()
+	if c.Terminals[0] == syscall.Stdin {
+		c.takeKeys()
+	}
+	return c, nil
+}
+
+// takeKeys passes each key on as it is typed. In a pipeline, the person's terminal stays as the other programs need it.
+func (c *Console) takeKeys() {
+	if slices.Contains(c.Terminals, syscall.Stdout) {
+		if before, err := term.MakeRaw(syscall.Stdin); err == nil {
+			c.restore = func() { _ = term.Restore(syscall.Stdin, before) }
+		}
+	}
+	go func() {
+		if _, err := io.Copy(c.ours, os.Stdin); err == nil {
+			const endOfInput = "\x04"
+			_, _ = c.ours.WriteString(endOfInput)
+		}
+	}()
+}
+
+// Close shows the rest of the output, and gives the person their terminal back. All programs on it must have ended.
+func (c *Console) Close() {
+	if c.ours == nil {
+		return
+	}
+	signal.Stop(c.resized)
+	close(c.resized)
+	_ = c.theirs.Close()
+	<-c.shown
+	c.restore()
+	_ = c.ours.Close()
+}
