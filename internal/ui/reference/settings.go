@@ -55,6 +55,10 @@ func settingsSchema(comments map[string]string) *jsonschema.Schema {
 				AnyOf: []*jsonschema.Schema{server, {Type: "null"}},
 			}})
 		}
+		if key == "sandbox.ports" {
+			port := &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "integer"}, {Type: "string"}}}
+			s.AnyOf = []*jsonschema.Schema{{Type: "array", Items: port}, port}
+		}
 	}
 	return schema
 }
