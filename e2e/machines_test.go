@@ -168,7 +168,7 @@ func (m machine) holdsItsLimits(t *testing.T) {
 	for setting, script := range map[string]string{
 		"memory":    `python3 -c 'import time; held = b"x" * 500_000_000; time.sleep(600)' || true`,
 		"processes": `for n in $(seq 150); do sleep 600 & done; wait`,
-		"disk":      `head -c 40000000 /dev/urandom >$TMPDIR/filled; sleep 600`,
+		"disk":      `exec 3>$TMPDIR/gone; rm $TMPDIR/gone; head -c 8000000 /dev/urandom | tee $TMPDIR/filled ${UV_CACHE_DIR:-$HOME/uv}.filled >&3; sleep 600`,
 	} {
 		has(t, squeezed(p.tryCheck(1, script)), "it met its limit of", "raise sandbox.limits."+setting)
 	}
@@ -176,12 +176,12 @@ func (m machine) holdsItsLimits(t *testing.T) {
 }
 
 func (m machine) holdsTry(t *testing.T) {
-	p := m.project(t, "build.*) code ;;", coding).set("check: 'true'").with("SHOP_TOKEN=made-up-1234")
+	p := m.project(t, "build.*) code ;;", coding).set("check: 'true'").with("SHOP_TOKEN=made-up-1234", "SSH_AUTH_SOCK=/agent")
 	p.write(p.home+"/notes", "precious")
 	p.begin()
-	const look = `cat ../home/notes "$1"; echo "$SHOP_TOKEN"; true`
+	const look = `cat ../home/notes "$1"; echo "$SHOP_TOKEN $SSH_AUTH_SOCK"; true`
 	lacks(t, p.want(0, "try", "sh", "-c", look, "sh", p.home+"/notes"), "precious", "made-up")
-	has(t, p.want(0, "try", "--no-sandbox", "sh", "-c", look, "sh", p.home+"/notes"), "precious", "made-up")
+	has(t, p.want(0, "try", "--no-sandbox", "sh", "-c", look, "sh", p.home+"/notes"), "precious", "made-up-1234 /agent")
 
 	shell, keyboard := p.terminal("try", "sh", "-c", `read -r word </dev/tty; [ -t 0 ] && echo "heard $word"`)
 	_, err := keyboard.WriteString("hello\n")

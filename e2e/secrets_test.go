@@ -39,8 +39,7 @@ func TestNoStepGetsACredentialThatIsNotListed(t *testing.T) {
 
 func TestAProxysPasswordStaysOutsideTheStep(t *testing.T) {
 	need(t, "curl")
-	eachKind(t, func(t *testing.T, kind string) {
-		p := newProject(t, "", coding).confined(kind)
+	passes := func(t *testing.T, p *project) {
 		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprint(w, r.Host, " signed in: ", r.Header.Get("Proxy-Authorization") != "")
 		}))
@@ -49,7 +48,9 @@ func TestAProxysPasswordStaysOutsideTheStep(t *testing.T) {
 			p.with("http_proxy=http://"+login+proxy.Listener.Addr().String()).tryCheck(0,
 				`curl -s http://shop.invalid | grep -x 'shop.invalid signed in: `+signedIn+`'; ! env | grep Open5e[s]ame`)
 		}
-	})
+	}
+	eachKind(t, func(t *testing.T, kind string) { passes(t, newProject(t, "", coding).confined(kind)) })
+	t.Run("off", func(t *testing.T) { passes(t, newProject(t, "", coding).set("sandbox: {mode: off}")) })
 }
 
 func TestCodeThatHoldsASecretGoesBackToItsAgent(t *testing.T) {
@@ -60,6 +61,26 @@ func TestCodeThatHoldsASecretGoesBackToItsAgent(t *testing.T) {
 	has(t, p.begin(), "check: green")
 	has(t, p.seen("build.lead.draft.2", "brief"), "app.txt holds the value of DB_PASSWORD")
 	lacks(t, p.want(0, "diff"), "Open5esame")
+}
+
+func TestThePersonsWordsLoseTheSecretsOfCopiedFiles(t *testing.T) {
+	p := newProject(t, "build.*) code ;;", coding).set("check: 'true'", "copy: [.env]")
+	p.write(".gitignore", ".env\n")
+	p.write(".env", "DB_PASSWORD=Open5esame\n")
+	p.want(3, "run", "Open5esame is refused")
+	p.person(0, "reject", "try Open5esame again")
+	has(t, p.allBelow("aidlc"), "[redacted DB_PASSWORD] is refused", "try [redacted DB_PASSWORD] again")
+	lacks(t, strings.ToLower(p.allBelow("aidlc")+p.sh("git for-each-ref")), "open5esame")
+}
+
+func TestAFileMayBeMovedWithinWhatGitEncrypts(t *testing.T) {
+	need(t, "git-crypt")
+	p := newProject(t, `build.*.1) work; mv old.key clear.txt ;; build.*) work; mv old.key new.key ;;`, coding).set("check: 'true'")
+	p.sh(`git init -q; git-crypt init; echo '*.key filter=git-crypt' >.gitattributes; echo password=Open5esame >old.key; git add -A; git commit -qm start`)
+	p.begin()
+	has(t, p.seen("build.lead.draft.2", "brief"), "clear.txt is a copy of a file that git stores through a filter")
+	p.person(0, "approve")
+	equal(t, p.inClear("Open5esame"), "./new.key")
 }
 
 // plantedWork says each secret that it can get at, in every way that a step has.

@@ -69,6 +69,8 @@ var errProceed = errors.New("proceed")
 func Serve(file *os.File, rules Rules) {
 	defer file.Close()
 	g := &guard{Rules: rules, listener: int(file.Fd())}
+	// Until a call is received, a signal can interrupt it, which few programs expect. This shortens that time, from Linux 6.6 on.
+	_ = unix.IoctlSetInt(g.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	var connecting sync.WaitGroup
 	defer connecting.Wait()
 	for {

@@ -64,11 +64,13 @@ const (
 // A Watch holds one room to its limits.
 type Watch struct {
 	Limits
-	// dir holds all that the step writes.
-	dir     string
-	group   cgroup
-	done    chan struct{}
-	looking sync.WaitGroup
+	// dirs hold all that the step writes. They are on one disk.
+	dirs []string
+	// ancestor is the process from which all of the step descends.
+	ancestor int
+	group    cgroup
+	done     chan struct{}
+	looking  sync.WaitGroup
 
 	mu              sync.Mutex
 	met             error
@@ -77,10 +79,10 @@ type Watch struct {
 	written, free int64
 }
 
-// New prepares a watch on what is written below a folder from now on.
-func New(l Limits, dir string) *Watch {
-	w := &Watch{Limits: l.OrDefaults(dir), dir: dir, done: make(chan struct{}), began: time.Now(), measured: time.Now()}
-	_, w.free = space(dir)
+// New prepares a watch on what is written below some folders from now on.
+func New(l Limits, dirs ...string) *Watch {
+	w := &Watch{Limits: l.OrDefaults(dirs[0]), dirs: dirs, done: make(chan struct{}), began: time.Now(), measured: time.Now()}
+	_, w.free = space(dirs[0])
 	w.group = newCgroup(w.Limits)
 	return w
 }
@@ -91,6 +93,7 @@ func (w *Watch) Entrances() []*os.File { return w.group.entrances }
 // Follow watches all that descends from a process, and calls stop once a limit is met.
 // inMemory are the folders, as those programs see them, whose files take memory.
 func (w *Watch) Follow(ancestor int, inMemory []string, stop func()) {
+	w.ancestor = ancestor
 	w.looking.Go(func() {
 		for ticks := time.Tick(lookEvery); ; {
 			select {
@@ -128,11 +131,15 @@ func (w *Watch) look() error {
 	if err := w.group.met(w.Limits); err != nil {
 		return err
 	}
-	_, free := space(w.dir)
+	_, free := space(w.dirs[0])
 	if w.written+w.free-free <= w.Disk && time.Since(w.measured) < measureEvery {
 		return nil
 	}
-	if w.written, w.free, w.measured = writtenSince(w.began, w.dir), free, time.Now(); w.written > w.Disk {
+	w.written, w.free, w.measured = unnamedFiles(process.Family(w.ancestor), w.dirs[0]), free, time.Now()
+	for _, dir := range w.dirs {
+		w.written += writtenSince(w.began, dir)
+	}
+	if w.written > w.Disk {
 		return w.metDisk()
 	}
 	return nil
@@ -172,9 +179,11 @@ func space(dir string) (used, free int64) {
 	return int64((info.Blocks - info.Bfree) * block), int64(info.Bavail * block)
 }
 
+const blockSize = 512
+
 // writtenSince adds up the files below a folder that have changed since a time.
 func writtenSince(began time.Time, dir string) (bytes int64) {
-	const blockSize, coarseClock = 512, 20 * time.Millisecond
+	const coarseClock = 20 * time.Millisecond
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil //nolint:nilerr // It has just been removed.

@@ -28,3 +28,5 @@ func filesInMemory([]process.Member, []string) int64 { return 0 }
 
 // Enter does nothing here, where the watch alone holds a step.
 func Enter(Limits, []*os.File) {}
+
+func unnamedFiles([]process.Member, string) int64 { return 0 }

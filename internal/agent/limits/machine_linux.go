@@ -3,6 +3,9 @@ package limits
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -17,7 +20,16 @@ func machine() (info unix.Sysinfo_t) {
 	return info
 }
 
-func machineMemory() int64 { return int64(machine().Totalram) * int64(machine().Unit) }
+// machineMemory is a container's limit, where that is less than the machine has.
+var machineMemory = sync.OnceValue(func() int64 {
+	bytes := int64(machine().Totalram) * int64(machine().Unit)
+	for _, file := range []string{"memory.max", "memory/memory.limit_in_bytes"} {
+		if limit, err := strconv.ParseInt(read("/sys/fs/cgroup", file), 10, 64); err == nil {
+			bytes = min(bytes, limit)
+		}
+	}
+	return bytes
+})
 
 func changed(stat *syscall.Stat_t) time.Time { return time.Unix(stat.Ctim.Unix()) }
 
@@ -41,6 +53,22 @@ func filesInMemory(family []process.Member, folders []string) (bytes int64) {
 		if len(family) >= withKeeper {
 			used, _ := space(fmt.Sprintf("/proc/%d/root%s", family[len(family)-1].PID, folder))
 			bytes += used
+		}
+	}
+	return bytes
+}
+
+// unnamedFiles adds up the removed files that the processes still hold open on the disk of a folder.
+func unnamedFiles(family []process.Member, dir string) (bytes int64) {
+	var disk, file unix.Stat_t
+	_ = unix.Stat(dir, &disk) // Without it, no file matches.
+	counted := map[uint64]bool{}
+	for _, m := range family {
+		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", m.PID))
+		for _, path := range open {
+			if unix.Stat(path, &file) == nil && file.Nlink == 0 && file.Dev == disk.Dev && !counted[file.Ino] {
+				bytes, counted[file.Ino] = bytes+file.Blocks*blockSize, true
+			}
 		}
 	}
 	return bytes

@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -45,8 +46,8 @@ func (l *Lender) Lend(ctx context.Context, refused bool) (content []byte, isNew 
 		return users.due(time.Now()) || refused && users.refresh() != "" && users.access() == l.lent
 	}
 	users, err := l.read()
-	if err == nil && stale(users) {
-		users, err = l.renewInTurn(ctx, stale)
+	if err == nil && (stale(users) || stamp.Of(l.state()).Exists()) {
+		users, err = l.renewInTurn(ctx, stale, refused)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
@@ -87,7 +88,7 @@ func (l *Lender) state() string { return filepath.Join(l.Dir, text.Digest(l.Path
 // spentFile holds the hash of the refresh token that a renewal has started from.
 const spentFile = "spent"
 
-func (l *Lender) renewInTurn(ctx context.Context, stale func(login) bool) (users login, err error) {
+func (l *Lender) renewInTurn(ctx context.Context, stale func(login) bool, refused bool) (users login, err error) {
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
 		return users, err
 	}
@@ -102,7 +103,7 @@ func (l *Lender) renewInTurn(ctx context.Context, stale func(login) bool) (users
 	}
 	said := l.renew(ctx, users)
 	before := users
-	if users, err = l.takeRenewed(); err == nil && users.access() == before.access() && (l.lent == users.access() || !users.expires().After(time.Now())) {
+	if users, err = l.takeRenewed(); err == nil && users.access() == before.access() && (refused && l.lent == users.access() || !users.expires().After(time.Now())) {
 		return users, fmt.Errorf("%w: %w", ErrNotRenewed, said)
 	}
 	return users, err
@@ -143,17 +144,20 @@ func (l *Lender) renewed() (_ login, done bool) {
 // takeRenewed carries a renewal's token to the user's file, unless that has another login by now, and returns what the file holds.
 func (l *Lender) takeRenewed() (login, error) {
 	users, err := l.read()
+	if err != nil || len(users.tokens) == 0 {
+		return users, err // The renewal's token stays until the file can be read again.
+	}
 	spent, _ := os.ReadFile(filepath.Join(l.state(), spentFile))
 	// The user's own CLI blanks its file when it finds its token spent.
-	isSame := string(spent) == text.HashOf(users.refresh()) || users.refresh() == "" && users.access() == "" && len(users.tokens) > 0
-	if renewed, done := l.renewed(); err == nil && done && isSame {
+	isSame := string(spent) == text.HashOf(users.refresh()) || users.refresh() == "" && users.access() == ""
+	if renewed, done := l.renewed(); done && isSame {
 		content := users.withRenewed(renewed, time.Now().UTC())
 		if err := replace(l.Path, content); err != nil {
 			return users, fmt.Errorf("a new token cannot be stored: %w; let that file be written", err)
 		}
 		users = l.parse(content)
 	}
-	return users, cmp.Or(err, os.RemoveAll(l.state()))
+	return users, os.RemoveAll(l.state())
 }
 
 // replace writes a file in one step if it can. One that is mounted by itself, as in a container, can only be overwritten.

@@ -115,18 +115,41 @@ func TestAFailedRefreshLeavesTheUsersFile(t *testing.T) {
 }
 
 func TestTheTokenOfAKilledWorkerReachesTheUser(t *testing.T) {
-	for users, want := range map[string]string{"": "refresh-1", contentOf(7, time.Now()): "refresh-8"} {
+	const blanked = `{"own":{"access":"","refresh":"","expires":0}}`
+	for users, want := range map[string]string{"": "refresh-1", contentOf(7, time.Now()): "refresh-8", blanked: "refresh-1"} {
 		p := newProvider(t, time.Now())
 		killed := p.lender()
 		before, err := killed.read()
 		must(t, err)
 		_ = killed.renew(t.Context(), before)
-		if users != "" { // The user has signed in again meanwhile.
+		if users != "" { // The user has signed in again meanwhile, or their CLI has found its token spent.
 			p.refreshes = 7
 			must(t, os.WriteFile(p.file, []byte(users), 0o600))
 		}
 		_, _, err = p.lender().Lend(t.Context(), false)
 		must(t, err)
 		p.has(t, want)
+	}
+}
+
+func TestANewTokenWaitsForAFileThatIsAway(t *testing.T) {
+	p := newProvider(t, time.Now())
+	l := p.lender()
+	l.Run = func(ctx context.Context, state string) error {
+		return errors.Join(os.Rename(p.file, p.file+".away"), p.run(ctx, state))
+	}
+	_, _, err := l.Lend(t.Context(), false)
+	must(t, errors.Join(err, os.Rename(p.file+".away", p.file)))
+	_, _, err = p.lender().Lend(t.Context(), false)
+	must(t, err)
+	p.has(t, "refresh-1")
+}
+
+func TestATokenThatStillHoldsIsLentWhileItsProviderIsDown(t *testing.T) {
+	l := newProvider(t, time.Now().Add(4*time.Minute)).lender()
+	l.Run = func(context.Context, string) error { return errors.New("down") }
+	for range 2 {
+		_, _, err := l.Lend(t.Context(), false)
+		must(t, err)
 	}
 }

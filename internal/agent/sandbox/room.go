@@ -23,10 +23,10 @@ import (
 
 // Terms are what binds a room beside its policy for files.
 type Terms struct {
-	// Mark is a folder that holds all that the room writes, and the value of [process.Marker] in it.
-	Mark   string
-	Reach  *reach.Reach
-	Limits limits.Limits
+	// Mark is a folder that holds all that the room writes, but for its Caches if it has any. It is the value of [process.Marker] there.
+	Mark, Caches string
+	Reach        *reach.Reach
+	Limits       limits.Limits
 }
 
 // Room is a [process.Room] in a sandbox of any kind.
@@ -66,7 +66,7 @@ func open(cmd *exec.Cmd, e entry, terms Terms, inMemory []string) (*Room, *os.Fi
 		_ = ours.Close()
 		return nil, nil, err
 	}
-	r := &Room{mark: terms.Mark, first: cmd, keeper: ours, watch: limits.New(terms.Limits, terms.Mark)}
+	r := &Room{mark: terms.Mark, first: cmd, keeper: ours, watch: limits.New(terms.Limits, terms.Mark, terms.Caches)}
 	e.Limits = r.watch.Limits
 	answer, file, err := r.ask(request{Enter: &e}, r.watch.Entrances()...)
 	if err != nil {

@@ -159,7 +159,7 @@ func (a *Attempt) salvage() {
 }
 
 func (w Workplace) holdsSecret(content []byte) bool {
-	return secret.Recognize(w.Secrets, content).Find(string(content)) != nil
+	return slices.ContainsFunc(secret.Recognize(w.Secrets, content).Find(string(content)), func(s secret.Secret) bool { return !s.IsWord() })
 }
 
 func (w Workplace) redact(content []byte) []byte {

@@ -9,9 +9,11 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -188,7 +190,21 @@ func (v *View) Holds(words string, except []string) bool {
 	return err == nil
 }
 
-// IsAmong reports whether a path of the project is among some of the repository.
-func (v *View) IsAmong(file string, files []string) bool {
-	return slices.Contains(files, v.fromProject(file))
+// IsFilteredLike reports whether git stores a path of the project through the same filter as one of some files of the repository.
+func (v *View) IsFilteredLike(file string, files []string) bool {
+	if file = v.fromProject(file); len(files) == 0 || slices.Contains(files, file) {
+		return len(files) > 0
+	}
+	plain := filepath.Join(v.Scratch, "attributes") // The store's own repository turns all filters off.
+	if git.LayOut(plain, false, map[string]string{"info/attributes": ""}) != nil {
+		return false
+	}
+	said, _ := git.Isolated(plain).WithWorkTree(v.Top, plain+"/index", v.excludesFile()).
+		Paths(git.Input(append([]string{file}, files...)), "check-attr", "-z", "--stdin", "filter")
+	const perFile = 3 // Its path, the attribute's name and its value.
+	var filters []string
+	for fields := range slices.Chunk(said, perFile) {
+		filters = append(filters, fields[len(fields)-1])
+	}
+	return len(filters) > 0 && filters[0] != "unspecified" && filters[0] != "unset" && slices.Contains(filters[1:], filters[0])
 }

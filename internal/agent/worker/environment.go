@@ -9,17 +9,18 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/view"
-	"github.com/conductor/conductor/internal/base/secret"
-	"github.com/conductor/conductor/internal/base/text"
 )
 
 // withheldPrefixes begin the variables that no agent inherits: the conductor's own, and ways to act as the user.
 var withheldPrefixes = []string{"CONDUCTOR_", "AIDLC_", "NATS_", "GIT_", "SSH_AUTH_SOCK=", "OLDPWD=", "DBUS_SESSION", "TMUX"}
 
-// isWorkers reports whether a NAME=value pair is of no use to any job, or would lead it out.
-func (w *Worker) isWorkers(pair string) bool {
+// isWorkers reports whether a NAME=value pair is of no use to the job, or would lead it out.
+func (s *step) isWorkers(pair string) bool {
 	name, _, _ := strings.Cut(pair, "=")
-	if w.sandboxed() && strings.HasPrefix(name, "XDG_") {
+	if s.isPersonsOwn() {
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
+	}
+	if s.worker.sandboxed() && strings.HasPrefix(name, "XDG_") {
 		return true // It names a folder of the user's, and the agent has a home of its own.
 	}
 	for _, cli := range harness.Known {
@@ -28,22 +29,6 @@ func (w *Worker) isWorkers(pair string) bool {
 		}
 	}
 	return slices.ContainsFunc(withheldPrefixes, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
-}
-
-// Credentials lists the names of the variables that look like one, or that hold another's secret.
-func Credentials(env []string) (names []string) {
-	const shortestCopy = 12
-	secrets := secret.InVariables(env)
-	for _, pair := range env {
-		name, value, _ := strings.Cut(pair, "=")
-		isCopied := func(s secret.Secret) bool {
-			return len(s.Value) >= shortestCopy && !s.IsWord() && strings.Contains(value, s.Value)
-		}
-		if secret.IsCredential(name, value) || slices.ContainsFunc(secrets, isCopied) {
-			names = append(names, name)
-		}
-	}
-	return text.SortedSet(names)
 }
 
 // variables are the worker's, as one job has them. Each is a NAME=value pair.
@@ -65,9 +50,9 @@ func (s *step) sortVariables() (v variables) {
 		name, _, _ := strings.Cut(pair, "=")
 		isCredential := slices.Contains(w.credentials, name)
 		switch {
-		case s.Once && (w.Settings.Effects.Names(name) || s.forActsOnly(name) && !w.isWorkers(pair)):
+		case s.Once && (w.Settings.Effects.Names(name) || s.forActsOnly(name) && !s.isWorkers(pair)):
 			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
-		case s.forActsOnly(name), w.isWorkers(pair):
+		case s.forActsOnly(name), s.isWorkers(pair):
 		case isCredential && w.Settings.Sandbox.Passes(name):
 			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
 		case isCredential:
@@ -102,8 +87,8 @@ func withoutBarred(env, barred []string) []string {
 	return slices.DeleteFunc(env, func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
 		return slices.ContainsFunc(barred, func(other string) bool {
-			secret := os.Getenv(other)
-			return name == other || len(secret) >= shortestSecret && strings.Contains(value, secret)
+			token := os.Getenv(other)
+			return name == other || len(token) >= shortestSecret && strings.Contains(value, token)
 		})
 	})
 }

@@ -15,7 +15,7 @@ func (unconfined) furnish(s *step) ([]string, error) {
 
 func (unconfined) open(s *step, r *room, _ layers) error {
 	r.Room = &process.Local{Mark: s.view.Home}
-	return nil
+	return r.shareNetwork()
 }
 
 func (unconfined) hints(string) []string { return nil }

@@ -80,6 +80,8 @@ func (s *step) refusedHosts(output string) (refusals []string) {
 		return refusals
 	case s.stranger() != "":
 		return []string{proxyOnly + " Add a port of this machine to sandbox.strangers as localhost:PORT."}
+	case s.room.apart && allowed.Ports.All():
+		return []string{proxyOnly + " There, `all` opens no port of this machine; add it to sandbox.ports by its number."}
 	}
 	return []string{proxyOnly + " Add a port of this machine to sandbox.ports."}
 }

@@ -45,7 +45,7 @@ func (s *step) dir() string { return s.place + strings.TrimPrefix(s.view.Dir, s.
 // openRoom replaces the step's room.
 func (s *step) openRoom(l layers) (err error) {
 	s.closeRoom()
-	r := &room{terms: sandbox.Terms{Mark: s.view.Home, Limits: s.worker.limits()}, java: slices.Clone(s.java)}
+	r := &room{terms: sandbox.Terms{Mark: s.view.Home, Caches: s.caches, Limits: s.worker.limits()}, java: slices.Clone(s.java)}
 	if r.terms.Reach, err = s.reach(); err == nil {
 		err = s.worker.confiner.open(s, r, l)
 	}

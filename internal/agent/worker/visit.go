@@ -45,6 +45,9 @@ func (w *Worker) Visit(ctx context.Context, d bus.Delegation, origin view.Origin
 	return &Visit{Setup: setup, step: s}, nil
 }
 
+// isPersonsOwn reports whether the job is a visit with no sandbox, which keeps the person's ways to act.
+func (s *step) isPersonsOwn() bool { return s.shown && !s.worker.sandboxed() }
+
 // Close ends all that runs there.
 func (v *Visit) Close() { v.step.leave() }
 

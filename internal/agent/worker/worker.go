@@ -96,7 +96,7 @@ func (w *Worker) setUp() (err error) {
 	if err := w.prepareSandbox(); err != nil {
 		return err
 	}
-	w.credentials, w.secrets = Credentials(os.Environ()), secret.InVariables(os.Environ())
+	w.credentials, w.secrets = secret.Credentials(os.Environ()), secret.InVariables(os.Environ())
 	for _, own := range w.Settings.Harnesses {
 		w.secrets = append(w.secrets, secret.InVariables(own.Env)...)
 	}

@@ -1,31 +1,55 @@
 package secret
 
 import (
-	"bytes"
+	"iter"
+	"os"
 	"path"
-	"regexp"
-	"slices"
+	"path/filepath"
 	"strings"
 
-	"github.com/subosito/gotenv"
-
+	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// MaxFile is the size of the largest file that is searched for secrets.
-const MaxFile = 256 << 10
+// These bound one search for secrets.
+const maxFile, maxFiles = 256 << 10, 2000
 
-var (
-	ofVariables = regexp.MustCompile(`(?i)(^|\.)env(rc)?($|[.-])|\.vars$`)
-	// Only in settings does a value stand without quotes. In a program, that is code.
-	ofSettings = regexp.MustCompile(`(?i)^\.?[^.]*$|\.(ya?ml|ini|properties|conf|cfg|cnf|txt|toml|key|secrets?|local)$`)
-	element    = regexp.MustCompile(`<([\w.-]+)>([^<\n]+)</`)
-	netrcLogin = regexp.MustCompile(`\b(password)[ \t]+(\S+)`)
-)
+// A File is where secrets are looked for, with the name by which the person knows it.
+type File struct{ Name, Path string }
+
+// FilesIn returns some files or folders below one.
+func FilesIn(folder string, names []string) (files []File) {
+	for _, name := range names {
+		files = append(files, File{name, filepath.Join(folder, name)})
+	}
+	return files
+}
+
+// Read yields the name and the content of each small file among some, or below them, from the top down.
+// It enters no link, and no folder that it is told to skip.
+func Read(next []File, skips func(folder string) bool) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for read := 0; len(next) > 0 && read < maxFiles; next = next[1:] {
+			switch info, err := os.Stat(next[0].Path); {
+			case err != nil:
+			case info.Mode().IsRegular() && info.Size() <= maxFile:
+				content, _ := os.ReadFile(next[0].Path) // What cannot be read is given to nobody.
+				if read++; !yield(next[0].Name, content) {
+					return
+				}
+			case info.IsDir() && !stamp.Of(next[0].Path).Link() && !skips(next[0].Path):
+				entries, _ := os.ReadDir(next[0].Path)
+				for _, entry := range entries {
+					next = append(next, File{filepath.Join(next[0].Name, entry.Name()), filepath.Join(next[0].Path, entry.Name())})
+				}
+			}
+		}
+	}
+}
 
 // InFile returns the secrets in a file that git does not store in the clear, such as a .env or a key.
 func InFile(name string, content []byte) []Secret {
-	if len(content) > MaxFile {
+	if len(content) > maxFile {
 		return nil
 	}
 	whole, base := strings.TrimSpace(text.Decode(content)), path.Base(name)
@@ -37,43 +61,20 @@ func InFile(name string, content []byte) []Secret {
 		values = append(values, whole[s.from:s.to])
 	}
 	if isAlone := !strings.ContainsAny(strings.TrimRight(whole, "="), "=\n{<") && !strings.Contains(whole, ": "); isAlone {
-		if isRandom(whole) || isTelling(strings.TrimSuffix(name, ".txt")) {
+		if isRandom(whole) || isKept(strings.TrimSuffix(name, ".txt"), whole) {
 			values = append(values, whole)
 		}
 	}
+	if isKept(strings.TrimSuffix(base, path.Ext(base)), whole) { // All of it is about credentials.
+		values = append(values, madeUp(strings.ReplaceAll(whole, "\n", ","))...)
+	}
 	found := named(name, values)
-	pairs := pairsIn(base, whole)
-	for _, pair := range pairs {
-		values := inPair(pair.Name, pair.Value)
-		if ofVariables.MatchString(base) && isRandom(pair.Value) {
-			values = append(values, pair.Value)
+	for _, p := range pairsIn(base, whole) {
+		values := inPair(p.name, p.value)
+		if ofVariables.MatchString(base) && isRandom(p.value) {
+			values = append(values, p.value)
 		}
-		found = append(found, named(pair.Name, values)...)
+		found = append(found, named(p.name, values)...)
 	}
 	return found
-}
-
-// pairsIn returns all that a file sets, secret or not.
-func pairsIn(base, whole string) (pairs []Secret) {
-	isEnv := ofVariables.MatchString(base)
-	if isEnv {
-		for line := range strings.Lines(whole) { // The parser gives up at the first line that it cannot read.
-			for name, value := range gotenv.Parse(bytes.NewBufferString(line)) {
-				pairs = append(pairs, Secret{name, value})
-			}
-		}
-	}
-	for _, match := range setting.FindAllStringSubmatch(whole, -1) {
-		if match[4] == "" || isEnv || ofSettings.MatchString(base) {
-			pairs = append(pairs, Secret{match[1], match[2] + match[3] + match[4]})
-		}
-	}
-	others := element.FindAllStringSubmatch(whole, -1)
-	if strings.HasSuffix(base, "netrc") {
-		others = slices.Concat(others, netrcLogin.FindAllStringSubmatch(whole, -1))
-	}
-	for _, match := range others {
-		pairs = append(pairs, Secret{match[1], match[2]})
-	}
-	return pairs
 }

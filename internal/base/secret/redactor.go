@@ -6,8 +6,10 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"html"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,11 +57,17 @@ func (r *Redactor) Learn(secrets ...Secret) {
 	}
 }
 
-// forms are the value as it is, in JSON, in a URL, in a host's name and in Base64.
+// forms are the value as it is, and as the usual languages write it in JSON, a URL, HTML, a shell, a host's name and Base64.
 func (s Secret) forms() []string {
 	inJSON, _ := json.Marshal(s.Value) // Text always can be.
-	quoted := strconv.Quote(s.Value)
-	forms := []string{s.Value, string(inJSON[1 : len(inJSON)-1]), quoted[1 : len(quoted)-1], url.QueryEscape(s.Value), url.PathEscape(s.Value)}
+	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	inURL, inHTML := strings.ReplaceAll(url.QueryEscape(s.Value), "+", "%20"), html.EscapeString(s.Value)
+	forms := []string{
+		s.Value, inner(string(inJSON)), inner(strconv.Quote(s.Value)), inner(strconv.QuoteToASCII(s.Value)),
+		url.QueryEscape(s.Value), url.PathEscape(s.Value), inURL, strings.ReplaceAll(inURL, "%2F", "/"),
+		inHTML, strings.NewReplacer("&#39;", "&#x27;", "&#34;", "&quot;").Replace(inHTML),
+		strings.ReplaceAll(s.Value, "'", `'\''`), strings.ReplaceAll(s.Value, "'", `'"'"'`),
+	}
 	if s.IsWord() {
 		return forms
 	}
@@ -72,9 +80,39 @@ func (s Secret) forms() []string {
 	return append(forms, strings.ToLower(s.Value))
 }
 
-// Redact returns the text with the name of each secret in its place. That needs no escape in JSON.
+// Redact returns the text with the name of each secret in its place. JSON stays JSON, with all its fields.
 func (r *Redactor) Redact(whole string) string {
-	return without(whole, append(r.known(whole), shapesIn(whole)...))
+	spans := r.spans(whole)
+	if spans != nil && strings.Contains(whole, `"`) && json.Valid([]byte(whole)) {
+		return r.redactJSON(whole)
+	}
+	return without(whole, spans)
+}
+
+func (r *Redactor) spans(whole string) []span { return append(r.known(whole), shapesIn(whole)...) }
+
+var jsonText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// redactJSON looks at each text with the end of the one before it, which is its key if it has one.
+func (r *Redactor) redactJSON(whole string) string {
+	const longestKey = 40
+	var before string
+	return jsonText.ReplaceAllStringFunc(whole, func(literal string) string {
+		var value string
+		_ = json.Unmarshal([]byte(literal), &value) // The whole is valid.
+		lead := before[max(len(before)-longestKey, 0):] + ": "
+		var spans []span
+		for _, s := range r.spans(lead + value) {
+			if s.to > len(lead) {
+				spans = append(spans, span{max(s.from-len(lead), 0), s.to - len(lead), s.name})
+			}
+		}
+		if before = value; spans == nil {
+			return literal
+		}
+		clean, _ := json.Marshal(without(value, spans)) // Text always can be.
+		return string(clean)
+	})
 }
 
 // Find returns the learnt secrets that a text holds.

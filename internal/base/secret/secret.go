@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // A Secret is a value that must not be stored or shown, with the name of the variable or the file that it is from.
@@ -15,30 +17,30 @@ type Secret struct{ Name, Value string }
 const shortest = 6
 
 var (
-	wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	// telling matches a name whose words are set apart by spaces.
-	telling = regexp.MustCompile(`(token|secrets?|passw(or)?d|passphrase|credentials?|(api|access|private|secret|master|license|auth)key|sshpass|dbpass)\d*( |$)` +
-		`|(^| )(pass|pw|creds|pat|auth|authorization|dsn|cookies?|webhook|jwt|bearer|salt|connection ?string|(bw|op) session)\d*( |$)` +
-		`| pwd( |$)|(^| )key( base| data| id| \d+)?$|(api|access|private|secret|signing|encryption|ssh) keys? `)
-	// describing matches a name that says something about a credential, and does not hold one.
-	describing = regexp.MustCompile(`(^| )(public|publishable) | (url|uri|endpoint|host|server|domain|port|sock|file|path|dir|home|name|user|username|email|` +
-		`region|mode|type|method|provider|backend|store|helper|issuer|audience|algorithm|scopes?|version|ttl|ms|expiry|expires|expiration|timeout|length|limit|enabled|required)$`)
 	// harmless matches switches, small numbers, references to a value, and what examples have in its place.
-	harmless = regexp.MustCompile(`(?i)^(|\d{1,4}|true|false|yes|no|on|off|null|none|\$.*|\{.*\}|<.*>|%.*%|\[redacted.*|[*x.]+)$`)
+	harmless = regexp.MustCompile(`^(|\d{1,4}|(?i:true|false|yes|no|on|off|null|none|[*x.]+)|` +
+		`\$[A-Z_][A-Z\d_]*|\$[a-z_]+|[$#]\{.*\}|\$\(.*\)|\{\{.*\}\}|\{([a-z_.]*|[A-Z_]+)\}|<[^<]*>|%[A-Za-z_]+%|%(\(\w+\))?[sv]|\[redacted.*)$`)
 	// everyday matches the passwords of throwaway services, which are ordinary words in any project.
-	everyday = regexp.MustCompile(`(?i)^(pass(word|wd)?|secret|token|postgres(ql)?|mariadb|mongodb|change_?me|example|default|development|localhost|testing|your.*)$`)
+	everyday = regexp.MustCompile(`(?i)^(pass(word|wd)?|secret|token|postgres(ql)?|mariadb|mongodb|change_?(me|it)|example|default|development|localhost|testing|(my|your)[_ -]?pass(word)?|your[ _-][a-z _-]*)$`)
 )
 
-// isTelling reports whether a name is one under which a credential is kept.
-func isTelling(name string) bool {
-	spaced := strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2"))
-	words := strings.Join(strings.FieldsFunc(spaced, func(r rune) bool { return strings.ContainsRune("_-./: ", r) }), " ")
-	return telling.MatchString(words) && (!describing.MatchString(words) || strings.Contains(words, "webhook ur"))
-}
-
 // IsCredential reports whether a variable looks like one, by its name or by its value.
-func IsCredential(name, value string) bool {
-	return isTelling(name) && !harmless.MatchString(value) || inValue(value) != nil
+func IsCredential(name, value string) bool { return isKept(name, value) || inValue(value) != nil }
+
+// Credentials lists the names among some NAME=value pairs that look like one, or that hold another's secret.
+func Credentials(env []string) (names []string) {
+	const shortestCopy = 12
+	telltale := slices.DeleteFunc(InVariables(env), func(s Secret) bool {
+		return len(s.Value) < shortestCopy || s.IsWord() || s.IsPhrase() && hintOf(s.Name) != sure
+	})
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		isCopied := func(s Secret) bool { return strings.Contains(value, s.Value) && (value[0] != '/' || !s.IsPhrase()) }
+		if IsCredential(name, value) || slices.ContainsFunc(telltale, isCopied) {
+			names = append(names, name)
+		}
+	}
+	return text.SortedSet(names)
 }
 
 // InVariables returns the secrets among some NAME=value pairs.
@@ -52,16 +54,21 @@ func InVariables(env []string) (found []Secret) {
 
 func inPair(name, value string) []string {
 	values := inValue(value)
-	if isTelling(name) && !harmless.MatchString(value) && !isPath.MatchString(value) {
+	if !isKept(name, value) || isPath.MatchString(value) {
+		return values
+	}
+	if hintOf(name) == sure || !wordLike.MatchString(value) && !identifier.MatchString(value) {
 		values = append(values, value)
 	}
-	return values
+	return append(values, madeUp(value)...)
 }
 
 var (
 	isPath = regexp.MustCompile(`^(~|\.\.?)?(/[a-z_.][\w.-]*){2,}$`)
 	// setting matches name=value within a longer text, such as a query, a connection string, a header or a line of JSON.
 	setting = regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?[ \t]*(?:=>?|:)[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(?:(?i:bearer|basic|token) +)?([^\s"';&,?{\[]+))`)
+	// notPassed matches a size among a compiler's flags, and the password of Java's public certificates.
+	notPassed = regexp.MustCompile(`^(\d+|changeit)$`)
 	// passing matches the names under which a setting within a value holds a credential. Key alone is too common there.
 	passing = regexp.MustCompile(`(?i)(token|secret|passw(or)?d|pwd|(api|access|account|private)[_.-]?key|authorization|\bsig)$`)
 )
@@ -71,13 +78,13 @@ func inValue(value string) (values []string) {
 	for _, s := range shapesIn(value) {
 		values = append(values, value[s.from:s.to])
 	}
-	for _, match := range login.FindAllStringSubmatch(value, -1) {
-		plain, _ := url.PathUnescape(match[1]) // One that cannot be decoded is known as it is written.
-		values = append(values, match[1], plain)
+	for _, l := range loginsIn(value) {
+		plain, _ := url.PathUnescape(l.password) // One that cannot be decoded is known as it is written.
+		values = append(values, l.password, plain)
 	}
 	if strings.ContainsAny(value, "=:") {
 		for _, match := range setting.FindAllStringSubmatch(value, -1) {
-			if inner := match[2] + match[3] + match[4]; passing.MatchString(match[1]) && !harmless.MatchString(inner) && inner[0] != '/' {
+			if inner := match[2] + match[3] + match[4]; passing.MatchString(match[1]) && !harmless.MatchString(inner) && inner[0] != '/' && !notPassed.MatchString(inner) {
 				values = append(values, inner)
 			}
 		}
@@ -105,15 +112,27 @@ func named(name string, values []string) (secrets []Secret) {
 }
 
 var (
-	wordLike = regexp.MustCompile(`^([A-Z]?[a-z_-]{1,15}|\d{1,10})$`)
-	oneRun   = regexp.MustCompile(`^[\w+/=-]{16,}$`)
+	identifier = regexp.MustCompile(`^([A-Z]+(_[A-Z]+\d?)+|(-?[A-Z][a-z]{2,})+)$`)
+	phrase     = regexp.MustCompile(`^([A-Z]?[a-z]{1,15}\d{0,2}|[A-Z]{1,15})([_. -]([A-Z]?[a-z]{1,15}\d{0,2}|[A-Z]{1,15}|\d{1,8}|[a-z\d]{1,3}))*$`)
+	wordLike   = regexp.MustCompile(`^([A-Z]?[a-z_-]{1,15}|\d{1,10})$`)
+	oneRun     = regexp.MustCompile(`^[\w+/=-]{16,}$`)
 )
 
 // IsWord reports whether a secret might as well be an ordinary word or number of some project.
 func (s Secret) IsWord() bool { return wordLike.MatchString(s.Value) }
 
+// IsPhrase reports whether it is made of such words, as the name of a bucket or a model is.
+func (s Secret) IsPhrase() bool { return s.IsWord() || phrase.MatchString(s.Value) }
+
+// madeUp returns the random parts of a list.
+func madeUp(list string) []string {
+	parts := strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(",; \r", r) })
+	return slices.DeleteFunc(parts, func(part string) bool { return !isRandom(part) })
+}
+
 // isRandom reports whether a value looks like one that a program has made up.
 func isRandom(value string) bool {
 	const randomBits = 3.3
-	return oneRun.MatchString(value) && strings.ContainsAny(value, "0123456789") && !isPath.MatchString(value) && entropy(value) > randomBits
+	return oneRun.MatchString(value) && strings.ContainsAny(value, "0123456789") && !isPath.MatchString(value) &&
+		!phrase.MatchString(value) && entropy(value) > randomBits
 }

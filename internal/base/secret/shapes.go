@@ -18,26 +18,62 @@ type span struct {
 }
 
 var (
-	login      = regexp.MustCompile(`://[^\s/:@"'\\]*:([^\s/"'\\]+)@`)
+	// afterPort matches what only looks like a password, since an @ comes later in the address.
+	afterPort  = regexp.MustCompile(`^\d{2,5}[/?#,)]`)
 	header     = regexp.MustCompile(`(?i)authorization["']?[:=] *["']?(?:bearer|basic|token) +([\w+/=.~-]{8,})`)
-	privateKey = regexp.MustCompile(`-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----((?:(?:\s|\\+[nr])+(?:[\w+/=]{16,}|[\w+/]+=+|[\w-]+: [^\n\\]*))+)`)
+	privateKey = regexp.MustCompile(`-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----((?:(?:\s|\\+[nr])+(?:[\w+/=]{16,}|[\w+/]+=+|[\w-]+: [\w,-]+))+)`)
+	// markedKey is a whole key whose lines begin with something, as in a diff or a quote.
+	markedKey = regexp.MustCompile(`(?s)-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----(.{0,200}?[A-Za-z0-9+/]{40}.*?)-----END`)
 	// unescaped keeps all offsets, and lets a token be seen where JSON has put \n before it or \" after it.
 	unescaped = strings.NewReplacer(`\n`, " \n", `\r`, " \r", `\t`, " \t", `\"`, `" `)
 )
 
-// shapesIn finds what is a secret by its looks alone.
-func shapesIn(whole string) (spans []span) {
-	for _, own := range []struct {
-		name, sign string
-		pattern    *regexp.Regexp
-	}{{"password", "://", login}, {"private key", "PRIVATE KEY", privateKey}} {
-		if !strings.Contains(whole, own.sign) {
+// A login is a user and a password within an address.
+type login struct {
+	user, password string
+	at             int
+}
+
+// loginForms match a user and then a password. Each is tried only on a text that has its sign.
+var loginForms = []struct {
+	sign    string
+	pattern *regexp.Regexp
+}{
+	{"://", regexp.MustCompile(`://([^\s/:@"'\\]*):([^\s/"'\\]+|[\w+/=]+)@`)},
+	{"://", regexp.MustCompile(`://([^\s/:@"'\\]+@[\w.-]+):([^\s/"'\\]+)@[\w.-]+[/:]`)}, // The user is an address for mail.
+	{"://", regexp.MustCompile(`://()([\w-]*\d[\w-]*)@`)},                               // A token may stand for both.
+	{"@tcp(", regexp.MustCompile(`([\w.-]+):([^\s"'\\]+)@tcp\(`)},                       // Go's driver for MySQL.
+	{"oracle:", regexp.MustCompile(`oracle:\w+:(\w+)/([^\s"'\\@]+)@`)},
+}
+
+func loginsIn(whole string) (logins []login) {
+	if !strings.Contains(whole, "@") {
+		return nil
+	}
+	for _, form := range loginForms {
+		if !strings.Contains(whole, form.sign) {
 			continue
 		}
-		for _, at := range own.pattern.FindAllStringSubmatchIndex(whole, -1) {
-			if value := whole[at[2]:at[3]]; !harmless.MatchString(value) && !everyday.MatchString(value) {
-				spans = append(spans, span{at[2], at[3], own.name})
+		for _, at := range form.pattern.FindAllStringSubmatchIndex(whole, -1) {
+			l := login{whole[at[2]:at[3]], whole[at[4]:at[5]], at[4]}
+			if isAlone := at[2] == at[4]; !afterPort.MatchString(l.password) && !strings.HasPrefix(l.password, "//") && (!isAlone || isRandom(l.password)) {
+				logins = append(logins, l)
 			}
+		}
+	}
+	return logins
+}
+
+// shapesIn finds what is a secret by its looks alone.
+func shapesIn(whole string) (spans []span) {
+	for _, l := range loginsIn(whole) {
+		if len(l.password) >= shortest && l.password != l.user && !harmless.MatchString(l.password) && !everyday.MatchString(l.password) {
+			spans = append(spans, span{l.at, l.at + len(l.password), "password"})
+		}
+	}
+	if strings.Contains(whole, "PRIVATE KEY") {
+		for _, at := range slices.Concat(privateKey.FindAllStringSubmatchIndex(whole, -1), markedKey.FindAllStringSubmatchIndex(whole, -1)) {
+			spans = append(spans, span{at[2], at[3], "private key"})
 		}
 	}
 	for _, around := range longWords(whole) {
@@ -146,11 +182,16 @@ func (r *rule) find(part string) (spans []span) {
 	for _, at := range r.pattern.FindAllStringSubmatchIndex(part, -1) {
 		from, to := at[0], at[1]
 		// A group that is shorter than any token only tells its kind.
-		if group := 2 * max(r.SecretGroup, 1); group < len(at) && at[group+1]-at[group] >= 8 {
-			from, to = at[group], at[group+1]
+		for group := 2 * max(r.SecretGroup, 1); group < len(at); group += 2 {
+			if at[group+1]-at[group] >= 8 {
+				from, to = at[group], at[group+1]
+			}
+			if at[group] >= 0 {
+				break
+			}
 		}
 		excepts := func(exception *regexp.Regexp) bool { return exception.MatchString(part[from:to]) }
-		if entropy(part[from:to]) > r.Entropy && !slices.ContainsFunc(r.exceptions, excepts) {
+		if entropy(part[from:to]) > r.Entropy && !identifier.MatchString(part[from:to]) && !slices.ContainsFunc(r.exceptions, excepts) {
 			spans = append(spans, span{from, to, r.ID})
 		}
 	}

@@ -61,7 +61,11 @@ func (c *Code) ViewOf(branches code.Branches, trail code.Trail, mayChange bool) 
 	if err != nil {
 		return View{}, err
 	}
-	made, err := c.views.Load().Of(work)
+	views := c.views.Load()
+	if views == nil {
+		return View{}, errNoViews
+	}
+	made, err := views.Of(work)
 	return View{made, trail}, err
 }
 

@@ -68,10 +68,11 @@ func Attach(intent record.Intent, settings configs.Settings) (*Engine, error) {
 	return newEngine(r, settings, nil, code), nil
 }
 
-// LoadPack reads the pack as it is now.
+// LoadPack reads the pack as it is now, and the project's secrets.
 func (e *Engine) LoadPack() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	LearnSecrets(e.Project, e.settings)
 	var planned []string
 	for _, row := range e.record.State.Rows() {
 		planned = append(planned, row.Slug)

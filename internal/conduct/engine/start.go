@@ -47,6 +47,7 @@ type newIntent struct {
 
 // Start makes an intent, and does its initialization. say gets what the person should know.
 func Start(project string, settings configs.Settings, request Request, say func(string)) (*Engine, error) {
+	LearnSecrets(project, settings)
 	p, chosen, err := choose(project, settings, request)
 	if err != nil {
 		return nil, err
@@ -118,7 +119,7 @@ func (c *change) initialise(chosen lifecycle.Choice, found detect.Project) error
 
 // create makes the record, and runs its first change, which ends with rest.
 func (n newIntent) create(project string, settings configs.Settings, p *pack.Pack, code *codeline.Code, rest func(*change) error) (*Engine, error) {
-	n.request = secret.Redact(n.request)
+	n.request, n.title = secret.Redact(n.request), secret.Redact(n.title)
 	id, label := uuid.Must(uuid.NewV7()).String(), record.Label(cmp.Or(n.title, n.request))
 	if n.shared {
 		label = record.Distinguish(label, id)

@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -44,7 +45,11 @@ func sshHost(name string) string {
 	if strings.HasPrefix(name, "-") { // It would be an option.
 		return name
 	}
-	return sshAliases.Translate(&url.URL{Scheme: "ssh", Host: name}).Host
+	host := sshAliases.Translate(&url.URL{Scheme: "ssh", Host: name}).Host
+	if strings.HasSuffix(host, "."+name) || strings.Contains(name, ".") && net.ParseIP(host) != nil {
+		return name // That is only where the same forge takes SSH.
+	}
+	return host
 }
 
 // Address is that which the forge of a remote is likely to have.

@@ -87,7 +87,7 @@ func TestATokenGoesOnlyToItsOwnHost(t *testing.T) {
 }
 
 func TestAnAliasOfSSHStandsForItsHost(t *testing.T) {
-	onPath(t, "ssh", `case $2 in github.com-work|work) echo hostname github.com ;; *) echo "hostname $2" ;; esac`)
+	onPath(t, "ssh", `case $2 in github.com-work|work) echo hostname github.com ;; gitlab.example) echo hostname ssh.gitlab.example ;; *) echo "hostname $2" ;; esac`)
 	before := sshAliases
 	sshAliases = ssh.NewTranslator()
 	defer func() { sshAliases = before }()
@@ -95,6 +95,9 @@ func TestAnAliasOfSSHStandsForItsHost(t *testing.T) {
 		if site, err := Locate(t.Context(), "forge", configs.Forge{}, remote, remote); site != (Site{GitHub, "https://github.com", "ann/shop"}) {
 			t.Errorf("%s is at %v, %v", remote, site, err)
 		}
+	}
+	if got := Address("git@gitlab.example:ann/shop.git"); got != "https://gitlab.example" {
+		t.Error(got)
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 
 // ReadTicket reads the ticket that a person names, and returns their request with that in its words.
 func ReadTicket(ctx context.Context, project string, settings configs.Settings, named string, request engine.Request, say func(string)) (engine.Request, error) {
+	engine.LearnSecrets(project, settings)
 	repos, err := remoteRepositories(project, settings, request)
 	defer closeAll(repos)
 	if err != nil {

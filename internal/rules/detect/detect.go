@@ -45,7 +45,7 @@ var builds = []struct{ manifest, name, check, setup, lint, types string }{
 	{"pyproject.toml", "pyproject", pytest, "", "", ""},
 	{"requirements.txt", "pip", pytest, "", "", ""},
 	{"setup.py", "setuptools", pytest, "", "", ""},
-	{"pom.xml", "Maven", "mvn -q test", "", "", ""},
+	{"pom.xml", "Maven", "mvn -B -q test", "", "", ""},
 	{"build.gradle", "Gradle", "./gradlew test", "", "", ""},
 	{"build.gradle.kts", "Gradle", "./gradlew test", "", "", ""},
 	{"Gemfile", "Bundler", "bundle exec rake test", "bundle install", "", ""},

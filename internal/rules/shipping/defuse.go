@@ -11,7 +11,7 @@ import (
 const apart = "\u200b"
 
 const (
-	beforeTicket = "[\\s*_:`\\[(<]*(?:issues?\\s+)?"
+	beforeTicket = "[\\s\\p{Zs}\\\\*_:`\\[(<]*(?:issues?\\s+)?"
 	ticket       = `[\w./-]*[#!]\d|G[HL]-\d|(?:issue|work_item):[\w./-]*\d|https?://\S+/(?:issues|work_items|pulls?|browse)/(?:\w+[/-])?\d`
 	// trackersKey is such as SHOP-12. GitLab closes that ticket in Jira, and reads on to the next one of a list.
 	trackersKey = `(?-i:[A-Z][A-Z0-9_]+-\d+)`
@@ -23,7 +23,7 @@ var (
 	closing = regexp.MustCompile(`(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)` +
 		"(" + beforeTicket + `(?:` + trackersKey + `(?:` + beforeTicket + `|,|and)*)*(?:` + ticket + `|(` + trackersKey + `)))`)
 	// standard matches the keys that are no ticket's, but that of a standard or an algorithm.
-	standard = regexp.MustCompile(`^(UTF|UCS|SHA|MD|AES|RSA|CRC|ISO|RFC|IEEE|PEP|CVE|CWE|HTTP|TLS|ECMA|GPL|X86)-`)
+	standard = regexp.MustCompile(`^(UTF|UCS|SHA|MD|AES|RSA|CRC|ISO|RFC|IEEE|PEP|CVE|CWE|HTTP|TLS|ECMA|GPL|X86|OAUTH|WCAG|GPT|JSR|ES)-`)
 	anyKey   = regexp.MustCompile(trackersKey)
 	skipsCI  = regexp.MustCompile(`(?i)\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`)
 	// A trailer of these kinds speaks for a person, or to the forge.

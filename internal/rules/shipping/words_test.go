@@ -16,6 +16,7 @@ func TestAnAgentsWordsDoNothingOnAForge(t *testing.T) {
 		"Implements GH-12":                   "Concerns GH-12",
 		"fixed https://x.org/o/r/issues/5":   "concerns https://x.org/o/r/issues/5",
 		"Fix CVE-2026-1, fix 3 tests (#6)":   "Fix CVE-2026-1, fix 3 tests (#6)",
+		"Fixes\u00a0\\#7":                    "Concerns\u00a0\\#7",
 		"Fixes SHOP-12, #9":                  "Concerns SHOP-12, #9",
 		"closes UTF-8 and AB-1, issue o/r#9": "concerns UTF-8 and AB-1, issue o/r#9",
 		"Resolves SHOP-12. Fix UTF-8 names":  "Concerns SHOP-12. Fix UTF-8 names",

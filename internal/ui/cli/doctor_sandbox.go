@@ -15,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/format/hint"
@@ -88,7 +89,7 @@ func describeLimits(l limits.Limits) string {
 
 func (a *app) reportCredentials(settings configs.Settings) {
 	var passed, withheld []string
-	for _, name := range worker.Credentials(os.Environ()) {
+	for _, name := range secret.Credentials(os.Environ()) {
 		isForges := slices.Contains(pull.TokenVariables, name) && (settings.UsesForge() || record.UsesForge(a.project))
 		switch {
 		case isForges || settings.Effects.Names(name):

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
@@ -55,10 +56,16 @@ func Lend() (c *Console, err error) {
 		defer close(c.shown)
 		_, _ = io.Copy(screen, c.ours) // It ends with an error once nobody holds the other side.
 	}()
-	if c.Terminals[0] == syscall.Stdin {
+	if c.Terminals[0] == syscall.Stdin && inForeground() {
 		c.takeKeys()
 	}
 	return c, nil
+}
+
+// inForeground reports false for a job of the background, which its shell would stop for touching the keyboard.
+func inForeground() bool {
+	group, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP)
+	return err != nil || int(int32(group)) == syscall.Getpgrp()
 }
 
 // takeKeys passes each key on as it is typed. In a pipeline, the person's terminal stays as the other programs need it.
