@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/conductor/conductor/internal/conduct/forge"
@@ -30,6 +32,22 @@ func TestAStrangersWordsCloseTheNetwork(t *testing.T) {
 	equal(t, h.want(22, "try", "--no-setup", "curl", "-sf", "--noproxy", "", "http://"+other) != "other ", true)
 	run(forgetest.Stranger, "CONDUCTOR_SANDBOX_STRANGERS="+other)
 	has(t, h.seen("build.lead.draft.3", "pages"), "other")
+}
+
+func TestAStrangersPullRequestIsReviewedInAClosedNetwork(t *testing.T) {
+	need(t, "curl")
+	h := newHosted(t, forge.GitHub, "convene."+fetching)
+	request, other := h.shipped(), page(t, "other")
+	h.project = h.confined(namespaces).with("URLS=http://"+other, "CONDUCTOR_SANDBOX_PORTS="+other)
+	review := []string{"convene", "--lead", "lead", "--support", "ann", "--pr", request.URL}
+	h.want(0, review...)
+	equal(t, h.seen("convene.lead.draft.1", "pages"), "other")
+	h.host.Intercept(func(w http.ResponseWriter, r *http.Request, forge http.Handler) {
+		r.URL.Path = strings.Replace(r.URL.Path, "/collaborators/"+forgetest.Developer, "/collaborators/"+forgetest.Stranger, 1) // Its author has lost their access.
+		forge.ServeHTTP(w, r)
+	})
+	h.want(0, review...)
+	equal(t, h.seen("convene.lead.draft.2", "pages"), "")
 }
 
 func TestAStrangersWorkWaitsWhereItsNetworkCannotBeClosed(t *testing.T) {

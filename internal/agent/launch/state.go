@@ -27,7 +27,7 @@ const (
 
 // SignIn fills the state folder of a prepared agent. An error may be a [*bus.Failure].
 func (a *Agent) SignIn(ctx context.Context) error {
-	a.Learn(secret.InVariables(a.spec.Env)...)
+	a.Learn(secret.InVariables(a.plan.Env)...) // The worker has searched the others.
 	if a.cli == nil && a.plan.Files == nil {
 		return nil
 	}

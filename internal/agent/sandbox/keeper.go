@@ -21,6 +21,9 @@ import (
 
 const keeperArgument = "__keep"
 
+// keeperEnv spares a keeper the collections of garbage that its start would cause.
+var keeperEnv = []string{"GOGC=400"}
+
 // Any program that can make a Room, a test too, must be able to be its keeper. So this is not left to main.
 func init() {
 	if len(os.Args) != 2 || os.Args[1] != keeperArgument {
