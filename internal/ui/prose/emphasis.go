@@ -54,26 +54,6 @@ func isLiteral(before, after rune, length int) bool {
 	return length == 1 && (inWord || enclosed || strings.ContainsRune("._-=", before) || strings.ContainsRune("._-", after))
 }
 
-// WithLiteralAsterisks escapes the asterisks that [Document.HTML] shows, so that any other renderer of Markdown shows them too.
-func WithLiteralAsterisks(source string) string {
-	var escaped strings.Builder
-	copied := 0
-	_ = ast.Walk(markdown().Parser().Parse(text.NewReader([]byte(source))), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		words, isText := node.(*ast.Text)
-		if !entering || !isText || node.Parent().Kind() == ast.KindCodeSpan {
-			return ast.WalkContinue, nil
-		}
-		for at := max(words.Segment.Start, copied); at < words.Segment.Stop; at++ {
-			if source[at] == '*' && !strings.HasSuffix(source[:at], `\`) {
-				escaped.WriteString(source[copied:at] + `\`)
-				copied = at
-			}
-		}
-		return ast.WalkContinue, nil
-	})
-	return escaped.String() + source[copied:]
-}
-
 func spaceless(r rune) bool { return util.IsEastAsianWideRune(r) || r == 'ー' }
 
 func (emphasis) IsDelimiter(b byte) bool { return b == '*' }

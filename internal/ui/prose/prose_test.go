@@ -53,10 +53,3 @@ func TestNothingRunsOrReachesOut(t *testing.T) {
 		t.Errorf("deep nesting gives %.80s", got)
 	}
 }
-
-func TestAnotherRendererKeepsTheSameAsterisks(t *testing.T) {
-	const source = "* s3:*とec2:* *a* `b*` \\*\n\n```\n*\n```\n"
-	if got := WithLiteralAsterisks(source); got != "* s3:\\*とec2:\\* *a* `b*` \\*\n\n```\n*\n```\n" {
-		t.Error(got)
-	}
-}

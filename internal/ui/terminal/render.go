@@ -3,94 +3,113 @@ package terminal
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
-	"charm.land/glamour/v2"
-	"charm.land/glamour/v2/ansi"
-	"charm.land/glamour/v2/styles"
-	"charm.land/lipgloss/v2"
-	escapes "github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/ui/prose"
 )
 
-var (
-	plainLine = lipgloss.NewStyle().TabWidth(lipgloss.NoTabConversion)
-	fileLine  = plainLine.Bold(true)
-	lineKinds = map[byte]lipgloss.Style{
-		'+': plainLine.Foreground(lipgloss.Green), '-': plainLine.Foreground(lipgloss.Red), '@': plainLine.Foreground(lipgloss.Cyan),
-	}
-)
+var styleOfPatchLine = map[byte]Style{'+': Green, '-': Red, '@': Cyan}
 
 // Patch shows a diff. Only its colours differ from what git can apply.
 func (s *Screen) Patch(patch string) {
 	for line := range strings.Lines(patch) {
-		style, styled := lineKinds[line[0]]
+		style := styleOfPatchLine[line[0]]
 		if strings.HasPrefix(line, "+++ ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "diff ") {
-			style, styled = fileLine, true
+			style = Bold
 		}
-		line = text.Visible(strings.TrimSuffix(line, "\n"))
-		if styled && s.colour {
-			line = style.Render(line)
-		}
-		_, _ = fmt.Fprintln(s.out, line)
+		s.Line(style, strings.TrimSuffix(line, "\n"))
 	}
-}
-
-// mostRendered is the size of the largest document that is laid out. That takes about a second.
-const mostRendered = 200 << 10
-
-// Document shows Markdown. It is laid out only on a terminal, and only if that hides none of it.
-func (s *Screen) Document(markdown string) {
-	markdown = text.Visible(strings.TrimSpace(markdown))
-	// glamour would turn &#27; into an escape.
-	if s.colour && len(markdown) <= mostRendered && !strings.Contains(markdown, "&#") {
-		width, _ := s.size()
-		if laidOut, err := layOut(prose.WithLiteralAsterisks(markdown), min(width, widestProse)); err == nil && !hidesWords(markdown, laidOut) {
-			_, _ = fmt.Fprintln(s.out, laidOut)
-			return
-		}
-	}
-	s.Prose(Plain, "", markdown)
-}
-
-func layOut(markdown string, width int) (string, error) {
-	renderer, err := glamour.NewTermRenderer(glamour.WithStyles(documentStyle()), glamour.WithWordWrap(width), glamour.WithPreservedNewLines())
-	if err != nil {
-		return "", err
-	}
-	laidOut, err := renderer.Render(markdown)
-	return strings.Trim(laidOut, "\n"), err
-}
-
-// documentStyle uses the terminal's own colours, which suit a light and a dark one.
-func documentStyle() ansi.StyleConfig {
-	style := styles.ASCIIStyleConfig
-	on, cyan := new(true), new("6")
-	style.Heading.Bold = on
-	style.Strong, style.Emph = ansi.StylePrimitive{Bold: on}, ansi.StylePrimitive{Italic: on}
-	style.Code.StylePrimitive, style.CodeBlock.Color = ansi.StylePrimitive{Color: cyan}, cyan
-	style.Link.Underline = on
-	style.Table = ansi.StyleTable{}
-	return style
 }
 
 var (
-	word  = regexp.MustCompile(`\pL+`)
-	fence = regexp.MustCompile("(?m)^ *```(go|sh|bash|json|yaml|js|ts|python|text|diff|sql|mermaid)$")
+	fenceLine   = regexp.MustCompile("^\\s*(```+|~~~+)")
+	headingLine = regexp.MustCompile(`^ {0,3}#{1,6} `)
+	tableRow    = regexp.MustCompile(`^\|.*\|\s*$`)
+	// lineStart matches what a wrapped line is indented by: spaces, and the mark of a list's item or a quote.
+	lineStart = regexp.MustCompile(`^ *(?:(?:[-*+>]|\d+[.)]) +)?`)
+	// markedWords matches code in backticks, and strong words.
+	markedWords = regexp.MustCompile("`[^`]+`|\\*\\*[^*\\s][^*]*\\*\\*")
 )
 
-// hidesWords reports whether a layout lacks any word of its document. glamour drops HTML, the titles of links, and more.
-func hidesWords(markdown, laidOut string) bool {
-	shown := map[string]int{}
-	for _, w := range word.FindAllString(escapes.Strip(laidOut), -1) {
-		shown[w]++
+// Document shows Markdown. A terminal gets colours, wrapped lines and aligned tables. Every character of the source
+// stays, marks too, so that the layout cannot hide a word from the person who approves it.
+func (s *Screen) Document(markdown string) {
+	markdown = text.Visible(strings.TrimSpace(markdown))
+	if !s.colour {
+		s.Prose(Plain, "", markdown)
+		return
 	}
-	for _, w := range word.FindAllString(fence.ReplaceAllString(markdown, ""), -1) {
-		if shown[w]--; shown[w] < 0 {
-			return true
+	width, _ := s.size()
+	for lines := strings.Split(markdown, "\n"); len(lines) > 0; {
+		block := lines[:blockLength(lines)]
+		lines = lines[len(block):]
+		switch {
+		case fenceLine.MatchString(block[0]):
+			s.Line(Cyan, strings.Join(block, "\n"))
+		case headingLine.MatchString(block[0]):
+			s.Prose(Bold, "", block[0])
+		case tableRow.MatchString(block[0]):
+			s.markedText(alignTable(block, width))
+		default:
+			s.markedText(wrapIndented(block[0], min(width, widestProse)))
 		}
 	}
-	return false
+}
+
+// blockLength returns how many lines are shown together with the first: a fenced block, a table, or that line alone.
+func blockLength(lines []string) int {
+	ends, lastLine := func(string) bool { return true }, 0
+	if fence := fenceLine.FindStringSubmatch(lines[0]); fence != nil {
+		ends, lastLine = func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), fence[1]) }, 1
+	} else if tableRow.MatchString(lines[0]) {
+		ends = func(line string) bool { return !tableRow.MatchString(line) }
+	}
+	if between := slices.IndexFunc(lines[1:], ends); between >= 0 {
+		return 1 + between + lastLine
+	}
+	return len(lines)
+}
+
+// markedText writes text that is already visible, with its code and its strong words painted.
+func (s *Screen) markedText(words string) {
+	_, _ = fmt.Fprintln(s.out, markedWords.ReplaceAllStringFunc(words, func(marked string) string {
+		if marked[0] == '`' {
+			return s.paint(Cyan, marked)
+		}
+		return s.paint(Bold, marked)
+	}))
+}
+
+// wrapIndented wraps a line so that its later parts begin below its first word.
+func wrapIndented(line string, width int) string {
+	start := lineStart.FindString(line)
+	return start + strings.ReplaceAll(wrap(line[len(start):], max(width-len(start), 10)), "\n", "\n"+strings.Repeat(" ", len(start)))
+}
+
+// alignTable pads the cells of each column to one width. A table that would then not fit the screen stays as it was written.
+func alignTable(rows []string, screenWidth int) string {
+	var columns []int
+	for _, row := range rows {
+		for i, cell := range strings.Split(row, "|") {
+			if i == len(columns) {
+				columns = append(columns, 0)
+			}
+			columns[i] = max(columns[i], ansi.StringWidth(cell))
+		}
+	}
+	aligned := make([]string, len(rows))
+	for i, row := range rows {
+		cells := strings.Split(row, "|")
+		for j, cell := range cells {
+			cells[j] += strings.Repeat(" ", columns[j]-ansi.StringWidth(cell))
+		}
+		aligned[i] = strings.Join(cells, "|")
+		if ansi.StringWidth(aligned[i]) > screenWidth {
+			return strings.Join(rows, "\n")
+		}
+	}
+	return strings.Join(aligned, "\n")
 }

@@ -17,8 +17,13 @@ func inColour(show func(*Screen)) string {
 }
 
 func TestADocumentIsLaidOut(t *testing.T) {
-	got := inColour(func(s *Screen) { s.Document("# Plan\n\nIt is **bold**.\n\n| a | b |\n|---|---|\n| 1 | 2 |") })
-	if strings.Contains(got, "**") || !strings.Contains(got, "\x1b[1mbold") || !strings.Contains(got, "│") {
+	long := strings.Repeat("word ", 15)
+	got := inColour(func(s *Screen) {
+		s.Document("# Plan\n\n- " + long + "last\n\n| a | b |\n| longer | 2 |\n\n```\n# " + long + long + "\n```\nIt is **bold**.")
+	})
+	want := "\x1b[1m# Plan\x1b[0m\n\n- " + strings.TrimSpace(long) + "\n  last\n\n| a      | b |\n| longer | 2 |\n\n" +
+		"\x1b[36m```\n# " + long + long + "\n```\x1b[0m\nIt is \x1b[1m**bold**\x1b[0m.\n"
+	if got != want {
 		t.Errorf("%q", got)
 	}
 }
