@@ -39,7 +39,7 @@ func TestNoStepGetsACredentialThatIsNotListed(t *testing.T) {
 
 func TestAProxysPasswordStaysOutsideTheStep(t *testing.T) {
 	need(t, "curl")
-	passes := func(t *testing.T, p *project) {
+	passes := func(p *project) {
 		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			fmt.Fprint(w, r.Host, " signed in: ", r.Header.Get("Proxy-Authorization") != "")
 		}))
@@ -49,8 +49,8 @@ func TestAProxysPasswordStaysOutsideTheStep(t *testing.T) {
 				`curl -s http://shop.invalid | grep -x 'shop.invalid signed in: `+signedIn+`'; ! env | grep Open5e[s]ame`)
 		}
 	}
-	eachKind(t, func(t *testing.T, kind string) { passes(t, newProject(t, "", coding).confined(kind)) })
-	t.Run("off", func(t *testing.T) { passes(t, newProject(t, "", coding).set("sandbox: {mode: off}")) })
+	eachKind(t, func(t *testing.T, kind string) { passes(newProject(t, "", coding).confined(kind)) })
+	t.Run("off", func(t *testing.T) { passes(newProject(t, "", coding).set("sandbox: {mode: off}")) })
 }
 
 func TestCodeThatHoldsASecretGoesBackToItsAgent(t *testing.T) {
