@@ -37,7 +37,5 @@ linters:
       exclude-functions: [os.RemoveAll]
   exclusions:
     presets: [std-error-handling]
-    rules:
-      - {linters: [staticcheck], text: "SA1019: .*Conductor's own scheduling"}
 formatters:
   enable: [gofmt]

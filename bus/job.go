@@ -105,11 +105,6 @@ func (j *Job) Source(ctx context.Context, has []string) ([]byte, error) {
 	return j.fetch(ctx, Want{Delegation: j.ID, Has: has})
 }
 
-// WholeSource is [Job.Source] for the commit of the delegation's [Checkout].
-func (j *Job) WholeSource(ctx context.Context, has []string) ([]byte, error) {
-	return j.fetch(ctx, Want{Delegation: j.ID, Has: has, Checkout: true})
-}
-
 // Part fetches up to [MaxPart] bytes of a [LargeFile], from an offset on.
 func (j *Job) Part(ctx context.Context, hash string, offset int64) ([]byte, error) {
 	return j.fetch(ctx, Want{Delegation: j.ID, Large: hash, Offset: offset})

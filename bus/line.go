@@ -171,8 +171,6 @@ func (l *Line) publish(ctx context.Context, delegation Delegation, reserved *res
 }
 
 // Held maps each of this line's delegations that a worker holds to that worker.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Held() map[string]Worker {
 	held := map[string]Worker{}
 	for _, w := range l.d.Workers() {
@@ -186,8 +184,6 @@ func (l *Line) Held() map[string]Worker {
 }
 
 // Adopt treats a delegation that a worker already holds as sent.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Adopt(id string, holder Worker) {
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
@@ -195,8 +191,6 @@ func (l *Line) Adopt(id string, holder Worker) {
 }
 
 // Lost reports whether a delegation will never return unless it is sent again.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Lost(id string) bool {
 	l.d.mu.Lock()
 	defer l.d.mu.Unlock()
@@ -221,8 +215,6 @@ func (l *Line) Cancel(id string) {
 }
 
 // Withdraw takes a delegation off the queue, and leaves a worker that has it to finish.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (l *Line) Withdraw(id string) {
 	if reserved := l.release(id); reserved != nil && reserved.sequence > 0 {
 		ctx, cancel := context.WithTimeout(context.Background(), exchangeTimeout)

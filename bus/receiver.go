@@ -1,7 +1,6 @@
 package bus
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,7 +69,7 @@ func (r *Receiver) Run(ctx context.Context, drain <-chan struct{}) error {
 	r.sendHeartbeat(r.conn)
 	ticker := time.NewTicker(r.period)
 	defer ticker.Stop()
-	joined := map[[2]string]bool{} // By project and queue, since a project's next conductor may be of another release.
+	joined := map[string]bool{} // By project.
 	drained := make(chan struct{})
 	for {
 		select {
@@ -79,18 +78,18 @@ func (r *Receiver) Run(ctx context.Context, drain <-chan struct{}) error {
 			if json.Unmarshal(msg.Data, &invite) != nil || pulling.Err() != nil {
 				continue
 			}
-			pool := cmp.Or(invite.Pool, r.self.plainPool())
-			if joined[[2]string{invite.Project, pool}] {
-				continue
-			}
+
 			if invite.Version != Version {
 				return fmt.Errorf("the conductor of %s speaks bus version %d, and this worker %d; install the same release on both",
 					invite.Project, invite.Version, Version)
 			}
-			joined[[2]string{invite.Project, pool}] = true
+			if joined[invite.Project] {
+				continue
+			}
+			joined[invite.Project] = true
 			r.period = min(r.period, max(invite.Lease/5, 10*time.Millisecond))
 			ticker.Reset(r.period)
-			work.Go(func() { r.pull(ctx, pulling, invite.Project, pool, &work) })
+			work.Go(func() { r.pull(ctx, pulling, invite.Project, invite.Pool, &work) })
 		case <-ticker.C:
 			if r.conn.IsClosed() {
 				return fmt.Errorf("the bus closed the connection: %w; check this worker's credentials", r.conn.LastError())

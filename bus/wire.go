@@ -15,7 +15,7 @@ import (
 )
 
 // Version is the format of every message. Both sides must speak the same one.
-const Version = 1
+const Version = 2
 
 // Limits on what one delegation may return.
 const (
@@ -51,8 +51,10 @@ type Delegation struct {
 	// Commit is the source. With Writable, changes to it are part of the result.
 	Commit   string `json:"commit,omitempty"`
 	Writable bool   `json:"writable,omitempty"`
-	// Checkout, if set, is the same source in a better form, for the workers that know it.
-	Checkout *Checkout `json:"checkout,omitempty"`
+	// Folder is the project's folder within the repository that Commit holds. The other paths of a delegation and of its result are relative to it.
+	Folder string `json:"folder,omitempty"`
+	// Large are the files over [MaxFile], which are in no commit. Their paths are relative to the repository.
+	Large []LargeFile `json:"large,omitempty"`
 	// Excludes are the ignore rules of the person's that stand in no .gitignore.
 	Excludes string `json:"excludes,omitempty"`
 	// Shared names, by hash, lists of granted files that many delegations have in common.
@@ -140,15 +142,6 @@ type Ref struct {
 	Target string `json:"target,omitempty"`
 	// Upstream marks origin's form of the branch that the person has checked out.
 	Upstream bool `json:"upstream,omitempty"`
-}
-
-// Checkout is a whole repository, of which the project may be only a folder.
-type Checkout struct {
-	Commit string `json:"commit"`
-	// Folder is the project's. The other paths of a delegation and of its result are relative to it.
-	Folder string `json:"folder,omitempty"`
-	// Large are the files over [MaxFile], which are in no commit. Their paths are relative to the repository.
-	Large []LargeFile `json:"large,omitempty"`
 }
 
 // LargeFile is fetched in parts, by the Hash of its File.
@@ -326,8 +319,7 @@ type Want struct {
 	Hashes     []string `json:"hashes,omitempty"`
 	// Has lists commits that the pack can leave out.
 	Has []string `json:"has,omitempty"`
-	// Checkout asks for the pack of the delegation's [Checkout].
-	Checkout bool `json:"checkout,omitempty"`
+
 	// Large asks for up to [MaxPart] bytes of a large file, from Offset on.
 	Large  string `json:"large,omitempty"`
 	Offset int64  `json:"offset,omitempty"`
@@ -366,20 +358,8 @@ type Worker struct {
 	Holds map[string]string `json:"holds,omitempty"`
 }
 
-// pool names the queue of all workers that can do the same.
 func (w Worker) pool() string {
-	switch {
-	case w.Namespaces:
-		return w.plainPool() + "n"
-	case w.Runtime:
-		return w.plainPool() + "r"
-	}
-	return w.plainPool()
-}
-
-// plainPool is the queue that a conductor of the first release gives the worker.
-func (w Worker) plainPool() string {
-	return text.Digest(strings.Join(w.Harnesses, ","), strings.Join(w.Agents, ","))[:10]
+	return text.Digest(strings.Join(w.Harnesses, ","), strings.Join(w.Agents, ","), fmt.Sprint(Version, w.Namespaces, w.Runtime))[:10]
 }
 
 func (w Worker) serves(d *Delegation) bool {
@@ -416,6 +396,6 @@ type invitation struct {
 	Version int           `json:"version"`
 	Project string        `json:"project"`
 	Lease   time.Duration `json:"lease"`
-	// Pool is the worker's queue. The first release names none.
-	Pool string `json:"pool,omitempty"`
+	// Pool is the queue from which the worker is to take its work.
+	Pool string `json:"pool"`
 }

@@ -23,15 +23,22 @@ type Seat struct {
 // SeatOf returns an agent's seat. The settings may name "aidlc-quality-agent" as "quality".
 func (s Settings) SeatOf(agent string) Seat {
 	agent = strings.ToLower(agent)
-	own := cmp.Or(s.Agents[agent], s.Agents[text.ShortName(agent)])
+	own, named := s.Agents[agent]
+	if !named {
+		own = s.Agents[text.ShortName(agent)]
+	}
 	first := s.ChoiceOf(cmp.Or(own.Harness, s.Harness))
 	first.Model, first.Effort = cmp.Or(own.Model, first.Model), cmp.Or(own.Effort, first.Effort)
 	seat := Seat{Choices: []Choice{first}, MCP: s.MCP, WebSearch: *cmp.Or(own.WebSearch, &s.WebSearch)}
 	if own.MCP != nil {
-		seat.MCP = text.SortedSet(slices.Concat(s.MCP, *own.MCP))
+		seat.MCP = text.SortedSet(slices.Concat(s.MCP, own.MCP))
+	}
+	fallbacks := s.Fallback
+	if own.Fallback != nil { // An empty list turns the general one off.
+		fallbacks = own.Fallback
 	}
 	// The agent's own model and effort are in the words of its own harness, so a fallback gets neither.
-	for _, name := range *cmp.Or(own.Fallback, &s.Fallback) {
+	for _, name := range fallbacks {
 		if !slices.ContainsFunc(seat.Choices, func(c Choice) bool { return c.Harness == name }) {
 			seat.Choices = append(seat.Choices, s.ChoiceOf(name))
 		}

@@ -124,9 +124,9 @@ type Agent struct {
 	// WebSearch says whether it may search and fetch.
 	WebSearch *bool `mapstructure:"web_search"`
 	// Fallback takes the place of the general `fallback`.
-	Fallback *[]string
+	Fallback []string
 	// MCP names servers beyond those of every agent.
-	MCP *[]string
+	MCP []string
 }
 
 // Stage changes who works in a stage, and how. What is not set stays as the pack has it.
@@ -134,7 +134,7 @@ type Stage struct {
 	// Mode is the topology: inline, subagent, pipeline or mob.
 	Mode string
 	// Supports are the agents who answer the lead's draft, or `none`.
-	Supports *[]string
+	Supports []string
 	// Reviewer is the agent who reviews the work. A file says `none` for no review.
 	Reviewer *string
 	// PlanFirst puts the lead's plan to the person before any code is written.

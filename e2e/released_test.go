@@ -147,23 +147,3 @@ func (p *project) restore(folder string) {
 	p.with("SAVED=" + folder).sh(`cp -R "$SAVED/project/." .
 git init -q -b main && git fast-import --quiet <"$SAVED/repository.fast-export" && git reset -q`)
 }
-
-func TestReleasedAndNewProgramsShareABus(t *testing.T) {
-	t.Parallel()
-	released := given(t, releasedVariable)
-	for name, programs := range map[string]struct{ conductor, worker string }{
-		"released worker":    {conductor: bin, worker: released},
-		"released conductor": {conductor: released, worker: bin},
-	} {
-		t.Run(name, func(t *testing.T) {
-			const stage = "build mode: mob, support_agents: [ann, bob], reviewer: judge, workspace_requires: true"
-			p := newProject(t, `*.bob.contribute.*) positions 'OBJECT [knowledge]: it can time out' ;; *.draft.*) code ;;`+bobMaintains, stage)
-			p = p.set("check: test -e code.txt").using(programs.conductor)
-			run := p.start("run", "make a shop", "--listen", "127.0.0.1:0", "--workers", "0")
-			p.using(programs.worker).worker()
-			has(t, run.want(3), "MAINTAINED: bob-1", "check green", "review READY")
-			p.person(0, "approve")
-			equal(t, p.read("code.txt"), "draft\n")
-		})
-	}
-}

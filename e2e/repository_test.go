@@ -135,20 +135,12 @@ func TestIgnoredSourceIsNamedToItsAgentAndAtTheGate(t *testing.T) {
 	lacks(t, p.sh("git status --porcelain -uall"), "local.py")
 }
 
-func TestLargeFileReachesViewsOfBothReleases(t *testing.T) {
-	t.Parallel()
-	for _, worker := range []string{"new", "released"} {
-		t.Run(worker, func(t *testing.T) {
-			p := inRepository(t, `*) code; cksum <model.bin >"$seen/sum" ;;`, "seq 2500000 >model.bin")
-			run := p.start("run", "make a shop", "--listen", "127.0.0.1:0", "--workers", "0")
-			if worker == "released" {
-				p = p.using(given(t, releasedVariable))
-			}
-			p.worker()
-			has(t, run.want(3), "1 file changed")
-			equal(t, p.seen("build.lead.draft.1", "sum"), p.sh("cksum <model.bin")+"\n")
-		})
-	}
+func TestLargeFileReachesARemoteWorkersView(t *testing.T) {
+	p := inRepository(t, `*) code; cksum <model.bin >"$seen/sum" ;;`, "seq 2500000 >model.bin")
+	run := p.start("run", "make a shop", "--listen", "127.0.0.1:0", "--workers", "0")
+	p.worker()
+	has(t, run.want(3), "1 file changed")
+	equal(t, p.seen("build.lead.draft.1", "sum"), p.sh("cksum <model.bin")+"\n")
 }
 
 func TestManyUntrackedFilesAreAnnounced(t *testing.T) {

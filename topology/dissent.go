@@ -171,8 +171,6 @@ func (e *Ensemble) noteStances(o Outcome) {
 }
 
 // StanceOn returns the report's stance on a dissent. Where it takes two, the one that keeps the dissent wins.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (r Report) StanceOn(id string) Stance {
 	var found Stance
 	for _, stance := range r.Stances {

@@ -46,8 +46,6 @@ func newEnsemble(stage Stage) *Ensemble {
 }
 
 // Adopt returns an ensemble whose artifacts already exist. With a nil review, it is still to be reviewed.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func Adopt(stage Stage, review *Report) *Ensemble {
 	e := newEnsemble(stage)
 	e.review, e.reviewed, e.consented = review, review != nil, true
@@ -79,8 +77,6 @@ func (e *Ensemble) StepOf(agent string) (Step, bool) {
 func (e *Ensemble) Done() bool { return len(e.todo) == 0 }
 
 // Built reports whether nothing but a review is left.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Built() bool { return e.Done() || e.todo[0].kind == Review }
 
 // Review returns the latest review, or nil, and whether it saw the work as it stands.
@@ -166,8 +162,6 @@ func (e *Ensemble) Revise(feedback string) {
 
 // Repeat runs one step before all else that is due, because its result is missing or was refused.
 // Consent that was given, or asked for, and not yet acted on is asked for again afterwards.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Repeat(kind Kind, agent, feedback string) {
 	e.consented = e.consented && !e.due(Act)
 	e.questions = slices.DeleteFunc(e.questions, func(q *Question) bool { return q.Topic.ShowsPlan() })

@@ -44,8 +44,6 @@ func (e *Ensemble) Weigh(report Report, before, after string) Evidence {
 const undone = "Accepted at first, but a later revision undid the change."
 
 // After returns a dissent of earlier work as it stands once the text of that work has changed.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (d Dissent) After(before, after string) Dissent {
 	if d.Outcome == Accepted && d.metBy(plain(before)) && !d.metBy(plain(after)) {
 		d.History = slices.Clone(d.History)

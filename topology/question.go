@@ -117,8 +117,6 @@ func (e *Ensemble) Answer(key string, answer Answer) {
 
 // Defer closes an open question without a person, and leaves it or its dissent for the gate.
 // A plan is then built as it stands. Consent cannot be deferred.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (e *Ensemble) Defer(key string) {
 	if slices.ContainsFunc(e.questions, func(q *Question) bool { return q.Key == key && q.Topic == Consent }) {
 		return
@@ -149,8 +147,6 @@ func (e *Ensemble) close(key string) *Question {
 }
 
 // Spell writes an answer out in full, with the text of each chosen option.
-//
-// Deprecated: This serves Conductor's own scheduling. It keeps working, but no other program should need it.
 func (a Answer) Spell(options []string) string {
 	spelled := ""
 	for _, letter := range a.Choice {

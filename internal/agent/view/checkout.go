@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -23,24 +22,18 @@ func (v *View) indexFile() string { return filepath.Join(v.Home, "index") }
 
 func (v *View) excludesFile() string { return filepath.Join(v.Home, "excludes") }
 
-// checkoutOf returns a delegation's source in the best form that its conductor gives.
-func checkoutOf(d *bus.Delegation) bus.Checkout {
-	return *cmp.Or(d.Checkout, &bus.Checkout{Commit: d.Commit})
-}
-
 // checkOut makes the view's source that of a delegation, and restores what undo has removed of it.
 func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string, origin Origin) error {
-	source := checkoutOf(d)
-	if source.Commit == "" {
+	if d.Commit == "" {
 		if v.commit != "" {
 			return errors.New("the view holds source that is not granted")
 		}
 		return nil
 	}
 	isSource := func(file string) bool { return !inGitDir(file) && !v.inRecord(file) }
-	sourceStale := source.Commit != v.commit || slices.ContainsFunc(removed, isSource)
+	sourceStale := d.Commit != v.commit || slices.ContainsFunc(removed, isSource)
 	gitDirStale := v.commit == "" || slices.ContainsFunc(removed, inGitDir)
-	large := v.switchLarge(source.Large)
+	large := v.switchLarge(d.Large)
 	if excludes := v.excludesOf(d); excludes != v.excludes {
 		v.excludes, gitDirStale = excludes, true
 		if err := os.WriteFile(v.excludesFile(), []byte(excludes), 0o600); err != nil {
@@ -73,24 +66,20 @@ func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string
 }
 
 func (v *View) readTree(ctx context.Context, d *bus.Delegation, origin Origin) error {
-	commit, fetch := d.Commit, origin.Source
-	if d.Checkout != nil {
-		commit, fetch = d.Checkout.Commit, origin.WholeSource
-	}
-	if err := v.store.fetchCommit(ctx, commit, d.Refs, fetch); err != nil {
+	if err := v.store.fetchCommit(ctx, d.Commit, d.Refs, origin.Source); err != nil {
 		return err
 	}
-	if _, err := v.git().Run("read-tree", "--reset", "-u", commit); err != nil {
+	if _, err := v.git().Run("read-tree", "--reset", "-u", d.Commit); err != nil {
 		return err
 	}
-	v.commit = commit
+	v.commit = d.Commit
 	return nil
 }
 
 // excludesOf adds to the person's ignore rules all that a view holds beside its commit.
 func (v *View) excludesOf(d *bus.Delegation) string {
 	rules := d.Excludes + "\n" + git.Pattern(v.fromProject(recordDir)) + "/\n"
-	for _, file := range checkoutOf(d).Large {
+	for _, file := range d.Large {
 		rules += git.Pattern(file.File.Path) + "\n"
 	}
 	return rules

@@ -15,7 +15,6 @@ import (
 type Origin interface {
 	Blobs(ctx context.Context, hashes []string) (map[string][]byte, error)
 	Source(ctx context.Context, has []string) ([]byte, error)
-	WholeSource(ctx context.Context, has []string) ([]byte, error)
 	Part(ctx context.Context, hash string, offset int64) ([]byte, error)
 }
 

@@ -55,7 +55,7 @@ func (s *Store) Open(ctx context.Context, d *bus.Delegation, origin Origin) (*Vi
 	s.views++
 	home := filepath.Join(s.dir, strconv.Itoa(s.views))
 	s.mu.Unlock()
-	v, err := newView(s, home, checkoutOf(d).Folder)
+	v, err := newView(s, home, d.Folder)
 	if err != nil {
 		return nil, err
 	}

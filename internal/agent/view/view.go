@@ -131,7 +131,7 @@ func (v *View) Changed() []string {
 
 // Prepare makes the view hold exactly a delegation's grant.
 func (v *View) Prepare(ctx context.Context, d *bus.Delegation, origin Origin) error {
-	if checkoutOf(d).Folder != v.folder {
+	if d.Folder != v.folder {
 		return errors.New("the view is that of another folder")
 	}
 	v.unobserved = false

@@ -102,7 +102,7 @@ func (w *Worker) setups(project string) setups.Store {
 }
 
 // tidyCache removes the folders of dead workers, and the caches that have long been idle.
-// A folder with no lock file stays, since it may be that of a running worker of the first release.
+// A folder with no lock file stays, since its worker is only just starting.
 func (w *Worker) tidyCache() {
 	for _, folder := range w.inCache("work") {
 		lock := flock.New(filepath.Join(folder, lockFile), flock.SetFlag(os.O_RDWR))

@@ -85,10 +85,6 @@ func (n nearby) Source(_ context.Context, has []string) ([]byte, error) {
 	return n.job.Serve(bus.Want{Has: has})
 }
 
-func (n nearby) WholeSource(_ context.Context, has []string) ([]byte, error) {
-	return n.job.Serve(bus.Want{Checkout: true, Has: has})
-}
-
 func (n nearby) Part(_ context.Context, hash string, offset int64) ([]byte, error) {
 	return n.job.Serve(bus.Want{Large: hash, Offset: offset})
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/configs"
@@ -97,14 +96,14 @@ func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
 	j := &Job{code: g.code}
 	j.Copied = around.extras.holds
 	j.Delegation = bus.Delegation{
-		Commit: view.Commit, Checkout: view.Checkout, Tags: view.Tags, Refs: view.Refs, Base: view.Base, Start: view.Start,
+		Commit: view.Commit, Folder: view.Folder, Large: view.Large, Tags: view.Tags, Refs: view.Refs, Base: view.Base, Start: view.Start,
 		Place: view.Place, Excludes: around.excludes, Lent: around.lent, Extras: around.copied, Decrypted: view.Decrypted, Network: around.network,
 		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
 		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces() || sandbox.Closed(), Namespaces: sandbox.NeedsNamespaces(),
 	}
 	if g.settings.UsesForge() || around.usesForge {
 		j.Barred = pull.TokenVariables
-		j.Withheld = slices.Concat(j.Withheld, j.Barred) // For a worker of an earlier release.
+
 	}
 	if sandbox.Closed() {
 		j.Network = &bus.Network{Hosts: sandbox.Network}

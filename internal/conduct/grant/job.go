@@ -46,11 +46,9 @@ func (j *Job) serve(want bus.Want) ([]byte, error) {
 	switch {
 	case len(want.Hashes) > 0 || j.Commit == "":
 		return j.serveFiles(want.Hashes)
-	case want.Large == "" && !want.Checkout:
+	case want.Large == "":
 		return j.code.Pack(j.Commit, j.Refs, want.Has)
-	case j.Checkout != nil && want.Checkout:
-		return j.code.Pack(j.Checkout.Commit, j.Refs, want.Has)
-	case j.Checkout != nil && slices.ContainsFunc(j.Checkout.Large, isWanted):
+	case slices.ContainsFunc(j.Large, isWanted):
 		return j.code.ReadLarge(want.Large, want.Offset)
 	}
 	return nil, errors.New("that source is not granted to this delegation")

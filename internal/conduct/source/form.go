@@ -32,7 +32,7 @@ func (v *Views) inWorkingForm(whole code.Tree, found survey) (shaped, error) {
 	outside := v.repo.outsideAttributes()
 	mayConvert := len(found.attributes) > 0 || outside != ""
 	if !mayConvert && len(found.large) == 0 {
-		return shaped{whole: whole, small: whole}, nil
+		return shaped{tree: whole}, nil
 	}
 	rules := text.Digest(fmt.Sprint(found.attributes), outside, v.repo.lastConfig.stamps)
 	// No ref holds the last tree, so `git gc` may have taken a part of it.
@@ -47,12 +47,12 @@ func (v *Views) inWorkingForm(whole code.Tree, found survey) (shaped, error) {
 	if err != nil {
 		return shaped{}, err
 	}
-	s, edits := shaped{whole: converted, decrypted: slices.Sorted(maps.Keys(v.forms.decrypted))}, map[string]git.Entry{}
+	s, edits := shaped{decrypted: slices.Sorted(maps.Keys(v.forms.decrypted))}, map[string]git.Entry{}
 	for _, file := range slices.Sorted(maps.Keys(v.forms.large)) {
 		s.large = append(s.large, v.forms.large[file])
 		edits[file] = git.Entry{}
 	}
-	s.small, err = v.Edit(converted, edits)
+	s.tree, err = v.Edit(converted, edits)
 	return s, err
 }
 

@@ -58,16 +58,14 @@ func (v *Views) withMember(all shaped, tree code.Tree, m memberViews) (shaped, e
 		large.File.Path = folder + "/" + large.File.Path
 		all.large = append(all.large, large)
 	}
-	if all.whole, err = v.Graft(all.whole, folder, part.whole); err != nil {
-		return all, err
-	}
-	all.small, err = v.Graft(all.small, folder, part.small)
+
+	all.tree, err = v.Graft(all.tree, folder, part.tree)
 	return all, err
 }
 
 // neverEmpty gives a repository that has no files yet a folder in the view.
 func (v *Views) neverEmpty(part shaped) (shaped, error) {
-	if !v.IsEmpty(part.whole) {
+	if !v.IsEmpty(part.tree) || part.large != nil {
 		return part, nil
 	}
 	nothing, err := v.Blob(nil)
@@ -75,7 +73,7 @@ func (v *Views) neverEmpty(part shaped) (shaped, error) {
 		return part, err
 	}
 	tree, err := v.put("", ".gitkeep", git.Entry{Mode: git.File, ID: nothing})
-	return shaped{whole: tree, small: tree}, err
+	return shaped{tree: tree}, err
 }
 
 // The project's ignore rules would reach into its members in a view, and often hide them whole, from git and from the
@@ -89,23 +87,21 @@ var viewRules = regexp.MustCompile(`(?s)\n?` + regexp.QuoteMeta(rulesStart) + `.
 
 func (v *Views) withMembersRules(s shaped) (_ shaped, err error) {
 	file := v.repo.prefix + ignoreFile
-	entry := v.entry(s.small, file)
+	entry := v.entry(s.tree, file)
 	if entry.ID == "" {
 		entry.Mode = git.File
 	} else if !isPlain(entry) {
 		return s, nil // Git reads no rules there.
 	}
-	rules := v.Read(s.small, file) + "\n" + rulesStart + "\n"
+	rules := v.Read(s.tree, file) + "\n" + rulesStart + "\n"
 	for _, m := range v.members {
 		rules += rulesBelow(m.Path, m.Excludes())
 	}
 	if entry.ID, err = v.Blob([]byte(rules + rulesEnd + "\n")); err != nil {
 		return s, err
 	}
-	if s.whole, err = v.put(s.whole, file, entry); err != nil {
-		return s, err
-	}
-	s.small, err = v.put(s.small, file, entry)
+
+	s.tree, err = v.put(s.tree, file, entry)
 	return s, err
 }
 

@@ -84,10 +84,8 @@ func (v *Views) withOwnVersions(s shaped, stored code.Tree) (_ shaped, err error
 		}
 		own[file] = entry
 	}
-	if s.whole, err = v.Edit(s.whole, own); err != nil {
-		return shaped{}, err
-	}
-	s.small, err = v.Edit(s.small, own)
+
+	s.tree, err = v.Edit(s.tree, own)
 	return s, err
 }
 

@@ -84,14 +84,12 @@ func (v *Views) Refresh() (err error) {
 
 // Source is what a view of some work holds.
 type Source struct {
-	// Commit holds the project alone, with all of its files. That is all that a worker of the first release knows of.
-	Commit string
-	// Checkout is set where a view should hold more, or hold it in another way.
-	Checkout *bus.Checkout
-	Tags     []bus.Tag
-	// Refs, Base and Start are as in a [bus.Delegation].
-	Refs        []bus.Ref
-	Base, Start string
+	// Commit, Folder, Large, Tags, Refs, Base and Start are as in a [bus.Delegation].
+	Commit, Folder string
+	Large          []bus.LargeFile
+	Tags           []bus.Tag
+	Refs           []bus.Ref
+	Base, Start    string
 	// Place is the top of the person's checkout.
 	Place string
 	// Decrypted is as in a [bus.Delegation].
@@ -119,20 +117,11 @@ func (v *Views) Of(work Work) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	start, commit, err := v.commitWork(past, Work{began.small, unrevised.small, now.small})
-	source := Source{Commit: commit, Tags: past.tags, Refs: past.refs, Base: past.commit, Start: start, Place: v.repo.top, Decrypted: now.decrypted}
-	if err != nil || v.repo.prefix == "" && now.large == nil {
-		return source, err
-	}
-	project := func(s shaped) code.Tree {
-		if s.whole == "" {
-			return ""
-		}
-		return code.Tree(v.entry(s.whole, v.repo.prefix).ID)
-	}
-	source.Checkout = &bus.Checkout{Commit: commit, Folder: v.repo.projectDir(), Large: now.large}
-	_, source.Commit, err = v.commitWork(filteredHistory{}, Work{project(began), project(unrevised), project(now)})
-	return source, err
+	start, commit, err := v.commitWork(past, Work{began.tree, unrevised.tree, now.tree})
+	return Source{
+		Commit: commit, Folder: v.repo.projectDir(), Large: now.large, Tags: past.tags, Refs: past.refs,
+		Base: past.commit, Start: start, Place: v.repo.top, Decrypted: now.decrypted,
+	}, err
 }
 
 // commitWork makes the commits that a brief names by their distance from HEAD. start is the one that the work began with.
@@ -158,10 +147,10 @@ func (v *Views) commitWork(past filteredHistory, work Work) (start, commit strin
 
 // shaped is a project's source within its repository, as the person's checkout would hold it.
 type shaped struct {
-	// whole has each large file as it is stored, and small has none.
-	whole, small code.Tree
-	large        []bus.LargeFile
-	decrypted    []string
+	// tree has none of the large files.
+	tree      code.Tree
+	large     []bus.LargeFile
+	decrypted []string
 }
 
 func (v *Views) shape(source code.Tree) (shaped, error) {

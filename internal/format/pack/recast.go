@@ -55,7 +55,7 @@ func (p *Pack) recast(slug string, change configs.Stage) error {
 	}
 	s.Mode = cmp.Or(strings.ToLower(strings.TrimSpace(change.Mode)), s.Mode)
 	if change.Supports != nil {
-		s.Supports = slices.Clone(*change.Supports)
+		s.Supports = slices.Clone(change.Supports)
 	}
 	s.Reviewer = *cmp.Or(change.Reviewer, &s.Reviewer)
 	s.PlanFirst = *cmp.Or(change.PlanFirst, &s.PlanFirst)

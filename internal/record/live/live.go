@@ -27,10 +27,7 @@ type Board struct {
 
 // Delegation is one job that is due or running.
 type Delegation struct {
-	ID string
-	// Key and Actor keep their names in the file, which a conductor of another release may be writing.
-	Key               string `json:"Place"`
-	Actor             string `json:"Seat"`
+	ID, Key, Actor    string
 	Stage, Unit, Step string
 	// Worker and Since are empty until a worker has started the job.
 	Worker   string

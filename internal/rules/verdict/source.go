@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -150,7 +149,7 @@ func (j *Job) originalOf(file bus.File) (string, error) {
 	if file.Hash == "" || file.Data != nil {
 		return "", nil
 	}
-	for _, large := range cmp.Or(j.Checkout, &bus.Checkout{}).Large {
+	for _, large := range j.Large {
 		original, _ := filepath.Rel(j.inRepository("."), large.File.Path) // Both are relative to the repository.
 		if large.File.Hash == file.Hash && filepath.IsLocal(original) {
 			return original, nil
@@ -159,12 +158,7 @@ func (j *Job) originalOf(file bus.File) (string, error) {
 	return "", invalid("%s is none of the project's large files; make it smaller", file.Path)
 }
 
-func (j *Job) inRepository(file string) string {
-	if j.Checkout == nil {
-		return file
-	}
-	return path.Join(j.Checkout.Folder, file)
-}
+func (j *Job) inRepository(file string) string { return path.Join(j.Folder, file) }
 
 func leadsOut(link, target string) bool {
 	return path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(link), target))
