@@ -36,7 +36,7 @@ func (unobserved) Show(string, []live.Delegation) {}
 
 // stepper returns a function that runs a project's check as one step, and returns all the time that its worker spent.
 func stepper(b *testing.B, dir string, settings configs.Settings) func() time.Duration {
-	referee := decision.Referee{Check: settings.Check, Setup: settings.Setup, Copy: settings.Copy}
+	referee := decision.CheckConfig{Check: settings.Check, Setup: settings.Setup, Copy: settings.Copy}
 	trial, err := driver.NewTrial(b.Context(), dir, settings, referee, unobserved{})
 	must(b, err)
 	b.Cleanup(trial.Close)

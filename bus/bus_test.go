@@ -26,20 +26,20 @@ func must(t *testing.T, err error) {
 
 // A pair is a conductor's line and one worker with one slot, which connects over loopback.
 type pair struct {
-	*bus.Line
+	*bus.Session
 	dispatcher *bus.Dispatcher
 	drain      chan struct{}
 	stopped    chan struct{} // Closed when the worker has returned.
 }
 
-func connect(t *testing.T, serve func(bus.Want) ([]byte, error), handle bus.Handler) pair {
+func connect(t *testing.T, serve func(bus.FetchRequest) ([]byte, error), handle bus.Handler) pair {
 	server, err := bus.Embed(&bus.Listener{Address: "127.0.0.1:0", Project: "shop", Password: "secret"})
 	must(t, err)
 	t.Cleanup(server.Close)
 	return connectTo(t, server.Dial(), bus.Dial{URL: fmt.Sprint("nats://worker:secret@127.0.0.1:", server.Port())}, serve, handle)
 }
 
-func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.Want) ([]byte, error), handle bus.Handler) pair {
+func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.FetchRequest) ([]byte, error), handle bus.Handler) pair {
 	dispatcher, err := bus.Dispatch(t.Context(), asConductor, "shop", time.Minute)
 	must(t, err)
 	t.Cleanup(dispatcher.Close)
@@ -49,7 +49,7 @@ func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.Want
 
 	receiver, err := bus.Receive(asWorker, bus.Worker{Name: "one", Slots: 1}, handle)
 	must(t, err)
-	p := pair{Line: line, dispatcher: dispatcher, drain: make(chan struct{}), stopped: make(chan struct{})}
+	p := pair{Session: line, dispatcher: dispatcher, drain: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
 		defer close(p.stopped)
 		if err := receiver.Run(t.Context(), p.drain); err != nil {
@@ -65,8 +65,8 @@ func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.Want
 
 func TestLargePayloadsTravelBothWays(t *testing.T) {
 	pack := bytes.Repeat([]byte("pack"), 200<<10)
-	serve := func(bus.Want) ([]byte, error) { return pack, nil }
-	p := connect(t, serve, func(ctx context.Context, job *bus.Job) bus.Result {
+	serve := func(bus.FetchRequest) ([]byte, error) { return pack, nil }
+	p := connect(t, serve, func(ctx context.Context, job *bus.Assignment) bus.Result {
 		source, err := job.Source(ctx, nil)
 		if err != nil {
 			t.Error(err)
@@ -83,7 +83,7 @@ func TestLargePayloadsTravelBothWays(t *testing.T) {
 
 func TestCancelStopsTheJobAndFreesItsRoom(t *testing.T) {
 	cancelled := make(chan struct{})
-	p := connect(t, nil, func(ctx context.Context, job *bus.Job) bus.Result {
+	p := connect(t, nil, func(ctx context.Context, job *bus.Assignment) bus.Result {
 		if job.ID == "slow" {
 			<-ctx.Done()
 			close(cancelled)
@@ -105,7 +105,7 @@ func TestCancelStopsTheJobAndFreesItsRoom(t *testing.T) {
 
 func TestADrainingWorkerDeliversBeforeItStops(t *testing.T) {
 	finish := make(chan struct{})
-	p := connect(t, nil, func(context.Context, *bus.Job) bus.Result {
+	p := connect(t, nil, func(context.Context, *bus.Assignment) bus.Result {
 		<-finish
 		return bus.Result{}
 	})
@@ -128,7 +128,7 @@ func TestADelegationThatIsSlowOnItsWayStillRuns(t *testing.T) {
 	t.Cleanup(server.Close)
 	link := slowLink{address: fmt.Sprint("127.0.0.1:", server.Port()), slow: []byte("tardy")}
 	asWorker := bus.Dial{URL: "nats://worker:secret@" + link.listen(t)}
-	p := connectTo(t, server.Dial(), asWorker, nil, func(context.Context, *bus.Job) bus.Result { return bus.Result{} })
+	p := connectTo(t, server.Dial(), asWorker, nil, func(context.Context, *bus.Assignment) bus.Result { return bus.Result{} })
 	must(t, p.Send(t.Context(), bus.Delegation{ID: "tardy"}))
 	select {
 	case result := <-p.Results:

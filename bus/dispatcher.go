@@ -28,7 +28,7 @@ type Dispatcher struct {
 	workers      map[string]seenWorker
 	pools        map[string]bool
 	reservations map[string]*reservation
-	lines        map[string]*Line
+	sessions     map[string]*Session
 }
 
 // Dispatch connects as a project's conductor, and makes the project's streams.
@@ -45,7 +45,7 @@ func Dispatch(ctx context.Context, dial Dial, project string, lease time.Duratio
 		workers:      map[string]seenWorker{},
 		pools:        map[string]bool{},
 		reservations: map[string]*reservation{},
-		lines:        map[string]*Line{},
+		sessions:     map[string]*Session{},
 	}
 	if err := d.start(ctx, dial); err != nil {
 		conn.Close()
@@ -65,8 +65,8 @@ func (d *Dispatcher) start(ctx context.Context, dial Dial) error {
 	return d.conn.Publish(rollCallSubject, nil)
 }
 
-// Dismiss stops all that workers hold for an owner that has no [Line] here, since nobody will take those results.
-func (d *Dispatcher) Dismiss(owner string) {
+// CancelOrphans stops all that workers hold for an owner that has no [Session] here, since nobody will take those results.
+func (d *Dispatcher) CancelOrphans(owner string) {
 	for _, w := range d.Workers() {
 		for id, holder := range w.Holds {
 			if holder == owner {
@@ -90,10 +90,10 @@ func respond(conn *nats.Conn, inbox string, reply *nats.Msg) {
 	}
 }
 
-func (d *Dispatcher) wakeLines() {
-	for _, line := range d.lines {
+func (d *Dispatcher) wakeSessions() {
+	for _, session := range d.sessions {
 		select {
-		case line.changed <- struct{}{}:
+		case session.changed <- struct{}{}:
 		default:
 		}
 	}

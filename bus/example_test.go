@@ -30,7 +30,7 @@ func Example() {
 	defer line.Close()
 
 	self := bus.Worker{Name: "one", Slots: 1, Harnesses: []string{"echo"}}
-	receiver, err := bus.Receive(server.Dial(), self, func(_ context.Context, job *bus.Job) bus.Result {
+	receiver, err := bus.Receive(server.Dial(), self, func(_ context.Context, job *bus.Assignment) bus.Result {
 		return bus.Result{Report: []byte("heard: " + job.Brief)}
 	})
 	check(err)

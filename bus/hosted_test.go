@@ -47,13 +47,13 @@ func noise(size int) []byte {
 func echoes(t *testing.T, dial bus.Dial, size int) {
 	t.Helper()
 	pack := noise(size)
-	serve := func(want bus.Want) ([]byte, error) {
+	serve := func(want bus.FetchRequest) ([]byte, error) {
 		if want.Hashes != nil {
 			return []byte("{}"), nil
 		}
 		return pack, nil
 	}
-	p := connectTo(t, dial, dial, serve, func(ctx context.Context, job *bus.Job) bus.Result {
+	p := connectTo(t, dial, dial, serve, func(ctx context.Context, job *bus.Assignment) bus.Result {
 		job.Print(strings.Repeat("\x1b", 20_000))
 		source, err := job.Source(ctx, nil)
 		_, errOfBlobs := job.Blobs(ctx, strings.Fields(strings.Repeat(strings.Repeat("a", 64)+" ", 3000)))
@@ -103,7 +103,7 @@ func TestWhatTheAccountCannotStoreIsNamed(t *testing.T) {
 		t.Run(limits, func(t *testing.T) {
 			t.Parallel()
 			dial, large := bus.Dial{URL: host(t, account(limits)).ClientURL()}, noise(3<<20)
-			p := connectTo(t, dial, dial, func(bus.Want) ([]byte, error) { return large, nil }, func(ctx context.Context, job *bus.Job) bus.Result {
+			p := connectTo(t, dial, dial, func(bus.FetchRequest) ([]byte, error) { return large, nil }, func(ctx context.Context, job *bus.Assignment) bus.Result {
 				if job.ID == "small" {
 					return bus.Result{Report: large[:600<<10]}
 				}
@@ -132,7 +132,7 @@ func TestWhatTheAccountCannotStoreIsNamed(t *testing.T) {
 
 func TestALineThatClosesFreesItsRoom(t *testing.T) {
 	proceed := make(chan struct{})
-	p := connect(t, nil, func(context.Context, *bus.Job) bus.Result {
+	p := connect(t, nil, func(context.Context, *bus.Assignment) bus.Result {
 		<-proceed
 		return bus.Result{}
 	})

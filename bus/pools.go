@@ -57,7 +57,7 @@ func (d *Dispatcher) takeHeartbeat(msg *nats.Msg) {
 	}
 	invite, _ := json.Marshal(invitation{Version, d.blobs.project, d.lease, w.pool()})
 	respond(d.conn, msg.Reply, &nats.Msg{Data: invite})
-	d.wakeLines()
+	d.wakeSessions()
 }
 
 func (d *Dispatcher) openPool(pool string) error {

@@ -70,7 +70,7 @@ func pause(ctx context.Context, d time.Duration) {
 
 // start runs a delegation from the queue on a goroutine of its own.
 func (r *Receiver) start(ctx context.Context, project string, msg jetstream.Msg, work *conc.WaitGroup) {
-	job := &Job{conn: r.conn, blobs: blobs{r.js, project}, msg: msg}
+	job := &Assignment{conn: r.conn, blobs: blobs{r.js, project}, msg: msg}
 	payload, err := job.blobs.unwrap(ctx, msg.Headers(), msg.Data(), math.MaxInt64)
 	if err != nil {
 		return // It comes again when its lease ends.
@@ -101,7 +101,7 @@ func (r *Receiver) start(ctx context.Context, project string, msg jetstream.Msg,
 }
 
 // hold gives a job a slot, unless there is none or the worker has the same delegation already.
-func (r *Receiver) hold(job *Job) bool {
+func (r *Receiver) hold(job *Assignment) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.held[job.ID] != nil {
@@ -119,14 +119,14 @@ func (r *Receiver) hold(job *Job) bool {
 	}
 }
 
-func (r *Receiver) release(job *Job) {
+func (r *Receiver) release(job *Assignment) {
 	job.cancel()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.held, job.ID)
 }
 
-func (r *Receiver) run(ctx context.Context, job *Job) (result Result, ran bool) {
+func (r *Receiver) run(ctx context.Context, job *Assignment) (result Result, ran bool) {
 	if job.Once {
 		// Off the queue first: better never than twice.
 		bounded, cancel := context.WithTimeout(ctx, exchangeTimeout)

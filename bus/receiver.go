@@ -13,7 +13,7 @@ import (
 )
 
 // Handler does one delegation. Its context ends if the conductor cancels it.
-type Handler func(ctx context.Context, job *Job) Result
+type Handler func(ctx context.Context, job *Assignment) Result
 
 // Receiver is a worker's side of the bus.
 type Receiver struct {
@@ -25,7 +25,7 @@ type Receiver struct {
 
 	mu     sync.Mutex
 	self   Worker
-	held   map[string]*Job
+	held   map[string]*Assignment
 	period time.Duration // Between heartbeats.
 }
 
@@ -37,7 +37,7 @@ func Receive(dial Dial, self Worker, handle Handler) (*Receiver, error) {
 		handle: handle,
 		inbox:  nats.NewInbox(),
 		slots:  make(chan int, self.Slots),
-		held:   map[string]*Job{},
+		held:   map[string]*Assignment{},
 		period: time.Second,
 	}
 	for slot := range self.Slots {

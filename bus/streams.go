@@ -41,8 +41,8 @@ const (
 // peersPatience is how long a cluster that has just started may lack the peers for three replicas.
 const peersPatience = 5 * time.Second
 
-// A provision is how a project's two streams are asked for. It changes with each refusal, until the server takes it.
-type provision struct {
+// A streamSettings is how a project's two streams are asked for. It changes with each refusal, until the server takes it.
+type streamSettings struct {
 	storage  jetstream.StorageType
 	replicas int
 	// fixed is true if a person has chosen the replicas.
@@ -52,9 +52,9 @@ type provision struct {
 }
 
 func (d *Dispatcher) createStreams(ctx context.Context, dial Dial) error {
-	p := provision{storage: jetstream.FileStorage, replicas: cmp.Or(dial.Replicas, 1), fixed: dial.Replicas > 0}
+	p := streamSettings{storage: jetstream.FileStorage, replicas: cmp.Or(dial.Replicas, 1), fixed: dial.Replicas > 0}
 	if dial.embedded != nil {
-		p = provision{storage: jetstream.MemoryStorage, replicas: 1}
+		p = streamSettings{storage: jetstream.MemoryStorage, replicas: 1}
 	} else if !p.fixed && d.conn.ConnectedClusterName() != "" {
 		p.replicas = 3 // A leaf node has such a name too, and says so when it is asked for three.
 	}
@@ -80,7 +80,7 @@ func (d *Dispatcher) createStreams(ctx context.Context, dial Dial) error {
 	return nil
 }
 
-func (d *Dispatcher) provide(ctx context.Context, p provision) (err error) {
+func (d *Dispatcher) provide(ctx context.Context, p streamSettings) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
 	queue, bucket := min(p.size/8, largestQueue), bucketOf(d.blobs.project)
@@ -100,7 +100,7 @@ func (d *Dispatcher) provide(ctx context.Context, p provision) (err error) {
 }
 
 // adapt changes a provision that the server has refused, and reports whether there was anything to change.
-func (d *Dispatcher) adapt(ctx context.Context, p *provision, refusal error, waited time.Duration) bool {
+func (d *Dispatcher) adapt(ctx context.Context, p *streamSettings, refusal error, waited time.Duration) bool {
 	lacksPeers := hasCode(refusal, codeNoPeers, codeNoResources) && waited > peersPatience
 	switch {
 	case hasCode(refusal, codeMaxBytesRequired) && p.size == 0:

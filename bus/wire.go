@@ -89,11 +89,11 @@ type Delegation struct {
 	// Setup prepares the view. SetupFiles stands in for it where a step wants only its files: no service, and no word of a failure.
 	Setup      string `json:"setup,omitempty"`
 	SetupFiles string `json:"setup_files,omitempty"`
-	// Afresh has the worker forget what the setup has made before.
-	Afresh bool `json:"afresh,omitempty"`
-	// Warms marks a check of the code that a stage starts from. Later steps may get what it leaves in the tools' caches.
-	Warms    bool      `json:"warms,omitempty"`
-	Commands []Command `json:"commands,omitempty"`
+	// NoCache has the worker forget what the setup has made before.
+	NoCache bool `json:"no_cache,omitempty"`
+	// FillsCaches marks a check of the code that a stage starts from. Later steps may get what it leaves in the tools' caches.
+	FillsCaches bool      `json:"fills_caches,omitempty"`
+	Commands    []Command `json:"commands,omitempty"`
 
 	Timeout time.Duration `json:"timeout"`
 	Silence time.Duration `json:"silence"`
@@ -107,8 +107,8 @@ type Delegation struct {
 	Once bool `json:"once,omitempty"`
 	// Withheld names, or has globs of, the variables that only such a step may inherit.
 	Withheld []string `json:"withheld,omitempty"`
-	// Barred names variables that no step may inherit, under that name or any other.
-	Barred []string `json:"barred,omitempty"`
+	// SecretEnv names variables that no step may inherit, under that name or any other.
+	SecretEnv []string `json:"secret_env,omitempty"`
 	// Confined refuses a worker that has no sandbox.
 	Confined bool `json:"confined,omitempty"`
 	// Namespaces keeps the delegation from a worker that has none, and a Network from one that cannot close a step's.
@@ -313,8 +313,8 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
-// Want asks the conductor for something that a delegation grants: files by hash, or else its source as a git pack.
-type Want struct {
+// FetchRequest asks the conductor for something that a delegation grants: files by hash, or else its source as a git pack.
+type FetchRequest struct {
 	Delegation string   `json:"delegation"`
 	Hashes     []string `json:"hashes,omitempty"`
 	// Has lists commits that the pack can leave out.

@@ -23,7 +23,7 @@ func (r *Record) land(j transaction, in Code) error {
 		done := slices.Concat([]string{j.Head}, r.doneOf(j), []string{repository})
 		_ = os.WriteFile(r.Local(landedFile), []byte(strings.Join(done, "\n")+"\n"), 0o600) // Without it, that one lands again.
 	}
-	_ = os.WriteFile(LandingBell(r.Project), []byte(j.Head+"\n"), 0o600) // Without it, other gates learn of the landing at their approval.
+	_ = os.WriteFile(LandingStampFile(r.Project), []byte(j.Head+"\n"), 0o600) // Without it, other gates learn of the landing at their approval.
 	return nil
 }
 

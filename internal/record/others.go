@@ -14,8 +14,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/history"
 )
 
-// LandingBell is a file that changes with each landing in a project's working tree.
-func LandingBell(project string) string {
+// LandingStampFile is a file that changes with each landing in a project's working tree.
+func LandingStampFile(project string) string {
 	return filepath.Join(project, layout.Root, ".aidlc-landed")
 }
 

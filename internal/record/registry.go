@@ -88,8 +88,8 @@ func dirNameOf(row json.RawMessage) string {
 	return cmp.Or(named.DirName, string(row))
 }
 
-// Spans reports whether any intent of a project works in the repository in this folder, as far as intents.json knows.
-func Spans(project, folder string) bool {
+// UsesRepo reports whether any intent of a project works in the repository in this folder, as far as intents.json knows.
+func UsesRepo(project, folder string) bool {
 	registries, _ := fs.Glob(os.DirFS(project), layout.Paths{Space: "*"}.RegistryFile())
 	for _, file := range registries {
 		var rows []struct{ Repos []string }

@@ -72,7 +72,7 @@ func prepareOpencode(c *Call) (*Plan, error) {
 		maps.DeleteFunc(providers, func(name string, _ json.RawMessage) bool { return name != provider && name != small })
 		settings["provider"] = encodeJSON(providers)
 	}
-	furnishOpencode(c, p, settings)
+	writeOpencodeConfig(c, p, settings)
 	return p, payOpencode(c, p, model, config.Provider[provider].Options)
 }
 

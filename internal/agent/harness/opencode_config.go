@@ -100,8 +100,8 @@ func opencodeSwitches() (env []string) {
 	return env
 }
 
-// furnishOpencode gives it the user's settings as one file, with only the servers and the tools that the call allows.
-func furnishOpencode(c *Call, p *Plan, settings object) {
+// writeOpencodeConfig gives OpenCode the user's settings as one file, with only the servers and the tools that the call allows.
+func writeOpencodeConfig(c *Call, p *Plan, settings object) {
 	servers := map[string]opencodeServer{}
 	for name, s := range c.Servers {
 		if s.URL == "" {

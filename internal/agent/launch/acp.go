@@ -77,7 +77,7 @@ func (c *conversation) converse(ctx context.Context, s *session) error {
 		return err
 	}
 	s.Opened("this") // Its own id never reaches a command line.
-	return c.persist(ctx, s, func(prompt string) error { return c.prompt(ctx, prompt) })
+	return c.retry(ctx, s, func(prompt string) error { return c.prompt(ctx, prompt) })
 }
 
 // prompt waits for the end of one turn.

@@ -130,7 +130,7 @@ func TestTokensAreCountedOnceHoweverAnAgentAddsThemUp(t *testing.T) {
 }
 
 func TestPatience(t *testing.T) {
-	start, p := time.Now(), patience{limit: time.Hour}
+	start, p := time.Now(), retrySchedule{limit: time.Hour}
 	for _, c := range []struct {
 		after, lifts      time.Duration
 		progressed, waits bool

@@ -157,7 +157,7 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 	if a.cli.Read == nil {
 		err = a.runACP(ctx, s)
 	} else {
-		err = a.persist(ctx, s, func(prompt string) error { return a.runLines(ctx, s, prompt) })
+		err = a.retry(ctx, s, func(prompt string) error { return a.runLines(ctx, s, prompt) })
 	}
 	if err != nil && a.cli.Journal != "" {
 		a.readJournal(s)

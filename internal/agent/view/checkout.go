@@ -116,5 +116,5 @@ func (v *View) updateGitDir() error {
 
 func isSHA256(commit string) bool { return len(commit) == 2*sha256.Size }
 
-// Commit is the one that the view has checked out, or "" if it holds no source.
+// Commit returns the commit that the view has checked out, or "" if the view holds no source.
 func (v *View) Commit() string { return v.commit }

@@ -9,20 +9,20 @@ import (
 	"github.com/conductor/conductor/internal/base/stamp"
 )
 
-// furnishings are what a view's private folder holds before any agent has been there.
+// homeFiles are what a view's private folder holds before any agent has been there.
 // They stay for the next one if they are untouched, since making a folder can cost as much as running a small agent.
-type furnishings struct {
+type homeFiles struct {
 	// kind tells one set from another, and is empty for the folder tmp alone.
 	kind   string
 	stamps map[string]stamp.Stamp
 }
 
-// Furnish has fill add to the private folder, unless that still holds what fill added for this kind.
-func (v *View) Furnish(kind string, fill func() error) error {
-	if v.furnishings.kind == kind {
+// FillHome has fill add to the private folder, unless that still holds what fill added for this kind.
+func (v *View) FillHome(kind string, fill func() error) error {
+	if v.homeFiles.kind == kind {
 		return nil
 	}
-	if v.furnishings.kind != "" {
+	if v.homeFiles.kind != "" {
 		if err := v.renewPrivate(); err != nil {
 			return err
 		}
@@ -30,13 +30,13 @@ func (v *View) Furnish(kind string, fill func() error) error {
 	if err := fill(); err != nil {
 		return err
 	}
-	return v.noteFurnishings(kind)
+	return v.noteHomeFiles(kind)
 }
 
-func (v *View) noteFurnishings(kind string) error {
-	v.furnishings = furnishings{kind, map[string]stamp.Stamp{}}
+func (v *View) noteHomeFiles(kind string) error {
+	v.homeFiles = homeFiles{kind, map[string]stamp.Stamp{}}
 	return filepath.WalkDir(v.Private, func(file string, _ fs.DirEntry, err error) error {
-		v.furnishings.stamps[file] = stamp.Of(file)
+		v.homeFiles.stamps[file] = stamp.Of(file)
 		return err
 	})
 }
@@ -48,21 +48,21 @@ func (v *View) renewPrivate() error {
 	if err := os.MkdirAll(v.Private+"/tmp", 0o700); err != nil {
 		return err
 	}
-	return v.noteFurnishings("")
+	return v.noteHomeFiles("")
 }
 
 // emptyPrivate removes all that an agent has left there.
 func (v *View) emptyPrivate() error {
-	if untouched, err := v.removeAdded(v.Private); err != nil || untouched < len(v.furnishings.stamps) {
+	if untouched, err := v.removeAdded(v.Private); err != nil || untouched < len(v.homeFiles.stamps) {
 		return v.renewPrivate()
 	}
 	return nil
 }
 
-// removeAdded removes what is no furnishing, or is one no longer, and counts the others.
+// removeAdded removes each file that FillHome has not put there, or that has changed since, and counts the others.
 func (v *View) removeAdded(file string) (untouched int, err error) {
-	was, isFurnishing := v.furnishings.stamps[file]
-	if !isFurnishing || stamp.Of(file) != was {
+	was, isHomeFile := v.homeFiles.stamps[file]
+	if !isHomeFile || stamp.Of(file) != was {
 		return 0, process.RemoveAll(file)
 	}
 	if !was.Folder() {

@@ -30,8 +30,8 @@ type View struct {
 	tracker *tracker
 	folder  string // The project's, within the repository.
 	// unobserved is true while the kernel reports nothing of what happens in the view.
-	unobserved  bool
-	furnishings furnishings
+	unobserved bool
+	homeFiles  homeFiles
 
 	commit   string                   // The source that is checked out.
 	large    map[string]bus.LargeFile // The source that no commit holds, by path.
@@ -95,8 +95,8 @@ func (v *View) Release() {
 	v.store.idle = append(v.store.idle, v)
 }
 
-// Shed has some granted files removed when the view is released. Each is a path of the project.
-func (v *View) Shed(files []string) { v.dirty = append(v.dirty, v.allFromProject(files)...) }
+// RemoveOnRelease has some granted files removed when the view is released. Each is a path of the project.
+func (v *View) RemoveOnRelease(files []string) { v.dirty = append(v.dirty, v.allFromProject(files)...) }
 
 // Discard removes the view.
 func (v *View) Discard() {

@@ -33,7 +33,7 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 	if !s.Bare {
 		agent.Brief += s.standingInstructions(agent)
 	}
-	setup, err := s.enter(ctx)
+	setup, err := s.startSandbox(ctx)
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,7 @@ func (s *step) startOver(ctx context.Context, form workForm) error {
 	if err := s.view.Prepare(ctx, &s.Delegation, s.origin); err != nil {
 		return err
 	}
-	setup, err := s.enter(ctx)
+	setup, err := s.startSandbox(ctx)
 	if err != nil {
 		return err
 	}

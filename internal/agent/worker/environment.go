@@ -14,8 +14,8 @@ import (
 // withheldPrefixes begin the variables that no agent inherits: the conductor's own, and ways to act as the user.
 var withheldPrefixes = []string{"CONDUCTOR_", "AIDLC_", "NATS_", "GIT_", "SSH_AUTH_SOCK=", "OLDPWD=", "DBUS_SESSION", "TMUX"}
 
-// isWorkers reports whether a NAME=value pair is of no use to the job, or would lead it out.
-func (s *step) isWorkers(pair string) bool {
+// isWorkerOnly reports whether a NAME=value pair is of no use to the job, or would lead it out.
+func (s *step) isWorkerOnly(pair string) bool {
 	name, _, _ := strings.Cut(pair, "=")
 	if s.isPersonsOwn() {
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
@@ -46,13 +46,13 @@ func (s *step) forActsOnly(name string) bool {
 
 func (s *step) sortVariables() (v variables) {
 	w := s.worker
-	for _, pair := range withoutBarred(os.Environ(), s.Barred) {
+	for _, pair := range withoutSecretEnv(os.Environ(), s.SecretEnv) {
 		name, _, _ := strings.Cut(pair, "=")
 		isCredential := slices.Contains(w.credentials, name)
 		switch {
-		case s.Once && (w.Settings.Effects.Names(name) || s.forActsOnly(name) && !s.isWorkers(pair)):
+		case s.Once && (w.Settings.Effects.Names(name) || s.forActsOnly(name) && !s.isWorkerOnly(pair)):
 			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
-		case s.forActsOnly(name), s.isWorkers(pair):
+		case s.forActsOnly(name), s.isWorkerOnly(pair):
 		case isCredential && w.Settings.Sandbox.Passes(name):
 			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
 		case isCredential:
@@ -81,12 +81,12 @@ func (s *step) environment() []string {
 	return env
 }
 
-// withoutBarred drops some variables, and any other that holds the secret of one of them.
-func withoutBarred(env, barred []string) []string {
+// withoutSecretEnv drops some variables, and any other that holds the secret of one of them.
+func withoutSecretEnv(env, names []string) []string {
 	const shortestSecret = 8
 	return slices.DeleteFunc(env, func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		return slices.ContainsFunc(barred, func(other string) bool {
+		return slices.ContainsFunc(names, func(other string) bool {
 			token := os.Getenv(other)
 			return name == other || len(token) >= shortestSecret && strings.Contains(value, token)
 		})

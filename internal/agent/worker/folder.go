@@ -74,7 +74,7 @@ func (w *Worker) ensureFolder() (renewals int, err error) {
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return 0, err
 	}
-	if err := w.writeFurnishings(); err != nil {
+	if err := w.writeHomeTemplate(); err != nil {
 		return 0, err
 	}
 	return w.renewals, w.lockFolder()

@@ -10,8 +10,8 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// furnishings is the folder of the files that every sandboxed job finds in its home.
-func (w *Worker) furnishings() string { return filepath.Join(w.dir, "home") }
+// homeTemplate is the folder of the files that every sandboxed job finds in its home.
+func (w *Worker) homeTemplate() string { return filepath.Join(w.dir, "home") }
 
 // emptyFolder is the layer of an overlay that has nothing to show.
 func (w *Worker) emptyFolder() string { return filepath.Join(w.dir, "empty") }
@@ -19,8 +19,8 @@ func (w *Worker) emptyFolder() string { return filepath.Join(w.dir, "empty") }
 // trialFolder is the /tmp of a room that runs nothing.
 func (w *Worker) trialFolder() string { return filepath.Join(w.dir, "trial") }
 
-// furnishHome copies the tools' settings. One that holds a credential stays out of reach, unless the settings give it.
-func (w *Worker) furnishHome() error {
+// copyHomeFiles copies the tools' settings. One that holds a credential stays out of reach, unless the settings give it.
+func (w *Worker) copyHomeFiles() error {
 	listed := sandbox.Policy{Read: w.listed}
 	files := map[string]string{".gitconfig": toolchain.GitConfig(w.Project)}
 	found := toolchain.FindSettings(w.home)
@@ -49,18 +49,18 @@ func (w *Worker) furnishHome() error {
 	for name, content := range files {
 		digests = append(digests, text.Digest(name, content))
 	}
-	w.homeFiles, w.furnished = files, text.Digest(text.SortedSet(digests)...)
-	return w.writeFurnishings()
+	w.homeFiles, w.homeDigest = files, text.Digest(text.SortedSet(digests)...)
+	return w.writeHomeTemplate()
 }
 
-func (w *Worker) writeFurnishings() error {
-	for _, dir := range []string{w.emptyFolder(), w.trialFolder(), w.furnishings()} {
+func (w *Worker) writeHomeTemplate() error {
+	for _, dir := range []string{w.emptyFolder(), w.trialFolder(), w.homeTemplate()} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
 	}
 	for name, content := range w.homeFiles {
-		file := filepath.Join(w.furnishings(), name)
+		file := filepath.Join(w.homeTemplate(), name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ import (
 
 // A step is one job under way.
 type step struct {
-	*bus.Job
+	*bus.Assignment
 	worker *Worker
 	origin view.Origin
 	store  *view.Store
@@ -56,14 +56,14 @@ type step struct {
 	copiesSetup   bool // Whether it gets a copy of what the setup made, since a command has met the limits of overlays.
 }
 
-func (w *Worker) newStep(job *bus.Job, origin view.Origin, say func(string)) *step {
-	s := &step{Job: job, worker: w, origin: origin, redactor: &secret.Redactor{}, began: time.Now().Add(-time.Second)} // Files are stamped by a coarser clock.
+func (w *Worker) newStep(job *bus.Assignment, origin view.Origin, say func(string)) *step {
+	s := &step{Assignment: job, worker: w, origin: origin, redactor: &secret.Redactor{}, began: time.Now().Add(-time.Second)} // Files are stamped by a coarser clock.
 	s.output = &output{redactor: s.redactor}
 	s.say = func(activity string) { say(s.redactor.Redact(activity)) }
 	return s
 }
 
-func (w *Worker) handle(ctx context.Context, job *bus.Job) bus.Result {
+func (w *Worker) handle(ctx context.Context, job *bus.Assignment) bus.Result {
 	log := w.Log.With("delegation", job.ID, "stage", job.Stage, "step", job.Step, "agent", job.Agent)
 	log.Info("started")
 	s := w.newStep(job, job, job.Say)
@@ -123,8 +123,8 @@ func (s *step) runInFolder(ctx context.Context) error {
 	return err
 }
 
-// arrive makes the step's view and its surroundings. leave must follow, unless it fails.
-func (s *step) arrive(ctx context.Context) (err error) {
+// prepareView makes the step's view and its variables. cleanUp must follow, unless it fails.
+func (s *step) prepareView(ctx context.Context) (err error) {
 	s.store = s.worker.takeStore(s.Project, s.Decrypted != nil)
 	if s.view, err = s.store.Open(ctx, &s.Delegation, s.origin); err != nil {
 		s.worker.releaseStore(s.store)
@@ -132,9 +132,9 @@ func (s *step) arrive(ctx context.Context) (err error) {
 	}
 	s.place, s.variables = s.worker.confiner.place(s), s.sortVariables()
 	s.learnSecrets()
-	own, err := s.worker.confiner.furnish(s)
+	own, err := s.worker.confiner.prepareHome(s)
 	if err != nil {
-		s.leave()
+		s.cleanUp()
 		return err
 	}
 	s.env = append(s.environment(), own...)
@@ -145,14 +145,14 @@ func (s *step) run(ctx context.Context) error {
 	if err := s.checkConfinement(); err != nil {
 		return err
 	}
-	if err := s.arrive(ctx); err != nil {
+	if err := s.prepareView(ctx); err != nil {
 		return err
 	}
-	defer s.leave()
+	defer s.cleanUp()
 	if s.Agent != "" {
 		return s.runAgent(ctx)
 	}
-	setup, err := s.enter(ctx)
+	setup, err := s.startSandbox(ctx)
 	if err != nil {
 		return err
 	}
@@ -190,8 +190,8 @@ func (s *step) setupFailedSection(setup bus.Run) string {
 		text.Indent(text.Tail(setup.Output, 2000), "> ")
 }
 
-// leave closes the room, and releases the view for reuse. That of a step with effects is kept for a person to look at.
-func (s *step) leave() {
+// cleanUp closes the step's sandbox, and releases the view for reuse. The view of a step with effects is kept for a person to look at.
+func (s *step) cleanUp() {
 	defer s.worker.releaseStore(s.store)
 	s.closeRoom()
 	for _, result := range s.held {
@@ -203,7 +203,7 @@ func (s *step) leave() {
 	}
 	s.view.Changed() // The view is cleaned only of the changes that it has noted.
 	if !s.Once {
-		s.view.Shed(s.secretExtras)
+		s.view.RemoveOnRelease(s.secretExtras)
 		s.view.Release()
 		return
 	}

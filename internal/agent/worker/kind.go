@@ -18,8 +18,8 @@ type confiner interface {
 	try(w *Worker) (Confinement, error)
 	// place is the path at which a step's programs see its view.
 	place(s *step) string
-	// furnish gives a step its home and its temporary folder, and returns the variables that lead there.
-	furnish(s *step) (env []string, err error)
+	// prepareHome gives a step its home and its temporary folder, and returns the variables that lead there.
+	prepareHome(s *step) (env []string, err error)
 	// open starts a room's sandbox.
 	open(s *step, r *room, l layers) error
 	// hints returns the causes, known for this kind alone, that a failed command's output points to.

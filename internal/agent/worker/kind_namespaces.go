@@ -83,7 +83,7 @@ func (*namespaces) place(s *step) string {
 	return place
 }
 
-func (*namespaces) furnish(s *step) ([]string, error) {
+func (*namespaces) prepareHome(s *step) ([]string, error) {
 	if account, err := user.Current(); err == nil && account.HomeDir != s.worker.enclosedHome() {
 		s.java = []string{"-Duser.home=" + s.worker.enclosedHome()}
 	}
@@ -120,7 +120,7 @@ func (w *Worker) enclosedHome() string {
 
 // toolPolicy gives a job in namespaces its home, and the user's tools and caches under overlays.
 func (w *Worker) toolPolicy() sandbox.Policy {
-	p := sandbox.Policy{Mounts: []sandbox.Mount{{At: w.enclosedHome(), Layers: []string{w.furnishings()}}}}
+	p := sandbox.Policy{Mounts: []sandbox.Mount{{At: w.enclosedHome(), Layers: []string{w.homeTemplate()}}}}
 	mounted, _ := procfs.GetMounts() // Without the list, a folder that holds a mount fails to be overlaid, and says so.
 	holdsMount := func(dir string) bool {
 		return slices.ContainsFunc(mounted, func(m *procfs.MountInfo) bool { return m.MountPoint != dir && sandbox.Within(m.MountPoint, dir) })

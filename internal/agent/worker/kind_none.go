@@ -9,7 +9,7 @@ func (unconfined) try(*Worker) (Confinement, error) { return Confinement{}, nil 
 
 func (unconfined) place(s *step) string { return s.view.Top }
 
-func (unconfined) furnish(s *step) ([]string, error) {
+func (unconfined) prepareHome(s *step) ([]string, error) {
 	return []string{"TMPDIR=" + s.view.Private + "/tmp"}, nil
 }
 

@@ -20,8 +20,8 @@ import (
 // a folder through an overlay, and a file as a hard link in a layer below the view. Neither is copied, and neither can change.
 // Only a file inside one of the source's folders is copied, since an overlay cannot rename a folder that a lower layer has too.
 
-// lend takes all that lies below the view's place out of a room's policy, and returns the mount of the view.
-func (s *step) lend(r *room) (view sandbox.Mount, err error) {
+// mountIgnored takes all that lies below the view's place out of a room's policy, and returns the mount of the view.
+func (s *step) mountIgnored(r *room) (view sandbox.Mount, err error) {
 	view = sandbox.Mount{At: s.place, Changes: s.view.Top}
 	lent, written := s.takeInner(&r.policy)
 	if len(lent)+len(written) == 0 {

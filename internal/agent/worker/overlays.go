@@ -12,10 +12,10 @@ import (
 
 // addOverlays puts a step's view into a room's policy, above all that is lent, and all that the setup and the baseline have made.
 func (s *step) addOverlays(r *room, l layers) error {
-	if err := s.addWarmth(r, l.filled == nil); err != nil {
+	if err := s.addCacheLayer(r, l.filled == nil); err != nil {
 		return err
 	}
-	view, err := s.lend(r)
+	view, err := s.mountIgnored(r)
 	if err != nil {
 		return err
 	}

@@ -25,19 +25,19 @@ type ownPaths struct{}
 
 func (ownPaths) place(s *step) string { return s.view.Top }
 
-func (ownPaths) furnish(s *step) ([]string, error) {
+func (ownPaths) prepareHome(s *step) ([]string, error) {
 	w, private := s.worker, s.view.Private
 	granted := slices.Concat(w.listed, s.effectPaths())
-	if err := s.view.Furnish(fmt.Sprint(granted), func() error { return w.furnishPrivate(private, granted) }); err != nil {
+	if err := s.view.FillHome(fmt.Sprint(granted), func() error { return w.preparePrivateHome(private, granted) }); err != nil {
 		return nil, err
 	}
-	s.caches = w.buildCaches(s.Job)
+	s.caches = w.buildCaches(s.Assignment)
 	s.java = []string{"-Duser.home=" + private, "-Djava.io.tmpdir=" + private + "/tmp", "-Dmaven.repo.local=" + s.caches + "/maven"}
 	if len(s.view.Files(func(name string) bool { return name == "pom.xml" })) > 0 {
 		toolchain.MirrorMaven(w.mavenRepository(), s.caches+"/maven")
 	}
 	for _, tool := range []string{"gradle", "cargo"} { // Their variables move their settings along with their caches.
-		if settings := w.furnishings() + "/." + tool; stamp.Of(settings).Exists() && !stamp.Of(s.caches+"/"+tool).Link() {
+		if settings := w.homeTemplate() + "/." + tool; stamp.Of(settings).Exists() && !stamp.Of(s.caches+"/"+tool).Link() {
 			_ = setups.Copy(settings, s.caches+"/"+tool) // The tool works without them, or says why not.
 		}
 	}
@@ -57,9 +57,9 @@ func (ownPaths) policy(s *step) sandbox.Policy {
 	return s.grants().With(sandbox.Policy{Read: s.worker.toolchainPaths(), Write: []string{s.view.Top, s.caches}})
 }
 
-// furnishPrivate makes the private folder of a job its home. Granted paths below the user's are linked there.
-func (w *Worker) furnishPrivate(private string, granted []string) error {
-	if err := setups.Copy(w.furnishings(), private); err != nil {
+// preparePrivateHome makes the private folder of a job its home. Granted paths below the user's are linked there.
+func (w *Worker) preparePrivateHome(private string, granted []string) error {
+	if err := setups.Copy(w.homeTemplate(), private); err != nil {
 		return err
 	}
 	links := map[string]string{}
@@ -76,7 +76,7 @@ func (w *Worker) furnishPrivate(private string, granted []string) error {
 		link := filepath.Join(private, rest)
 		throughLink := sandbox.Resolve(link) != link
 		if belowHome && !throughLink && os.MkdirAll(filepath.Dir(link), 0o700) == nil {
-			_ = os.Symlink(links[at], link) // A folder of furnishings may be there.
+			_ = os.Symlink(links[at], link) // A folder of the template may be there.
 		}
 	}
 	return nil
@@ -126,7 +126,7 @@ func (w *Worker) goDownloads() string {
 
 // buildCaches returns the folder of a job's build caches, and marks it as used.
 // They outlast the step, but pass nothing from one agent to another, or to the referee.
-func (w *Worker) buildCaches(job *bus.Job) string {
+func (w *Worker) buildCaches(job *bus.Assignment) string {
 	owner := cmp.Or(job.Agent, "conductor's referee")
 	dir := filepath.Join(w.cache, "toolchains", job.Project+"."+bus.Token(owner))
 	if os.Chtimes(dir, time.Time{}, time.Now()) != nil {

@@ -42,7 +42,7 @@ func (w *Worker) prepareSandbox() error {
 		w.base.Hidden = append(w.base.Hidden, w.repository) // A check must never find the person's copy of the source.
 	}
 	w.findTools()
-	if err := w.furnishHome(); err != nil {
+	if err := w.copyHomeFiles(); err != nil {
 		return fmt.Errorf("prepare the agents' home: %w", err)
 	}
 	if err := w.chooseKind(); err != nil {

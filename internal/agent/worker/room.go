@@ -32,8 +32,8 @@ type room struct {
 	ownPorts []uint16
 	// borrowed maps the folder that takes the changes to each lent folder to that one's path in the view.
 	borrowed map[string]string
-	// warming is set if the room keeps what its programs write to the tools' caches.
-	warming *warming
+	// cacheLayer is set if the room keeps what its programs write to the tools' caches.
+	cacheLayer *cacheLayer
 }
 
 // layers says which results of the setup a room is given, and which it is to fill. Either may be nil.
@@ -105,8 +105,8 @@ func (s *step) closeRoom() {
 		s.worker.closing.Go(s.room.Close) // That takes a while, and only an overlay that is kept must wait for it.
 	}
 	s.result.Refused = append(s.result.Refused, s.room.terms.Reach.Refused()...)
-	if s.room.warming != nil && s.checked {
-		s.keepWarmth(s.room.warming)
+	if s.room.cacheLayer != nil && s.checked {
+		s.saveCacheLayer(s.room.cacheLayer)
 	}
 	s.room = nil
 }

@@ -27,18 +27,18 @@ const (
 	placeInput     = "$place"
 )
 
-// enter opens the step's room, with what the setup makes. The setup runs only if no result of it fits the view.
-func (s *step) enter(ctx context.Context) (bus.Run, error) {
+// startSandbox opens the step's sandbox, with what the setup makes. The setup runs only if none of its kept results fits the view.
+func (s *step) startSandbox(ctx context.Context) (bus.Run, error) {
 	store := s.worker.setups(s.Project)
-	if s.Afresh {
+	if s.NoCache {
 		store.Forget()
-		s.worker.warmth(s.Project).Forget()
-		s.Afresh = false
+		s.worker.cacheLayers(s.Project).Forget()
+		s.NoCache = false
 	}
 	if cmp.Or(s.Setup, s.SetupFiles) == "" {
 		return bus.Run{Passed: true}, s.openRoom(layers{})
 	}
-	recipe := s.recipe()
+	recipe := s.setupKey()
 	found, likely := store.Find(recipe, s.digests)
 	if found == nil {
 		s.say("setup: " + cmp.Or(s.Setup, s.SetupFiles))
@@ -56,13 +56,13 @@ func (s *step) enter(ctx context.Context) (bus.Run, error) {
 	if found.Unkept && s.Setup != "" {
 		return s.runSetup(ctx, store, recipe)
 	}
-	return bus.Run{Passed: true}, s.enterWith(found)
+	return bus.Run{Passed: true}, s.startSandboxWith(found)
 }
 
-// recipe stands for all that any setup may depend on without opening it: its variables, which files there are, all that is lent, and its programs.
-func (s *step) recipe() string {
+// setupKey stands for all that any setup may depend on without opening it: its variables, which files there are, all that is lent, and its programs.
+func (s *step) setupKey() string {
 	w := s.worker
-	parts := []string{cmp.Or(s.Setup, s.SetupFiles), string(w.confinement.Kind), s.Place, w.furnished, s.view.Outline()}
+	parts := []string{cmp.Or(s.Setup, s.SetupFiles), string(w.confinement.Kind), s.Place, w.homeDigest, s.view.Outline()}
 	for _, name := range s.Lent {
 		parts = append(parts, name, lentDigest(filepath.Join(w.Project, name)))
 	}
@@ -156,16 +156,16 @@ func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) 
 	case s.Once: // It has had credentials that no other step may get.
 		return run, nil
 	case !run.Passed || s.room.Occupied() || s.madeWithSecrets(made, effects):
-		return s.goOnUnkept(store, made, run)
+		return s.noteNothingKept(store, made, run)
 	}
 	s.closeRoom()
 	if err := s.keep(ctx, made, read, effects); err != nil {
 		return run, fmt.Errorf("keep the setup's result: %w", err)
 	}
-	return run, s.enterWith(made)
+	return run, s.startSandboxWith(made)
 }
 
-// madeWithSecrets reports whether a setup has copied one into what it has made.
+// madeWithSecrets reports whether a setup has copied a secret into what it has made.
 func (s *step) madeWithSecrets(made *setups.Result, effects view.Effects) bool {
 	paths := []string{made.Dir, s.view.Private}
 	for _, name := range slices.Concat(effects.Added, effects.Changed) {
@@ -174,8 +174,8 @@ func (s *step) madeWithSecrets(made *setups.Result, effects view.Effects) bool {
 	return s.anyHoldsSecret(paths...)
 }
 
-// goOnUnkept notes that the setup has no result to keep, which spares it the steps that want only its files.
-func (s *step) goOnUnkept(store setups.Store, made *setups.Result, run bus.Run) (bus.Run, error) {
+// noteNothingKept notes that the setup has no result to keep, which spares it the steps that want only its files.
+func (s *step) noteNothingKept(store setups.Store, made *setups.Result, run bus.Run) (bus.Run, error) {
 	if s.Setup == "" {
 		s.room.Clear()
 		run.Passed = true
@@ -229,8 +229,8 @@ func (s *step) variablesIn(read []string) (inputs []string) {
 	return inputs
 }
 
-// enterWith opens a room that has a setup's result: in layers where there are overlays, and otherwise as a copy.
-func (s *step) enterWith(result *setups.Result) error {
+// startSandboxWith opens a sandbox that has a setup's result: in layers where there are overlays, and otherwise as a copy.
+func (s *step) startSandboxWith(result *setups.Result) error {
 	if result.Unkept {
 		return s.openRoom(layers{})
 	}

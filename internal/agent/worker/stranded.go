@@ -121,19 +121,19 @@ func (s *step) placesOfWork(ctx context.Context) (places []placeOfWork) {
 
 // git runs at the top of the view, in the step's room. It returns at most a little more than [bus.MaxFile] of the output.
 func (s *step) git(ctx context.Context, input string, args ...string) (string, error) {
-	out := &head{limit: bus.MaxFile + 1}
+	out := &headBuffer{limit: bus.MaxFile + 1}
 	program := process.Program{Argv: append([]string{"/bin/sh", "-c", `exec git "$@"`, "git"}, args...), Dir: s.place, Env: s.env}
 	err := process.Run(ctx, process.Spec{Program: program, Room: s.room, Stdin: strings.NewReader(input), Stdout: out, Stderr: io.Discard})
 	return string(out.kept), err
 }
 
-// head keeps the start of what is written to it.
-type head struct {
+// headBuffer keeps the start of what is written to it.
+type headBuffer struct {
 	limit int
 	kept  []byte
 }
 
-func (h *head) Write(p []byte) (int, error) {
+func (h *headBuffer) Write(p []byte) (int, error) {
 	h.kept = append(h.kept, p[:min(len(p), h.limit-len(h.kept))]...)
 	return len(p), nil
 }

@@ -29,17 +29,17 @@ func (w *Worker) Folder() string { return w.dir }
 
 // Visit makes a delegation's view, and runs its setup. say gets what is being done.
 func (w *Worker) Visit(ctx context.Context, d bus.Delegation, origin view.Origin, say func(string)) (*Visit, error) {
-	s := w.newStep(&bus.Job{Delegation: d}, origin, say)
+	s := w.newStep(&bus.Assignment{Delegation: d}, origin, say)
 	s.shown = true
 	if err := s.checkConfinement(); err != nil {
 		return nil, noSandboxError{err}
 	}
-	if err := s.arrive(ctx); err != nil {
+	if err := s.prepareView(ctx); err != nil {
 		return nil, err
 	}
-	setup, err := s.enter(ctx)
+	setup, err := s.startSandbox(ctx)
 	if err != nil {
-		s.leave()
+		s.cleanUp()
 		return nil, err
 	}
 	return &Visit{Setup: setup, step: s}, nil
@@ -49,7 +49,7 @@ func (w *Worker) Visit(ctx context.Context, d bus.Delegation, origin view.Origin
 func (s *step) isPersonsOwn() bool { return s.shown && !s.worker.sandboxed() }
 
 // Close ends all that runs there.
-func (v *Visit) Close() { v.step.leave() }
+func (v *Visit) Close() { v.step.cleanUp() }
 
 // Run runs a command to its end, or until ctx ends. terminal lists those of the streams that are one.
 // An interrupt is passed on to the command.

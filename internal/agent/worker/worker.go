@@ -57,7 +57,7 @@ type Worker struct {
 	registries    hosts.List        // Where the user's package tools are set to fetch.
 	secretFiles   []string          // The tools' settings that hold a credential, and that the settings give.
 	homeFiles     map[string]string // The tools' settings, by their paths in a job's home.
-	furnished     string            // The digest of homeFiles.
+	homeDigest    string            // The digest of homeFiles.
 	editableRoots func() []string
 
 	closing      sync.WaitGroup

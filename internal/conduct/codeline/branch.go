@@ -22,7 +22,7 @@ func (p *plan) head() string {
 		return moved
 	}
 	own := p.ownHead()
-	return p.all.WithMembersCommits(own, p.branches().Intent(), source.Signed("Follow the commits in other repositories", p.identity()), p.Now)
+	return p.all.WithMembersCommits(own, p.branches().Intent(), source.WithTrailer("Follow the commits in other repositories", p.identity()), p.Now)
 }
 
 // ownHead is where it stands in the project's own. The record knows better if this clone's is behind, or gone.
@@ -34,19 +34,20 @@ func (p *plan) ownHead() string {
 	}
 	switch head := p.own.Branch(branch); {
 	case head == "" && p.Branch.Commit == "" && p.all.MemberHas(branch):
-		return p.goApart()
+		return p.useUniqueBranch()
 	case head == recorded:
 		return head
-	case head == "", recorded != "" && p.own.Descends(recorded, head):
+	case head == "", recorded != "" && p.own.IsDescendant(recorded, head):
 		return recorded
 	case p.own.HasOtherIntents(head, recorded, p.identity()):
-		return p.goApart()
+		return p.useUniqueBranch()
 	default:
 		return head
 	}
 }
 
-func (p *plan) goApart() (head string) {
+// useUniqueBranch moves the intent to a branch whose name no other intent has, and returns where that branch stands.
+func (p *plan) useUniqueBranch() (head string) {
 	p.Branch.Name = p.branches().Apart(text.Digest(p.identity())[:4]).Intent()
 	return p.ownHead()
 }
@@ -55,7 +56,7 @@ func (p *plan) hasCommit(commit string) bool { return commit != "" && p.own.Reso
 
 // commit puts a tree on the intent's branch.
 func (p *plan) commit(tree code.Tree, message string) error {
-	commit, err := p.all.Commit(tree, source.Signed(message, p.identity()), p.Now, p.head())
+	commit, err := p.all.Commit(tree, source.WithTrailer(message, p.identity()), p.Now, p.head())
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (p *plan) commit(tree code.Tree, message string) error {
 
 // commitWithCheckout is commit for a tree that holds the working tree as it is now, so that the branch builds on HEAD.
 func (p *plan) commitWithCheckout(tree code.Tree) error {
-	message := source.Signed("Take in the working tree for "+p.Visit.Stage, p.identity())
+	message := source.WithTrailer("Take in the working tree for "+p.Visit.Stage, p.identity())
 	commit, err := p.all.CommitWithHead(tree, message, p.Now, p.head())
 	if err != nil {
 		return err
@@ -88,7 +89,7 @@ func (p *plan) moveIntent(to history.Branch) error {
 // save puts a tree on a unit's own branch, on top of the intent's. If that branch cannot move, or holds commits of
 // a person's that the tree lacks, the tree goes under a ref instead: a finished step is never given up.
 func (p *plan) save(unit string, tree code.Tree, hasPersonsCommits bool) error {
-	commit, err := p.all.Commit(tree, source.Signed("Work in progress: "+p.boltName(unit), p.identity()), p.Now, p.head())
+	commit, err := p.all.Commit(tree, source.WithTrailer("Work in progress: "+p.boltName(unit), p.identity()), p.Now, p.head())
 	if err != nil {
 		return err
 	}
@@ -112,7 +113,7 @@ func (p *plan) dropAside(unit string) {
 // endsInPersonsCommit reports whether a unit's branch has a commit of a person's that the intent's branch lacks.
 func (p *plan) endsInPersonsCommit(branch string) bool {
 	last := cmp.Or(p.Moved[heads+branch], p.own.Resolve(heads+branch))
-	return last != "" && !p.own.ByConductor(last) && !p.own.Descends(p.head(), last) || len(p.personsWorkInMembers(branch)) > 0
+	return last != "" && !p.own.ByConductor(last) && !p.own.IsDescendant(p.head(), last) || len(p.personsWorkInMembers(branch)) > 0
 }
 
 func (p *plan) personsWorkInMembers(branch string) map[string]code.Change {
@@ -128,7 +129,7 @@ func (p *plan) move(branch, commit string) error {
 	}
 	for _, part := range p.all.Parts() {
 		if err := checkMovable(part, branch); err != nil {
-			return workspace.In(part, err)
+			return workspace.WrapError(part, err)
 		}
 	}
 	p.setRef(heads+branch, commit)
@@ -202,11 +203,11 @@ func (p *plan) mergeBranchCommits(withdraws bool) (moved bool, err error) {
 }
 
 // MergeCommits takes in a person's commits on the intent's branch, and withdraws a gate that has not shown them.
-func (l Line) MergeCommits() (_ writes.List, moved bool, err error) {
+func (l IntentRepo) MergeCommits() (_ writes.List, moved bool, err error) {
 	if !l.Visit.MayChange {
 		return writes.List{}, false, nil
 	}
-	p, err := l.plan()
+	p, err := l.newPlan()
 	if err != nil {
 		return writes.List{}, false, err
 	}
@@ -215,12 +216,12 @@ func (l Line) MergeCommits() (_ writes.List, moved bool, err error) {
 }
 
 // DropUnapproved takes code that will reach no gate off the branch. It stays in the branch's history.
-func (l Line) DropUnapproved() (writes.List, error) {
+func (l IntentRepo) DropUnapproved() (writes.List, error) {
 	v := l.Visit
 	if v == nil || v.Begun == nil || !v.MayChange || v.Tip == v.Approved {
 		return writes.List{}, nil
 	}
-	p, err := l.plan(v.Approved)
+	p, err := l.newPlan(v.Approved)
 	if err != nil {
 		return writes.List{}, nil //nolint:nilerr // A clone that lacks the code has none to take off.
 	}

@@ -37,7 +37,7 @@ type scan struct {
 	found detect.Project
 }
 
-// New opens nothing yet.
+// New returns the source of a project, without opening its repository.
 func New(project string) *Code { return &Code{project: project} }
 
 // Open finds the project's repository, and reports whether it had to make one.
@@ -59,23 +59,24 @@ func (c *Code) Open() (created bool, err error) {
 	return created, err
 }
 
-// Span has the source hold the repositories in these folders too.
-func (c *Code) Span(members []string) {
+// SetRepos names the folders of the other repositories that the source includes.
+func (c *Code) SetRepos(members []string) {
 	if !slices.Equal(members, c.members) {
 		c.Close()
 		c.members, c.all, c.own, c.scanned = members, nil, nil, scan{}
 	}
 }
 
-// SpanChosen is Span for the repositories that a person names or, with nil, for those that belong to the project. It opens them.
-func (c *Code) SpanChosen(named []string) (chosen workspace.Choice, created bool, err error) {
+// OpenRepos opens the repositories that a person has named or, with nil, those that belong to the project, and includes them in the
+// source.
+func (c *Code) OpenRepos(named []string) (chosen workspace.Choice, created bool, err error) {
 	if created, err = c.Open(); err != nil {
 		return chosen, false, err
 	}
 	if chosen, err = workspace.Choose(c.own, c.project, named); err != nil {
 		return chosen, false, err
 	}
-	c.Span(chosen.Members)
+	c.SetRepos(chosen.Members)
 	_, err = c.Open()
 	return chosen, created, err
 }
@@ -90,8 +91,8 @@ func (c *Code) Close() {
 	}
 }
 
-// need opens the repository, and makes sure that this clone has source that the record names.
-func (c *Code) need(branches code.Branches, trees ...code.Tree) error {
+// requireTrees opens the repository, and makes sure that this clone has source that the record names.
+func (c *Code) requireTrees(branches code.Branches, trees ...code.Tree) error {
 	if _, err := c.Open(); err != nil {
 		return err
 	}

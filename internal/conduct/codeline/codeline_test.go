@@ -23,13 +23,13 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // A project is a real repository, and a visit whose one track has started on it.
 type project struct {
 	*testing.T
-	Line
+	IntentRepo
 	dir string
 }
 
 func newProject(t *testing.T) *project {
 	p := &project{T: t, dir: t.TempDir()}
-	p.Line = Line{Code: New(p.dir), Intent: layout.Paths{Space: layout.DefaultSpace, Name: "shop"}, Visit: &history.Visit{Stage: "build"}}
+	p.IntentRepo = IntentRepo{Code: New(p.dir), Intent: layout.Paths{Space: layout.DefaultSpace, Name: "shop"}, Visit: &history.Visit{Stage: "build"}}
 	p.Now = time.Unix(1e9, 0)
 	t.Cleanup(p.Code.Close)
 	p.write("prices", "old\n")

@@ -10,7 +10,7 @@ import (
 
 // Free deletes the intent's branches and refs, and the files that some landings have replaced, so that `git gc` can take all
 // that it has stored. It returns the commit that each of the branches was at.
-func (l Line) Free(landings []code.Change) (branches map[string]string, err error) {
+func (l IntentRepo) Free(landings []code.Change) (branches map[string]string, err error) {
 	if _, err := l.Code.Open(); err != nil {
 		return nil, err
 	}

@@ -13,41 +13,41 @@ import (
 )
 
 // identity tells the intent from any other of the same name. A record of the original's may have no uuid.
-func (l Line) identity() string { return cmp.Or(l.UUID, l.Intent.ID()) }
+func (l IntentRepo) identity() string { return cmp.Or(l.UUID, l.Intent.ID()) }
 
 // ShippedRef keeps the commits that were made for a pull request.
-func (l Line) ShippedRef() string { return l.ownRef("shipped") }
+func (l IntentRepo) ShippedRef() string { return l.ownRef("shipped") }
 
 // ownRef names a ref that is no branch, and that only this intent uses.
-func (l Line) ownRef(name string) string {
+func (l IntentRepo) ownRef(name string) string {
 	return code.BranchesOf(l.Intent.ID()).Apart(text.Digest(l.identity())[:6]).Ref(name)
 }
 
 // Keep makes trees reachable, so that `git gc` can run at any time.
-func (l Line) Keep(trees []code.Tree) (writes.List, error) {
+func (l IntentRepo) Keep(trees []code.Tree) (writes.List, error) {
 	if len(trees) == 0 {
 		return writes.List{}, nil
 	}
-	if err := l.Code.need(l.branches()); err != nil {
+	if err := l.Code.requireTrees(l.branches()); err != nil {
 		return writes.List{}, err
 	}
 	ref := l.ownRef("source")
-	holder, err := l.Code.own.Holding(l.Code.own.Resolve(ref), trees)
+	holder, err := l.Code.own.TreeOfTrees(l.Code.own.Resolve(ref), trees)
 	if holder == "" {
 		return writes.List{}, err
 	}
 	return writes.List{Refs: []writes.Ref{{Name: ref, Commit: holder}}}, nil
 }
 
-// Hold protects what a transaction's refs and landing need until it is carried out, which a crash or an error can put off:
+// Protect protects what a transaction's refs and landing need until it is carried out, which a crash or an error can put off:
 // from `git gc`, and from a loss of power. This is the one ref that is set at once, since it means nothing.
-func (l Line) Hold(landing code.Change) (writes.List, error) {
+func (l IntentRepo) Protect(landing code.Change) (writes.List, error) {
 	objects := slices.DeleteFunc(append(slices.Sorted(maps.Values(l.Moved)), string(landing.To)), func(id string) bool { return id == "" })
-	if len(objects) == 0 || l.Code.need(l.branches()) != nil {
+	if len(objects) == 0 || l.Code.requireTrees(l.branches()) != nil {
 		return writes.List{}, nil //nolint:nilerr // Carrying the change out says what is wrong.
 	}
 	ref := l.ownRef("unfinished")
-	if l.Code.all.Hold(ref, slices.Compact(objects)) != nil {
+	if l.Code.all.Protect(ref, slices.Compact(objects)) != nil {
 		return writes.List{}, l.Code.all.SyncObjects() // The change is worth making without the ref.
 	}
 	return writes.List{Refs: []writes.Ref{{Name: ref}}}, l.Code.all.SyncObjects()
@@ -58,7 +58,7 @@ const beforeLanding = "before-landing-"
 // keepWorkingTree puts the working tree that a landing starts from under a ref, and returns its name.
 func (p *plan) keepWorkingTree(tree code.Tree) (ref string, err error) {
 	ref = p.ownRef(fmt.Sprint(beforeLanding, p.TreesKept+1))
-	commit, err := p.all.Commit(tree, source.Signed("The working tree before a landing of "+p.Intent.ID(), p.identity()), p.Now, "")
+	commit, err := p.all.Commit(tree, source.WithTrailer("The working tree before a landing of "+p.Intent.ID(), p.identity()), p.Now, "")
 	p.setRef(ref, commit)
 	return ref, err
 }

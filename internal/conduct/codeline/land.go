@@ -12,7 +12,7 @@ import (
 )
 
 // hasCode reports whether a decision at the gate can concern git at all.
-func (l Line) hasCode() bool { return l.Visit.MayChange || !l.Visit.Landing().Empty() }
+func (l IntentRepo) hasCode() bool { return l.Visit.MayChange || !l.Visit.Landing().Empty() }
 
 // Landing is how approved code reaches the working tree.
 type Landing struct {
@@ -24,14 +24,14 @@ type Landing struct {
 }
 
 // Land plans the landing of what the open gate shows, and of nothing else.
-func (l Line) Land() (Landing, error) {
+func (l IntentRepo) Land() (Landing, error) {
 	switch {
 	case l.Visit.Landing().Empty():
 		return Landing{}, nil
 	case l.BranchOnly:
 		return l.stayOnBranch()
 	}
-	p, err := l.plan()
+	p, err := l.newPlan()
 	if err != nil {
 		return Landing{}, err
 	}
@@ -41,7 +41,7 @@ func (l Line) Land() (Landing, error) {
 	}
 	planned, err := p.all.PlanLanding(code.Change{From: byPerson.From, To: p.trees.Tip})
 	if _, conflict := errors.AsType[*source.ConflictError](err); conflict {
-		err = refusal.New("%w; %s", err, p.wayOutOfConflict(byPerson))
+		err = refusal.New("%w; %s", err, p.conflictAdvice(byPerson))
 	}
 	if err != nil || planned.Empty() {
 		return Landing{}, refusePartial(err)
@@ -53,8 +53,8 @@ func (l Line) Land() (Landing, error) {
 	return Landing{Writes: p.writes, KeptAs: keptAs}, err
 }
 
-// wayOutOfConflict offers a merge only where a revision would be given the person's side.
-func (p *plan) wayOutOfConflict(byPerson code.Change) string {
+// conflictAdvice offers a merge only where a revision would be given the person's side.
+func (p *plan) conflictAdvice(byPerson code.Change) string {
 	if _, conflicts, err := p.all.Merge(byPerson.From, p.trees.Tip, byPerson.To); err == nil && len(conflicts) == 0 {
 		return "git does not look at your version, so no lead can merge it. Move it aside, or have git see it, and approve again; " +
 			"or say with `conductor reject` that the work must leave it alone"
@@ -62,12 +62,12 @@ func (p *plan) wayOutOfConflict(byPerson code.Change) string {
 	return "undo or move your change and approve again, or let the lead merge the two with `conductor reject \"merge my edits\"`"
 }
 
-func (l Line) stayOnBranch() (Landing, error) {
+func (l IntentRepo) stayOnBranch() (Landing, error) {
 	stays, change := Landing{StaysOn: l.branches().Intent()}, l.Visit.Landing()
 	if l.Code.members == nil {
 		return stays, nil
 	}
-	p, err := l.plan(change.From, change.To)
+	p, err := l.newPlan(change.From, change.To)
 	if err != nil {
 		return Landing{}, err
 	}
@@ -94,7 +94,7 @@ func refusePartial(err error) error {
 }
 
 // Diff is the patch that an approval would land.
-func (l Line) Diff() (string, error) {
+func (l IntentRepo) Diff() (string, error) {
 	landing := l.Visit.Landing()
 	if l.Visit.Entered.Round != nil {
 		landing.From = l.Visit.Approved // The pull request has the rest.
@@ -102,7 +102,7 @@ func (l Line) Diff() (string, error) {
 	if landing.Empty() {
 		return "", nil
 	}
-	p, err := l.plan(landing.From, landing.To)
+	p, err := l.newPlan(landing.From, landing.To)
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +117,7 @@ func (l Line) Diff() (string, error) {
 }
 
 // DiffOf is the patch by which some of the visit's changes have made the tip what it is.
-func (l Line) DiffOf(changes []code.Change) (string, error) {
+func (l IntentRepo) DiffOf(changes []code.Change) (string, error) {
 	if len(changes) == 0 {
 		return "", nil
 	}
@@ -125,7 +125,7 @@ func (l Line) DiffOf(changes []code.Change) (string, error) {
 	for _, change := range changes {
 		trees = append(trees, change.From, change.To)
 	}
-	p, err := l.plan(trees...)
+	p, err := l.newPlan(trees...)
 	if err != nil {
 		return "", err
 	}
@@ -140,20 +140,20 @@ func (l Line) DiffOf(changes []code.Change) (string, error) {
 }
 
 // AtTip returns a reader of the files of the visit's code.
-func (l Line) AtTip() (func(file string) (content string, exists bool), error) {
+func (l IntentRepo) AtTip() (func(file string) (content string, exists bool), error) {
 	if !l.Visit.HasSource() {
 		return func(string) (string, bool) { return "", false }, nil
 	}
-	p, err := l.plan(l.Visit.Tip)
+	p, err := l.newPlan(l.Visit.Tip)
 	return func(file string) (string, bool) { return p.own.Read(l.Visit.Tip, file), l.Code.Has(l.Visit.Tip, file) }, err
 }
 
 // Revise hands the person's newer working tree to a revision, if the code could not land on it as it is.
-func (l Line) Revise(revised history.Revised) (history.Revised, writes.List, error) {
+func (l IntentRepo) Revise(revised history.Revised) (history.Revised, writes.List, error) {
 	if !l.hasCode() {
 		return revised, writes.List{}, nil
 	}
-	p, err := l.plan()
+	p, err := l.newPlan()
 	if err != nil {
 		return revised, writes.List{}, err
 	}
@@ -226,7 +226,7 @@ func (p *plan) alsoWithout(tree, other code.Tree, change code.Change) (code.Tree
 	if tree == other || !p.all.Recover(change.From) || !p.all.Recover(change.To) {
 		return tree, nil
 	}
-	absent, err := p.all.Lacking(other, change)
+	absent, err := p.all.MissingParts(other, change)
 	for _, part := range absent {
 		without, conflicts, err := p.all.Merge(part.To, tree, part.From)
 		if err != nil {
@@ -240,11 +240,11 @@ func (p *plan) alsoWithout(tree, other code.Tree, change code.Change) (code.Tree
 }
 
 // NoteLostLandings fixes, for a gate that is about to open, which earlier landings it shows and lands again.
-func (l Line) NoteLostLandings() (writes.List, error) {
+func (l IntentRepo) NoteLostLandings() (writes.List, error) {
 	if len(l.Visit.Landings) == 0 || l.BranchOnly {
 		return writes.List{}, nil
 	}
-	p, err := l.plan()
+	p, err := l.newPlan()
 	if err != nil {
 		return writes.List{}, err
 	}

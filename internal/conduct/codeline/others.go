@@ -13,8 +13,8 @@ import (
 // MergeOthersLandings puts beneath the visit's work what other intents have since landed, or taken back, so that the check
 // sees both together. What has been committed counts too, since it may be the intent of another clone.
 // The person's uncommitted edits stay out. A conflict with the work is left for the approval to name.
-func (l Line) MergeOthersLandings(landings []history.Landing) (_ writes.List, moved bool, err error) {
-	p, err := l.plan()
+func (l IntentRepo) MergeOthersLandings(landings []history.Landing) (_ writes.List, moved bool, err error) {
+	p, err := l.newPlan()
 	if err != nil {
 		return writes.List{}, false, err
 	}
@@ -31,8 +31,8 @@ func (l Line) MergeOthersLandings(landings []history.Landing) (_ writes.List, mo
 		return writes.List{}, false, err
 	}
 	const what = "What has landed or been committed since"
-	if moved, err = p.takeIn(code.Change{From: byPerson.From, To: checkout}, what, met); err == nil && !moved {
-		moved, err = p.takeIn(byPerson, what, met) // The person may have resolved the conflict by hand.
+	if moved, err = p.mergeCheckoutChange(code.Change{From: byPerson.From, To: checkout}, what, met); err == nil && !moved {
+		moved, err = p.mergeCheckoutChange(byPerson, what, met) // The person may have resolved the conflict by hand.
 	}
 	return p.writes, moved, err
 }
@@ -65,7 +65,7 @@ func (p *plan) sourceAt(commit string) code.Tree {
 }
 
 // LandingsIn names those of some landings of which a tree has anything. One that is in a stash may yet come back.
-func (l Line) LandingsIn(tree code.Tree, landings []history.Landing) []string {
+func (l IntentRepo) LandingsIn(tree code.Tree, landings []history.Landing) []string {
 	return history.NamesOf(slices.DeleteFunc(landings, func(landing history.Landing) bool {
 		absent, err := l.Code.own.Lacks(tree, landing.Change)
 		return err == nil && absent
@@ -73,18 +73,18 @@ func (l Line) LandingsIn(tree code.Tree, landings []history.Landing) []string {
 }
 
 // MergeWorkingTree puts the whole working tree beneath the visit's work, with the edits by which the person may have mended it.
-func (l Line) MergeWorkingTree() (writes.List, error) {
+func (l IntentRepo) MergeWorkingTree() (writes.List, error) {
 	p, byPerson, err := l.planOnCheckout()
 	if err != nil || byPerson.Empty() {
 		return writes.List{}, err
 	}
-	_, err = p.takeIn(byPerson, "The working tree as it is now", nil)
+	_, err = p.mergeCheckoutChange(byPerson, "The working tree as it is now", nil)
 	return p.writes, err
 }
 
 // planOnCheckout returns a plan, and the change from the working tree as the visit knows it to the working tree as it is.
-func (l Line) planOnCheckout() (*plan, code.Change, error) {
-	p, err := l.plan(l.Visit.Approved)
+func (l IntentRepo) planOnCheckout() (*plan, code.Change, error) {
+	p, err := l.newPlan(l.Visit.Approved)
 	if err != nil {
 		return nil, code.Change{}, err
 	}
@@ -125,8 +125,8 @@ func (p *plan) withLandings(checkout code.Change, landings []history.Landing) (t
 	return tree, met, err
 }
 
-// takeIn merges a change of the working tree into all of the visit's trees, unless it conflicts with the work.
-func (p *plan) takeIn(checkout code.Change, what string, met []string) (moved bool, err error) {
+// mergeCheckoutChange merges a change of the working tree into all of the visit's trees, unless it conflicts with the work.
+func (p *plan) mergeCheckoutChange(checkout code.Change, what string, met []string) (moved bool, err error) {
 	tip, conflicts, err := p.all.Merge(checkout.From, p.trees.Tip, checkout.To)
 	// The work must still be there to show: the other intent may have made the same change.
 	if err != nil || len(conflicts) > 0 || tip == checkout.To {
@@ -148,12 +148,12 @@ func (p *plan) takeIn(checkout code.Change, what string, met []string) (moved bo
 }
 
 // LostStages names the stages of whose landed code the working tree of a repository has nothing left, as after a stash or a switch of branch.
-func (l Line) LostStages(checkout code.Tree, landings []history.Landing) (stages []string) {
+func (l IntentRepo) LostStages(checkout code.Tree, landings []history.Landing) (stages []string) {
 	for _, landing := range landings {
 		if checkout == landing.To || !l.Code.all.Recover(landing.From) || !l.Code.all.Recover(landing.To) {
 			continue
 		}
-		if lost, err := l.Code.all.Lacking(checkout, landing.Change); err == nil && len(lost) > 0 {
+		if lost, err := l.Code.all.MissingParts(checkout, landing.Change); err == nil && len(lost) > 0 {
 			stages = append(stages, landing.Stage)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 // GuardProtected fails work that changes or deletes a protected file, and puts the file back. Adding one is allowed.
-func (l Line) GuardProtected(t *history.Track) (writes.List, error) {
-	p, err := l.plan()
+func (l IntentRepo) GuardProtected(t *history.Track) (writes.List, error) {
+	p, err := l.newPlan()
 	if err != nil {
 		return writes.List{}, err
 	}

@@ -16,7 +16,7 @@ func (c *Code) Scan(branches code.Branches, tree code.Tree) (detect.Project, err
 	if c.scanned.tree == tree {
 		return c.scanned.found, nil
 	}
-	if err := c.need(branches, tree); err != nil {
+	if err := c.requireTrees(branches, tree); err != nil {
 		return detect.Project{}, err
 	}
 	files, err := c.own.Files(tree)
@@ -40,12 +40,12 @@ func (c *Code) ScanCheckout() (detect.Project, error) {
 }
 
 // ProposeCheck returns how a tree is likely to be checked, or nil. A command that is known takes the place of the one that is found.
-func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree, known string) (*decision.Referee, error) {
+func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree, known string) (*decision.CheckConfig, error) {
 	found, err := c.Scan(branches, tree)
 	if err != nil || cmp.Or(known, found.Check) == "" {
 		return nil, err
 	}
-	proposal := &decision.Referee{Check: cmp.Or(known, found.Check), Setup: found.Setup}
+	proposal := &decision.CheckConfig{Check: cmp.Or(known, found.Check), Setup: found.Setup}
 	ignored, err := c.all.IgnoredAdditions(tree, []bus.File{{Path: ".env"}, {Path: ".env.test"}, {Path: "go.work"}, {Path: "go.work.sum"}})
 	for _, file := range ignored {
 		if stamp.Of(filepath.Join(c.project, file)).Exists() {
@@ -77,7 +77,7 @@ func (c *Code) Extras(tree code.Tree, patterns []string) ([]string, error) {
 	return c.all.Extras(tree, patterns)
 }
 
-// Lendable lists the outermost paths that match a copy pattern, and that a tree lacks. The repository must be open.
-func (c *Code) Lendable(tree code.Tree, patterns []string) []string {
-	return c.own.Lendable(tree, patterns)
+// IgnoredMatches lists the outermost paths that match a copy pattern, and that a tree lacks. The repository must be open.
+func (c *Code) IgnoredMatches(tree code.Tree, patterns []string) []string {
+	return c.own.IgnoredMatches(tree, patterns)
 }

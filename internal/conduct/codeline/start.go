@@ -14,8 +14,8 @@ type startingTrees struct {
 }
 
 // Begin fixes the trees that a visit starts from.
-func (l Line) Begin(mayChange bool) (history.StartingTrees, writes.List, error) {
-	p, err := l.plan()
+func (l IntentRepo) Begin(mayChange bool) (history.StartingTrees, writes.List, error) {
+	p, err := l.newPlan()
 	if err != nil {
 		return history.StartingTrees{}, writes.List{}, err
 	}
@@ -61,7 +61,7 @@ func (p *plan) startingTrees() (startingTrees, error) {
 
 // onAnotherBranch reports whether the working tree lacks commits that the intent's branch builds on. Merging it would undo them.
 func (p *plan) onAnotherBranch() bool {
-	return p.hasCommit(p.Branch.Base) && !p.own.Descends("HEAD", p.Branch.Base) || p.all.MemberHasLeft(p.Branch.Commit)
+	return p.hasCommit(p.Branch.Base) && !p.own.IsDescendant("HEAD", p.Branch.Base) || p.all.MemberHasLeft(p.Branch.Commit)
 }
 
 // commitStart puts a tree that builds on these starting trees on the intent's branch.

@@ -23,8 +23,8 @@ type Undone struct {
 
 // Undo takes a landing back out of the working tree, and keeps the person's later edits.
 // The approval stands, so the code is unlanded from then on, and part of what the next gate shows.
-func (l Line) Undo(landing history.Landing) (Undone, writes.List, error) {
-	p, err := l.plan(landing.From, landing.To)
+func (l IntentRepo) Undo(landing history.Landing) (Undone, writes.List, error) {
+	p, err := l.newPlan(landing.From, landing.To)
 	if err != nil {
 		return Undone{}, writes.List{}, err
 	}

@@ -44,7 +44,7 @@ type View struct {
 // ViewOf returns the source that a view of some work holds. [Code.RefreshViews] must have been called.
 func (c *Code) ViewOf(branches code.Branches, trail code.Trail, mayChange bool) (View, error) {
 	if mayChange {
-		if err := c.need(branches, trail.Work.From, trail.Work.To); err != nil {
+		if err := c.requireTrees(branches, trail.Work.From, trail.Work.To); err != nil {
 			return View{}, err
 		}
 	}

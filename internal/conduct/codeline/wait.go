@@ -10,8 +10,8 @@ import (
 
 // MergeAfterWait lets work go on from what has changed while it waited: the working tree, the branch, and a track's own.
 // The track may be nil. With startAgain, the changes cannot be merged, and the stage must be done again from them.
-func (l Line) MergeAfterWait(t *history.Track) (_ writes.List, startAgain bool, err error) {
-	p, err := l.plan()
+func (l IntentRepo) MergeAfterWait(t *history.Track) (_ writes.List, startAgain bool, err error) {
+	p, err := l.newPlan()
 	if err != nil {
 		return writes.List{}, false, err
 	}

@@ -17,8 +17,8 @@ import (
 )
 
 // Save makes a unit's source that has not merged reachable in git.
-func (l Line) Save(unit string, tree code.Tree) (writes.List, error) {
-	p, err := l.plan()
+func (l IntentRepo) Save(unit string, tree code.Tree) (writes.List, error) {
+	p, err := l.newPlan()
 	if err != nil {
 		return writes.List{}, err
 	}
@@ -27,8 +27,8 @@ func (l Line) Save(unit string, tree code.Tree) (writes.List, error) {
 }
 
 // Rebase moves a track's source onto the tip.
-func (l Line) Rebase(t *history.Track) (writes.List, error) {
-	p, err := l.plan(t.Work.From, t.Work.To, l.Visit.Tip)
+func (l IntentRepo) Rebase(t *history.Track) (writes.List, error) {
+	p, err := l.newPlan(t.Work.From, t.Work.To, l.Visit.Tip)
 	if err != nil {
 		return writes.List{}, err
 	}
@@ -40,11 +40,11 @@ func (l Line) Rebase(t *history.Track) (writes.List, error) {
 
 // Merge puts a track's source, which has met the tip and passed the check, on the intent's branch.
 // It returns no [history.Finished] if a person's commits have moved the tip, which the track must then meet first.
-func (l Line) Merge(t *history.Track) (*history.Finished, writes.List, error) {
+func (l IntentRepo) Merge(t *history.Track) (*history.Finished, writes.List, error) {
 	if !t.Changed() {
 		return &history.Finished{}, writes.List{}, nil
 	}
-	p, err := l.plan(t.Work.From, t.Work.To)
+	p, err := l.newPlan(t.Work.From, t.Work.To)
 	if err != nil {
 		return nil, writes.List{}, err
 	}
@@ -115,7 +115,7 @@ func (p *plan) changedTests(work code.Change, files []source.FileChange) (change
 	if changed == nil {
 		return nil, nil
 	}
-	shortened, err := p.own.Shortened(work)
+	shortened, err := p.own.PathsWithRemovals(work)
 	return slices.DeleteFunc(changed, func(file string) bool {
 		return !shortened[file] && detect.OnlyTests(file, p.Visit.Policy.Check)
 	}), err

@@ -27,7 +27,8 @@ type CheckoutOptions struct {
 	Say func(string)
 }
 
-// CheckOut makes one, and runs the project's setup there.
+// CheckOut makes a view of the open gate's code in a sandbox, and runs the project's setup there. With a unit, the code is as it was
+// when that unit merged.
 func CheckOut(ctx context.Context, e *engine.Engine, o CheckoutOptions) (*Checkout, error) {
 	settings := e.Settings()
 	if o.NoSandbox {
@@ -41,7 +42,7 @@ func CheckOut(ctx context.Context, e *engine.Engine, o CheckoutOptions) (*Checko
 	c := &Checkout{worker: w}
 	job, err := e.Checkout(o.Unit, filepath.Join(w.Folder(), "source"))
 	if err == nil {
-		c.Visit, err = w.Visit(ctx, o.applyTo(job.Delegation), nearby{job}, o.Say)
+		c.Visit, err = w.Visit(ctx, o.applyTo(job.Delegation), localOrigin{job}, o.Say)
 	}
 	if err != nil {
 		w.Close()
@@ -66,14 +67,14 @@ func (c *Checkout) Close() {
 	c.worker.Close()
 }
 
-// nearby answers a view's requests from a job of this very process.
-type nearby struct{ job *grant.Job }
+// localOrigin answers a view's requests from a job of this very process.
+type localOrigin struct{ job *grant.Job }
 
-func (n nearby) Blobs(_ context.Context, hashes []string) (blobs map[string][]byte, err error) {
+func (n localOrigin) Blobs(_ context.Context, hashes []string) (blobs map[string][]byte, err error) {
 	if len(hashes) == 0 {
 		return nil, nil // To want no file is to want the source.
 	}
-	payload, err := n.job.Serve(bus.Want{Hashes: hashes})
+	payload, err := n.job.Serve(bus.FetchRequest{Hashes: hashes})
 	if err != nil {
 		return nil, err
 	}
@@ -81,10 +82,10 @@ func (n nearby) Blobs(_ context.Context, hashes []string) (blobs map[string][]by
 	return blobs, err
 }
 
-func (n nearby) Source(_ context.Context, has []string) ([]byte, error) {
-	return n.job.Serve(bus.Want{Has: has})
+func (n localOrigin) Source(_ context.Context, has []string) ([]byte, error) {
+	return n.job.Serve(bus.FetchRequest{Has: has})
 }
 
-func (n nearby) Part(_ context.Context, hash string, offset int64) ([]byte, error) {
-	return n.job.Serve(bus.Want{Large: hash, Offset: offset})
+func (n localOrigin) Part(_ context.Context, hash string, offset int64) ([]byte, error) {
+	return n.job.Serve(bus.FetchRequest{Large: hash, Offset: offset})
 }

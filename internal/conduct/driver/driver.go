@@ -25,7 +25,7 @@ type Driver struct {
 	hub     *Hub
 	engine  *engine.Engine
 	release func()
-	line    *bus.Line
+	line    *bus.Session
 
 	due    engine.Due
 	jobs   []*dueJob
@@ -33,7 +33,7 @@ type Driver struct {
 	slots  int
 
 	// returns are results that the engine has not seen yet. acks tell their workers once it has.
-	returns []engine.Return
+	returns []engine.Returned
 	acks    []func()
 
 	retryAfter    map[string]time.Time // By unit and actor, after a crash.
@@ -57,7 +57,7 @@ func (h *Hub) Take(ctx context.Context, e *engine.Engine) (*Driver, error) {
 	}
 	live.Clear(e.Intent)
 	live.Stop(e.Intent).Set("")
-	e.LendIf(func() bool { return h.lends(ctx) })
+	e.LendIf(func() bool { return h.canMountIgnored(ctx) })
 	d := &Driver{hub: h, engine: e, release: release, retryAfter: map[string]time.Time{}, saidErrors: map[string]bool{}}
 	if err := d.startSession(ctx); err != nil {
 		release()
@@ -75,7 +75,7 @@ func (d *Driver) startSession(ctx context.Context) error {
 	if p := d.engine.Pack(); p != nil && p.Folder != d.hub.Settings.Pack {
 		d.hub.Observer.Say("The plan of " + d.engine.ID() + " has stages that the built-in pack lacks, so it runs on the copy of the original in " + p.Folder + ".")
 	}
-	if unheeded := d.engine.Unheeded(); unheeded != "" {
+	if unheeded := d.engine.IgnoredSwitches(); unheeded != "" {
 		d.hub.Observer.Say(unheeded)
 	}
 	for _, warning := range d.hub.Settings.Warnings() {
@@ -189,7 +189,7 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	returns := d.returns
 	d.returns = nil
 	d.slots = d.hub.slots()
-	d.landed = stamp.Of(record.LandingBell(d.hub.Project))
+	d.landed = stamp.Of(record.LandingStampFile(d.hub.Project))
 	d.due, err = d.engine.Advance(returns, d.slots, func(key string) bool { return known[key] })
 	if err != nil {
 		return err
@@ -212,7 +212,7 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 }
 
 // unusableHarness returns the last failure that neither a retry nor a fallback could get past.
-func (d *Driver) unusableHarness(returns []engine.Return) error {
+func (d *Driver) unusableHarness(returns []engine.Returned) error {
 	for _, r := range slices.Backward(returns) {
 		failure := r.Result.Failure
 		if failure == nil || failure.Cause != bus.Unusable {
@@ -222,7 +222,7 @@ func (d *Driver) unusableHarness(returns []engine.Return) error {
 			d.warnOnce("the harness " + r.Job.Harness + " is unusable, so a fallback takes its steps. " + failure.Message)
 			continue
 		}
-		d.hub.pauses.bringBack()
+		d.hub.pauses.forgetUnusable()
 		return fmt.Errorf("%w\nThen go on with `conductor run`; no retry was spent", failure)
 	}
 	return nil
@@ -249,9 +249,9 @@ func awaitAt[T any](ctx context.Context, d *Driver, moments <-chan T) error {
 		if err != nil || revision != d.due.Revision || d.reloadBudget() {
 			return err
 		}
-		if landed := stamp.Of(record.LandingBell(d.hub.Project)); landed != d.landed {
+		if landed := stamp.Of(record.LandingStampFile(d.hub.Project)); landed != d.landed {
 			d.landed = landed
-			if due, err := d.engine.MeetOthers(); err != nil || due {
+			if due, err := d.engine.MergeOthersLandings(); err != nil || due {
 				return err
 			}
 		}

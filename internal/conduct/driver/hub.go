@@ -150,8 +150,8 @@ func (h *Hub) startWorker(dial bus.Dial) error {
 	return nil
 }
 
-// lends reports whether every job will go to a worker on this machine that has namespaces.
-func (h *Hub) lends(ctx context.Context) bool {
+// canMountIgnored reports whether every job will go to a worker on this machine that has namespaces.
+func (h *Hub) canMountIgnored(ctx context.Context) bool {
 	return !h.Remote() && h.Start(ctx) == nil && h.worker != nil && h.worker.Confinement().Overlays
 }
 

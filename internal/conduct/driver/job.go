@@ -74,7 +74,7 @@ func (d *Driver) addJobs(ctx context.Context, added []*grant.Job) error {
 }
 
 // serveFiles answers a worker's request for what its job was granted.
-func (d *Driver) serveFiles(want bus.Want) ([]byte, error) {
+func (d *Driver) serveFiles(want bus.FetchRequest) ([]byte, error) {
 	job, due := d.grants.Load(want.Delegation)
 	if !due {
 		return nil, errors.New("that delegation is not due")

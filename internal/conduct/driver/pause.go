@@ -122,8 +122,8 @@ func (p *pauses) setAside(harness string) {
 	delete(p.byHarness, harness)
 }
 
-// bringBack forgets which harnesses were unusable, since a person may mend any of them.
-func (p *pauses) bringBack() {
+// forgetUnusable forgets which harnesses were unusable, since a person may mend any of them.
+func (p *pauses) forgetUnusable() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	clear(p.asideSince)

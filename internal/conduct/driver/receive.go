@@ -39,13 +39,13 @@ func (d *Driver) finish(job *dueJob, result *bus.Result) {
 	d.line.Done(job.ID)
 	d.grants.Delete(job.ID)
 	d.jobs = slices.DeleteFunc(d.jobs, func(other *dueJob) bool { return other == job })
-	d.returns = append(d.returns, engine.Return{Job: job.Job, Result: result})
+	d.returns = append(d.returns, engine.Returned{Job: job.Job, Result: result})
 	d.hub.metrics.observe(job.Job, result, time.Since(job.dueSince))
 	if result.Transcript != "" {
 		live.Note(live.Transcript(d.engine.Intent, job.ID)).Set(result.Transcript)
 	}
 	job.Harness = cmp.Or(result.Harness, job.Harness)
-	d.endPatience(job.Harness, result.Failure)
+	d.failLongOutage(job.Harness, result.Failure)
 	d.updateDelays(job, result.Failure)
 	d.warnOfUnknownCost(job, result)
 }
@@ -68,8 +68,8 @@ func (d *Driver) pauseHarness(harness string, by *bus.Failure) {
 	d.hub.Observer.Say("The " + d.hub.pauses.describe(harness) + ".")
 }
 
-// endPatience makes an outage that has lasted too long a matter for a person, since a wrong address looks the same.
-func (d *Driver) endPatience(harness string, failure *bus.Failure) {
+// failLongOutage makes an outage that has lasted too long a matter for a person, since a wrong address looks the same.
+func (d *Driver) failLongOutage(harness string, failure *bus.Failure) {
 	if patience := d.hub.Settings.Patience; failure != nil && failure.Outage && d.hub.pauses.downFor(harness) > patience {
 		failure.Cause = bus.Unusable
 		failure.Message += fmt.Sprintf("\nThat has lasted over %v. Check the network and the model's address, or raise patience in %s", patience, configs.FileName)

@@ -86,7 +86,7 @@ func needID(s *status.Status) string {
 
 // AttendToGate takes an intent for as long as its open gate needs a worker, for an answer or a check, and does no other work.
 func (h *Hub) AttendToGate(ctx context.Context, e *engine.Engine) error {
-	e.KeepToGate()
+	e.LimitToGate()
 	d, err := h.Take(ctx, e)
 	if err != nil {
 		return err

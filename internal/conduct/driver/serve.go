@@ -38,13 +38,13 @@ func Announce(project string) (release func()) {
 func TryAgain(intent record.Intent) {
 	live.Stop(intent).Set("")
 	_ = os.Chtimes(intent.Abs(intent.Dir()+"/"+record.StateFile), time.Time{}, time.Now()) // That changes its stamps.
-	record.Ring(intent.Project)
+	record.NotifyServer(intent.Project)
 }
 
 // Serve drives every unfinished intent of the project, and each new one, until ctx ends or the hub is retired.
 func (h *Hub) Serve(ctx context.Context) {
 	h.serving = true
-	s := &server{hub: h, rounds: record.Rounds{Project: h.Project}}
+	s := &server{hub: h, rounds: record.IntentPoller{Project: h.Project}}
 	defer s.drivers.Wait()
 	live.WriteWorkers(h.Project, nil)
 	ticker := time.NewTicker(poll)
@@ -68,7 +68,7 @@ func (h *Hub) Serve(ctx context.Context) {
 // A server runs one driver for each intent. A driver that waits for a person sleeps until the server wakes it.
 type server struct {
 	hub      *Hub
-	rounds   record.Rounds
+	rounds   record.IntentPoller
 	settings string
 	begun    bool
 	drivers  conc.WaitGroup
@@ -110,7 +110,7 @@ func (s *server) dismissOrphans(intent record.Intent) {
 	owner := bus.Token(intent.ID())
 	holds := func(w bus.Worker) bool { return slices.Contains(slices.Collect(maps.Values(w.Holds)), owner) }
 	if slices.ContainsFunc(s.workers, holds) && (!intent.UnderWay() || intent.Archived()) {
-		s.hub.dispatcher.Load().Dismiss(owner)
+		s.hub.dispatcher.Load().CancelOrphans(owner)
 	}
 }
 

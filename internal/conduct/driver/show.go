@@ -35,7 +35,7 @@ func (d *Driver) noteProgress(progress bus.Progress) {
 	}
 	// A quick step is spared the file.
 	if progress.Activity != "" && progress.Activity != job.activity && time.Since(job.startedAt) > poll {
-		live.Doings(d.engine.Intent, job.ID).Add(text.Squeeze(progress.Activity) + "\n")
+		live.ActivityLog(d.engine.Intent, job.ID).Add(text.Squeeze(progress.Activity) + "\n")
 	}
 	job.activity = progress.Activity
 	if progress.Pause != nil {
@@ -45,7 +45,7 @@ func (d *Driver) noteProgress(progress bus.Progress) {
 }
 
 // announce says how a delegation ended, as the engine judged it.
-func (d *Driver) announce(r engine.Return, outcome string) {
+func (d *Driver) announce(r engine.Returned, outcome string) {
 	job := (&dueJob{Job: r.Job}).shown()
 	took := r.Result.Took.Round(100 * time.Millisecond)
 	line := fmt.Sprintf("  %s: %s (%s)", job.Title(), cmp.Or(outcome, "no longer needed"), took)

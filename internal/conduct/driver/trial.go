@@ -18,12 +18,12 @@ import (
 type Trial struct {
 	hub         *Hub
 	grantor     *grant.Grantor
-	referee     decision.Referee
+	referee     decision.CheckConfig
 	runs, calls int
 }
 
 // NewTrial starts a bus and a worker of its own.
-func NewTrial(ctx context.Context, project string, settings configs.Settings, referee decision.Referee, observer Observer) (*Trial, error) {
+func NewTrial(ctx context.Context, project string, settings configs.Settings, referee decision.CheckConfig, observer Observer) (*Trial, error) {
 	settings.NATS, settings.Listen, settings.Metrics, settings.Workers = "", "", "", 1
 	views, err := os.MkdirTemp("", "conductor-views-")
 	if err != nil {
@@ -32,8 +32,8 @@ func NewTrial(ctx context.Context, project string, settings configs.Settings, re
 	code := codeline.New(project)
 	h := &Hub{Project: project, Settings: settings, Observer: observer, closers: []func(){func() { _ = os.RemoveAll(views) }, code.Close}}
 	t := &Trial{hub: h, grantor: grant.New(project, views, settings, code, nil), referee: referee}
-	t.grantor.Lends = func() bool { return h.lends(ctx) }
-	if _, _, err = code.SpanChosen(settings.Repos); err == nil {
+	t.grantor.Lends = func() bool { return h.canMountIgnored(ctx) }
+	if _, _, err = code.OpenRepos(settings.Repos); err == nil {
 		err = h.Start(ctx)
 	}
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/history"
 )
 
-// Return is a delegation that came back.
-type Return struct {
+// Returned is a delegation that came back.
+type Returned struct {
 	Job    *grant.Job
 	Result *bus.Result
 }
@@ -31,7 +31,7 @@ type Due struct {
 
 // Advance accepts what came back, does all that needs neither a worker nor a person, and returns what is due then.
 // It is for the one process that runs the intent's agents, with so many slots.
-func (e *Engine) Advance(returns []Return, slots int, known func(key string) bool) (Due, error) {
+func (e *Engine) Advance(returns []Returned, slots int, known func(key string) bool) (Due, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var outcomes []string
@@ -86,12 +86,12 @@ func (e *Engine) prepare(v *history.Visit, jobs []history.Move, known func(key s
 	return due, nil
 }
 
-// MeetOthers puts what other intents have landed beneath an open gate, and reports whether that has changed the gate.
-func (e *Engine) MeetOthers() (moved bool, err error) {
+// MergeOthersLandings puts what other intents have landed beneath an open gate, and reports whether that has changed the gate.
+func (e *Engine) MergeOthersLandings() (moved bool, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	err = e.commit(func(c *change) (err error) {
-		if err := c.focus(); err != nil || c.visit == nil || c.visit.Gate == nil {
+		if err := c.loadCurrentStage(); err != nil || c.visit == nil || c.visit.Gate == nil {
 			return err
 		}
 		moved, err = c.mergeOthersLandings()

@@ -60,8 +60,8 @@ func (e *Engine) Explanation(asked Inquiry) (exchange history.Exchange, err erro
 	return exchange, err
 }
 
-// KeepToGate keeps [Engine.Advance] from all work but that of an open gate: answers to the person's questions, and its check.
-func (e *Engine) KeepToGate() {
+// LimitToGate keeps [Engine.Advance] from all work but that of an open gate: answers to the person's questions, and its check.
+func (e *Engine) LimitToGate() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.keptToGate = true

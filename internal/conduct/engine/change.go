@@ -38,7 +38,7 @@ type change struct {
 func (e *Engine) change(do func(*change) error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	defer record.Ring(e.Project)
+	defer record.NotifyServer(e.Project)
 	if err := e.commit(do); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (e *Engine) commit(do func(*change) error) error {
 				"bring the newer files back, or go on from these, with a new `conductor run`", e.ID())
 		}
 		if tx.Ledger.Entries > 0 {
-			e.code.Span(tx.Ledger.Repos.Members) // After a crash, the first entry may only just have been written.
+			e.code.SetRepos(tx.Ledger.Repos.Members) // After a crash, the first entry may only just have been written.
 		}
 		c := &change{engine: e, tx: tx, turns: tx.Ledger.Turns}
 		wasFinished := tx.State != nil && tx.State.Finished()
@@ -111,12 +111,12 @@ func (c *change) keepObjects() error {
 			return err
 		}
 	}
-	hold, err := c.line().Hold(c.tx.Landing())
+	hold, err := c.line().Protect(c.tx.Landing())
 	return errors.Join(err, c.tx.Apply(hold))
 }
 
-// focus finds the stage that is under way.
-func (c *change) focus() error {
+// loadCurrentStage finds the stage that is under way.
+func (c *change) loadCurrentStage() error {
 	row, underWay := c.tx.State.Current()
 	if !underWay {
 		c.row, c.visit = state.Row{}, nil
@@ -140,8 +140,8 @@ func (c *change) apply(l writes.List) error {
 	return c.focusOn(row)
 }
 
-// follow is apply for a rule that can fail.
-func (c *change) follow(l writes.List, err error) error {
+// applyOrErr applies the writes of a rule that can fail, or returns its error.
+func (c *change) applyOrErr(l writes.List, err error) error {
 	if err != nil {
 		return err
 	}
@@ -156,8 +156,8 @@ func (c *change) gate() gate.Gate { return gate.Of(c.tx.Snapshot(), c.row, c.vis
 
 func (c *change) moves() moves.Stage { return moves.Stage{Record: c.tx.Snapshot(), Visit: c.visit} }
 
-func (c *change) line() codeline.Line {
-	l := c.engine.line(c.visit)
+func (c *change) line() codeline.IntentRepo {
+	l := c.engine.intentRepo(c.visit)
 	l.Moved, l.Now = c.tx.Refs(), c.tx.Now
 	return l
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// Matter is what an ensemble is convened on.
-type Matter struct {
+// A ReviewInput is the change and the documents that a convened ensemble works on.
+type ReviewInput struct {
 	Task string
 	// Files are of the machine.
 	Files []string
@@ -29,7 +29,7 @@ type Matter struct {
 }
 
 // Convene makes the record of one ensemble. It has no gate, and changes no source.
-func Convene(project string, settings configs.Settings, cast topology.Stage, m Matter) (*Engine, error) {
+func Convene(project string, settings configs.Settings, cast topology.Stage, m ReviewInput) (*Engine, error) {
 	p, err := pack.For(project, settings)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func Convene(project string, settings configs.Settings, cast topology.Stage, m M
 		if err := c.apply(started); err != nil {
 			return err
 		}
-		if err := c.focus(); err != nil {
+		if err := c.loadCurrentStage(); err != nil {
 			return err
 		}
 		return c.beginStage(s, false)

@@ -47,7 +47,7 @@ func (c *change) findGate(d Decision) error {
 	if err := c.begin(true); err != nil {
 		return err
 	}
-	return c.follow(c.gate().Backfill())
+	return c.applyOrErr(c.gate().Backfill())
 }
 
 // Approve closes the open gate, lands its code, and starts what follows, as one change.
@@ -117,7 +117,7 @@ func (c *change) meetWorkingTree() error {
 	if _, err := c.mergeOthersLandings(); err != nil || !c.visit.RedTogether() {
 		return err
 	}
-	return c.follow(c.line().MergeWorkingTree())
+	return c.applyOrErr(c.line().MergeWorkingTree())
 }
 
 // ErrNewCommits means that a gate was withdrawn in place of being approved.
@@ -130,7 +130,7 @@ func (c *change) approve(d Decision) error {
 	}
 	signature.Lifted = append(c.engine.environment.lifted.Names(), signature.Lifted...)
 	landing, err := c.line().Land()
-	if err := c.follow(landing.Writes, err); err != nil {
+	if err := c.applyOrErr(landing.Writes, err); err != nil {
 		return err
 	}
 	endsStage := c.gate().EndsStage()
@@ -138,7 +138,7 @@ func (c *change) approve(d Decision) error {
 		Words: d.Words, AsIs: d.AsIs, Keep: d.Keep, At: c.tx.Now, Signature: signature,
 		StaysOn: landing.StaysOn, StaysIn: landing.StaysIn, Landed: landing.Writes.Landing, KeptAs: landing.KeptAs,
 	}
-	if err := c.follow(c.gate().Approve(approval)); err != nil || !endsStage {
+	if err := c.applyOrErr(c.gate().Approve(approval)); err != nil || !endsStage {
 		return err
 	}
 	if c.visit.Entered.Round != nil {
@@ -146,7 +146,7 @@ func (c *change) approve(d Decision) error {
 			return err
 		}
 	}
-	return c.moveOn()
+	return c.startNextStage()
 }
 
 // Reject sends the work at the open gate back to its lead.
@@ -172,7 +172,7 @@ func (e *Engine) Reject(d Decision) error {
 			return err
 		}
 		revision, merged, err := c.line().Revise(revision)
-		if err := c.follow(merged, err); err != nil {
+		if err := c.applyOrErr(merged, err); err != nil {
 			return err
 		}
 		return c.apply(c.gate().Reject(revision, signature))
@@ -248,10 +248,10 @@ func (c *change) answer(reply moves.Reply, by audit.Signature) error {
 	case chosen.Effect == decision.EndIntent:
 		return c.apply(c.workflow().Archive(c.row.Slug, "Nothing needed to change. "+c.visit.Track(reply.Question.Unit).Summary))
 	case chosen.Effect == decision.RunProposedStages, chosen.Effect == decision.RunEveryStage:
-		if err := c.follow(c.workflow().Compose(c.row, chosen.Effect == decision.RunProposedStages)); err != nil {
+		if err := c.applyOrErr(c.workflow().Compose(c.row, chosen.Effect == decision.RunProposedStages)); err != nil {
 			return err
 		}
-		return c.moveOn()
+		return c.startNextStage()
 	}
 	return nil
 }

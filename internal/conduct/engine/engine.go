@@ -64,7 +64,7 @@ func Attach(intent record.Intent, settings configs.Settings) (*Engine, error) {
 		return nil, err
 	}
 	code := codeline.New(intent.Project)
-	code.Span(r.Ledger.Repos.Members)
+	code.SetRepos(r.Ledger.Repos.Members)
 	return newEngine(r, settings, nil, code), nil
 }
 
@@ -84,7 +84,7 @@ func (e *Engine) LoadPack() error {
 	return err
 }
 
-// Pack is the one that was last loaded, or nil. The caller must not change it.
+// Pack returns the pack that was last loaded, or nil. The caller must not change it.
 func (e *Engine) Pack() *pack.Pack {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -121,7 +121,7 @@ func (e *Engine) Revision() (revision int, err error) {
 	return revision, err
 }
 
-// Settings are those that the engine works by.
+// Settings returns the settings that the engine works by.
 func (e *Engine) Settings() configs.Settings {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -168,9 +168,9 @@ func (e *Engine) workflow() lifecycle.Workflow {
 	return lifecycle.Workflow{Snapshot: e.record.Snapshot(), Pack: e.pack}
 }
 
-func (e *Engine) line(v *history.Visit) codeline.Line {
+func (e *Engine) intentRepo(v *history.Visit) codeline.IntentRepo {
 	ledger := e.record.Ledger
-	return codeline.Line{
+	return codeline.IntentRepo{
 		Code: e.code, Intent: e.Paths, UUID: ledger.UUID, Visit: v, BranchOnly: !e.landsInWorkingTree(v),
 		Branch: ledger.Branch, Unlanded: ledger.Unlanded, TreesKept: ledger.TreesKept,
 	}

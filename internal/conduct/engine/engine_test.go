@@ -56,19 +56,19 @@ func beside(t *testing.T, e *Engine, settings configs.Settings) *Engine {
 	return other
 }
 
-func advance(t *testing.T, e *Engine, returns ...Return) Due {
+func advance(t *testing.T, e *Engine, returns ...Returned) Due {
 	t.Helper()
 	due, err := e.Advance(returns, 1, func(string) bool { return false })
 	must(t, err)
 	return due
 }
 
-func success(job *grant.Job) Return {
+func success(job *grant.Job) Returned {
 	result := &bus.Result{Files: []bus.File{{Path: job.Task.Outputs[0], Data: []byte("The work.\n")}}}
 	if job.Writable {
 		result.Source = []bus.File{{Path: "shop.txt", Data: []byte("open\n")}}
 	}
-	return Return{Job: job, Result: result}
+	return Returned{Job: job, Result: result}
 }
 
 func workToGate(t *testing.T, e *Engine) {
@@ -129,7 +129,7 @@ func TestRefusedDecisionWritesNothing(t *testing.T) {
 
 func TestOnlyTheProcessThatRunsAgentsChangesTheSettingsOnRecord(t *testing.T) {
 	e, settings := start(t)
-	advance(t, e, Return{Job: advance(t, e).Jobs[0], Result: &bus.Result{Failure: &bus.Failure{Cause: bus.Crashed}}})
+	advance(t, e, Returned{Job: advance(t, e).Jobs[0], Result: &bus.Result{Failure: &bus.Failure{Cause: bus.Crashed}}})
 	settings.Retries = 3
 	other := beside(t, e, settings)
 	if err := other.Approve(Decision{Person: atTerminal}); !strings.Contains(fmt.Sprint(err), "answer Q1") {

@@ -11,7 +11,7 @@ import (
 
 // findJob returns a job's move if the history still calls for it. This is what accepts each result only once.
 func (c *change) findJob(key, actor string) (move history.Move, due bool, err error) {
-	if err := c.focus(); err != nil || c.visit == nil || c.visit.Begun == nil {
+	if err := c.loadCurrentStage(); err != nil || c.visit == nil || c.visit.Begun == nil {
 		return move, false, err
 	}
 	if err := c.configure(); err != nil {
@@ -21,7 +21,7 @@ func (c *change) findJob(key, actor string) (move history.Move, due bool, err er
 	return move, due, nil
 }
 
-func (c *change) acceptAll(returns []Return) ([]string, error) {
+func (c *change) acceptAll(returns []Returned) ([]string, error) {
 	outcomes := make([]string, len(returns))
 	for i, r := range returns {
 		move, due, err := c.findJob(r.Job.Key, r.Job.Actor)
@@ -37,18 +37,18 @@ func (c *change) acceptAll(returns []Return) ([]string, error) {
 	return outcomes, nil
 }
 
-func (c *change) accept(move history.Move, r Return) (outcome string, err error) {
+func (c *change) accept(move history.Move, r Returned) (outcome string, err error) {
 	w := c.workflow()
 	judged := verdict.Case{
-		Job: &r.Job.Job, Visit: c.visit, Track: move.Track, Folder: w.Folder, Git: c.engine.code, Now: c.tx.Now,
+		Job: &r.Job.Sent, Visit: c.visit, Track: move.Track, Folder: w.Folder, Git: c.engine.code, Now: c.tx.Now,
 		CheckFormat: func(name, content string) error { return w.CheckFormat(c.row.Slug, name, content) },
 	}
 	v, err := judged.Judge(r.Result)
-	if err := c.follow(v.Writes, err); err != nil {
+	if err := c.applyOrErr(v.Writes, err); err != nil {
 		return "", err
 	}
 	if v.Tree != "" {
-		if err := c.follow(c.line().Save(move.Unit(), v.Tree)); err != nil {
+		if err := c.applyOrErr(c.line().Save(move.Unit(), v.Tree)); err != nil {
 			return "", err
 		}
 	}
@@ -71,14 +71,14 @@ func (c *change) followUp(judged verdict.Case, a *history.Accepted) error {
 	if err := c.apply(judged.FollowUp(a)); err != nil || a.Tree == "" {
 		return err
 	}
-	return c.follow(c.line().GuardProtected(t))
+	return c.applyOrErr(c.line().GuardProtected(t))
 }
 
 func (c *change) noteReadings(unit string, sensed *history.Sensed, runs []bus.Run) error {
 	if sensed == nil {
 		return nil
 	}
-	return c.follow(verdict.NoteReadings(c.tx.Snapshot(), c.row.Slug, unit, sensed, runs))
+	return c.applyOrErr(verdict.NoteReadings(c.tx.Snapshot(), c.row.Slug, unit, sensed, runs))
 }
 
 // Launch records that an act is about to be sent, so that no crash can have it sent twice.

@@ -73,9 +73,9 @@ func (e *Engine) Diff(part Part) (diff Diff, err error) {
 			diff.Artifacts = g.Artifacts()
 		}
 		if part == (Part{}) {
-			diff.Code, err = e.line(v).Diff()
+			diff.Code, err = e.intentRepo(v).Diff()
 		} else {
-			diff.Code, err = e.line(v).DiffOf(g.Merges(part.LastRevision))
+			diff.Code, err = e.intentRepo(v).DiffOf(g.Merges(part.LastRevision))
 		}
 		return err
 	})
@@ -88,7 +88,7 @@ func (e *Engine) DiffOfStage(slug string) (patch string, err error) {
 		row, _ := r.State.Row(slug)
 		v, err := r.Visit(slug)
 		if err == nil {
-			patch, err = e.line(v).DiffOf(gate.Of(r.Snapshot(), row, v).For("").Merges(false))
+			patch, err = e.intentRepo(v).DiffOf(gate.Of(r.Snapshot(), row, v).For("").Merges(false))
 		}
 		return err
 	})

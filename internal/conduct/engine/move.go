@@ -10,9 +10,9 @@ import (
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
-// depart authorises a move that stops the agents of the stage under way.
-func (c *change) depart(person Person) (lifecycle.Departure, error) {
-	if err := c.follow(lifecycle.CheckLeaving(c.visit, c.engine.Driven())); err != nil {
+// authoriseLeaving authorises a move that stops the agents of the stage under way.
+func (c *change) authoriseLeaving(person Person) (lifecycle.Departure, error) {
+	if err := c.applyOrErr(lifecycle.CheckLeaving(c.visit, c.engine.Driven())); err != nil {
 		return lifecycle.Departure{}, err
 	}
 	signature, err := c.authorise(person)
@@ -25,7 +25,7 @@ func (e *Engine) Skip(person Person, reason string) error {
 		return refusal.Misuse("say why: `conductor skip \"the reason\"`")
 	}
 	return e.changeStage(func(c *change) error {
-		from, err := c.depart(person)
+		from, err := c.authoriseLeaving(person)
 		if err != nil {
 			return err
 		}
@@ -34,13 +34,13 @@ func (e *Engine) Skip(person Person, reason string) error {
 }
 
 func (c *change) skip(from lifecycle.Departure, reason string) error {
-	if err := c.follow(c.line().DropUnapproved()); err != nil {
+	if err := c.applyOrErr(c.line().DropUnapproved()); err != nil {
 		return err
 	}
 	if err := c.apply(c.workflow().Skip(from, reason)); err != nil {
 		return err
 	}
-	return c.moveOn()
+	return c.startNextStage()
 }
 
 // Jump moves to a stage. With keep, the artifacts that exist go to the gate as they are.
@@ -50,12 +50,12 @@ func (e *Engine) Jump(person Person, slug string, keep bool) error {
 		if err != nil {
 			return err
 		}
-		_ = c.focus() // A jump is the way out of a visit whose files cannot be read.
-		from, err := c.depart(person)
+		_ = c.loadCurrentStage() // A jump is the way out of a visit whose files cannot be read.
+		from, err := c.authoriseLeaving(person)
 		if err != nil {
 			return err
 		}
-		if err := c.follow(c.line().DropUnapproved()); err != nil {
+		if err := c.applyOrErr(c.line().DropUnapproved()); err != nil {
 			return err
 		}
 		return c.apply(c.workflow().Jump(from, target, keep))
@@ -76,10 +76,10 @@ func (e *Engine) Amend(person Person, slug, words string, units, with []string) 
 		if err != nil {
 			return err
 		}
-		if err := c.focus(); err != nil {
+		if err := c.loadCurrentStage(); err != nil {
 			return err
 		}
-		from, err := c.depart(person)
+		from, err := c.authoriseLeaving(person)
 		if err != nil {
 			return err
 		}
@@ -110,8 +110,8 @@ func (e *Engine) Archive(reason string) error {
 		return refusal.New("an agent cannot set work aside; put what you need into your report")
 	}
 	return e.change(func(c *change) error {
-		_ = c.focus() // An intent whose files cannot be read can be set aside too.
-		if err := c.follow(lifecycle.CheckLeaving(c.visit, e.Driven())); err != nil {
+		_ = c.loadCurrentStage() // An intent whose files cannot be read can be set aside too.
+		if err := c.applyOrErr(lifecycle.CheckLeaving(c.visit, e.Driven())); err != nil {
 			return err
 		}
 		return c.apply(c.workflow().Archive(c.row.Slug, secret.Redact(reason)))
@@ -125,7 +125,7 @@ func (e *Engine) Free() (branches map[string]string, err error) {
 		for _, landing := range r.Ledger.Landings {
 			landings = append(landings, landing.Change)
 		}
-		branches, err = e.line(nil).Free(landings)
+		branches, err = e.intentRepo(nil).Free(landings)
 		return err
 	})
 	return branches, err
@@ -133,5 +133,5 @@ func (e *Engine) Free() (branches map[string]string, err error) {
 
 // Unarchive brings the intent back as it was, and makes it the active one.
 func (e *Engine) Unarchive() error {
-	return e.change(func(c *change) error { return c.follow(c.workflow().Unarchive(), c.tx.Activate()) })
+	return e.change(func(c *change) error { return c.applyOrErr(c.workflow().Unarchive(), c.tx.Activate()) })
 }

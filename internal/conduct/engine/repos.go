@@ -22,7 +22,7 @@ func (r Request) ReposUnder(settings configs.Settings) []string {
 
 // survey opens the repositories of a new intent, says which they are, and tells what they are made of.
 func survey(code *codeline.Code, project string, named []string, say func(string)) (repos layout.Repos, found detect.Project, err error) {
-	chosen, created, err := code.SpanChosen(named)
+	chosen, created, err := code.OpenRepos(named)
 	if err != nil {
 		return repos, found, err
 	}
@@ -44,7 +44,7 @@ func survey(code *codeline.Code, project string, named []string, say func(string
 // likelyMembers is for a plan, which must not make the project a repository in order to look.
 func likelyMembers(project string, named []string) []string {
 	if named == nil {
-		return workspace.Usual(project)
+		return workspace.DefaultRepos(project)
 	}
 	return text.SortedSet(slices.DeleteFunc(slices.Clone(named), func(name string) bool { return name == "." }))
 }

@@ -38,17 +38,17 @@ func (e *Engine) Resume(request Request) error {
 		if err := c.setScope(request.Scope); err != nil {
 			return err
 		}
-		return c.follow(c.workflow().SetDepth(request.Depth))
+		return c.applyOrErr(c.workflow().SetDepth(request.Depth))
 	})
 }
 
 // setScope replans what lies ahead. Quick work also gains the stages before it, and waits for them as it stands.
 func (c *change) setScope(name string) error {
 	grows := c.workflow().Grows(name)
-	if err := c.follow(c.workflow().SetScope(name)); err != nil || !grows {
+	if err := c.applyOrErr(c.workflow().SetScope(name)); err != nil || !grows {
 		return err
 	}
-	if err := c.focus(); err != nil {
+	if err := c.loadCurrentStage(); err != nil {
 		return err
 	}
 	var patch string
@@ -98,8 +98,8 @@ func (e *Engine) NoteWrite(file, tool string, created bool) error {
 	})
 }
 
-// Unheeded names the switches of a record of the original that have no effect here. It is empty if there are none.
-func (e *Engine) Unheeded() string {
+// IgnoredSwitches names the switches of a record of the original that have no effect here. It is empty if there are none.
+func (e *Engine) IgnoredSwitches() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	switches := e.record.State.Unheeded()

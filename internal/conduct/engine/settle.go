@@ -13,7 +13,7 @@ import (
 // settle makes the conductor's own moves until only jobs are left, and returns those.
 func (c *change) settle() ([]history.Move, error) {
 	for {
-		if err := c.focus(); err != nil {
+		if err := c.loadCurrentStage(); err != nil {
 			return nil, err
 		}
 		if c.tx.State.Archived() {
@@ -44,12 +44,12 @@ func (c *change) settleOnce() (moved bool, jobs []history.Move, err error) {
 	case c.visit.Begun == nil:
 		return true, nil, c.begin(false)
 	}
-	agenda, err := c.agenda()
+	agenda, err := c.dueMoves()
 	if err != nil {
 		return false, nil, err
 	}
 	if g := c.gate(); g.Contested() {
-		return false, nil, c.follow(g.Backfill())
+		return false, nil, c.applyOrErr(g.Backfill())
 	}
 	if c.visit.Gate != nil {
 		moved, err = c.recheckGate()
@@ -89,7 +89,7 @@ func (c *change) make(move history.Move) error {
 	case history.Halt:
 		return c.apply(c.moves().Halt(t))
 	case history.Rebase:
-		return c.follow(c.line().Rebase(t))
+		return c.applyOrErr(c.line().Rebase(t))
 	case history.MergeIn:
 		return c.mergeAfterWait(t)
 	case history.Finish:
@@ -109,7 +109,7 @@ func (c *change) mergeAfterWait(t *history.Track) error {
 		return err
 	}
 	merged, startAgain, err := c.line().MergeAfterWait(t)
-	if err := c.follow(merged, err); err != nil || !startAgain {
+	if err := c.applyOrErr(merged, err); err != nil || !startAgain {
 		return err
 	}
 	return c.apply(c.workflow().StartStage(c.row, history.Entered{}))
@@ -120,7 +120,7 @@ func (c *change) finish(t *history.Track) error {
 	if finished != nil {
 		merge.Add(c.moves().Finish(t, *finished))
 	}
-	return c.follow(merge, err)
+	return c.applyOrErr(merge, err)
 }
 
 func (c *change) ask(move history.Move) (err error) {
@@ -133,7 +133,7 @@ func (c *change) ask(move history.Move) (err error) {
 		}
 		hints.Proposal, err = e.code.ProposeCheck(c.tx.Snapshot().Branches(), tree, c.tx.State.VerificationCommand())
 	}
-	return c.follow(c.moves().Ask(move, hints), err)
+	return c.applyOrErr(c.moves().Ask(move, hints), err)
 }
 
 // reachGate opens the gate of work that is done, unless a guard sends some of it back.
@@ -152,7 +152,7 @@ func (c *change) reachGate(bolt string) error {
 	case c.row.Slug == lifecycle.ComposeStage:
 		return c.ask(history.AskAbout(c.visit.Tracks[0], decision.Scope))
 	}
-	if err := c.follow(c.line().NoteLostLandings()); err != nil {
+	if err := c.applyOrErr(c.line().NoteLostLandings()); err != nil {
 		return err
 	}
 	return c.apply(c.gate().For(bolt).Open(lifted))
@@ -160,7 +160,7 @@ func (c *change) reachGate(bolt string) error {
 
 func (c *change) mergeCommits() (moved bool, err error) {
 	merged, moved, err := c.line().MergeCommits()
-	return moved, c.follow(merged, err)
+	return moved, c.applyOrErr(merged, err)
 }
 
 // mergeNewerCode takes in all that the check must see before a gate may show it.
@@ -179,7 +179,7 @@ func (c *change) mergeOthersLandings() (moved bool, err error) {
 		return false, err
 	}
 	merged, moved, err := c.line().MergeOthersLandings(c.othersLandings())
-	return moved, c.follow(merged, err)
+	return moved, c.applyOrErr(merged, err)
 }
 
 // othersLandings are those that the visit under way may not have met. The margin is for a clock that has been set back.

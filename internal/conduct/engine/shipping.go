@@ -10,8 +10,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// Outbound is all that the record knows of the code that may leave the machine.
-type Outbound struct {
+// A ShipState is all that the record knows of the code that may leave the machine.
+type ShipState struct {
 	pull.Shipping
 	// Visits are all of the intent's, oldest first.
 	Visits  []*history.Visit
@@ -28,8 +28,9 @@ type Outbound struct {
 	Finished bool
 }
 
-// Outbound reads that. It refuses an archived intent, and a caller that is an agent.
-func (e *Engine) Outbound() (o Outbound, err error) {
+// ShipState returns what has been approved and pushed for the intent, and what is still due. It refuses an archived intent, and a
+// caller that is an agent.
+func (e *Engine) ShipState() (o ShipState, err error) {
 	if e.environment.inAgent {
 		return o, refusal.New("an agent cannot send code anywhere; put what you need into your report")
 	}
@@ -42,7 +43,7 @@ func (e *Engine) Outbound() (o Outbound, err error) {
 		}
 		o.Request, o.Finished, o.Begun = r.State.Request(), r.State.Finished(), r.Ledger.Branch.Base
 		o.Members, o.Commit = r.Ledger.Repos.Members, r.Ledger.Branch.Commit
-		o.Identity, o.Ref = r.Ledger.UUID+r.ID(), e.line(nil).ShippedRef()
+		o.Identity, o.Ref = r.Ledger.UUID+r.ID(), e.intentRepo(nil).ShippedRef()
 		o.Naming = pull.Naming{Intent: r.Name, Slug: r.Slug(), Scope: r.State.Get("Scope")}
 		if o.Ticket != nil {
 			o.Naming.Issue = o.Ticket.Number
@@ -79,7 +80,7 @@ func (e *Engine) AllowShipping(person Person, options pull.Options) error {
 		}
 		if needsTurn(s, options) {
 			signature, err := c.authorise(person)
-			if err := c.follow(writes.Log(audit.NewShippingAllowed(signature)), err); err != nil {
+			if err := c.applyOrErr(writes.Log(audit.NewShippingAllowed(signature)), err); err != nil {
 				return err
 			}
 		}
@@ -89,13 +90,13 @@ func (e *Engine) AllowShipping(person Person, options pull.Options) error {
 
 // NoteShipping records progress, together with some entries and refs.
 func (e *Engine) NoteShipping(edit func(*pull.Shipping), with writes.List) error {
-	return e.change(func(c *change) error { return c.follow(with, c.editShipping(edit)) })
+	return e.change(func(c *change) error { return c.applyOrErr(with, c.editShipping(edit)) })
 }
 
 // BeginRound reopens the workflow with what its pull request has sent back.
 func (e *Engine) BeginRound(round *history.Round, visits []*history.Visit, patch string) error {
 	return e.change(func(c *change) error {
-		if err := c.follow(c.workflow().BeginRound(round, visits, patch)); err != nil {
+		if err := c.applyOrErr(c.workflow().BeginRound(round, visits, patch)); err != nil {
 			return err
 		}
 		return c.editShipping(func(s *pull.Shipping) { s.Due, s.Options = false, pull.Options{} }) // Whatever is unpushed now waits for the round's gate.

@@ -10,8 +10,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
-// moveOn starts whatever follows the stage that has just ended.
-func (c *change) moveOn() error {
+// startNextStage starts whatever follows the stage that has just ended.
+func (c *change) startNextStage() error {
 	// A round of review has had its one gate. What goes stale by it is named, and left to the person.
 	if _, more := c.tx.State.Current(); c.visit.Entered.Round != nil && !more {
 		return c.apply(c.workflow().Complete())
@@ -35,10 +35,10 @@ func (c *change) take(next lifecycle.Transition) error {
 
 // followAmendment brings a stage that was set aside into line with what has been amended since.
 func (c *change) followAmendment() error {
-	if err := c.focus(); err != nil || c.visit.Begun == nil {
+	if err := c.loadCurrentStage(); err != nil || c.visit.Begun == nil {
 		return err
 	}
-	if err := c.follow(c.workflow().FollowGraph(c.row, c.visit)); err != nil {
+	if err := c.applyOrErr(c.workflow().FollowGraph(c.row, c.visit)); err != nil {
 		return err
 	}
 	return c.apply(c.workflow().ReviseOutdated(c.visit))
@@ -72,7 +72,7 @@ func (c *change) beginStage(s *pack.Stage, asDone bool) error {
 			return err
 		}
 		trees, moved, err := c.line().Begin(begun.MayChange)
-		if err := c.follow(moved, err); err != nil {
+		if err := c.applyOrErr(moved, err); err != nil {
 			return err
 		}
 		begun.StartingTrees = trees
@@ -99,7 +99,7 @@ func (c *change) configure() error {
 		return nil
 	}
 	policy, err := c.policy(c.visit.Begun)
-	return c.follow(lifecycle.Configure(c.visit, policy), err)
+	return c.applyOrErr(lifecycle.Configure(c.visit, policy), err)
 }
 
 func (c *change) policy(begun *history.Begun) (history.Policy, error) {
@@ -115,8 +115,8 @@ func (c *change) policy(begun *history.Begun) (history.Policy, error) {
 	return p, err
 }
 
-// agenda is what is due in a visit that has begun.
-func (c *change) agenda() ([]history.Move, error) {
+// dueMoves is what is due in a visit that has begun.
+func (c *change) dueMoves() ([]history.Move, error) {
 	if err := c.configure(); err != nil {
 		return nil, err
 	}

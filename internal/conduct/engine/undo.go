@@ -18,7 +18,7 @@ func (e *Engine) UndoLanding() (undone codeline.Undone, err error) {
 		if len(landings) == 0 {
 			return refusal.New("%s has no landing to undo; `conductor intents` lists the others, for --intent", e.ID())
 		}
-		if err := c.focus(); err != nil {
+		if err := c.loadCurrentStage(); err != nil {
 			return err
 		}
 		if err := c.tx.LockProject(); err != nil {
@@ -29,7 +29,7 @@ func (e *Engine) UndoLanding() (undone codeline.Undone, err error) {
 			return err
 		}
 		undone = done
-		return c.follow(l, c.tx.BeginUndo())
+		return c.applyOrErr(l, c.tx.BeginUndo())
 	})
 	if err == nil {
 		err = e.EndUndo()

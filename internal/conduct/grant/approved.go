@@ -16,7 +16,7 @@ import (
 
 // approvedCache holds the approved work that the current stage may read.
 type approvedCache struct {
-	moment moment
+	moment cacheKey
 	// common is for everyone, and units holds the artifacts of all units.
 	common, units   lists
 	rules           []learning.File
@@ -24,18 +24,18 @@ type approvedCache struct {
 	prints          edits.Fingerprints
 	// views holds the source of each piece of work, by its trail.
 	views        map[string]codeline.View
-	surroundings surroundings
+	surroundings viewExtras
 }
 
-// A moment changes whenever a person has had the chance to edit something.
-type moment struct {
+// A cacheKey changes whenever a person has had the chance to edit something.
+type cacheKey struct {
 	stage                      string
 	visit, openings, questions int
 }
 
 // refresh fills the cache again if its moment has passed.
 func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
-	now := moment{v.Stage, v.Number, w.Ledger.Stage(v.Stage).Openings, len(v.Questions) - len(v.Open())}
+	now := cacheKey{v.Stage, v.Number, w.Ledger.Stage(v.Stage).Openings, len(v.Questions) - len(v.Open())}
 	if g.approved.moment == now {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (g *Grantor) refresh(w lifecycle.Workflow, v *history.Visit) (err error) {
 		moment: now, rules: learning.Load(w.Folder, row.Phase), inputs: g.disk.below(w.InputsDir()),
 		prints: edits.NewFingerprints(w.Folder), views: map[string]codeline.View{},
 	}
-	if fresh.surroundings, err = g.surround(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
+	if fresh.surroundings, err = g.extrasOf(v.StartingTrees.Approved, w.Referee(g.settings).Copy); err != nil {
 		return err
 	}
 	if fresh.surroundings.network, err = g.strangersNetwork(w); err != nil {

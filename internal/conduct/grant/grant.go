@@ -63,7 +63,7 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		j.Commands, err = g.SensorCommands(w, v, move.Track)
 	default:
 		j.Step = bus.CheckStep
-		j.Warms = move.Action == history.RunBaseline && work.To == v.StartingTrees.Approved
+		j.FillsCaches = move.Action == history.RunBaseline && work.To == v.StartingTrees.Approved
 		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Command(), Again: true}}
 	}
 	// Only where code is built or checked does a step need the setup's services, and word of its failure.
@@ -91,7 +91,7 @@ func trailOf(v *history.Visit, move history.Move) code.Trail {
 }
 
 // newJob returns what all jobs have: their source, their limits and their sandbox.
-func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
+func (g *Grantor) newJob(view source.Source, around viewExtras) *Job {
 	sandbox := g.settings.Sandbox
 	j := &Job{code: g.code}
 	j.Copied = around.extras.holds
@@ -102,7 +102,7 @@ func (g *Grantor) newJob(view source.Source, around surroundings) *Job {
 		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces() || sandbox.Closed(), Namespaces: sandbox.NeedsNamespaces(),
 	}
 	if g.settings.UsesForge() || around.usesForge {
-		j.Barred = pull.TokenVariables
+		j.SecretEnv = pull.TokenVariables
 
 	}
 	if sandbox.Closed() {

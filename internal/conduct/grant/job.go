@@ -17,7 +17,7 @@ import (
 
 // Job is a delegation, with all that its worker may ask for.
 type Job struct {
-	verdict.Job
+	verdict.Sent
 	// Failures counts the retries spent so far. Launched is true for an act that an earlier conductor sent.
 	Failures int
 	Launched bool
@@ -33,7 +33,7 @@ func (j *Job) Use(choice configs.Choice) {
 }
 
 // Serve answers a worker that asks for part of this job's grant. It may be called from any goroutine.
-func (j *Job) Serve(want bus.Want) ([]byte, error) {
+func (j *Job) Serve(want bus.FetchRequest) ([]byte, error) {
 	payload, err := j.serve(want)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", bus.ErrFinal, err)
@@ -41,7 +41,7 @@ func (j *Job) Serve(want bus.Want) ([]byte, error) {
 	return payload, nil
 }
 
-func (j *Job) serve(want bus.Want) ([]byte, error) {
+func (j *Job) serve(want bus.FetchRequest) ([]byte, error) {
 	isWanted := func(large bus.LargeFile) bool { return large.File.Hash == want.Large }
 	switch {
 	case len(want.Hashes) > 0 || j.Commit == "":

@@ -27,7 +27,7 @@ func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move
 	}
 	t, step := move.Track, move.Step
 	j.Agent, j.Step, j.Writable = step.Agent, string(step.Kind), b.Source.May
-	g.seat(j)
+	g.applyAgentSettings(j)
 	j.Once, j.Launched = step.Kind == topology.Act, t != nil && t.Acting != ""
 	j.Reads = w.Reads(s, move.Unit(), g.approved.prints)
 
@@ -64,8 +64,8 @@ func (j *Job) addStageFiles(folder layout.Folder, v *history.Visit, t *history.T
 // patienceWithFallback is how long a step that has begun waits for its harness, if another one could do it anew.
 const patienceWithFallback = 3 * time.Minute
 
-// seat gives a job what the settings say of its agent.
-func (g *Grantor) seat(j *Job) {
+// applyAgentSettings gives a job what the settings say of its agent.
+func (g *Grantor) applyAgentSettings(j *Job) {
 	seat := g.settings.SeatOf(j.Agent)
 	j.Choices, j.MCP, j.WebSearch, j.Prices = seat.Choices, seat.MCP, seat.WebSearch, g.settings.Prices
 	j.Use(seat.Choices[0])

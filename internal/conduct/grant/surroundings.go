@@ -12,8 +12,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
-// surroundings are what a view has of the person's checkout beyond a tree.
-type surroundings struct {
+// viewExtras are what a view has of the person's checkout beyond a tree.
+type viewExtras struct {
 	// extras are sent as copies, and lent are shown in place.
 	extras *list
 	lent   []string
@@ -27,9 +27,10 @@ type surroundings struct {
 	network *bus.Network
 }
 
-// surround also has later views follow the checkout as it is now. An empty tree stands for work with no source.
-func (g *Grantor) surround(tree code.Tree, copied []string) (s surroundings, err error) {
-	s = surroundings{extras: &list{}, usesForge: record.UsesForge(g.disk.project)}
+// extrasOf returns what a view of a tree gets beyond that tree, and has later views follow the checkout as it is now. An empty tree
+// stands for work with no source.
+func (g *Grantor) extrasOf(tree code.Tree, copied []string) (s viewExtras, err error) {
+	s = viewExtras{extras: &list{}, usesForge: record.UsesForge(g.disk.project)}
 	if tree == "" {
 		return s, nil
 	}
@@ -37,9 +38,9 @@ func (g *Grantor) surround(tree code.Tree, copied []string) (s surroundings, err
 		return s, err
 	}
 	if len(copied) > 0 && g.Lends != nil && g.Lends() {
-		s.lent, copied = g.code.Lendable(tree, copied), nil
+		s.lent, copied = g.code.IgnoredMatches(tree, copied), nil
 	}
-	s.copied = g.code.Lendable(tree, copied)
+	s.copied = g.code.IgnoredMatches(tree, copied)
 	extras, err := g.code.Extras(tree, copied)
 	if err != nil {
 		return s, err
@@ -51,8 +52,8 @@ func (g *Grantor) surround(tree code.Tree, copied []string) (s surroundings, err
 	return s, err
 }
 
-// strangersNetwork is that of an intent whose words are by someone with no write access, and nil for any other.
-// Its hosts are read from the person's checkout, since the stranger may have written the source.
+// strangersNetwork returns the closed network of an intent whose words are by someone with no write access, and nil for any other
+// intent. Its hosts are read from the person's checkout, since the stranger may have written the source.
 func (g *Grantor) strangersNetwork(w lifecycle.Workflow) (*bus.Network, error) {
 	sandbox := g.settings.Sandbox
 	shipping, err := pull.Read(w.Folder)

@@ -17,12 +17,12 @@ import (
 )
 
 // Trial makes a job outside any intent, which checks the working tree as it is. The job numbered 0 runs the setup afresh.
-func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
+func (g *Grantor) Trial(referee decision.CheckConfig, number int) (*Job, error) {
 	tree, err := g.code.Snapshot()
 	if err != nil {
 		return nil, err
 	}
-	around, err := g.surround(tree, referee.Copy)
+	around, err := g.extrasOf(tree, referee.Copy)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
 	}
 	j := g.newJob(view.Source, around)
 	j.ID, j.Stage, j.Step, j.Actor = "trial-"+strconv.Itoa(number), "doctor", bus.CheckStep, history.CheckActor
-	j.Setup, j.Afresh, j.Warms = referee.Setup, number == 0, number == 0
+	j.Setup, j.NoCache, j.FillsCaches = referee.Setup, number == 0, number == 0
 	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
 	return j, nil
 }
@@ -40,7 +40,7 @@ func (g *Grantor) Trial(referee decision.Referee, number int) (*Job, error) {
 // TrialCall makes a job outside any intent, in which a harness answers a few words.
 // It gets nothing of the project, and so no MCP server, whose program may be there.
 func (g *Grantor) TrialCall(choice configs.Choice, number int) *Job {
-	j := g.newJob(source.Source{}, surroundings{extras: &list{}})
+	j := g.newJob(source.Source{}, viewExtras{extras: &list{}})
 	j.ID, j.Stage, j.Step, j.Agent = "call-"+strconv.Itoa(number), "doctor", "draft", "doctor"
 	j.Brief, j.Bare = "This is a test of the connection. Use no tool, and answer with the one word OK.\n", true
 	j.Timeout = min(j.Timeout, 2*time.Minute)

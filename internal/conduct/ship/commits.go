@@ -38,8 +38,8 @@ func (e *conflictError) Error() string {
 
 func isConflict(err error) bool { return errors.As(err, new(*conflictError)) }
 
-// A chain is commits that are not signed yet, so that a way that fails asks for no passphrase.
-type chain struct {
+// An unsignedChain is a row of commits that are not signed yet, so that an attempt that fails asks for no passphrase.
+type unsignedChain struct {
 	// parent, which may be empty, comes before the drafts. head is a sketch of the last of them, or else the parent.
 	parent, head string
 	drafts       []draft
@@ -54,32 +54,32 @@ type draft struct {
 }
 
 // plan puts on a commit what the commits before have lacked: the submodules' new commits, and some batches.
-func (b builder) plan(parent string, before pull.Commits, batches []shipping.Batch) (chain, error) {
-	c := chain{parent: parent, head: parent, holds: map[string]int{}}
+func (b builder) plan(parent string, before pull.Commits, batches []shipping.Batch) (unsignedChain, error) {
+	c := unsignedChain{parent: parent, head: parent, holds: map[string]int{}}
 	maps.Copy(c.holds, before.Holds)
-	if err := b.point(&c, before.Points); err != nil {
-		return chain{}, err
+	if err := b.updateSubmodule(&c, before.Points); err != nil {
+		return unsignedChain{}, err
 	}
 	for _, batch := range b.withoutReplaced(slices.Clone(batches)) {
 		drafts, err := b.draft(c.head, batch)
 		if err != nil {
-			return chain{}, err
+			return unsignedChain{}, err
 		}
 		if err := b.extend(&c, drafts...); err != nil {
-			return chain{}, err
+			return unsignedChain{}, err
 		}
 		c.holds[batch.Visit.Key()] = batch.Visit.PiecesApproved
 	}
 	return c, nil
 }
 
-func (b builder) extend(c *chain, drafts ...draft) error {
+func (b builder) extend(c *unsignedChain, drafts ...draft) error {
 	for _, d := range drafts {
-		whole, err := b.repo.Whole(cmp.Or(d.surround, c.head), d.source)
+		whole, err := b.repo.WholeTree(cmp.Or(d.surround, c.head), d.source)
 		if err != nil {
 			return err
 		}
-		if c.head, err = b.repo.Sketch(whole, c.head, d.joins); err != nil {
+		if c.head, err = b.repo.UnsignedCommit(whole, c.head, d.joins); err != nil {
 			return err
 		}
 		c.drafts = append(c.drafts, d)
@@ -87,14 +87,14 @@ func (b builder) extend(c *chain, drafts ...draft) error {
 	return nil
 }
 
-// point moves a submodule only once for each of its commits, since a person may have pointed it elsewhere afterwards.
-func (b builder) point(c *chain, pointed map[string]string) error {
+// updateSubmodule moves a submodule only once for each of its commits, since a person may have pointed it elsewhere afterwards.
+func (b builder) updateSubmodule(c *unsignedChain, pointed map[string]string) error {
 	for _, path := range slices.Sorted(maps.Keys(b.points)) {
 		commit := b.points[path]
-		if now := b.repo.PointerAt(c.head, path); now == "" || now == commit || pointed[path] == commit {
+		if now := b.repo.SubmoduleCommit(c.head, path); now == "" || now == commit || pointed[path] == commit {
 			continue
 		}
-		surround, err := b.repo.Point(c.head, path, commit)
+		surround, err := b.repo.SetSubmodule(c.head, path, commit)
 		if err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (b builder) point(c *chain, pointed map[string]string) error {
 }
 
 func (b builder) draft(head string, batch shipping.Batch) ([]draft, error) {
-	if batch.Joins != "" && !b.repo.Descends(head, batch.Joins) {
+	if batch.Joins != "" && !b.repo.IsDescendant(head, batch.Joins) {
 		return b.draftWithMerge(head, batch)
 	}
 	tree, err := b.sourceOf(head)
@@ -181,10 +181,10 @@ func (b builder) lacksAll(tree code.Tree, pieces []history.Piece) bool {
 }
 
 // sign makes the commits of a chain in the person's name.
-func (b builder) sign(c chain, branch string) (pull.Commits, error) {
+func (b builder) sign(c unsignedChain, branch string) (pull.Commits, error) {
 	made := pull.Commits{Branch: branch, Head: c.parent, Holds: c.holds, Points: b.points}
 	for i, d := range c.drafts {
-		whole, err := b.repo.Whole(cmp.Or(d.surround, made.Head), d.source)
+		whole, err := b.repo.WholeTree(cmp.Or(d.surround, made.Head), d.source)
 		if err == nil && b.record != "" && i == len(c.drafts)-1 {
 			whole, err = b.repo.WithFolder(whole, b.record)
 		}

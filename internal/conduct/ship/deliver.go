@@ -17,14 +17,14 @@ import (
 
 var errSubmoduleFirst = errors.New("nothing was pushed, since a submodule has to be shipped first")
 
-// deliver pushes, and sees that there is a pull request. The branch, if set, is that of a new one.
-func (s *shipment) deliver(ctx context.Context, branch string) error {
+// pushAndOpen pushes the commits, and makes sure that there is a pull request. The branch, if set, is that of a new pull request.
+func (s *repoPush) pushAndOpen(ctx context.Context, branch string) error {
 	for _, submodule := range s.submodules {
 		if submodule.err != nil {
 			return refusal.New("%w: %s", errSubmoduleFirst, submodule.repo.Path)
 		}
 	}
-	s.withMine = s.convoy.WithMine
+	s.withMine = s.whole.WithMine
 	if err := s.checkOpen(branch); err != nil {
 		return err
 	}
@@ -33,19 +33,19 @@ func (s *shipment) deliver(ctx context.Context, branch string) error {
 		s.request = nil
 		forgetRequest(&s.Progress)
 	}
-	if err := s.lookAtBranches(branch); err != nil {
+	if err := s.fetchBranches(branch); err != nil {
 		return err
 	}
 	planned, err := s.plan()
 	if err != nil {
 		return err
 	}
-	// Nothing can refuse the shipment from here on.
-	if err := s.convoy.decide(); err != nil {
+	// Nothing can refuse the push from here on.
+	if err := s.whole.decide(); err != nil {
 		return err
 	}
 	if replaces {
-		if err := s.convoy.engine.NoteShipping(func(n *pull.Shipping) { *n.In(s.repo.Path) = s.Progress }, writes.List{}); err != nil {
+		if err := s.whole.engine.NoteShipping(func(n *pull.Shipping) { *n.In(s.repo.Path) = s.Progress }, writes.List{}); err != nil {
 			return err
 		}
 	}
@@ -60,11 +60,11 @@ func (s *shipment) deliver(ctx context.Context, branch string) error {
 }
 
 // isOver reports whether the pull request has ended, and no approved work has come since.
-func (s *shipment) isOver() bool {
+func (s *repoPush) isOver() bool {
 	return s.err == nil && s.Pull != nil && s.Pull.State != pull.Open && !shipping.HasWork(s.unpushed()) && !s.awaitsSubmodule()
 }
 
-func (s *shipment) awaitsSubmodule() bool {
+func (s *repoPush) awaitsSubmodule() bool {
 	for path, submodule := range s.submodules {
 		if shipping.HasWork(submodule.unpushed()) || submodule.Pushed.Head != s.Pushed.Points[path] {
 			return true
@@ -74,11 +74,11 @@ func (s *shipment) awaitsSubmodule() bool {
 }
 
 // needsBranch reports whether the person's name for a branch would be of use here.
-func (s *shipment) needsBranch() bool {
+func (s *repoPush) needsBranch() bool {
 	return s.Pull == nil || s.Pull.State == pull.Closed || s.Pull.State == pull.Merged && !s.isOver()
 }
 
-func (s *shipment) sayBaseHasAll() {
+func (s *repoPush) sayBaseHasAll() {
 	s.say("There is nothing to ship: " + s.Base + " on " + s.remote.Name + " has all of the approved code.")
 	if s.Base != s.tips.Default {
 		s.say("`conductor ship --branch " + s.Base + "` opens a pull request from there into " + s.tips.Default + ".")
@@ -86,7 +86,7 @@ func (s *shipment) sayBaseHasAll() {
 }
 
 // checkOpen refuses a pull request that has ended, unless the person names a branch for a new one.
-func (s *shipment) checkOpen(branch string) error {
+func (s *repoPush) checkOpen(branch string) error {
 	anotherBranch := branch != "" && branch != s.Pushed.Branch
 	switch {
 	case s.Pull == nil || s.Pull.State == pull.Open && !anotherBranch:
@@ -111,7 +111,7 @@ func forgetRequest(p *pull.Progress) {
 	p.Pull, p.Pushed.Branch = nil, ""
 }
 
-func (s *shipment) push(planned chain) error {
+func (s *repoPush) push(planned unsignedChain) error {
 	made, err := s.builder().sign(planned, s.branch)
 	switch {
 	case err != nil:
@@ -122,10 +122,10 @@ func (s *shipment) push(planned chain) error {
 	default:
 		return s.notePushed(made)
 	}
-	if err := s.repo.SetRefs(map[string]string{s.convoy.Ref: made.Head}); err != nil {
+	if err := s.repo.SetRefs(map[string]string{s.whole.Ref: made.Head}); err != nil {
 		return err
 	}
-	if err := s.note(writes.List{}, func(n *pull.Progress) { n.Pushing = made }); err != nil {
+	if err := s.recordChange(writes.List{}, func(n *pull.Progress) { n.Pushing = made }); err != nil {
 		return err
 	}
 	if err := s.remote.Push(made.Head, s.branch); err != nil {
@@ -137,7 +137,7 @@ func (s *shipment) push(planned chain) error {
 	return s.notePushed(made)
 }
 
-func (s *shipment) explainPush(err error) error {
+func (s *repoPush) explainPush(err error) error {
 	said := secret.Redact(err.Error())
 	way := "run `conductor ship` again and, if this repeats, see that your token or key may push there"
 	rejected := rejection.MatchString(said)
@@ -165,14 +165,14 @@ func isRejectedPush(err error) bool {
 	return rejected
 }
 
-func (s *shipment) open(ctx context.Context) (err error) {
+func (s *repoPush) open(ctx context.Context) (err error) {
 	if s.request, err = s.findOrOpen(ctx, s.work()); err != nil {
 		return fmt.Errorf("%s is pushed, but has no pull request yet: %w", s.branch, err)
 	}
-	return s.note(s.entry(s.branch, s.Pushed.Head, "Pull request "+s.request.URL), func(n *pull.Progress) { n.Pull = &s.request.Ref })
+	return s.recordChange(s.entry(s.branch, s.Pushed.Head, "Pull request "+s.request.URL), func(n *pull.Progress) { n.Pull = &s.request.Ref })
 }
 
-func (s *shipment) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Request, error) {
+func (s *repoPush) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Request, error) {
 	if found, err := s.forge.Find(ctx, s.branch); found != nil || err != nil {
 		return found, err
 	}
@@ -182,14 +182,14 @@ func (s *shipment) findOrOpen(ctx context.Context, work shipping.Work) (*pull.Re
 		template = read(file)
 	}
 	opened, err := s.forge.Open(ctx, pull.Request{
-		Title: secret.Redact(shipping.Title(s.visits, s.convoy.Request)), Body: secret.Redact(work.Describe(template)),
-		Branch: s.branch, Base: s.Base, Draft: s.convoy.Draft,
+		Title: secret.Redact(shipping.Title(s.visits, s.whole.Request)), Body: secret.Redact(work.Describe(template)),
+		Branch: s.branch, Base: s.Base, Draft: s.whole.Draft,
 	})
 	return &opened, err
 }
 
-// answer posts each approved reply once.
-func (s *shipment) answer(ctx context.Context) error {
+// postReplies posts each approved reply once.
+func (s *repoPush) postReplies(ctx context.Context) error {
 	owed := shipping.Owed(s.visits, s.Pull.Number, s.Answered)
 	if len(owed) == 0 {
 		return nil
@@ -200,12 +200,12 @@ func (s *shipment) answer(ctx context.Context) error {
 	}
 	for _, reply := range owed {
 		stillThere := slices.ContainsFunc(comments, func(c pull.Comment) bool { return c.ID == reply.To.ID })
-		if stillThere && !reply.Among(comments, s.convoy.Identity) {
-			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, secret.Redact(reply.Body(s.convoy.Identity, s.Pushed.Head))); err != nil {
+		if stillThere && !reply.Among(comments, s.whole.Identity) {
+			if err := s.forge.Reply(ctx, s.Pull.Number, reply.To, secret.Redact(reply.Body(s.whole.Identity, s.Pushed.Head))); err != nil {
 				return fmt.Errorf("the reply to %s: %w", reply.To.URL, err)
 			}
 		}
-		if err := s.note(writes.List{}, func(n *pull.Progress) { n.Answered = append(n.Answered, reply.To.ID) }); err != nil {
+		if err := s.recordChange(writes.List{}, func(n *pull.Progress) { n.Answered = append(n.Answered, reply.To.ID) }); err != nil {
 			return err
 		}
 	}

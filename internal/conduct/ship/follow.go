@@ -26,7 +26,7 @@ func pauseAfter(quiet time.Duration) time.Duration {
 // Follow ships what people have approved, and syncs each open pull request of a project, until ctx ends.
 // say gets each piece of news about an intent once.
 func Follow(ctx context.Context, project string, settings configs.Settings, say func(intent record.Intent, line string)) {
-	followed, rounds := map[record.Intent]*follower{}, record.Rounds{Project: project}
+	followed, rounds := map[record.Intent]*follower{}, record.IntentPoller{Project: project}
 	var open []record.Intent // Those that have a forge to look at, whether or not their records change.
 	for ticks := time.Tick(time.Second); ctx.Err() == nil; {
 		due := append(open, rounds.Next()...)

@@ -16,10 +16,10 @@ import (
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
-// gather returns what an open pull request has for a round, and whether that is worth one.
+// collectRound returns what an open pull request has for a round, and whether that is worth one.
 // If nobody has asked, a base that has moved is no news unless it conflicts, since each round costs the person a gate.
-func (s *shipment) gather(ctx context.Context, asked bool) (round *history.Round, news bool, err error) {
-	if err := s.lookAtBranches(""); err != nil {
+func (s *repoPush) collectRound(ctx context.Context, asked bool) (round *history.Round, news bool, err error) {
+	if err := s.fetchBranches(""); err != nil {
 		return nil, false, err
 	}
 	round = &history.Round{Request: history.Request{Repo: s.repo.Path, Pull: s.Pull.Number}}
@@ -29,10 +29,10 @@ func (s *shipment) gather(ctx context.Context, asked bool) (round *history.Round
 		}
 	}
 	conflicts := round.Conflicted != "" && !shipping.HadMerge(round.Joins, s.visits)
-	return round, len(round.Comments)+len(round.Failures) > 0 || round.Replays && (asked || s.convoy.Due) || round.Joins != "" && (asked || conflicts), nil
+	return round, len(round.Comments)+len(round.Failures) > 0 || round.Replays && (asked || s.whole.Due) || round.Joins != "" && (asked || conflicts), nil
 }
 
-func (s *shipment) addComments(ctx context.Context, round *history.Round) error {
+func (s *repoPush) addComments(ctx context.Context, round *history.Round) error {
 	all, err := s.forge.Comments(ctx, round.Pull)
 	if err != nil {
 		return err
@@ -41,12 +41,12 @@ func (s *shipment) addComments(ctx context.Context, round *history.Round) error 
 		all[i].Repo = s.repo.Path
 	}
 	var ofStrangers []pull.Comment
-	round.Comments, ofStrangers, err = s.byTrust(ctx, shipping.NewComments(all, s.visits))
+	round.Comments, ofStrangers, err = s.splitByAccess(ctx, shipping.NewComments(all, s.visits))
 	s.list(ofStrangers)
 	return err
 }
 
-func (s *shipment) addFailures(ctx context.Context, round *history.Round) error {
+func (s *repoPush) addFailures(ctx context.Context, round *history.Round) error {
 	all, err := s.forge.Failures(ctx, s.head())
 	for _, f := range shipping.NewFailures(all, s.visits) {
 		if f.Job != 0 {
@@ -66,10 +66,10 @@ func (s *shipment) addFailures(ctx context.Context, round *history.Round) error 
 }
 
 // head is the pull request's commit.
-func (s *shipment) head() string { return cmp.Or(s.tips.Branch(s.branch), s.Pushed.Head) }
+func (s *repoPush) head() string { return cmp.Or(s.tips.Branch(s.branch), s.Pushed.Head) }
 
 // addCode finds the code that a round starts from: the pull request's, with approved work that waits, and with a base that has moved.
-func (s *shipment) addCode(_ context.Context, round *history.Round) error {
+func (s *repoPush) addCode(_ context.Context, round *history.Round) error {
 	planned, err := s.plan()
 	if errors.Is(err, errOthersPushed) {
 		return s.addReplay(round)
@@ -78,7 +78,7 @@ func (s *shipment) addCode(_ context.Context, round *history.Round) error {
 		return err
 	}
 	head, base := cmp.Or(planned.head, s.head()), s.tips.Branch(s.Base)
-	if !s.repo.Descends(head, base) {
+	if !s.repo.IsDescendant(head, base) {
 		round.Joins, round.Joined = base, s.Base
 	}
 	join, err := s.repo.Join(head, base)
@@ -89,7 +89,7 @@ func (s *shipment) addCode(_ context.Context, round *history.Round) error {
 }
 
 // addReplay has the lead put approved work on the commits of others, with which it conflicts.
-func (s *shipment) addReplay(round *history.Round) (err error) {
+func (s *repoPush) addReplay(round *history.Round) (err error) {
 	ours, err := s.planOn(s.Pushed.Head)
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func (s *shipment) addReplay(round *history.Round) (err error) {
 	return s.addJoin(round, join)
 }
 
-func (s *shipment) addJoin(round *history.Round, join source.Join) (err error) {
+func (s *repoPush) addJoin(round *history.Round, join source.Join) (err error) {
 	if round.Start, round.Checkout, err = s.startOn(join.Source); err != nil || !round.Replays && len(join.Marked)+len(join.Unmarked) == 0 {
 		return err
 	}
@@ -122,7 +122,7 @@ func (s *shipment) addJoin(round *history.Round, join source.Join) (err error) {
 
 // startOn adds to the pull request's source the person's files that were never shipped, since the check may need them.
 // Their edits to its files stay out, and are taken out of the checkout too, or a later landing would undo them.
-func (s *shipment) startOn(theirs code.Tree) (start, checkout code.Tree, err error) {
+func (s *repoPush) startOn(theirs code.Tree) (start, checkout code.Tree, err error) {
 	if s.repo.Resolve(s.Pushed.Head) == "" || !s.repo.Recover(s.approved.From) || !s.repo.Recover(s.approved.To) {
 		return theirs, theirs, nil // Another clone has done the work.
 	}
@@ -148,7 +148,7 @@ func (s *shipment) startOn(theirs code.Tree) (start, checkout code.Tree, err err
 }
 
 // patchOf is what the pull request changes at a commit. The round can do without it.
-func (s *shipment) patchOf(commit string) string {
+func (s *repoPush) patchOf(commit string) string {
 	from, _ := s.repo.SourceOf(s.repo.MergeBase(commit, s.tips.Branch(s.Base)))
 	to, _ := s.repo.SourceOf(commit)
 	patch, _ := s.repo.DiffIn(s.repo.Path, code.Change{From: cmp.Or(from, to), To: to})

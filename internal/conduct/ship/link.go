@@ -21,8 +21,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
-// A link is one repository with its forge.
-type link struct {
+// A forgeRepo is one repository with the forge that hosts it.
+type forgeRepo struct {
 	remote *source.Remote
 	site   forge.Site
 	forge  forge.Forge
@@ -55,8 +55,8 @@ func forgeKey(repo source.Member) string {
 }
 
 // locate finds a repository's forge. It sends no token.
-func locate(ctx context.Context, repo source.Member, settings configs.Settings, say func(string)) (l *link, err error) {
-	l = &link{say: say}
+func locate(ctx context.Context, repo source.Member, settings configs.Settings, say func(string)) (l *forgeRepo, err error) {
+	l = &forgeRepo{say: say}
 	own, key := settings.ForgeOf(repo.Path), forgeKey(repo)
 	if l.remote, err = repo.Remote(own.Remote); errors.Is(err, source.ErrNoRemote) {
 		return nil, refusal.New("%w; add it with `git remote add`, name another as %s.remote in %s, or make the commits here with `conductor commit`",
@@ -69,7 +69,7 @@ func locate(ctx context.Context, repo source.Member, settings configs.Settings, 
 }
 
 // connect is locate, and finds the token too. It writes nothing.
-func connect(ctx context.Context, repo source.Member, settings configs.Settings, say func(string)) (*link, error) {
+func connect(ctx context.Context, repo source.Member, settings configs.Settings, say func(string)) (*forgeRepo, error) {
 	l, err := locate(ctx, repo, settings, say)
 	if err != nil {
 		return nil, err
@@ -99,8 +99,8 @@ func checkChosen(repo source.Member, remote *source.Remote, settings configs.Set
 		"if yours is meant for that host, set forges: {%s: {url: %q}} in %s", repo.Path, forge.Address(own), configs.FileName)
 }
 
-// stranger returns an author's name, unless the forge says that they have write access.
-func (l *link) stranger(ctx context.Context, author pull.Author) string {
+// untrustedName returns an author's name, unless the forge says that they have write access.
+func (l *forgeRepo) untrustedName(ctx context.Context, author pull.Author) string {
 	if author == (pull.Author{}) {
 		return "a deleted account"
 	}
@@ -110,8 +110,8 @@ func (l *link) stranger(ctx context.Context, author pull.Author) string {
 	return cmp.Or(text.Clip(text.Visible(author.Name), 100), "a deleted account")
 }
 
-// byTrust parts the comments of people with write access from the others.
-func (l *link) byTrust(ctx context.Context, comments []pull.Comment) (trusted, others []pull.Comment, err error) {
+// splitByAccess parts the comments of people with write access from the others.
+func (l *forgeRepo) splitByAccess(ctx context.Context, comments []pull.Comment) (trusted, others []pull.Comment, err error) {
 	mayWrite := map[pull.Author]bool{{}: false} // A deleted account has no name.
 	for _, c := range slices.Clone(comments) {
 		if _, known := mayWrite[c.Author]; !known {
@@ -128,7 +128,7 @@ func (l *link) byTrust(ctx context.Context, comments []pull.Comment) (trusted, o
 	return trusted, others, nil
 }
 
-func (l *link) list(ofStrangers []pull.Comment) {
+func (l *forgeRepo) list(ofStrangers []pull.Comment) {
 	for _, c := range ofStrangers {
 		l.say("Not taken, since its author has no write access: " + shipping.Listed(c))
 	}

@@ -14,8 +14,8 @@ import (
 
 // Commit makes the commits that shipping would, in this clone alone, and says what they are. They go on the checked-out
 // branch if the code has landed in the working tree and no branch is named, and otherwise on a branch of their own.
-func Commit(e *engine.Engine, order Order, say func(string)) error {
-	return withConvoy(e, say, func(c *convoy) error {
+func Commit(e *engine.Engine, order Request, say func(string)) error {
+	return withPush(e, say, func(c *multiRepoPush) error {
 		if err := c.checkApproved(); err != nil {
 			return err
 		}
@@ -29,7 +29,7 @@ func Commit(e *engine.Engine, order Order, say func(string)) error {
 		for _, l := range locals {
 			l.withMine = order.WithMine
 			if err := l.commit(); err != nil {
-				return l.named(err)
+				return l.wrapError(err)
 			}
 		}
 		return nil
@@ -37,31 +37,31 @@ func Commit(e *engine.Engine, order Order, say func(string)) error {
 }
 
 // chooseBranches passes over the repositories that have a pull request, unless all do.
-func (c *convoy) chooseBranches(template string) (locals []*local, err error) {
-	anyLocal := slices.ContainsFunc(c.shipments, func(s *shipment) bool { return s.Pushed.Head == "" })
-	for _, s := range c.shipments {
+func (c *multiRepoPush) chooseBranches(template string) (locals []*localCommit, err error) {
+	anyLocal := slices.ContainsFunc(c.repos, func(s *repoPush) bool { return s.Pushed.Head == "" })
+	for _, s := range c.repos {
 		if s.Pushed.Head != "" && anyLocal {
 			continue
 		}
-		l := &local{shipment: s}
+		l := &localCommit{repoPush: s}
 		if err := l.choose(template); err != nil {
-			return nil, s.named(err)
+			return nil, s.wrapError(err)
 		}
 		locals = append(locals, l)
 	}
 	return locals, nil
 }
 
-// A local is a shipment that stays in this clone.
-type local struct {
-	*shipment
-	// The shipment's branch is to move on from parent.
+// A localCommit is a [repoPush] whose commits stay in this clone.
+type localCommit struct {
+	*repoPush
+	// The repository's branch is to move on from parent.
 	parent     string
 	checkedOut bool
 }
 
-func (l *local) choose(template string) (err error) {
-	c := l.convoy
+func (l *localCommit) choose(template string) (err error) {
+	c := l.whole
 	if l.Pushed.Head != "" {
 		return refusal.New("the commits of %s are on the branch %s of its pull request; `conductor ship` adds any new ones", c.engine.ID(), l.Pushed.Branch)
 	}
@@ -85,10 +85,10 @@ func (l *local) choose(template string) (err error) {
 	return nil
 }
 
-func (l *local) commit() error {
+func (l *localCommit) commit() error {
 	var before pull.Commits
 	for _, earlier := range l.Local {
-		if l.parent != "" && l.repo.Descends(l.parent, earlier.Head) {
+		if l.parent != "" && l.repo.IsDescendant(l.parent, earlier.Head) {
 			before = earlier
 		}
 	}
@@ -98,14 +98,14 @@ func (l *local) commit() error {
 			b.points[path] = submodule.Local[n-1].Head
 		}
 	}
-	planned, err := b.plan(l.parent, before, shipping.Batches(l.visits, before.Holds, l.convoy.Request))
+	planned, err := b.plan(l.parent, before, shipping.Batches(l.visits, before.Holds, l.whole.Request))
 	switch {
 	case isConflict(err):
 		return refusal.New("%w, which are not committed; commit those first, or include them with `conductor commit --with-mine`", err)
 	case err != nil:
 		return err
 	case len(planned.drafts) == 0:
-		l.sayer()(where + " has all of the approved code already.")
+		l.prefixedPrinter()(where + " has all of the approved code already.")
 		return nil
 	}
 	made, err := b.sign(planned, l.branch)
@@ -113,18 +113,18 @@ func (l *local) commit() error {
 		return err
 	}
 	// The record comes first. It counts only once a branch has the commits.
-	if err := l.note(l.entry(where, made.Head, "Committed in this clone"), func(n *pull.Progress) { n.Local = append(n.Local, made) }); err != nil {
+	if err := l.recordChange(l.entry(where, made.Head, "Committed in this clone"), func(n *pull.Progress) { n.Local = append(n.Local, made) }); err != nil {
 		return err
 	}
 	if err := l.moveBranch(made.Head); err != nil {
 		return err
 	}
 	lines := l.repo.Subjects(l.parent, made.Head)
-	l.sayer()("Made " + text.Count(len(lines), "commit") + " on " + where + ":\n" + text.Indent(strings.Join(lines, "\n"), "  "))
+	l.prefixedPrinter()("Made " + text.Count(len(lines), "commit") + " on " + where + ":\n" + text.Indent(strings.Join(lines, "\n"), "  "))
 	return nil
 }
 
-func (l *local) moveBranch(to string) error {
+func (l *localCommit) moveBranch(to string) error {
 	if l.checkedOut {
 		return l.repo.AdvanceHead(l.parent, to)
 	}

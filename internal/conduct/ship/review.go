@@ -18,27 +18,27 @@ import (
 )
 
 // ToReview returns the change that a range of commits, or else a pull request, stands for. With neither, that is empty.
-func ToReview(ctx context.Context, project string, settings configs.Settings, revisions, pullRequest string) (engine.Matter, error) {
+func ToReview(ctx context.Context, project string, settings configs.Settings, revisions, pullRequest string) (engine.ReviewInput, error) {
 	if revisions != "" {
 		return rangeToReview(project, revisions)
 	}
 	if pullRequest == "" {
-		return engine.Matter{}, nil
+		return engine.ReviewInput{}, nil
 	}
 	repo, err := openOwn(project)
 	if err != nil {
-		return engine.Matter{}, err
+		return engine.ReviewInput{}, err
 	}
 	defer repo.Close()
 	l, err := connect(ctx, source.Member{Repo: repo}, settings, func(string) {})
 	if err != nil {
-		return engine.Matter{}, err
+		return engine.ReviewInput{}, err
 	}
 	return l.pullToReview(ctx, repo, pullRequest)
 }
 
 // rangeToReview reads "A..B" or "A...B" as what B has added since it left A. "A" alone ends in the working tree.
-func rangeToReview(project, named string) (m engine.Matter, err error) {
+func rangeToReview(project, named string) (m engine.ReviewInput, err error) {
 	repo, err := source.Open(project)
 	if err != nil {
 		return m, err
@@ -62,7 +62,7 @@ func rangeToReview(project, named string) (m engine.Matter, err error) {
 }
 
 // pullToReview fetches the pull request that a person names.
-func (l *link) pullToReview(ctx context.Context, repo *source.Repo, named string) (m engine.Matter, err error) {
+func (l *forgeRepo) pullToReview(ctx context.Context, repo *source.Repo, named string) (m engine.ReviewInput, err error) {
 	number, err := l.site.Number(named)
 	if err != nil {
 		return m, err
@@ -84,11 +84,11 @@ func (l *link) pullToReview(ctx context.Context, repo *source.Repo, named string
 		return m, err
 	}
 	m, err = matterOf(repo, base, head, end, shipping.Presented(request))
-	m.Base, m.Stranger = request.Base, l.stranger(ctx, request.Author)
+	m.Base, m.Stranger = request.Base, l.untrustedName(ctx, request.Author)
 	return m, err
 }
 
-func matterOf(repo *source.Repo, base, head string, end code.Tree, about string) (m engine.Matter, err error) {
+func matterOf(repo *source.Repo, base, head string, end code.Tree, about string) (m engine.ReviewInput, err error) {
 	fork := cmp.Or(repo.MergeBase(base, head), base)
 	if m.Change.From, err = repo.SourceOf(fork); err != nil {
 		return m, err

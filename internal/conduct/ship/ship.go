@@ -18,16 +18,16 @@ import (
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// Order is a person's wish to ship.
-type Order struct {
+// A Request is a person's request to ship, with its options.
+type Request struct {
 	engine.Person
 	pull.Options
 }
 
 // Ship pushes all approved code, and opens or updates its pull requests.
 // If it is refused, nothing changes. If it fails, the decision stands with its options, for [Finish] to carry out.
-func Ship(ctx context.Context, e *engine.Engine, order Order, say func(string)) error {
-	return withConvoy(e, say, func(c *convoy) error {
+func Ship(ctx context.Context, e *engine.Engine, order Request, say func(string)) error {
+	return withPush(e, say, func(c *multiRepoPush) error {
 		if err := c.checkApproved(); err != nil {
 			return err
 		}
@@ -35,12 +35,12 @@ func Ship(ctx context.Context, e *engine.Engine, order Order, say func(string)) 
 			return err
 		}
 		wasDue, earlier := c.Due, c.Options
-		if err := c.take(order); err != nil {
+		if err := c.applyRequest(order); err != nil {
 			return err
 		}
 		err := c.deliver(ctx)
 		switch {
-		case slices.ContainsFunc(c.failures(), mayPass):
+		case slices.ContainsFunc(c.failures(), isTemporary):
 			return errors.Join(err, c.decide())
 		case slices.ContainsFunc(c.failures(), isRejectedPush):
 			return errors.Join(err, e.NoteShipping(func(n *pull.Shipping) { n.Due, n.Options = wasDue, earlier }, writes.List{}))
@@ -49,8 +49,8 @@ func Ship(ctx context.Context, e *engine.Engine, order Order, say func(string)) 
 	})
 }
 
-// take has the convoy go by a person's order, which is recorded only once something is about to be done.
-func (c *convoy) take(order Order) (err error) {
+// applyRequest has the push follow a person's request, which is recorded only once something is about to be done.
+func (c *multiRepoPush) applyRequest(order Request) (err error) {
 	if order.Branch != "" {
 		if order.Branch, err = c.Naming.Branch(order.Branch); err != nil {
 			return refusal.Misuse("%w", err)
@@ -61,14 +61,14 @@ func (c *convoy) take(order Order) (err error) {
 	return c.engine.MayShip(order.Person, c.Options)
 }
 
-// mayPass reports whether an error is one that a later try may not meet, as that of a forge which is down.
-func mayPass(err error) bool {
+// isTemporary reports whether an error is one that a later try may not meet, as that of a forge which is down.
+func isTemporary(err error) bool {
 	return !refusal.Is(err) && !refusal.IsMisuse(err) && !isRejectedPush(err)
 }
 
 // Finish carries out a person's decision to ship, if there is one that is not fully done.
 func Finish(ctx context.Context, e *engine.Engine, say func(string)) error {
-	return withConvoy(e, say, func(c *convoy) error {
+	return withPush(e, say, func(c *multiRepoPush) error {
 		if !c.Due {
 			return nil
 		}
@@ -80,70 +80,70 @@ func Finish(ctx context.Context, e *engine.Engine, say func(string)) error {
 }
 
 // connect fails only if no forge can be reached.
-func (c *convoy) connect(ctx context.Context) error {
-	for _, s := range c.shipments {
-		s.link, s.err = connect(ctx, s.repo, c.engine.Settings(), s.sayer())
+func (c *multiRepoPush) connect(ctx context.Context) error {
+	for _, s := range c.repos {
+		s.forgeRepo, s.err = connect(ctx, s.repo, c.engine.Settings(), s.prefixedPrinter())
 	}
-	if remote := slices.DeleteFunc(slices.Clone(c.shipments), (*shipment).staysHere); len(remote) > 0 {
-		for _, s := range c.shipments {
-			if s.staysHere() && !s.isCommitted() {
+	if remote := slices.DeleteFunc(slices.Clone(c.repos), (*repoPush).isLocalOnly); len(remote) > 0 {
+		for _, s := range c.repos {
+			if s.isLocalOnly() && !s.isCommitted() {
 				c.say("The workspace has no remote, so its own changes are not shipped. `conductor commit` commits them here.")
 			}
 		}
-		c.shipments = remote
+		c.repos = remote
 	}
-	if slices.ContainsFunc(c.shipments, func(s *shipment) bool { return s.err == nil }) {
+	if slices.ContainsFunc(c.repos, func(s *repoPush) bool { return s.err == nil }) {
 		return nil
 	}
 	return errors.Join(c.failures()...)
 }
 
-// staysHere reports whether a repository with no remote is passed over. A workspace may only be there to hold the others.
-func (s *shipment) staysHere() bool {
+// isLocalOnly reports whether a repository with no remote is passed over. A workspace may only be there to hold the others.
+func (s *repoPush) isLocalOnly() bool {
 	return errors.Is(s.err, source.ErrNoRemote) && (s.repo.Path == "" || s.isCommitted() && s.pinned == "")
 }
 
-func (s *shipment) isCommitted() bool {
-	return len(s.Local) > 0 && !shipping.HasWork(shipping.Batches(s.visits, s.Local[len(s.Local)-1].Holds, s.convoy.Request))
+func (s *repoPush) isCommitted() bool {
+	return len(s.Local) > 0 && !shipping.HasWork(shipping.Batches(s.visits, s.Local[len(s.Local)-1].Holds, s.whole.Request))
 }
 
-// named tells in which of several repositories an error has come up.
-func (s *shipment) named(err error) error {
-	if err == nil || !s.convoy.spansSeveral() {
+// wrapError adds the repository's name to an error, if the intent has several repositories.
+func (s *repoPush) wrapError(err error) error {
+	if err == nil || !s.whole.spansSeveral() {
 		return err
 	}
 	return fmt.Errorf("in %s: %w", code.RepositoryName(s.repo.Path), err)
 }
 
-// each goes on after a failure, so that one repository holds up no other.
-func (c *convoy) each(do func(*shipment) error) {
-	for _, s := range c.shipments {
+// forEachRepo calls a function for each repository, and goes on after a failure, so that one repository holds up no other.
+func (c *multiRepoPush) forEachRepo(do func(*repoPush) error) {
+	for _, s := range c.repos {
 		if s.err == nil {
 			s.err = do(s)
 		}
 	}
 }
 
-func (c *convoy) failures() (all []error) {
-	for _, s := range c.shipments {
+func (c *multiRepoPush) failures() (all []error) {
+	for _, s := range c.repos {
 		if s.err != nil {
-			all = append(all, s.named(s.err))
+			all = append(all, s.wrapError(s.err))
 		}
 	}
 	return all
 }
 
-func (c *convoy) deliver(ctx context.Context) error {
+func (c *multiRepoPush) deliver(ctx context.Context) error {
 	if err := c.noteOrder(); err != nil {
 		return err
 	}
-	c.each(func(s *shipment) error { return s.lookAtRequest(ctx) })
-	if goesOn := slices.ContainsFunc(c.shipments, func(s *shipment) bool { return !s.isOver() }); !goesOn && c.Branch == "" {
-		c.each(func(s *shipment) error { return s.checkOpen("") })
+	c.forEachRepo(func(s *repoPush) error { return s.refreshRequest(ctx) })
+	if goesOn := slices.ContainsFunc(c.repos, func(s *repoPush) bool { return !s.isOver() }); !goesOn && c.Branch == "" {
+		c.forEachRepo(func(s *repoPush) error { return s.checkOpen("") })
 		return errors.Join(append(c.failures(), c.markDone())...)
 	}
-	needsBranch := slices.ContainsFunc(c.shipments, (*shipment).needsBranch)
-	c.each(func(s *shipment) error {
+	needsBranch := slices.ContainsFunc(c.repos, (*repoPush).needsBranch)
+	c.forEachRepo(func(s *repoPush) error {
 		branch := c.Branch
 		if needsBranch && !s.needsBranch() {
 			branch = ""
@@ -151,45 +151,45 @@ func (c *convoy) deliver(ctx context.Context) error {
 		if s.isOver() && branch == "" {
 			return nil
 		}
-		return s.deliver(ctx, branch)
+		return s.pushAndOpen(ctx, branch)
 	})
-	c.each(func(s *shipment) error { return s.tell(ctx) })
+	c.forEachRepo(func(s *repoPush) error { return s.updateDescription(ctx) })
 	if failures := c.failures(); failures != nil {
 		return errors.Join(failures...)
 	}
-	if len(c.shipments) > 1 {
+	if len(c.repos) > 1 {
 		c.say("Merge them in this order: " + text.List(code.RepositoryNames(c.folders())) + ".")
 	}
 	return c.markDone()
 }
 
-func (c *convoy) folders() (folders []string) {
-	for _, s := range c.shipments {
+func (c *multiRepoPush) folders() (folders []string) {
+	for _, s := range c.repos {
 		folders = append(folders, s.repo.Path)
 	}
 	return folders
 }
 
-func (c *convoy) noteOrder() error {
+func (c *multiRepoPush) noteOrder() error {
 	if !c.spansSeveral() || slices.Equal(c.Order, c.folders()) {
 		return nil
 	}
 	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Order = c.folders() }, writes.List{})
 }
 
-func (c *convoy) markDone() error {
+func (c *multiRepoPush) markDone() error {
 	c.Due = false
 	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Due, n.Options = false, pull.Options{} }, writes.List{})
 }
 
-// work is what the description of a shipment's pull request tells of.
-func (s *shipment) work() shipping.Work {
-	c := s.convoy
+// work is what the description of a repository's pull request tells of.
+func (s *repoPush) work() shipping.Work {
+	c := s.whole
 	w := shipping.Work{
 		Visits: s.visits, Request: c.Request, Ticket: c.Ticket, Unchecked: len(s.unchecked(s.Pushed.Head)),
 		Repo: s.repo.Path, Points: slices.Sorted(maps.Keys(s.Pushed.Points)),
 	}
-	for _, other := range c.shipments {
+	for _, other := range c.repos {
 		if !other.baseHasAll {
 			w.Linked = append(w.Linked, shipping.Linked{Repo: other.repo.Path, Pull: other.Pull})
 		}
@@ -197,8 +197,9 @@ func (s *shipment) work() shipping.Work {
 	return w
 }
 
-// tell brings the description of an open pull request up to date, now that the others are known, and posts its replies.
-func (s *shipment) tell(ctx context.Context) error {
+// updateDescription brings the description of an open pull request up to date, once those of the other repositories are known, and
+// posts its replies.
+func (s *repoPush) updateDescription(ctx context.Context) error {
 	if s.request == nil || s.request.State != pull.Open || s.baseHasAll {
 		return nil
 	}
@@ -207,7 +208,7 @@ func (s *shipment) tell(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.answer(ctx); err != nil {
+	if err := s.postReplies(ctx); err != nil {
 		return err
 	}
 	s.say(fmt.Sprintf("Pull request %d: %s", s.Pull.Number, s.Pull.URL))

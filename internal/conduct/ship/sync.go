@@ -21,17 +21,17 @@ import (
 // Sync reopens a complete intent with all that is new on its pull requests, and reports whether there was any.
 // It is asked if a person has called for it.
 func Sync(ctx context.Context, e *engine.Engine, asked bool, say func(string)) (reopened bool, err error) {
-	err = withConvoy(e, say, func(c *convoy) error {
+	err = withPush(e, say, func(c *multiRepoPush) error {
 		if !c.Due && c.Next() == nil {
 			return refusal.New("%s has no pull request; open one with `conductor ship`", e.ID())
 		}
 		if err := c.connect(ctx); err != nil {
 			return err
 		}
-		if err := c.finishFirst(ctx); err != nil {
+		if err := c.shipPending(ctx); err != nil {
 			return err
 		}
-		rounds, err := c.gather(ctx, asked)
+		rounds, err := c.collectRounds(ctx, asked)
 		if reopened = rounds != nil; !reopened {
 			return err
 		}
@@ -40,8 +40,8 @@ func Sync(ctx context.Context, e *engine.Engine, asked bool, say func(string)) (
 	return reopened && err == nil, err
 }
 
-// finishFirst ships what is due. A conflict with others' commits is no failure here, since the round is what resolves it.
-func (c *convoy) finishFirst(ctx context.Context) error {
+// shipPending ships what is due. A conflict with others' commits is no failure here, since the round is what resolves it.
+func (c *multiRepoPush) shipPending(ctx context.Context) error {
 	if !c.Due {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (c *convoy) finishFirst(ctx context.Context) error {
 	if c.failures() == nil {
 		return err
 	}
-	for _, s := range c.shipments {
+	for _, s := range c.repos {
 		if errors.Is(s.err, errOthersPushed) || errors.Is(s.err, errSubmoduleFirst) {
 			s.err = nil
 		}
@@ -57,9 +57,9 @@ func (c *convoy) finishFirst(ctx context.Context) error {
 	return nil
 }
 
-// gather returns a round for each open pull request, by its repository's folder, or nil if nothing is new on any.
-func (c *convoy) gather(ctx context.Context, asked bool) (map[string]*history.Round, error) {
-	c.each(func(s *shipment) error { return s.lookAtRequest(ctx) })
+// collectRounds returns a round for each open pull request, by its repository's folder, or nil if nothing is new on any.
+func (c *multiRepoPush) collectRounds(ctx context.Context, asked bool) (map[string]*history.Round, error) {
+	c.forEachRepo(func(s *repoPush) error { return s.refreshRequest(ctx) })
 	open, err := c.stillOpen()
 	if err != nil || open == nil {
 		return nil, cmp.Or(err, errors.Join(c.failures()...))
@@ -69,9 +69,9 @@ func (c *convoy) gather(ctx context.Context, asked bool) (map[string]*history.Ro
 	}
 	rounds, anyNews := map[string]*history.Round{}, false
 	for _, s := range open {
-		round, news, err := s.gather(ctx, asked)
+		round, news, err := s.collectRound(ctx, asked)
 		if err != nil {
-			return nil, s.named(err)
+			return nil, s.wrapError(err)
 		}
 		rounds[s.repo.Path], anyNews = round, anyNews || news
 	}
@@ -85,9 +85,9 @@ func (c *convoy) gather(ctx context.Context, asked bool) (map[string]*history.Ro
 }
 
 // stillOpen says what has become of the others. One that has no pull request yet may have failed: the rest need not wait for it.
-func (c *convoy) stillOpen() (open []*shipment, err error) {
+func (c *multiRepoPush) stillOpen() (open []*repoPush, err error) {
 	var closed error
-	for _, s := range c.shipments {
+	for _, s := range c.repos {
 		switch {
 		case s.Pull == nil:
 		case s.err != nil:
@@ -110,13 +110,13 @@ func (c *convoy) stillOpen() (open []*shipment, err error) {
 	return open, nil
 }
 
-func (c *convoy) begin(rounds map[string]*history.Round) error {
-	round, err := c.join(rounds)
+func (c *multiRepoPush) begin(rounds map[string]*history.Round) error {
+	round, err := c.mergeRounds(rounds)
 	if err != nil {
 		return err
 	}
 	var patches []string
-	for _, s := range c.shipments {
+	for _, s := range c.repos {
 		if rounds[s.repo.Path] != nil {
 			patches = append(patches, s.patchOf(s.head()))
 		}
@@ -125,10 +125,11 @@ func (c *convoy) begin(rounds map[string]*history.Round) error {
 	return c.engine.BeginRound(round, c.Visits, strings.Join(slices.DeleteFunc(patches, func(patch string) bool { return patch == "" }), "\n"))
 }
 
-// join makes one round of them all. A repository with no open pull request takes part as it was approved.
-func (c *convoy) join(rounds map[string]*history.Round) (all *history.Round, err error) {
+// mergeRounds makes one round of review from those of all repositories. A repository with no open pull request takes part as it was
+// approved.
+func (c *multiRepoPush) mergeRounds(rounds map[string]*history.Round) (all *history.Round, err error) {
 	all, conflicted := &history.Round{}, false
-	for _, s := range c.shipments {
+	for _, s := range c.repos {
 		own := rounds[s.repo.Path]
 		if own == nil {
 			continue

@@ -27,19 +27,19 @@ func ReadTicket(ctx context.Context, project string, settings configs.Settings, 
 	if err != nil {
 		return request, err
 	}
-	repo, named, err := holderOf(ctx, repos, settings, strings.TrimSpace(named))
+	repo, named, err := repoOfTicket(ctx, repos, settings, strings.TrimSpace(named))
 	if err != nil {
 		return request, err
 	}
 	l, err := connect(ctx, repo, settings, say)
 	if err != nil {
-		return request, workspace.In(repo, err)
+		return request, workspace.WrapError(repo, err)
 	}
 	ticket, err := l.readTicket(ctx, named)
 	if err != nil {
-		return request, workspace.In(repo, err)
+		return request, workspace.WrapError(repo, err)
 	}
-	if request.Stranger = l.stranger(ctx, ticket.Author); request.Stranger != "" {
+	if request.Stranger = l.untrustedName(ctx, ticket.Author); request.Stranger != "" {
 		say("Its author has no write access, and agents will read their text as it is now: " + ticket.URL)
 	}
 	ticket.Repo = repo.Path
@@ -56,7 +56,7 @@ func CheckForges(ctx context.Context, project string, settings configs.Settings,
 		if problem == nil {
 			return nil
 		}
-		err = cmp.Or(err, workspace.In(repo, problem))
+		err = cmp.Or(err, workspace.WrapError(repo, problem))
 	}
 	return err
 }
@@ -64,7 +64,7 @@ func CheckForges(ctx context.Context, project string, settings configs.Settings,
 // remoteRepositories opens those of a new intent. The project's own is first, unless it only holds the others and has no remote.
 func remoteRepositories(project string, settings configs.Settings, request engine.Request) (repos []source.Member, err error) {
 	own, err := openOwn(project)
-	members := workspace.Usual(project)
+	members := workspace.DefaultRepos(project)
 	if err == nil {
 		var chosen workspace.Choice
 		chosen, err = workspace.Choose(own, project, request.ReposUnder(settings))
@@ -96,8 +96,8 @@ func closeAll(repos []source.Member) {
 // ofFolder is a ticket as "api#7".
 var ofFolder = regexp.MustCompile(`^([^:#]+)#(\d+)$`)
 
-// holderOf finds the repository of a ticket, and returns the ticket's name there.
-func holderOf(ctx context.Context, repos []source.Member, settings configs.Settings, named string) (source.Member, string, error) {
+// repoOfTicket finds the repository of a ticket, and returns the ticket's name there.
+func repoOfTicket(ctx context.Context, repos []source.Member, settings configs.Settings, named string) (source.Member, string, error) {
 	holds := func(repo source.Member) bool { return repo.Path == "" || len(repos) == 1 }
 	if match := ofFolder.FindStringSubmatch(named); match != nil {
 		named, holds = match[2], func(repo source.Member) bool { return strings.EqualFold(repo.Path, match[1]) }
@@ -121,7 +121,7 @@ func holderOf(ctx context.Context, repos []source.Member, settings configs.Setti
 		strings.Join(examples, " or "))
 }
 
-func (l *link) readTicket(ctx context.Context, named string) (ticket pull.Ticket, err error) {
+func (l *forgeRepo) readTicket(ctx context.Context, named string) (ticket pull.Ticket, err error) {
 	number, err := l.site.Number(named)
 	if err != nil {
 		return ticket, err
@@ -130,7 +130,7 @@ func (l *link) readTicket(ctx context.Context, named string) (ticket pull.Ticket
 		return ticket, fmt.Errorf("ticket %d: %w", number, err)
 	}
 	var ofStrangers []pull.Comment
-	if ticket.Comments, ofStrangers, err = l.byTrust(ctx, ticket.Comments); err != nil {
+	if ticket.Comments, ofStrangers, err = l.splitByAccess(ctx, ticket.Comments); err != nil {
 		return ticket, err
 	}
 	ticket.Title = secret.Redact(ticket.Title)

@@ -23,7 +23,7 @@ func (r *Repo) Commit(tree code.Tree, message string, at time.Time, parent strin
 // With any other tree, merging the commit would undo those changes.
 func (r *Repo) CommitWithHead(tree code.Tree, message string, at time.Time, parent string) (string, error) {
 	head := r.Resolve("HEAD")
-	if head == "" || parent == "" || r.Descends(parent, head) {
+	if head == "" || parent == "" || r.IsDescendant(parent, head) {
 		return r.Commit(tree, message, at, parent)
 	}
 	if r.prefix == "" {
@@ -89,7 +89,7 @@ func (r *Repo) ByConductor(commit string) bool {
 	return git.ByConductor(body)
 }
 
-// Message returns a commit's, or "".
+// Message returns a commit's message, or "".
 func (r *Repo) Message(commit string) string {
 	_, body, _ := r.reader.Read(commit)
 	return parseCommit(string(body)).message
@@ -100,8 +100,8 @@ func (r *Repo) Annotate(commit, message string, at time.Time) (string, error) {
 	return r.objects.Commit(r.Resolve(commit+"^{tree}"), message, at, commit)
 }
 
-// Descends reports whether a commit is another, or comes after it.
-func (r *Repo) Descends(commit, ancestor string) bool {
+// IsDescendant reports whether a commit is another, or comes after it.
+func (r *Repo) IsDescendant(commit, ancestor string) bool {
 	if commit == ancestor {
 		return true
 	}
@@ -131,8 +131,8 @@ func (r *Repo) SetRefs(commits map[string]string) error {
 	return cmp.Or(err, r.syncRefs(refs))
 }
 
-// Hold makes commits and trees reachable from a ref at once.
-func (r *Repo) Hold(ref string, objects []string) error {
+// Protect makes commits and trees reachable from a ref at once, so that `git gc` keeps them.
+func (r *Repo) Protect(ref string, objects []string) error {
 	var commits []string
 	trees := git.Tree{}
 	for _, id := range objects {
@@ -179,9 +179,9 @@ func (r *Repo) CommitsOfIntents() []string {
 	return strings.Fields(commits)
 }
 
-// Holding returns a tree that holds these as its folders, or "" if the one given does so already.
+// TreeOfTrees returns a tree that holds these as its folders, or "" if the one given does so already.
 // Those that this clone lacks are left out.
-func (r *Repo) Holding(holder string, trees []code.Tree) (string, error) {
+func (r *Repo) TreeOfTrees(holder string, trees []code.Tree) (string, error) {
 	held, _ := r.folder(holder) // One that cannot be read is replaced.
 	wanted, lacksAny := git.Tree{}, false
 	for _, tree := range trees {
@@ -200,8 +200,10 @@ func (r *Repo) Holding(holder string, trees []code.Tree) (string, error) {
 // intentTrailer names, in each commit on an intent's branches, the intent that made it.
 const intentTrailer = "Intent"
 
-// Signed returns a commit message with the intent's trailer.
-func Signed(message, intent string) string { return message + "\n\n" + intentTrailer + ": " + intent }
+// WithTrailer returns a commit message with the intent's trailer.
+func WithTrailer(message, intent string) string {
+	return message + "\n\n" + intentTrailer + ": " + intent
+}
 
 // HasOtherIntents reports whether a branch's head has commits that Conductor made for another intent, beyond those
 // of a known commit, which may be empty, and of the person's own history.

@@ -77,11 +77,11 @@ func (r *Repo) DiffIn(folder string, change code.Change) (string, error) {
 }
 
 func (r *Repo) diff(change code.Change, options ...string) (string, error) {
-	from, err := r.alone(change.From)
+	from, err := r.projectOnlyRepo(change.From)
 	if err != nil {
 		return "", err
 	}
-	to, err := r.alone(change.To)
+	to, err := r.projectOnlyRepo(change.To)
 	if err != nil {
 		return "", err
 	}
@@ -97,11 +97,11 @@ func (r *Repo) diff(change code.Change, options ...string) (string, error) {
 		return stored, err
 	}
 	converted, _ := repo.Run(append(args, "--textconv")...) // It fails where this clone lacks the key.
-	return preferring(converted, stored), nil
+	return mergePatches(converted, stored), nil
 }
 
-// preferring takes each file's part from one patch if that shows a change. Two versions can convert to the same text.
-func preferring(preferred, whole string) string {
+// mergePatches takes each file's part from one patch if that shows a change. Two versions can convert to the same text.
+func mergePatches(preferred, whole string) string {
 	const start = "\ndiff --git "
 	parts := map[string]string{}
 	for part := range strings.SplitSeq("\n"+preferred, start) {
@@ -123,8 +123,8 @@ func (r *Repo) Stat(change code.Change) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
-// Shortened returns the paths from which a change removes a line, be that to put another in its place. A binary file counts.
-func (r *Repo) Shortened(change code.Change) (map[string]bool, error) {
+// PathsWithRemovals returns the paths from which a change removes a line, be that to put another in its place. A binary file counts.
+func (r *Repo) PathsWithRemovals(change code.Change) (map[string]bool, error) {
 	lines, err := r.atTop().Paths(nil, "diff-tree", "-r", "-z", "--no-renames", "--numstat", string(change.From), string(change.To))
 	shortened := map[string]bool{}
 	for _, line := range lines {

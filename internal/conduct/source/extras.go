@@ -28,8 +28,8 @@ func neverGiven(file string) bool {
 	return strings.HasPrefix(file+"/", recordDir+"/") || slices.Contains(strings.Split(file, "/"), ".git")
 }
 
-// Lendable lists the outermost files and folders that match a copy pattern, and of which a tree has nothing.
-func (r *Repo) Lendable(tree code.Tree, patterns []string) []string {
+// IgnoredMatches lists the outermost files and folders that match a copy pattern, and of which a tree has nothing.
+func (r *Repo) IgnoredMatches(tree code.Tree, patterns []string) []string {
 	var paths []string
 	var add func(name string)
 	add = func(name string) {
@@ -81,6 +81,6 @@ func (r *Repo) submoduleFiles() ([]string, error) {
 	slices.Sort(own)
 	return slices.DeleteFunc(all, func(file string) bool {
 		_, found := slices.BinarySearch(own, file)
-		return found || r.IsApart(file)
+		return found || r.IsExcluded(file)
 	}), nil
 }

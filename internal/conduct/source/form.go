@@ -28,11 +28,11 @@ type workingForms struct {
 }
 
 // inWorkingForm converts a tree of the whole repository. It looks only at what has changed since the last one.
-func (v *Views) inWorkingForm(whole code.Tree, found survey) (shaped, error) {
+func (v *Views) inWorkingForm(whole code.Tree, found treeSurvey) (viewTree, error) {
 	outside := v.repo.outsideAttributes()
 	mayConvert := len(found.attributes) > 0 || outside != ""
 	if !mayConvert && len(found.large) == 0 {
-		return shaped{tree: whole}, nil
+		return viewTree{tree: whole}, nil
 	}
 	rules := text.Digest(fmt.Sprint(found.attributes), outside, v.repo.lastConfig.stamps)
 	// No ref holds the last tree, so `git gc` may have taken a part of it.
@@ -40,14 +40,14 @@ func (v *Views) inWorkingForm(whole code.Tree, found survey) (shaped, error) {
 		v.forms = workingForms{rules: rules, small: map[string]git.Entry{}, large: map[string]bus.LargeFile{}, decrypted: map[string]bool{}}
 		if err := v.convertChanges(whole, found, mayConvert); err != nil {
 			v.forms = workingForms{}
-			return shaped{}, err
+			return viewTree{}, err
 		}
 	}
 	converted, err := v.Edit(whole, v.forms.small)
 	if err != nil {
-		return shaped{}, err
+		return viewTree{}, err
 	}
-	s, edits := shaped{decrypted: slices.Sorted(maps.Keys(v.forms.decrypted))}, map[string]git.Entry{}
+	s, edits := viewTree{decrypted: slices.Sorted(maps.Keys(v.forms.decrypted))}, map[string]git.Entry{}
 	for _, file := range slices.Sorted(maps.Keys(v.forms.large)) {
 		s.large = append(s.large, v.forms.large[file])
 		edits[file] = git.Entry{}
@@ -57,7 +57,7 @@ func (v *Views) inWorkingForm(whole code.Tree, found survey) (shaped, error) {
 }
 
 // convertChanges moves the working forms on to another tree.
-func (v *Views) convertChanges(whole code.Tree, found survey, mayConvert bool) error {
+func (v *Views) convertChanges(whole code.Tree, found treeSurvey, mayConvert bool) error {
 	last, err := v.Edit(v.forms.tree, nil)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (v *Views) convertChanges(whole code.Tree, found survey, mayConvert bool) e
 	for file := range written {
 		if config.decrypts(attributes[file]["filter"]) {
 			v.forms.decrypted[file] = true
-			v.doom.arm()
+			v.cleanup.arm()
 		}
 	}
 	return v.takeWorkingForms(s, written)
@@ -179,7 +179,7 @@ func (v *Views) checkout() (code.Tree, error) {
 	if err != nil {
 		return "", err
 	}
-	surround, err := v.repo.surroundings()
+	surround, err := v.repo.outsideSnapshot()
 	if err != nil {
 		return "", err
 	}

@@ -38,11 +38,11 @@ func OpenMember(project, folder string) (Member, error) {
 // IsRepository reports whether a folder looks like the top of a working tree.
 func IsRepository(dir string) bool { return stamp.Of(filepath.Join(dir, ".git")).Exists() }
 
-// SetApart takes a folder out of the repository's source. Its commits keep there whatever their parents have.
-func (r *Repo) SetApart(folder string) { r.apart = append(r.apart, folder) }
+// Exclude takes a folder out of the repository's source. Its commits keep there whatever their parents have.
+func (r *Repo) Exclude(folder string) { r.apart = append(r.apart, folder) }
 
-// IsApart reports whether a path is no source of this repository.
-func (r *Repo) IsApart(file string) bool {
+// IsExcluded reports whether a path is no source of this repository.
+func (r *Repo) IsExcluded(file string) bool {
 	return slices.ContainsFunc(r.apart, func(apart string) bool { return code.Within(file, apart) })
 }
 
@@ -70,7 +70,7 @@ func (r *Repo) gitmodules() config {
 	return r.readConfig("--file", file)
 }
 
-// FollowedBranch is the one that .gitmodules names for a submodule of the project, or "".
+// FollowedBranch returns the branch that .gitmodules names for a submodule of the project, or "".
 func (r *Repo) FollowedBranch(submodule string) string {
 	all := r.gitmodules()
 	for key, value := range all {
@@ -81,20 +81,20 @@ func (r *Repo) FollowedBranch(submodule string) string {
 	return ""
 }
 
-// Submodules lists the project's that .gitmodules names, whether or not they are checked out.
+// Submodules lists the project's submodules that .gitmodules names, whether or not they are checked out.
 func (r *Repo) Submodules() (folders []string) {
 	for key, named := range r.gitmodules() {
 		if !strings.HasSuffix(key, ".path") {
 			continue
 		}
-		if folder, inProject := strings.CutPrefix(path.Clean(named), r.prefix); inProject && filepath.IsLocal(folder) && folder != "." && r.onDisk(r.prefix+folder).Folder() && !r.IsApart(folder) {
+		if folder, inProject := strings.CutPrefix(path.Clean(named), r.prefix); inProject && filepath.IsLocal(folder) && folder != "." && r.onDisk(r.prefix+folder).Folder() && !r.IsExcluded(folder) {
 			folders = append(folders, folder)
 		}
 	}
 	return folders
 }
 
-// UntrackedRepositories lists those at any depth of the project that git neither tracks nor ignores.
+// UntrackedRepositories lists the repositories, at any depth of the project, that git neither tracks nor ignores.
 func (r *Repo) UntrackedRepositories() (folders []string) {
 	others, _ := r.git.Paths(nil, "ls-files", "-z", "--others", "--exclude-standard") // They are only named.
 	for _, other := range others {

@@ -15,27 +15,27 @@ type memberViews struct {
 }
 
 // shapeWithMembers is shape for a tree of the whole project. A view is one repository, in which members are plain folders.
-func (v *Views) shapeWithMembers(tree code.Tree) (shaped, error) {
+func (v *Views) shapeWithMembers(tree code.Tree) (viewTree, error) {
 	if len(v.members) == 0 {
 		return v.shape(tree)
 	}
 	own, err := v.repo.Cut(tree, Member{Repo: v.repo})
 	if err != nil {
-		return shaped{}, err
+		return viewTree{}, err
 	}
 	all, err := v.shape(own)
 	if err != nil {
-		return shaped{}, err
+		return viewTree{}, err
 	}
 	for _, m := range v.members {
 		if all, err = v.withMember(all, tree, m); err != nil {
-			return shaped{}, fmt.Errorf("in %s: %w", m.Path, err)
+			return viewTree{}, fmt.Errorf("in %s: %w", m.Path, err)
 		}
 	}
 	return v.withMembersRules(all)
 }
 
-func (v *Views) withMember(all shaped, tree code.Tree, m memberViews) (shaped, error) {
+func (v *Views) withMember(all viewTree, tree code.Tree, m memberViews) (viewTree, error) {
 	source, err := v.repo.Cut(tree, m.Member)
 	if err != nil {
 		return all, err
@@ -64,7 +64,7 @@ func (v *Views) withMember(all shaped, tree code.Tree, m memberViews) (shaped, e
 }
 
 // neverEmpty gives a repository that has no files yet a folder in the view.
-func (v *Views) neverEmpty(part shaped) (shaped, error) {
+func (v *Views) neverEmpty(part viewTree) (viewTree, error) {
 	if !v.IsEmpty(part.tree) || part.large != nil {
 		return part, nil
 	}
@@ -73,7 +73,7 @@ func (v *Views) neverEmpty(part shaped) (shaped, error) {
 		return part, err
 	}
 	tree, err := v.put("", ".gitkeep", git.Entry{Mode: git.File, ID: nothing})
-	return shaped{tree: tree}, err
+	return viewTree{tree: tree}, err
 }
 
 // The project's ignore rules would reach into its members in a view, and often hide them whole, from git and from the
@@ -85,7 +85,7 @@ const (
 
 var viewRules = regexp.MustCompile(`(?s)\n?` + regexp.QuoteMeta(rulesStart) + `.*?` + regexp.QuoteMeta(rulesEnd) + `\r?\n?`)
 
-func (v *Views) withMembersRules(s shaped) (_ shaped, err error) {
+func (v *Views) withMembersRules(s viewTree) (_ viewTree, err error) {
 	file := v.repo.prefix + ignoreFile
 	entry := v.entry(s.tree, file)
 	if entry.ID == "" {

@@ -59,15 +59,17 @@ func (r *Repo) Merge(base, ours, theirs code.Tree) (tree code.Tree, conflicts []
 }
 
 func (r *Repo) commitAlone(source code.Tree, message, parent string) (string, error) {
-	whole, err := r.alone(source)
+	whole, err := r.projectOnlyRepo(source)
 	if err != nil {
 		return "", err
 	}
 	return r.objects.Commit(string(whole), message, time.Time{}, parent)
 }
 
-// alone returns a repository that holds only the project, so that its files have the paths that attributes name.
-func (r *Repo) alone(source code.Tree) (code.Tree, error) { return r.replaceSource("", source) }
+// projectOnlyRepo returns a repository that holds only the project, so that its files have the paths that attributes name.
+func (r *Repo) projectOnlyRepo(source code.Tree) (code.Tree, error) {
+	return r.replaceSource("", source)
+}
 
 // Reconcile is Merge for a tree that somebody is to resolve. A file whose conflict no markers can show, such as a
 // binary or a deleted one, stands as in theirs, so that each side can be found.

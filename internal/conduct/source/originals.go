@@ -80,7 +80,7 @@ func (r *Repo) stageOriginals(changes []FileChange, s *scratch) (others map[stri
 	}
 	// After a crash, a kept file can still be the person's own, and have changed since.
 	for batch := range slices.Chunk(staged, 200) {
-		ids, _ := streaming(s.git).Run(append([]string{"hash-object", "--"}, batch...)...)
+		ids, _ := withBigFiles(s.git).Run(append([]string{"hash-object", "--"}, batch...)...)
 		for i, id := range strings.Fields(ids) {
 			if others[batch[i]].ID == id {
 				delete(others, batch[i])

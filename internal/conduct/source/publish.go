@@ -14,8 +14,8 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-// Whole returns a tree of the whole repository: this source, and all else as a commit or a tree has it. That may be empty.
-func (r *Repo) Whole(surround string, source code.Tree) (code.Tree, error) {
+// WholeTree returns a tree of the whole repository: this source, and all else as a commit or a tree has it. That may be empty.
+func (r *Repo) WholeTree(surround string, source code.Tree) (code.Tree, error) {
 	if surround != "" {
 		surround = r.Resolve(surround + "^{tree}")
 	}
@@ -45,21 +45,21 @@ func (r *Repo) WithFolder(whole code.Tree, dir string) (code.Tree, error) {
 	return r.Edit(whole, entries)
 }
 
-// PointerAt returns the commit that a commit names for a submodule of the project, or "" if it has none there.
-func (r *Repo) PointerAt(commit, submodule string) string {
+// SubmoduleCommit returns the commit that a commit names for a submodule of the project, or "" if it has none there.
+func (r *Repo) SubmoduleCommit(commit, submodule string) string {
 	if entry := r.entry(code.Tree(r.Resolve(commit+"^{tree}")), r.prefix+submodule); entry.Mode == git.Submodule {
 		return entry.ID
 	}
 	return ""
 }
 
-// Point returns the tree of a commit, with a submodule of the project at another commit of its own.
-func (r *Repo) Point(commit, submodule, at string) (code.Tree, error) {
+// SetSubmodule returns the tree of a commit, with a submodule of the project at another commit of its own.
+func (r *Repo) SetSubmodule(commit, submodule, at string) (code.Tree, error) {
 	return r.put(code.Tree(r.Resolve(commit+"^{tree}")), r.prefix+submodule, git.Entry{Mode: git.Submodule, ID: at})
 }
 
-// Sketch makes a commit that nobody is to see, for git to merge with.
-func (r *Repo) Sketch(whole code.Tree, parents ...string) (string, error) {
+// UnsignedCommit makes a commit that exists only for git to merge with. No ref names it.
+func (r *Repo) UnsignedCommit(whole code.Tree, parents ...string) (string, error) {
 	return r.objects.Commit(string(whole), "Sketch", time.Time{}, parents...)
 }
 
@@ -102,7 +102,7 @@ func (r *Repo) Join(ours, theirs string) (j Join, err error) {
 		return j, err
 	}
 	outside := slices.DeleteFunc(slices.Clone(fields[1:]), func(file string) bool {
-		return strings.HasPrefix(file, r.prefix) && !r.IsApart(strings.TrimPrefix(file, r.prefix))
+		return strings.HasPrefix(file, r.prefix) && !r.IsExcluded(strings.TrimPrefix(file, r.prefix))
 	})
 	if len(outside) > 0 {
 		return j, fmt.Errorf("%s conflict outside the project's source; merge the two by hand, and push", text.List(outside))
@@ -121,7 +121,7 @@ func (r *Repo) Join(ours, theirs string) (j Join, err error) {
 	return j, err
 }
 
-// CurrentBranch is the one that is checked out, or "".
+// CurrentBranch returns the branch that is checked out, or "".
 func (r *Repo) CurrentBranch() string {
 	ref, _ := r.git.Run("symbolic-ref", "-q", "HEAD")
 	return strings.TrimPrefix(ref, "refs/heads/")

@@ -39,7 +39,7 @@ type Repo struct {
 	landingDir string
 
 	ofProject, ofSurroundings snapshot
-	lastUnwatched             unwatched
+	lastUnwatched             skippedFiles
 	announced                 map[string]bool // The uncommitted files whose copying the person has been told of.
 
 	objectsSynced time.Time

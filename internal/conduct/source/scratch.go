@@ -23,7 +23,7 @@ type scratch struct {
 	git  git.Repo
 }
 
-// newScratch returns one whose git works on the person's files. It must be removed.
+// newScratch returns a scratch folder whose git works on the person's files. The caller must remove it.
 func (r *Repo) newScratch() (*scratch, error) {
 	dir, err := os.MkdirTemp("", "conductor-scratch-")
 	if err != nil {
@@ -104,7 +104,7 @@ func (s *scratch) add(tree code.Tree, files []string) (map[string]git.Entry, err
 	if err := s.stage(old); err != nil {
 		return nil, err
 	}
-	if _, err := streaming(s.git).Pipe(git.Input(slices.Collect(maps.Keys(old))), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+	if _, err := withBigFiles(s.git).Pipe(git.Input(slices.Collect(maps.Keys(old))), "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 		return nil, err
 	}
 	staged, err := s.git.Paths(nil, "ls-files", "-z", "--stage")
@@ -123,8 +123,8 @@ func parseStaged(line string) (file string, entry git.Entry) {
 	return file, git.Entry{Mode: fields[0], ID: fields[1]}
 }
 
-// streaming has git store a large file without holding or compressing it.
-func streaming(repo git.Repo) git.Repo {
+// withBigFiles has git store a large file without holding or compressing it.
+func withBigFiles(repo git.Repo) git.Repo {
 	return repo.WithConfig("core.bigFileThreshold", strconv.Itoa(largeFile)).WithConfig("pack.compression", "0")
 }
 

@@ -36,8 +36,8 @@ func (r *Repo) Snapshot() (code.Tree, error) {
 	return r.SourceOf(string(whole))
 }
 
-// surroundings is Snapshot for the rest of the repository, of which the project is a folder.
-func (r *Repo) surroundings() (code.Tree, error) {
+// outsideSnapshot returns a snapshot of the rest of the repository, for a project that is a folder of it.
+func (r *Repo) outsideSnapshot() (code.Tree, error) {
 	if r.prefix == "" {
 		return "", nil
 	}
@@ -77,7 +77,7 @@ func (r *Repo) dirtyFiles(in git.Repo, except string) ([]string, error) {
 	}
 	list := []string{"ls-files", "-z", "--full-name", "--exclude-standard", "--exclude=" + git.Pattern(except) + "/"}
 	found, err := iter.MapErr(searches, func(search *[]string) ([]string, error) {
-		return streaming(in).Paths(nil, slices.Concat(list, *search)...)
+		return withBigFiles(in).Paths(nil, slices.Concat(list, *search)...)
 	})
 	// A path that ends in a slash is another repository.
 	dirty := slices.DeleteFunc(slices.Concat(found...), func(file string) bool {
@@ -96,7 +96,7 @@ func (r *Repo) writeWorkingTree(dirty []string) (code.Tree, error) {
 	if err := r.copyIndex(s.dir + "/index"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	private := streaming(r.atTop().With("GIT_INDEX_FILE=" + s.dir + "/index"))
+	private := withBigFiles(r.atTop().With("GIT_INDEX_FILE=" + s.dir + "/index"))
 	var present, gone []string
 	for _, file := range dirty {
 		if r.onDisk(file).Exists() {

@@ -7,8 +7,8 @@ import (
 	"github.com/conductor/conductor/internal/base/git"
 )
 
-// A survey is what a tree holds that a view cannot take as it is. Its paths are relative to the tree.
-type survey struct {
+// A treeSurvey is what a tree holds that a view cannot take as it is. Its paths are relative to the tree.
+type treeSurvey struct {
 	attributes, large map[string]git.Entry
 	// missing is one of the paths whose content this clone lacks.
 	missing string
@@ -17,19 +17,19 @@ type survey struct {
 const maxSurveys = 1 << 16
 
 // survey looks only at the folders that it has not seen before.
-func (v *Views) survey(tree string) (survey, error) {
+func (v *Views) survey(tree string) (treeSurvey, error) {
 	if known, seen := v.surveys[tree]; seen {
 		return known, nil
 	}
 	folder, err := v.folder(tree)
 	if errors.Is(err, git.ErrMissing) {
-		return survey{missing: "."}, nil
+		return treeSurvey{missing: "."}, nil
 	} else if err != nil {
-		return survey{}, err
+		return treeSurvey{}, err
 	}
 	found, err := v.surveyFiles(folder)
 	if err != nil {
-		return survey{}, err
+		return treeSurvey{}, err
 	}
 	for name, entry := range folder {
 		if entry.Mode != git.Folder {
@@ -37,7 +37,7 @@ func (v *Views) survey(tree string) (survey, error) {
 		}
 		inner, err := v.survey(entry.ID)
 		if err != nil {
-			return survey{}, err
+			return treeSurvey{}, err
 		}
 		found.add(name, inner)
 	}
@@ -50,7 +50,7 @@ func (v *Views) survey(tree string) (survey, error) {
 	return found, nil
 }
 
-func (v *Views) surveyFiles(folder git.Tree) (found survey, err error) {
+func (v *Views) surveyFiles(folder git.Tree) (found treeSurvey, err error) {
 	var names, ids []string
 	for name, entry := range folder {
 		if entry.Mode != git.Folder && entry.Mode != git.Submodule {
@@ -72,7 +72,7 @@ func (v *Views) surveyFiles(folder git.Tree) (found survey, err error) {
 	return found, err
 }
 
-func (s *survey) add(folder string, inner survey) {
+func (s *treeSurvey) add(folder string, inner treeSurvey) {
 	for file, entry := range inner.attributes {
 		s.attributes = with(s.attributes, folder+"/"+file, entry)
 	}

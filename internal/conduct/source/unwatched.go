@@ -10,8 +10,8 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-// unwatched are the files that git was told not to look at, by path in the repository, as the index has them.
-type unwatched struct {
+// skippedFiles are the files that git was told not to look at, by path in the repository, as the index has them.
+type skippedFiles struct {
 	index stamp.Stamp
 	// leftOut are those that a sparse checkout leaves out. A folder stands for all that it holds.
 	leftOut map[string]git.Entry
@@ -20,16 +20,16 @@ type unwatched struct {
 }
 
 // unwatched reads the index again whenever it has changed.
-func (r *Repo) unwatched() (unwatched, error) {
+func (r *Repo) unwatched() (skippedFiles, error) {
 	index := stamp.Of(r.index)
 	if r.lastUnwatched.index == index {
 		return r.lastUnwatched, nil
 	}
 	lines, err := r.atTop().Paths(nil, "ls-files", "-z", "-v", "--stage", "--sparse")
 	if err != nil {
-		return unwatched{}, err
+		return skippedFiles{}, err
 	}
-	found := unwatched{index: index, leftOut: map[string]git.Entry{}, assumed: map[string]git.Entry{}}
+	found := skippedFiles{index: index, leftOut: map[string]git.Entry{}, assumed: map[string]git.Entry{}}
 	for _, line := range lines {
 		// A tag in lower case marks assume-unchanged, and S marks skip-worktree.
 		tag, staged, _ := strings.Cut(line, " ")
@@ -68,7 +68,7 @@ func (r *Repo) leftOut(files []string) (map[string]git.Entry, error) {
 }
 
 // withOwnVersions gives a view the person's own text of each assumed file that the work has not changed.
-func (v *Views) withOwnVersions(s shaped, stored code.Tree) (_ shaped, err error) {
+func (v *Views) withOwnVersions(s viewTree, stored code.Tree) (_ viewTree, err error) {
 	own := map[string]git.Entry{}
 	for file, entry := range v.sparse.assumed {
 		found := v.repo.onDisk(file)
@@ -77,10 +77,10 @@ func (v *Views) withOwnVersions(s shaped, stored code.Tree) (_ shaped, err error
 		}
 		content, err := os.ReadFile(filepath.Join(v.repo.top, file))
 		if err != nil {
-			return shaped{}, err
+			return viewTree{}, err
 		}
 		if entry.ID, err = v.Blob(content); err != nil {
-			return shaped{}, err
+			return viewTree{}, err
 		}
 		own[file] = entry
 	}

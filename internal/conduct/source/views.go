@@ -27,15 +27,15 @@ type Views struct {
 	repo *Repo
 	git  git.Repo
 
-	surveys  map[string]survey
+	surveys  map[string]treeSurvey
 	history  filteredHistory
-	sparse   unwatched
+	sparse   skippedFiles
 	forms    workingForms
 	large    sync.Map // Of *largeSource, by the id that workers ask for.
 	surround code.Tree
 	// members shape their own folders, each by its own rules, in the same objects.
 	members []memberViews
-	doom    *doom
+	cleanup *crashCleanup
 }
 
 // NewViews makes the repository below a folder, and removes what earlier conductors have left there.
@@ -49,11 +49,11 @@ func (r *Repo) NewViews(parent string, members []Member) (*Views, error) {
 	if err := git.LayOut(dir, r.objects.SHA256, map[string]string{"objects/info/alternates": borrowed}); err != nil {
 		return nil, err
 	}
-	v := &Views{repo: r, git: git.Isolated(dir), surveys: map[string]survey{}, doom: &doom{dir: dir}}
+	v := &Views{repo: r, git: git.Isolated(dir), surveys: map[string]treeSurvey{}, cleanup: &crashCleanup{dir: dir}}
 	v.objects = git.Objects{Dir: dir + "/objects", SHA256: r.objects.SHA256, Temporary: true}
 	v.reader = v.git.NewReader()
 	for _, m := range members {
-		v.members = append(v.members, memberViews{m, &Views{store: v.store, repo: m.Repo, git: v.git, surveys: v.surveys, doom: v.doom}})
+		v.members = append(v.members, memberViews{m, &Views{store: v.store, repo: m.Repo, git: v.git, surveys: v.surveys, cleanup: v.cleanup}})
 	}
 	return v, v.Refresh()
 }
@@ -62,15 +62,15 @@ func (r *Repo) NewViews(parent string, members []Member) (*Views, error) {
 func (v *Views) Close() {
 	v.reader.Close()
 	_ = os.RemoveAll(v.git.Dir)
-	v.doom.carryOut()
+	v.cleanup.run()
 }
 
 // HoldsDecrypted reports whether any view has had a file that git stores only through a filter.
-func (v *Views) HoldsDecrypted() bool { return v.doom.armed }
+func (v *Views) HoldsDecrypted() bool { return v.cleanup.armed }
 
 // Refresh looks again at all of the checkout that is no part of the project's source.
 func (v *Views) Refresh() (err error) {
-	if v.surround, err = v.repo.surroundings(); err != nil {
+	if v.surround, err = v.repo.outsideSnapshot(); err != nil {
 		return err
 	}
 	for _, m := range v.members {
@@ -101,7 +101,7 @@ type Work struct{ Began, Unrevised, Now code.Tree }
 
 // Of returns the source for some work: the recent history without aidlc/, then each state of the work.
 func (v *Views) Of(work Work) (Source, error) {
-	shapes := map[code.Tree]shaped{"": {}}
+	shapes := map[code.Tree]viewTree{"": {}}
 	for _, tree := range []code.Tree{work.Began, work.Unrevised, work.Now} {
 		if _, known := shapes[tree]; known {
 			continue
@@ -145,33 +145,33 @@ func (v *Views) commitWork(past filteredHistory, work Work) (start, commit strin
 	return start, commit, err
 }
 
-// shaped is a project's source within its repository, as the person's checkout would hold it.
-type shaped struct {
+// viewTree is a project's source within its repository, as the person's checkout would hold it.
+type viewTree struct {
 	// tree has none of the large files.
 	tree      code.Tree
 	large     []bus.LargeFile
 	decrypted []string
 }
 
-func (v *Views) shape(source code.Tree) (shaped, error) {
+func (v *Views) shape(source code.Tree) (viewTree, error) {
 	whole, err := v.within(v.surround, source)
 	if err != nil {
-		return shaped{}, err
+		return viewTree{}, err
 	}
 	if whole, err = v.withoutSparse(whole); err != nil {
-		return shaped{}, err
+		return viewTree{}, err
 	}
 	found, err := v.survey(string(whole))
 	if err != nil {
-		return shaped{}, err
+		return viewTree{}, err
 	}
 	if found.missing != "" {
-		return shaped{}, fmt.Errorf("this clone lacks the content of %s; fetch it, as `git checkout` does, or leave it out with "+
+		return viewTree{}, fmt.Errorf("this clone lacks the content of %s; fetch it, as `git checkout` does, or leave it out with "+
 			"`git sparse-checkout`, and then `conductor run`", found.missing)
 	}
 	working, err := v.inWorkingForm(whole, found)
 	if err != nil {
-		return shaped{}, err
+		return viewTree{}, err
 	}
 	return v.withOwnVersions(working, whole)
 }

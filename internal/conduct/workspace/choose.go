@@ -47,10 +47,10 @@ func Choose(own *source.Repo, project string, named []string) (c Choice, err err
 		}
 	}
 	for _, folder := range text.SortedSet(slices.Concat(usual, others, picked)) {
-		if above, inside := w.Above(folder); above.TracksFilesIn(inside) {
+		if above, inside := w.ParentOf(folder); above.TracksFilesIn(inside) {
 			continue // Agents see its files as those of any folder.
 		}
-		switch why := w.try(project, folder, slices.Contains(picked, folder)); {
+		switch why := w.tryAdd(project, folder, slices.Contains(picked, folder)); {
 		case why == nil:
 			c.Members = append(c.Members, folder)
 		case named != nil && slices.Contains(picked, folder):
@@ -62,8 +62,8 @@ func Choose(own *source.Repo, project string, named []string) (c Choice, err err
 	return c, nil
 }
 
-// try adds a member, without a change to any other, or says why it is left out.
-func (w *Workspace) try(project, folder string, picked bool) error {
+// tryAdd adds a member, without a change to any other, or says why it is left out.
+func (w *Workspace) tryAdd(project, folder string, picked bool) error {
 	m, err := source.OpenMember(project, folder)
 	switch {
 	case errors.Is(err, source.ErrNoRepository):
@@ -94,8 +94,8 @@ func find(own *source.Repo, project string) (usual, others []string) {
 	return withSubmodules(project, text.SortedSet(append(folders, own.Submodules()...))), append(links, own.UntrackedRepositories()...)
 }
 
-// Usual lists the repositories that a project is likely to have an intent work in. It works in a folder that is no repository too.
-func Usual(project string) []string {
+// DefaultRepos lists the repositories that a project is likely to have an intent work in. It works in a folder that is no repository too.
+func DefaultRepos(project string) []string {
 	folders, _ := beside(project)
 	if own, err := source.Open(project); err == nil {
 		folders = append(folders, own.Submodules()...)

@@ -40,7 +40,7 @@ func (w *Workspace) commit(tree code.Tree, message string, at time.Time, parent 
 		var err error
 		if w.own.Has(tree, m.Path) || pin.Commit != "" {
 			if pin.Commit, err = commitPart(m, message, pin.Commit); err != nil {
-				return "", In(m, err)
+				return "", WrapError(m, err)
 			}
 		}
 		after[m.Path] = pin
@@ -88,7 +88,7 @@ func (w *Workspace) WithMembersCommits(head, branch, message string, at time.Tim
 	all, moved := w.pinsOf(head), false
 	for _, m := range w.Members() {
 		pin := all[m.Path]
-		if own := m.Branch(branch); own != "" && !m.Descends(cmp.Or(pin.Commit, "HEAD"), own) {
+		if own := m.Branch(branch); own != "" && !m.IsDescendant(cmp.Or(pin.Commit, "HEAD"), own) {
 			all[m.Path], moved = Pin{Commit: own, Base: pin.Base}, true
 		}
 	}
@@ -108,7 +108,7 @@ func (w *Workspace) PersonsWork(branch, head string) map[string]code.Change {
 			continue
 		}
 		start := m.MergeBase(last, cmp.Or(w.PinOf(head, m.Path).Commit, "HEAD"))
-		if saved := m.LastByConductor(last); saved != "" && !m.Descends(start, saved) {
+		if saved := m.LastByConductor(last); saved != "" && !m.IsDescendant(start, saved) {
 			start = saved
 		}
 		from, errFrom := m.SourceOf(start)
@@ -140,6 +140,6 @@ func (w *Workspace) MemberHasLeft(commit string) bool {
 	all := w.pinsOf(commit)
 	return slices.ContainsFunc(w.Members(), func(m source.Member) bool {
 		base := m.Resolve(all[m.Path].Base)
-		return base != "" && !m.Descends("HEAD", base)
+		return base != "" && !m.IsDescendant("HEAD", base)
 	})
 }

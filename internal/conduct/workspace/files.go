@@ -29,7 +29,7 @@ func (w *Workspace) IsForeign(tree code.Tree, file string) bool {
 
 // Store returns a tree with an agent's changes, each stored by the rules of its own repository.
 func (w *Workspace) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
-	shares, err := w.share(tree, files)
+	shares, err := w.filesByRepo(tree, files)
 	if err != nil {
 		return "", err
 	}
@@ -49,7 +49,7 @@ func (w *Workspace) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
 
 // IgnoredAdditions returns the new files among an agent's that their own repository would ignore.
 func (w *Workspace) IgnoredAdditions(tree code.Tree, files []bus.File) (ignored []string, err error) {
-	shares, _ := w.share(tree, files) // Store refuses what has no place.
+	shares, _ := w.filesByRepo(tree, files) // Store refuses what has no place.
 	for _, part := range w.parts {
 		own, err := w.PartOf(tree, part)
 		if err != nil {
@@ -57,15 +57,15 @@ func (w *Workspace) IgnoredAdditions(tree code.Tree, files []bus.File) (ignored 
 		}
 		found, err := part.IgnoredAdditions(own, shares[part.Path])
 		if err != nil {
-			return nil, In(part, err)
+			return nil, WrapError(part, err)
 		}
 		ignored = append(ignored, FromProject(part, found)...)
 	}
 	return ignored, nil
 }
 
-// share gives each repository, by its folder, its own files under its own names.
-func (w *Workspace) share(tree code.Tree, files []bus.File) (map[string][]bus.File, error) {
+// filesByRepo gives each repository, by its folder, its own files under its own names.
+func (w *Workspace) filesByRepo(tree code.Tree, files []bus.File) (map[string][]bus.File, error) {
 	shares := map[string][]bus.File{}
 	for _, file := range files {
 		if at := slices.IndexFunc(w.Members(), func(m source.Member) bool { return code.Within(m.Path, file.Path) }); at >= 0 {
@@ -99,7 +99,7 @@ func (w *Workspace) Extras(tree code.Tree, patterns []string) ([]string, error) 
 	for _, m := range w.Members() {
 		inSubmodules, err := m.Extras("", nil)
 		if err != nil {
-			return nil, In(m, err)
+			return nil, WrapError(m, err)
 		}
 		files = append(files, FromProject(m, inSubmodules)...)
 	}

@@ -19,7 +19,7 @@ func (w *Workspace) PlanLanding(change code.Change) (planned code.Change, err er
 		if conflict, found := errors.AsType[*source.ConflictError](err); found {
 			conflicts.Files = append(conflicts.Files, FromProject(part, conflict.Files)...)
 		} else if err != nil {
-			return planned, In(part, err)
+			return planned, WrapError(part, err)
 		}
 	}
 	if conflicts.Files != nil {
@@ -42,7 +42,7 @@ func (w *Workspace) Land(change code.Change, folder string) error {
 		if err != nil {
 			return err
 		}
-		return In(part, part.Land(own))
+		return WrapError(part, part.Land(own))
 	}
 	return fmt.Errorf("the intent has no repository %s", folder)
 }

@@ -60,8 +60,8 @@ func (w *Workspace) Without(tree code.Tree, changes []code.Change) (code.Tree, e
 	})
 }
 
-// Lacking returns the parts of a change, one for each repository, of which a tree has nothing. All of them start where it does.
-func (w *Workspace) Lacking(tree code.Tree, change code.Change) (lacking []code.Change, err error) {
+// MissingParts returns the parts of a change, one for each repository, of which a tree has nothing. All of them start where it does.
+func (w *Workspace) MissingParts(tree code.Tree, change code.Change) (lacking []code.Change, err error) {
 	folders, err := w.Changed(change)
 	for _, folder := range folders {
 		to, err := w.Assemble(func(part source.Member) (code.Tree, error) {
@@ -97,7 +97,7 @@ func (w *Workspace) Diff(change code.Change) (string, error) {
 		}
 		patch, err := part.DiffIn(part.Path, own)
 		if err != nil {
-			return "", In(part, err)
+			return "", WrapError(part, err)
 		}
 		patches = append(patches, patch)
 	}

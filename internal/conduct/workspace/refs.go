@@ -20,7 +20,7 @@ func (w *Workspace) SetRefs(commits map[string]string) error {
 			}
 		}
 		if err := m.SetRefs(own); err != nil {
-			return In(m, err)
+			return WrapError(m, err)
 		}
 	}
 	return w.own.SetRefs(commits)
@@ -33,8 +33,8 @@ func (w *Workspace) pinnedIn(m source.Member, commit string) string {
 	return w.pinsIn(commit)[m.Path].Commit
 }
 
-// Hold makes commits, with their pins, and trees reachable from a ref at once.
-func (w *Workspace) Hold(ref string, objects []string) error {
+// Protect makes commits, with their pins, and trees reachable from a ref at once.
+func (w *Workspace) Protect(ref string, objects []string) error {
 	for _, m := range w.Members() {
 		var made []string
 		for _, id := range objects {
@@ -45,11 +45,11 @@ func (w *Workspace) Hold(ref string, objects []string) error {
 		if made == nil {
 			continue
 		}
-		if err := m.Hold(ref, made); err != nil {
-			return In(m, err)
+		if err := m.Protect(ref, made); err != nil {
+			return WrapError(m, err)
 		}
 	}
-	return w.own.Hold(ref, objects)
+	return w.own.Protect(ref, objects)
 }
 
 // CheckedOut reports whether any working tree of any repository has the branch checked out.
@@ -71,7 +71,7 @@ func (w *Workspace) Shared() bool {
 func (w *Workspace) SyncObjects() error {
 	for _, part := range w.parts {
 		if err := part.SyncObjects(); err != nil {
-			return In(part, err)
+			return WrapError(part, err)
 		}
 	}
 	return nil

@@ -54,7 +54,7 @@ func (w *Workspace) add(project, folder string) error {
 		return err
 	}
 	above, inside := w.ownerOf(folder)
-	w.parts[above].SetApart(inside)
+	w.parts[above].Exclude(inside)
 	w.parts = append(w.parts, m)
 	return nil
 }
@@ -94,8 +94,8 @@ func (w *Workspace) ownerOf(file string) (index int, inside string) {
 	return 0, file
 }
 
-// Above returns the repository that a member lies in, and the member's path there.
-func (w *Workspace) Above(member string) (above source.Member, inside string) {
+// ParentOf returns the repository that a member lies in, and the member's path there.
+func (w *Workspace) ParentOf(member string) (above source.Member, inside string) {
 	index, inside := w.ownerOf(member)
 	return w.parts[index], inside
 }
@@ -126,10 +126,10 @@ func (w *Workspace) Assemble(sourceOf func(source.Member) (code.Tree, error)) (t
 	for _, part := range w.parts {
 		own, err := sourceOf(part)
 		if err != nil {
-			return "", In(part, err)
+			return "", WrapError(part, err)
 		}
 		if tree, err = w.graft(tree, part, own); err != nil {
-			return "", In(part, err)
+			return "", WrapError(part, err)
 		}
 	}
 	return tree, nil
@@ -159,8 +159,8 @@ func (w *Workspace) Changed(change code.Change) (folders []string, err error) {
 	return folders, nil
 }
 
-// In names the member in which an error has come up, since its paths are that member's own.
-func In(part source.Member, err error) error {
+// WrapError adds a member's folder to an error, since the paths in that error are relative to the member.
+func WrapError(part source.Member, err error) error {
 	if err == nil || part.Path == "" {
 		return err
 	}

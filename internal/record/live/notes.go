@@ -23,8 +23,10 @@ func Transcript(intent record.Intent, id string) string {
 	return intent.Local(filepath.Join("transcripts", bus.Token(id)+".log"))
 }
 
-// Doings are the activities that a delegation has reported, one on each line.
-func Doings(intent record.Intent, id string) Note { return Note(Transcript(intent, id) + ".doings") }
+// ActivityLog is the note that holds the activities which a delegation has reported, one on each line.
+func ActivityLog(intent record.Intent, id string) Note {
+	return Note(Transcript(intent, id) + ".doings")
+}
 
 func (n Note) String() string {
 	data, _ := os.ReadFile(string(n))

@@ -32,26 +32,26 @@ var check = Kind{
 	OwnWords: UseOwnCheck,
 }
 
-// Referee is how source is prepared and checked.
-type Referee struct {
+// A CheckConfig is how source is prepared and checked: the setup, the ignored files that it needs, and the check.
+type CheckConfig struct {
 	Check string   `json:"check,omitempty"`
 	Setup string   `json:"setup,omitempty"`
 	Copy  []string `json:"copy,omitempty"`
 }
 
 // Or fills in what r leaves open from what a person has answered, which may be nil.
-func (r Referee) Or(answered *Referee) Referee {
+func (r CheckConfig) Or(answered *CheckConfig) CheckConfig {
 	if answered == nil {
 		return r
 	}
-	return Referee{
+	return CheckConfig{
 		Check: cmp.Or(r.Check, answered.Check),
 		Setup: cmp.Or(r.Setup, answered.Setup),
 		Copy:  slices.Concat(r.Copy, answered.Copy),
 	}
 }
 
-func (r Referee) asOption() string {
+func (r CheckConfig) asOption() string {
 	words := "Use `" + r.Check + "`"
 	if r.Setup != "" {
 		words += ", after the setup `" + r.Setup + "`"
@@ -63,16 +63,16 @@ func (r Referee) asOption() string {
 }
 
 // Referee returns the one that an answer chooses, or nil if the answer is about something else.
-func (q *Question) Referee(answer topology.Answer) *Referee {
+func (q *Question) Referee(answer topology.Answer) *CheckConfig {
 	switch q.Chosen(answer).Effect {
 	case UseProposedCheck:
 		return q.Proposal
 	case UseOwnCheck:
-		own := Referee{}.Or(q.Proposal)
+		own := CheckConfig{}.Or(q.Proposal)
 		own.Check = strings.Trim(answer.Words, "`")
 		return &own
 	case UseNoCheck:
-		return &Referee{}
+		return &CheckConfig{}
 	}
 	return nil
 }

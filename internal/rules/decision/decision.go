@@ -91,7 +91,7 @@ type Question struct {
 	// File is the questions file that holds it.
 	File string `json:"file"`
 	// Proposal is the check on offer, in a question about the check.
-	Proposal *Referee `json:"proposal,omitempty"`
+	Proposal *CheckConfig `json:"proposal,omitempty"`
 
 	Answer *topology.Answer `json:"-"`
 }

@@ -50,7 +50,7 @@ type Subject struct {
 
 	// Of the check:
 	Check, CheckOutput string
-	Proposal           *Referee
+	Proposal           *CheckConfig
 
 	// Of the Bolts:
 	SkeletonPending bool

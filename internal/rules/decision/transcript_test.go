@@ -61,7 +61,7 @@ func subjectOf(l *transcript.Line) Subject {
 		SkeletonPending: l.Has("skeleton-pending"), Left: 2, Spent: "$1.00", Limits: l.List("limits"),
 	}
 	if l.Has("proposal") {
-		s.Proposal = &Referee{Check: l.Text("proposal"), Setup: l.Text("setup"), Copy: l.List("copy")}
+		s.Proposal = &CheckConfig{Check: l.Text("proposal"), Setup: l.Text("setup"), Copy: l.List("copy")}
 	}
 	if l.Input != "" {
 		s.Documents = []Document{{Path: "plan.md", Text: l.Input}}
@@ -84,8 +84,8 @@ func TestUnknownTopicHasNoKind(t *testing.T) {
 }
 
 func TestSettingsWinOverWhatWasAnswered(t *testing.T) {
-	got := Referee{Check: "set", Copy: []string{"a"}}.Or(&Referee{Check: "answered", Setup: "npm ci", Copy: []string{"b"}})
-	if want := (Referee{Check: "set", Setup: "npm ci", Copy: []string{"a", "b"}}); !reflect.DeepEqual(got, want) {
+	got := CheckConfig{Check: "set", Copy: []string{"a"}}.Or(&CheckConfig{Check: "answered", Setup: "npm ci", Copy: []string{"b"}})
+	if want := (CheckConfig{Check: "set", Setup: "npm ci", Copy: []string{"a", "b"}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("the referee is %+v", got)
 	}
 }

@@ -86,7 +86,7 @@ type Entered struct {
 	// Round is set if the amendment comes from a pull request.
 	Round *Round `json:"round,omitempty"`
 	// Legacies come from the stage's last visit, by unit.
-	Legacies map[string]Legacy `json:"legacies,omitempty"`
+	Legacies map[string]Carryover `json:"legacies,omitempty"`
 }
 
 // Begun fixes all that a visit depends on, so that a later change to the pack cannot change its past.

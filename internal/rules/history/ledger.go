@@ -32,7 +32,7 @@ type Ledger struct {
 	Turns  presence.Turns
 	Cost   Cost
 	// Referee is what a person answered when asked for a check, or nil.
-	Referee *decision.Referee
+	Referee *decision.CheckConfig
 	// Unlanded is code that was approved onto the branch alone: from the checkout that it started from, to the approved tree.
 	Unlanded code.Change
 	Branch   Branch
@@ -257,7 +257,7 @@ func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 		}
 	case audit.QuestionAnswered:
 		if check := e.Get(audit.CheckField); check != "" {
-			l.Referee = &decision.Referee{}
+			l.Referee = &decision.CheckConfig{}
 			_ = json.Unmarshal([]byte(check), l.Referee) // A damaged value means no check, which every gate then says.
 		}
 	case audit.GateApproved:

@@ -13,8 +13,8 @@ import (
 )
 
 // Referee is how source is checked: by the settings or, where they are silent, as the person answered.
-func (w Workflow) Referee(s configs.Settings) decision.Referee {
-	return decision.Referee{Check: s.Check, Setup: s.Setup, Copy: s.Copy}.Or(w.Ledger.Referee)
+func (w Workflow) Referee(s configs.Settings) decision.CheckConfig {
+	return decision.CheckConfig{Check: s.Check, Setup: s.Setup, Copy: s.Copy}.Or(w.Ledger.Referee)
 }
 
 // Policy is what the settings and the pack mean for a visit.

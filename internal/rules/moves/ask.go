@@ -19,7 +19,7 @@ import (
 type Hints struct {
 	Budget configs.Budget
 	// Proposal is the check that was detected, for a question about the check.
-	Proposal *decision.Referee
+	Proposal *decision.CheckConfig
 }
 
 // Ask words a question, writes it to the questions file, and logs it.

@@ -90,7 +90,7 @@ func (s *Script) policy() *history.Policy {
 	}
 	s.Hints.Proposal = nil
 	if p.CheckFound {
-		s.Hints.Proposal = &decision.Referee{Check: s.Text("ask-check")}
+		s.Hints.Proposal = &decision.CheckConfig{Check: s.Text("ask-check")}
 	}
 	return p
 }

@@ -15,7 +15,7 @@ func (c Case) judgeCheck(result *bus.Result) (Verdict, error) {
 	checked := &history.Checked{Tree: j.Tree, Command: j.Commands[0].Run, Baseline: j.Action == history.RunBaseline}
 	var v Verdict
 	// Of the code that a stage starts from, nothing is to land.
-	if run.Passed && len(result.Source) > 0 && (!j.Warms || c.Visit.OwesCheck()) {
+	if run.Passed && len(result.Source) > 0 && (!j.FillsCaches || c.Visit.OwesCheck()) {
 		err := c.takeSetupsChanges(checked, result.Source)
 		if refused, isRefusal := errors.AsType[*failure](err); isRefusal {
 			run = bus.Run{Output: refused.Reason}

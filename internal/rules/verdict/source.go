@@ -122,7 +122,7 @@ func (c Case) ownSource(result *bus.Result) (own []bus.File, s stored, err error
 }
 
 // mayChange reports whether a path is source that the job owns.
-func (j *Job) mayChange(file string) bool {
+func (j *Sent) mayChange(file string) bool {
 	if !j.Writable || j.Copied[file] || !fs.ValidPath(string([]rune(file))) || file == "." || strings.Contains(file, "\x00") {
 		return false
 	}
@@ -145,7 +145,7 @@ func (c Case) checkFile(file bus.File) error {
 }
 
 // originalOf returns the path of the large file that a result's file was moved from, or "" if it has content of its own.
-func (j *Job) originalOf(file bus.File) (string, error) {
+func (j *Sent) originalOf(file bus.File) (string, error) {
 	if file.Hash == "" || file.Data != nil {
 		return "", nil
 	}
@@ -158,7 +158,7 @@ func (j *Job) originalOf(file bus.File) (string, error) {
 	return "", invalid("%s is none of the project's large files; make it smaller", file.Path)
 }
 
-func (j *Job) inRepository(file string) string { return path.Join(j.Folder, file) }
+func (j *Sent) inRepository(file string) string { return path.Join(j.Folder, file) }
 
 func leadsOut(link, target string) bool {
 	return path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(link), target))

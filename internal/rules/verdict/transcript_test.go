@@ -68,7 +68,7 @@ func (memoryGit) MergeText(base, ours, theirs string, union bool) (string, bool,
 // A worker holds the job that was last sent, so that a person can edit files while it runs.
 type worker struct {
 	git  memoryGit
-	sent *verdict.Job
+	sent *verdict.Sent
 }
 
 func TestTranscripts(t *testing.T) {
@@ -88,7 +88,7 @@ func TestTranscripts(t *testing.T) {
 func (w *worker) send(s *script) {
 	_, v := s.Current()
 	move := s.Job(s.Subject(), "("+s.Subject()+")")
-	j := &verdict.Job{
+	j := &verdict.Sent{
 		Actor: move.Actor, Action: move.Action, Turn: move.Step, Tree: v.Tip, Given: map[string]string{},
 		Reserved: []string{"aidlc", "conductor.yaml"}, Copied: map[string]bool{".env": true},
 		Delegation: bus.Delegation{ID: "id", Stage: v.Stage, Unit: move.Unit(), Agent: move.Step.Agent, Step: string(move.Step.Kind)},
@@ -155,7 +155,7 @@ func (w *worker) result(s *script) {
 }
 
 // resultOf reads lines such as "plan.md: its text", "source main.go: its text", "report: {…}" and "run check: passed".
-func resultOf(s *script, j *verdict.Job) *bus.Result {
+func resultOf(s *script, j *verdict.Sent) *bus.Result {
 	result := &bus.Result{Usage: bus.Usage{TokensOut: s.Int("tokens", 0)}, Refused: s.List("refused")}
 	if cause := s.Text("failure"); cause != "" {
 		result.Failure = &bus.Failure{Cause: bus.Cause(cause), Message: "It broke."}

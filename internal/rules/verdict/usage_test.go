@@ -8,8 +8,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/history"
 )
 
-func job() *Job {
-	return &Job{
+func job() *Sent {
+	return &Sent{
 		Choices: []configs.Choice{{Harness: "first"}, {Harness: "second", Model: "small"}},
 		Prices:  configs.Prices{"first": {Input: 1e6, Output: 2e6}, "small": {Input: 10e6, Cached: new(1e6), Output: 20e6, Reasoning: new(30e6)}},
 	}

@@ -28,8 +28,8 @@ const maxReason = 8000
 // maxRefused is how many refused hosts one visit names.
 const maxRefused = 40
 
-// Job is a delegation, with what the conductor must remember to judge its result.
-type Job struct {
+// A Sent is a delegation that has gone to a worker, with what the conductor must remember to judge its result.
+type Sent struct {
 	bus.Delegation
 	// Key, Actor and Action are those of the move that the job makes.
 	Key, Actor string
@@ -67,7 +67,7 @@ type Git interface {
 
 // Case is a job that is still due, in its place.
 type Case struct {
-	Job   *Job
+	Job   *Sent
 	Visit *history.Visit
 	// Track is nil for the check of the existing code.
 	Track  *history.Track

@@ -58,7 +58,7 @@ func (a *app) convene() *cobra.Command {
 	return cmd
 }
 
-func (a *app) runEnsemble(h *driver.Hub, flags *runFlags, cast topology.Stage, matter engine.Matter) error {
+func (a *app) runEnsemble(h *driver.Hub, flags *runFlags, cast topology.Stage, matter engine.ReviewInput) error {
 	if err := a.checkServed(flags); err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func (a *app) tryHarnesses(ctx context.Context, names []string) error {
 	if len(choices) == 0 {
 		return driver.ErrNoHarness
 	}
-	trial, err := driver.NewTrial(ctx, a.project, settings, decision.Referee{}, terminal.NewProgress(a.errs, nil))
+	trial, err := driver.NewTrial(ctx, a.project, settings, decision.CheckConfig{}, terminal.NewProgress(a.errs, nil))
 	if err != nil {
 		return err
 	}

@@ -113,10 +113,10 @@ func (a *app) tryCheck(ctx context.Context) error {
 	if err != nil {
 		return exit(exitError) // The mistake has been reported.
 	}
-	referee := decision.Referee{Check: settings.Check, Setup: settings.Setup, Copy: settings.Copy}
+	referee := decision.CheckConfig{Check: settings.Check, Setup: settings.Setup, Copy: settings.Copy}
 	if referee.Check == "" {
 		found := a.detect(ctx)
-		if referee = referee.Or(&decision.Referee{Check: found.Check, Setup: found.Setup, Copy: found.Copy}); referee.Check == "" {
+		if referee = referee.Or(&decision.CheckConfig{Check: found.Check, Setup: found.Setup, Copy: found.Copy}); referee.Check == "" {
 			return refusal.New("no check is set, and none could be detected; set check in %s", configs.FileName)
 		}
 		a.out.Prose(terminal.Yellow, "", "No check is set in "+configs.FileName+", so the one that was detected is tried.")

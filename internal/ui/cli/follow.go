@@ -43,7 +43,7 @@ const (
 // follow leaves an intent to `conductor serve`, and returns when it ends or, unless it is to wait, needs a person.
 func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 	a.errs.Prose(terminal.Plain, "", "`conductor serve` is running, and does the work.")
-	if unheeded := e.Unheeded(); unheeded != "" {
+	if unheeded := e.IgnoredSwitches(); unheeded != "" {
 		a.errs.Prose(terminal.Plain, "", unheeded)
 	}
 	driver.TryAgain(e.Intent)

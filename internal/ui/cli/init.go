@@ -122,7 +122,7 @@ func flowList(items []string) string {
 
 // detect looks at the project's top folders, which is where its build system shows.
 func (a *app) detect(ctx context.Context) detect.Project {
-	members := workspace.Usual(a.project)
+	members := workspace.DefaultRepos(a.project)
 	var names []string
 	for _, folder := range append([]string{"."}, members...) {
 		found, _ := doublestar.Glob(os.DirFS(filepath.Join(a.project, folder)), "{*,*/*}")

@@ -71,7 +71,7 @@ func enclosingProject(start string) string {
 // workspaceOf returns the project above a repository that has an intent in it, or "".
 func workspaceOf(repository string) string {
 	for dir := filepath.Dir(repository); !isCeiling(dir); dir = filepath.Dir(dir) {
-		if folder, _ := filepath.Rel(dir, repository); record.Spans(dir, folder) {
+		if folder, _ := filepath.Rel(dir, repository); record.UsesRepo(dir, folder) {
 			return dir
 		}
 	}

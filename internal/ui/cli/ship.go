@@ -17,7 +17,7 @@ import (
 const withMineUsage = "include your own changes to the files in which the work builds on them"
 
 func (a *app) ship() *cobra.Command {
-	var order ship.Order
+	var order ship.Request
 	cmd := &cobra.Command{
 		Use:     "ship",
 		Short:   "Push the approved code, and open or update its pull request",
@@ -74,7 +74,7 @@ func (a *app) sayNothingIsNew(synced record.Intent) {
 }
 
 func (a *app) commit() *cobra.Command {
-	var order ship.Order
+	var order ship.Request
 	cmd := &cobra.Command{
 		Use:   "commit",
 		Short: "Commit the approved code in this clone, in your name",

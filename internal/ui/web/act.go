@@ -91,8 +91,8 @@ func resume(e *engine.Engine, r *http.Request) error {
 	return e.Resume(engine.Request{Scope: typed(r, "scope")})
 }
 
-func orderOf(r *http.Request) ship.Order {
-	return ship.Order{Person: inPage, Options: pull.Options{Draft: typed(r, "draft") != "", Branch: typed(r, "branch"), WithMine: typed(r, "with-mine") != ""}}
+func orderOf(r *http.Request) ship.Request {
+	return ship.Request{Person: inPage, Options: pull.Options{Draft: typed(r, "draft") != "", Branch: typed(r, "branch"), WithMine: typed(r, "with-mine") != ""}}
 }
 
 // keepingNews keeps what was said on the way, for the page to show.

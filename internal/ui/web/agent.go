@@ -19,9 +19,9 @@ const maxPrinted = 256 << 10
 
 // agent is one delegation, which may have ended.
 type agent struct {
-	ID              string
-	Live            *live.Delegation
-	Doings, Printed string
+	ID                  string
+	Live                *live.Delegation
+	Activities, Printed string
 }
 
 // followed is a running job, with its files named as within the record.
@@ -43,9 +43,9 @@ func printed(intent record.Intent, id string) string {
 
 func fillAgent(v *view, e *engine.Engine, r *http.Request) error {
 	a := &agent{ID: r.PathValue("id")}
-	a.Printed, a.Doings = printed(e.Intent, a.ID), text.Tail(live.Doings(e.Intent, a.ID).String(), maxPrinted)
+	a.Printed, a.Activities = printed(e.Intent, a.ID), text.Tail(live.ActivityLog(e.Intent, a.ID).String(), maxPrinted)
 	if !strings.HasPrefix(a.Printed, "{") && !strings.HasPrefix(a.Printed, "…") {
-		a.Doings = "" // They only help where a program prints events, and not words.
+		a.Activities = "" // They only help where a program prints events, and not words.
 	}
 	v.Name, v.Title, v.Agent = "agent", "Step "+a.ID, a
 	if at := slices.IndexFunc(v.Running, func(d live.Delegation) bool { return d.ID == a.ID }); at >= 0 {

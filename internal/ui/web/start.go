@@ -28,7 +28,7 @@ type plan struct {
 }
 
 func (p *Page) fillNew(v *view, _ *http.Request) error {
-	v.Name, v.Title, v.Repositories = "new", "New work", workspace.Usual(p.project)
+	v.Name, v.Title, v.Repositories = "new", "New work", workspace.DefaultRepos(p.project)
 	return nil
 }
 
@@ -63,7 +63,7 @@ func (p *Page) fillPlan(v *view, r *http.Request) error {
 	}
 	v.Name, v.Title, v.Sent, v.Plan, shown.Request = "plan", "The plan", r.PostForm, shown, request.Text
 	if err != nil {
-		v.Name, v.Problem, v.Repositories = "new", err.Error(), workspace.Usual(p.project)
+		v.Name, v.Problem, v.Repositories = "new", err.Error(), workspace.DefaultRepos(p.project)
 	}
 	return nil
 }

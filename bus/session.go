@@ -14,11 +14,11 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// ErrFinal marks an error in serving a [Want] that asking again will not mend. A worker gives up at once.
+// ErrFinal marks an error in serving a [FetchRequest] that asking again will not mend. A worker gives up at once.
 var ErrFinal = errors.New("the conductor cannot serve this delegation")
 
-// Line is one intent's use of a [Dispatcher].
-type Line struct {
+// Session is one intent's use of a [Dispatcher].
+type Session struct {
 	// Results delivers each result until it is acknowledged, and Progress what running delegations do.
 	Results  <-chan Delivery
 	Progress <-chan Progress
@@ -38,30 +38,30 @@ type Delivery struct {
 	Ack func()
 }
 
-// Open starts a line for an owner, which must be a [Token]. serve answers workers' wants, from other goroutines.
-func (d *Dispatcher) Open(ctx context.Context, owner string, serve func(Want) ([]byte, error)) (*Line, error) {
+// Open starts a session for an owner, which must be a [Token]. serve answers workers' requests for files, from other goroutines.
+func (d *Dispatcher) Open(ctx context.Context, owner string, serve func(FetchRequest) ([]byte, error)) (*Session, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	results := make(chan Delivery, 64)
 	progress := make(chan Progress, 256)
 	changed := make(chan struct{}, 1)
-	l := &Line{Results: results, Progress: progress, Changed: changed, d: d, owner: owner, changed: changed, cancel: cancel}
+	s := &Session{Results: results, Progress: progress, Changed: changed, d: d, owner: owner, changed: changed, cancel: cancel}
 	for kind, handle := range map[string]nats.MsgHandler{
-		"result":   func(msg *nats.Msg) { l.takeResult(ctx, msg, results) },
-		"progress": func(msg *nats.Msg) { l.takeProgress(msg, progress) },
-		"fetch":    func(msg *nats.Msg) { l.takeWant(ctx, msg, serve) },
+		"result":   func(msg *nats.Msg) { s.takeResult(ctx, msg, results) },
+		"progress": func(msg *nats.Msg) { s.takeProgress(msg, progress) },
+		"fetch":    func(msg *nats.Msg) { s.takeWant(ctx, msg, serve) },
 	} {
 		sub, err := d.conn.Subscribe(subject(d.blobs.project, kind, owner), handle)
 		if err != nil {
-			l.Close()
+			s.Close()
 			return nil, err
 		}
-		l.subs = append(l.subs, sub)
+		s.subs = append(s.subs, sub)
 	}
 	d.purgeQueue(ctx, owner)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.lines[owner] = l
-	return l, nil
+	d.sessions[owner] = s
+	return s, nil
 }
 
 // purgeQueue drops what an earlier conductor left in an owner's queue, since what is still due is sent again.
@@ -75,26 +75,26 @@ func (d *Dispatcher) purgeQueue(ctx context.Context, owner string) {
 	_ = d.stream.Purge(ctx, jetstream.WithPurgeSubject(subject(d.blobs.project, "work", "*", owner)))
 }
 
-// Close ends the line, and frees the room that it took. Workers keep its results for the next one.
-func (l *Line) Close() {
-	l.cancel()
-	for _, sub := range l.subs {
+// Close ends the session, and frees the room that it took. Workers keep its results for the next one.
+func (s *Session) Close() {
+	s.cancel()
+	for _, sub := range s.subs {
 		_ = sub.Unsubscribe()
 	}
-	l.d.mu.Lock()
-	defer l.d.mu.Unlock()
-	delete(l.d.lines, l.owner)
-	maps.DeleteFunc(l.d.reservations, func(_ string, reserved *reservation) bool { return reserved.owner == l.owner })
-	l.d.wakeLines()
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	delete(s.d.sessions, s.owner)
+	maps.DeleteFunc(s.d.reservations, func(_ string, reserved *reservation) bool { return reserved.owner == s.owner })
+	s.d.wakeSessions()
 }
 
-func (l *Line) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Delivery) {
-	payload, err := l.d.blobs.unwrap(ctx, msg.Header, msg.Data, 2*MaxResult)
+func (s *Session) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Delivery) {
+	payload, err := s.d.blobs.unwrap(ctx, msg.Header, msg.Data, 2*MaxResult)
 	if err != nil {
 		return
 	}
-	l.d.blobs.discard(msg.Header) // A worker that must send it again stores it again.
-	delivery := Delivery{Ack: func() { respond(l.d.conn, msg.Reply, &nats.Msg{}) }}
+	s.d.blobs.discard(msg.Header) // A worker that must send it again stores it again.
+	delivery := Delivery{Ack: func() { respond(s.d.conn, msg.Reply, &nats.Msg{}) }}
 	if json.Unmarshal(payload, &delivery.Result) != nil || delivery.Version != Version {
 		return
 	}
@@ -104,7 +104,7 @@ func (l *Line) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Del
 	}
 }
 
-func (l *Line) takeProgress(msg *nats.Msg, progress chan<- Progress) {
+func (s *Session) takeProgress(msg *nats.Msg, progress chan<- Progress) {
 	var p Progress
 	if json.Unmarshal(msg.Data, &p) != nil {
 		return
@@ -115,15 +115,15 @@ func (l *Line) takeProgress(msg *nats.Msg, progress chan<- Progress) {
 	}
 }
 
-func (l *Line) takeWant(ctx context.Context, msg *nats.Msg, serve func(Want) ([]byte, error)) {
-	var want Want
+func (s *Session) takeWant(ctx context.Context, msg *nats.Msg, serve func(FetchRequest) ([]byte, error)) {
+	var want FetchRequest
 	if json.Unmarshal(msg.Data, &want) != nil {
 		return
 	}
 	payload, err := serve(want)
 	var reply *nats.Msg
 	if err == nil {
-		reply, err = l.d.blobs.wrap(ctx, "", payload)
+		reply, err = s.d.blobs.wrap(ctx, "", payload)
 	}
 	if err != nil {
 		reply = &nats.Msg{Header: nats.Header{errorHeader: {text.Squeeze(err.Error())}}}
@@ -131,38 +131,38 @@ func (l *Line) takeWant(ctx context.Context, msg *nats.Msg, serve func(Want) ([]
 	if errors.Is(err, ErrFinal) || errors.Is(err, ErrNoRoom) {
 		reply.Header.Set(finalHeader, "true")
 	}
-	respond(l.d.conn, msg.Reply, reply)
+	respond(s.d.conn, msg.Reply, reply)
 }
 
 // Send queues a delegation for a worker that has room. It fails with [ErrBusy] or [ErrUnserved] if there is none,
 // and with [ErrNoRoom] if the server cannot store it.
-func (l *Line) Send(ctx context.Context, delegation Delegation) error {
-	reserved, err := l.d.reserve(&delegation, l.owner)
+func (s *Session) Send(ctx context.Context, delegation Delegation) error {
+	reserved, err := s.d.reserve(&delegation, s.owner)
 	if err != nil {
 		return err
 	}
 	delegation.Version = Version
-	delegation.Owner = l.owner
-	delegation.Project = l.d.blobs.project
-	if err := l.publish(ctx, delegation, reserved); err != nil {
-		l.Done(delegation.ID)
+	delegation.Owner = s.owner
+	delegation.Project = s.d.blobs.project
+	if err := s.publish(ctx, delegation, reserved); err != nil {
+		s.Done(delegation.ID)
 		return fmt.Errorf("queue a delegation: %w", err)
 	}
 	return nil
 }
 
 // publish puts a delegation on the queue of its pool, and notes in the reservation how to take it off again.
-func (l *Line) publish(ctx context.Context, delegation Delegation, reserved *reservation) error {
+func (s *Session) publish(ctx context.Context, delegation Delegation, reserved *reservation) error {
 	payload, _ := json.Marshal(delegation)
-	msg, err := l.d.blobs.wrap(ctx, subject(delegation.Project, "work", reserved.pool, l.owner), payload)
+	msg, err := s.d.blobs.wrap(ctx, subject(delegation.Project, "work", reserved.pool, s.owner), payload)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, exchangeTimeout)
 	defer cancel()
-	ack, err := l.d.blobs.js.PublishMsg(ctx, msg)
+	ack, err := s.d.blobs.js.PublishMsg(ctx, msg)
 	if err != nil {
-		l.d.blobs.discard(msg.Header)
+		s.d.blobs.discard(msg.Header)
 		return namingFullness(err, len(payload))
 	}
 	reserved.sequence = ack.Sequence
@@ -170,12 +170,12 @@ func (l *Line) publish(ctx context.Context, delegation Delegation, reserved *res
 	return nil
 }
 
-// Held maps each of this line's delegations that a worker holds to that worker.
-func (l *Line) Held() map[string]Worker {
+// Held maps each of this session's delegations that a worker holds to that worker.
+func (s *Session) Held() map[string]Worker {
 	held := map[string]Worker{}
-	for _, w := range l.d.Workers() {
+	for _, w := range s.d.Workers() {
 		for id, owner := range w.Holds {
-			if owner == l.owner {
+			if owner == s.owner {
 				held[id] = w
 			}
 		}
@@ -184,21 +184,21 @@ func (l *Line) Held() map[string]Worker {
 }
 
 // Adopt treats a delegation that a worker already holds as sent.
-func (l *Line) Adopt(id string, holder Worker) {
-	l.d.mu.Lock()
-	defer l.d.mu.Unlock()
-	l.d.reservations[id] = &reservation{pool: holder.pool(), owner: l.owner, heard: time.Now()}
+func (s *Session) Adopt(id string, holder Worker) {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	s.d.reservations[id] = &reservation{pool: holder.pool(), owner: s.owner, heard: time.Now()}
 }
 
 // Lost reports whether a delegation will never return unless it is sent again.
-func (l *Line) Lost(id string) bool {
-	l.d.mu.Lock()
-	defer l.d.mu.Unlock()
-	reserved := l.d.reservations[id]
+func (s *Session) Lost(id string) bool {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	reserved := s.d.reservations[id]
 	if reserved == nil {
 		return true
 	}
-	limit := l.d.lease
+	limit := s.d.lease
 	if reserved.queued {
 		limit *= 2 // JetStream hands it to another worker after one lease, and gets another lease to do so.
 	}
@@ -206,33 +206,33 @@ func (l *Line) Lost(id string) bool {
 }
 
 // Done frees the room that a delegation took.
-func (l *Line) Done(id string) { l.release(id) }
+func (s *Session) Done(id string) { s.release(id) }
 
 // Cancel takes a delegation off the queue, and stops whoever runs it.
-func (l *Line) Cancel(id string) {
-	l.Withdraw(id)
-	_ = l.d.conn.Publish(cancelSubject, []byte(id)) // A worker that misses this finishes, and its result is refused.
+func (s *Session) Cancel(id string) {
+	s.Withdraw(id)
+	_ = s.d.conn.Publish(cancelSubject, []byte(id)) // A worker that misses this finishes, and its result is refused.
 }
 
 // Withdraw takes a delegation off the queue, and leaves a worker that has it to finish.
-func (l *Line) Withdraw(id string) {
-	if reserved := l.release(id); reserved != nil && reserved.sequence > 0 {
+func (s *Session) Withdraw(id string) {
+	if reserved := s.release(id); reserved != nil && reserved.sequence > 0 {
 		ctx, cancel := context.WithTimeout(context.Background(), exchangeTimeout)
 		defer cancel()
-		_ = l.d.stream.DeleteMsg(ctx, reserved.sequence) // It may be gone already.
+		_ = s.d.stream.DeleteMsg(ctx, reserved.sequence) // It may be gone already.
 	}
 }
 
-func (l *Line) release(id string) *reservation {
-	l.d.mu.Lock()
-	reserved := l.d.reservations[id]
+func (s *Session) release(id string) *reservation {
+	s.d.mu.Lock()
+	reserved := s.d.reservations[id]
 	if reserved != nil {
-		delete(l.d.reservations, id)
-		l.d.wakeLines()
+		delete(s.d.reservations, id)
+		s.d.wakeSessions()
 	}
-	l.d.mu.Unlock()
+	s.d.mu.Unlock()
 	if reserved != nil {
-		l.d.blobs.discard(reserved.header)
+		s.d.blobs.discard(reserved.header)
 	}
 	return reserved
 }

@@ -14,8 +14,8 @@ import (
 // What a step writes to a cache is thrown away, so a cache that is cold for this project would stay cold for every step.
 // The baseline mends that. It runs code that all may see, so what it has built is kept as a layer for the steps after it.
 
-// A warming is the layer that a room is filling.
-type warming struct {
+// A cacheLayer is the layer of the tools' caches that a baseline's sandbox is filling.
+type cacheLayer struct {
 	result *setups.Result
 	// home takes all that is written below the home. Only its caches are kept.
 	home string
@@ -23,17 +23,17 @@ type warming struct {
 
 const commitInput = "$commit"
 
-func (w *Worker) warmth(project string) setups.Store { return w.setups(project + ".warm") }
+func (w *Worker) cacheLayers(project string) setups.Store { return w.setups(project + ".warm") }
 
-// addWarmth gives a room's caches the latest baseline's layer. The baseline of other code makes a new one, if it may.
-func (s *step) addWarmth(r *room, mayFill bool) error {
-	store := s.worker.warmth(s.Project)
+// addCacheLayer gives a room's caches the latest baseline's layer. The baseline of other code makes a new one, if it may.
+func (s *step) addCacheLayer(r *room, mayFill bool) error {
+	store := s.worker.cacheLayers(s.Project)
 	latest := store.Latest(s.Place)
 	if latest != nil {
 		s.held = append(s.held, latest)
 	}
-	if s.Warms && mayFill && (latest == nil || latest.Inputs[commitInput] != s.Commit) {
-		return s.fillWarmth(r, store)
+	if s.FillsCaches && mayFill && (latest == nil || latest.Inputs[commitInput] != s.Commit) {
+		return s.fillCacheLayer(r, store)
 	}
 	for i, m := range r.policy.Mounts {
 		if latest != nil && m.Layers != nil && stamp.Of(latest.Overlay(m.At)).Exists() {
@@ -43,21 +43,21 @@ func (s *step) addWarmth(r *room, mayFill bool) error {
 	return nil
 }
 
-func (s *step) fillWarmth(r *room, store setups.Store) (err error) {
-	r.warming = &warming{}
-	if r.warming.result, err = store.Begin(); err != nil {
+func (s *step) fillCacheLayer(r *room, store setups.Store) (err error) {
+	r.cacheLayer = &cacheLayer{}
+	if r.cacheLayer.result, err = store.Begin(); err != nil {
 		return err
 	}
-	s.held = append(s.held, r.warming.result)
-	if r.warming.home, err = s.scratch(); err != nil {
+	s.held = append(s.held, r.cacheLayer.result)
+	if r.cacheLayer.home, err = s.scratch(); err != nil {
 		return err
 	}
 	for i := range r.policy.Mounts {
 		switch m := &r.policy.Mounts[i]; {
 		case m.At == s.worker.enclosedHome():
-			err = s.keepChanges(m, r.warming.home)
+			err = s.keepChanges(m, r.cacheLayer.home)
 		case s.worker.isCache(m.At):
-			err = s.keepChanges(m, r.warming.result.Overlay(m.At))
+			err = s.keepChanges(m, r.cacheLayer.result.Overlay(m.At))
 		}
 		if err != nil {
 			return err
@@ -81,8 +81,8 @@ func (w *Worker) isCache(at string) bool {
 	return !inProject && slices.ContainsFunc(w.tools, func(f toolchain.Folder) bool { return f.Cache && f.At == at })
 }
 
-// keepWarmth puts the layer of a closed room in the place of the last. A failure only leaves later steps colder.
-func (s *step) keepWarmth(made *warming) {
+// saveCacheLayer puts the layer of a closed room in the place of the last. A failure only leaves later steps colder.
+func (s *step) saveCacheLayer(made *cacheLayer) {
 	home := made.result.Overlay(s.worker.enclosedHome())
 	for _, name := range toolchain.CacheNames() {
 		if cache := filepath.Join(made.home, name); stamp.Of(cache).Folder() && sandbox.Resolve(cache) == cache {
@@ -90,7 +90,7 @@ func (s *step) keepWarmth(made *warming) {
 		}
 	}
 	s.scrubCache(made.result.Dir)
-	s.worker.warmth(s.Project).Forget()
+	s.worker.cacheLayers(s.Project).Forget()
 	made.result.Record = setups.Record{Recipe: s.Place, Inputs: map[string]string{commitInput: s.Commit}}
 	_ = made.result.Save()
 }

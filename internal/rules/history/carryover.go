@@ -8,8 +8,8 @@ import (
 	"github.com/conductor/conductor/topology"
 )
 
-// Legacy is what one unit's work hands on to the next visit of its stage.
-type Legacy struct {
+// Carryover is what one unit's work hands on to the next visit of its stage.
+type Carryover struct {
 	Dissents []topology.Dissent `json:"dissents,omitempty"`
 	// Written are the artifacts as the agents left them, and Edits the person's changes that they have kept.
 	Written map[string]string `json:"written,omitempty"`
@@ -20,11 +20,11 @@ type Legacy struct {
 }
 
 // Legacies returns those of every unit. Dissents and findings go only with work that is built on, not with work that is done anew.
-func (v *Visit) Legacies(next Entry) map[string]Legacy {
-	legacies := map[string]Legacy{}
+func (v *Visit) Legacies(next Entry) map[string]Carryover {
+	legacies := map[string]Carryover{}
 	maps.Copy(legacies, v.Entered.Legacies)
 	for _, t := range v.Tracks {
-		legacies[t.Name] = Legacy{Dissents: v.Dissents(t), Written: t.written(), Edits: t.Edits, Acted: t.Acted, Findings: v.Findings(t)}
+		legacies[t.Name] = Carryover{Dissents: v.Dissents(t), Written: t.written(), Edits: t.Edits, Acted: t.Acted, Findings: v.Findings(t)}
 	}
 	for unit, legacy := range legacies {
 		if next == Fresh {
@@ -35,7 +35,7 @@ func (v *Visit) Legacies(next Entry) map[string]Legacy {
 	return legacies
 }
 
-func (t *Track) inherit(legacy Legacy) {
+func (t *Track) inherit(legacy Carryover) {
 	t.Edits, t.Acted = slices.Clone(legacy.Edits), legacy.Acted
 	for _, file := range t.Paths() {
 		if content, written := legacy.Written[file]; written {

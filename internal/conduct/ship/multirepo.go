@@ -17,20 +17,20 @@ import (
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
-// A convoy is an intent's approved code, split among its repositories, for as long as one command takes.
-type convoy struct {
-	engine.Outbound
+// A multiRepoPush is an intent's approved code, split among its repositories, for as long as one command takes.
+type multiRepoPush struct {
+	engine.ShipState
 	engine *engine.Engine
 	all    *workspace.Workspace
-	// shipments are those of the repositories that have anything to ship, in the order in which to merge.
-	shipments []*shipment
-	say       func(string)
+	// repos are those of the repositories that have anything to ship, in the order in which to merge.
+	repos []*repoPush
+	say   func(string)
 	// decide records the decision to ship, unless the record has it already.
 	decide func() error
 }
 
-// withConvoy keeps two processes from dealing with one intent's commits at once.
-func withConvoy(e *engine.Engine, say func(string), do func(*convoy) error) error {
+// withPush holds the intent's shipping lock during a call, so that no two processes deal with its commits at once.
+func withPush(e *engine.Engine, say func(string), do func(*multiRepoPush) error) error {
 	if err := e.MakeLocal(); err != nil {
 		return err
 	}
@@ -41,8 +41,8 @@ func withConvoy(e *engine.Engine, say func(string), do func(*convoy) error) erro
 	if waited(); err != nil {
 		return err
 	}
-	c := &convoy{engine: e, say: say, decide: func() error { return nil }}
-	if c.Outbound, err = e.Outbound(); err != nil {
+	c := &multiRepoPush{engine: e, say: say, decide: func() error { return nil }}
+	if c.ShipState, err = e.ShipState(); err != nil {
 		return err
 	}
 	if c.all, err = openWorkspace(e.Project, c.Members); err != nil {
@@ -53,25 +53,25 @@ func withConvoy(e *engine.Engine, say func(string), do func(*convoy) error) erro
 	return do(c)
 }
 
-func (c *convoy) checkApproved() error {
+func (c *multiRepoPush) checkApproved() error {
 	if len(shipping.Batches(c.Visits, nil, c.Request)) == 0 {
 		return refusal.New("%s has no approved code; `conductor status` says what it waits for", c.engine.ID())
 	}
 	return nil
 }
 
-func (c *convoy) spansSeveral() bool { return len(c.Members) > 0 }
+func (c *multiRepoPush) spansSeveral() bool { return len(c.Members) > 0 }
 
 // split takes the members before the repositories that they lie in, which must point at their new commits.
-func (c *convoy) split() {
-	byFolder := map[string]*shipment{}
+func (c *multiRepoPush) split() {
+	byFolder := map[string]*repoPush{}
 	var repositories []shipping.Repository
 	for _, part := range slices.Backward(c.all.Parts()) {
-		s := c.shipmentOf(part)
+		s := c.newRepoPush(part)
 		for _, member := range c.all.Members() {
-			if above, inside := c.all.Above(member.Path); byFolder[member.Path] != nil && above.Path == part.Path && part.PointerAt("HEAD", inside) != "" {
+			if above, inside := c.all.ParentOf(member.Path); byFolder[member.Path] != nil && above.Path == part.Path && part.SubmoduleCommit("HEAD", inside) != "" {
 				submodule := byFolder[member.Path]
-				s.submodules[inside], submodule.pinned, submodule.follows = submodule, part.PointerAt("HEAD", inside), part.FollowedBranch(inside)
+				s.submodules[inside], submodule.pinned, submodule.follows = submodule, part.SubmoduleCommit("HEAD", inside), part.FollowedBranch(inside)
 			}
 		}
 		if !c.spansSeveral() || s.Pull != nil || len(s.submodules) > 0 || shipping.HasWork(shipping.Batches(s.visits, nil, c.Request)) {
@@ -80,12 +80,12 @@ func (c *convoy) split() {
 		}
 	}
 	for _, folder := range shipping.Order(repositories) {
-		c.shipments = append(c.shipments, byFolder[folder])
+		c.repos = append(c.repos, byFolder[folder])
 	}
 }
 
-func (c *convoy) shipmentOf(part source.Member) *shipment {
-	s := &shipment{convoy: c, repo: part, Progress: *c.In(part.Path), visits: c.Visits, approved: c.Approved, begun: c.Begun, submodules: map[string]*shipment{}}
+func (c *multiRepoPush) newRepoPush(part source.Member) *repoPush {
+	s := &repoPush{whole: c, repo: part, Progress: *c.In(part.Path), visits: c.Visits, approved: c.Approved, begun: c.Begun, submodules: map[string]*repoPush{}}
 	if !c.spansSeveral() {
 		return s
 	}
@@ -101,7 +101,7 @@ func (c *convoy) shipmentOf(part source.Member) *shipment {
 }
 
 // partOf returns a tree that this clone lacks as it is, for whoever needs it to say so.
-func (c *convoy) partOf(tree code.Tree, part source.Member) code.Tree {
+func (c *multiRepoPush) partOf(tree code.Tree, part source.Member) code.Tree {
 	if tree == "" || !c.all.Recover(tree) {
 		return tree
 	}
@@ -113,8 +113,8 @@ func (c *convoy) partOf(tree code.Tree, part source.Member) code.Tree {
 }
 
 // manifests joins the files in which the approved code lists its dependencies.
-func (s *shipment) manifests() (all string) {
-	if !s.convoy.spansSeveral() {
+func (s *repoPush) manifests() (all string) {
+	if !s.whole.spansSeveral() {
 		return ""
 	}
 	files, read := s.repo.ReadWhole(string(s.approved.To), "")

@@ -14,8 +14,8 @@ import (
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// Line is one intent's code at one moment, as its record has it.
-type Line struct {
+// An IntentRepo is one intent's code in git at one moment, as its record has it.
+type IntentRepo struct {
 	Code   *Code
 	Intent layout.Paths
 	UUID   string
@@ -33,11 +33,11 @@ type Line struct {
 	Now        time.Time
 }
 
-func (l Line) branches() code.Branches { return l.Branch.Of(l.Intent) }
+func (l IntentRepo) branches() code.Branches { return l.Branch.Of(l.Intent) }
 
 // A plan gathers writes. It keeps its own copy of all that they change, so that each part builds on the last.
 type plan struct {
-	Line
+	IntentRepo
 	all   *workspace.Workspace
 	own   *source.Repo
 	trees history.Trees
@@ -46,12 +46,12 @@ type plan struct {
 	writes writes.List
 }
 
-// plan starts one that can count on these trees.
-func (l Line) plan(trees ...code.Tree) (*plan, error) {
-	if err := l.Code.need(l.branches(), trees...); err != nil {
+// newPlan returns a plan after making sure that the given trees are in the repository.
+func (l IntentRepo) newPlan(trees ...code.Tree) (*plan, error) {
+	if err := l.Code.requireTrees(l.branches(), trees...); err != nil {
 		return nil, err
 	}
-	p := &plan{Line: l, all: l.Code.all, own: l.Code.own, logged: l.Branch}
+	p := &plan{IntentRepo: l, all: l.Code.all, own: l.Code.own, logged: l.Branch}
 	if l.Visit != nil {
 		p.trees = l.Visit.Trees
 	}
@@ -60,10 +60,10 @@ func (l Line) plan(trees ...code.Tree) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) need(trees ...code.Tree) error { return p.Code.need(p.branches(), trees...) }
+func (p *plan) need(trees ...code.Tree) error { return p.Code.requireTrees(p.branches(), trees...) }
 
 // boltName is what the audit calls a unit's work. That of a stage with no units is named after the intent.
-func (l Line) boltName(unit string) string { return cmp.Or(unit, l.Intent.Name) }
+func (l IntentRepo) boltName(unit string) string { return cmp.Or(unit, l.Intent.Name) }
 
 func (p *plan) noteMergedIn(unit, what string, merged history.MergedIn) {
 	p.trees = p.trees.With(merged.Trees)

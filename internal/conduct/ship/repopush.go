@@ -20,21 +20,21 @@ import (
 
 const heads = "refs/heads/"
 
-// A shipment is one repository's share of a convoy.
-type shipment struct {
-	convoy *convoy
-	repo   source.Member
+// A repoPush is one repository's share of a [multiRepoPush].
+type repoPush struct {
+	whole *multiRepoPush
+	repo  source.Member
 	pull.Progress
-	// visits, approved and begun are the convoy's, as this repository sees them.
+	// visits, approved and begun are the whole push's, as this repository sees them.
 	visits   []*history.Visit
 	approved code.Change
 	begun    string
 	// submodules are those within it that have anything to ship, by their paths there.
-	submodules map[string]*shipment
+	submodules map[string]*repoPush
 	// pinned is set for a submodule: the commit at which the repository above it points. follows is the branch that this names for it.
 	pinned, follows string
 
-	*link
+	*forgeRepo
 	// request is the pull request as the forge has it now, if the record names one.
 	request *pull.Request
 	// branch is the pull request's, and tips are it and the base as the forge has them.
@@ -46,26 +46,26 @@ type shipment struct {
 	err error
 }
 
-// sayer names the repository in each line, where there are several.
-func (s *shipment) sayer() func(string) {
-	if !s.convoy.spansSeveral() {
-		return s.convoy.say
+// prefixedPrinter returns a function that prints a line with the repository's name before it, if the intent has several repositories.
+func (s *repoPush) prefixedPrinter() func(string) {
+	if !s.whole.spansSeveral() {
+		return s.whole.say
 	}
-	return func(line string) { s.convoy.say("In " + code.RepositoryName(s.repo.Path) + ": " + line) }
+	return func(line string) { s.whole.say("In " + code.RepositoryName(s.repo.Path) + ": " + line) }
 }
 
-// note makes one change to the shipment, and to the record.
-func (s *shipment) note(with writes.List, edit func(*pull.Progress)) error {
+// recordChange makes one change to the state of shipping, in memory and in the record.
+func (s *repoPush) recordChange(with writes.List, edit func(*pull.Progress)) error {
 	edit(&s.Progress)
-	return s.convoy.engine.NoteShipping(func(n *pull.Shipping) { edit(n.In(s.repo.Path)) }, with)
+	return s.whole.engine.NoteShipping(func(n *pull.Shipping) { edit(n.In(s.repo.Path)) }, with)
 }
 
-func (s *shipment) entry(branch, commit, what string) writes.List {
-	return writes.Log(audit.NewShipped(s.convoy.engine.Name, branch, commit, what).In(s.repo.Path))
+func (s *repoPush) entry(branch, commit, what string) writes.List {
+	return writes.Log(audit.NewShipped(s.whole.engine.Name, branch, commit, what).In(s.repo.Path))
 }
 
-// lookAtRequest asks the forge what has become of the pull request.
-func (s *shipment) lookAtRequest(ctx context.Context) error {
+// refreshRequest asks the forge what has become of the pull request.
+func (s *repoPush) refreshRequest(ctx context.Context) error {
 	if s.Pull == nil {
 		return nil
 	}
@@ -78,15 +78,15 @@ func (s *shipment) lookAtRequest(ctx context.Context) error {
 	if request.Ref == *s.Pull && base == s.Base {
 		return nil
 	}
-	return s.note(writes.List{}, func(n *pull.Progress) { n.Pull, n.Base = &request.Ref, base })
+	return s.recordChange(writes.List{}, func(n *pull.Progress) { n.Pull, n.Base = &request.Ref, base })
 }
 
-// lookAtBranches fetches the base and the branch. Until the first push, it also chooses them.
-func (s *shipment) lookAtBranches(template string) (err error) {
-	settings := s.convoy.engine.Settings()
+// fetchBranches fetches the base and the branch. Until the first push, it also chooses them.
+func (s *repoPush) fetchBranches(template string) (err error) {
+	settings := s.whole.engine.Settings()
 	base := settings.ForgeOf(s.repo.Path).Base
 	if s.branch = s.Pushed.Branch; s.branch == "" {
-		if s.branch, err = s.convoy.Naming.Branch(cmp.Or(template, settings.Branch)); err != nil {
+		if s.branch, err = s.whole.Naming.Branch(cmp.Or(template, settings.Branch)); err != nil {
 			return refusal.Misuse("%w", err)
 		}
 		s.Base = cmp.Or(base, s.Base, s.repo.CurrentBranch(), s.follows)
@@ -97,7 +97,7 @@ func (s *shipment) lookAtBranches(template string) (err error) {
 	if s.Pushed.Branch == "" && base == "" && (s.tips.Branch(s.Base) == "" || s.Base == s.branch) {
 		s.Base = s.tips.Default
 	}
-	if tried := s.Pushing; tried.Head != "" && s.repo.Descends(s.tips.Branch(tried.Branch), tried.Head) {
+	if tried := s.Pushing; tried.Head != "" && s.repo.IsDescendant(s.tips.Branch(tried.Branch), tried.Head) {
 		s.branch = tried.Branch
 		return s.notePushed(tried)
 	}
@@ -105,7 +105,7 @@ func (s *shipment) lookAtBranches(template string) (err error) {
 	case s.tips.Branch(s.Base) == "":
 		return refusal.New("%s has no branch %q for the pull request to go into; push it, or name another as %s.base in %s",
 			s.remote.Name, s.Base, forgeKey(s.repo), configs.FileName)
-	case s.Pushed.Branch == "" && base == "" && s.repo.Resolve(s.pinned) != "" && !s.repo.Descends(s.tips.Branch(s.Base), s.pinned):
+	case s.Pushed.Branch == "" && base == "" && s.repo.Resolve(s.pinned) != "" && !s.repo.IsDescendant(s.tips.Branch(s.Base), s.pinned):
 		return refusal.New("this submodule is pinned at %.7s, which the branch %s of %s lacks, so pointing at a pull request for that branch would lose commits; "+
 			"name the branch that it is for as %s.base in %s", s.pinned, s.Base, s.remote.Name, forgeKey(s.repo), configs.FileName)
 	case s.branch == s.Base || s.branch == s.tips.Default:
@@ -114,16 +114,16 @@ func (s *shipment) lookAtBranches(template string) (err error) {
 	return nil
 }
 
-func (s *shipment) notePushed(pushed pull.Commits) error {
+func (s *repoPush) notePushed(pushed pull.Commits) error {
 	base := s.Base
-	return s.note(s.entry(pushed.Branch, pushed.Head, "Pushed to "+s.remote.Name), func(n *pull.Progress) {
+	return s.recordChange(s.entry(pushed.Branch, pushed.Head, "Pushed to "+s.remote.Name), func(n *pull.Progress) {
 		n.Pushed, n.Pushing, n.Base = pushed, pull.Commits{}, base
 	})
 }
 
-func (s *shipment) builder() builder {
+func (s *repoPush) builder() builder {
 	b := builder{repo: s.repo.Repo, approved: s.approved.To, withMine: s.withMine, points: map[string]string{}}
-	if e := s.convoy.engine; e.Settings().CommitRecord && s.repo.Path == "" {
+	if e := s.whole.engine; e.Settings().CommitRecord && s.repo.Path == "" {
 		b.record = e.Dir()
 	}
 	for path, submodule := range s.submodules {
@@ -134,12 +134,12 @@ func (s *shipment) builder() builder {
 	return b
 }
 
-func (s *shipment) unpushed() []shipping.Batch {
-	return shipping.Batches(s.visits, s.Pushed.Holds, s.convoy.Request)
+func (s *repoPush) unpushed() []shipping.Batch {
+	return shipping.Batches(s.visits, s.Pushed.Holds, s.whole.Request)
 }
 
 // planOn puts the approved work that has not been pushed on a commit.
-func (s *shipment) planOn(parent string) (chain, error) {
+func (s *repoPush) planOn(parent string) (unsignedChain, error) {
 	return s.builder().plan(parent, s.Pushed, s.unpushed())
 }
 
@@ -147,7 +147,7 @@ func (s *shipment) planOn(parent string) (chain, error) {
 var errOthersPushed = errors.New("someone else has pushed")
 
 // plan continues the branch as the forge has it, whatever others have made of it. It returns no head if the base has all the work.
-func (s *shipment) plan() (c chain, err error) {
+func (s *repoPush) plan() (c unsignedChain, err error) {
 	there, own := s.tips.Branch(s.branch), s.repo.Resolve(s.Pushed.Head)
 	switch {
 	case s.Pushed.Branch != "" && there != "":
@@ -158,7 +158,7 @@ func (s *shipment) plan() (c chain, err error) {
 					"`conductor sync` has the lead resolve that", errOthersPushed, s.branch)
 			}
 		}
-	case there != "" && !s.repo.Descends(s.tips.Branch(s.Base), there):
+	case there != "" && !s.repo.IsDescendant(s.tips.Branch(s.Base), there):
 		// A branch of the person's own will do if it has all the work, as after `conductor commit` and a push.
 		if c, err = s.planOn(there); isConflict(err) || len(c.drafts) > 0 {
 			return c, refusal.New("%s already has a branch %s, with other commits; name another with `conductor ship --branch NAME`", s.remote.Name, s.branch)
@@ -179,11 +179,11 @@ func (s *shipment) plan() (c chain, err error) {
 }
 
 // planOnBase prefers the commit on which the work was checked to the base's latest. A branch that exists must be among its ancestors.
-func (s *shipment) planOnBase(there string) (chain, error) {
+func (s *repoPush) planOnBase(there string) (unsignedChain, error) {
 	tip := s.tips.Branch(s.Base)
 	onTip, err := s.planOn(tip)
 	if err == nil && len(onTip.drafts) == 0 {
-		return chain{}, nil
+		return unsignedChain{}, nil
 	}
 	checked := s.repo.MergeBase(s.begun, tip)
 	if checked == "" || checked == tip || len(s.Pushed.Holds) > 0 || there != "" {
@@ -196,7 +196,7 @@ func (s *shipment) planOnBase(there string) (chain, error) {
 }
 
 // unchecked lists the files in which a commit differs from the code that was checked and approved.
-func (s *shipment) unchecked(commit string) []string {
+func (s *repoPush) unchecked(commit string) []string {
 	shipped, err := s.repo.SourceOf(commit)
 	if err != nil {
 		return nil

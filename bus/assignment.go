@@ -14,8 +14,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Job is a delegation in a worker's hands.
-type Job struct {
+// An Assignment is a delegation in a worker's hands.
+type Assignment struct {
 	Delegation
 	// Slot is unique among the jobs that run on this worker.
 	Slot int
@@ -29,7 +29,7 @@ type Job struct {
 
 // deliver repeats a result until the conductor has it on disk, however long the conductor is away.
 // One for which the server has no room gives way to a failure that says so.
-func (j *Job) deliver(ctx context.Context, result Result) {
+func (j *Assignment) deliver(ctx context.Context, result Result) {
 	standIn := Result{Version: Version, ID: j.ID, Worker: j.worker, Usage: result.Usage, Took: result.Took, Harness: result.Harness}
 	if err := j.send(ctx, result); errors.Is(err, ErrNoRoom) {
 		standIn.Failure = &Failure{Cause: Unusable, OfBus: true, Message: "the result of this step could not be sent: " + err.Error()}
@@ -37,7 +37,7 @@ func (j *Job) deliver(ctx context.Context, result Result) {
 	}
 }
 
-func (j *Job) send(ctx context.Context, result Result) error {
+func (j *Assignment) send(ctx context.Context, result Result) error {
 	payload := result.encode()
 	megabytes := len(payload) >> 20
 	wait := exchangeTimeout + time.Duration(megabytes)*time.Second
@@ -55,12 +55,12 @@ func (j *Job) send(ctx context.Context, result Result) error {
 }
 
 // Say reports what the job is doing.
-func (j *Job) Say(activity string) {
+func (j *Assignment) Say(activity string) {
 	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: activity})
 }
 
 // Print passes on what the job's program has printed, for a person who follows it.
-func (j *Job) Print(output string) {
+func (j *Assignment) Print(output string) {
 	const longestEscape = len(`\u0000`)
 	for part := range slices.Chunk([]rune(output), j.blobs.messageSize()/longestEscape) {
 		j.report(Progress{ID: j.ID, Worker: j.worker, Output: string(part)})
@@ -68,16 +68,16 @@ func (j *Job) Print(output string) {
 }
 
 // Paused reports that the job keeps its work, and waits for a fault to pass.
-func (j *Job) Paused(by *Failure) {
+func (j *Assignment) Paused(by *Failure) {
 	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: "paused until " + by.Until.Format(time.DateTime), Pause: by})
 }
 
 // Stopped reports that the job has ended since it was cancelled. spent is nil if its agent had not begun.
-func (j *Job) Stopped(spent *Usage) {
+func (j *Assignment) Stopped(spent *Usage) {
 	j.report(Progress{ID: j.ID, Worker: j.worker, Cancelled: true, Spent: spent})
 }
 
-func (j *Job) report(progress Progress) {
+func (j *Assignment) report(progress Progress) {
 	payload, _ := json.Marshal(progress)
 	if j.conn.IsConnected() {
 		_ = j.conn.Publish(subject(j.Project, "progress", j.Owner), payload)
@@ -85,11 +85,11 @@ func (j *Job) report(progress Progress) {
 }
 
 // Blobs fetches granted files, or shared lists of them, by hash.
-func (j *Job) Blobs(ctx context.Context, hashes []string) (map[string][]byte, error) {
+func (j *Assignment) Blobs(ctx context.Context, hashes []string) (map[string][]byte, error) {
 	found := map[string][]byte{}
 	const quotedHash = 2*sha256.Size + len(`"",`)
 	for batch := range slices.Chunk(hashes, min(j.blobs.messageSize()/quotedHash, 2000)) {
-		payload, err := j.fetch(ctx, Want{Delegation: j.ID, Hashes: batch})
+		payload, err := j.fetch(ctx, FetchRequest{Delegation: j.ID, Hashes: batch})
 		if err != nil {
 			return nil, err
 		}
@@ -101,16 +101,16 @@ func (j *Job) Blobs(ctx context.Context, hashes []string) (map[string][]byte, er
 }
 
 // Source fetches the delegation's commit as a git pack, without the objects of the commits named.
-func (j *Job) Source(ctx context.Context, has []string) ([]byte, error) {
-	return j.fetch(ctx, Want{Delegation: j.ID, Has: has})
+func (j *Assignment) Source(ctx context.Context, has []string) ([]byte, error) {
+	return j.fetch(ctx, FetchRequest{Delegation: j.ID, Has: has})
 }
 
 // Part fetches up to [MaxPart] bytes of a [LargeFile], from an offset on.
-func (j *Job) Part(ctx context.Context, hash string, offset int64) ([]byte, error) {
-	return j.fetch(ctx, Want{Delegation: j.ID, Large: hash, Offset: offset})
+func (j *Assignment) Part(ctx context.Context, hash string, offset int64) ([]byte, error) {
+	return j.fetch(ctx, FetchRequest{Delegation: j.ID, Large: hash, Offset: offset})
 }
 
-func (j *Job) fetch(ctx context.Context, want Want) (payload []byte, err error) {
+func (j *Assignment) fetch(ctx context.Context, want FetchRequest) (payload []byte, err error) {
 	question, _ := json.Marshal(want)
 	wait := exchangeTimeout
 	err = retry(ctx, transferTimeout, func() error {
@@ -134,7 +134,7 @@ func (j *Job) fetch(ctx context.Context, want Want) (payload []byte, err error) 
 	return payload, err
 }
 
-func (j *Job) request(ctx context.Context, msg *nats.Msg, wait time.Duration) (*nats.Msg, error) {
+func (j *Assignment) request(ctx context.Context, msg *nats.Msg, wait time.Duration) (*nats.Msg, error) {
 	if !j.conn.IsConnected() {
 		return nil, nats.ErrDisconnected
 	}

@@ -7,15 +7,15 @@ import (
 	"syscall"
 )
 
-// A doom removes a folder even if this process is killed. A shell waits for the end of a pipe that only this process holds.
-type doom struct {
+// A crashCleanup removes a folder even if this process is killed. A shell waits for the end of a pipe that only this process holds.
+type crashCleanup struct {
 	dir   string
 	armed bool
 	shell *exec.Cmd
 	pipe  io.Closer
 }
 
-func (d *doom) arm() {
+func (d *crashCleanup) arm() {
 	if d.armed {
 		return
 	}
@@ -28,7 +28,7 @@ func (d *doom) arm() {
 	}
 }
 
-func (d *doom) carryOut() {
+func (d *crashCleanup) run() {
 	if d.shell != nil {
 		_ = d.pipe.Close()
 		_ = d.shell.Wait()

@@ -24,9 +24,9 @@ type cliError struct{ fault.Report }
 
 func (e *cliError) Error() string { return e.Message }
 
-// persist has the agent take turns until one ends well, or with an error that waiting does not mend.
-func (a *Agent) persist(ctx context.Context, s *session, turn func(prompt string) error) error {
-	waiting, relogins := patience{limit: a.Patience}, 0
+// retry has the agent take turns until one ends well, or with an error that waiting does not mend.
+func (a *Agent) retry(ctx context.Context, s *session, turn func(prompt string) error) error {
+	waiting, relogins := retrySchedule{limit: a.Patience}, 0
 	callsBefore := s.toolCalls()
 	for {
 		calls := s.toolCalls()
@@ -94,15 +94,15 @@ func (a *Agent) withBrief(news string) string {
 	return strings.TrimSpace(a.Brief) + "\n\n" + news
 }
 
-// patience decides how long to wait for a fault to pass. Progress between two faults renews it.
-type patience struct {
+// retrySchedule decides how long to wait for a fault to pass. Progress between two faults renews it.
+type retrySchedule struct {
 	limit  time.Duration
 	since  time.Time
 	delays backoff.BackOff
 }
 
 // next returns when to try again, and whether that is soon enough. lifts is zero unless the provider has said.
-func (p *patience) next(lifts time.Time, progressed bool, now time.Time) (time.Time, bool) {
+func (p *retrySchedule) next(lifts time.Time, progressed bool, now time.Time) (time.Time, bool) {
 	now = now.Round(0) // The wall clock runs on while a laptop sleeps, as the provider's does.
 	if progressed || p.delays == nil {
 		p.since = now

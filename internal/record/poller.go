@@ -14,19 +14,20 @@ func ServerFile(project string) string {
 	return filepath.Join(project, layout.Root, ".aidlc-server.lock")
 }
 
-// Ring tells a process that serves the project, if there is one, that a record has changed.
-func Ring(project string) { _ = os.Chtimes(ServerFile(project), time.Time{}, time.Now()) }
+// NotifyServer tells a process that serves the project, if there is one, that a record has changed.
+func NotifyServer(project string) { _ = os.Chtimes(ServerFile(project), time.Time{}, time.Now()) }
 
-// Rounds picks the intents that a server should look at, at a cost that does not grow with those in which nothing happens.
-type Rounds struct {
+// IntentPoller picks the intents that a server should look at, at a cost that does not grow with those in which nothing happens.
+type IntentPoller struct {
 	Project string
 
 	rung stamp.Stamp
 	left []Intent
 }
 
-// Next returns all intents after a [Ring]. Otherwise it returns the next one in turn, since git and people ring no bell.
-func (r *Rounds) Next() []Intent {
+// Next returns all intents after a call of [NotifyServer]. Otherwise it returns the next intent in turn, since git and people notify
+// nobody.
+func (r *IntentPoller) Next() []Intent {
 	if now := stamp.Of(ServerFile(r.Project)); now != r.rung {
 		r.rung = now
 		return List(r.Project)
