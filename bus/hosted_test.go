@@ -64,7 +64,8 @@ func echoes(t *testing.T, dial bus.Dial, size int) {
 	})
 	must(t, p.Send(t.Context(), bus.Delegation{ID: "d1", Files: []bus.File{{Data: pack}}}))
 	result := <-p.Results
-	if result.Ack(); !bytes.Equal(result.Report, pack) {
+	result.Ack()
+	if !bytes.Equal(result.Report, pack) {
 		t.Errorf("%d bytes came back of %d: %v", len(result.Report), len(pack), result.Failure)
 	}
 	for printed := 0; printed < 20_000; {
@@ -117,13 +118,15 @@ func TestWhatTheAccountCannotStoreIsNamed(t *testing.T) {
 			}
 			must(t, p.Send(t.Context(), bus.Delegation{ID: "large"}))
 			result := <-p.Results
-			if result.Ack(); result.Failure == nil || !result.Failure.OfBus || !strings.Contains(result.Failure.Message, "storage of its account") || result.Usage.TokensIn != 7 {
+			result.Ack()
+			if result.Failure == nil || !result.Failure.OfBus || !strings.Contains(result.Failure.Message, "storage of its account") || result.Usage.TokensIn != 7 {
 				t.Errorf("the result: %+v", result.Failure)
 			}
 			p.Done("large")
 			must(t, p.Send(t.Context(), bus.Delegation{ID: "small"}))
 			result = <-p.Results
-			if result.Ack(); result.Failure != nil {
+			result.Ack()
+			if result.Failure != nil {
 				t.Errorf("the payloads that failed still take room: %v", result.Failure)
 			}
 		})

@@ -182,7 +182,8 @@ func splitOutsideBraces(s string, separates func(rune) bool) []string {
 	parts := []string{}
 	depth, start := 0, 0
 	add := func(part string) {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			parts = append(parts, part)
 		}
 	}

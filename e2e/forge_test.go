@@ -113,7 +113,8 @@ func (h hosted) killedAtEachCall(first, again []string) (kills int) {
 			body, _ := io.ReadAll(r.Body)
 			r.Body, call = io.NopCloser(strings.NewReader(string(body))), call+string(body)
 		}
-		switch met[call]++; met[call] {
+		met[call]++
+		switch met[call] {
 		case 1:
 		case 2:
 			forge.ServeHTTP(httptest.NewRecorder(), r)

@@ -94,7 +94,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 	}
 	p.write(p.probe+"/digest.sh", digestScript)
 	p.write(p.probe+"/check.sh", checkScript)
-	if h.clashes = seed%3 == 0; h.clashes {
+	h.clashes = seed%3 == 0
+	if h.clashes {
 		p = p.with("CLASH=1")
 	}
 	p.write(p.home+"/.gitconfig", "[user]\nname = test\nemail = test@localhost\n")

@@ -119,7 +119,8 @@ func (d *Disk) find(path string) *node {
 	}
 	found := d.root
 	for name := range strings.FieldsFuncSeq(path[len(d.dir):], func(r rune) bool { return r == '/' }) {
-		if found = found.entries[name]; found == nil {
+		found = found.entries[name]
+		if found == nil {
 			return nil
 		}
 	}

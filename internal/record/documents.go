@@ -42,7 +42,8 @@ func ReadDocuments(paths []string) (map[string]string, error) {
 			for n := 2; documents[name] != ""; n++ {
 				name = fmt.Sprintf("%d-%s", n, base)
 			}
-			if documents[name] = string(data); utf8.Valid(data) {
+			documents[name] = string(data)
+			if utf8.Valid(data) {
 				documents[name] = secret.Redact(string(data))
 			}
 		}
@@ -76,7 +77,8 @@ func documentsAt(named string) (files []string, err error) {
 			return err
 		}
 		files = append(files, filepath.Join(named, name))
-		if size += stamp.Of(filepath.Join(named, name)).Size(); len(files) > maxFolderFiles || size > maxFolderSize {
+		size += stamp.Of(filepath.Join(named, name)).Size()
+		if len(files) > maxFolderFiles || size > maxFolderSize {
 			return fmt.Errorf("%s holds over %d files or %d MB; name the files that the agents should read", named, maxFolderFiles, maxFolderSize>>20)
 		}
 		return nil

@@ -65,7 +65,8 @@ func (r *Record) readStep(file, id string) ([]byte, error) {
 		if index == nil {
 			continue
 		}
-		if r.steps[file] = index; index.lines[id] == (span{}) {
+		r.steps[file] = index
+		if index.lines[id] == (span{}) {
 			index.readOn(f)
 		}
 		at := index.lines[id]

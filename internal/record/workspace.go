@@ -113,7 +113,8 @@ func Find(project, name string) (Intent, error) {
 	}
 	candidates := all
 	if name == "" {
-		if candidates = slices.DeleteFunc(slices.Clone(all), Intent.Archived); len(candidates) == 0 {
+		candidates = slices.DeleteFunc(slices.Clone(all), Intent.Archived)
+		if len(candidates) == 0 {
 			return Intent{}, fmt.Errorf("%w, or name one of these with --intent:%s", ErrAllArchived, listing(all))
 		}
 	}

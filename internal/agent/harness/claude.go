@@ -131,7 +131,8 @@ func payClaude(c *Call, p *Plan, settings *claudeSettings) (err error) {
 		p.Login = claudeSubscription(c.Home)
 	}
 	byCloud := p.Keys != nil
-	if p.Keys = append(p.Keys, "ANTHROPIC_{AUTH_TOKEN,CUSTOM_HEADERS,*BASE_URL}", "CLAUDE_CODE_CLIENT_KEY*"); !byCloud {
+	p.Keys = append(p.Keys, "ANTHROPIC_{AUTH_TOKEN,CUSTOM_HEADERS,*BASE_URL}", "CLAUDE_CODE_CLIENT_KEY*")
+	if !byCloud {
 		p.Keys = append(p.Keys, claudeKeys...)
 	}
 	if byCloud && settings.refusal != nil {

@@ -74,7 +74,8 @@ type Conversation struct {
 func byModel(models map[string]Usage) (sum Usage) {
 	main := ""
 	for name, u := range models {
-		if sum = sum.Plus(u); main == "" || u.TokensIn > models[main].TokensIn {
+		sum = sum.Plus(u)
+		if main == "" || u.TokensIn > models[main].TokensIn {
 			main = name
 		}
 	}

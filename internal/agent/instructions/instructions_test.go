@@ -97,7 +97,8 @@ func TestARuleKeepsTheFilesThatItHoldsFor(t *testing.T) {
 		},
 	} {
 		got := gathered(tree(".claude/rules/a.md", c.first, ".cursor/rules/b.mdc", c.second), ".")
-		if got = strings.NewReplacer("[.claude/rules/a.md]", "", "[.cursor/rules/b.mdc]", "|").Replace(got); got != c.want {
+		got = strings.NewReplacer("[.claude/rules/a.md]", "", "[.cursor/rules/b.mdc]", "|").Replace(got)
+		if got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

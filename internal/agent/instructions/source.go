@@ -113,7 +113,8 @@ func readSmall(fsys fs.FS, file string) (content string, found bool) {
 
 // FoldersDownTo lists the folders from the top to dir.
 func FoldersDownTo(dir string) []string {
-	if dir = path.Clean(dir); dir == "." {
+	dir = path.Clean(dir)
+	if dir == "." {
 		return []string{dir}
 	}
 	return append(FoldersDownTo(path.Dir(dir)), dir)

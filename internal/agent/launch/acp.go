@@ -48,7 +48,8 @@ func (a *Agent) runACP(ctx context.Context, s *session) error {
 	var talking conc.WaitGroup
 	talking.Go(func() {
 		defer toAgent.Close()
-		if said = c.converse(ctx, s); !errors.Is(said, errGone) {
+		said = c.converse(ctx, s)
+		if !errors.Is(said, errGone) {
 			t.Finish()
 		}
 	})

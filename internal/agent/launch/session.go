@@ -61,7 +61,8 @@ func (s *session) Using(words ...string) {
 	s.Doing(words...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.calls++; s.calls == 1 {
+	s.calls++
+	if s.calls == 1 {
 		s.inherited = false
 		if s.conversing != nil {
 			s.conversing(harness.Conversation{ID: s.id, Used: s.before})

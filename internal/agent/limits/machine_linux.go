@@ -38,7 +38,8 @@ func ownMemory(family []process.Member) (bytes int64) {
 	for _, m := range family {
 		if proc, err := procfs.NewProc(m.PID); err == nil {
 			shares, err := proc.ProcSMapsRollup()
-			if bytes += int64(shares.Pss); err != nil {
+			bytes += int64(shares.Pss)
+			if err != nil {
 				bytes += m.Resident
 			}
 		}

@@ -125,7 +125,8 @@ func (k keeper) answer(worker channel, r received) error {
 	case r.Clear:
 		k.clear()
 	}
-	if answer.Occupied = k.reap(unix.WNOHANG); err != nil {
+	answer.Occupied = k.reap(unix.WNOHANG)
+	if err != nil {
 		answer.Error = err.Error()
 		if r.Start != nil {
 			answer.Errno, _ = errors.AsType[syscall.Errno](err)

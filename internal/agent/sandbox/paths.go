@@ -54,7 +54,8 @@ func (r resolver) resolve(path string) resolved {
 	}
 	found.path = filepath.Join(r.resolve(parent).path, name)
 	entry := stamp.Of(found.path)
-	if found.exists = entry.Exists(); entry.Link() {
+	found.exists = entry.Exists()
+	if entry.Link() {
 		target, err := filepath.EvalSymlinks(found.path)
 		found = resolved{cmp.Or(target, found.path), err == nil}
 	}

@@ -72,7 +72,8 @@ func (p Policy) Access(path string) Access {
 	access, depth := Absent, -1
 	consider := func(folders []string, then Access) {
 		for _, folder := range folders {
-			if folder = Resolve(folder); Within(path, folder) && len(folder) >= depth {
+			folder = Resolve(folder)
+			if Within(path, folder) && len(folder) >= depth {
 				access, depth = then, len(folder)
 			}
 		}

@@ -70,7 +70,8 @@ func open(cmd *exec.Cmd, e entry, terms Terms, inMemory []string) (*Room, *os.Fi
 	e.Limits = r.watch.Limits
 	answer, file, err := r.ask(request{Enter: &e}, r.watch.Entrances()...)
 	if err != nil {
-		if r.Close(); answer.Error == "" && complaint.Len() > 0 {
+		r.Close()
+		if answer.Error == "" && complaint.Len() > 0 {
 			err = &startError{text.Clip(complaint.String(), 400)}
 		}
 		return nil, nil, err
@@ -86,7 +87,8 @@ func (r *Room) ask(q request, files ...*os.File) (answer reply, given *os.File, 
 	if err := r.keeper.send(q, files...); err != nil {
 		return answer, nil, err
 	}
-	if files, err = r.keeper.receive(&answer); len(files) > 0 {
+	files, err = r.keeper.receive(&answer)
+	if len(files) > 0 {
 		given = files[0]
 	}
 	return answer, given, cmp.Or(err, answer.err())

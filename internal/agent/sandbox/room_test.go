@@ -91,7 +91,8 @@ func TestOnlyAServiceOutlivesItsProgram(t *testing.T) {
 				t.Errorf("with a service allowed (%t), the room is occupied: %t", mayServe, !mayServe)
 			}
 		}
-		if room.Clear(); room.Occupied() {
+		room.Clear()
+		if room.Occupied() {
 			t.Error("a cleared room is occupied")
 		}
 	})
@@ -102,7 +103,8 @@ func TestAnOrphanThatHasLeftItsSessionAndItsVariablesIsCleared(t *testing.T) {
 		_, err := run(t, room, true, "/bin/sh", "-c", "(env -i /usr/bin/setsid /bin/sleep 600 >/dev/null 2>&1 &)")
 		must(t, err)
 		was := room.Occupied()
-		if room.Clear(); !was || room.Occupied() {
+		room.Clear()
+		if !was || room.Occupied() {
 			t.Errorf("the room was occupied: %t, and is: %t", was, room.Occupied())
 		}
 	})

@@ -65,7 +65,8 @@ func (r *Result) Take(view string, added, changed []string) error {
 
 func hasMoreEntries(path string, limit int) bool {
 	_ = filepath.WalkDir(path, func(string, fs.DirEntry, error) error { // The copy meets any error.
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return fs.SkipAll
 		}
 		return nil

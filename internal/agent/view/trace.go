@@ -192,7 +192,8 @@ func (v *View) Holds(words string, except []string) bool {
 
 // IsFilteredLike reports whether git stores a path of the project through the same filter as one of some files of the repository.
 func (v *View) IsFilteredLike(file string, files []string) bool {
-	if file = v.fromProject(file); len(files) == 0 || slices.Contains(files, file) {
+	file = v.fromProject(file)
+	if len(files) == 0 || slices.Contains(files, file) {
 		return len(files) > 0
 	}
 	plain := filepath.Join(v.Scratch, "attributes") // The store's own repository turns all filters off.

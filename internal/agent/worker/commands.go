@@ -68,7 +68,8 @@ func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, 
 func (s *step) runUntilSure(ctx context.Context, command bus.Command, form workForm) bus.Run {
 	run := s.runCommand(ctx, command, false)
 	if !run.Passed && s.worker.confinement.Overlays && s.Setup != "" && !s.copiesSetup && overlayRefusal.MatchString(run.Output) {
-		if s.copiesSetup = true; s.startOver(ctx, form) == nil {
+		s.copiesSetup = true
+		if s.startOver(ctx, form) == nil {
 			run = s.runCommand(ctx, command, false)
 		}
 	}

@@ -104,7 +104,8 @@ func (s *step) userSkills(cli *harness.CLI) (skills []instructions.Skill) {
 			continue
 		}
 		for _, skill := range instructions.Skills(os.DirFS(dir), "skills") {
-			if skill.Dir = s.copySkill(os.DirFS(dir), skill.Dir); skill.Dir != "" {
+			skill.Dir = s.copySkill(os.DirFS(dir), skill.Dir)
+			if skill.Dir != "" {
 				skills = append(skills, skill)
 			}
 		}

@@ -28,7 +28,8 @@ func (n *namespaces) try(w *Worker) (Confinement, error) {
 	if err := sandbox.TakesChanges(w.dir); err != nil {
 		return found, err
 	}
-	if n.unguarded = sandbox.CanGuard(); n.unguarded != nil {
+	n.unguarded = sandbox.CanGuard()
+	if n.unguarded != nil {
 		found.Caveats = []string{fmt.Sprintf("%s The cause is that %v.", proxyOnly, n.unguarded)}
 	}
 	n.tools = w.toolPolicy()

@@ -42,7 +42,8 @@ func (k sandboxRuntime) open(s *step, r *room, _ layers) error {
 		return err
 	}
 	var direct []string
-	if r.apart = sandbox.RuntimeHasOwnNetwork; r.apart {
+	r.apart = sandbox.RuntimeHasOwnNetwork
+	if r.apart {
 		direct = r.proxy.ForwardLoopback(r.sandbox.Listen)
 	} else if r.terms.Reach.Ports.All() {
 		direct = proxy.Loopback

@@ -34,7 +34,8 @@ func (s *step) reach() (*reach.Reach, error) {
 	}
 	if own.Closed() {
 		listed, invalid := hosts.ParseList(own.Network)
-		if err = errors.Join(err, invalid); s.Network != nil {
+		err = errors.Join(err, invalid)
+		if s.Network != nil {
 			listed = listed.And(r.Hosts)
 		}
 		r.Hosts = listed

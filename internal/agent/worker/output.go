@@ -83,7 +83,8 @@ func (o *output) relay(to func(string)) (stop func()) {
 			case <-ticks:
 			}
 			var news string
-			if news, passed = o.since(passed); news != "" {
+			news, passed = o.since(passed)
+			if news != "" {
 				to(news)
 			}
 		}

@@ -25,7 +25,8 @@ func (s *step) learnSecrets() {
 		secret.FilesIn("", slices.Concat(w.secretFiles, s.effectPaths(), slices.DeleteFunc(slices.Clone(w.listed), isFolder))))
 	for name, content := range secret.Read(files, toolchain.IsEnvironment) {
 		held := secret.InFile(name, content)
-		if given = append(given, held...); held != nil && sandbox.WithinAny(name, s.Extras) {
+		given = append(given, held...)
+		if held != nil && sandbox.WithinAny(name, s.Extras) {
 			s.secretExtras = append(s.secretExtras, name)
 		}
 		if slices.Contains(s.Decrypted, name) && len(content) > 0 {
@@ -110,7 +111,8 @@ func (s *step) anyHoldsSecret(paths ...string) (found bool) {
 	}
 	for _, path := range paths {
 		_ = filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
-			if found = found || err == nil && s.holdsSecret(file, entry, time.Time{}); found {
+			found = found || err == nil && s.holdsSecret(file, entry, time.Time{})
+			if found {
 				return fs.SkipAll
 			}
 			return nil

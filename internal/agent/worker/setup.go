@@ -47,7 +47,8 @@ func (s *step) startSandbox(ctx context.Context) (bus.Run, error) {
 			return bus.Run{}, err
 		}
 		defer done()
-		if found, _ = store.Find(recipe, s.digests); found == nil {
+		found, _ = store.Find(recipe, s.digests)
+		if found == nil {
 			return s.runSetup(ctx, store, recipe)
 		}
 		done()

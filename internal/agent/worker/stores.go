@@ -41,7 +41,8 @@ func (w *Worker) isLastOfFleeting(released *view.Store) bool {
 		if s.Store != released {
 			continue
 		}
-		if s.users--; s.users == 0 && s.fleeting {
+		s.users--
+		if s.users == 0 && s.fleeting {
 			delete(w.stores, project)
 			return true
 		}

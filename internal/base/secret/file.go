@@ -34,7 +34,8 @@ func Read(next []File, skips func(folder string) bool) iter.Seq2[string, []byte]
 			case err != nil:
 			case info.Mode().IsRegular() && info.Size() <= maxFile:
 				content, _ := os.ReadFile(next[0].Path) // What cannot be read is given to nobody.
-				if read++; !yield(next[0].Name, content) {
+				read++
+				if !yield(next[0].Name, content) {
 					return
 				}
 			case info.IsDir() && !stamp.Of(next[0].Path).Link() && !skips(next[0].Path):

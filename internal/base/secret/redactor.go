@@ -107,7 +107,8 @@ func (r *Redactor) redactJSON(whole string) string {
 				spans = append(spans, span{max(s.from-len(lead), 0), s.to - len(lead), s.name})
 			}
 		}
-		if before = value; spans == nil {
+		before = value
+		if spans == nil {
 			return literal
 		}
 		clean, _ := json.Marshal(without(value, spans)) // Text always can be.

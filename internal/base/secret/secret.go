@@ -97,7 +97,8 @@ func named(name string, values []string) (secrets []Secret) {
 	for _, value := range values {
 		parts := []string{strings.TrimSpace(value)}
 		for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
-			if line = strings.TrimSpace(line); isRandom(line) {
+			line = strings.TrimSpace(line)
+			if isRandom(line) {
 				parts = append(parts, line)
 			}
 		}

@@ -87,7 +87,8 @@ func (d *Driver) cancelStrays() {
 		if _, due := d.grants.Load(id); due {
 			continue
 		}
-		if cancelled[id] = d.cancelled[id]; time.Since(cancelled[id]) > cancelAgain {
+		cancelled[id] = d.cancelled[id]
+		if time.Since(cancelled[id]) > cancelAgain {
 			d.line.Cancel(id)
 			cancelled[id] = time.Now()
 		}

@@ -71,7 +71,8 @@ func (p *pauses) pause(harness string, by *bus.Failure) {
 	} else if !own.until.After(now) {
 		own.until = now.Add(own.delays.NextBackOff())
 	}
-	if own.downSince = cmp.Or(own.downSince, now); !by.Outage {
+	own.downSince = cmp.Or(own.downSince, now)
+	if !by.Outage {
 		own.downSince = time.Time{}
 	}
 }

@@ -76,7 +76,8 @@ func (h *Hub) runAlone(ctx context.Context, job *grant.Job) (bus.Result, error) 
 	for {
 		if !sent {
 			err := line.Send(ctx, job.Delegation)
-			if sent = err == nil; !sent && !errors.Is(err, bus.ErrUnserved) && !errors.Is(err, bus.ErrBusy) {
+			sent = err == nil
+			if !sent && !errors.Is(err, bus.ErrUnserved) && !errors.Is(err, bus.ErrBusy) {
 				return bus.Result{}, err
 			}
 		}

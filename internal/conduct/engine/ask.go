@@ -19,7 +19,8 @@ type Inquiry struct {
 // Inquire records a question about the work at the open gate, or about one unit of it. Whoever runs the agents has it answered.
 // A question decides nothing, so it needs no proof of a person and spends no turn.
 func (e *Engine) Inquire(gateID, unit, question string) (asked Inquiry, err error) {
-	if question = secret.Redact(strings.TrimSpace(question)); question == "" {
+	question = secret.Redact(strings.TrimSpace(question))
+	if question == "" {
 		return asked, refusal.Misuse("say what you want to know: `conductor ask \"why …?\"`")
 	}
 	if e.environment.inAgent {

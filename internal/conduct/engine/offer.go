@@ -41,10 +41,12 @@ func OffersFor(project string, settings configs.Settings, request Request) (o Of
 		}
 		offer := Offer{Scope: name, About: chosen.Scope.Description}
 		offer.Plan, err = e.Plan()
-		if e.Close(); err != nil {
+		e.Close()
+		if err != nil {
 			return o, err
 		}
-		if o.All, offered = append(o.All, offer), append(offered, name); name == proposed.Scope.Name {
+		o.All, offered = append(o.All, offer), append(offered, name)
+		if name == proposed.Scope.Name {
 			o.Proposed = offer
 		}
 	}

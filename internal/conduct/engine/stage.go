@@ -81,7 +81,8 @@ func (c *change) beginStage(s *pack.Stage, asDone bool) error {
 		}
 		begun.Lost = c.line().LostStages(trees.Approved, c.tx.Snapshot().CompletedLandings())
 	}
-	if begun.Reviewed = c.reviewed; !c.reviewed.Empty() {
+	begun.Reviewed = c.reviewed
+	if !c.reviewed.Empty() {
 		begun.StartingTrees = history.StartingTrees{Checkout: c.reviewed.To, Approved: c.reviewed.To}
 	}
 	policy, err := c.policy(begun)
@@ -109,7 +110,8 @@ func (c *change) policy(begun *history.Begun) (history.Policy, error) {
 		return found.Check != "" || c.tx.State.VerificationCommand() != "", err
 	})
 	p.ChangeOptional = begun.MustChange && slices.Contains(e.environment.lifted, gate.ArtifactsGuard)
-	if p.Relands = c.tx.Ledger.Unlanded.To != "" && e.landsInWorkingTree(c.visit); p.Relands {
+	p.Relands = c.tx.Ledger.Unlanded.To != "" && e.landsInWorkingTree(c.visit)
+	if p.Relands {
 		p.Check = c.workflow().Referee(e.settings).Check
 	}
 	return p, err

@@ -11,7 +11,8 @@ func (e *Engine) UndoLanding() (undone codeline.Undone, err error) {
 		return undone, refusal.New("an agent cannot change the person's working tree; put what you need into your report")
 	}
 	err = e.change(func(c *change) error {
-		if undone.Earlier = c.tx.UndoUnreported(); undone.Earlier {
+		undone.Earlier = c.tx.UndoUnreported()
+		if undone.Earlier {
 			return nil // Taking the lock has finished it.
 		}
 		landings := c.tx.Ledger.Landings

@@ -115,7 +115,8 @@ func (g *gitHub) Comments(ctx context.Context, number int) ([]pull.Comment, erro
 		if err != nil {
 			return nil, err
 		}
-		if unpublished[r.GetID()] = r.GetState() == "PENDING"; r.GetBody() != "" && !unpublished[r.GetID()] {
+		unpublished[r.GetID()] = r.GetState() == "PENDING"
+		if r.GetBody() != "" && !unpublished[r.GetID()] {
 			comments = append(comments, pull.Comment{
 				ID: idOf("review", r.GetID()), Author: gitHubAuthor(r.User), Body: r.GetBody(), URL: r.GetHTMLURL(), Resolved: r.GetState() == "DISMISSED",
 			})

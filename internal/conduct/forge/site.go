@@ -67,7 +67,8 @@ func Locate(ctx context.Context, key string, settings configs.Forge, written, re
 	}
 	site := Site{Kind: settings.Kind, URL: cmp.Or(strings.TrimRight(settings.URL, "/"), address)}
 	if site.URL != "" && site.Kind == "" {
-		if site.Kind = kindByName(site.host()); site.Kind == "" {
+		site.Kind = kindByName(site.host())
+		if site.Kind == "" {
 			site.Kind = kindByAnswer(ctx, site.URL)
 		}
 	}
@@ -83,7 +84,8 @@ func Locate(ctx context.Context, key string, settings configs.Forge, written, re
 		return site, nil
 	}
 	folder := parts[:len(parts)-2]
-	if site.Path = strings.Join(parts[len(folder):], "/"); settings.URL == "" && len(folder) > 0 {
+	site.Path = strings.Join(parts[len(folder):], "/")
+	if settings.URL == "" && len(folder) > 0 {
 		site.URL += "/" + strings.Join(folder, "/")
 	}
 	return site, nil

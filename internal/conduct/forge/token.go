@@ -33,7 +33,8 @@ func (s Site) Token() (string, error) {
 		token, _ = auth.TokenForHost(s.host())
 		how += ", or log in with `gh auth login --hostname " + s.host() + "`"
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return "", fmt.Errorf("there is no token for %s; %s", s.URL, how)
 	}
 	for _, variable := range hostVariables[s.Kind] {

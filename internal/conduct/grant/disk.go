@@ -115,7 +115,8 @@ func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
 	var files []bus.File
 	for _, name := range paths {
 		now := stamp.Of(d.abs(name))
-		if l.stamps[name] = now; !now.Exists() || now.Folder() {
+		l.stamps[name] = now
+		if !now.Exists() || now.Folder() {
 			continue
 		}
 		if d.files[name].stamp != now {

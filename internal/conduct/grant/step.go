@@ -106,7 +106,8 @@ func (j *Job) addArtifacts(folder layout.Folder, t *history.Track) (granted []st
 		if !exists {
 			continue
 		}
-		if content = edits.WithoutReview(content); content == t.Files[file] {
+		content = edits.WithoutReview(content)
+		if content == t.Files[file] {
 			content = t.Files[file] // Many jobs can then share one copy.
 		}
 		j.Given[file] = content

@@ -49,7 +49,8 @@ func (s *repoPush) pushAndOpen(ctx context.Context, branch string) error {
 			return err
 		}
 	}
-	if s.baseHasAll = planned.head == ""; s.baseHasAll {
+	s.baseHasAll = planned.head == ""
+	if s.baseHasAll {
 		s.sayBaseHasAll()
 		return nil
 	}

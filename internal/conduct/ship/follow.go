@@ -35,7 +35,8 @@ func Follow(ctx context.Context, project string, settings configs.Settings, say 
 			if followed[intent] == nil {
 				followed[intent] = &follower{intent: intent, settings: settings, say: say}
 			}
-			if followed[intent].visit(ctx); followed[intent].pending && !slices.Contains(open, intent) {
+			followed[intent].visit(ctx)
+			if followed[intent].pending && !slices.Contains(open, intent) {
 				open = append(open, intent)
 			}
 		}
@@ -71,7 +72,8 @@ func (f *follower) visit(ctx context.Context) {
 	var news []string
 	sayOnce := func(line string) {
 		news = append(news, line)
-		if f.said[line] = true; !saidBefore[line] {
+		f.said[line] = true
+		if !saidBefore[line] {
 			f.say(f.intent, line)
 		}
 	}
@@ -85,7 +87,8 @@ func (f *follower) visit(ctx context.Context) {
 func (f *follower) look(ctx context.Context, say func(string)) error {
 	s, err := f.intent.Shipping()
 	open := len(s.OpenPulls()) > 0
-	if f.pending = open || s.Due; err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
+	f.pending = open || s.Due
+	if err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
 		return err
 	}
 	e, err := engine.Open(f.intent, f.settings)

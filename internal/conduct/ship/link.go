@@ -119,7 +119,8 @@ func (l *forgeRepo) splitByAccess(ctx context.Context, comments []pull.Comment) 
 				return nil, nil, fmt.Errorf("whether %s has write access: %w", c.Author.Name, err)
 			}
 		}
-		if c.Body = secret.Redact(c.Body); mayWrite[c.Author] {
+		c.Body = secret.Redact(c.Body)
+		if mayWrite[c.Author] {
 			trusted = append(trusted, c)
 		} else {
 			others = append(others, c)

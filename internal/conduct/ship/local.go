@@ -66,12 +66,14 @@ func (l *localCommit) choose(template string) (err error) {
 		return refusal.New("the commits of %s are on the branch %s of its pull request; `conductor ship` adds any new ones", c.engine.ID(), l.Pushed.Branch)
 	}
 	current, landed := l.repo.CurrentBranch(), c.Approved.Empty()
-	if l.branch = current; template != "" || !landed {
+	l.branch = current
+	if template != "" || !landed {
 		if l.branch, err = c.Naming.Branch(template); err != nil {
 			return refusal.Misuse("%w", err)
 		}
 	}
-	if l.checkedOut = l.branch == current; l.checkedOut {
+	l.checkedOut = l.branch == current
+	if l.checkedOut {
 		l.parent = l.repo.Resolve("HEAD")
 	} else {
 		l.parent = cmp.Or(l.repo.Resolve(heads+l.branch), l.repo.Resolve(l.begun), l.repo.Resolve("HEAD"))

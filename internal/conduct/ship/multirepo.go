@@ -38,7 +38,8 @@ func withPush(e *engine.Engine, say func(string), do func(*multiRepoPush) error)
 	defer lock.Close()
 	waited := notice.IfSlow("another conductor command to finish shipping " + e.ID())
 	err := lock.Lock()
-	if waited(); err != nil {
+	waited()
+	if err != nil {
 		return err
 	}
 	c := &multiRepoPush{engine: e, say: say, decide: func() error { return nil }}

@@ -85,7 +85,8 @@ func (s *repoPush) refreshRequest(ctx context.Context) error {
 func (s *repoPush) fetchBranches(template string) (err error) {
 	settings := s.whole.engine.Settings()
 	base := settings.ForgeOf(s.repo.Path).Base
-	if s.branch = s.Pushed.Branch; s.branch == "" {
+	s.branch = s.Pushed.Branch
+	if s.branch == "" {
 		if s.branch, err = s.whole.Naming.Branch(cmp.Or(template, settings.Branch)); err != nil {
 			return refusal.Misuse("%w", err)
 		}

@@ -93,7 +93,8 @@ func matterOf(repo *source.Repo, base, head string, end code.Tree, about string)
 	if m.Change.From, err = repo.SourceOf(fork); err != nil {
 		return m, err
 	}
-	if m.Change.To = end; m.Change.Empty() {
+	m.Change.To = end
+	if m.Change.Empty() {
 		return m, refusal.New("that changes nothing of the project's source, or is merged already; name the range to review, such as HEAD~3..HEAD")
 	}
 	patch, err := repo.Diff(m.Change)

@@ -32,7 +32,8 @@ func Sync(ctx context.Context, e *engine.Engine, asked bool, say func(string)) (
 			return err
 		}
 		rounds, err := c.collectRounds(ctx, asked)
-		if reopened = rounds != nil; !reopened {
+		reopened = rounds != nil
+		if !reopened {
 			return err
 		}
 		return c.begin(rounds)

@@ -39,7 +39,8 @@ func ReadTicket(ctx context.Context, project string, settings configs.Settings, 
 	if err != nil {
 		return request, workspace.WrapError(repo, err)
 	}
-	if request.Stranger = l.untrustedName(ctx, ticket.Author); request.Stranger != "" {
+	request.Stranger = l.untrustedName(ctx, ticket.Author)
+	if request.Stranger != "" {
 		say("Its author has no write access, and agents will read their text as it is now: " + ticket.URL)
 	}
 	ticket.Repo = repo.Path

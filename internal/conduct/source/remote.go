@@ -31,7 +31,8 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 	if name == "" && len(all) == 1 {
 		name = all[0]
 	}
-	if name = cmp.Or(name, "origin"); !slices.Contains(all, name) {
+	name = cmp.Or(name, "origin")
+	if !slices.Contains(all, name) {
 		return nil, fmt.Errorf("%w named %s", ErrNoRemote, name)
 	}
 	rewritten, err := r.git.Run("remote", "get-url", "--", name)

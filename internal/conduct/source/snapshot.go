@@ -135,7 +135,8 @@ func (r *Repo) announceCopy(files []string) {
 	var total, most int64
 	for _, file := range files {
 		if size := r.onDisk(file).Size(); !r.announced[file] {
-			if total += size; size > most {
+			total += size
+			if size > most {
 				largest, most = file, size
 			}
 		}

@@ -34,7 +34,8 @@ func (w *Workspace) commit(tree code.Tree, message string, at time.Time, parent 
 	before, after := w.pinsOf(parent), pins{}
 	for _, m := range w.Members() {
 		pin := before[m.Path]
-		if pin.Commit = m.Resolve(pin.Commit); withHead || pin.Commit == "" {
+		pin.Commit = m.Resolve(pin.Commit)
+		if withHead || pin.Commit == "" {
 			pin.Base = m.Resolve("HEAD")
 		}
 		var err error

@@ -15,7 +15,8 @@ func oneLine(value string) string { return strings.TrimSpace(text.Visible(lineBr
 // withWords adds a person's words, unless there are none, so that [Entry.Words] gets every character back.
 func (d *Draft) withWords(name, words string) *Draft {
 	words = strings.TrimSpace(words)
-	if d.maybe(name, words); unfolded(oneLine(words)) != words {
+	d.maybe(name, words)
+	if unfolded(oneLine(words)) != words {
 		d.with(name+exactly, strconv.Quote(words))
 	}
 	return d

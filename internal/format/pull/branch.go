@@ -38,7 +38,8 @@ func (n Naming) Branch(template string) (name string, err error) {
 		}
 		return value
 	})
-	if name = leftOver.ReplaceAllString(name, "$1"); err == nil && unfitName.MatchString(name) {
+	name = leftOver.ReplaceAllString(name, "$1")
+	if err == nil && unfitName.MatchString(name) {
 		err = fmt.Errorf("git takes no branch named %q; write one such as \"fix/{issue}-{slug}\"", name)
 	}
 	return name, err

@@ -41,7 +41,8 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 	}
 	s.addLanding(r)
 	shipped, _ := pull.Read(r.Folder()) // `doctor` and `ship` name a file that cannot be read.
-	if s.PullRequest, s.ShippingDue = shipped.Next(), shipped.Due; s.Repos != nil {
+	s.PullRequest, s.ShippingDue = shipped.Next(), shipped.Due
+	if s.Repos != nil {
 		s.PullRequests = shipped.Pulls()
 	}
 	for _, stale := range lifecycle.StaleStages(r.Snapshot()) {
@@ -66,7 +67,8 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 
 func (s *Status) addLanding(r *record.Record) {
 	left, halfway := r.HalfLanded()
-	if s.HalfLanded = halfway; s.Repos == nil {
+	s.HalfLanded = halfway
+	if s.Repos == nil {
 		return
 	}
 	for _, folder := range left {

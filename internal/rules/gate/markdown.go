@@ -24,7 +24,8 @@ func (g Gate) describePullRequest(a Approval) (l writes.List) {
 		description = fmt.Sprintf("# %s\n\n%s\n\nBranch: `%s`. Record: `%s`.\n",
 			text.Clip(request, 72), text.Indent(request, "> "), a.StaysOn, g.record.Dir())
 	}
-	if description += g.Summary().markdown(a.At); a.StaysIn != nil {
+	description += g.Summary().markdown(a.At)
+	if a.StaysIn != nil {
 		description += "\nThat code is on the branch in each of these repositories: " + text.List(a.StaysIn) + ".\n"
 	}
 	l.Write(file, description)

@@ -185,7 +185,8 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 func reposOf(started audit.Entry) layout.Repos {
 	folders := func(field string) (named []string) {
 		for folder := range strings.SplitSeq(strings.Clone(started.Get(field)), ",") {
-			if folder = strings.TrimSpace(folder); folder != "" {
+			folder = strings.TrimSpace(folder)
+			if folder != "" {
 				named = append(named, folder)
 			}
 		}

@@ -66,7 +66,8 @@ func (s Snapshot) EveryVisit(entries []audit.Entry) (visits []*Visit, err error)
 	for i, e := range entries {
 		slug := e.Get(audit.StageField)
 		before := *replayed.Stage(slug)
-		if replayed.Note(e); replayed.Stage(slug).Visits != before.Visits {
+		replayed.Note(e)
+		if replayed.Stage(slug).Visits != before.Visits {
 			add(slug, before)
 		}
 		if e.Event == audit.StageStarted || e.Event == audit.GateApproved {

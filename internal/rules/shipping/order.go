@@ -44,7 +44,8 @@ func Order(repositories []Repository) (folders []string) {
 func (r Repository) firstChange() (place int) {
 	for _, v := range r.Visits {
 		for _, piece := range v.Pieces {
-			if place++; !piece.Empty() {
+			place++
+			if !piece.Empty() {
 				return place
 			}
 		}

@@ -81,7 +81,8 @@ func checkKeys(data []byte, matters func(key string) bool) error {
 	for _, u := range graph.Units {
 		unknown = slices.AppendSeq(unknown, maps.Keys(u.Unknown))
 	}
-	if unknown = slices.DeleteFunc(unknown, func(key string) bool { return !matters(key) }); len(unknown) > 0 {
+	unknown = slices.DeleteFunc(unknown, func(key string) bool { return !matters(key) })
+	if len(unknown) > 0 {
 		return fmt.Errorf("its units block has keys that mean nothing here (%s); give each unit only name, kind and depends_on, "+
 			"and say the rest outside the block", text.Clip(text.List(text.SortedSet(unknown)), 200))
 	}

@@ -78,7 +78,8 @@ func (c Case) keepEdits(a *history.Accepted, file, content string) (kept string,
 				continue
 			}
 			a.PutBack = append(a.PutBack, losses...)
-			if content = edits.Restore(content, losses); part.Survives(given, content) {
+			content = edits.Restore(content, losses)
+			if part.Survives(given, content) {
 				continue
 			}
 			if content, _, err = c.Git.MergeText(part.Before, part.After, content, true); err != nil {

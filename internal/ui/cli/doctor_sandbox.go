@@ -116,7 +116,8 @@ func (a *app) tryCheck(ctx context.Context) error {
 	referee := decision.CheckConfig{Check: settings.Check, Setup: settings.Setup, Copy: settings.Copy}
 	if referee.Check == "" {
 		found := a.detect(ctx)
-		if referee = referee.Or(&decision.CheckConfig{Check: found.Check, Setup: found.Setup, Copy: found.Copy}); referee.Check == "" {
+		referee = referee.Or(&decision.CheckConfig{Check: found.Check, Setup: found.Setup, Copy: found.Copy})
+		if referee.Check == "" {
 			return refusal.New("no check is set, and none could be detected; set check in %s", configs.FileName)
 		}
 		a.out.Prose(terminal.Yellow, "", "No check is set in "+configs.FileName+", so the one that was detected is tried.")

@@ -141,7 +141,8 @@ func (s *server) nextHub(ctx context.Context) *driver.Hub {
 		if err == nil {
 			h, err = s.startHub(ctx, settings)
 		}
-		if s.page.Configure(settings, err); err == nil {
+		s.page.Configure(settings, err)
+		if err == nil {
 			return h
 		}
 	}

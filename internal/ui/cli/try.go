@@ -47,7 +47,8 @@ func (a *app) runTry(e *engine.Engine, options driver.CheckoutOptions, command [
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGQUIT) // Once the command runs, Ctrl-C is for that.
 	preparing, prepared := signal.NotifyContext(ctx, os.Interrupt)
 	checkout, err := driver.CheckOut(preparing, e, options)
-	if prepared(); errors.Is(err, worker.ErrNoSandbox) {
+	prepared()
+	if errors.Is(err, worker.ErrNoSandbox) {
 		return fmt.Errorf("%w. For this command alone, add --no-sandbox", err)
 	} else if err != nil {
 		return err

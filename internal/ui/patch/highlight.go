@@ -68,7 +68,8 @@ func classOf(t chroma.TokenType) string {
 
 //nolint:gosec // The words are escaped.
 func span(class, words string) template.HTML {
-	if words = template.HTMLEscapeString(words); class == "" || words == "" {
+	words = template.HTMLEscapeString(words)
+	if class == "" || words == "" {
 		return template.HTML(words)
 	}
 	return template.HTML(`<span class="` + class + `">` + words + "</span>")

@@ -68,7 +68,8 @@ func (d Document) adaptLink(n *html.Node) {
 			}
 		}
 	}
-	if set(n, "href", address); address == "" {
+	set(n, "href", address)
+	if address == "" {
 		n.Data, n.DataAtom, n.Attr = "span", atom.Span, []html.Attribute{{Key: "class", Val: "unlinked"}, {Key: "title", Val: written}}
 	}
 }
@@ -84,7 +85,8 @@ func nextSlug(heading string, seen map[string]int) string {
 		}
 		return -1
 	}, strings.TrimSpace(heading))
-	if seen[slug]++; seen[slug] > 1 {
+	seen[slug]++
+	if seen[slug] > 1 {
 		return fmt.Sprint(slug, "-", seen[slug]-1)
 	}
 	return slug

@@ -88,7 +88,8 @@ func (harmlessHTML) render(w util.BufWriter, source []byte, node ast.Node, enter
 	case *ast.RawHTML:
 		written = string(n.Segments.Value(source))
 	case *ast.HTMLBlock:
-		if written = string(n.Lines().Value(source)); n.HasClosure() {
+		written = string(n.Lines().Value(source))
+		if n.HasClosure() {
 			written += string(n.ClosureLine.Value(source))
 		}
 		if comment := strings.TrimSpace(written); strings.HasPrefix(comment, "<!--") && strings.Index(comment, "-->") == len(comment)-len("-->") {

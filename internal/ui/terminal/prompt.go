@@ -244,7 +244,8 @@ func (p *Prompt) approve(decision engine.Decision) error {
 // questionIn returns the question that a line puts to the lead, or "". "approve?" must not approve, but feedback may be a question.
 func questionIn(line string) string {
 	verb, rest, _ := strings.Cut(line, " ")
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb == "ask" || verb == "?":
 		return strings.TrimSpace(rest)
 	case verb != "r" && verb != "reject" && (strings.HasSuffix(line, "?") || strings.HasSuffix(line, "？")):

@@ -107,7 +107,8 @@ func (t *trail) gather(r *record.Record, all []audit.Entry, from int) {
 		if t.Stage != "" && !entry.Concerns(t.Stage) || t.Event != "" && t.Event != string(entry.Event) || t.Search != "" && !rowOf(r, entry).has(t.Search) {
 			continue
 		}
-		if t.Total++; t.Total > from && len(t.Rows) < pageSize {
+		t.Total++
+		if t.Total > from && len(t.Rows) < pageSize {
 			row := rowOf(r, entry)
 			row.Number = i
 			t.Rows = append(t.Rows, row)

@@ -42,7 +42,8 @@ func decide(e *engine.Engine, r *http.Request) error {
 		return refusal.Misuse("write what should change, and then request the changes")
 	case decision == gate.Reject:
 		var onlyUnits bool
-		if d.Commented, onlyUnits = unitsOf(comments, s.Gate.Changes); onlyUnits && general == "" && d.Units == nil {
+		d.Commented, onlyUnits = unitsOf(comments, s.Gate.Changes)
+		if onlyUnits && general == "" && d.Units == nil {
 			d.Units = d.Commented
 		}
 		return e.Reject(d)

@@ -86,7 +86,8 @@ var failing = regexp.MustCompile(`\bFAIL|\bERROR\b|(?i:\berror(:|\[| TS)|\bpanic
 
 func failingLines(output string) (lines []string) {
 	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); len(lines) < maxFailing && failing.MatchString(line) && !slices.Contains(lines, line) {
+		line = strings.TrimSpace(line)
+		if len(lines) < maxFailing && failing.MatchString(line) && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

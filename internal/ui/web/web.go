@@ -115,7 +115,8 @@ func serveMermaid(w http.ResponseWriter, r *http.Request) {
 func (p *Page) Configure(settings configs.Settings, mistake error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.mistake = mistake; mistake == nil {
+	p.mistake = mistake
+	if mistake == nil {
 		p.settings = settings
 	}
 }
@@ -166,7 +167,8 @@ func (p *Page) intentOf(r *http.Request) (record.Intent, error) {
 func (p *Page) reader(intent record.Intent) (e *engine.Engine, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if e = p.engines[intent]; e == nil {
+	e = p.engines[intent]
+	if e == nil {
 		if e, err = engine.Attach(intent, p.settings); err != nil {
 			return nil, err
 		}

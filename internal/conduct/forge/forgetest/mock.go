@@ -172,7 +172,8 @@ func (m *mock) add(t *topic) *topic {
 
 func (m *mock) addNote(t *topic, n note) note {
 	m.lastID++
-	if n.id = m.lastID; n.first == 0 {
+	n.id = m.lastID
+	if n.first == 0 {
 		n.first = n.id
 	}
 	t.notes = append(t.notes, n)
