@@ -85,7 +85,9 @@ func takeDefinitions(list *yaml.Node, defined map[string]Server) error {
 		}
 		defined[name] = server
 	}
-	list.Kind, list.Tag, list.Content = yaml.SequenceNode, "", names
+	list.Kind = yaml.SequenceNode
+	list.Tag = ""
+	list.Content = names
 	return nil
 }
 

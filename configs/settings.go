@@ -165,7 +165,8 @@ func (s Settings) ForgeOf(folder string) Forge {
 		if strings.EqualFold(path.Clean(name), folder) {
 			own.Kind = strings.ToLower(own.Kind)
 			if own.Kind == "" && own.URL == "" {
-				own.Kind, own.URL = s.Forge.Kind, s.Forge.URL
+				own.Kind = s.Forge.Kind
+				own.URL = s.Forge.URL
 			}
 			return own
 		}

@@ -90,9 +90,11 @@ func readRow(line string) (Position, bool) {
 		labelled, ok := readLabel(cell)
 		switch {
 		case ok && position.Stance == "":
-			position, cell = labelled, labelled.Text
+			position = labelled
+			cell = labelled.Text
 		case len(cell) < 14 && classIn(cell) != "":
-			class, cell = classIn(cell), ""
+			class = classIn(cell)
+			cell = ""
 		case strings.Trim(cell, "0123456789#") == "":
 			cell = ""
 		}

@@ -62,7 +62,9 @@ func (r *positionReader) read(line string) {
 	}
 	if match := sectionStart.FindStringSubmatch(line); match != nil && !label.MatchString(strings.TrimLeft(trimmed, "# ")) {
 		r.close()
-		r.inside, r.level, r.group = true, cmp.Or(len(match[1]), 2), Position{}
+		r.inside = true
+		r.level = cmp.Or(len(match[1]), 2)
+		r.group = Position{}
 		if rest := strings.TrimSpace(match[2] + match[3]); rest != "" {
 			r.readText(rest, 0)
 		}
@@ -118,14 +120,18 @@ func (r *positionReader) readText(line string, indent int) {
 func (r *positionReader) start(position Position, indent int, listed bool) {
 	r.close()
 	r.positions = append(r.positions, position)
-	r.words, r.open, r.indent, r.listed = []string{position.Text}, true, indent, listed
+	r.words = []string{position.Text}
+	r.open = true
+	r.indent = indent
+	r.listed = listed
 }
 
 func (r *positionReader) close() {
 	if !r.open {
 		return
 	}
-	r.open, r.titled = false, false
+	r.open = false
+	r.titled = false
 	last := len(r.positions) - 1
 	r.positions[last].Text = strings.TrimSpace(strings.Join(r.words, "\n"))
 	switch said := r.positions[last].Text; {

@@ -53,7 +53,8 @@ type Dissent struct {
 }
 
 func (d *Dissent) end(fate Fate, reason string) {
-	d.Outcome, d.Reason = fate, reason
+	d.Outcome = fate
+	d.Reason = reason
 	d.History = append(d.History, reason)
 }
 
@@ -93,7 +94,8 @@ func (e *Ensemble) noteObjections(o Outcome) {
 		}
 		d := &Dissent{ID: id, Agent: o.Agent, Text: objection.Text, Outcome: Maintained, objection: objection}
 		d.Reason = "The lead has not answered it."
-		e.dissents, e.byID[folded(id)] = append(e.dissents, d), d
+		e.dissents = append(e.dissents, d)
+		e.byID[folded(id)] = d
 	}
 	slices.SortStableFunc(e.dissents, func(a, b *Dissent) int { return e.rank(a.Agent) - e.rank(b.Agent) })
 }

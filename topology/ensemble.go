@@ -35,7 +35,8 @@ func Start(stage Stage) *Ensemble {
 	e := newEnsemble(stage)
 	e.todo = e.topology.opening(stage)
 	if stage.PlanFirst {
-		e.todo, e.planning = draftAlone(stage), true
+		e.todo = draftAlone(stage)
+		e.planning = true
 	}
 	return e
 }
@@ -129,7 +130,8 @@ func (e *Ensemble) sequel(o Outcome) []round {
 		return e.routeDissents()
 	case Review:
 		e.reviews++
-		e.review, e.reviewed = &o.Report, true
+		e.review = &o.Report
+		e.reviewed = true
 		if o.Report.Verdict == NotReady && e.reviews < cmp.Or(e.stage.MaxReviews, defaultReviews) {
 			findings := "The reviewer's verdict is NOT-READY.\n- " + strings.Join(o.Report.Findings, "\n- ")
 			return []round{{kind: Revise, agents: []string{e.stage.Lead}, feedback: strings.TrimSuffix(findings, "\n- ")}}

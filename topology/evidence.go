@@ -72,7 +72,8 @@ func plain(s string) string {
 // noteEdit records what a step that writes the artifacts means for the review, the plan and the dissents.
 func (e *Ensemble) noteEdit(o Outcome) {
 	if o.Kind != Act {
-		e.reviewed, e.consented = false, false
+		e.reviewed = false
+		e.consented = false
 	}
 	for _, id := range o.Evidence.Undone {
 		if d := e.dissent(id); d != nil && d.Outcome == Accepted {
@@ -132,7 +133,8 @@ func (d *Dissent) noteTriage(w weighed) {
 	reason := "The lead did not accept it: " + orNoReason(w.Reason)
 	switch {
 	case w.met:
-		d.Passage, d.Removed = w.Passage, w.removed
+		d.Passage = w.Passage
+		d.Removed = w.removed
 		d.end(Accepted, "Accepted by the lead: "+orNoReason(w.Reason))
 		return
 	case !w.declines():

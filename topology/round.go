@@ -23,12 +23,14 @@ func (e *Ensemble) step(r round, agent string) Step {
 		step.Questions = e.questionsWhere(func(q *Question) bool { return q.open && q.Agent == e.stage.Lead })
 	case Integrate:
 		step.Contributions = e.stage.Contributors()
-		step.Dissents, step.Questions = e.Dissents(), e.Unasked()
+		step.Dissents = e.Dissents()
+		step.Questions = e.Unasked()
 	case Reconsider:
 		step.Contributions = e.stage.Contributors()
 		step.Dissents = e.dissentsWhere(func(d *Dissent) bool { return d.Agent == agent && d.route == toRoundTwo })
 	case Revise:
-		step.Dissents, step.Questions = e.Dissents(), e.Unasked()
+		step.Dissents = e.Dissents()
+		step.Questions = e.Unasked()
 	}
 	if r.kind.WritesArtifacts() {
 		step.Personas = e.stage.supportsIn(asPersonas)

@@ -106,7 +106,8 @@ func (e *Ensemble) mergeQuestions(such func(*Question) bool) {
 		first := group[max(slices.IndexFunc(group, func(member *Question) bool { return len(member.Options) > 0 }), 0)]
 		for _, other := range group {
 			if other != first {
-				first.Same, merged[other] = slices.Concat(first.Same, other.Members()), true
+				first.Same = slices.Concat(first.Same, other.Members())
+				merged[other] = true
 			}
 		}
 	}

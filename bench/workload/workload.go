@@ -109,7 +109,8 @@ func (p Project) Run(onStop func(*status.Status)) error {
 // Command prepares a call of a built conductor, whose presence guard is lifted.
 func (p Project) Command(conductor string, args ...string) *exec.Cmd {
 	cmd := exec.Command(conductor, args...)
-	cmd.Dir, cmd.Env = p.Dir, append(os.Environ(), presence.Switch+"=1")
+	cmd.Dir = p.Dir
+	cmd.Env = append(os.Environ(), presence.Switch+"=1")
 	return cmd
 }
 

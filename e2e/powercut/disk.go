@@ -79,7 +79,8 @@ func New(dir string) (*Disk, error) {
 	})
 	for _, n := range nodes {
 		for _, c := range n.changes {
-			c.made, c.safe = 0, 0
+			c.made = 0
+			c.safe = 0
 		}
 	}
 	d.now = 0
@@ -136,7 +137,8 @@ func (d *Disk) change(n *node, c change) {
 		return
 	}
 	d.now++
-	c.made, c.safe = d.now, never
+	c.made = d.now
+	c.safe = never
 	n.changes = append(n.changes, &c)
 	switch c.kind {
 	case write:

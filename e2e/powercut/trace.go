@@ -95,7 +95,8 @@ type arguments struct {
 }
 
 func (a *arguments) next() (arg string) {
-	arg, a.left = a.left[0], a.left[1:]
+	arg = a.left[0]
+	a.left = a.left[1:]
 	return arg
 }
 

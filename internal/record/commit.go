@@ -43,7 +43,8 @@ func (r *Record) Commit(code Code, change func(*Tx) error) error {
 		return err
 	}
 	u := &unfinished{transaction: j}
-	r.unfinished, r.journalled = u, true
+	r.unfinished = u
+	r.journalled = true
 	u.replay.Go(func() {
 		defer unlock()
 		u.err = r.replay(*j, code)
@@ -72,7 +73,8 @@ func (r *Record) Finish() error {
 		return nil
 	}
 	u.replay.Wait()
-	r.unfinished, r.pending = nil, nil
+	r.unfinished = nil
+	r.pending = nil
 	if u.err != nil {
 		r.reload()
 		return u.err

@@ -99,7 +99,8 @@ func (r *Record) writeJournal(t *transaction) error {
 func (t *transaction) encode(f *os.File) error {
 	contents := []string{"", ""}
 	for _, w := range t.writes() {
-		w.Size, contents = len(w.content), append(contents, w.content)
+		w.Size = len(w.content)
+		contents = append(contents, w.content)
 	}
 	header, err := json.Marshal(t)
 	if err != nil {
@@ -173,7 +174,9 @@ func (t *transaction) load(in io.Reader) bool {
 	for _, w := range t.writes() {
 		var content strings.Builder
 		_, _ = io.CopyN(&content, in, int64(w.Size)) // The hash shows if that falls short.
-		contents, w.content, w.Data = append(contents, content.String()), content.String()+string(w.Data), nil
+		contents = append(contents, content.String())
+		w.content = content.String() + string(w.Data)
+		w.Data = nil
 	}
 	return chain(t.from.hash, t.header, contents) == t.to.hash
 }

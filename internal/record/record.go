@@ -86,8 +86,11 @@ func (r *Record) Close() {
 }
 
 func (r *Record) forget() {
-	r.Ledger, r.shards = &history.Ledger{}, map[string]*shard{}
-	r.stored, r.pending, r.steps = nil, nil, map[string]*stepsIndex{}
+	r.Ledger = &history.Ledger{}
+	r.shards = map[string]*shard{}
+	r.stored = nil
+	r.pending = nil
+	r.steps = map[string]*stepsIndex{}
 }
 
 // Refresh reads what other processes have added, and reports whether there was anything.
@@ -120,7 +123,8 @@ func (r *Record) Refresh() (changed bool, err error) {
 			return false, fmt.Errorf("%s: %w", file, err)
 		}
 	}
-	r.State, r.stored = parsed, data
+	r.State = parsed
+	r.stored = data
 	r.overrule()
 	return true, nil
 }

@@ -57,7 +57,8 @@ func (tx *Tx) Apply(l writes.List) error {
 		tx.journal.Refs[ref.Name] = ref.Commit
 	}
 	if !l.Landing.Empty() {
-		tx.journal.Landing, tx.journal.LandsIn = &l.Landing, l.LandsIn
+		tx.journal.Landing = &l.Landing
+		tx.journal.LandsIn = l.LandsIn
 	}
 	return nil
 }
@@ -104,7 +105,9 @@ func (tx *Tx) log(e writes.Entry) error {
 func (tx *Tx) openShard() {
 	name := tx.ownShard()
 	s := cmp.Or(tx.shards[name], &shard{link: audit.Origin})
-	tx.link, tx.journal.Shard, tx.journal.Offset = s.link, name, s.end
+	tx.link = s.link
+	tx.journal.Shard = name
+	tx.journal.Offset = s.end
 	// A tie between shards proves no order.
 	if latest := tx.Ledger.Latest; latest.Shard != name && !tx.Now.After(latest.Time) {
 		tx.Now = latest.Time.Add(time.Second)

@@ -32,7 +32,10 @@ func LastToLand(project string) (last Intent, found bool) {
 		at, touched, changed := intent.lastLanding()
 		// The audit counts whole seconds.
 		if changed && cmp.Or(cmp.Compare(at, lastAt), touched.Compare(lastTouched)) > 0 {
-			last, found, lastAt, lastTouched = intent, true, at, touched
+			last = intent
+			found = true
+			lastAt = at
+			lastTouched = touched
 		}
 	}
 	return last, found

@@ -94,7 +94,8 @@ func (c *call) socket() (s socket, err error) {
 		s.close()
 		return s, unix.ENOTSOCK
 	}
-	s.inode, s.protocol = info.Ino, unix.ByteSliceToString(name[:size])
+	s.inode = info.Ino
+	s.protocol = unix.ByteSliceToString(name[:size])
 	return s, nil
 }
 

@@ -93,7 +93,8 @@ var architectures = map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": 
 func filter(arch uint32, signals bool) program {
 	rules, refused32 := socketRules(), socketCalls32
 	if signals {
-		rules, refused32 = slices.Concat(rules, signalRules()), slices.Concat(refused32, signalCalls32)
+		rules = slices.Concat(rules, signalRules())
+		refused32 = slices.Concat(refused32, signalCalls32)
 	}
 	return slices.Concat(
 		when(archAt, bpf.JumpEqual, []uint32{arch}, when(numberAt, bpf.JumpGreaterOrEqual, []uint32{firstX32Call}, fail(unix.ENOSYS)), rules, allow),

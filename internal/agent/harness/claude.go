@@ -161,7 +161,8 @@ func claudeSubscription(home string) *login.File {
 		},
 	}
 	if onMac && !stamp.Of(file.Path).Exists() { // The Keychain knows a login by the folder of its settings.
-		file.Keychain, file.Renewal.Folders = []string{"security", "find-generic-password", "-w", "-s", "Claude Code-credentials"}, nil
+		file.Keychain = []string{"security", "find-generic-password", "-w", "-s", "Claude Code-credentials"}
+		file.Renewal.Folders = nil
 	}
 	return file
 }

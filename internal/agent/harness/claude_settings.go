@@ -49,7 +49,8 @@ func readClaudeSettings(c *Call) (settings claudeSettings, err error) {
 		}
 		settings.Model, settings.EffortLevel = cmp.Or(project.Model, settings.Model), cmp.Or(project.EffortLevel, settings.EffortLevel)
 		if project.APIKeyHelper != "" {
-			settings.APIKeyHelper, settings.helperOfProject = project.APIKeyHelper, true
+			settings.APIKeyHelper = project.APIKeyHelper
+			settings.helperOfProject = true
 		}
 		for name, value := range project.Env {
 			switch {

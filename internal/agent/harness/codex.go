@@ -69,14 +69,16 @@ func payCodex(c *Call, p *Plan, config codexConfig) error {
 	case config.Provider == "amazon-bedrock":
 		return p.useBedrock(c, c.getenv, provider.BaseURL)
 	case isOwn && !provider.RequiresOpenAIAuth:
-		p.Payer, p.Keys = "the provider "+config.Provider, strings.Fields(provider.EnvKey)
+		p.Payer = "the provider " + config.Provider
+		p.Keys = strings.Fields(provider.EnvKey)
 	case c.getenv("CODEX_API_KEY") != "":
 		p.Keys = []string{"CODEX_API_KEY"}
 	case config.LoginStore != "" && config.LoginStore != "file" && !stamp.Of(auth.Path).Exists():
 		return errors.New("codex keeps its login in the system's keyring, which no agent can reach; " +
 			`set cli_auth_credentials_store = "file" in its config.toml and run ` + "`codex login`, or set CODEX_API_KEY")
 	default:
-		p.Login, p.Keys = auth, append(strings.Fields(provider.EnvKey), "CODEX_ACCESS_TOKEN")
+		p.Login = auth
+		p.Keys = append(strings.Fields(provider.EnvKey), "CODEX_ACCESS_TOKEN")
 	}
 	p.Keys = slices.AppendSeq(p.Keys, maps.Values(provider.HeaderVariables))
 	return nil

@@ -45,7 +45,8 @@ func prepareCopilot(c *Call) (*Plan, error) {
 		p.flag("--additional-mcp-config", "@"+p.give(c, "servers.json", c.Servers.File().JSON()))
 	}
 	p.Args = append(p.Args, c.Args...)
-	p.ChoosesByFlags, p.HasServers = true, true
+	p.ChoosesByFlags = true
+	p.HasServers = true
 	// Over ACP, no flag keeps it from these.
 	p.Loads = []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/**", ".github/copilot-instructions.md", ".github/instructions/**"}
 	p.Env = []string{"COPILOT_HOME=" + c.State}

@@ -133,7 +133,8 @@ func payGemini(c *Call, p *Plan, getenv func(string) string, selected string) (a
 			err = errors.New("gemini takes GOOGLE_API_KEY only for Vertex; set GOOGLE_GENAI_USE_VERTEXAI=true, or put the key in GEMINI_API_KEY")
 		}
 	default:
-		p.Login, p.Payer = subscription, "your login"
+		p.Login = subscription
+		p.Payer = "your login"
 		p.Hosts = hostsOf(nil, "cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com")
 	}
 	if needsVault := auth == byKey && getenv("GEMINI_API_KEY") == "" || auth != byKey && !hasLogin; hasVault && needsVault {

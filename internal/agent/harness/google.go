@@ -22,7 +22,8 @@ func (p *Plan) useVertex(c *Call, getenv func(string) string, region, url string
 	case err != nil:
 		return err
 	case login.IsGoogleUser(credentials):
-		p.Payer, p.GoogleUser = "Vertex, by "+file+",", credentials
+		p.Payer = "Vertex, by " + file + ","
+		p.GoogleUser = credentials
 		p.unset(variable, "CLOUDSDK_CONFIG")
 	case login.HasRefreshToken(credentials) && !c.Grants(file):
 		return fmt.Errorf("%s holds a refresh token of a kind that cannot be kept from agents; use a service account's key, "+

@@ -104,7 +104,8 @@ func payOpencode(c *Call, p *Plan, model string, options opencodeOptions) error 
 	provider, _, _ := strings.Cut(model, "/")
 	maker, _, _ := strings.Cut(provider, "-")
 	prefix := strings.ToUpper(maker)
-	p.Login, p.Keys = opencodeSubscription(c.Home, model), append(p.Keys, prefix+"_API_KEY", cmp.Or(opencodeKeys[provider], opencodeKeys[maker]))
+	p.Login = opencodeSubscription(c.Home, model)
+	p.Keys = append(p.Keys, prefix+"_API_KEY", cmp.Or(opencodeKeys[provider], opencodeKeys[maker]))
 	address := opencodeVariable.ReplaceAllStringFunc(options.BaseURL, func(name string) string { return c.getenv(name[len("{env:") : len(name)-1]) })
 	p.Hosts = append(hostsOf([]string{address, c.getenv(prefix + "_BASE_URL")}), hostsOf(nil, opencodeProviders[provider]...)...)
 	if options.APIKey != "" {

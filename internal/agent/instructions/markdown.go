@@ -24,7 +24,8 @@ func passages(content string) (all []string) {
 	for line := range strings.Lines(content) {
 		blank, indented := strings.TrimSpace(line) == "", line[0] == ' ' || line[0] == '\t'
 		if at > start && !inCode && !blank && (afterBreak && !indented || isHeading(line) || listItem.MatchString(line)) {
-			all, start = append(all, content[start:at]), at
+			all = append(all, content[start:at])
+			start = at
 		}
 		inCode = inCode != fence.MatchString(line)
 		afterBreak = blank || isHeading(line)

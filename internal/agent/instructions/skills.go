@@ -56,7 +56,8 @@ func Skills(fsys fs.FS, folder string) (skills []Skill) {
 func FirstOfEach(skills []Skill) []Skill {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(skills, func(s Skill) (known bool) {
-		known, seen[s.Name] = seen[s.Name], true
+		known = seen[s.Name]
+		seen[s.Name] = true
 		return known
 	})
 }

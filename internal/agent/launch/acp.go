@@ -38,7 +38,9 @@ func (a *Agent) runACP(ctx context.Context, s *session) error {
 	fromAgent, agentOut := io.Pipe()
 	agentIn, toAgent := io.Pipe()
 	spec := a.spec
-	spec.Stdin, spec.Stdout, spec.Stderr = agentIn, io.MultiWriter(a.Output, agentOut), io.MultiWriter(a.Output, t.log)
+	spec.Stdin = agentIn
+	spec.Stdout = io.MultiWriter(a.Output, agentOut)
+	spec.Stderr = io.MultiWriter(a.Output, t.log)
 	c := &conversation{Agent: a, client: &client{session: s}}
 	c.conn = acp.NewConnection(c.client.handle, toAgent, fromAgent)
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))

@@ -103,6 +103,7 @@ func (c *client) countTurn(answered *acp.Usage) {
 func (c *client) takeLastText() (text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	text, c.lastText = c.lastText, ""
+	text = c.lastText
+	c.lastText = ""
 	return text
 }

@@ -148,7 +148,9 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 		a.session = newSession(a.Say, a.warnOfServers)
 		a.session.conversing = a.Conversing
 		if a.cli.Resume != nil && validID.MatchString(a.Earlier.ID) {
-			a.session.id, a.session.before, a.session.inherited = a.Earlier.ID, a.Earlier.Used, true
+			a.session.id = a.Earlier.ID
+			a.session.before = a.Earlier.Used
+			a.session.inherited = true
 		}
 	}
 	s := a.session

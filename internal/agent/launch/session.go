@@ -117,7 +117,8 @@ func (s *session) disown() bool {
 	if !s.inherited {
 		return false
 	}
-	s.inherited, s.before = false, harness.Usage{}
+	s.inherited = false
+	s.before = harness.Usage{}
 	return true
 }
 
@@ -151,7 +152,8 @@ func (t *turn) Using(words ...string) {
 	t.session.Using(words...)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.suspected, t.retried = fault.Report{}, false
+	t.suspected = fault.Report{}
+	t.retried = false
 }
 
 func (t *turn) Fail(r fault.Report) {

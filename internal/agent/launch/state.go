@@ -101,7 +101,10 @@ func (a *Agent) fetch(ctx context.Context, wanted harness.Secret) ([]byte, error
 	defer cancel()
 	complaint := a.newTail()
 	cmd := exec.CommandContext(limited, wanted.Command[0], wanted.Command[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = a.Project, append(os.Environ(), a.Definition.Env...), complaint, time.Second
+	cmd.Dir = a.Project
+	cmd.Env = append(os.Environ(), a.Definition.Env...)
+	cmd.Stderr = complaint
+	cmd.WaitDelay = time.Second
 	content, err := cmd.Output()
 	switch {
 	case ctx.Err() != nil:

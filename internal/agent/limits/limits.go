@@ -135,7 +135,9 @@ func (w *Watch) look() error {
 	if w.written+w.free-free <= w.Disk && time.Since(w.measured) < measureEvery {
 		return nil
 	}
-	w.written, w.free, w.measured = unnamedFiles(process.Family(w.ancestor), w.dirs[0]), free, time.Now()
+	w.written = unnamedFiles(process.Family(w.ancestor), w.dirs[0])
+	w.free = free
+	w.measured = time.Now()
 	for _, dir := range w.dirs {
 		w.written += writtenSince(w.began, dir)
 	}
@@ -149,7 +151,8 @@ func (w *Watch) lookAt(family []process.Member, inMemory []string) error {
 	var threads int
 	var resident int64
 	for _, m := range family {
-		threads, resident = threads+m.Threads, resident+m.Resident
+		threads = threads + m.Threads
+		resident = resident + m.Resident
 	}
 	files := filesInMemory(family, inMemory)
 	switch {

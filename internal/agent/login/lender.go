@@ -55,7 +55,8 @@ func (l *Lender) Lend(ctx context.Context, refused bool) (content []byte, isNew 
 	if err != nil {
 		return nil, false, err
 	}
-	isNew, l.lent = users.access() != l.lent, users.access()
+	isNew = users.access() != l.lent
+	l.lent = users.access()
 	return users.lent(time.Now()), isNew, nil
 }
 

@@ -41,7 +41,8 @@ func messages(a answer) string {
 	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"Done."}`, "end_turn"
 	if a.call != nil {
 		block = fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}`, a.number, a.call.Tool)
-		delta, stop = `{"type":"input_json_delta","partial_json":`+quote(a.call.Arguments)+`}`, "tool_use"
+		delta = `{"type":"input_json_delta","partial_json":` + quote(a.call.Arguments) + `}`
+		stop = "tool_use"
 	}
 	usage := fmt.Sprintf(`"usage":{"input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d,"output_tokens_details":{"thinking_tokens":%d}}`,
 		TokensIn-a.cached, a.cached, TokensOut, a.reasoning)
@@ -77,7 +78,8 @@ func chat(a answer) string {
 	delta, stop := `"content":"Done."`, "stop"
 	if a.call != nil {
 		const calls = `"tool_calls":[{"index":0,"id":"call_%d","type":"function","function":{"name":%q,"arguments":%s}}]`
-		delta, stop = fmt.Sprintf(calls, a.number, a.call.Tool, quote(a.call.Arguments)), "tool_calls"
+		delta = fmt.Sprintf(calls, a.number, a.call.Tool, quote(a.call.Arguments))
+		stop = "tool_calls"
 	}
 	return fmt.Sprintf(`{"id":"chat_1","object":"chat.completion.chunk",`+
 		`"choices":[{"index":0,"finish_reason":%q,"delta":{"role":"assistant",%s}}],`+

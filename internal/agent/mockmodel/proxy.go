@@ -32,7 +32,8 @@ func NewProxy(handler http.Handler) (*Proxy, error) {
 		return nil, err
 	}
 	authority := newCertificate("mock authority")
-	authority.IsCA, authority.KeyUsage = true, x509.KeyUsageCertSign
+	authority.IsCA = true
+	authority.KeyUsage = x509.KeyUsageCertSign
 	root, err := x509.CreateCertificate(rand.Reader, authority, authority, key.Public(), key)
 	if err != nil {
 		return nil, err

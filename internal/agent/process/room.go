@@ -84,7 +84,9 @@ func (l *Local) Start(p Program, streams Streams) (wait func() error, err error)
 	cmd.Dir = p.Dir
 	cmd.Env = append(slices.Clip(p.Env), "PWD="+p.Dir, Marker+"="+l.Mark)
 	cmd.SysProcAttr = p.Session()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
+	cmd.Stdin = streams[0]
+	cmd.Stdout = streams[1]
+	cmd.Stderr = streams[2]
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		return nil, err

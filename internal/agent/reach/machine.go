@@ -66,7 +66,8 @@ func links() []link {
 	if err != nil {
 		return known.links
 	}
-	known.links, known.at = nil, time.Now()
+	known.links = nil
+	known.at = time.Now()
 	for _, i := range interfaces {
 		addresses, _ := i.Addrs() // It may just have gone.
 		for _, address := range addresses {

@@ -31,7 +31,8 @@ func wayToNamespaces(release string, restricted bool, program string) (commands 
 	switch {
 	case program != "" || !ofDebian.MatchString(release):
 	case withOldBubblewrap.MatchString(release):
-		program, commands = "/usr/local/bin/bwrap", []string{
+		program = "/usr/local/bin/bwrap"
+		commands = []string{
 			"sudo apt-get install -y git gcc meson pkg-config libcap-dev",
 			"git clone --depth 1 --branch v0.11.0 https://github.com/containers/bubblewrap",
 			"meson setup bubblewrap/build bubblewrap -Dman=disabled -Dtests=false",
@@ -39,7 +40,8 @@ func wayToNamespaces(release string, restricted bool, program string) (commands 
 			"sudo install bubblewrap/build/bwrap /usr/local/bin/",
 		}
 	default:
-		program, commands = "/usr/bin/bwrap", []string{"sudo apt-get install -y bubblewrap"}
+		program = "/usr/bin/bwrap"
+		commands = []string{"sudo apt-get install -y bubblewrap"}
 	}
 	if !restricted || program == "" {
 		return commands

@@ -63,7 +63,8 @@ func Restrict(policy Policy, terms Terms) (*Room, error) {
 		return nil, err
 	}
 	cmd := exec.Command("/proc/self/exe", keeperArgument)
-	cmd.Env, cmd.Dir = keeperEnv, "/"
+	cmd.Env = keeperEnv
+	cmd.Dir = "/"
 	room, calls, err := open(cmd, entry{Landlock: &policy, Guard: true, ABI: version}, terms, nil)
 	if err != nil {
 		return nil, fmt.Errorf("enter the sandbox: %w", err)

@@ -29,7 +29,9 @@ func Enclose(policy Policy, terms Terms) (*Room, error) {
 	}
 	defer self.Close()
 	cmd := exec.Command(program, slices.Concat(namespaceArgs(policy), treeArgs(policy), []string{fmt.Sprint("/proc/self/fd/", selfFD), keeperArgument})...)
-	cmd.Env, cmd.Dir, cmd.ExtraFiles = keeperEnv, "/", []*os.File{self}
+	cmd.Env = keeperEnv
+	cmd.Dir = "/"
+	cmd.ExtraFiles = []*os.File{self}
 	e := entry{Guard: !policy.OwnNetwork, LimitSockets: !terms.Reach.Open, Sockets: socketsAmong(policy), ABI: abi()}
 	room, calls, err := open(cmd, e, terms, policy.inMemory())
 	if refused, isRefused := errors.AsType[*startError](err); isRefused {

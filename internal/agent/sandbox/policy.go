@@ -74,7 +74,8 @@ func (p Policy) Access(path string) Access {
 		for _, folder := range folders {
 			folder = Resolve(folder)
 			if Within(path, folder) && len(folder) >= depth {
-				access, depth = then, len(folder)
+				access = then
+				depth = len(folder)
 			}
 		}
 	}

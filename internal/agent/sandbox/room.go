@@ -58,7 +58,9 @@ func open(cmd *exec.Cmd, e entry, terms Terms, inMemory []string) (*Room, *os.Fi
 		return nil, nil, err
 	}
 	var complaint bytes.Buffer
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = theirs, &complaint, time.Second
+	cmd.Stdin = theirs
+	cmd.Stderr = &complaint
+	cmd.WaitDelay = time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Start()
 	_ = theirs.Close()

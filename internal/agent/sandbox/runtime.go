@@ -40,20 +40,24 @@ type runtimeSettings struct {
 func settingsFor(policy Policy, terms Terms, proxyPort uint16) (s runtimeSettings) {
 	hidden := resolveAll(policy.Hidden)
 	files, network := &s.Filesystem, &s.Network
-	files.DenyRead, files.DenyWrite = slices.Clone(closedToRuntime), []string{}
+	files.DenyRead = slices.Clone(closedToRuntime)
+	files.DenyWrite = []string{}
 	if !RuntimeHasOwnNetwork {
 		home, _ := os.UserHomeDir()
 		files.DenyRead = text.SortedSet(slices.Concat(files.DenyRead, hidden, []string{cmp.Or(home, "/Users")}))
 	}
 	files.AllowRead, files.AllowWrite = around(policy.Read, hidden), append([]string{}, around(policy.Write, hidden)...)
 	// All hosts are left to Conductor's proxy, so the runtime starts none of its own.
-	network.AllowedDomains, network.DeniedDomains = []string{}, []string{}
-	network.HTTPProxyPort, network.SocksProxyPort = proxyPort, proxyPort
+	network.AllowedDomains = []string{}
+	network.DeniedDomains = []string{}
+	network.HTTPProxyPort = proxyPort
+	network.SocksProxyPort = proxyPort
 	// On macOS, a program that may listen on the loopback may also connect to all of it.
 	network.AllowLocalBinding = terms.Reach.Ports.All()
 	// On Linux a socket is reached only where the tree of files shows it.
 	network.AllowAllUnixSockets, network.AllowUnixSockets = RuntimeHasOwnNetwork, slices.Concat(files.AllowWrite, socketsAmong(policy))
-	s.AllowPty, s.TrustService = true, terms.Reach.Open
+	s.AllowPty = true
+	s.TrustService = terms.Reach.Open
 	return s
 }
 
@@ -74,7 +78,8 @@ func Wrap(policy Policy, terms Terms, proxyPort uint16, dir string) (*Room, erro
 		return nil, err
 	}
 	cmd := exec.Command(program, "--settings", file, "--", Resolve(self), keeperArgument)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
 	if RuntimeHasOwnNetwork { // The socket that leads to the proxy is made there. It must be in the room's reach, and its path short.
 		cmd.Env = append(cmd.Env, "TMPDIR=.")
 	}

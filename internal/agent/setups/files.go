@@ -47,7 +47,8 @@ func (r *Result) Take(view string, added, changed []string) error {
 		if !strings.Contains(name, "/") {
 			to = r.Added()
 		} else if hasMoreEntries(filepath.Join(view, name), mostCopied) {
-			to, r.Mounted = r.Nested(), append(r.Mounted, name)
+			to = r.Nested()
+			r.Mounted = append(r.Mounted, name)
 		}
 		if err := Move(name, view, to); err != nil {
 			return err

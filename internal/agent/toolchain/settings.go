@@ -59,7 +59,8 @@ func FindSettings(home string) (found []Settings) {
 		if content, exists := readAbsolute(file.Path); exists {
 			file.Secret = file.Secret || HoldsCredential(content)
 			pairs := pairsOf(content)
-			found, certificates = append(found, file), append(certificates, pairs["cafile"], pairs["cert"], pairs["cainfo"])
+			found = append(found, file)
+			certificates = append(certificates, pairs["cafile"], pairs["cert"], pairs["cainfo"])
 		}
 	}
 	for _, path := range text.SortedSet(certificates) {

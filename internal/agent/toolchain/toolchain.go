@@ -91,7 +91,9 @@ func (u usual) find(home, named string, cache bool) (found []Folder) {
 	case u.name == "":
 		return nil
 	default:
-		whole.Path, whole.At, whole.Variable = inHome(home, u.name), filepath.Join(home, u.name), u.variable
+		whole.Path = inHome(home, u.name)
+		whole.At = filepath.Join(home, u.name)
+		whole.Variable = u.variable
 		whole.Linked = u.variable == ""
 	}
 	wanted := []Folder{whole}

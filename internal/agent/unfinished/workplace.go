@@ -120,7 +120,8 @@ func (w Workplace) read(top *rooted.Dir, name string) (file bus.File, isAgents b
 		return file, false
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := top.Readlink(name)
-		file.Link, file.Data = true, []byte(target)
+		file.Link = true
+		file.Data = []byte(target)
 		return file, err == nil
 	case !info.Mode().IsRegular() || info.Size() > bus.MaxFile:
 		return file, false

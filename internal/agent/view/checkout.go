@@ -35,16 +35,20 @@ func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string
 	gitDirStale := v.commit == "" || slices.ContainsFunc(removed, inGitDir)
 	large := v.switchLarge(d.Large)
 	if excludes := v.excludesOf(d); excludes != v.excludes {
-		v.excludes, gitDirStale = excludes, true
+		v.excludes = excludes
+		gitDirStale = true
 		if err := os.WriteFile(v.excludesFile(), []byte(excludes), 0o600); err != nil {
 			return err
 		}
 	}
 	if !slices.Equal(d.Tags, v.tags) {
-		v.tags, gitDirStale = d.Tags, true
+		v.tags = d.Tags
+		gitDirStale = true
 	}
 	if !slices.Equal(d.Refs, v.refs) {
-		v.refs, sourceStale, gitDirStale = d.Refs, true, true
+		v.refs = d.Refs
+		sourceStale = true
+		gitDirStale = true
 	}
 	if sourceStale {
 		if err := v.readTree(ctx, d, origin); err != nil {

@@ -216,12 +216,14 @@ func (v *View) read(name string, budget *int) (bus.File, error) {
 		return file, fmt.Errorf("%s cannot be read, or leads out of the view through a symbolic link; write it as a plain file", name)
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := v.root.Readlink(name)
-		file.Link, file.Data = true, []byte(target)
+		file.Link = true
+		file.Data = []byte(target)
 		return file, err
 	case !info.Mode().IsRegular():
 		return file, fmt.Errorf("%s is no plain file; write it as one", name)
 	case v.largeHash(info) != "":
-		file.Hash, file.Executable = v.largeHash(info), info.Mode()&0o100 != 0
+		file.Hash = v.largeHash(info)
+		file.Executable = info.Mode()&0o100 != 0
 		return file, nil
 	case info.Size() > bus.MaxFile:
 		return file, fmt.Errorf("%s is larger than the limit of %d MB for one file; make it smaller, or add it to .gitignore",

@@ -60,7 +60,8 @@ func (w *watcher) hints() (paths []string, complete bool) {
 		return nil, false
 	}
 	events, complete := w.readEvents()
-	complete, w.missed = complete && !w.missed, false
+	complete = complete && !w.missed
+	w.missed = false
 	for _, e := range events {
 		// A moved folder takes its watches along, under their old names.
 		folderMoved := e.has(unix.IN_ISDIR) && e.has(unix.IN_MOVE)

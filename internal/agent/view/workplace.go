@@ -15,7 +15,10 @@ func (v *View) Workplace(d *bus.Delegation) unfinished.Workplace {
 	if !d.Writable || v.commit == "" {
 		return w
 	}
-	w.GitDir, w.Index, w.Excludes, w.Commit = v.store.gitDir(), v.indexFile(), v.excludesFile(), v.commit
+	w.GitDir = v.store.gitDir()
+	w.Index = v.indexFile()
+	w.Excludes = v.excludesFile()
+	w.Commit = v.commit
 	for _, file := range text.SortedSet(v.dirty) {
 		if last := len(w.Given) - 1; last < 0 || !within(file, w.Given[last]) {
 			w.Given = append(w.Given, file)

@@ -51,10 +51,12 @@ func (s *step) sortVariables() (v variables) {
 		isCredential := slices.Contains(w.credentials, name)
 		switch {
 		case s.Once && (w.Settings.Effects.Names(name) || s.forActsOnly(name) && !s.isWorkerOnly(pair)):
-			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
+			v.given = append(v.given, pair)
+			v.passed = append(v.passed, pair)
 		case s.forActsOnly(name), s.isWorkerOnly(pair):
 		case isCredential && w.Settings.Sandbox.Passes(name):
-			v.given, v.passed = append(v.given, pair), append(v.passed, pair)
+			v.given = append(v.given, pair)
+			v.passed = append(v.passed, pair)
 		case isCredential:
 			v.withheld = append(v.withheld, pair)
 		default:

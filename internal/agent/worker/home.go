@@ -49,7 +49,8 @@ func (w *Worker) copyHomeFiles() error {
 	for name, content := range files {
 		digests = append(digests, text.Digest(name, content))
 	}
-	w.homeFiles, w.homeDigest = files, text.Digest(text.SortedSet(digests)...)
+	w.homeFiles = files
+	w.homeDigest = text.Digest(text.SortedSet(digests)...)
 	return w.writeHomeTemplate()
 }
 

@@ -40,7 +40,8 @@ func (s *step) standingInstructions(agent *launch.Agent) string {
 	if cli := agent.CLI(); cli != nil && cli.Folder != nil {
 		own := instructions.User(os.DirFS("/"), w.home, cli.Folder(w.home), cli.Instructions, agent.Instructions())
 		own.Refuses = func(file string) bool { return w.onlyForActs(sandbox.Resolve("/" + file)) }
-		sources, skills = append(sources, own), append(skills, s.userSkills(cli)...)
+		sources = append(sources, own)
+		skills = append(skills, s.userSkills(cli)...)
 	}
 	documents := instructions.Gather(sources, instructions.Reader{
 		Loads: func(name string) bool { return instructions.Among(agent.Loads(), name) },

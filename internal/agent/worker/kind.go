@@ -74,8 +74,11 @@ func (w *Worker) chooseKind() error {
 			if lacks != nil {
 				found.Lack = errors.New(lacks[0])
 			}
-			found.Kind, found.Withheld, found.Limits = kind, w.confinement.Withheld, w.limits().OrDefaults(w.dir)
-			w.confiner, w.confinement = kinds[kind], found
+			found.Kind = kind
+			found.Withheld = w.confinement.Withheld
+			found.Limits = w.limits().OrDefaults(w.dir)
+			w.confiner = kinds[kind]
+			w.confinement = found
 			return nil
 		}
 	}

@@ -24,7 +24,8 @@ func (s *step) reach() (*reach.Reach, error) {
 	r := &reach.Reach{Open: s.Network == nil && !own.Closed(), Ports: ports}
 	if s.Network != nil {
 		listed, invalid := hosts.ParseList(s.Network.Hosts)
-		r.Hosts, err = listed, errors.Join(err, invalid)
+		r.Hosts = listed
+		err = errors.Join(err, invalid)
 	}
 	if s.stranger() != "" {
 		r.Ports = nil
@@ -95,5 +96,6 @@ func (r *room) startProxyInside() error {
 
 // sendThrough has the room's programs use the proxy at an address, but for some names.
 func (r *room) sendThrough(address string, direct []string) {
-	r.env, r.java = append(r.env, proxy.Env(address, direct)...), append(r.java, proxy.JavaOptions(address, direct)...)
+	r.env = append(r.env, proxy.Env(address, direct)...)
+	r.java = append(r.java, proxy.JavaOptions(address, direct)...)
 }

@@ -63,7 +63,8 @@ func (o *output) since(passed int) (news string, sofar int) {
 	o.mu.Lock()
 	fresh := o.kept[len(o.kept)-min(o.total-passed, len(o.kept)):]
 	settled := secret.Settled(fresh)
-	news, sofar = string(fresh[:settled]), o.total-len(fresh)+settled
+	news = string(fresh[:settled])
+	sofar = o.total - len(fresh) + settled
 	o.mu.Unlock()
 	if len(news) > maxRelayed {
 		return o.redactor.Tail(news, maxRelayed) + "\n", sofar

@@ -16,9 +16,12 @@ func (s *step) resume(ctx context.Context, agent *launch.Agent) *unfinished.Atte
 		return nil
 	}
 	where := s.view.Workplace(&s.Delegation)
-	where.Secrets, where.Decrypted = s.redactor.Prints(), s.Decrypted
+	where.Secrets = s.redactor.Prints()
+	where.Decrypted = s.Decrypted
 	if cli := agent.CLI(); cli != nil {
-		where.Conversant, where.State, where.Sessions = s.Harness, agent.State, cli.Sessions
+		where.Conversant = s.Harness
+		where.State = agent.State
+		where.Sessions = cli.Sessions
 		if !cli.ResumesAnywhere {
 			where.Conversant += " in " + s.dir()
 		}
@@ -28,7 +31,8 @@ func (s *step) resume(ctx context.Context, agent *launch.Agent) *unfinished.Atte
 		s.worker.warnOnce("The work of a step that is cut short cannot be kept: " + err.Error())
 		return nil
 	}
-	agent.Earlier, agent.Conversing = earlier.Conversation, attempt.NoteConversation
+	agent.Earlier = earlier.Conversation
+	agent.Conversing = attempt.NoteConversation
 	if len(earlier.Restored)+len(earlier.Outdated) > 0 || earlier.Stash || earlier.Conversation.ID != "" {
 		agent.Brief += aboutEarlierAttempt(earlier)
 	}

@@ -79,7 +79,8 @@ func javaVariable(own string, options []string) string {
 // take makes a sandbox the room's, if it has been opened.
 func (r *room) take(opened *sandbox.Room, err error) error {
 	if err == nil {
-		r.Room, r.sandbox = opened, opened
+		r.Room = opened
+		r.sandbox = opened
 	}
 	return err
 }

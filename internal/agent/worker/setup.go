@@ -139,7 +139,8 @@ func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) 
 		return bus.Run{}, fmt.Errorf("keep the setup's result: %w", err)
 	}
 	s.held = append(s.held, made)
-	made.Recipe, made.Inputs = recipe, s.digests([]string{manifestsInput})
+	made.Recipe = recipe
+	made.Inputs = s.digests([]string{manifestsInput})
 	if err := s.openRoom(layers{filled: made}); err != nil {
 		return bus.Run{}, err
 	}
@@ -211,7 +212,8 @@ func (s *step) keep(ctx context.Context, made *setups.Result, read []string, eff
 	if s.worker.confinement.Overlays || made.Mentions(s.view.Home) {
 		inputs = append(inputs, placeInput)
 	}
-	made.Inputs, made.Removed = s.digests(inputs), effects.Removed
+	made.Inputs = s.digests(inputs)
+	made.Removed = effects.Removed
 	return made.Save()
 }
 

@@ -96,7 +96,8 @@ func (w *Worker) setUp() (err error) {
 	if err := w.prepareSandbox(); err != nil {
 		return err
 	}
-	w.credentials, w.secrets = secret.Credentials(os.Environ()), secret.InVariables(os.Environ())
+	w.credentials = secret.Credentials(os.Environ())
+	w.secrets = secret.InVariables(os.Environ())
 	for _, own := range w.Settings.Harnesses {
 		w.secrets = append(w.secrets, secret.InVariables(own.Env)...)
 	}
@@ -129,7 +130,8 @@ func Dial(s configs.Settings) bus.Dial {
 // Join connects the worker to a bus. The project's name, if there is one, is the only project that it serves.
 func (w *Worker) Join(dial bus.Dial, project string) (*bus.Receiver, error) {
 	self := w.self()
-	self.Harnesses, self.Project = Harnesses(w.Settings), project
+	self.Harnesses = Harnesses(w.Settings)
+	self.Project = project
 	return bus.Receive(dial, self, w.handle)
 }
 

@@ -184,7 +184,8 @@ func (r *rule) find(part string) (spans []span) {
 		// A group that is shorter than any token only tells its kind.
 		for group := 2 * max(r.SecretGroup, 1); group < len(at); group += 2 {
 			if at[group+1]-at[group] >= 8 {
-				from, to = at[group], at[group+1]
+				from = at[group]
+				to = at[group+1]
 			}
 			if at[group] >= 0 {
 				break

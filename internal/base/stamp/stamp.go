@@ -24,7 +24,8 @@ func Of(file string) Stamp {
 	stamp := Stamp{mode: uint32(s.Mode), inode: s.Ino} //nolint:unconvert // The mode has 16 bits on macOS.
 	if !stamp.Folder() {
 		stamp.size = s.Size
-		stamp.modified, stamp.changed = s.Mtim.Nano(), s.Ctim.Nano()
+		stamp.modified = s.Mtim.Nano()
+		stamp.changed = s.Ctim.Nano()
 	}
 	return stamp
 }

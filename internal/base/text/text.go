@@ -105,7 +105,8 @@ func Nearest(word string, known []string) string {
 	for _, candidate := range known {
 		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
 		if least < 0 || distance < least {
-			best, least = candidate, distance
+			best = candidate
+			least = distance
 		}
 	}
 	return best

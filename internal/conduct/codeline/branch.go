@@ -80,7 +80,8 @@ func (p *plan) moveIntent(to history.Branch) error {
 	}
 	to.Name = branch
 	if to != p.logged {
-		p.Branch, p.logged = to, to
+		p.Branch = to
+		p.logged = to
 		p.writes.Log(audit.NewBranchMoved(p.Intent.Name, branch, to.Commit, to.Base))
 	}
 	return nil

@@ -63,7 +63,10 @@ func (c *Code) Open() (created bool, err error) {
 func (c *Code) SetRepos(members []string) {
 	if !slices.Equal(members, c.members) {
 		c.Close()
-		c.members, c.all, c.own, c.scanned = members, nil, nil, scan{}
+		c.members = members
+		c.all = nil
+		c.own = nil
+		c.scanned = scan{}
 	}
 }
 

@@ -179,7 +179,8 @@ func (p *plan) withConflicts(revised history.Revised) (history.Revised, error) {
 	}
 	merged, marked, unmarked, err := p.all.Reconcile(byPerson.From, p.trees.Tip, byPerson.To)
 	if len(marked)+len(unmarked) > 0 {
-		revised.Checkout, revised.Merged = byPerson.To, merged
+		revised.Checkout = byPerson.To
+		revised.Merged = merged
 		revised.Conflicts = history.Conflicts{Marked: marked, Unmarked: unmarked}
 	}
 	return revised, err

@@ -33,7 +33,8 @@ func (l IntentRepo) GuardProtected(t *history.Track) (writes.List, error) {
 	checked.Restored, err = p.own.Edit(t.Work.To, originals)
 	if errors.Is(err, code.ErrBlocked) {
 		// The work has put a file where their folder was, so none of it can stay.
-		checked.Restored, err = t.Work.From, nil
+		checked.Restored = t.Work.From
+		err = nil
 	}
 	entry := audit.NewProtectedChanged(l.Visit.Stage, t.Name, checked.Protected)
 	return writes.Note(l.Visit.Stage, entry, history.Fact{Unit: t.Name, Checked: checked}), err

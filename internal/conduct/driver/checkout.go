@@ -56,7 +56,9 @@ func (o CheckoutOptions) applyTo(d bus.Delegation) bus.Delegation {
 		d.Setup = ""
 	}
 	if o.NoSandbox {
-		d.Confined, d.Namespaces, d.Network = false, false, nil
+		d.Confined = false
+		d.Namespaces = false
+		d.Network = nil
 	}
 	return d
 }

@@ -131,7 +131,8 @@ func (h *Hub) startWorker(dial bus.Dial) error {
 	if err != nil {
 		return err
 	}
-	h.worker, h.closers = w, append(h.closers, w.Close)
+	h.worker = w
+	h.closers = append(h.closers, w.Close)
 	receiver, err := w.Join(dial, h.Name())
 	if err != nil {
 		return err

@@ -61,7 +61,8 @@ func (d *Driver) addJobs(ctx context.Context, added []*grant.Job) error {
 		if holder, claimed := held[job.ID]; claimed {
 			d.line.Adopt(job.ID, holder)
 			job.sent = true
-			job.worker, job.startedAt = holder.Name, time.Now()
+			job.worker = holder.Name
+			job.startedAt = time.Now()
 		} else if granted.Launched {
 			d.giveUp(job, "The conductor stopped while the plan was being carried out.")
 		}

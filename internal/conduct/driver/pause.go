@@ -155,7 +155,8 @@ func (p *pauses) first(choices []configs.Choice) (harness string) {
 	var lifts time.Time
 	for _, choice := range choices {
 		if until := p.until(choice.Harness); until.After(time.Now()) && (harness == "" || until.Before(lifts)) {
-			harness, lifts = choice.Harness, until
+			harness = choice.Harness
+			lifts = until
 		}
 	}
 	return harness

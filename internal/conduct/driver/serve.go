@@ -82,7 +82,8 @@ func (s *server) due() []record.Intent {
 	if due := s.rounds.Next(); s.begun && settings == s.settings {
 		return due
 	}
-	s.begun, s.settings = true, settings
+	s.begun = true
+	s.settings = settings
 	return record.List(s.hub.Project)
 }
 

@@ -26,7 +26,8 @@ func (d *Driver) noteProgress(progress bus.Progress) {
 		return
 	}
 	if job.worker != progress.Worker {
-		job.worker, job.startedAt = progress.Worker, time.Now()
+		job.worker = progress.Worker
+		job.startedAt = time.Now()
 		d.hub.Observer.Began(job.shown())
 	}
 	if progress.Output != "" {

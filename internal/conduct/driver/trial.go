@@ -24,7 +24,10 @@ type Trial struct {
 
 // NewTrial starts a bus and a worker of its own.
 func NewTrial(ctx context.Context, project string, settings configs.Settings, referee decision.CheckConfig, observer Observer) (*Trial, error) {
-	settings.NATS, settings.Listen, settings.Metrics, settings.Workers = "", "", "", 1
+	settings.NATS = ""
+	settings.Listen = ""
+	settings.Metrics = ""
+	settings.Workers = 1
 	views, err := os.MkdirTemp("", "conductor-views-")
 	if err != nil {
 		return nil, err

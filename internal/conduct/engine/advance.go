@@ -70,7 +70,8 @@ func (e *Engine) prepare(v *history.Visit, jobs []history.Move, known func(key s
 	due.DollarsLeft = max(budget.USD-ledger.Cost.USD, 0)
 	e.working = ""
 	if len(jobs) > 0 {
-		e.working, due.Autonomous = v.Stage, v.Mode == history.Autonomous
+		e.working = v.Stage
+		due.Autonomous = v.Mode == history.Autonomous
 	}
 	for _, move := range jobs {
 		due.Keys[move.Key] = true

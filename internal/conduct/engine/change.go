@@ -119,7 +119,8 @@ func (c *change) keepObjects() error {
 func (c *change) loadCurrentStage() error {
 	row, underWay := c.tx.State.Current()
 	if !underWay {
-		c.row, c.visit = state.Row{}, nil
+		c.row = state.Row{}
+		c.visit = nil
 		return nil
 	}
 	return c.focusOn(row)
@@ -158,6 +159,7 @@ func (c *change) moves() moves.Stage { return moves.Stage{Record: c.tx.Snapshot(
 
 func (c *change) line() codeline.IntentRepo {
 	l := c.engine.intentRepo(c.visit)
-	l.Moved, l.Now = c.tx.Refs(), c.tx.Now
+	l.Moved = c.tx.Refs()
+	l.Now = c.tx.Now
 	return l
 }

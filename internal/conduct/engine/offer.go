@@ -45,7 +45,8 @@ func OffersFor(project string, settings configs.Settings, request Request) (o Of
 		if err != nil {
 			return o, err
 		}
-		o.All, offered = append(o.All, offer), append(offered, name)
+		o.All = append(o.All, offer)
+		offered = append(offered, name)
 		if name == proposed.Scope.Name {
 			o.Proposed = offer
 		}

@@ -41,9 +41,13 @@ func (e *Engine) ShipState() (o ShipState, err error) {
 		if o.Shipping, err = pull.Read(r.Folder()); err != nil {
 			return err
 		}
-		o.Request, o.Finished, o.Begun = r.State.Request(), r.State.Finished(), r.Ledger.Branch.Base
-		o.Members, o.Commit = r.Ledger.Repos.Members, r.Ledger.Branch.Commit
-		o.Identity, o.Ref = r.Ledger.UUID+r.ID(), e.intentRepo(nil).ShippedRef()
+		o.Request = r.State.Request()
+		o.Finished = r.State.Finished()
+		o.Begun = r.Ledger.Branch.Base
+		o.Members = r.Ledger.Repos.Members
+		o.Commit = r.Ledger.Branch.Commit
+		o.Identity = r.Ledger.UUID + r.ID()
+		o.Ref = e.intentRepo(nil).ShippedRef()
 		o.Naming = pull.Naming{Intent: r.Name, Slug: r.Slug(), Scope: r.State.Get("Scope")}
 		if o.Ticket != nil {
 			o.Naming.Issue = o.Ticket.Number

@@ -77,7 +77,8 @@ func Start(project string, settings configs.Settings, request Request, say func(
 			return c.initialise(chosen, found)
 		}
 		noted := c.editShipping(func(s *pull.Shipping) {
-			s.Ticket, s.Stranger = request.Ticket, request.Stranger
+			s.Ticket = request.Ticket
+			s.Stranger = request.Stranger
 			for folder, branch := range code.CurrentBranches() {
 				s.In(folder).Base = branch
 			}

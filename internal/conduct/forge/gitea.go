@@ -41,7 +41,8 @@ func giteaPages[T any](id func(T) int64, list func(sdk.ListOptions) ([]T, *sdk.R
 			return all, err
 		}
 		for _, item := range items {
-			seen[id(item)], all = true, append(all, item)
+			seen[id(item)] = true
+			all = append(all, item)
 		}
 	}
 }

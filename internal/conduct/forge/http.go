@@ -33,8 +33,11 @@ const (
 // newClient returns one that waits out limits, and gives every refusal as a [StatusError], whichever library asks.
 func newClient(site Site) *http.Client {
 	retrying := retryablehttp.NewClient()
-	retrying.Logger, retrying.RetryMax, retrying.ErrorHandler = nil, maxRetries, retryablehttp.PassthroughErrorHandler
-	retrying.CheckRetry, retrying.Backoff = worthRepeating, waitBefore
+	retrying.Logger = nil
+	retrying.RetryMax = maxRetries
+	retrying.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	retrying.CheckRetry = worthRepeating
+	retrying.Backoff = waitBefore
 	retrying.HTTPClient.Timeout = callTakes
 	retrying.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &http.Client{

@@ -24,7 +24,8 @@ var scpLike = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]+):(?:/?([^/].*))$`)
 // split returns the address that a remote's forge is likely to have, which is empty for a folder, and the remote's path.
 func split(remote string) (address, path string) {
 	if match := scpLike.FindStringSubmatch(remote); match != nil {
-		address, path = "https://"+sshHost(match[1]), match[2]
+		address = "https://" + sshHost(match[1])
+		path = match[2]
 	} else if parsed, err := url.Parse(remote); err == nil {
 		path = parsed.Path
 		if strings.HasPrefix(parsed.Scheme, "http") {

@@ -105,7 +105,8 @@ func (d *disk) listsOf(folder layout.Folder, paths []string) (all lists, err err
 				return nil, err
 			}
 		}
-		d.lists[part[0]], all = l, append(all, l)
+		d.lists[part[0]] = l
+		all = append(all, l)
 	}
 	return all, nil
 }
@@ -129,7 +130,8 @@ func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
 			d.files[name] = cachedFile{now, file, content}
 		}
 		file := d.files[name].file
-		l.blobs[file.Hash], l.holds[name] = d.files[name].content, true
+		l.blobs[file.Hash] = d.files[name].content
+		l.holds[name] = true
 		files = append(files, file)
 	}
 	encoded, err := json.Marshal(files)
@@ -146,7 +148,8 @@ func (d *disk) read(folder layout.Folder, name string, now stamp.Stamp) (file bu
 	case now.Link():
 		var target string
 		target, err = os.Readlink(d.abs(name))
-		file.Link, file.Data = true, []byte(target)
+		file.Link = true
+		file.Data = []byte(target)
 	default:
 		file.Data, err = os.ReadFile(d.abs(name))
 	}

@@ -48,9 +48,15 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		return nil, err
 	}
 	j, work := g.newJob(view.Source, g.approved.surroundings), trail.Work
-	j.Key, j.Actor, j.Action, j.Turn, j.Tree = move.Key, move.Actor, move.Action, move.Step, work.To
+	j.Key = move.Key
+	j.Actor = move.Actor
+	j.Action = move.Action
+	j.Turn = move.Step
+	j.Tree = work.To
 	j.Reserved = g.reserved(w.Pack.Folder)
-	j.Stage, j.Unit, j.Failures = v.Stage, move.Unit(), move.Attempt.Spent
+	j.Stage = v.Stage
+	j.Unit = move.Unit()
+	j.Failures = move.Attempt.Spent
 	switch move.Action {
 	case history.RunStep:
 		err = g.grantStep(j, w, v, move, view.Shows)

@@ -29,7 +29,9 @@ type Job struct {
 
 // Use has one of the job's choices of harness take it.
 func (j *Job) Use(choice configs.Choice) {
-	j.Harness, j.Model, j.Effort = choice.Harness, choice.Model, choice.Effort
+	j.Harness = choice.Harness
+	j.Model = choice.Model
+	j.Effort = choice.Effort
 }
 
 // Serve answers a worker that asks for part of this job's grant. It may be called from any goroutine.

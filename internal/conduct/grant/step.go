@@ -26,9 +26,12 @@ func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move
 		return err
 	}
 	t, step := move.Track, move.Step
-	j.Agent, j.Step, j.Writable = step.Agent, string(step.Kind), b.Source.May
+	j.Agent = step.Agent
+	j.Step = string(step.Kind)
+	j.Writable = b.Source.May
 	g.applyAgentSettings(j)
-	j.Once, j.Launched = step.Kind == topology.Act, t != nil && t.Acting != ""
+	j.Once = step.Kind == topology.Act
+	j.Launched = t != nil && t.Acting != ""
 	j.Reads = w.Reads(s, move.Unit(), g.approved.prints)
 
 	dependencies := g.addEarlierWork(j, w, v, t)
@@ -67,7 +70,10 @@ const patienceWithFallback = 3 * time.Minute
 // applyAgentSettings gives a job what the settings say of its agent.
 func (g *Grantor) applyAgentSettings(j *Job) {
 	seat := g.settings.SeatOf(j.Agent)
-	j.Choices, j.MCP, j.WebSearch, j.Prices = seat.Choices, seat.MCP, seat.WebSearch, g.settings.Prices
+	j.Choices = seat.Choices
+	j.MCP = seat.MCP
+	j.WebSearch = seat.WebSearch
+	j.Prices = g.settings.Prices
 	j.Use(seat.Choices[0])
 	j.Patience = g.settings.Patience
 	if len(seat.Choices) > 1 {

@@ -38,7 +38,8 @@ func (g *Grantor) extrasOf(tree code.Tree, copied []string) (s viewExtras, err e
 		return s, err
 	}
 	if len(copied) > 0 && g.Lends != nil && g.Lends() {
-		s.lent, copied = g.code.IgnoredMatches(tree, copied), nil
+		s.lent = g.code.IgnoredMatches(tree, copied)
+		copied = nil
 	}
 	s.copied = g.code.IgnoredMatches(tree, copied)
 	extras, err := g.code.Extras(tree, copied)

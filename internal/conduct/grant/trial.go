@@ -31,8 +31,13 @@ func (g *Grantor) Trial(referee decision.CheckConfig, number int) (*Job, error) 
 		return nil, err
 	}
 	j := g.newJob(view.Source, around)
-	j.ID, j.Stage, j.Step, j.Actor = "trial-"+strconv.Itoa(number), "doctor", bus.CheckStep, history.CheckActor
-	j.Setup, j.NoCache, j.FillsCaches = referee.Setup, number == 0, number == 0
+	j.ID = "trial-" + strconv.Itoa(number)
+	j.Stage = "doctor"
+	j.Step = bus.CheckStep
+	j.Actor = history.CheckActor
+	j.Setup = referee.Setup
+	j.NoCache = number == 0
+	j.FillsCaches = number == 0
 	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
 	return j, nil
 }
@@ -41,8 +46,12 @@ func (g *Grantor) Trial(referee decision.CheckConfig, number int) (*Job, error) 
 // It gets nothing of the project, and so no MCP server, whose program may be there.
 func (g *Grantor) TrialCall(choice configs.Choice, number int) *Job {
 	j := g.newJob(source.Source{}, viewExtras{extras: &list{}})
-	j.ID, j.Stage, j.Step, j.Agent = "call-"+strconv.Itoa(number), "doctor", "draft", "doctor"
-	j.Brief, j.Bare = "This is a test of the connection. Use no tool, and answer with the one word OK.\n", true
+	j.ID = "call-" + strconv.Itoa(number)
+	j.Stage = "doctor"
+	j.Step = "draft"
+	j.Agent = "doctor"
+	j.Brief = "This is a test of the connection. Use no tool, and answer with the one word OK.\n"
+	j.Bare = true
 	j.Timeout = min(j.Timeout, 2*time.Minute)
 	j.Use(choice)
 	return j
@@ -61,7 +70,9 @@ func (g *Grantor) Checkout(w lifecycle.Workflow, v *history.Visit, trail code.Tr
 		return nil, err
 	}
 	j := g.newJob(view.Source, g.approved.surroundings)
-	j.ID, j.Project, j.Setup = "try", bus.Token(cmp.Or(g.settings.Bus.Project, filepath.Base(g.disk.project))), w.Referee(g.settings).Setup
+	j.ID = "try"
+	j.Project = bus.Token(cmp.Or(g.settings.Bus.Project, filepath.Base(g.disk.project)))
+	j.Setup = w.Referee(g.settings).Setup
 	j.addFiles(w.Folder, artifacts)
 	return j, nil
 }

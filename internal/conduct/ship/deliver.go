@@ -109,7 +109,8 @@ func forgetRequest(p *pull.Progress) {
 	if p.Pull.State == pull.Merged {
 		p.Pushed.Head = "" // The base has those commits, perhaps as one.
 	}
-	p.Pull, p.Pushed.Branch = nil, ""
+	p.Pull = nil
+	p.Pushed.Branch = ""
 }
 
 func (s *repoPush) push(planned unsignedChain) error {

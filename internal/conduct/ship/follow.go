@@ -62,7 +62,8 @@ type follower struct {
 func (f *follower) visit(ctx context.Context) {
 	file := stamp.Of(f.intent.ShippingFile())
 	if file != f.file {
-		f.changed, f.looked = time.Now(), time.Time{}
+		f.changed = time.Now()
+		f.looked = time.Time{}
 	}
 	if !file.Exists() || time.Since(f.looked) < pauseAfter(time.Since(f.changed)) {
 		return

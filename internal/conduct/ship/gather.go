@@ -79,7 +79,8 @@ func (s *repoPush) addCode(_ context.Context, round *history.Round) error {
 	}
 	head, base := cmp.Or(planned.head, s.head()), s.tips.Branch(s.Base)
 	if !s.repo.IsDescendant(head, base) {
-		round.Joins, round.Joined = base, s.Base
+		round.Joins = base
+		round.Joined = s.Base
 	}
 	join, err := s.repo.Join(head, base)
 	if err != nil {
@@ -104,7 +105,8 @@ func (s *repoPush) addReplay(round *history.Round) (err error) {
 	if join.Conflicted, join.Marked, join.Unmarked, err = s.repo.Reconcile(sides[0], sides[1], sides[2]); err != nil {
 		return err
 	}
-	round.Replays, round.Joined = true, s.branch
+	round.Replays = true
+	round.Joined = s.branch
 	return s.addJoin(round, join)
 }
 

@@ -72,7 +72,9 @@ func (c *multiRepoPush) split() {
 		for _, member := range c.all.Members() {
 			if above, inside := c.all.ParentOf(member.Path); byFolder[member.Path] != nil && above.Path == part.Path && part.SubmoduleCommit("HEAD", inside) != "" {
 				submodule := byFolder[member.Path]
-				s.submodules[inside], submodule.pinned, submodule.follows = submodule, part.SubmoduleCommit("HEAD", inside), part.FollowedBranch(inside)
+				s.submodules[inside] = submodule
+				submodule.pinned = part.SubmoduleCommit("HEAD", inside)
+				submodule.follows = part.FollowedBranch(inside)
 			}
 		}
 		if !c.spansSeveral() || s.Pull != nil || len(s.submodules) > 0 || shipping.HasWork(shipping.Batches(s.visits, nil, c.Request)) {

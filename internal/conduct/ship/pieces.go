@@ -32,7 +32,8 @@ func (b builder) apply(tree code.Tree, commits []shipping.Commit) (drafts []draf
 		for _, piece := range c.Pieces {
 			from, change := tree, piece.Change
 			if piece.Checkout != "" && b.repo.Recover(piece.Checkout) {
-				from, change.From = settled, piece.Checkout
+				from = settled
+				change.From = piece.Checkout
 			} else if piece.Checkout != "" && !b.withMine {
 				return nil, refusal.New("the lead has merged your edits into this work, and this clone can no longer tell them from it; include them with --with-mine")
 			}
@@ -47,7 +48,8 @@ func (b builder) apply(tree code.Tree, commits []shipping.Commit) (drafts []draf
 			case piece.Superseded:
 				tree = applied
 			default:
-				tree, settled = applied, applied
+				tree = applied
+				settled = applied
 			}
 		}
 		if tree != before {

@@ -118,7 +118,9 @@ func (s *repoPush) fetchBranches(template string) (err error) {
 func (s *repoPush) notePushed(pushed pull.Commits) error {
 	base := s.Base
 	return s.recordChange(s.entry(pushed.Branch, pushed.Head, "Pushed to "+s.remote.Name), func(n *pull.Progress) {
-		n.Pushed, n.Pushing, n.Base = pushed, pull.Commits{}, base
+		n.Pushed = pushed
+		n.Pushing = pull.Commits{}
+		n.Base = base
 	})
 }
 

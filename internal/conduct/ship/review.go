@@ -84,7 +84,8 @@ func (l *forgeRepo) pullToReview(ctx context.Context, repo *source.Repo, named s
 		return m, err
 	}
 	m, err = matterOf(repo, base, head, end, shipping.Presented(request))
-	m.Base, m.Stranger = request.Base, l.untrustedName(ctx, request.Author)
+	m.Base = request.Base
+	m.Stranger = l.untrustedName(ctx, request.Author)
 	return m, err
 }
 

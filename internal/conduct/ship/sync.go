@@ -74,7 +74,8 @@ func (c *multiRepoPush) collectRounds(ctx context.Context, asked bool) (map[stri
 		if err != nil {
 			return nil, s.wrapError(err)
 		}
-		rounds[s.repo.Path], anyNews = round, anyNews || news
+		rounds[s.repo.Path] = round
+		anyNews = anyNews || news
 	}
 	if !anyNews {
 		return nil, errors.Join(c.failures()...)
@@ -140,7 +141,8 @@ func (c *multiRepoPush) mergeRounds(rounds map[string]*history.Round) (all *hist
 		} else {
 			all.Members = append(all.Members, own.Request)
 		}
-		all.Comments, all.Failures = append(all.Comments, own.Comments...), append(all.Failures, own.Failures...)
+		all.Comments = append(all.Comments, own.Comments...)
+		all.Failures = append(all.Failures, own.Failures...)
 		all.Marked = append(all.Marked, workspace.FromProject(s.repo, own.Marked)...)
 		all.Unmarked = append(all.Unmarked, workspace.FromProject(s.repo, own.Unmarked)...)
 		conflicted = conflicted || own.Conflicted != ""

@@ -69,7 +69,8 @@ func remoteRepositories(project string, settings configs.Settings, request engin
 	if err == nil {
 		var chosen workspace.Choice
 		chosen, err = workspace.Choose(own, project, request.ReposUnder(settings))
-		members, repos = chosen.Members, []source.Member{{Repo: own}}
+		members = chosen.Members
+		repos = []source.Member{{Repo: own}}
 		if _, none := own.Remote(settings.Forge.Remote); none != nil && members != nil {
 			own.Close()
 			repos = nil
@@ -101,7 +102,8 @@ var ofFolder = regexp.MustCompile(`^([^:#]+)#(\d+)$`)
 func repoOfTicket(ctx context.Context, repos []source.Member, settings configs.Settings, named string) (source.Member, string, error) {
 	holds := func(repo source.Member) bool { return repo.Path == "" || len(repos) == 1 }
 	if match := ofFolder.FindStringSubmatch(named); match != nil {
-		named, holds = match[2], func(repo source.Member) bool { return strings.EqualFold(repo.Path, match[1]) }
+		named = match[2]
+		holds = func(repo source.Member) bool { return strings.EqualFold(repo.Path, match[1]) }
 	} else if strings.Contains(named, "://") && len(repos) > 1 {
 		holds = func(repo source.Member) bool {
 			l, err := locate(ctx, repo, settings, nil)

@@ -53,7 +53,8 @@ func (r *Repo) lackingIn(other *Repo, tree string, listed map[string]bool) (lack
 	var ids []string
 	for _, entry := range folder {
 		if entry.Mode != git.Submodule {
-			entries, ids = append(entries, entry), append(ids, entry.ID)
+			entries = append(entries, entry)
+			ids = append(ids, entry.ID)
 		}
 	}
 	infos, err := other.reader.Describe(ids...)

@@ -21,10 +21,13 @@ func (d *crashCleanup) arm() {
 	}
 	d.armed = true
 	shell := exec.Command("/bin/sh", "-c", `read -r nothing; exec rm -rf -- "$0"`, d.dir)
-	shell.SysProcAttr, shell.Dir, shell.Env = &syscall.SysProcAttr{Setsid: true}, "/", []string{"PATH=" + os.Getenv("PATH")}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	shell.Dir = "/"
+	shell.Env = []string{"PATH=" + os.Getenv("PATH")}
 	// Without the shell, the next conductor removes the folder.
 	if pipe, err := shell.StdinPipe(); err == nil && shell.Start() == nil {
-		d.shell, d.pipe = shell, pipe
+		d.shell = shell
+		d.pipe = pipe
 	}
 }
 

@@ -101,7 +101,8 @@ func (v *Views) withMembersCommits(own []pastCommit) (woven []pastCommit, err er
 		if commit.tree, err = v.graftFirsts(lines); err != nil {
 			return nil, err
 		}
-		woven, lines[latest] = append(woven, commit), lines[latest][1:]
+		woven = append(woven, commit)
+		lines[latest] = lines[latest][1:]
 	}
 }
 

@@ -100,7 +100,8 @@ func (r *Repo) land(change code.Change) (written []string, err error) {
 	}
 	var staged []string
 	for _, c := range changes {
-		written, staged = append(written, c.Path), append(staged, filepath.Join(s.files(), r.prefix, c.Path))
+		written = append(written, c.Path)
+		staged = append(staged, filepath.Join(s.files(), r.prefix, c.Path))
 	}
 	if err := errors.Join(durable.Sync(staged...), r.keepOriginals(planned.From, changes)); err != nil {
 		return nil, err

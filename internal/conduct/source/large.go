@@ -55,7 +55,8 @@ func (v *Views) ReadLarge(id string, offset int64, size int) ([]byte, error) {
 	if err := v.repo.atTop().WriteTo(copied, "cat-file", "--filters", "--path="+source.path, source.stored.ID); err != nil {
 		return nil, err
 	}
-	source.file, source.stamp = copied, stamp.Of(copied)
+	source.file = copied
+	source.stamp = stamp.Of(copied)
 	return source.read(offset, size)
 }
 

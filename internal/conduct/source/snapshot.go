@@ -137,7 +137,8 @@ func (r *Repo) announceCopy(files []string) {
 		if size := r.onDisk(file).Size(); !r.announced[file] {
 			total += size
 			if size > most {
-				largest, most = file, size
+				largest = file
+				most = size
 			}
 		}
 	}

@@ -90,7 +90,8 @@ func (w *Workspace) WithMembersCommits(head, branch, message string, at time.Tim
 	for _, m := range w.Members() {
 		pin := all[m.Path]
 		if own := m.Branch(branch); own != "" && !m.IsDescendant(cmp.Or(pin.Commit, "HEAD"), own) {
-			all[m.Path], moved = Pin{Commit: own, Base: pin.Base}, true
+			all[m.Path] = Pin{Commit: own, Base: pin.Base}
+			moved = true
 		}
 	}
 	if !moved {

@@ -84,7 +84,8 @@ func (w *Workspace) filesByRepo(tree code.Tree, files []bus.File) (map[string][]
 		if file.Original != "" && formerOwner != owner {
 			return nil, fmt.Errorf("%w: %s is too large to move to another repository; leave it where it is", code.ErrUnstorable, file.Original)
 		}
-		file.Path, file.Original = inside, original
+		file.Path = inside
+		file.Original = original
 		shares[w.parts[owner].Path] = append(shares[w.parts[owner].Path], file)
 	}
 	return shares, nil

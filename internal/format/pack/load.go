@@ -43,7 +43,8 @@ func Load(files fs.FS, label string) (*Pack, error) {
 	}}
 	stages := "stages"
 	if _, err := fs.Stat(files, "aidlc-common/stages"); err == nil {
-		stages, l.Installed = "aidlc-common/stages", true
+		stages = "aidlc-common/stages"
+		l.Installed = true
 	}
 	each(l, "agents/*.md", l.addAgent)
 	if l.Installed {
@@ -104,7 +105,8 @@ func checkName(key, name string) error {
 }
 
 func (l *loader) addAgent(_ string, agent *Agent, body string) error {
-	agent.Name, agent.Persona = strings.ToLower(agent.Name), body
+	agent.Name = strings.ToLower(agent.Name)
+	agent.Persona = body
 	if l.Agents[agent.Name] != nil {
 		return fmt.Errorf("another file also defines the agent %s; rename one", agent.Name)
 	}
@@ -134,7 +136,8 @@ func (l *loader) addSensor(_ string, sensor *Sensor, _ string) error {
 }
 
 func (l *loader) addStage(file string, s *Stage, body string) error {
-	s.File, s.Instructions = file, body
+	s.File = file
+	s.Instructions = body
 	for _, word := range []*string{&s.Slug, &s.Phase, &s.Mode, &s.Execution, &s.ForEach, &s.ReviewClass} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
 	}
@@ -144,7 +147,8 @@ func (l *loader) addStage(file string, s *Stage, body string) error {
 	if other := l.bySlug[s.Slug]; other != nil {
 		return fmt.Errorf("%s also has the slug %s; rename one", other.File, s.Slug)
 	}
-	l.Stages, l.bySlug[s.Slug] = append(l.Stages, s), s
+	l.Stages = append(l.Stages, s)
+	l.bySlug[s.Slug] = s
 	return s.check()
 }
 

@@ -40,11 +40,14 @@ func (p *Pack) Pick(request string) (*Scope, []string, error) {
 		found, at := []string{}, len(opening)
 		for _, keyword := range p.Scopes[name].Keywords {
 			if where := p.findMeant(opening, strings.ToLower(keyword)); where >= 0 {
-				found, at = append(found, keyword), min(at, where)
+				found = append(found, keyword)
+				at = min(at, where)
 			}
 		}
 		if len(found) > len(matched) || len(found) == len(matched) && at < first {
-			best, matched, first = p.Scopes[name], found, at
+			best = p.Scopes[name]
+			matched = found
+			first = at
 		}
 	}
 	best = cmp.Or(best, p.Scopes["feature"])
@@ -63,6 +66,7 @@ func (p *Pack) Overlay(s *Stage) (*Pack, error) {
 	l := &loader{Pack: new(*p)}
 	l.bySlug = maps.Clone(p.bySlug)
 	l.bySlug[s.Slug] = s
-	s.Effects, s.WritesSource = new(false), new(false)
+	s.Effects = new(false)
+	s.WritesSource = new(false)
 	return l.Pack, l.linkStage(s)
 }

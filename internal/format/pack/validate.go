@@ -139,7 +139,8 @@ func (l *loader) order() {
 			return
 		}
 		placed[left[at].Slug] = true
-		l.Stages, left = append(l.Stages, left[at]), slices.Delete(left, at, at+1)
+		l.Stages = append(l.Stages, left[at])
+		left = slices.Delete(left, at, at+1)
 	}
 	l.fillDefaults()
 }

@@ -40,7 +40,8 @@ type reader struct {
 func (r *reader) read(number int, line string) {
 	if match := heading.FindStringSubmatch(line); match != nil {
 		r.endBlock()
-		r.block.ID, r.prose = "Q"+match[1], []string{strings.TrimRight(match[2], "* ")}
+		r.block.ID = "Q" + match[1]
+		r.prose = []string{strings.TrimRight(match[2], "* ")}
 		return
 	}
 	switch {
@@ -55,7 +56,8 @@ func (r *reader) read(number int, line string) {
 		if r.block.ID == "" && r.tagged() {
 			r.endBlock()
 		}
-		r.block.answerFrom, r.block.answerTo = number, number+1
+		r.block.answerFrom = number
+		r.block.answerTo = number + 1
 		r.answer = []string{answerTag.FindStringSubmatch(line)[1]}
 	case filler(line):
 	case r.tagged():
@@ -96,7 +98,9 @@ func (r *reader) endBlock() {
 		r.block.Answer = strings.TrimSpace(strings.Join(trimFiller(r.answer), "\n"))
 		r.blocks = append(r.blocks, r.block)
 	}
-	r.block, r.prose, r.answer = Block{}, nil, nil
+	r.block = Block{}
+	r.prose = nil
+	r.answer = nil
 }
 
 func trimFiller(lines []string) []string {

@@ -46,7 +46,8 @@ func Parse(data []byte) (r topology.Report, err error) {
 		return r, fmt.Errorf("the report cannot be read: %w; write one JSON object in the form that the brief shows", err)
 	}
 	r = topology.Report{Summary: string(read.Summary), Verdict: keyword(string(read.Verdict)), Answer: string(read.Answer), Same: read.Same}
-	r.Commit, r.Replies = string(read.Commit), read.Replies
+	r.Commit = string(read.Commit)
+	r.Replies = read.Replies
 	for _, file := range said(read.Overrules) {
 		r.Overrules = append(r.Overrules, file.written)
 	}

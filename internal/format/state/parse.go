@@ -94,7 +94,10 @@ func sectionOf(line string) (string, bool) {
 
 // index finds the line of each field and row.
 func (f *File) index() error {
-	f.fields, f.bySlug, f.rows, f.body = map[string]int{}, map[string]int{}, nil, 0
+	f.fields = map[string]int{}
+	f.bySlug = map[string]int{}
+	f.rows = nil
+	f.body = 0
 	f.indexRequest()
 	section, phase, inComment := "", "", false
 	for i := f.body; i < len(f.lines); i++ {
@@ -134,7 +137,8 @@ func (f *File) indexRequest() {
 	if request < 0 {
 		return
 	}
-	f.fields["project"], f.body = request, request+1
+	f.fields["project"] = request
+	f.body = request + 1
 	for i, line := range slices.Backward(f.lines[f.body:]) {
 		if isField("project type")(line) {
 			f.body += i

@@ -43,7 +43,8 @@ func (f *File) SetMark(slug string, mark Mark) {
 	row := &f.rows[at]
 	head, rest, _ := strings.Cut(f.lines[row.line], "[")
 	_, tail, _ := strings.Cut(rest, "]")
-	row.Mark, f.lines[row.line] = mark, fmt.Sprintf("%s[%c]%s", head, mark, tail)
+	row.Mark = mark
+	f.lines[row.line] = fmt.Sprintf("%s[%c]%s", head, mark, tail)
 }
 
 // SetExecute puts a stage into the plan, or takes it out.
@@ -129,7 +130,8 @@ func (f *File) Summarise(now time.Time) {
 	completed, last := 0, ""
 	for _, row := range f.rows {
 		if row.Mark == Completed {
-			completed, last = completed+1, row.Slug
+			completed = completed + 1
+			last = row.Slug
 		}
 	}
 	f.Set("Completed", strconv.Itoa(completed))

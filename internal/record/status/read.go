@@ -41,7 +41,8 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 	}
 	s.addLanding(r)
 	shipped, _ := pull.Read(r.Folder()) // `doctor` and `ship` name a file that cannot be read.
-	s.PullRequest, s.ShippingDue = shipped.Next(), shipped.Due
+	s.PullRequest = shipped.Next()
+	s.ShippingDue = shipped.Due
 	if s.Repos != nil {
 		s.PullRequests = shipped.Pulls()
 	}
@@ -56,7 +57,8 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 		return s, nil
 	}
 	if s.Archived {
-		s.Status, s.Stage = Parked, row.Slug
+		s.Status = Parked
+		s.Stage = row.Slug
 		return s, nil
 	}
 	if err := s.addCurrentStage(r, row, budget); err != nil {
@@ -106,7 +108,8 @@ func (s *Status) addCurrentStage(r *record.Record, row state.Row, budget configs
 	}
 	switch g := gate.Of(r.Snapshot(), row, visit); {
 	case g.IsOpen():
-		s.WaitingFor, s.Gate = ForGate, g.Summary()
+		s.WaitingFor = ForGate
+		s.Gate = g.Summary()
 	case len(s.Questions) > 0:
 		s.WaitingFor = ForQuestions
 	case s.Cost.Allowance(budget.Delegations, budget.USD) == 0:

@@ -97,9 +97,10 @@ func (p *Past) addFaults(v *history.Visit, t *history.Track, feedback string) {
 func (p *Past) addReviews(v *history.Visit, t *history.Track) {
 	from := slices.IndexFunc(t.Reports, func(r history.Reported) bool { return r.Kind == topology.Review })
 	if earlier := v.Entered.Legacies[t.Name].Findings; len(earlier) > 0 {
-		p.Account, from = []history.Reported{{
+		p.Account = []history.Reported{{
 			Taken: history.Taken{Kind: topology.Review, Agent: v.Cast.Reviewer}, Summary: "From the stage's last pass.", Findings: earlier,
-		}}, 0
+		}}
+		from = 0
 	}
 	if from >= 0 {
 		for _, r := range t.Reports[from:] {

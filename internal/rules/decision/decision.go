@@ -100,7 +100,8 @@ type Question struct {
 func Word(s Subject) Question {
 	kind := KindOf(s.Raised.Topic)
 	q := Question{Unit: s.Unit, Question: s.Raised, Proposal: s.Proposal}
-	q.Text, q.Options = kind.Text(s), nil
+	q.Text = kind.Text(s)
+	q.Options = nil
 	for _, option := range kind.Options(s) {
 		q.Options = append(q.Options, option.Text)
 	}

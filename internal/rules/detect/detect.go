@@ -85,7 +85,10 @@ func Scan(paths []string, read func(path string) string) Project {
 			continue
 		}
 		if check := checkThatExists(build.check, top, read); p.Check == "" && (check != "" || len(p.BuildSystems) == 0) {
-			p.Check, p.Setup, p.Lint, p.TypeCheck = check, build.setup, build.lint, build.types
+			p.Check = check
+			p.Setup = build.setup
+			p.Lint = build.lint
+			p.TypeCheck = build.types
 		}
 		p.BuildSystems = slices.Compact(append(p.BuildSystems, build.name))
 		if !strings.Contains(build.manifest, "lock") {

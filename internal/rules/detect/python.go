@@ -22,7 +22,8 @@ func (p Project) InCheckout(paths []string, read func(path string) string, hasPy
 	}
 	for _, folder := range []string{".venv", "venv", ".env", "env"} {
 		if slices.Contains(paths, folder+"/pyvenv.cfg") {
-			p.Check, p.Copy = prefix+folder+"/bin/python -m pytest", []string{folder}
+			p.Check = prefix + folder + "/bin/python -m pytest"
+			p.Copy = []string{folder}
 			return p
 		}
 	}

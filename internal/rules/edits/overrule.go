@@ -25,7 +25,8 @@ func (e Edit) Losses(given, result string) (losses []Loss) {
 		rewrite := mostAlike(line, written)
 		losses = append(losses, Loss{Path: e.Path, Theirs: line, Agents: rewrite})
 		isTaken := func(other string) bool { return other == rewrite }
-		written, back = slices.DeleteFunc(written, isTaken), slices.DeleteFunc(back, isTaken)
+		written = slices.DeleteFunc(written, isTaken)
+		back = slices.DeleteFunc(back, isTaken)
 	}
 	for _, line := range back {
 		losses = append(losses, Loss{Path: e.Path, Agents: line})
@@ -66,7 +67,8 @@ func mostAlike(line string, candidates []string) (best string) {
 	for _, candidate := range candidates {
 		other := wordsOf(candidate)
 		if share := 2 * float64(shared(words, other)) / float64(len(words)+len(other)); share >= 0.5 && share > most {
-			best, most = candidate, share
+			best = candidate
+			most = share
 		}
 	}
 	return best

@@ -32,7 +32,9 @@ func (g Gate) open(opening audit.Opening) (l writes.List) {
 			opened.Edited[file] = content
 		}
 	}
-	opening.Stage, opening.Bolt, opening.Artifacts = g.row.Slug, g.bolt, g.record.Within(artifacts)
+	opening.Stage = g.row.Slug
+	opening.Bolt = g.bolt
+	opening.Artifacts = g.record.Within(artifacts)
 	l.Note(g.row.Slug, audit.NewGateOpened(opening), history.Fact{Opened: opened})
 	return l
 }

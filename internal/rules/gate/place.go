@@ -46,7 +46,8 @@ func (g Gate) Locate(typed string, source func(file string) (content string, exi
 		return Place{}, refusal.Misuse("%s has %s in the work at this gate, so no line %d; `conductor diff` shows it",
 			place.Path, text.Count(len(lines), "line"), line)
 	}
-	place.Text, place.Units = text.Clip(lines[line-1], 200), writers[place.Path]
+	place.Text = text.Clip(lines[line-1], 200)
+	place.Units = writers[place.Path]
 	return place, nil
 }
 

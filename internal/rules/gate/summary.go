@@ -115,7 +115,8 @@ func (g Gate) Summary() *Summary {
 	slices.SortStableFunc(s.Dissents, func(a, b topology.Dissent) int {
 		return slices.Index(mostUrgentFirst, a.Outcome) - slices.Index(mostUrgentFirst, b.Outcome)
 	})
-	s.Commits, s.Replies = shipping.Waiting(v, g.record.Plan.Request()), shipping.Replies(v)
+	s.Commits = shipping.Waiting(v, g.record.Plan.Request())
+	s.Replies = shipping.Replies(v)
 	s.Units = troubledFirst(s.Units)
 	slices.SortStableFunc(s.Changes, newFirst)
 	s.Dropped = append([]string{}, text.SortedSet(s.Dropped)...)
@@ -143,7 +144,8 @@ func (s *Summary) addTrack(g Gate, t *history.Track) {
 	}
 	prefix := t.Name + ": "
 	if len(g.covered()) == 1 {
-		s.Summary, prefix = headline(t), ""
+		s.Summary = headline(t)
+		prefix = ""
 	}
 	s.Summaries, s.Changes = append(s.Summaries, summariesOf(t)...), append(s.Changes, changesOf(t)...)
 	s.Notes = append(s.Notes, slices.Concat(notesOnRevision(t), notesOnSource(t))...)

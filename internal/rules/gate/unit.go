@@ -45,7 +45,8 @@ func UnitOf(v *history.Visit, t *history.Track) Unit {
 		stats = append(stats, merge.Stat)
 		tests = append(tests, merge.Tests...)
 	}
-	u.Diffstat, u.ChangedTests = strings.Join(stats, "; then "), text.SortedSet(tests)
+	u.Diffstat = strings.Join(stats, "; then ")
+	u.ChangedTests = text.SortedSet(tests)
 	return u
 }
 

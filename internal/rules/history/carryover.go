@@ -28,7 +28,8 @@ func (v *Visit) Legacies(next Entry) map[string]Carryover {
 	}
 	for unit, legacy := range legacies {
 		if next == Fresh {
-			legacy.Dissents, legacy.Findings = nil, nil
+			legacy.Dissents = nil
+			legacy.Findings = nil
 			legacies[unit] = legacy
 		}
 	}
@@ -36,7 +37,8 @@ func (v *Visit) Legacies(next Entry) map[string]Carryover {
 }
 
 func (t *Track) inherit(legacy Carryover) {
-	t.Edits, t.Acted = slices.Clone(legacy.Edits), legacy.Acted
+	t.Edits = slices.Clone(legacy.Edits)
+	t.Acted = legacy.Acted
 	for _, file := range t.Paths() {
 		if content, written := legacy.Written[file]; written {
 			t.Files[file] = content

@@ -46,13 +46,15 @@ func (s *StageLedger) noteDecision(e audit.Entry) {
 // holdContested keeps the gate open, whatever either clone went on to log.
 func (s *StageLedger) holdContested() {
 	if s.Contest != nil {
-		s.Mark, s.Ours = state.Awaiting, true
+		s.Mark = state.Awaiting
+		s.Ours = true
 	}
 }
 
 func (l *Ledger) noteSettlement(e audit.Entry) {
 	if slug := e.Get(audit.SettlesField); slug != "" {
 		s := l.Stage(slug)
-		s.Contest, s.decided = nil, nil
+		s.Contest = nil
+		s.decided = nil
 	}
 }

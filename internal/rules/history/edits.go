@@ -33,7 +33,8 @@ func (t *Track) editsIn(texts map[string]string) (found []edits.Edit) {
 func (t *Track) hear(words string, edited []edits.Edit) {
 	for _, edit := range edited {
 		if slices.Contains(t.Paths(), edit.Path) {
-			t.Edits, t.Files[edit.Path] = append(t.Edits, edit), edit.After
+			t.Edits = append(t.Edits, edit)
+			t.Files[edit.Path] = edit.After
 		}
 	}
 	for i, edit := range t.Edits {

@@ -73,7 +73,8 @@ const patchedFrom = 64 << 10
 
 // Compacted returns the step as its fact holds it, given the track's files before the step.
 func (a Accepted) Compacted(before map[string]string) *Accepted {
-	a.Files, a.Patches = maps.Clone(a.Files), map[string]edits.Patch{}
+	a.Files = maps.Clone(a.Files)
+	a.Patches = map[string]edits.Patch{}
 	for file, content := range a.Files {
 		if len(content) >= patchedFrom && len(before[file]) >= patchedFrom {
 			a.Patches[file] = edits.PatchFrom(before[file], content)

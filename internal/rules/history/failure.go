@@ -60,7 +60,9 @@ func (f *failures) onlyAgentsFailed(retries int) bool {
 }
 
 func (t *Track) resetFailures() {
-	t.final, t.setbacks, t.Halted = "", 0, false
+	t.final = ""
+	t.setbacks = 0
+	t.Halted = false
 	for actor, try := range t.tries {
 		try.Spent = 0
 		t.tries[actor] = try
@@ -100,7 +102,9 @@ func (t *Track) collating() bool {
 }
 
 func (t *Track) rebase(r *Rebased) {
-	t.Work.From, t.Work.To, t.current = r.From, r.To, true
+	t.Work.From = r.From
+	t.Work.To = r.To
+	t.current = true
 	if how := t.meetConflicts(r.Conflicts, "you"); how != "" {
 		t.setBack("Your source conflicts with work that merged first." + how)
 	}
@@ -108,7 +112,8 @@ func (t *Track) rebase(r *Rebased) {
 
 // meetConflicts returns what the lead is told about them. Unmarked files stand as the one that is named left them.
 func (t *Track) meetConflicts(c Conflicts, leftBy string) (how string) {
-	t.Conflicts, t.Resolving = c.Marked, len(c.Marked)+len(c.Unmarked) > 0
+	t.Conflicts = c.Marked
+	t.Resolving = len(c.Marked)+len(c.Unmarked) > 0
 	t.Contested = append(t.Contested, c.Unmarked...)
 	if len(c.Marked) > 0 {
 		how += "\nThese files now hold both sides between conflict markers; keep what each side needs, and remove the markers:\n- " +
@@ -123,7 +128,8 @@ func (t *Track) meetConflicts(c Conflicts, leftBy string) (how string) {
 }
 
 func (t *Track) check(c *Checked) {
-	t.Check, t.passed = c, c.Green
+	t.Check = c
+	t.passed = c.Green
 	t.Flaky = t.Flaky || c.Flaky
 	t.checks++
 	delete(t.tries, CheckActor)
@@ -143,6 +149,8 @@ func (t *Track) check(c *Checked) {
 
 func (t *Track) setBack(why string) {
 	t.setbacks++
-	t.setback, t.passed, t.queued = why, false, 0
+	t.setback = why
+	t.passed = false
+	t.queued = 0
 	t.Ensemble.Revise(why)
 }

@@ -43,7 +43,8 @@ func (v *Visit) link() {
 	v.Tracks = nil
 	for _, unit := range swarm.ByUrgency(v.Units()) {
 		t := v.byUnit[unit.Name]
-		t.Level, t.needs = levels[unit.Name], nil
+		t.Level = levels[unit.Name]
+		t.needs = nil
 		for _, dependency := range unit.DependsOn {
 			t.needs = append(t.needs, v.byUnit[dependency])
 		}

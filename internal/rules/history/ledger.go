@@ -133,7 +133,8 @@ func (l *Ledger) Note(e audit.Entry) (moved []string) {
 		l.HadSession = true
 		return nil
 	case audit.WorkflowStarted:
-		l.UUID, l.Status = strings.Clone(e.Get(audit.UUIDField)), "Running"
+		l.UUID = strings.Clone(e.Get(audit.UUIDField))
+		l.Status = "Running"
 		l.Repos = reposOf(e)
 		return nil
 	case audit.WorkflowCompleted:
@@ -202,10 +203,12 @@ func (s *StageLedger) noteShard(shard string) {
 
 func (s *StageLedger) noteProgress(e audit.Entry) {
 	if mark, moves := marks[e.Event]; moves {
-		s.Mark, s.Ours = mark, e.Ours()
+		s.Mark = mark
+		s.Ours = e.Ours()
 		// Once the original has moved a stage, its files are the truth, and our facts are out of date.
 		if !s.Ours || mark == state.InProgress && Entry(e.Get(audit.VisitField)) != Resume {
-			s.Facts, s.Approval = nil, ""
+			s.Facts = nil
+			s.Approval = ""
 			s.Visits++
 			s.Since = e.Time.UnixNano()
 		}
@@ -265,7 +268,8 @@ func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 		l.noteLanding(e)
 		l.Unlanded = code.ParseChange(strings.Clone(e.Get(audit.UnlandedField)))
 		if e.Get(audit.RemainingField) != "" {
-			s.Mark, s.Ours = state.InProgress, true
+			s.Mark = state.InProgress
+			s.Ours = true
 		} else if e.Get(audit.InputsField) != "" {
 			s.Approval = strings.Clone(e.Get(audit.FactField))
 		}
@@ -274,7 +278,8 @@ func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 
 func (s *StageLedger) noteWithdrawal(e audit.Entry) {
 	if e.Get(audit.WithdrawnField) != "" {
-		s.Mark, s.Ours = state.InProgress, true
+		s.Mark = state.InProgress
+		s.Ours = true
 	}
 }
 
@@ -289,7 +294,9 @@ func (l *Ledger) noteJump(e audit.Entry) (reset []string) {
 	reset = strings.Fields(e.Get(audit.ResetField))
 	for _, slug := range reset {
 		s := l.Stage(slug)
-		s.Mark, s.Ours, s.SetAside = state.Pending, true, e.Get(audit.AmendmentField)+e.Get(audit.SetAsideField) != ""
+		s.Mark = state.Pending
+		s.Ours = true
+		s.SetAside = e.Get(audit.AmendmentField)+e.Get(audit.SetAsideField) != ""
 		s.Contest = nil
 	}
 	return reset

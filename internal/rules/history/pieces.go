@@ -34,7 +34,8 @@ func (v *Visit) In(folder string, partOf func(code.Tree) code.Tree) *Visit {
 	if len(v.Pieces) == 0 {
 		return &own
 	}
-	own.Begun, own.Pieces = new(*v.Begun), slices.Clone(v.Pieces)
+	own.Begun = new(*v.Begun)
+	own.Pieces = slices.Clone(v.Pieces)
 	own.StartingTrees.Approved = partOf(v.StartingTrees.Approved)
 	for i, piece := range v.Pieces {
 		own.Pieces[i].From, own.Pieces[i].To, own.Pieces[i].Checkout = partOf(piece.From), partOf(piece.To), partOf(piece.Checkout)

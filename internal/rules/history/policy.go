@@ -61,7 +61,8 @@ func (p Policy) Settings() []string {
 }
 
 func (v *Visit) configure(p Policy) {
-	v.Policy, v.Configured = p, true
+	v.Policy = p
+	v.Configured = true
 	for _, t := range v.Tracks {
 		t.Halted = t.Halted && v.Failure(t) != ""
 	}

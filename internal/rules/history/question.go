@@ -112,7 +112,8 @@ func (v *Visit) answer(a Answered) error {
 		v.afterWait(nil)
 	case decision.UseProposedCheck, decision.UseOwnCheck, decision.UseNoCheck:
 		v.Policy.Check = cmp.Or(v.Policy.Check, q.Referee(a.Answer).Check)
-		v.Policy.AskCheck, v.Policy.CheckFound = false, false
+		v.Policy.AskCheck = false
+		v.Policy.CheckFound = false
 	case decision.ProposeAgain:
 		return v.revise(&Revised{Units: []string{q.Unit}, Feedback: a.Words})
 	case decision.TellEnsemble, decision.Retry, decision.SkipWork, decision.InsistOnChange, decision.SkipUnchanged:
@@ -171,7 +172,8 @@ func (v *Visit) skipFailed(t *Track) {
 func (v *Visit) orphanDependants(t *Track) {
 	for _, name := range swarm.Dependants(v.Units(), t.Name) {
 		if dependant := v.byUnit[name]; !dependant.Over() {
-			dependant.Skipped, dependant.orphaned = "It depends on "+t.Name+", which was skipped.", true
+			dependant.Skipped = "It depends on " + t.Name + ", which was skipped."
+			dependant.orphaned = true
 		}
 	}
 }

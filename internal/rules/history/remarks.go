@@ -38,17 +38,24 @@ func (l *Ledger) noteRemark(e audit.Entry) {
 	case audit.GateApproved:
 		r.Occasion, r.Words, units = Approving, wordsOfApproval(e), e.Get(audit.BoltField)
 	case audit.GateRejected:
-		r.Occasion, r.Words = Rejecting, e.Words(audit.FeedbackField)
+		r.Occasion = Rejecting
+		r.Words = e.Words(audit.FeedbackField)
 	case audit.StageJumped:
-		r.Occasion, r.Words, r.Stage = Amending, e.Words(audit.AmendmentField), e.Get(audit.TargetField)
+		r.Occasion = Amending
+		r.Words = e.Words(audit.AmendmentField)
+		r.Stage = e.Get(audit.TargetField)
 	case audit.StageSkipped, audit.StageCompleted:
 		if e.Get(audit.DecidedByField) != "" {
-			r.Occasion, r.Words = Skipping, e.Words(audit.ReasonField)
+			r.Occasion = Skipping
+			r.Words = e.Words(audit.ReasonField)
 		}
 	default:
-		r.Occasion, r.Words, units = Steering, e.Words(audit.RemarkField), e.Get(audit.UnitField)
+		r.Occasion = Steering
+		r.Words = e.Words(audit.RemarkField)
+		units = e.Get(audit.UnitField)
 		if input := e.Words(audit.InputField); input != "" {
-			r.Occasion, r.Words = Approving, input
+			r.Occasion = Approving
+			r.Words = input
 		}
 	}
 	if r.Words == "" {

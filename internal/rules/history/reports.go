@@ -47,7 +47,8 @@ func (t *Track) Made() (first, latest Reported) {
 		switch {
 		case r.Summary == "" || !r.Kind.WritesArtifacts():
 		case r.Changed && (r.Kind == topology.Draft || !first.Changed), first.Summary == "":
-			first, latest = r, Reported{}
+			first = r
+			latest = Reported{}
 		case r.Changed:
 			latest = r
 		}

@@ -32,7 +32,8 @@ func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 		v.Gate = nil
 	}
 	if m.AfterWait && len(v.waited) > 0 {
-		v.waited, v.Resumed = v.waited[1:], false
+		v.waited = v.waited[1:]
+		v.Resumed = false
 	}
 	if m.Work != nil && t != nil {
 		t.Work, t.Saved, t.passed = *m.Work, m.Work.To, false
@@ -101,7 +102,8 @@ func (v *Visit) sendBack(t *Track, r *Revised, resolves bool) {
 	t.Acting = ""
 	feedback := r.Feedback
 	if resolves {
-		t.checkout, t.nextStart = r.Checkout, code.Change{From: v.Tip, To: r.Merged}
+		t.checkout = r.Checkout
+		t.nextStart = code.Change{From: v.Tip, To: r.Merged}
 		feedback += "\n\nThe person's own edits conflict with this work. Keep what they meant." + t.meetConflicts(r.Conflicts, "the person")
 	}
 	switch {

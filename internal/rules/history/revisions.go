@@ -26,7 +26,9 @@ func (t *Track) noteRevision(a *Accepted) {
 		return
 	}
 	if t.judged {
-		t.revision, t.judged, t.revising = nil, false, true
+		t.revision = nil
+		t.judged = false
+		t.revising = true
 	}
 	switch last := len(t.revision) - 1; {
 	case a.Tree == "" || !t.revising:
@@ -39,7 +41,10 @@ func (t *Track) noteRevision(a *Accepted) {
 
 func (t *Track) noteSeen() {
 	t.judged = t.judged || t.Finished && t.Steps > 0
-	t.mergesSeen, t.sentBack, t.Overruled, t.PutBack = len(t.Merged), nil, nil, nil
+	t.mergesSeen = len(t.Merged)
+	t.sentBack = nil
+	t.Overruled = nil
+	t.PutBack = nil
 	t.Stranded = nil
 }
 

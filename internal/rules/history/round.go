@@ -83,7 +83,8 @@ func (r *Round) NeedsLead() bool { return len(r.Comments)+len(r.Failures) > 0 ||
 // in keeps all comments, since their places name them.
 func (r *Round) in(folder string) *Round {
 	own := *r
-	own.Request, own.Members = Request{Repo: folder}, nil
+	own.Request = Request{Repo: folder}
+	own.Members = nil
 	if at := slices.IndexFunc(r.Requests(), func(q Request) bool { return q.Repo == folder }); at >= 0 {
 		own.Request = r.Requests()[at]
 	}

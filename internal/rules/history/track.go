@@ -98,10 +98,12 @@ func newTrack(b *Begun, plan *TrackPlan) *Track {
 	cast.Unit = plan.Name
 	t := &Track{TrackPlan: *plan, Ensemble: topology.Start(cast), RoundTwo: map[string]topology.Report{}}
 	t.lead = cast.Lead
-	t.tries, t.Files = map[string]Attempt{}, map[string]string{}
+	t.tries = map[string]Attempt{}
+	t.Files = map[string]string{}
 	maps.Copy(t.Files, plan.Files)
 	if plan.Adopted {
-		t.Ensemble, t.sensed = topology.Adopt(cast, plan.Review), true
+		t.Ensemble = topology.Adopt(cast, plan.Review)
+		t.sensed = true
 		t.Finished = t.Ensemble.Done()
 		t.Approved = t.Finished
 	}
@@ -163,14 +165,19 @@ func (t *Track) start(tip code.Tree) {
 }
 
 func (t *Track) reopen() {
-	t.Started, t.Finished, t.Approved = false, false, false
-	t.Skipped, t.queued, t.orphaned = "", 0, false
+	t.Started = false
+	t.Finished = false
+	t.Approved = false
+	t.Skipped = ""
+	t.queued = 0
+	t.orphaned = false
 }
 
 // save takes the source that an agent has left, if it left any.
 func (t *Track) save(tree code.Tree) {
 	if tree != "" {
-		t.Work.To, t.Saved = tree, tree
+		t.Work.To = tree
+		t.Saved = tree
 	}
 }
 
@@ -186,7 +193,8 @@ func (t *Track) accept(a *Accepted) (err error) {
 	delete(t.tries, a.Agent)
 	maps.Copy(t.Files, a.Files)
 	t.Edits = append(t.Edits, a.Edits...)
-	t.Overruled, t.PutBack = append(t.Overruled, a.Overruled...), append(t.PutBack, a.PutBack...)
+	t.Overruled = append(t.Overruled, a.Overruled...)
+	t.PutBack = append(t.PutBack, a.PutBack...)
 	t.Dropped = append(t.Dropped, a.Dropped...)
 	t.Stranded = append(t.Stranded, a.Stranded...)
 	switch a.Kind {
@@ -214,8 +222,13 @@ func (t *Track) acceptEdit(a *Accepted) {
 	}
 	t.save(a.Tree)
 	t.Summary = cmp.Or(a.Report.Summary, t.Summary)
-	t.Conflicts, t.Resolving, t.Acting = nil, false, ""
-	t.current, t.passed, t.sensed, t.queued = false, false, false, 0
+	t.Conflicts = nil
+	t.Resolving = false
+	t.Acting = ""
+	t.current = false
+	t.passed = false
+	t.sensed = false
+	t.queued = 0
 }
 
 // noteIgnored tells the lead, once, of each ignored file that looks like source. That spends no retry.

@@ -160,8 +160,12 @@ func (v *Visit) apply(f Fact) error {
 }
 
 func (v *Visit) begin(b *Begun) {
-	v.Begun, v.Trees, v.Mode = b, b.Trees(), b.Autonomy
-	v.byUnit, v.reds, v.Seen = map[string]*Track{}, map[code.Tree]bool{}, map[string]string{}
+	v.Begun = b
+	v.Trees = b.Trees()
+	v.Mode = b.Autonomy
+	v.byUnit = map[string]*Track{}
+	v.reds = map[code.Tree]bool{}
+	v.Seen = map[string]string{}
 	amending := v.Entered.How == Amend
 	for _, plan := range b.Plans {
 		v.byUnit[plan.Name] = newTrack(b, plan)
@@ -219,7 +223,8 @@ func (v *Visit) applyToTrack(t *Track, f Fact) (err error) {
 	case f.Deferred != "":
 		t.Ensemble.Defer(f.Deferred)
 	case f.Acting != "":
-		t.Acting, t.Acted = f.Acting, true
+		t.Acting = f.Acting
+		t.Acted = true
 	case f.Rebased != nil:
 		t.rebase(f.Rebased)
 	case f.Checked != nil:
@@ -269,19 +274,24 @@ func (v *Visit) finish(t *Track, finished Finished) {
 		v.Baseline = nil // The cause may have been outside the code, so work that comes back as it was is checked again.
 	}
 	if t.Changed() {
-		v.Tip, v.Unchecked, v.mergeCheck = t.Work.To, false, t.Check
+		v.Tip = t.Work.To
+		v.Unchecked = false
+		v.mergeCheck = t.Check
 		for i := v.PiecesApproved; t.checkout != "" && i < len(v.Pieces); i++ {
 			v.Pieces[i].Superseded = true
 		}
 		v.Pieces = append(v.Pieces, Piece{Change: t.Work, Unit: t.Name, Checkout: t.checkout})
 		v.Checkout = cmp.Or(t.checkout, v.Checkout)
-		t.Merges, t.checkout = append(t.Merges, finished), ""
+		t.Merges = append(t.Merges, finished)
+		t.checkout = ""
 		t.Merged = append(t.Merged, t.Work)
 	}
 }
 
 func (v *Visit) open(o *Opened) {
-	v.Gate, v.GuardFailures, v.Swarming = o, 0, false
+	v.Gate = o
+	v.GuardFailures = 0
+	v.Swarming = false
 	v.Shown = map[string]string{}
 	for _, t := range v.Tracks {
 		maps.Copy(v.Shown, t.Files)
@@ -297,8 +307,11 @@ func (v *Visit) approve(a *Approved) {
 		v.Landings = append(v.Landings, landing)
 		v.Checkout = v.Tip
 	}
-	v.Approved, v.Unchecked, v.metOthers = v.Tip, false, false
-	v.PiecesApproved, v.HasApproval = len(v.Pieces), true
+	v.Approved = v.Tip
+	v.Unchecked = false
+	v.metOthers = false
+	v.PiecesApproved = len(v.Pieces)
+	v.HasApproval = true
 	v.Gate = nil
 	v.noteDecision()
 }

@@ -34,7 +34,8 @@ func (w Workflow) Outline(row state.Row, s *pack.Stage, how history.Entry, asDon
 		return nil, err
 	}
 	b := w.Sketch(row, s, units)
-	b.Existing, b.AtGate = w.brownfield(), row.Mark == state.Awaiting
+	b.Existing = w.brownfield()
+	b.AtGate = row.Mark == state.Awaiting
 	asDone = asDone || b.AtGate || how == history.Keep || how == history.Amend
 	logged := w.Ledger.Stage(row.Slug)
 	for _, plan := range b.Plans {
@@ -76,7 +77,8 @@ func (w Workflow) adopted(fresh history.TrackPlan, row state.Row, asDone bool) h
 	done := logged.DoneUnits[plan.Name]
 	if done {
 		// A later release of the original gives its artifacts other names.
-		plan.Owed, plan.Optional = nil, nil
+		plan.Owed = nil
+		plan.Optional = nil
 		for _, file := range w.Artifacts(plan.Dir) {
 			plan.Owed = append(plan.Owed, path.Base(file))
 		}

@@ -26,7 +26,9 @@ func conveneStage() *pack.Stage {
 func Convene(p *pack.Pack, cast topology.Stage) (*pack.Stage, error) {
 	s := conveneStage()
 	s.Mode = strings.ToLower(string(cast.Mode))
-	s.Lead, s.Supports, s.Reviewer = cast.Lead, cast.Supports, cast.Reviewer
+	s.Lead = cast.Lead
+	s.Supports = cast.Supports
+	s.Reviewer = cast.Reviewer
 	_, err := p.Overlay(s)
 	if err == nil {
 		err = s.Cast().Validate()

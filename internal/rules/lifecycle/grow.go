@@ -28,7 +28,8 @@ func (w Workflow) Grow(from Departure, patch string) (l writes.List, first state
 	var added []string
 	for i, row := range rows[:w.Plan.Index(from.Row.Slug)] {
 		if s := w.Pack.Stage(row.Slug); s != nil && row.Mark == state.Pending && s.In(w.scope()) {
-			rows[i].Execute, added = true, append(added, row.Slug)
+			rows[i].Execute = true
+			added = append(added, row.Slug)
 			l.Rows = append(l.Rows, writes.Row{Slug: row.Slug, Execute: true})
 		}
 	}

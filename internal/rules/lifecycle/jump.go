@@ -105,8 +105,10 @@ func (w Workflow) direction(from, to state.Row) string {
 
 // logJump also reopens a workflow that was complete.
 func (w Workflow) logJump(from Departure, jump audit.Jump) writes.List {
-	jump.From, jump.Scope = from.Row.Slug, w.scope()
-	jump.OpenDissents, jump.Signature = from.openDissents(), from.Signature
+	jump.From = from.Row.Slug
+	jump.Scope = w.scope()
+	jump.OpenDissents = from.openDissents()
+	jump.Signature = from.Signature
 	l := writes.Log(audit.NewStageJumped(jump))
 	if w.Plan.Finished() {
 		l.Set("Status", "Running")

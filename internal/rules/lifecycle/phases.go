@@ -45,7 +45,8 @@ func (w Workflow) verifyPhase(from, to string, completed []state.Row) (l writes.
 		for i, name := range w.Within(files) {
 			result := "present"
 			if _, exists := w.Read(files[i]); !exists {
-				result, verdict = "MISSING", "fail"
+				result = "MISSING"
+				verdict = "fail"
 				missing = append(missing, name)
 			}
 			fmt.Fprintf(&table, "| %s | %s | %s |\n", row.Slug, name, result)

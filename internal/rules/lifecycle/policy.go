@@ -33,12 +33,14 @@ func (w Workflow) Policy(slug string, b *history.Begun, s configs.Settings, dete
 	if !b.MayChange {
 		return p, nil
 	}
-	p.Check, p.Protect = w.Referee(s).Check, s.Protect
+	p.Check = w.Referee(s).Check
+	p.Protect = s.Protect
 	if p.Check != "" || w.Ledger.Referee != nil {
 		return p, nil
 	}
 	found, err := detectCheck()
-	p.CheckFound, p.AskCheck = found, found || b.Bolts()
+	p.CheckFound = found
+	p.AskCheck = found || b.Bolts()
 	return p, err
 }
 

@@ -61,8 +61,11 @@ func (s Stage) subject(move history.Move, hints Hints) decision.Subject {
 	if t == nil {
 		return subject
 	}
-	subject.Unit, subject.Failure, subject.Summary = t.Name, v.Failure(t), t.Summary
-	subject.MergedBefore, subject.Acted = len(t.Merges) > 0, t.Acted
+	subject.Unit = t.Name
+	subject.Failure = v.Failure(t)
+	subject.Summary = t.Summary
+	subject.MergedBefore = len(t.Merges) > 0
+	subject.Acted = t.Acted
 	subject.Dependants = swarm.Dependants(v.Units(), t.Name)
 	for _, left := range t.Stranded {
 		subject.Stranded = append(subject.Stranded, left.String())

@@ -66,7 +66,8 @@ func NewRecord(rows ...state.Row) (*Record, error) {
 	r := &Record{Files: Files{}, Shard: "ours"}
 	r.Clone = "here"
 	r.Folder = layout.Folder{Paths: layout.Paths{Space: layout.DefaultSpace, Name: "shop"}, Files: r.Files, ProjectName: "store"}
-	r.Plan, r.Ledger = plan, &history.Ledger{}
+	r.Plan = plan
+	r.Ledger = &history.Ledger{}
 	return r, err
 }
 
@@ -105,7 +106,8 @@ func (r *Record) log(e writes.Entry) (described string, err error) {
 		}
 		r.Files[r.Dir()+"/"+name] = content
 		_, withoutID, _ := strings.Cut(content, ",")
-		draft, fact = draft.Naming(e.Stage, name, content), "\n{"+withoutID
+		draft = draft.Naming(e.Stage, name, content)
+		fact = "\n{" + withoutID
 	}
 	entry, err := draft.Seal(Now, r.Shard, audit.Origin)
 	if err != nil {

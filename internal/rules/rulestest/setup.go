@@ -40,7 +40,8 @@ func (s *Script) Begin() {
 		b.FirstPolicy = nil
 	}
 	if b.MustChange {
-		b.MayChange, b.StartingTrees = true, history.StartingTrees{Checkout: "base", Approved: "base"}
+		b.MayChange = true
+		b.StartingTrees = history.StartingTrees{Checkout: "base", Approved: "base"}
 	}
 	if s.Has("early-check") {
 		b.StartingTrees = history.StartingTrees{Checkout: "base", Approved: "base"}

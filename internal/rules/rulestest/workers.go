@@ -51,7 +51,9 @@ func (s *Script) GoodWork(job history.Move) *history.Accepted {
 	_, v := s.Current()
 	t, step := job.Track, job.Step
 	a := &history.Accepted{Files: map[string]string{}}
-	a.Kind, a.Agent, a.Unattended = step.Kind, step.Agent, v.Mode == history.Autonomous
+	a.Kind = step.Kind
+	a.Agent = step.Agent
+	a.Unattended = v.Mode == history.Autonomous
 	if s.Pack != nil {
 		stage, err := s.Workflow().Stage(v.Stage)
 		s.Must(err)

@@ -144,7 +144,8 @@ func Replies(v *history.Visit) (replies []Reply) {
 		ref := history.CommentRef(i)
 		var own, summary string
 		for _, t := range v.Tracks {
-			own, summary = cmp.Or(t.Replies[ref], own), cmp.Or(t.Summary, summary)
+			own = cmp.Or(t.Replies[ref], own)
+			summary = cmp.Or(t.Summary, summary)
 		}
 		silent := "The code was revised with this comment in view."
 		if len(v.Pieces) == 0 {

@@ -69,7 +69,8 @@ func blanked(template string) string {
 func sectionsOf(template string) (sections []string) {
 	from := 0
 	for _, at := range heading.FindAllStringIndex(blanked(template), -1) {
-		sections, from = append(sections, strings.TrimSpace(template[from:at[0]])), at[0]
+		sections = append(sections, strings.TrimSpace(template[from:at[0]]))
+		from = at[0]
 	}
 	return append(sections, strings.TrimSpace(template[from:]))
 }

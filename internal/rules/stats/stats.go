@@ -93,7 +93,8 @@ func agentOf(e audit.Entry) string {
 func (s *Stats) stage(slug string) *Stage {
 	at := slices.IndexFunc(s.Stages, func(stage *Stage) bool { return stage.Stage == slug })
 	if at < 0 {
-		at, s.Stages = len(s.Stages), append(s.Stages, &Stage{Stage: strings.Clone(slug), Seats: Seats{}})
+		at = len(s.Stages)
+		s.Stages = append(s.Stages, &Stage{Stage: strings.Clone(slug), Seats: Seats{}})
 	}
 	return s.Stages[at]
 }
@@ -101,7 +102,8 @@ func (s *Stats) stage(slug string) *Stage {
 func (s *Seats) of(agent string) *Seat {
 	at := slices.IndexFunc(*s, func(seat *Seat) bool { return seat.Agent == agent })
 	if at < 0 {
-		at, *s = len(*s), append(*s, &Seat{Agent: strings.Clone(agent)})
+		at = len(*s)
+		*s = append(*s, &Seat{Agent: strings.Clone(agent)})
 	}
 	return (*s)[at]
 }

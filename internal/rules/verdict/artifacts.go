@@ -14,7 +14,8 @@ import (
 // withArtifacts merges a step's artifacts with the person's own edits, and weighs the lead's claims against the change.
 func (c Case) withArtifacts(a history.Accepted, outputs map[string]string) (history.Accepted, error) {
 	j, t := c.Job, c.Track
-	a.Files, a.Edits = map[string]string{}, slices.Clone(j.Edits)
+	a.Files = map[string]string{}
+	a.Edits = slices.Clone(j.Edits)
 	var before, after []string
 	for _, file := range t.Paths() {
 		before = append(before, j.Given[file])

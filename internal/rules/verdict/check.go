@@ -26,9 +26,13 @@ func (c Case) judgeCheck(result *bus.Result) (Verdict, error) {
 			v.Tree = checked.Tree
 		}
 	}
-	checked.Green, checked.Flaky, v.Outcome = run.Passed, run.Flaky, "green"
+	checked.Green = run.Passed
+	checked.Flaky = run.Flaky
+	v.Outcome = "green"
 	if !run.Passed {
-		v.Outcome, checked.Output, checked.Delegation = "red", text.Tail(run.Output, maxReason), j.ID
+		v.Outcome = "red"
+		checked.Output = text.Tail(run.Output, maxReason)
+		checked.Delegation = j.ID
 	} else if run.Flaky {
 		v.Outcome = "flaky: it failed, and then passed on the same tree"
 	}

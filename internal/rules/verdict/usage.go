@@ -40,8 +40,10 @@ func (j *Sent) Dollars(result *bus.Result) *float64 {
 
 // counted keeps each part of a count within its whole.
 func counted(u bus.Usage) bus.Usage {
-	u.TokensIn, u.TokensOut = max(u.TokensIn, 0), max(u.TokensOut, 0)
-	u.TokensCached, u.TokensReasoning = min(max(u.TokensCached, 0), u.TokensIn), min(max(u.TokensReasoning, 0), u.TokensOut)
+	u.TokensIn = max(u.TokensIn, 0)
+	u.TokensOut = max(u.TokensOut, 0)
+	u.TokensCached = min(max(u.TokensCached, 0), u.TokensIn)
+	u.TokensReasoning = min(max(u.TokensReasoning, 0), u.TokensOut)
 	return u
 }
 

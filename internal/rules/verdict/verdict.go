@@ -94,7 +94,8 @@ type Verdict struct {
 func (c Case) Judge(result *bus.Result) (Verdict, error) {
 	v, err := c.judge(result)
 	if failed, isFailure := errors.AsType[*failure](err); isFailure {
-		v, err = c.failed(failed.Failed, result), nil
+		v = c.failed(failed.Failed, result)
+		err = nil
 	}
 	all := c.noteRefusals(result.Refused)
 	all.Add(v.Writes)

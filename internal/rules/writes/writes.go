@@ -101,7 +101,8 @@ func (l *List) Add(later List) {
 	l.Registered = append(l.Registered, later.Registered...)
 	l.Refs = append(l.Refs, later.Refs...)
 	if !later.Landing.Empty() {
-		l.Landing, l.LandsIn = later.Landing, later.LandsIn
+		l.Landing = later.Landing
+		l.LandsIn = later.LandsIn
 	}
 }
 

@@ -46,7 +46,8 @@ func (a *app) convene() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		matter.Task, matter.Files = optionalArg(args), a.locate(args[min(1, len(args)):])
+		matter.Task = optionalArg(args)
+		matter.Files = a.locate(args[min(1, len(args)):])
 		if !matter.Change.Empty() {
 			matter.Task = lifecycle.ReviewTask(matter.Task)
 			if !cmd.Flags().Changed("support") && !cmd.Flags().Changed("mode") {

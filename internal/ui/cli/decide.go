@@ -25,7 +25,8 @@ func (a *app) approve() *cobra.Command {
 		Short:   "Approve the open gate",
 		Example: "  conductor approve\n  conductor approve --keep c1,c2:team \"good enough for now\"",
 		RunE: func(_ *cobra.Command, args []string) error {
-			d.Person, d.Words = a.person(), strings.Join(args, " ")
+			d.Person = a.person()
+			d.Words = strings.Join(args, " ")
 			if err := a.followGate(d.Gate); err != nil {
 				return err
 			}
@@ -70,7 +71,8 @@ func (a *app) approveOnceChecked(e *engine.Engine, d engine.Decision) error {
 func forOneCheck(s configs.Settings, served bool) configs.Settings {
 	s.Metrics = ""
 	if served && s.Listen != "" || s.Listen == "" && s.NATS == "" {
-		s.Listen, s.Workers = "", 1
+		s.Listen = ""
+		s.Workers = 1
 	}
 	return s
 }
@@ -85,7 +87,8 @@ func (a *app) reject() *cobra.Command {
 			"  conductor reject --unit billing \"round half to even\"\n" +
 			"  conductor reject --at src/refund.go:42 \"this can overflow\"",
 		RunE: func(_ *cobra.Command, args []string) error {
-			d.Person, d.Words = a.person(), strings.Join(args, " ")
+			d.Person = a.person()
+			d.Words = strings.Join(args, " ")
 			if err := a.followGate(d.Gate); err != nil {
 				return err
 			}

@@ -41,7 +41,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 // apply lays the flags over the settings. With no harness in either, it takes the first that is installed.
 func (f *runFlags) apply(s *configs.Settings) {
 	if f.listen != "" || f.nats != "" {
-		s.Listen, s.NATS = f.listen, f.nats
+		s.Listen = f.listen
+		s.NATS = f.nats
 	}
 	if f.set.Changed("workers") {
 		s.Workers = f.workers

@@ -64,7 +64,8 @@ func (a *app) run() *cobra.Command {
 			return refusal.Misuse("%q is no request, so nothing was started; did you mean `conductor %s`?", request.Text, meant)
 		}
 		if issue == "" && len(args) > 0 && forge.IsTicket(args[0]) {
-			issue, request.Text = args[0], strings.Join(args[1:], " ")
+			issue = args[0]
+			request.Text = strings.Join(args[1:], " ")
 		}
 		isNew := len(args) > 0 || issue != ""
 		if isNew && a.intent != "" {

@@ -71,7 +71,8 @@ func (a *app) findWorkers(ctx context.Context, url string) ([]bus.Worker, error)
 	if settings.NATS == "" {
 		return nil, nil
 	}
-	settings.Workers, settings.Metrics = 0, ""
+	settings.Workers = 0
+	settings.Metrics = ""
 	h := &driver.Hub{Project: a.project, Settings: settings}
 	defer h.Close()
 	err = h.Start(ctx)

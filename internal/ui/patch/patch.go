@@ -106,7 +106,9 @@ func summarise(f *gitdiff.File) File {
 	}
 	file.Generated = generatedName.MatchString(file.Path)
 	for _, hunk := range f.TextFragments {
-		file.Added, file.Removed, file.Left = file.Added+hunk.LinesAdded, file.Removed+hunk.LinesDeleted, file.Left+len(hunk.Lines)
+		file.Added = file.Added + hunk.LinesAdded
+		file.Removed = file.Removed + hunk.LinesDeleted
+		file.Left = file.Left + len(hunk.Lines)
 		top := hunk.Lines[:min(len(hunk.Lines), 3)]
 		file.Generated = file.Generated || hunk.NewPosition <= 1 && slices.ContainsFunc(top, func(l gitdiff.Line) bool { return generatedMark.MatchString(l.Line) })
 	}
@@ -120,7 +122,8 @@ func (f *File) unfold(most int) {
 		if len(shown) == 0 {
 			return
 		}
-		most, f.Left = most-len(shown), f.Left-len(shown)
+		most = most - len(shown)
+		f.Left = f.Left - len(shown)
 		f.Lines = append(f.Lines, Line{Kind: "hunk", Text: text.Visible(strings.TrimSpace(hunk.Header()))})
 		f.Lines = append(f.Lines, highlight(lexer, numbered(hunk, shown))...)
 	}
@@ -140,11 +143,18 @@ func numbered(hunk *gitdiff.TextFragment, shown []gitdiff.Line) (lines []Line) {
 		}
 		switch l.Op {
 		case gitdiff.OpAdd:
-			line.Kind, line.New, after = "add", after, after+1
+			line.Kind = "add"
+			line.New = after
+			after = after + 1
 		case gitdiff.OpDelete:
-			line.Kind, line.Old, before = "del", before, before+1
+			line.Kind = "del"
+			line.Old = before
+			before = before + 1
 		default:
-			line.Old, line.New, before, after = before, after, before+1, after+1
+			line.Old = before
+			line.New = after
+			before = before + 1
+			after = after + 1
 		}
 		lines = append(lines, line)
 	}

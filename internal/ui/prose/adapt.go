@@ -70,7 +70,9 @@ func (d Document) adaptLink(n *html.Node) {
 	}
 	set(n, "href", address)
 	if address == "" {
-		n.Data, n.DataAtom, n.Attr = "span", atom.Span, []html.Attribute{{Key: "class", Val: "unlinked"}, {Key: "title", Val: written}}
+		n.Data = "span"
+		n.DataAtom = atom.Span
+		n.Attr = []html.Attribute{{Key: "class", Val: "unlinked"}, {Key: "title", Val: written}}
 	}
 }
 

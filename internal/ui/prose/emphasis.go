@@ -30,7 +30,8 @@ func (e emphasis) Parse(_ ast.Node, block text.Reader, context parser.Context) a
 		after = util.ToRune(line, run.OriginalLength)
 	}
 	if spaceless(before) || spaceless(after) {
-		run.CanOpen, run.CanClose = !unicode.IsSpace(after), !unicode.IsSpace(before)
+		run.CanOpen = !unicode.IsSpace(after)
+		run.CanClose = !unicode.IsSpace(before)
 	}
 	if isLiteral(before, after, run.OriginalLength) && !boldPath.Match(line) {
 		run.CanOpen = false

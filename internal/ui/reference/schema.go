@@ -27,7 +27,8 @@ func fieldComments() (map[string]string, error) {
 func fieldsOf(s *jsonschema.Schema, above string) iter.Seq2[string, *jsonschema.Schema] {
 	return func(yield func(string, *jsonschema.Schema) bool) {
 		if named := s.AdditionalProperties; named != nil && named.Properties != nil {
-			s, above = named, above+"NAME."
+			s = named
+			above = above + "NAME."
 		}
 		for name, field := range s.Properties.FromOldest() {
 			if !yield(above+name, field) {

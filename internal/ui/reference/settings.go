@@ -41,7 +41,8 @@ func settingsSchema(comments map[string]string) *jsonschema.Schema {
 		Anonymous: true, DoNotReference: true, RequiredFromJSONSchemaTags: true, Mapper: writtenForm,
 	}
 	schema := r.Reflect(configs.Settings{})
-	schema.Title, schema.Description = configs.FileName, "The settings of Conductor."
+	schema.Title = configs.FileName
+	schema.Description = "The settings of Conductor."
 	addDefaults(schema, reflect.ValueOf(configs.Defaults()))
 	server := r.Reflect(configs.Server{})
 	server.Version = ""

@@ -32,7 +32,8 @@ func Lend() (c *Console, err error) {
 	var screen *os.File
 	for i, stream := range c.Streams {
 		if term.IsTerminal(int(stream.Fd())) {
-			c.Terminals, screen = append(c.Terminals, i), stream
+			c.Terminals = append(c.Terminals, i)
+			screen = stream
 		}
 	}
 	if screen == nil {
@@ -44,7 +45,8 @@ func Lend() (c *Console, err error) {
 	for _, i := range c.Terminals {
 		c.Streams[i] = c.theirs
 	}
-	c.resized, c.shown = make(chan os.Signal, 1), make(chan struct{})
+	c.resized = make(chan os.Signal, 1)
+	c.shown = make(chan struct{})
 	_ = pty.InheritSize(screen, c.ours) // Some terminals have no size.
 	signal.Notify(c.resized, syscall.SIGWINCH)
 	go func() {

@@ -63,7 +63,8 @@ func (s *Screen) Document(markdown string) {
 func blockLength(lines []string) int {
 	ends, lastLine := func(string) bool { return true }, 0
 	if fence := fenceLine.FindStringSubmatch(lines[0]); fence != nil {
-		ends, lastLine = func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), fence[1]) }, 1
+		ends = func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), fence[1]) }
+		lastLine = 1
 	} else if tableRow.MatchString(lines[0]) {
 		ends = func(line string) bool { return !tableRow.MatchString(line) }
 	}

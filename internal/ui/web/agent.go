@@ -47,9 +47,12 @@ func fillAgent(v *view, e *engine.Engine, r *http.Request) error {
 	if !strings.HasPrefix(a.Printed, "{") && !strings.HasPrefix(a.Printed, "…") {
 		a.Activities = "" // They only help where a program prints events, and not words.
 	}
-	v.Name, v.Title, v.Agent = "agent", "Step "+a.ID, a
+	v.Name = "agent"
+	v.Title = "Step " + a.ID
+	v.Agent = a
 	if at := slices.IndexFunc(v.Running, func(d live.Delegation) bool { return d.ID == a.ID }); at >= 0 {
-		a.Live, v.Title = &v.Running[at], v.Running[at].Title()
+		a.Live = &v.Running[at]
+		v.Title = v.Running[at].Title()
 	}
 	return nil
 }

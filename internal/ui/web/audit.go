@@ -96,7 +96,9 @@ func fillAudit(v *view, e *engine.Engine, request *http.Request) error {
 	if from+pageSize < t.Total {
 		t.Older = link(from + pageSize)
 	}
-	v.Name, v.Title, v.Audit = "audit", "Audit", t
+	v.Name = "audit"
+	v.Title = "Audit"
+	v.Audit = t
 	return err
 }
 

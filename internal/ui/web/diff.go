@@ -90,6 +90,7 @@ func diffOfGate(e *engine.Engine, r *http.Request, gate string) *diff {
 	if !changes.Revised || d.Unit != "" && !d.LastRevision {
 		changes.Artifacts = "" // They stand whole in the page.
 	}
-	d.HasRevision, d.TakesComments = changes.HasRevision, true
+	d.HasRevision = changes.HasRevision
+	d.TakesComments = true
 	return d.read(changes.Code, changes.Artifacts, err)
 }

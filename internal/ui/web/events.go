@@ -60,7 +60,8 @@ func (w *watch) editable(intent record.Intent, ofRecord string) []string {
 	if ofRecord == w.listedAt {
 		return w.artifacts
 	}
-	w.artifacts, w.listedAt = nil, ofRecord
+	w.artifacts = nil
+	w.listedAt = ofRecord
 	e, err := w.page.reader(intent)
 	if err != nil {
 		return nil // Drawing the page reports that.

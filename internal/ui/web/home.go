@@ -112,7 +112,8 @@ func (v *view) Waiting() []standing {
 }
 
 func (p *Page) fillStats(v *view, _ *http.Request) error {
-	v.Name, v.Title = "stats", "What pays"
+	v.Name = "stats"
+	v.Title = "What pays"
 	v.Stats, v.Warnings = status.Stats(record.List(p.project))
 	return nil
 }

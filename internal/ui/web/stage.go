@@ -35,10 +35,13 @@ func fillStage(v *view, e *engine.Engine, request *http.Request) error {
 		if err != nil {
 			return err
 		}
-		v.Name, v.Title = "stage", slug
+		v.Name = "stage"
+		v.Title = slug
 		v.Past = &past{Slug: slug, State: row.Mark.String(), InScope: row.Execute, Work: gate.Of(r.Snapshot(), row, visit).Summary()}
 		if row.Mark != state.Awaiting { // These advise a decision, or tell what one would do.
-			v.Past.Work.Notes, v.Past.Work.Replies, v.Past.Work.Commits = nil, nil, nil
+			v.Past.Work.Notes = nil
+			v.Past.Work.Replies = nil
+			v.Past.Work.Commits = nil
 		}
 		contributions := r.Folder().Documents(r.Folder().StageDir(row, "") + "/contributions")
 		v.Documents = documents(r, slices.Concat(v.Past.Work.Artifacts, contributions))
@@ -59,7 +62,8 @@ func fillStage(v *view, e *engine.Engine, request *http.Request) error {
 }
 
 func fillSteer(v *view, e *engine.Engine, _ *http.Request) error {
-	v.Name, v.Title = "steer", "Steer"
+	v.Name = "steer"
+	v.Title = "Steer"
 	v.Work.Scopes = scopesOf(e)
 	return e.Read(func(r *record.Record) error {
 		v.Work.HasCode = hasCode(r)

@@ -28,7 +28,9 @@ type plan struct {
 }
 
 func (p *Page) fillNew(v *view, _ *http.Request) error {
-	v.Name, v.Title, v.Repositories = "new", "New work", workspace.DefaultRepos(p.project)
+	v.Name = "new"
+	v.Title = "New work"
+	v.Repositories = workspace.DefaultRepos(p.project)
 	return nil
 }
 
@@ -39,7 +41,8 @@ func (p *Page) requestOf(r *http.Request, say func(string)) (engine.Request, err
 		request.Repos = strings.Split(repos, ",")
 	}
 	if ticket == "" && forge.IsTicket(request.Text) {
-		ticket, request.Text = request.Text, ""
+		ticket = request.Text
+		request.Text = ""
 	}
 	if ticket == "" && request.Text == "" {
 		return request, refusal.Misuse("say what to build, or name a ticket")
@@ -61,9 +64,15 @@ func (p *Page) fillPlan(v *view, r *http.Request) error {
 	if err == nil {
 		shown.Offers, err = engine.OffersFor(p.project, settings, request)
 	}
-	v.Name, v.Title, v.Sent, v.Plan, shown.Request = "plan", "The plan", r.PostForm, shown, request.Text
+	v.Name = "plan"
+	v.Title = "The plan"
+	v.Sent = r.PostForm
+	v.Plan = shown
+	shown.Request = request.Text
 	if err != nil {
-		v.Name, v.Problem, v.Repositories = "new", err.Error(), workspace.DefaultRepos(p.project)
+		v.Name = "new"
+		v.Problem = err.Error()
+		v.Repositories = workspace.DefaultRepos(p.project)
 	}
 	return nil
 }
@@ -95,7 +104,8 @@ func (p *Page) review(r *http.Request) (string, error) {
 	matter.Task = "Review " + cmp.Or(revisions, "pull request "+pullRequest) + "\n\n" + lifecycle.ReviewTask(typed(r, "words"))
 	ensemble := topology.Stage{Mode: topology.Mob, Lead: "architect", Supports: lifecycle.ReviewSupports("architect")}
 	if named := strings.Fields(strings.ReplaceAll(typed(r, "agents"), ",", " ")); len(named) > 0 {
-		ensemble.Lead, ensemble.Supports = named[0], named[1:]
+		ensemble.Lead = named[0]
+		ensemble.Supports = named[1:]
 	}
 	return opened(engine.Convene(p.project, settings, ensemble, matter))
 }

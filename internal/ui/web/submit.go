@@ -28,7 +28,9 @@ type lastAction struct {
 func (l *lastAction) once(form string, do func() (string, error)) (string, error) {
 	l.mu.Lock()
 	if form != l.form || !l.ended.IsZero() && time.Since(l.ended) > twiceWithin {
-		l.form, l.ended, l.outcome = form, time.Time{}, sync.OnceValues(do)
+		l.form = form
+		l.ended = time.Time{}
+		l.outcome = sync.OnceValues(do)
 	}
 	outcome := l.outcome
 	l.mu.Unlock()

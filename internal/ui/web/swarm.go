@@ -57,7 +57,8 @@ func swarmOf(v *history.Visit, running []live.Delegation, output func(delegation
 		if b.State == "failed" || b.Output != "" {
 			s.Troubled = append(s.Troubled, b)
 		}
-		s.Bolts, counts[b.State] = append(s.Bolts, b), counts[b.State]+1
+		s.Bolts = append(s.Bolts, b)
+		counts[b.State] = counts[b.State] + 1
 	}
 	for _, state := range []string{"done", "working", "failed", "queued", "blocked", "skipped"} {
 		if counts[state] > 0 {
@@ -75,7 +76,8 @@ func boltOf(v *history.Visit, t *history.Track, running []live.Delegation) bolt 
 	if b.State != "pending" {
 		return b
 	}
-	b.State, b.Awaits = "queued", slices.DeleteFunc(slices.Clone(t.DependsOn), func(name string) bool { return v.Track(name).Over() })
+	b.State = "queued"
+	b.Awaits = slices.DeleteFunc(slices.Clone(t.DependsOn), func(name string) bool { return v.Track(name).Over() })
 	if len(b.Awaits) > 0 {
 		b.State = "blocked"
 	}
@@ -115,7 +117,8 @@ func (s *swarm) Graph() template.HTML {
 	g := diagram.Graph{Sideways: true}
 	for _, b := range s.Bolts {
 		n := g.Node(b.Name)
-		n.Label, n.Class = b.Name+"\n"+b.State, b.State
+		n.Label = b.Name + "\n" + b.State
+		n.Class = b.State
 		for _, dependency := range b.DependsOn {
 			g.Link(g.Node(dependency), n)
 		}

@@ -86,7 +86,9 @@ func fillTimeline(v *view, e *engine.Engine, _ *http.Request) error {
 			moments = append(moments, m)
 		}
 	}
-	v.Name, v.Title, v.Timeline = "timeline", "Timeline", moments[max(len(moments)-maxMoments, 0):]
+	v.Name = "timeline"
+	v.Title = "Timeline"
+	v.Timeline = moments[max(len(moments)-maxMoments, 0):]
 	if len(moments) > 0 {
 		longest := slices.MaxFunc(v.Timeline, func(a, b moment) int { return cmp.Compare(a.Took, b.Took) }).Took
 		for i, m := range v.Timeline {
@@ -101,19 +103,27 @@ func momentOf(entry audit.Entry) moment {
 	d, isDecision := decisionOf(entry)
 	switch {
 	case isDecision:
-		m.Kind, m.Title, m.Note = "decision", strings.TrimSpace(d.Verb+" "+d.By()), d.Words
+		m.Kind = "decision"
+		m.Title = strings.TrimSpace(d.Verb + " " + d.By())
+		m.Note = d.Words
 	case entry.Event == audit.StageAwaitingApproval:
-		m.Kind, m.Title = "gate", strings.TrimSpace("the gate opens "+entry.Get(audit.BoltField))
+		m.Kind = "gate"
+		m.Title = strings.TrimSpace("the gate opens " + entry.Get(audit.BoltField))
 	case entry.Event == audit.WorktreeMerged && entry.Get(audit.CommitField) != "" && m.Stage == "":
-		m.Kind, m.Title = "gate", entry.Get("Details")
+		m.Kind = "gate"
+		m.Title = entry.Get("Details")
 	case entry.Ours() && entry.Get(audit.DelegationField) != "" && entry.Get("Step") != "":
 		actor, _, _ := strings.Cut(cmp.Or(entry.Get(audit.AgentField), entry.Get(audit.CommandField)), " ")
 		milliseconds, _ := strconv.Atoi(entry.Get(audit.DurationField))
-		m.Kind, m.Title = "done", live.Delegation{Unit: entry.Get(audit.UnitField), Actor: actor, Step: entry.Get("Step")}.Title()
-		m.Note, m.Delegation = entry.Words("Message"), entry.Get(audit.DelegationField)
+		m.Kind = "done"
+		m.Title = live.Delegation{Unit: entry.Get(audit.UnitField), Actor: actor, Step: entry.Get("Step")}.Title()
+		m.Note = entry.Words("Message")
+		m.Delegation = entry.Get(audit.DelegationField)
 		m.Took = (time.Duration(milliseconds) * time.Millisecond).Round(100 * time.Millisecond)
 		if entry.Event == audit.ErrorLogged {
-			m.Kind, m.Title, m.Note = "failed", m.Title+" has failed", entry.Words("Error")
+			m.Kind = "failed"
+			m.Title = m.Title + " has failed"
+			m.Note = entry.Words("Error")
 		}
 	}
 	return m

@@ -92,7 +92,8 @@ func baseOf(intent record.Intent) string {
 
 func (p *Page) render(w http.ResponseWriter, code int, v *view) {
 	if code != http.StatusUnauthorized {
-		v.Project, v.Root = filepath.Base(p.project), p.root
+		v.Project = filepath.Base(p.project)
+		v.Root = p.root
 		_, v.Mistake = p.configured()
 		v.Changing = p.changing.Load()
 	}

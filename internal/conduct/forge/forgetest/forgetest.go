@@ -75,10 +75,14 @@ func Start(t *testing.T, kind string) *Host {
 	h.Site = forge.Site{Kind: kind, URL: "http://" + front.Listener.Addr().String(), Path: Repository}
 	if kind == forge.Gitea {
 		g := startGitea(t, h.URL)
-		h.People, h.Token, behind = g, g.token, g.proxy
+		h.People = g
+		h.Token = g.token
+		behind = g.proxy
 	} else {
 		m := newMock(t, h.Site)
-		h.People, h.Token, behind = m, mockToken, m
+		h.People = m
+		h.Token = mockToken
+		behind = m
 	}
 	front.Start()
 	return h

@@ -187,7 +187,8 @@ func (m *mock) replyTo(c *call, first int) (note, bool) {
 		return note{}, false
 	}
 	reply := c.topic.notes[at]
-	reply.author, reply.body = Developer, c.sent.Body
+	reply.author = Developer
+	reply.body = c.sent.Body
 	return m.addNote(c.topic, reply), true
 }
 
@@ -252,7 +253,8 @@ func (m *mock) Squash(number int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t := m.topics[number-1]
-	t.closed, t.merged = true, true
+	t.closed = true
+	t.merged = true
 	Git(m.t, m.bare(), "update-ref", "refs/heads/"+t.base, Git(m.t, m.bare(), "commit-tree", "-p", t.base, "-m", t.title, t.branch+"^{tree}"))
 }
 
