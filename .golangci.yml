@@ -8,6 +8,7 @@ linters:
           files:
             - "**/topology/*.go"
             - "**/contributions/*.go"
+            - "**/bus/wire/*.go"
             - "**/internal/rules/**/*.go"
             - "**/internal/format/{audit,code,layout,questions,report,state}/*.go"
             - "!$test"
@@ -15,6 +16,7 @@ linters:
             - {pkg: os, desc: decisions do no I/O}
             - {pkg: net, desc: decisions do no I/O}
             - {pkg: github.com/nats-io, desc: decisions know no bus}
+            - {pkg: github.com/conductor/conductor/bus$, desc: decisions know only the messages in bus/wire}
         clockless:
           files: ["**/topology/*.go", "**/internal/rules/{decision,history,swarm}/*.go", "!$test"]
           deny:
@@ -30,8 +32,10 @@ linters:
             - {pkg: github.com/conductor/conductor/internal/record/status, desc: the writer does not depend on what presents}
             - {pkg: github.com/conductor/conductor/internal/ui, desc: the writer does not depend on what presents}
         worker:
-          files: ["**/internal/agent/**/*.go"]
+          files: ["**/internal/agent/**/*.go", "**/internal/ui/{command,workercli}/*.go"]
           deny:
+            - {pkg: github.com/conductor/conductor/internal/conduct, desc: a worker knows no engine and no forge}
+            - {pkg: github.com/conductor/conductor/internal/ui/terminal, desc: a worker only logs}
             - {pkg: github.com/conductor/conductor/internal/record, desc: a worker knows no record}
     errcheck:
       exclude-functions: [os.RemoveAll]

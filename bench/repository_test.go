@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bench/workload"
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/conduct/source"
@@ -91,7 +91,7 @@ func BenchmarkSecondView(b *testing.B) {
 		must(b, err)
 		took = timed(func() {
 			before()
-			v, err = store.Open(b.Context(), &bus.Delegation{Commit: made.Commit}, origin{views: views, commit: made.Commit})
+			v, err = store.Open(b.Context(), &wire.Delegation{Commit: made.Commit}, origin{views: views, commit: made.Commit})
 		})
 		must(b, err)
 		return v, took

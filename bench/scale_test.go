@@ -18,6 +18,7 @@ import (
 	"github.com/conductor/conductor/bench/workload"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 )
 
@@ -55,12 +56,12 @@ func BenchmarkManyWorkers(b *testing.B) {
 			out, err := run.StdoutPipe()
 			must(b, err)
 			must(b, run.Start())
-			for !stamp.Of(filepath.Join(p.Dir, driver.URLFile)).Exists() {
+			for !stamp.Of(filepath.Join(p.Dir, layout.BusURLFile)).Exists() {
 				time.Sleep(10 * time.Millisecond)
 			}
 			for range slots / slotsOfEach {
 				worker := p.Command(bin+"/worker", "--slots", fmt.Sprint(slotsOfEach))
-				worker.Env = append(worker.Env, "CONDUCTOR_BUS_URL_FILE="+driver.URLFile, "CONDUCTOR_SANDBOX_KIND=landlock")
+				worker.Env = append(worker.Env, "CONDUCTOR_BUS_URL_FILE="+layout.BusURLFile, "CONDUCTOR_SANDBOX_KIND=landlock")
 				startUntilCleanup(b, worker)
 			}
 			var resident []float64

@@ -12,11 +12,13 @@ import (
 	"github.com/cenkalti/backoff/v4"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // An Assignment is a delegation in a worker's hands.
 type Assignment struct {
-	Delegation
+	wire.Delegation
 	// Slot is unique among the jobs that run on this worker.
 	Slot int
 
@@ -29,16 +31,16 @@ type Assignment struct {
 
 // deliver repeats a result until the conductor has it on disk, however long the conductor is away.
 // One for which the server has no room gives way to a failure that says so.
-func (j *Assignment) deliver(ctx context.Context, result Result) {
-	standIn := Result{Version: Version, ID: j.ID, Worker: j.worker, Usage: result.Usage, Took: result.Took, Harness: result.Harness}
+func (j *Assignment) deliver(ctx context.Context, result wire.Result) {
+	standIn := wire.Result{Version: wire.Version, ID: j.ID, Worker: j.worker, Usage: result.Usage, Took: result.Took, Harness: result.Harness}
 	if err := j.send(ctx, result); errors.Is(err, ErrNoRoom) {
-		standIn.Failure = &Failure{Cause: Unusable, OfBus: true, Message: "the result of this step could not be sent: " + err.Error()}
+		standIn.Failure = &wire.Failure{Cause: wire.Unusable, OfBus: true, Message: "the result of this step could not be sent: " + err.Error()}
 		_ = j.send(ctx, standIn)
 	}
 }
 
-func (j *Assignment) send(ctx context.Context, result Result) error {
-	payload := result.encode()
+func (j *Assignment) send(ctx context.Context, result wire.Result) error {
+	payload := result.Encode()
 	megabytes := len(payload) >> 20
 	wait := exchangeTimeout + time.Duration(megabytes)*time.Second
 	return retry(ctx, 0, func() error {
@@ -56,28 +58,28 @@ func (j *Assignment) send(ctx context.Context, result Result) error {
 
 // Say reports what the job is doing.
 func (j *Assignment) Say(activity string) {
-	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: activity})
+	j.report(wire.Progress{ID: j.ID, Worker: j.worker, Activity: activity})
 }
 
 // Print passes on what the job's program has printed, for a person who follows it.
 func (j *Assignment) Print(output string) {
 	const longestEscape = len(`\u0000`)
 	for part := range slices.Chunk([]rune(output), j.blobs.messageSize()/longestEscape) {
-		j.report(Progress{ID: j.ID, Worker: j.worker, Output: string(part)})
+		j.report(wire.Progress{ID: j.ID, Worker: j.worker, Output: string(part)})
 	}
 }
 
 // Paused reports that the job keeps its work, and waits for a fault to pass.
-func (j *Assignment) Paused(by *Failure) {
-	j.report(Progress{ID: j.ID, Worker: j.worker, Activity: "paused until " + by.Until.Format(time.DateTime), Pause: by})
+func (j *Assignment) Paused(by *wire.Failure) {
+	j.report(wire.Progress{ID: j.ID, Worker: j.worker, Activity: "paused until " + by.Until.Format(time.DateTime), Pause: by})
 }
 
 // Stopped reports that the job has ended since it was cancelled. spent is nil if its agent had not begun.
-func (j *Assignment) Stopped(spent *Usage) {
-	j.report(Progress{ID: j.ID, Worker: j.worker, Cancelled: true, Spent: spent})
+func (j *Assignment) Stopped(spent *wire.Usage) {
+	j.report(wire.Progress{ID: j.ID, Worker: j.worker, Cancelled: true, Spent: spent})
 }
 
-func (j *Assignment) report(progress Progress) {
+func (j *Assignment) report(progress wire.Progress) {
 	payload, _ := json.Marshal(progress)
 	if j.conn.IsConnected() {
 		_ = j.conn.Publish(subject(j.Project, "progress", j.Owner), payload)
@@ -89,7 +91,7 @@ func (j *Assignment) Blobs(ctx context.Context, hashes []string) (map[string][]b
 	found := map[string][]byte{}
 	const quotedHash = 2*sha256.Size + len(`"",`)
 	for batch := range slices.Chunk(hashes, min(j.blobs.messageSize()/quotedHash, 2000)) {
-		payload, err := j.fetch(ctx, FetchRequest{Delegation: j.ID, Hashes: batch})
+		payload, err := j.fetch(ctx, wire.FetchRequest{Delegation: j.ID, Hashes: batch})
 		if err != nil {
 			return nil, err
 		}
@@ -102,15 +104,15 @@ func (j *Assignment) Blobs(ctx context.Context, hashes []string) (map[string][]b
 
 // Source fetches the delegation's commit as a git pack, without the objects of the commits named.
 func (j *Assignment) Source(ctx context.Context, has []string) ([]byte, error) {
-	return j.fetch(ctx, FetchRequest{Delegation: j.ID, Has: has})
+	return j.fetch(ctx, wire.FetchRequest{Delegation: j.ID, Has: has})
 }
 
-// Part fetches up to [MaxPart] bytes of a [LargeFile], from an offset on.
+// Part fetches up to [wire.MaxPart] bytes of a [wire.LargeFile], from an offset on.
 func (j *Assignment) Part(ctx context.Context, hash string, offset int64) ([]byte, error) {
-	return j.fetch(ctx, FetchRequest{Delegation: j.ID, Large: hash, Offset: offset})
+	return j.fetch(ctx, wire.FetchRequest{Delegation: j.ID, Large: hash, Offset: offset})
 }
 
-func (j *Assignment) fetch(ctx context.Context, want FetchRequest) (payload []byte, err error) {
+func (j *Assignment) fetch(ctx context.Context, want wire.FetchRequest) (payload []byte, err error) {
 	question, _ := json.Marshal(want)
 	wait := exchangeTimeout
 	err = retry(ctx, transferTimeout, func() error {

@@ -12,6 +12,8 @@ import (
 	"github.com/cenkalti/backoff/v4"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/conductor/conductor/bus/wire"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 	// finalHeader marks an error that asking again will not mend.
 	finalHeader = "Conductor-Final"
 	// maxInline is the largest payload that travels in its message.
-	maxInline = 512 << 10
+	maxInline = wire.MaxPart
 	chunkSize = 128 << 10
 	// roomPatience is how long a full store is given to be emptied of other payloads.
 	roomPatience = 3 * time.Second
@@ -95,7 +97,7 @@ func (b blobs) unwrap(ctx context.Context, header nats.Header, data []byte, limi
 	if err != nil {
 		return nil, err
 	}
-	const mostOnTrust = 2 * MaxResult // The sender has named the size.
+	const mostOnTrust = 2 * wire.MaxResult // The sender has named the size.
 	payload := bytes.NewBuffer(make([]byte, 0, min(info.Size, mostOnTrust)+bytes.MinRead))
 	_, err = payload.ReadFrom(io.LimitReader(object, limit))
 	return payload.Bytes(), err

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -32,14 +33,14 @@ type pair struct {
 	stopped    chan struct{} // Closed when the worker has returned.
 }
 
-func connect(t *testing.T, serve func(bus.FetchRequest) ([]byte, error), handle bus.Handler) pair {
+func connect(t *testing.T, serve func(wire.FetchRequest) ([]byte, error), handle bus.Handler) pair {
 	server, err := bus.Embed(&bus.Listener{Address: "127.0.0.1:0", Project: "shop", Password: "secret"})
 	must(t, err)
 	t.Cleanup(server.Close)
 	return connectTo(t, server.Dial(), bus.Dial{URL: fmt.Sprint("nats://worker:secret@127.0.0.1:", server.Port())}, serve, handle)
 }
 
-func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.FetchRequest) ([]byte, error), handle bus.Handler) pair {
+func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(wire.FetchRequest) ([]byte, error), handle bus.Handler) pair {
 	dispatcher, err := bus.Dispatch(t.Context(), asConductor, "shop", time.Minute)
 	must(t, err)
 	t.Cleanup(dispatcher.Close)
@@ -47,7 +48,7 @@ func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.Fetc
 	must(t, err)
 	t.Cleanup(line.Close)
 
-	receiver, err := bus.Receive(asWorker, bus.Worker{Name: "one", Slots: 1}, handle)
+	receiver, err := bus.Receive(asWorker, wire.Worker{Name: "one", Slots: 1}, handle)
 	must(t, err)
 	p := pair{Session: line, dispatcher: dispatcher, drain: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
@@ -65,15 +66,15 @@ func connectTo(t *testing.T, asConductor, asWorker bus.Dial, serve func(bus.Fetc
 
 func TestLargePayloadsTravelBothWays(t *testing.T) {
 	pack := bytes.Repeat([]byte("pack"), 200<<10)
-	serve := func(bus.FetchRequest) ([]byte, error) { return pack, nil }
-	p := connect(t, serve, func(ctx context.Context, job *bus.Assignment) bus.Result {
+	serve := func(wire.FetchRequest) ([]byte, error) { return pack, nil }
+	p := connect(t, serve, func(ctx context.Context, job *bus.Assignment) wire.Result {
 		source, err := job.Source(ctx, nil)
 		if err != nil {
 			t.Error(err)
 		}
-		return bus.Result{Report: source}
+		return wire.Result{Report: source}
 	})
-	must(t, p.Send(t.Context(), bus.Delegation{ID: "d1"}))
+	must(t, p.Send(t.Context(), wire.Delegation{ID: "d1"}))
 	result := <-p.Results
 	result.Ack()
 	if !bytes.Equal(result.Report, pack) {
@@ -83,21 +84,21 @@ func TestLargePayloadsTravelBothWays(t *testing.T) {
 
 func TestCancelStopsTheJobAndFreesItsRoom(t *testing.T) {
 	cancelled := make(chan struct{})
-	p := connect(t, nil, func(ctx context.Context, job *bus.Assignment) bus.Result {
+	p := connect(t, nil, func(ctx context.Context, job *bus.Assignment) wire.Result {
 		if job.ID == "slow" {
 			<-ctx.Done()
 			close(cancelled)
 		}
-		return bus.Result{}
+		return wire.Result{}
 	})
-	must(t, p.Send(t.Context(), bus.Delegation{ID: "slow"}))
+	must(t, p.Send(t.Context(), wire.Delegation{ID: "slow"}))
 	<-p.Progress
-	if err := p.Send(t.Context(), bus.Delegation{ID: "next"}); !errors.Is(err, bus.ErrBusy) {
+	if err := p.Send(t.Context(), wire.Delegation{ID: "next"}); !errors.Is(err, bus.ErrBusy) {
 		t.Fatalf("with the only slot taken: %v", err)
 	}
 	p.Cancel("slow")
 	<-cancelled
-	must(t, p.Send(t.Context(), bus.Delegation{ID: "next"}))
+	must(t, p.Send(t.Context(), wire.Delegation{ID: "next"}))
 	if result := <-p.Results; result.ID != "next" {
 		t.Errorf("the result is that of %s", result.ID)
 	}
@@ -105,11 +106,11 @@ func TestCancelStopsTheJobAndFreesItsRoom(t *testing.T) {
 
 func TestADrainingWorkerDeliversBeforeItStops(t *testing.T) {
 	finish := make(chan struct{})
-	p := connect(t, nil, func(context.Context, *bus.Assignment) bus.Result {
+	p := connect(t, nil, func(context.Context, *bus.Assignment) wire.Result {
 		<-finish
-		return bus.Result{}
+		return wire.Result{}
 	})
-	must(t, p.Send(t.Context(), bus.Delegation{ID: "d1"}))
+	must(t, p.Send(t.Context(), wire.Delegation{ID: "d1"}))
 	<-p.Progress
 	p.drain <- struct{}{}
 	close(finish)
@@ -128,8 +129,8 @@ func TestADelegationThatIsSlowOnItsWayStillRuns(t *testing.T) {
 	t.Cleanup(server.Close)
 	link := slowLink{address: fmt.Sprint("127.0.0.1:", server.Port()), slow: []byte("tardy")}
 	asWorker := bus.Dial{URL: "nats://worker:secret@" + link.listen(t)}
-	p := connectTo(t, server.Dial(), asWorker, nil, func(context.Context, *bus.Assignment) bus.Result { return bus.Result{} })
-	must(t, p.Send(t.Context(), bus.Delegation{ID: "tardy"}))
+	p := connectTo(t, server.Dial(), asWorker, nil, func(context.Context, *bus.Assignment) wire.Result { return wire.Result{} })
+	must(t, p.Send(t.Context(), wire.Delegation{ID: "tardy"}))
 	select {
 	case result := <-p.Results:
 		result.Ack()

@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // ErrBusy means that every worker that could take a delegation is occupied.
@@ -40,7 +42,7 @@ func Dispatch(ctx context.Context, dial Dial, project string, lease time.Duratio
 	}
 	d := &Dispatcher{
 		conn:         conn,
-		blobs:        blobs{js, Token(project)},
+		blobs:        blobs{js, wire.Token(project)},
 		lease:        lease,
 		workers:      map[string]seenWorker{},
 		pools:        map[string]bool{},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 func check(err error) {
@@ -29,15 +30,15 @@ func Example() {
 	check(err)
 	defer line.Close()
 
-	self := bus.Worker{Name: "one", Slots: 1, Harnesses: []string{"echo"}}
-	receiver, err := bus.Receive(server.Dial(), self, func(_ context.Context, job *bus.Assignment) bus.Result {
-		return bus.Result{Report: []byte("heard: " + job.Brief)}
+	self := wire.Worker{Name: "one", Slots: 1, Harnesses: []string{"echo"}}
+	receiver, err := bus.Receive(server.Dial(), self, func(_ context.Context, job *bus.Assignment) wire.Result {
+		return wire.Result{Report: []byte("heard: " + job.Brief)}
 	})
 	check(err)
 	drain, stopped := make(chan struct{}), make(chan error)
 	go func() { stopped <- receiver.Run(ctx, drain) }()
 
-	for line.Send(ctx, bus.Delegation{ID: "d1", Agent: "lead", Harness: "echo", Brief: "hello"}) != nil {
+	for line.Send(ctx, wire.Delegation{ID: "d1", Agent: "lead", Harness: "echo", Brief: "hello"}) != nil {
 		<-line.Changed
 	}
 	result := <-line.Results
@@ -50,6 +51,6 @@ func Example() {
 }
 
 func ExampleToken() {
-	fmt.Println(bus.Token("shop"), strings.ContainsAny(bus.Token("a.b *>"), ". *>"))
+	fmt.Println(wire.Token("shop"), strings.ContainsAny(wire.Token("a.b *>"), ". *>"))
 	// Output: shop false
 }

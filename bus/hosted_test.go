@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // host starts a server as an operator would, from a file of settings.
@@ -47,22 +48,22 @@ func noise(size int) []byte {
 func echoes(t *testing.T, dial bus.Dial, size int) {
 	t.Helper()
 	pack := noise(size)
-	serve := func(want bus.FetchRequest) ([]byte, error) {
+	serve := func(want wire.FetchRequest) ([]byte, error) {
 		if want.Hashes != nil {
 			return []byte("{}"), nil
 		}
 		return pack, nil
 	}
-	p := connectTo(t, dial, dial, serve, func(ctx context.Context, job *bus.Assignment) bus.Result {
+	p := connectTo(t, dial, dial, serve, func(ctx context.Context, job *bus.Assignment) wire.Result {
 		job.Print(strings.Repeat("\x1b", 20_000))
 		source, err := job.Source(ctx, nil)
 		_, errOfBlobs := job.Blobs(ctx, strings.Fields(strings.Repeat(strings.Repeat("a", 64)+" ", 3000)))
 		if err != nil || errOfBlobs != nil || !bytes.Equal(job.Files[0].Data, pack) {
 			t.Errorf("the worker lacks its grant: %v, %v", err, errOfBlobs)
 		}
-		return bus.Result{Report: source}
+		return wire.Result{Report: source}
 	})
-	must(t, p.Send(t.Context(), bus.Delegation{ID: "d1", Files: []bus.File{{Data: pack}}}))
+	must(t, p.Send(t.Context(), wire.Delegation{ID: "d1", Files: []wire.File{{Data: pack}}}))
 	result := <-p.Results
 	result.Ack()
 	if !bytes.Equal(result.Report, pack) {
@@ -104,26 +105,26 @@ func TestWhatTheAccountCannotStoreIsNamed(t *testing.T) {
 		t.Run(limits, func(t *testing.T) {
 			t.Parallel()
 			dial, large := bus.Dial{URL: host(t, account(limits)).ClientURL()}, noise(3<<20)
-			p := connectTo(t, dial, dial, func(bus.FetchRequest) ([]byte, error) { return large, nil }, func(ctx context.Context, job *bus.Assignment) bus.Result {
+			p := connectTo(t, dial, dial, func(wire.FetchRequest) ([]byte, error) { return large, nil }, func(ctx context.Context, job *bus.Assignment) wire.Result {
 				if job.ID == "small" {
-					return bus.Result{Report: large[:600<<10]}
+					return wire.Result{Report: large[:600<<10]}
 				}
 				if _, err := job.Source(ctx, nil); err == nil || !strings.Contains(err.Error(), "no room for 3.0 MB") {
 					t.Errorf("the source: %v", err)
 				}
-				return bus.Result{Report: large, Usage: bus.Usage{TokensIn: 7}}
+				return wire.Result{Report: large, Usage: wire.Usage{TokensIn: 7}}
 			})
-			if err := p.Send(t.Context(), bus.Delegation{ID: "huge", Files: []bus.File{{Data: large}}}); !errors.Is(err, bus.ErrNoRoom) {
+			if err := p.Send(t.Context(), wire.Delegation{ID: "huge", Files: []wire.File{{Data: large}}}); !errors.Is(err, bus.ErrNoRoom) {
 				t.Errorf("the delegation: %v", err)
 			}
-			must(t, p.Send(t.Context(), bus.Delegation{ID: "large"}))
+			must(t, p.Send(t.Context(), wire.Delegation{ID: "large"}))
 			result := <-p.Results
 			result.Ack()
 			if result.Failure == nil || !result.Failure.OfBus || !strings.Contains(result.Failure.Message, "storage of its account") || result.Usage.TokensIn != 7 {
 				t.Errorf("the result: %+v", result.Failure)
 			}
 			p.Done("large")
-			must(t, p.Send(t.Context(), bus.Delegation{ID: "small"}))
+			must(t, p.Send(t.Context(), wire.Delegation{ID: "small"}))
 			result = <-p.Results
 			result.Ack()
 			if result.Failure != nil {
@@ -135,11 +136,11 @@ func TestWhatTheAccountCannotStoreIsNamed(t *testing.T) {
 
 func TestALineThatClosesFreesItsRoom(t *testing.T) {
 	proceed := make(chan struct{})
-	p := connect(t, nil, func(context.Context, *bus.Assignment) bus.Result {
+	p := connect(t, nil, func(context.Context, *bus.Assignment) wire.Result {
 		<-proceed
-		return bus.Result{}
+		return wire.Result{}
 	})
-	must(t, p.Send(t.Context(), bus.Delegation{ID: "d1"}))
+	must(t, p.Send(t.Context(), wire.Delegation{ID: "d1"}))
 	for len(p.Held()) == 0 {
 		<-p.Changed
 	}
@@ -148,11 +149,11 @@ func TestALineThatClosesFreesItsRoom(t *testing.T) {
 	must(t, err)
 	defer next.Close()
 	next.Adopt("d1", next.Held()["d1"])
-	if err := next.Send(t.Context(), bus.Delegation{ID: "d2"}); !errors.Is(err, bus.ErrBusy) {
+	if err := next.Send(t.Context(), wire.Delegation{ID: "d2"}); !errors.Is(err, bus.ErrBusy) {
 		t.Errorf("the one slot is taken: %v", err)
 	}
 	close(proceed)
 	(<-next.Results).Ack()
 	next.Done("d1")
-	must(t, next.Send(t.Context(), bus.Delegation{ID: "d2"}))
+	must(t, next.Send(t.Context(), wire.Delegation{ID: "d2"}))
 }

@@ -11,10 +11,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/conductor/conductor/bus/wire"
 )
 
 type seenWorker struct {
-	Worker
+	wire.Worker
 	queue    string // Its pool.
 	lastSeen time.Time
 }
@@ -32,14 +34,14 @@ type reservation struct {
 
 // takeHeartbeat renews a worker's lease, and invites the worker to the project's queue.
 func (d *Dispatcher) takeHeartbeat(msg *nats.Msg) {
-	var w Worker
+	var w wire.Worker
 	if json.Unmarshal(msg.Data, &w) != nil {
 		return
 	}
-	if w.Project != "" && Token(w.Project) != d.blobs.project {
+	if w.Project != "" && wire.Token(w.Project) != d.blobs.project {
 		return
 	}
-	if w.Version == Version && d.openPool(w.pool()) != nil {
+	if w.Version == wire.Version && d.openPool(w.Pool()) != nil {
 		return // The next heartbeat tries again.
 	}
 	now := time.Now()
@@ -48,14 +50,14 @@ func (d *Dispatcher) takeHeartbeat(msg *nats.Msg) {
 	if w.Slots == 0 { // The worker is leaving.
 		delete(d.workers, w.Name)
 	} else {
-		d.workers[w.Name] = seenWorker{w, w.pool(), now}
+		d.workers[w.Name] = seenWorker{w, w.Pool(), now}
 	}
 	for id := range w.Holds {
 		if reserved := d.reservations[id]; reserved != nil {
 			reserved.heard = now
 		}
 	}
-	invite, _ := json.Marshal(invitation{Version, d.blobs.project, d.lease, w.pool()})
+	invite, _ := json.Marshal(invitation{wire.Version, d.blobs.project, d.lease, w.Pool()})
 	respond(d.conn, msg.Reply, &nats.Msg{Data: invite})
 	d.wakeSessions()
 }
@@ -75,16 +77,16 @@ func (d *Dispatcher) openPool(pool string) error {
 }
 
 // Workers lists the workers that hold a lease, by name.
-func (d *Dispatcher) Workers() []Worker {
+func (d *Dispatcher) Workers() []wire.Worker {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	workers := d.live()
-	slices.SortFunc(workers, func(a, b Worker) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(workers, func(a, b wire.Worker) int { return strings.Compare(a.Name, b.Name) })
 	return workers
 }
 
-func (d *Dispatcher) live() []Worker {
-	var workers []Worker
+func (d *Dispatcher) live() []wire.Worker {
+	var workers []wire.Worker
 	for name, w := range d.workers {
 		if time.Since(w.lastSeen) > d.lease {
 			delete(d.workers, name)
@@ -96,12 +98,12 @@ func (d *Dispatcher) live() []Worker {
 }
 
 // reserve picks the pool with most room for a delegation.
-func (d *Dispatcher) reserve(delegation *Delegation, owner string) (*reservation, error) {
+func (d *Dispatcher) reserve(delegation *wire.Delegation, owner string) (*reservation, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	room := map[string]int{}
 	for _, w := range d.workers {
-		if w.serves(delegation) && time.Since(w.lastSeen) <= d.lease {
+		if w.Serves(delegation) && time.Since(w.lastSeen) <= d.lease {
 			room[w.queue] += w.Slots
 		}
 	}
@@ -122,22 +124,31 @@ func (d *Dispatcher) reserve(delegation *Delegation, owner string) (*reservation
 }
 
 // whyUnserved says why none of the workers can take a delegation, and what to do about it.
-func whyUnserved(d *Delegation, workers []Worker) string {
+func whyUnserved(d *wire.Delegation, workers []wire.Worker) string {
 	for _, w := range workers {
-		if w.Version != Version {
+		if w.Version != wire.Version {
 			return fmt.Sprintf("worker %s speaks bus version %d, and this conductor %d; install the same release on both",
-				w.Name, w.Version, Version)
+				w.Name, w.Version, wire.Version)
 		}
 	}
-	takesWork := func(w Worker) bool { return !w.Draining }
-	hasHarness := func(w Worker) bool { return slices.Contains(w.Harnesses, d.Harness) }
+	takesWork := func(w wire.Worker) bool { return !w.Draining }
+	hasHarness := func(w wire.Worker) bool { return slices.Contains(w.Harnesses, d.Harness) }
 	switch {
 	case !slices.ContainsFunc(workers, takesWork):
 		return "no worker is connected; start one with `worker --nats URL`"
-	case d.NeedsNamespaces() && !slices.ContainsFunc(workers, func(w Worker) bool { return w.serves(d) }):
+	case d.NeedsNamespaces() && !slices.ContainsFunc(workers, func(w wire.Worker) bool { return w.Serves(d) }):
 		return d.Unconfined()
 	case !slices.ContainsFunc(workers, hasHarness):
 		return fmt.Sprintf("no worker has the harness %s; install it on a worker, or define it in that worker's conductor.yaml", d.Harness)
 	}
 	return fmt.Sprintf("no worker with the harness %s takes the agent %s; start one without --agents, or add the agent", d.Harness, d.Agent)
+}
+
+// invitation is a conductor's reply to a heartbeat.
+type invitation struct {
+	Version int           `json:"version"`
+	Project string        `json:"project"`
+	Lease   time.Duration `json:"lease"`
+	// Pool is the queue from which the worker is to take its work.
+	Pool string `json:"pool"`
 }

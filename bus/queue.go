@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/sourcegraph/conc"
+
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // pull takes one delegation whenever a slot is free.
@@ -75,7 +77,7 @@ func (r *Receiver) start(ctx context.Context, project string, msg jetstream.Msg,
 	if err != nil {
 		return // It comes again when its lease ends.
 	}
-	if json.Unmarshal(payload, &job.Delegation) != nil || job.Version != Version || job.Project != project {
+	if json.Unmarshal(payload, &job.Delegation) != nil || job.Version != wire.Version || job.Project != project {
 		_ = msg.Term()
 		return
 	}
@@ -126,7 +128,7 @@ func (r *Receiver) release(job *Assignment) {
 	delete(r.held, job.ID)
 }
 
-func (r *Receiver) run(ctx context.Context, job *Assignment) (result Result, ran bool) {
+func (r *Receiver) run(ctx context.Context, job *Assignment) (result wire.Result, ran bool) {
 	if job.Once {
 		// Off the queue first: better never than twice.
 		bounded, cancel := context.WithTimeout(ctx, exchangeTimeout)
@@ -138,7 +140,7 @@ func (r *Receiver) run(ctx context.Context, job *Assignment) (result Result, ran
 	job.Say("")
 	began := time.Now()
 	result = r.handle(ctx, job)
-	result.Version = Version
+	result.Version = wire.Version
 	result.ID = job.ID
 	result.Worker = job.worker
 	result.Took = time.Since(began)

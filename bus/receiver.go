@@ -10,10 +10,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/sourcegraph/conc"
+
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // Handler does one delegation. Its context ends if the conductor cancels it.
-type Handler func(ctx context.Context, job *Assignment) Result
+type Handler func(ctx context.Context, job *Assignment) wire.Result
 
 // Receiver is a worker's side of the bus.
 type Receiver struct {
@@ -24,14 +26,14 @@ type Receiver struct {
 	handle Handler
 
 	mu     sync.Mutex
-	self   Worker
+	self   wire.Worker
 	held   map[string]*Assignment
 	period time.Duration // Between heartbeats.
 }
 
 // Receive connects as a worker.
-func Receive(dial Dial, self Worker, handle Handler) (*Receiver, error) {
-	self.Version = Version
+func Receive(dial Dial, self wire.Worker, handle Handler) (*Receiver, error) {
+	self.Version = wire.Version
 	r := &Receiver{
 		self:   self,
 		handle: handle,
@@ -59,7 +61,7 @@ func (r *Receiver) Run(ctx context.Context, drain <-chan struct{}) error {
 		stopPulling()
 		stop()
 		work.Wait()
-		r.announce(func(w *Worker) { w.Slots = 0 })
+		r.announce(func(w *wire.Worker) { w.Slots = 0 })
 		_ = r.conn.FlushTimeout(time.Second)
 	}()
 	invitations, err := r.subscribe()
@@ -79,9 +81,9 @@ func (r *Receiver) Run(ctx context.Context, drain <-chan struct{}) error {
 				continue
 			}
 
-			if invite.Version != Version {
+			if invite.Version != wire.Version {
 				return fmt.Errorf("the conductor of %s speaks bus version %d, and this worker %d; install the same release on both",
-					invite.Project, invite.Version, Version)
+					invite.Project, invite.Version, wire.Version)
 			}
 			if joined[invite.Project] {
 				continue
@@ -99,7 +101,7 @@ func (r *Receiver) Run(ctx context.Context, drain <-chan struct{}) error {
 		case <-drain:
 			drain = nil
 			stopPulling()
-			r.announce(func(w *Worker) { w.Draining = true })
+			r.announce(func(w *wire.Worker) { w.Draining = true })
 			go func() {
 				work.Wait()
 				close(drained)
@@ -127,7 +129,7 @@ func (r *Receiver) subscribe() (<-chan *nats.Msg, error) {
 	return invitations, nil
 }
 
-func (r *Receiver) announce(change func(*Worker)) {
+func (r *Receiver) announce(change func(*wire.Worker)) {
 	r.mu.Lock()
 	change(&r.self)
 	r.mu.Unlock()

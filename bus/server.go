@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // Listener opens an embedded server to workers in other processes.
@@ -81,7 +83,7 @@ func (l *Listener) configure(options *server.Options) error {
 		return fmt.Errorf("%s is beyond loopback, where the bus needs TLS; "+
 			"set bus.cert and bus.key or, on a network that you trust, bus.insecure: true", l.Address)
 	}
-	worker := &server.User{Username: "worker", Password: l.Password, Permissions: workerPermissions(Token(l.Project))}
+	worker := &server.User{Username: "worker", Password: l.Password, Permissions: workerPermissions(wire.Token(l.Project))}
 	options.Users = append(options.Users, worker)
 	return nil
 }

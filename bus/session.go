@@ -11,17 +11,18 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
-// ErrFinal marks an error in serving a [FetchRequest] that asking again will not mend. A worker gives up at once.
+// ErrFinal marks an error in serving a [wire.FetchRequest] that asking again will not mend. A worker gives up at once.
 var ErrFinal = errors.New("the conductor cannot serve this delegation")
 
 // Session is one intent's use of a [Dispatcher].
 type Session struct {
 	// Results delivers each result until it is acknowledged, and Progress what running delegations do.
 	Results  <-chan Delivery
-	Progress <-chan Progress
+	Progress <-chan wire.Progress
 	// Changed fires when workers come or go, or when room is freed.
 	Changed <-chan struct{}
 
@@ -34,15 +35,15 @@ type Session struct {
 
 // Delivery is a result that its worker keeps sending until Ack is called.
 type Delivery struct {
-	Result
+	wire.Result
 	Ack func()
 }
 
-// Open starts a session for an owner, which must be a [Token]. serve answers workers' requests for files, from other goroutines.
-func (d *Dispatcher) Open(ctx context.Context, owner string, serve func(FetchRequest) ([]byte, error)) (*Session, error) {
+// Open starts a session for an owner, which must be a [wire.Token]. serve answers workers' requests for files, from other goroutines.
+func (d *Dispatcher) Open(ctx context.Context, owner string, serve func(wire.FetchRequest) ([]byte, error)) (*Session, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	results := make(chan Delivery, 64)
-	progress := make(chan Progress, 256)
+	progress := make(chan wire.Progress, 256)
 	changed := make(chan struct{}, 1)
 	s := &Session{Results: results, Progress: progress, Changed: changed, d: d, owner: owner, changed: changed, cancel: cancel}
 	for kind, handle := range map[string]nats.MsgHandler{
@@ -89,13 +90,13 @@ func (s *Session) Close() {
 }
 
 func (s *Session) takeResult(ctx context.Context, msg *nats.Msg, results chan<- Delivery) {
-	payload, err := s.d.blobs.unwrap(ctx, msg.Header, msg.Data, 2*MaxResult)
+	payload, err := s.d.blobs.unwrap(ctx, msg.Header, msg.Data, 2*wire.MaxResult)
 	if err != nil {
 		return
 	}
 	s.d.blobs.discard(msg.Header) // A worker that must send it again stores it again.
 	delivery := Delivery{Ack: func() { respond(s.d.conn, msg.Reply, &nats.Msg{}) }}
-	if json.Unmarshal(payload, &delivery.Result) != nil || delivery.Version != Version {
+	if json.Unmarshal(payload, &delivery.Result) != nil || delivery.Version != wire.Version {
 		return
 	}
 	select {
@@ -104,8 +105,8 @@ func (s *Session) takeResult(ctx context.Context, msg *nats.Msg, results chan<- 
 	}
 }
 
-func (s *Session) takeProgress(msg *nats.Msg, progress chan<- Progress) {
-	var p Progress
+func (s *Session) takeProgress(msg *nats.Msg, progress chan<- wire.Progress) {
+	var p wire.Progress
 	if json.Unmarshal(msg.Data, &p) != nil {
 		return
 	}
@@ -115,8 +116,8 @@ func (s *Session) takeProgress(msg *nats.Msg, progress chan<- Progress) {
 	}
 }
 
-func (s *Session) takeWant(ctx context.Context, msg *nats.Msg, serve func(FetchRequest) ([]byte, error)) {
-	var want FetchRequest
+func (s *Session) takeWant(ctx context.Context, msg *nats.Msg, serve func(wire.FetchRequest) ([]byte, error)) {
+	var want wire.FetchRequest
 	if json.Unmarshal(msg.Data, &want) != nil {
 		return
 	}
@@ -136,12 +137,12 @@ func (s *Session) takeWant(ctx context.Context, msg *nats.Msg, serve func(FetchR
 
 // Send queues a delegation for a worker that has room. It fails with [ErrBusy] or [ErrUnserved] if there is none,
 // and with [ErrNoRoom] if the server cannot store it.
-func (s *Session) Send(ctx context.Context, delegation Delegation) error {
+func (s *Session) Send(ctx context.Context, delegation wire.Delegation) error {
 	reserved, err := s.d.reserve(&delegation, s.owner)
 	if err != nil {
 		return err
 	}
-	delegation.Version = Version
+	delegation.Version = wire.Version
 	delegation.Owner = s.owner
 	delegation.Project = s.d.blobs.project
 	if err := s.publish(ctx, delegation, reserved); err != nil {
@@ -152,7 +153,7 @@ func (s *Session) Send(ctx context.Context, delegation Delegation) error {
 }
 
 // publish puts a delegation on the queue of its pool, and notes in the reservation how to take it off again.
-func (s *Session) publish(ctx context.Context, delegation Delegation, reserved *reservation) error {
+func (s *Session) publish(ctx context.Context, delegation wire.Delegation, reserved *reservation) error {
 	payload, _ := json.Marshal(delegation)
 	msg, err := s.d.blobs.wrap(ctx, subject(delegation.Project, "work", reserved.pool, s.owner), payload)
 	if err != nil {
@@ -171,8 +172,8 @@ func (s *Session) publish(ctx context.Context, delegation Delegation, reserved *
 }
 
 // Held maps each of this session's delegations that a worker holds to that worker.
-func (s *Session) Held() map[string]Worker {
-	held := map[string]Worker{}
+func (s *Session) Held() map[string]wire.Worker {
+	held := map[string]wire.Worker{}
 	for _, w := range s.d.Workers() {
 		for id, owner := range w.Holds {
 			if owner == s.owner {
@@ -184,10 +185,10 @@ func (s *Session) Held() map[string]Worker {
 }
 
 // Adopt treats a delegation that a worker already holds as sent.
-func (s *Session) Adopt(id string, holder Worker) {
+func (s *Session) Adopt(id string, holder wire.Worker) {
 	s.d.mu.Lock()
 	defer s.d.mu.Unlock()
-	s.d.reservations[id] = &reservation{pool: holder.pool(), owner: s.owner, heard: time.Now()}
+	s.d.reservations[id] = &reservation{pool: holder.Pool(), owner: s.owner, heard: time.Now()}
 }
 
 // Lost reports whether a delegation will never return unless it is sent again.

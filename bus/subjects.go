@@ -1,12 +1,9 @@
 package bus
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
-
-	"github.com/conductor/conductor/internal/base/text"
 )
 
 const (
@@ -16,18 +13,6 @@ const (
 	// Conductors take their replies outside _INBOX, where workers cannot listen.
 	conductorInbox = "_CONDUCTOR"
 )
-
-var unfit = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-
-// Token makes any name fit for a subject and a stream. A name that had to change gains a hash, so two never collide.
-func Token(name string) string {
-	fit := strings.Trim(unfit.ReplaceAllString(name, "-"), "-")
-	if fit == name && name != "" && len(name) <= 40 {
-		return name
-	}
-	start, hash := fit[:min(len(fit), 30)], text.Digest(name)[:8]
-	return strings.TrimPrefix(start+"-"+hash, "-")
-}
 
 func subject(project, kind string, rest ...string) string {
 	return strings.Join(append([]string{"conductor", project, kind}, rest...), ".")

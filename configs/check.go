@@ -28,9 +28,9 @@ func (s *Settings) checkValues() error {
 		key, value string
 		allowed    []string
 	}{
-		{"land", s.Land, []string{"worktree", "branch", "pr"}},
+		{"land", string(s.Land), []string{"worktree", "branch", "pr"}},
 		{"presence", s.Presence, []string{"turn", "strict"}},
-		{"sandbox.mode", s.Sandbox.Mode, []string{"auto", "required", "off"}},
+		{"sandbox.mode", string(s.Sandbox.Mode), []string{"auto", "required", "off"}},
 		{"sandbox.kind", s.Sandbox.Kind, []string{"auto", "namespaces", "landlock", "runtime"}},
 		{"logs", s.Logs, []string{"text", "json"}},
 	} {
@@ -154,7 +154,7 @@ func (l Limits) check() error {
 }
 
 func (s Sandbox) checkEnforceable() error {
-	if s.Closed() && (s.Mode == "off" || s.Kind == "landlock") {
+	if s.Closed() && (s.Mode == SandboxOff || s.Kind == "landlock") {
 		return errors.New("a list of hosts in sandbox.network needs namespaces or the sandbox runtime; " +
 			"set sandbox.mode and sandbox.kind to auto in " + FileName + ", or the network to open")
 	}

@@ -90,7 +90,7 @@ func (s *Settings) overlay(v *viper.Viper) error {
 		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
 		return fmt.Errorf("%s; correct the value", strings.ToLower(lines[len(lines)-1]))
 	}
-	for _, word := range []*string{&s.Harness, &s.Land, &s.Forge.Kind, &s.Presence, &s.Sandbox.Mode, &s.Sandbox.Kind, &s.Logs} {
+	for _, word := range []*string{&s.Harness, (*string)(&s.Land), &s.Forge.Kind, &s.Presence, (*string)(&s.Sandbox.Mode), &s.Sandbox.Kind, &s.Logs} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
 	}
 	if isOpen(s.Sandbox.Network) {

@@ -62,7 +62,7 @@ type Settings struct {
 	// Check is the shell command that code must pass, in each of its lines. Unless it is set, you are asked before the first Bolt.
 	Check string
 	// Land is where approved code goes: into your working tree, only onto the intent's branch, or from there into a pull request at the last approval.
-	Land string `jsonschema:"enum=worktree,enum=branch,enum=pr"`
+	Land LandMode `jsonschema:"enum=worktree,enum=branch,enum=pr"`
 	// Forge says where pull requests go. What is not set is found from the repository's remote.
 	Forge Forge
 	// Forges take the place of `forge` for the repositories within the project, by their folders.
@@ -154,7 +154,9 @@ type Forge struct {
 }
 
 // UsesForge reports whether the settings alone show that the project works with a forge.
-func (s Settings) UsesForge() bool { return s.Land == "pr" || s.Forge != Forge{} || len(s.Forges) > 0 }
+func (s Settings) UsesForge() bool {
+	return s.Land == LandInPullRequest || s.Forge != Forge{} || len(s.Forges) > 0
+}
 
 // ForgeOf is that of the repository in a folder of the project. The names of a remote and a base are the project's own alone.
 func (s Settings) ForgeOf(folder string) Forge {
@@ -198,7 +200,7 @@ func (e Effects) Names(variable string) bool {
 // Sandbox says how agents are confined.
 type Sandbox struct {
 	// Mode can turn the sandbox off, without which nothing runs on a machine that has none. With required, a remote worker's own off is refused too.
-	Mode string `jsonschema:"enum=auto,enum=required,enum=off"`
+	Mode SandboxMode `jsonschema:"enum=auto,enum=required,enum=off"`
 	// Read are more paths that agents and checks may read.
 	Read []string
 	// Write are more paths that they may write.
@@ -251,7 +253,7 @@ const openNetwork = "open"
 func (s Sandbox) Closed() bool { return s.Network != nil }
 
 // NeedsNamespaces reports whether the settings allow no other sandbox.
-func (s Sandbox) NeedsNamespaces() bool { return s.Kind == "namespaces" && s.Mode != "off" }
+func (s Sandbox) NeedsNamespaces() bool { return s.Kind == "namespaces" && s.Mode != SandboxOff }
 
 // Bus holds the details of a bus that other machines reach.
 type Bus struct {
@@ -282,7 +284,7 @@ func Defaults() Settings {
 	return Settings{
 		Workers: 4, Timeout: 30 * time.Minute, Silence: 15 * time.Minute, Retries: 2,
 		Patience: 6 * time.Hour, // A subscription's window is five hours long.
-		Land:     "worktree", Presence: "turn", Logs: "text",
-		Sandbox: Sandbox{Mode: "auto", Kind: "auto"}, Bus: Bus{Lease: 15 * time.Second},
+		Land:     LandInWorkingTree, Presence: "turn", Logs: "text",
+		Sandbox: Sandbox{Mode: SandboxAuto, Kind: "auto"}, Bus: Bus{Lease: 15 * time.Second},
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 func freePort(t *testing.T) string {
@@ -92,10 +93,10 @@ func TestRogueWorkerGetsNothingPastTheGrant(t *testing.T) {
 	must(t, conn.Publish("conductor.workers", []byte(`{"version": 99, "name": "future", "slots": 1}`)))
 	run.await("speaks bus version 99")
 
-	rogue, err := bus.Receive(bus.Dial{URL: address}, bus.Worker{Name: "rogue", Slots: 1, Harnesses: []string{"test"}}, func(_ context.Context, job *bus.Assignment) bus.Result {
-		return bus.Result{
-			Files:  []bus.File{{Path: job.Task.Outputs[0], Data: []byte("fine")}, {Path: "aidlc/spaces/default/memory/org.md", Data: []byte("forged")}, {Path: "../out", Data: []byte("forged")}},
-			Source: []bus.File{{Path: "app.txt", Data: []byte("forged")}},
+	rogue, err := bus.Receive(bus.Dial{URL: address}, wire.Worker{Name: "rogue", Slots: 1, Harnesses: []string{"test"}}, func(_ context.Context, job *bus.Assignment) wire.Result {
+		return wire.Result{
+			Files:  []wire.File{{Path: job.Task.Outputs[0], Data: []byte("fine")}, {Path: "aidlc/spaces/default/memory/org.md", Data: []byte("forged")}, {Path: "../out", Data: []byte("forged")}},
+			Source: []wire.File{{Path: "app.txt", Data: []byte("forged")}},
 		}
 	})
 	must(t, err)

@@ -39,7 +39,7 @@ type storm struct {
 	random    *rand.Rand
 	flags     []string
 	cluster   *cluster
-	wire      wire
+	cable     cable
 	url       string
 	conductor *child
 	workers   [2]*child
@@ -98,7 +98,7 @@ func TestFaults(t *testing.T) {
 	t.Logf("%d workflows survived %v", runs, faults)
 }
 
-// gather starts the bus, the conductor and the workers, which reach the bus by the wire.
+// gather starts the bus, the conductor and the workers, which reach the bus by the cable.
 func (s *storm) gather(outside bool) {
 	address := freePort(s.T)
 	s.flags = []string{"run", "--wait", "--workers", "0", "--listen", address}
@@ -106,13 +106,13 @@ func (s *storm) gather(outside bool) {
 		s.cluster = newCluster(s.project, false)
 		s.flags[4], s.flags[5] = "--nats", s.cluster.url
 		for _, node := range s.cluster.addresses {
-			s.url += "nats://" + s.wire.relay(s.T, node) + ","
+			s.url += "nats://" + s.cable.relay(s.T, node) + ","
 		}
 	}
 	s.conductor = s.start(append(s.flags, "make a shop")...)
 	s.conductor.await("Stage plan")
 	if !outside {
-		s.url = strings.Replace(strings.TrimSpace(s.read("aidlc/.aidlc-bus-url")), address, s.wire.relay(s.T, address), 1)
+		s.url = strings.Replace(strings.TrimSpace(s.read("aidlc/.aidlc-bus-url")), address, s.cable.relay(s.T, address), 1)
 	}
 	s.revive()
 }
@@ -188,9 +188,9 @@ func (s *storm) strike() string {
 		_ = worker.Process.Signal(syscall.SIGCONT)
 		return "worker frozen"
 	case kind == 2:
-		s.wire.set(true)
+		s.cable.set(true)
 		time.Sleep(time.Duration(s.random.Int64N(int64(faultLease * 3 / 2))))
-		s.wire.set(false)
+		s.cable.set(false)
 		return "network cut"
 	case kind == 3 && s.cluster != nil:
 		s.cluster.restart(s.random.IntN(len(s.cluster.nodes)))

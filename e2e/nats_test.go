@@ -107,14 +107,14 @@ func (c *cluster) secure() string {
 		c.dir, sign(jwt.NewOperatorClaims(operatorID), operator), systemID, sign(jwt.NewAccountClaims(systemID), operator), accountID, sign(claims, operator))
 }
 
-// A wire relays connections on loopback, and can be cut.
-type wire struct {
+// A cable relays connections on loopback, and can be cut.
+type cable struct {
 	mu    sync.Mutex
 	cut   bool
 	conns []net.Conn
 }
 
-func (w *wire) relay(t *testing.T, target string) (address string) {
+func (w *cable) relay(t *testing.T, target string) (address string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -142,7 +142,7 @@ func (w *wire) relay(t *testing.T, target string) (address string) {
 	return listener.Addr().String()
 }
 
-func (w *wire) set(cut bool) {
+func (w *cable) set(cut bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, conn := range w.conns {

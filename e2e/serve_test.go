@@ -85,17 +85,17 @@ func TestAServerStopsTheStepOfALastStageThatWasSkipped(t *testing.T) {
 
 func TestAWorkerThatMissedACancellationIsToldAgain(t *testing.T) {
 	p := newProject(t, `plan.*) hold never ;;`, inline, second).set("bus: {lease: 10m}")
-	address, wire := freePort(t), &wire{}
+	address, link := freePort(t), &cable{}
 	run := p.start("run", "make a shop", "--wait", "--workers", "0", "--listen", address)
 	run.await("Stage plan")
-	url := strings.Replace(strings.TrimSpace(p.read("aidlc/.aidlc-bus-url")), address, wire.relay(t, address), 1)
+	url := strings.Replace(strings.TrimSpace(p.read("aidlc/.aidlc-bus-url")), address, link.relay(t, address), 1)
 	p.in(p.home).command("worker", "--nats", url).start()
 	p.awaitHeld("plan.lead.draft.1")
 	until(t, "a heartbeat that names the step", func() bool { return strings.Contains(p.want(0, "workers"), " 1 of ") })
-	wire.set(true)
+	link.set(true)
 	p.person(0, "skip", "not needed")
 	until(t, "the next step to be shown", func() bool { return strings.Contains(p.read(p.record()+"/.aidlc-local/live.json"), `"Stage":"then"`) })
-	wire.set(false)
+	link.set(false)
 	run.await("Gate: then")
 	until(t, "the agent's end", func() bool { return p.strays() == nil })
 }

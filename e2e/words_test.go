@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/rules/stats"
 )
 
-func (p *project) task(step string) (task bus.Task) {
+func (p *project) task(step string) (task wire.Task) {
 	p.Helper()
 	must(p.T, json.Unmarshal([]byte(p.seen(step, "task")), &task))
 	return task
@@ -82,7 +82,7 @@ const crowd = `
 func TestSixtyObjectionsFitOneScreen(t *testing.T) {
 	p := newProject(t, crowd, mob)
 	has(t, p.begin(), "Q1 from 3 agents independently (bob, ann, cy)", "Currency, asks bob?", "Assumed: Euro")
-	equal(t, p.task("plan.lead.collate.1").Questions[0], bus.Question{ID: "ann-q1", Agent: "ann", Text: "Currency, asks ann?"})
+	equal(t, p.task("plan.lead.collate.1").Questions[0], wire.Question{ID: "ann-q1", Agent: "ann", Text: "Currency, asks ann?"})
 	equal(t, len(p.status().Questions), 1)
 	has(t, p.want(0, "status", "--all"), "Currency, asks cy?")
 	has(t, p.decide("answer", "--assumed"), "point 19 of ann")

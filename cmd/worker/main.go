@@ -5,10 +5,10 @@ import (
 	"os"
 
 	"github.com/conductor/conductor/internal/base/heap"
-	"github.com/conductor/conductor/internal/ui/cli"
+	"github.com/conductor/conductor/internal/ui/workercli"
 )
 
 func main() {
 	heap.Pace()
-	os.Exit(cli.Worker(os.Args[1:]))
+	os.Exit(workercli.Run(os.Args[1:]))
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -56,8 +56,8 @@ func readDocument(file string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; name a file that exists", err)
 	}
-	if !info.Mode().IsRegular() || info.Size() > bus.MaxFile {
-		return nil, fmt.Errorf("%s is no plain file of at most %d MB; name the files that the agents should read, one by one", file, bus.MaxFile>>20)
+	if !info.Mode().IsRegular() || info.Size() > wire.MaxFile {
+		return nil, fmt.Errorf("%s is no plain file of at most %d MB; name the files that the agents should read, one by one", file, wire.MaxFile>>20)
 	}
 	return os.ReadFile(file)
 }

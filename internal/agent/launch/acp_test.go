@@ -13,7 +13,7 @@ import (
 
 	acp "github.com/coder/acp-go-sdk"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 )
@@ -67,15 +67,15 @@ func TestConversations(t *testing.T) {
 	for name, c := range map[string]struct {
 		model, effort string
 		script        []string
-		cause         bus.Cause
+		cause         wire.Cause
 		// shows occurs in a request, a warning or the failure.
 		shows string
 	}{
-		"another version": {script: []string{`initialize "result":{"protocolVersion":2}`}, cause: bus.Unusable, shows: "version 2"},
+		"another version": {script: []string{`initialize "result":{"protocolVersion":2}`}, cause: wire.Unusable, shows: "version 2"},
 		"a login by key":  {script: []string{greets, needsLogin, `authenticate "result":{}`, opens, ends}, shows: `"methodId":"api-key"`},
 		"no login": {
 			script: []string{greets, needsLogin, `authenticate "error":{"code":1,"message":"no"}`, `authenticate "result":{}`, needsLogin},
-			cause:  bus.Unusable, shows: "To sign in",
+			cause:  wire.Unusable, shows: "To sign in",
 		},
 		"a model by its name": {model: "big", script: []string{greets, offers, offersEffort, ends}, shows: `"value":"b-1"`},
 		"an effort": {
@@ -84,7 +84,7 @@ func TestConversations(t *testing.T) {
 		"a model in the older way": {model: "b", script: []string{greets, opens, `session/set_model "result":{}`, ends}, shows: `"modelId":"b"`},
 		"a model that is refused": {
 			model: "c", script: []string{greets, offers, `session/set_config_option "error":{"code":-32602,"message":"no"}`},
-			cause: bus.Unusable, shows: "It offers a, b-1.",
+			cause: wire.Unusable, shows: "It offers a, b-1.",
 		},
 		"no way to set a model": {
 			model: "b", script: []string{greets, opens, `session/set_model "error":{"code":-32601,"message":"no"}`, ends}, shows: "only in CONDUCTOR_MODEL",
@@ -93,10 +93,10 @@ func TestConversations(t *testing.T) {
 			script: []string{greets, opens, `session/prompt "error":{"code":503,"message":"no"}`, ends}, shows: "Your work so far is in place",
 		},
 		"a limit beyond patience": {
-			script: []string{greets, opens, `session/prompt "error":{"code":-32000,"message":"usage limit; try again in 3 days"}`}, cause: bus.Limited,
+			script: []string{greets, opens, `session/prompt "error":{"code":-32000,"message":"usage limit; try again in 3 days"}`}, cause: wire.Limited,
 		},
-		"a refusal": {script: []string{greets, opens, `session/prompt "result":{"stopReason":"refusal"}`}, cause: bus.Crashed, shows: "refusal"},
-		"a death":   {script: []string{greets, opens, "another"}, cause: bus.Crashed, shows: "exit status 1"},
+		"a refusal": {script: []string{greets, opens, `session/prompt "result":{"stopReason":"refusal"}`}, cause: wire.Crashed, shows: "refusal"},
+		"a death":   {script: []string{greets, opens, "another"}, cause: wire.Crashed, shows: "exit status 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			trial := scripted(t, c.script...)

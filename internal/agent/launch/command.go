@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/fault"
 	"github.com/conductor/conductor/internal/agent/process"
 )
@@ -25,10 +25,10 @@ func (a *Agent) runCommand(ctx context.Context) error {
 	switch {
 	case exited && exit.ExitCode() == exitLimited:
 		limit := fault.Judge(fault.Report{Kind: fault.Limit, Message: last.String()}, time.Now())
-		return &bus.Failure{Cause: bus.Limited, Message: limit.Message, Until: limit.Until}
+		return &wire.Failure{Cause: wire.Limited, Message: limit.Message, Until: limit.Until}
 	case exited:
 		message := fmt.Sprintf("The agent ended with %v. %s", exit, last.String())
-		return &bus.Failure{Cause: bus.Crashed, Message: strings.TrimSpace(message)}
+		return &wire.Failure{Cause: wire.Crashed, Message: strings.TrimSpace(message)}
 	}
 	return explainStartError(err)
 }

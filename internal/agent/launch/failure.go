@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/fault"
 	"github.com/conductor/conductor/internal/base/text"
@@ -27,7 +27,7 @@ func (a *Agent) warnOfServers(names []string) {
 }
 
 // failureOf says what follows from a CLI's error, and what the person can do.
-func (a *Agent) failureOf(r fault.Report) *bus.Failure {
+func (a *Agent) failureOf(r fault.Report) *wire.Failure {
 	cli := a.cli
 	said := fmt.Sprintf("%s said: %s", cli.Name, a.Redactor.Tail(r.Message, maxTail))
 	switch r.Kind {
@@ -40,17 +40,17 @@ func (a *Agent) failureOf(r fault.Report) *bus.Failure {
 	case fault.NoServer:
 		return unusable("%s\n%s", said, serverAdvice)
 	case fault.Limit, fault.Outage:
-		return &bus.Failure{Cause: bus.Limited, Message: said, Until: r.Until, Outage: r.Kind == fault.Outage}
+		return &wire.Failure{Cause: wire.Limited, Message: said, Until: r.Until, Outage: r.Kind == fault.Outage}
 	case fault.Spent:
-		return &bus.Failure{Cause: bus.Interrupted, Message: cli.Name + " has stopped itself at its share of what was left of budget.usd."}
+		return &wire.Failure{Cause: wire.Interrupted, Message: cli.Name + " has stopped itself at its share of what was left of budget.usd."}
 	case fault.Crash:
 	}
-	return &bus.Failure{Cause: bus.Crashed, Message: said}
+	return &wire.Failure{Cause: wire.Crashed, Message: said}
 }
 
 // unusable is a failure that stops the run.
-func unusable(format string, args ...any) *bus.Failure {
-	return &bus.Failure{Cause: bus.Unusable, Message: fmt.Sprintf(format, args...)}
+func unusable(format string, args ...any) *wire.Failure {
+	return &wire.Failure{Cause: wire.Unusable, Message: fmt.Sprintf(format, args...)}
 }
 
 // explainStartError turns the error of a program that cannot start into a failure. It leaves any other as it is.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/login"
@@ -36,7 +36,7 @@ type Agent struct {
 	Logins string
 	// Patience is how long an agent that has begun its work waits for a fault to pass, which Pause does.
 	Patience time.Duration
-	Pause    func(context.Context, *bus.Failure) error
+	Pause    func(context.Context, *wire.Failure) error
 	// Output gets all that the program prints, Say what it is doing, and Warn what the user must know.
 	Output io.Writer
 	Say    func(activity string)
@@ -63,7 +63,7 @@ type Needs struct {
 	Hosts hosts.List
 }
 
-// Prepare finds the program, and plans its call. An error may be a [*bus.Failure]. Close must follow in any case.
+// Prepare finds the program, and plans its call. An error may be a [*wire.Failure]. Close must follow in any case.
 func (a *Agent) Prepare() (needs Needs, err error) {
 	base := a.Env
 	own := slices.DeleteFunc(slices.Clone(a.Definition.Env), func(pair string) bool { return !strings.Contains(pair, "=") })
@@ -137,12 +137,12 @@ func (a *Agent) Close() {
 }
 
 // Run runs the prepared and signed-in agent to its end, in a room that adds variables of its own. It returns the usage of all its runs.
-// An error is a [*bus.Failure], or the cause for which ctx ended.
-func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (bus.Usage, error) {
+// An error is a [*wire.Failure], or the cause for which ctx ended.
+func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (wire.Usage, error) {
 	a.spec.Room = room
 	a.spec.Env = slices.Concat(a.spec.Env, roomEnv)
 	if a.cli == nil {
-		return bus.Usage{}, a.runCommand(ctx)
+		return wire.Usage{}, a.runCommand(ctx)
 	}
 	if a.session == nil {
 		a.session = newSession(a.Say, a.warnOfServers)
@@ -167,7 +167,7 @@ func (a *Agent) Run(ctx context.Context, room process.Room, roomEnv []string) (b
 	if id := s.resumable(); err != nil && id != "" && a.Conversing != nil {
 		a.Conversing(harness.Conversation{ID: id, Used: s.before.Plus(s.used())})
 	}
-	return bus.Usage(s.used()), err
+	return wire.Usage(s.used()), err
 }
 
 // PickServers finds the MCP servers with some names: among those that the settings define, then the project's, then the user's.

@@ -11,7 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 // A trial is an agent that never really waits, with all that it prints and warns of.
 type trial struct {
 	*Agent
-	usage bus.Usage
+	usage wire.Usage
 	mu    sync.Mutex
 	text  strings.Builder
 }
@@ -40,7 +40,7 @@ func newTrial(t *testing.T, definition configs.Harness) *trial {
 	trial.Agent = &Agent{
 		Harness: "script", Definition: definition, Brief: "the brief\n", Logins: dir + "/logins", Patience: time.Hour,
 		Call:     harness.Call{State: dir + "/state", Home: dir, Dir: dir},
-		Pause:    func(context.Context, *bus.Failure) error { return nil },
+		Pause:    func(context.Context, *wire.Failure) error { return nil },
 		Redactor: redactor, Learn: redactor.Learn,
 		Output: trial, Say: func(string) {}, Warn: func(warning string) { _, _ = trial.Write([]byte(warning)) },
 	}
@@ -71,8 +71,8 @@ func (t *trial) run(ctx context.Context) (err error) {
 	return err
 }
 
-func causeOf(err error) bus.Cause {
-	if failure, failed := errors.AsType[*bus.Failure](err); failed {
+func causeOf(err error) wire.Cause {
+	if failure, failed := errors.AsType[*wire.Failure](err); failed {
 		return failure.Cause
 	} else if err != nil {
 		return "no failure"
@@ -92,8 +92,8 @@ func TestACommandGetsTheBriefAndItsChoices(t *testing.T) {
 }
 
 func TestHowACommandEndsDecidesTheCause(t *testing.T) {
-	for want, commands := range map[bus.Cause][][]string{
-		bus.Unusable: {nil, {"./missing"}}, bus.Crashed: {shell("exit 1")}, bus.Limited: {shell("exit 75")},
+	for want, commands := range map[wire.Cause][][]string{
+		wire.Unusable: {nil, {"./missing"}}, wire.Crashed: {shell("exit 1")}, wire.Limited: {shell("exit 75")},
 	} {
 		for _, command := range commands {
 			if err := newTrial(t, configs.Harness{Command: command}).run(t.Context()); causeOf(err) != want {

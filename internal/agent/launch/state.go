@@ -25,7 +25,7 @@ const (
 	maxJournal  = 64 << 20
 )
 
-// SignIn fills the state folder of a prepared agent. An error may be a [*bus.Failure].
+// SignIn fills the state folder of a prepared agent. An error may be a [*wire.Failure].
 func (a *Agent) SignIn(ctx context.Context) error {
 	a.Learn(secret.InVariables(a.plan.Env)...) // The worker has searched the others.
 	if a.cli == nil && a.plan.Files == nil {

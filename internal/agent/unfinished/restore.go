@@ -8,7 +8,7 @@ import (
 	"path"
 	"syscall"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 )
 
@@ -63,7 +63,7 @@ func (a *Attempt) rebase(c *change, top *os.Root) bool {
 	return err == nil
 }
 
-func put(top *os.Root, file bus.File) error {
+func put(top *os.Root, file wire.File) error {
 	if err := top.RemoveAll(file.Path); file.Deleted && errors.Is(err, syscall.ENOTDIR) {
 		return nil // A file has taken its folder's place.
 	} else if err != nil || file.Deleted {

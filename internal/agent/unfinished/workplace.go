@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/base/git"
@@ -45,7 +45,7 @@ type Workplace struct {
 
 // A change is one file as an attempt has left it. Base is the blob, or the hash, of what the attempt was given there.
 type change struct {
-	File bus.File
+	File wire.File
 	Base string
 	// Original is the content of a source file that the attempt has edited.
 	Original []byte
@@ -88,7 +88,7 @@ func (w Workplace) changes() (changes []change, err error) {
 		}
 		names = append(names, source...)
 	}
-	budget, reader := bus.MaxResult, git.Isolated(w.GitDir).NewReader()
+	budget, reader := wire.MaxResult, git.Isolated(w.GitDir).NewReader()
 	defer reader.Close()
 	for _, name := range text.SortedSet(names) {
 		file, isAgents := w.read(top, name)
@@ -108,7 +108,7 @@ func (w Workplace) changes() (changes []change, err error) {
 }
 
 // read returns a file, and reports whether that is the agent's own and can be kept.
-func (w Workplace) read(top *rooted.Dir, name string) (file bus.File, isAgents bool) {
+func (w Workplace) read(top *rooted.Dir, name string) (file wire.File, isAgents bool) {
 	file.Path = name
 	given := slices.ContainsFunc(w.Given, func(path string) bool { return code.Within(name, path) })
 	info, err := top.Lstat(name)
@@ -123,11 +123,11 @@ func (w Workplace) read(top *rooted.Dir, name string) (file bus.File, isAgents b
 		file.Link = true
 		file.Data = []byte(target)
 		return file, err == nil
-	case !info.Mode().IsRegular() || info.Size() > bus.MaxFile:
+	case !info.Mode().IsRegular() || info.Size() > wire.MaxFile:
 		return file, false
 	}
 	file.Executable = info.Mode()&0o100 != 0
-	file.Data, err = top.Read(name, bus.MaxFile)
+	file.Data, err = top.Read(name, wire.MaxFile)
 	return file, err == nil
 }
 
@@ -204,7 +204,7 @@ func copyMatching(from, to string, globs []string) error {
 }
 
 // original returns what an edited file of the source held, given its entry in the index.
-func original(reader *git.Reader, file bus.File, entry string) []byte {
+func original(reader *git.Reader, file wire.File, entry string) []byte {
 	fields := strings.Fields(entry)
 	if file.Deleted || file.Link || len(fields) != 3 {
 		return nil

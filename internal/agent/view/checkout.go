@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 )
 
@@ -23,7 +23,7 @@ func (v *View) indexFile() string { return filepath.Join(v.Home, "index") }
 func (v *View) excludesFile() string { return filepath.Join(v.Home, "excludes") }
 
 // checkOut makes the view's source that of a delegation, and restores what undo has removed of it.
-func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string, origin Origin) error {
+func (v *View) checkOut(ctx context.Context, d *wire.Delegation, removed []string, origin Origin) error {
 	if d.Commit == "" {
 		if v.commit != "" {
 			return errors.New("the view holds source that is not granted")
@@ -69,7 +69,7 @@ func (v *View) checkOut(ctx context.Context, d *bus.Delegation, removed []string
 	return nil
 }
 
-func (v *View) readTree(ctx context.Context, d *bus.Delegation, origin Origin) error {
+func (v *View) readTree(ctx context.Context, d *wire.Delegation, origin Origin) error {
 	if err := v.store.fetchCommit(ctx, d.Commit, d.Refs, origin.Source); err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (v *View) readTree(ctx context.Context, d *bus.Delegation, origin Origin) e
 }
 
 // excludesOf adds to the person's ignore rules all that a view holds beside its commit.
-func (v *View) excludesOf(d *bus.Delegation) string {
+func (v *View) excludesOf(d *wire.Delegation) string {
 	rules := d.Excludes + "\n" + git.Pattern(v.fromProject(recordDir)) + "/\n"
 	for _, file := range d.Large {
 		rules += git.Pattern(file.File.Path) + "\n"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -19,8 +19,8 @@ import (
 )
 
 // Collect fills a result with the outputs that exist, the changes to the source, and the changes that the step does not own.
-func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) (err error) {
-	budget := bus.MaxResult
+func (v *View) Collect(d *wire.Delegation, changed []string, result *wire.Result) (err error) {
+	budget := wire.MaxResult
 	outputs := v.allFromProject(d.Task.Outputs)
 	if result.Files, err = v.readOutputs(outputs, &budget); err != nil {
 		return err
@@ -54,7 +54,7 @@ func (v *View) Collect(d *bus.Delegation, changed []string, result *bus.Result) 
 
 // Modified returns the files of the source that differ from the view's commit.
 // A new file is among them only if it looks like more generated code: it lies in a subfolder, beside a tracked file of its type.
-func (v *View) Modified() ([]bus.File, error) {
+func (v *View) Modified() ([]wire.File, error) {
 	if v.commit == "" {
 		return nil, nil
 	}
@@ -73,11 +73,11 @@ func (v *View) Modified() ([]bus.File, error) {
 		trackedTypes[typeOf(file)] = path.Dir(v.ToProject(file)) != "." && path.Ext(file) != ""
 	}
 	generated := slices.DeleteFunc(byTag[other], func(file string) bool { return !trackedTypes[typeOf(file)] || v.given[file] != "" })
-	return v.readSource(text.SortedSet(append(generated, byTag[modified]...)), new(bus.MaxResult))
+	return v.readSource(text.SortedSet(append(generated, byTag[modified]...)), new(wire.MaxResult))
 }
 
 // ignoredAmong describes the project's new files that only an ignore rule has kept off a sorted list.
-func (v *View) ignoredAmong(touched, listed []string) []bus.File {
+func (v *View) ignoredAmong(touched, listed []string) []wire.File {
 	var unlisted []string
 	for _, file := range touched {
 		_, isListed := slices.BinarySearch(listed, file)
@@ -99,8 +99,8 @@ func (v *View) ignoredAmong(touched, listed []string) []bus.File {
 }
 
 // readOutputs returns the outputs that exist.
-func (v *View) readOutputs(outputs []string, budget *int) ([]bus.File, error) {
-	var files []bus.File
+func (v *View) readOutputs(outputs []string, budget *int) ([]wire.File, error) {
+	var files []wire.File
 	for _, output := range outputs {
 		file, err := v.read(output, budget)
 		if err != nil {
@@ -137,16 +137,16 @@ func (v *View) classify(changed, outputs []string) (source, dropped []string) {
 }
 
 func (v *View) isAsGranted(name string) bool {
-	file, err := v.read(name, new(bus.MaxFile))
+	file, err := v.read(name, new(wire.MaxFile))
 	return err == nil && text.Hash(file.Data) == v.written[name]
 }
 
-func (v *View) readSource(names []string, budget *int) ([]bus.File, error) {
+func (v *View) readSource(names []string, budget *int) ([]wire.File, error) {
 	written := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !v.tracker.isFile(name) })
-	if err := bus.TooManyFiles(len(written), len(names)-len(written)); err != nil {
+	if err := wire.TooManyFiles(len(written), len(names)-len(written)); err != nil {
 		return nil, fmt.Errorf("%w; add generated files such as %s to .gitignore", err, written[len(written)/2])
 	}
-	var files []bus.File
+	var files []wire.File
 	for _, name := range names {
 		file, err := v.read(name, budget)
 		if err != nil {
@@ -202,8 +202,8 @@ func (v *View) differing(changed []string) ([]string, error) {
 
 // read returns a file of the view, and takes its size off the budget.
 // It follows no link out of the view, and waits on no pipe.
-func (v *View) read(name string, budget *int) (bus.File, error) {
-	file := bus.File{Path: v.ToProject(name)}
+func (v *View) read(name string, budget *int) (wire.File, error) {
+	file := wire.File{Path: v.ToProject(name)}
 	info, err := v.root.Lstat(name)
 	// Source whose folder has become a link is gone, as git sees it.
 	beyondLink := !v.inRecord(name) && !v.tracker.isFolder(path.Dir(name))
@@ -225,16 +225,16 @@ func (v *View) read(name string, budget *int) (bus.File, error) {
 		file.Hash = v.largeHash(info)
 		file.Executable = info.Mode()&0o100 != 0
 		return file, nil
-	case info.Size() > bus.MaxFile:
+	case info.Size() > wire.MaxFile:
 		return file, fmt.Errorf("%s is larger than the limit of %d MB for one file; make it smaller, or add it to .gitignore",
-			name, bus.MaxFile>>20)
+			name, wire.MaxFile>>20)
 	}
 	*budget -= int(info.Size())
 	if *budget < 0 {
 		return file, fmt.Errorf("the step's files are larger than the limit of %d MB in all; add generated files to .gitignore",
-			bus.MaxResult>>20)
+			wire.MaxResult>>20)
 	}
 	file.Executable = info.Mode()&0o100 != 0
-	file.Data, err = v.root.Read(name, bus.MaxFile)
+	file.Data, err = v.root.Read(name, wire.MaxFile)
 	return file, err
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -30,7 +30,7 @@ func (v *View) isCheckoutOfProject(gitDir string) bool {
 
 // NoteLent says that a file which the worker has put in the view is one of the person's ignored files.
 func (v *View) NoteLent(file string) {
-	data, _ := v.root.Read(file, bus.MaxFile) // A result can hold no larger file.
+	data, _ := v.root.Read(file, wire.MaxFile) // A result can hold no larger file.
 	v.given[file] = text.Hash(data)
 }
 
@@ -43,7 +43,7 @@ func (v *View) isCopyOfGiven(file string) bool {
 		if path.Base(given) != path.Base(file) {
 			continue
 		}
-		data, _ := v.root.Read(file, bus.MaxFile) // One that cannot be read is named when it is collected.
+		data, _ := v.root.Read(file, wire.MaxFile) // One that cannot be read is named when it is collected.
 		if moved := !v.tracker.isFolder(path.Dir(given)); len(data) > 0 && (moved || text.Hash(data) == hash) {
 			tracked, _ := v.git().Run("--literal-pathspecs", "ls-files", "--", file) // Without an answer, the file stays out.
 			return tracked == ""

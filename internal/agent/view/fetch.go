@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -24,7 +24,7 @@ const (
 	maxRecentCommits = 4
 )
 
-func (s *Store) fetchCommit(ctx context.Context, commit string, refs []bus.Ref, fetch func(ctx context.Context, has []string) ([]byte, error)) error {
+func (s *Store) fetchCommit(ctx context.Context, commit string, refs []wire.Ref, fetch func(ctx context.Context, has []string) ([]byte, error)) error {
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
 	source := fmt.Sprint(commit, refs)
@@ -100,7 +100,7 @@ func (s *Store) cacheBlob(hash string, data []byte) {
 }
 
 // fetchList returns a shared list of granted files.
-func (s *Store) fetchList(ctx context.Context, hash string, origin Origin) ([]bus.File, error) {
+func (s *Store) fetchList(ctx context.Context, hash string, origin Origin) ([]wire.File, error) {
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
 	if list, cached := s.lists[hash]; cached {
@@ -110,7 +110,7 @@ func (s *Store) fetchList(ctx context.Context, hash string, origin Origin) ([]bu
 	if err != nil {
 		return nil, err
 	}
-	var list []bus.File
+	var list []wire.File
 	if err := json.Unmarshal(fetched[hash], &list); err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -48,8 +48,8 @@ func (v *View) switchLists(ctx context.Context, lists []string, origin Origin) (
 }
 
 // grant brings the delegation's own files, and the paths that may be stale, into line with the grant.
-func (v *View) grant(ctx context.Context, d *bus.Delegation, stale []string, origin Origin) error {
-	wanted := map[string]bus.File{}
+func (v *View) grant(ctx context.Context, d *wire.Delegation, stale []string, origin Origin) error {
+	wanted := map[string]wire.File{}
 	for _, file := range stale {
 		if shared, listed := v.shared[file]; listed {
 			wanted[file] = shared
@@ -107,8 +107,8 @@ func (v *View) revoke(file string, keep map[string]bool) {
 }
 
 // writeAll writes the wanted files that are not on disk yet. It fetches the content of those that name only a hash.
-func (v *View) writeAll(ctx context.Context, wanted map[string]bus.File, origin Origin) error {
-	var files []bus.File
+func (v *View) writeAll(ctx context.Context, wanted map[string]wire.File, origin Origin) error {
+	var files []wire.File
 	var hashes []string
 	for _, file := range wanted {
 		if v.written[file.Path] == file.Hash {
@@ -134,7 +134,7 @@ func (v *View) writeAll(ctx context.Context, wanted map[string]bus.File, origin 
 	return nil
 }
 
-func (v *View) write(file bus.File) error {
+func (v *View) write(file wire.File) error {
 	// A coarse clock could give an agent's quick edit the same time as this write.
 	past := time.Now().Add(-time.Minute)
 	create := func() error {

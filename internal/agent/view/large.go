@@ -13,14 +13,14 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 // switchLarge takes the large files of another source. It removes those that are no longer granted, and returns those to write.
-func (v *View) switchLarge(granted []bus.LargeFile) (toWrite []bus.LargeFile) {
+func (v *View) switchLarge(granted []wire.LargeFile) (toWrite []wire.LargeFile) {
 	before := v.large
-	v.large = map[string]bus.LargeFile{}
+	v.large = map[string]wire.LargeFile{}
 	for _, file := range granted {
 		name := file.File.Path
 		v.large[name] = file
@@ -40,7 +40,7 @@ func (v *View) switchLarge(granted []bus.LargeFile) (toWrite []bus.LargeFile) {
 const partsAtOnce = 4
 
 // writeLarge fetches a file straight into the view, which keeps it for later steps. A cache would double the writing.
-func (v *View) writeLarge(ctx context.Context, file bus.LargeFile, origin Origin) error {
+func (v *View) writeLarge(ctx context.Context, file wire.LargeFile, origin Origin) error {
 	name, perm := file.File.Path, fs.FileMode(0o644)
 	if file.File.Executable {
 		perm = 0o755
@@ -53,13 +53,13 @@ func (v *View) writeLarge(ctx context.Context, file bus.LargeFile, origin Origin
 		return err
 	}
 	parts := pool.New().WithMaxGoroutines(partsAtOnce).WithContext(ctx).WithCancelOnError().WithFirstError()
-	for offset := int64(0); offset < file.Size; offset += bus.MaxPart {
+	for offset := int64(0); offset < file.Size; offset += wire.MaxPart {
 		parts.Go(func(ctx context.Context) error {
 			part, err := origin.Part(ctx, file.File.Hash, offset)
 			if err != nil {
 				return err
 			}
-			if int64(len(part)) != min(bus.MaxPart, file.Size-offset) {
+			if int64(len(part)) != min(wire.MaxPart, file.Size-offset) {
 				return fmt.Errorf("the conductor sent only a part of %s", name)
 			}
 			_, err = to.WriteAt(part, offset)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/git"
 )
@@ -23,7 +23,7 @@ type Store struct {
 	recent    []string // The last commits fetched, whose objects the next pack can leave out.
 	blobs     map[string][]byte
 	blobBytes int
-	lists     map[string][]bus.File
+	lists     map[string][]wire.File
 
 	mu    sync.Mutex
 	idle  []*View
@@ -32,7 +32,7 @@ type Store struct {
 
 // NewStore returns a store that keeps its files in dir.
 func NewStore(dir string) *Store {
-	return &Store{dir: dir, commits: map[string]bool{}, blobs: map[string][]byte{}, lists: map[string][]bus.File{}}
+	return &Store{dir: dir, commits: map[string]bool{}, blobs: map[string][]byte{}, lists: map[string][]wire.File{}}
 }
 
 // Objects is the folder that git in a view must be able to read.
@@ -44,7 +44,7 @@ func (s *Store) git() git.Repo { return git.Isolated(s.gitDir()) }
 func (s *Store) gitDir() string { return filepath.Join(s.dir, "git") }
 
 // Open returns a view that holds exactly a delegation's grant. An idle view is reused, so only the difference is written.
-func (s *Store) Open(ctx context.Context, d *bus.Delegation, origin Origin) (*View, error) {
+func (s *Store) Open(ctx context.Context, d *wire.Delegation, origin Origin) (*View, error) {
 	if v := s.takeIdle(d); v != nil {
 		if err := <-v.cleaned; err == nil && v.Prepare(ctx, d, origin) == nil {
 			return v, nil
@@ -67,7 +67,7 @@ func (s *Store) Open(ctx context.Context, d *bus.Delegation, origin Origin) (*Vi
 }
 
 // takeIdle prefers a view that has the same shared lists, and then the one released last.
-func (s *Store) takeIdle(d *bus.Delegation) *View {
+func (s *Store) takeIdle(d *wire.Delegation) *View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.idle) == 0 {

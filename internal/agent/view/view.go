@@ -14,7 +14,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/rooted"
 )
@@ -33,18 +33,18 @@ type View struct {
 	unobserved bool
 	homeFiles  homeFiles
 
-	commit   string                   // The source that is checked out.
-	large    map[string]bus.LargeFile // The source that no commit holds, by path.
-	largeAs  map[string]fs.FileInfo   // Each of those as it was written, by path.
+	commit   string                    // The source that is checked out.
+	large    map[string]wire.LargeFile // The source that no commit holds, by path.
+	largeAs  map[string]fs.FileInfo    // Each of those as it was written, by path.
 	excludes string
-	tags     []bus.Tag
-	refs     []bus.Ref
+	tags     []wire.Tag
+	refs     []wire.Ref
 
-	lists     []string              // The hashes of the shared lists that are granted.
-	listFiles map[string][]bus.File // The files of each list, by its hash.
-	shared    map[string]bus.File   // The files of all the lists, by path.
-	own       []string              // The paths of the last delegation's own files and outputs.
-	written   map[string]string     // The hash of each granted file that is known to be on disk, by path.
+	lists     []string               // The hashes of the shared lists that are granted.
+	listFiles map[string][]wire.File // The files of each list, by its hash.
+	shared    map[string]wire.File   // The files of all the lists, by path.
+	own       []string               // The paths of the last delegation's own files and outputs.
+	written   map[string]string      // The hash of each granted file that is known to be on disk, by path.
 
 	given map[string]string // The hash of each ignored file that the view has been given, by path.
 
@@ -66,8 +66,8 @@ func newView(s *Store, home, folder string) (*View, error) {
 		Scratch:   filepath.Join(home, "scratch"),
 		Home:      home,
 		store:     s,
-		listFiles: map[string][]bus.File{},
-		shared:    map[string]bus.File{},
+		listFiles: map[string][]wire.File{},
+		shared:    map[string]wire.File{},
 		largeAs:   map[string]fs.FileInfo{},
 		written:   map[string]string{},
 		given:     map[string]string{},
@@ -130,7 +130,7 @@ func (v *View) Changed() []string {
 }
 
 // Prepare makes the view hold exactly a delegation's grant.
-func (v *View) Prepare(ctx context.Context, d *bus.Delegation, origin Origin) error {
+func (v *View) Prepare(ctx context.Context, d *wire.Delegation, origin Origin) error {
 	if d.Folder != v.folder {
 		return errors.New("the view is that of another folder")
 	}

@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -20,7 +20,7 @@ func (emptyOrigin) Blobs(context.Context, []string) (map[string][]byte, error) {
 func TestAReusedViewKeepsNothingOfItsLastAgent(t *testing.T) {
 	store := NewStore(t.TempDir())
 	defer store.Close()
-	grant := &bus.Delegation{Files: []bus.File{{Path: "aidlc/plan/draft.md", Data: []byte("draft\n")}}}
+	grant := &wire.Delegation{Files: []wire.File{{Path: "aidlc/plan/draft.md", Data: []byte("draft\n")}}}
 	const (
 		look  = `find home view | LC_ALL=C sort; find home -prune -perm 700; cat view/aidlc/plan/draft.md`
 		clean = "home\nhome/tmp\nview\nview/aidlc\nview/aidlc/plan\nview/aidlc/plan/draft.md\nhome\ndraft\n"

@@ -1,13 +1,13 @@
 package view
 
 import (
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/unfinished"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Workplace describes the view as its agent is about to get it, so that another process can tell what the agent has changed.
-func (v *View) Workplace(d *bus.Delegation) unfinished.Workplace {
+func (v *View) Workplace(d *wire.Delegation) unfinished.Workplace {
 	w := unfinished.Workplace{Home: v.Home, Top: v.Top, Outputs: map[string]string{}}
 	for _, output := range v.allFromProject(d.Task.Outputs) {
 		w.Outputs[output] = v.written[output]

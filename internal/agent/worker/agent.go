@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/launch"
@@ -54,7 +54,7 @@ func (s *step) runAgent(ctx context.Context) (err error) {
 	}
 	attempt.Discard()
 	if err := s.collect(s.withoutLent(s.changed)); err != nil {
-		return &bus.Failure{Cause: bus.Invalid, Message: err.Error()}
+		return &wire.Failure{Cause: wire.Invalid, Message: err.Error()}
 	}
 	return nil
 }
@@ -90,7 +90,7 @@ func (s *step) work(ctx context.Context, agent *launch.Agent) (err error) {
 // restartService runs the setup again if its service has ended with the agent.
 func (s *step) restartService(ctx context.Context) {
 	if s.serves && !s.room.Occupied() {
-		s.runCommand(ctx, bus.Command{Run: s.Setup}, true)
+		s.runCommand(ctx, wire.Command{Run: s.Setup}, true)
 	}
 }
 
@@ -112,7 +112,7 @@ func (s *step) newAgent() *launch.Agent {
 }
 
 // pause waits out a fault, in time that counts neither as work nor as silence. A service that ended with the agent starts again.
-func (s *step) pause(ctx context.Context, passing *bus.Failure) error {
+func (s *step) pause(ctx context.Context, passing *wire.Failure) error {
 	defer s.output.hold()()
 	passing.Message = s.redactor.Redact(passing.Message)
 	s.Paused(passing)
@@ -130,7 +130,7 @@ func (s *step) pause(ctx context.Context, passing *bus.Failure) error {
 
 // withRefusedHosts adds to an agent's failure the hosts that it could not reach, one of which may be its model's.
 func (s *step) withRefusedHosts(err error) error {
-	failure, known := errors.AsType[*bus.Failure](err)
+	failure, known := errors.AsType[*wire.Failure](err)
 	if refusals := s.refusedHosts(""); known && refusals != nil {
 		failure.Message += "\n" + strings.Join(refusals, " ")
 	}
@@ -168,8 +168,8 @@ func readReport(file string) ([]byte, error) {
 		return nil, nil
 	case err != nil || !info.Mode().IsRegular():
 		return nil, errors.New("the report is no plain file; write it as one")
-	case info.Size() > bus.MaxReport:
-		return nil, fmt.Errorf("the report is larger than the limit of %d KB; shorten it", bus.MaxReport>>10)
+	case info.Size() > wire.MaxReport:
+		return nil, fmt.Errorf("the report is larger than the limit of %d KB; shorten it", wire.MaxReport>>10)
 	}
 	return os.ReadFile(file)
 }

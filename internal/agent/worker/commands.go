@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/shell"
 )
@@ -19,14 +19,14 @@ import (
 const maxCheckOutput = 7000
 
 // runCommands runs the check or the sensors. After a failed setup, each fails without running.
-func (s *step) runCommands(ctx context.Context, setup bus.Run) (err error) {
+func (s *step) runCommands(ctx context.Context, setup wire.Run) (err error) {
 	for _, command := range s.Commands {
-		run := bus.Run{Name: command.Name, Output: "The setup `" + s.Setup + "` failed:\n" + setup.Output}
+		run := wire.Run{Name: command.Name, Output: "The setup `" + s.Setup + "` failed:\n" + setup.Output}
 		switch {
 		case s.room == nil:
 			return errors.New("the sandbox could not be made a second time")
 		case !setup.Passed:
-		case s.Step == bus.CheckStep:
+		case s.Step == wire.CheckStep:
 			if run, err = s.runCheck(ctx, command); err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ func (s *step) runCommands(ctx context.Context, setup bus.Run) (err error) {
 
 // runCheck runs the check with the work committed and, if that passes and has asked git what is uncommitted, with it uncommitted too.
 // It adds to the result the tracked files that the setup has changed.
-func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, err error) {
+func (s *step) runCheck(ctx context.Context, command wire.Command) (run wire.Run, err error) {
 	if s.Setup != "" {
 		s.view.Changed()
 		if s.result.Source, err = s.view.Modified(); err == nil {
@@ -65,7 +65,7 @@ func (s *step) runCheck(ctx context.Context, command bus.Command) (run bus.Run, 
 }
 
 // runUntilSure runs a command, and once more if it fails.
-func (s *step) runUntilSure(ctx context.Context, command bus.Command, form workForm) bus.Run {
+func (s *step) runUntilSure(ctx context.Context, command wire.Command, form workForm) wire.Run {
 	run := s.runCommand(ctx, command, false)
 	if !run.Passed && s.worker.confinement.Overlays && s.Setup != "" && !s.copiesSetup && overlayRefusal.MatchString(run.Output) {
 		s.copiesSetup = true
@@ -80,7 +80,7 @@ func (s *step) runUntilSure(ctx context.Context, command bus.Command, form workF
 var overlayRefusal = regexp.MustCompile(`(?i)resource busy|EBUSY|cross-device|EXDEV`)
 
 // retry runs a command that has failed on a clean copy of the same tree, to tell a flaky one.
-func (s *step) retry(ctx context.Context, command bus.Command, form workForm, run bus.Run) bus.Run {
+func (s *step) retry(ctx context.Context, command wire.Command, form workForm, run wire.Run) wire.Run {
 	if !run.Passed && command.Again && s.checked && s.startOver(ctx, form) == nil {
 		run.Passed = s.runCommand(ctx, command, false).Passed
 		run.Flaky = run.Passed
@@ -106,7 +106,7 @@ func (s *step) startOver(ctx context.Context, form workForm) error {
 }
 
 // runCommand runs one of the project's commands. Only exit 0 passes, however much it prints. With mayServe, what it has started lives on.
-func (s *step) runCommand(ctx context.Context, command bus.Command, mayServe bool) bus.Run {
+func (s *step) runCommand(ctx context.Context, command wire.Command, mayServe bool) wire.Run {
 	out := &output{redactor: s.redactor}
 	began := time.Now()
 	timeout := cmp.Or(command.Timeout, s.Timeout)
@@ -114,7 +114,7 @@ func (s *step) runCommand(ctx context.Context, command bus.Command, mayServe boo
 	defer stop()
 	program := process.Program{Argv: shell.Argv(command.Run), Dir: s.dir(), Env: slices.Concat(s.env, s.room.env, command.Env)}
 	err := process.Run(watched, process.Spec{Program: program, Room: s.room, Stdout: io.MultiWriter(out, s.output), MayServe: mayServe})
-	run := bus.Run{Name: command.Name, Passed: err == nil, Output: out.Tail(maxCheckOutput), Took: time.Since(began)}
+	run := wire.Run{Name: command.Name, Passed: err == nil, Output: out.Tail(maxCheckOutput), Took: time.Since(began)}
 	s.checked = !mayServe && watched.Err() == nil
 	if err != nil {
 		run.Output = s.withRefusals(command.Run, strings.TrimSpace(fmt.Sprintf("%s\n(%v)", run.Output, err)))

@@ -13,6 +13,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/launch"
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/view"
@@ -28,7 +29,7 @@ type step struct {
 	store  *view.Store
 	view   *view.View
 	output *output
-	result bus.Result
+	result wire.Result
 	// say gets what the step is doing.
 	say      func(activity string)
 	redactor *secret.Redactor
@@ -63,22 +64,22 @@ func (w *Worker) newStep(job *bus.Assignment, origin view.Origin, say func(strin
 	return s
 }
 
-func (w *Worker) handle(ctx context.Context, job *bus.Assignment) bus.Result {
+func (w *Worker) handle(ctx context.Context, job *bus.Assignment) wire.Result {
 	log := w.Log.With("delegation", job.ID, "stage", job.Stage, "step", job.Step, "agent", job.Agent)
 	log.Info("started")
 	s := w.newStep(job, job, job.Say)
 	defer s.output.relay(job.Print)()
 	slept := watchSleep()
 	if err := s.runInFolder(ctx); err != nil {
-		failure, known := errors.AsType[*bus.Failure](err)
+		failure, known := errors.AsType[*wire.Failure](err)
 		if !known {
-			failure = &bus.Failure{Cause: bus.Crashed, Message: err.Error()}
+			failure = &wire.Failure{Cause: wire.Crashed, Message: err.Error()}
 		}
-		if failure.Cause == bus.Crashed && (slept() || s.output.wasFrozen()) {
-			failure.Cause = bus.Interrupted
+		if failure.Cause == wire.Crashed && (slept() || s.output.wasFrozen()) {
+			failure.Cause = wire.Interrupted
 			failure.Message = "The machine slept during the step. " + failure.Message
 		}
-		s.result = bus.Result{Failure: failure, Usage: s.result.Usage, View: s.result.View, Refused: s.result.Refused}
+		s.result = wire.Result{Failure: failure, Usage: s.result.Usage, View: s.result.View, Refused: s.result.Refused}
 		log = log.With("failure", s.redactor.Redact(failure.Message))
 	}
 	s.result.Redact(s.redactor.Redact)
@@ -97,7 +98,7 @@ func (s *step) runInFolder(ctx context.Context) error {
 	w := s.worker
 	before, err := w.ensureFolder()
 	if err != nil {
-		return &bus.Failure{Cause: bus.Unusable, Message: fmt.Sprintf("the worker's folder has gone, and cannot be made again: %v", err)}
+		return &wire.Failure{Cause: wire.Unusable, Message: fmt.Sprintf("the worker's folder has gone, and cannot be made again: %v", err)}
 	}
 	lost := func() bool {
 		now, _ := w.ensureFolder()
@@ -118,7 +119,7 @@ func (s *step) runInFolder(ctx context.Context) error {
 	stop()
 	watching.Wait()
 	if lost() {
-		return &bus.Failure{Cause: bus.Interrupted, Message: "The worker's folder, " + w.dir + ", was deleted during the step."}
+		return &wire.Failure{Cause: wire.Interrupted, Message: "The worker's folder, " + w.dir + ", was deleted during the step."}
 	}
 	return err
 }
@@ -165,10 +166,10 @@ func (s *step) run(ctx context.Context) error {
 func (s *step) checkConfinement() error {
 	switch w := s.worker; {
 	case !w.self().Confines(&s.Delegation):
-		return &bus.Failure{Cause: bus.Unusable, Message: s.Unconfined()}
+		return &wire.Failure{Cause: wire.Unusable, Message: s.Unconfined()}
 	case s.Confined && !w.sandboxed():
 		message := fmt.Sprintf("the project requires a sandbox, and the worker %s has none; stop that worker, or give it one", w.name)
-		return &bus.Failure{Cause: bus.Unusable, Message: message}
+		return &wire.Failure{Cause: wire.Unusable, Message: message}
 	}
 	return nil
 }
@@ -184,7 +185,7 @@ func (s *step) writeTask() error {
 	return private.WriteFile(filepath.Base(taskFile(s.view)), task, 0o600)
 }
 
-func (s *step) setupFailedSection(setup bus.Run) string {
+func (s *step) setupFailedSection(setup wire.Run) string {
 	return "\n\n## The setup failed\n" +
 		"`" + s.Setup + "` ran in your folder before you, and failed. Mend the cause if it is yours to mend.\n" +
 		text.Indent(text.Tail(setup.Output, 2000), "> ")
@@ -207,7 +208,7 @@ func (s *step) cleanUp() {
 		s.view.Release()
 		return
 	}
-	kept := filepath.Join(s.worker.cache, "kept", s.Project, bus.Token(s.ID))
+	kept := filepath.Join(s.worker.cache, "kept", s.Project, wire.Token(s.ID))
 	if s.view.Keep(kept, slices.Concat(s.Decrypted, s.lentFiles)) == nil {
 		s.result.View = kept
 	}

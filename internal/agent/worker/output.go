@@ -8,7 +8,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/secret"
 )
 
@@ -171,7 +171,7 @@ func (o *output) waitForLimit(ctx context.Context, timeout, silence time.Duratio
 }
 
 func crashed(format string, args ...any) error {
-	return &bus.Failure{Cause: bus.Crashed, Message: fmt.Sprintf(format, args...)}
+	return &wire.Failure{Cause: wire.Crashed, Message: fmt.Sprintf(format, args...)}
 }
 
 // watchSleep returns a function that reports whether the machine has slept since:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/toolchain"
@@ -128,7 +129,7 @@ func (w *Worker) goDownloads() string {
 // They outlast the step, but pass nothing from one agent to another, or to the referee.
 func (w *Worker) buildCaches(job *bus.Assignment) string {
 	owner := cmp.Or(job.Agent, "conductor's referee")
-	dir := filepath.Join(w.cache, "toolchains", job.Project+"."+bus.Token(owner))
+	dir := filepath.Join(w.cache, "toolchains", job.Project+"."+wire.Token(owner))
 	if os.Chtimes(dir, time.Time{}, time.Now()) != nil {
 		_ = os.MkdirAll(dir, 0o700) // A toolchain that needs it says so.
 	}

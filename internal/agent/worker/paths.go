@@ -24,13 +24,13 @@ func (w *Worker) onlyForActs(file string) bool {
 // grantsAll reports whether the settings let every step use a path.
 func (w *Worker) grantsAll(path string) bool {
 	settings := w.Settings.Sandbox
-	return settings.Mode == "off" || sandbox.WithinAny(path, w.expand(slices.Concat(settings.Read, settings.Write)))
+	return settings.Mode == configs.SandboxOff || sandbox.WithinAny(path, w.expand(slices.Concat(settings.Read, settings.Write)))
 }
 
 // prepareSandbox chooses the kind, and works out the policy that every job starts from.
 func (w *Worker) prepareSandbox() error {
 	settings := w.Settings.Sandbox
-	if settings.Mode == "off" {
+	if settings.Mode == configs.SandboxOff {
 		w.confiner = unconfined{}
 		return nil
 	}

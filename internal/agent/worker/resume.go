@@ -3,7 +3,7 @@ package worker
 import (
 	"context"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/launch"
 	"github.com/conductor/conductor/internal/agent/unfinished"
 	"github.com/conductor/conductor/internal/base/text"
@@ -26,7 +26,7 @@ func (s *step) resume(ctx context.Context, agent *launch.Agent) *unfinished.Atte
 			where.Conversant += " in " + s.dir()
 		}
 	}
-	attempt, earlier, err := unfinishedIn(s.worker.cache).Begin(ctx, bus.Token(s.Resumes), where)
+	attempt, earlier, err := unfinishedIn(s.worker.cache).Begin(ctx, wire.Token(s.Resumes), where)
 	if err != nil {
 		s.worker.warnOnce("The work of a step that is cut short cannot be kept: " + err.Error())
 		return nil

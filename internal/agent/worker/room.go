@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/proxy"
@@ -51,7 +51,7 @@ func (s *step) openRoom(l layers) (err error) {
 	}
 	if err != nil {
 		r.Close()
-		return &bus.Failure{Cause: bus.Unusable, Message: fmt.Sprintf("the sandbox could not be made: %v", err)}
+		return &wire.Failure{Cause: wire.Unusable, Message: fmt.Sprintf("the sandbox could not be made: %v", err)}
 	}
 	if r.java != nil {
 		r.env = append(r.env, javaVariable(harness.Getenv(s.env, javaOptions), r.java))

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/view"
@@ -28,7 +28,7 @@ const (
 )
 
 // startSandbox opens the step's sandbox, with what the setup makes. The setup runs only if none of its kept results fits the view.
-func (s *step) startSandbox(ctx context.Context) (bus.Run, error) {
+func (s *step) startSandbox(ctx context.Context) (wire.Run, error) {
 	store := s.worker.setups(s.Project)
 	if s.NoCache {
 		store.Forget()
@@ -36,7 +36,7 @@ func (s *step) startSandbox(ctx context.Context) (bus.Run, error) {
 		s.NoCache = false
 	}
 	if cmp.Or(s.Setup, s.SetupFiles) == "" {
-		return bus.Run{Passed: true}, s.openRoom(layers{})
+		return wire.Run{Passed: true}, s.openRoom(layers{})
 	}
 	recipe := s.setupKey()
 	found, likely := store.Find(recipe, s.digests)
@@ -44,7 +44,7 @@ func (s *step) startSandbox(ctx context.Context) (bus.Run, error) {
 		s.say("setup: " + cmp.Or(s.Setup, s.SetupFiles))
 		done, err := store.Turn(ctx, recipe, s.digests(append(likely, manifestsInput)))
 		if err != nil {
-			return bus.Run{}, err
+			return wire.Run{}, err
 		}
 		defer done()
 		found, _ = store.Find(recipe, s.digests)
@@ -57,7 +57,7 @@ func (s *step) startSandbox(ctx context.Context) (bus.Run, error) {
 	if found.Unkept && s.Setup != "" {
 		return s.runSetup(ctx, store, recipe)
 	}
-	return bus.Run{Passed: true}, s.startSandboxWith(found)
+	return wire.Run{Passed: true}, s.startSandboxWith(found)
 }
 
 // setupKey stands for all that any setup may depend on without opening it: its variables, which files there are, all that is lent, and its programs.
@@ -133,21 +133,21 @@ func lentDigest(path string) string {
 }
 
 // runSetup runs the setup, and keeps what it has made. After a failure, or with a service, the step goes on in the same room.
-func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) (bus.Run, error) {
+func (s *step) runSetup(ctx context.Context, store setups.Store, recipe string) (wire.Run, error) {
 	made, err := store.Begin()
 	if err != nil {
-		return bus.Run{}, fmt.Errorf("keep the setup's result: %w", err)
+		return wire.Run{}, fmt.Errorf("keep the setup's result: %w", err)
 	}
 	s.held = append(s.held, made)
 	made.Recipe = recipe
 	made.Inputs = s.digests([]string{manifestsInput})
 	if err := s.openRoom(layers{filled: made}); err != nil {
-		return bus.Run{}, err
+		return wire.Run{}, err
 	}
 	command := cmp.Or(s.Setup, s.SetupFiles)
 	s.say("setup: " + command)
 	trace := s.view.Trace()
-	run := s.runCommand(ctx, bus.Command{Run: command}, true)
+	run := s.runCommand(ctx, wire.Command{Run: command}, true)
 	read, usedGit, effects := trace.End()
 	if usedGit {
 		read = append(read, historyInput)
@@ -177,7 +177,7 @@ func (s *step) madeWithSecrets(made *setups.Result, effects view.Effects) bool {
 }
 
 // noteNothingKept notes that the setup has no result to keep, which spares it the steps that want only its files.
-func (s *step) noteNothingKept(store setups.Store, made *setups.Result, run bus.Run) (bus.Run, error) {
+func (s *step) noteNothingKept(store setups.Store, made *setups.Result, run wire.Run) (wire.Run, error) {
 	if s.Setup == "" {
 		s.room.Clear()
 		run.Passed = true

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -33,7 +33,7 @@ func (s *step) rejoinStart(ctx context.Context) error {
 		return strings.TrimSpace(fork)
 	}
 	fork := forkOf("HEAD")
-	if fork == "" || fork == s.Start || !slices.ContainsFunc(s.Refs, func(ref bus.Ref) bool { return ref.Commit != "" && forkOf(ref.Commit) == fork }) {
+	if fork == "" || fork == s.Start || !slices.ContainsFunc(s.Refs, func(ref wire.Ref) bool { return ref.Commit != "" && forkOf(ref.Commit) == fork }) {
 		return nil
 	}
 	for _, call := range [][]string{
@@ -42,7 +42,7 @@ func (s *step) rejoinStart(ctx context.Context) error {
 		{"merge", "--no-edit", "--no-verify", "--strategy-option=ours", s.Start},
 	} {
 		if _, err := s.git(ctx, "", call...); err != nil {
-			return &bus.Failure{Cause: bus.Invalid, Message: "you worked from a branch that lacks some of the source, and the two cannot be merged; stay on the branch that you are given"}
+			return &wire.Failure{Cause: wire.Invalid, Message: "you worked from a branch that lacks some of the source, and the two cannot be merged; stay on the branch that you are given"}
 		}
 	}
 	s.noteChanges()
@@ -53,7 +53,7 @@ func (s *step) noteChanges() { s.changed = text.SortedSet(append(s.changed, s.vi
 
 // findStranded returns the work in the view's stash, on its side branches and in its other working trees that the view's files lack.
 // The agent has written that repository, so git reads it only inside the sandbox.
-func (s *step) findStranded(ctx context.Context) (stranded []bus.Stranded) {
+func (s *step) findStranded(ctx context.Context) (stranded []wire.Stranded) {
 	if !s.hasMovedRefs() {
 		return nil
 	}
@@ -67,11 +67,11 @@ func (s *step) findStranded(ctx context.Context) (stranded []bus.Stranded) {
 			continue // The files have it.
 		}
 		names, _ := s.git(ctx, "", append(place.diff, "--name-only", "-z")...) // The patch names them too.
-		left := bus.Stranded{Place: place.name}
+		left := wire.Stranded{Place: place.name}
 		for file := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
 			left.Files = append(left.Files, s.view.ToProject(file))
 		}
-		if len(patch) <= bus.MaxFile {
+		if len(patch) <= wire.MaxFile {
 			left.Patch = []byte(patch)
 		}
 		stranded = append(stranded, left)
@@ -119,9 +119,9 @@ func (s *step) placesOfWork(ctx context.Context) (places []placeOfWork) {
 	return places
 }
 
-// git runs at the top of the view, in the step's room. It returns at most a little more than [bus.MaxFile] of the output.
+// git runs at the top of the view, in the step's room. It returns at most a little more than [wire.MaxFile] of the output.
 func (s *step) git(ctx context.Context, input string, args ...string) (string, error) {
-	out := &headBuffer{limit: bus.MaxFile + 1}
+	out := &headBuffer{limit: wire.MaxFile + 1}
 	program := process.Program{Argv: append([]string{"/bin/sh", "-c", `exec git "$@"`, "git"}, args...), Dir: s.place, Env: s.env}
 	err := process.Run(ctx, process.Spec{Program: program, Room: s.room, Stdin: strings.NewReader(input), Stdout: out, Stderr: io.Discard})
 	return string(out.kept), err
@@ -138,7 +138,7 @@ func (h *headBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func aboutStranded(stranded []bus.Stranded) string {
+func aboutStranded(stranded []wire.Stranded) string {
 	words := "Only the files in your folder are your result. These changes of yours are not in them, and would be lost:\n"
 	for _, left := range stranded {
 		words += "- " + left.Place + ": " + text.Clip(text.List(left.Files), 500) + "\n"

@@ -16,7 +16,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -59,14 +59,14 @@ func (s *step) formAskedFor() (_ workForm, traced bool) {
 }
 
 // formInTrace returns the form in which every call of git in a working tree would have seen the work.
-func formInTrace(trace io.Reader, worktree string, refs []bus.Ref) (form workForm, traced bool) {
+func formInTrace(trace io.Reader, worktree string, refs []wire.Ref) (form workForm, traced bool) {
 	type event struct {
 		Event, SID, Worktree, Name string
 		Argv, Ancestry             []string
 	}
 	calls := map[string]event{}
 	lines := bufio.NewScanner(trace)
-	lines.Buffer(nil, bus.MaxFile)
+	lines.Buffer(nil, wire.MaxFile)
 	for lines.Scan() {
 		var e event
 		if json.Unmarshal(lines.Bytes(), &e) != nil {
@@ -99,7 +99,7 @@ func formInTrace(trace io.Reader, worktree string, refs []bus.Ref) (form workFor
 var otherCommit = regexp.MustCompile(`^[^-].*[^/.]\.\.|^\.\.\.?[^/.]|^(HEAD|@)[~^]|@\{|^[0-9a-f]{7,64}$`)
 
 // formFor returns the form in which one call of git sees the work.
-func formFor(command string, argv []string, refs []bus.Ref) workForm {
+func formFor(command string, argv []string, refs []wire.Ref) workForm {
 	args := argv[slices.Index(argv, command)+1:]
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
@@ -111,7 +111,7 @@ func formFor(command string, argv []string, refs []bus.Ref) workForm {
 		return slices.ContainsFunc(args, func(arg string) bool { return strings.LastIndex(arg, "-") == 0 && strings.ContainsAny(arg, letters) })
 	}
 	namesCommit := slices.ContainsFunc(args, func(arg string) bool {
-		return otherCommit.MatchString(arg) || slices.ContainsFunc(refs, func(ref bus.Ref) bool {
+		return otherCommit.MatchString(arg) || slices.ContainsFunc(refs, func(ref wire.Ref) bool {
 			return arg != "HEAD" && strings.HasSuffix("/"+ref.Name, "/"+arg)
 		})
 	})
@@ -131,7 +131,7 @@ func formFor(command string, argv []string, refs []bus.Ref) workForm {
 }
 
 // runUncommitted runs a check again with the work in a form, given the run in which it has passed with the work committed.
-func (s *step) runUncommitted(ctx context.Context, command bus.Command, form workForm, run bus.Run) (bus.Run, error) {
+func (s *step) runUncommitted(ctx context.Context, command wire.Command, form workForm, run wire.Run) (wire.Run, error) {
 	check := text.Digest(command.Run, s.Start)
 	if _, clean := s.worker.cleanTreeChecks.Load(check); clean {
 		return run, nil
@@ -168,7 +168,7 @@ func (s *step) uncommit(ctx context.Context, form workForm) error {
 		script = "git reset -q --soft " + shellescape.Quote(s.Base)
 	}
 	script += map[workForm]string{unstaged: " && git reset -q -N", untracked: " && git reset -q"}[form]
-	if run := s.runCommand(ctx, bus.Command{Run: script}, true); !run.Passed {
+	if run := s.runCommand(ctx, wire.Command{Run: script}, true); !run.Passed {
 		return fmt.Errorf("the work could not be left uncommitted for the check: %s", run.Output)
 	}
 	return nil
@@ -184,12 +184,12 @@ done`
 
 // demandsCleanTree reports whether a check fails for any uncommitted file, with the work and without it,
 // as one does that runs a generator and then asks git. Such a check is about committed code.
-func (s *step) demandsCleanTree(ctx context.Context, check bus.Command) (bool, error) {
+func (s *step) demandsCleanTree(ctx context.Context, check wire.Command) (bool, error) {
 	for _, commit := range []string{s.view.Commit(), cmp.Or(s.Start, s.view.Commit())} {
 		if err := s.startOver(ctx, committed); err != nil {
 			return false, err
 		}
-		s.runCommand(ctx, bus.Command{Run: soil, Env: []string{"BASE=" + s.Base, "AT=" + commit}}, true)
+		s.runCommand(ctx, wire.Command{Run: soil, Env: []string{"BASE=" + s.Base, "AT=" + commit}}, true)
 		if s.runCommand(ctx, check, false).Passed || !s.checked {
 			return false, nil
 		}

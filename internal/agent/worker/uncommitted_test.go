@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 func TestEachCallOfGitHasAFormInWhichItSeesTheWork(t *testing.T) {
-	refs := []bus.Ref{{Name: "refs/heads/main"}, {Name: "refs/remotes/origin/main"}, {Name: "refs/remotes/origin/HEAD"}}
+	refs := []wire.Ref{{Name: "refs/heads/main"}, {Name: "refs/remotes/origin/main"}, {Name: "refs/remotes/origin/HEAD"}}
 	for form, calls := range map[workForm][]string{
 		committed: {
 			"diff main", "diff --name-only origin/main -- src", "diff origin/v1.2...HEAD", "diff HEAD~1", "diff 0123abc", "diff --exit-code",

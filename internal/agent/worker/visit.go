@@ -11,6 +11,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/proxy"
 	"github.com/conductor/conductor/internal/agent/view"
@@ -19,7 +20,7 @@ import (
 // A Visit is a view in its sandbox, for a person to work in. Nothing comes back from it.
 type Visit struct {
 	// Setup is how the delegation's has ended.
-	Setup bus.Run
+	Setup wire.Run
 
 	step *step
 }
@@ -28,7 +29,7 @@ type Visit struct {
 func (w *Worker) Folder() string { return w.dir }
 
 // Visit makes a delegation's view, and runs its setup. say gets what is being done.
-func (w *Worker) Visit(ctx context.Context, d bus.Delegation, origin view.Origin, say func(string)) (*Visit, error) {
+func (w *Worker) Visit(ctx context.Context, d wire.Delegation, origin view.Origin, say func(string)) (*Visit, error) {
 	s := w.newStep(&bus.Assignment{Delegation: d}, origin, say)
 	s.shown = true
 	if err := s.checkConfinement(); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/process"
@@ -135,9 +136,9 @@ func (w *Worker) Join(dial bus.Dial, project string) (*bus.Receiver, error) {
 	return bus.Receive(dial, self, w.handle)
 }
 
-func (w *Worker) self() bus.Worker {
+func (w *Worker) self() wire.Worker {
 	c := w.confinement
-	return bus.Worker{Name: w.name, Slots: w.Slots, Agents: w.Agents, Sandboxed: w.sandboxed(), Namespaces: c.Overlays, Runtime: c.Closes && !c.Overlays}
+	return wire.Worker{Name: w.name, Slots: w.Slots, Agents: w.Agents, Sandboxed: w.sandboxed(), Namespaces: c.Overlays, Runtime: c.Closes && !c.Overlays}
 }
 
 // Close removes the worker's folder, and the caches that have long been idle.

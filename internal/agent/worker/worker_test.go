@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/process"
 )
@@ -32,7 +33,7 @@ func must(t *testing.T, err error) {
 }
 
 // delegate has a new worker, whose agent is a shell script, do one delegation.
-func delegate(t *testing.T, script string, d bus.Delegation) bus.Result {
+func delegate(t *testing.T, script string, d wire.Delegation) wire.Result {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	settings := configs.Defaults()
@@ -72,7 +73,7 @@ func TestOutputsComeBackAndOtherChangesDoNot(t *testing.T) {
 	t.Setenv("SSH_AUTH_SOCK", "withheld")
 	t.Setenv("GREETING", "hello")
 	const script = `echo "$GREETING$CLAUDECODE$SSH_AUTH_SOCK" >"$CONDUCTOR_OUTPUTS"; echo >stray`
-	d := bus.Delegation{Agent: "lead", Task: bus.Task{Outputs: []string{"aidlc/draft.md"}}, Silence: time.Minute}
+	d := wire.Delegation{Agent: "lead", Task: wire.Task{Outputs: []string{"aidlc/draft.md"}}, Silence: time.Minute}
 	result := delegate(t, script, d)
 	if len(result.Files) != 1 || string(result.Files[0].Data) != "hello\n" || !slices.Equal(result.Dropped, []string{"stray"}) {
 		t.Errorf("the result is %+v", result)
@@ -80,15 +81,15 @@ func TestOutputsComeBackAndOtherChangesDoNot(t *testing.T) {
 }
 
 func TestASilentAgentIsStopped(t *testing.T) {
-	result := delegate(t, "sleep 600", bus.Delegation{Agent: "lead", Silence: 10 * time.Millisecond})
+	result := delegate(t, "sleep 600", wire.Delegation{Agent: "lead", Silence: 10 * time.Millisecond})
 	if result.Failure == nil || !strings.Contains(result.Failure.Message, "It was silent") {
 		t.Errorf("the result is %+v", result)
 	}
 }
 
 func TestACheckThatPassesTheSecondTimeIsFlaky(t *testing.T) {
-	check := bus.Command{Run: `[ -e "$TMPDIR/ran" ] || { touch "$TMPDIR/ran"; exit 1; }`, Again: true}
-	result := delegate(t, "", bus.Delegation{Commands: []bus.Command{check}})
+	check := wire.Command{Run: `[ -e "$TMPDIR/ran" ] || { touch "$TMPDIR/ran"; exit 1; }`, Again: true}
+	result := delegate(t, "", wire.Delegation{Commands: []wire.Command{check}})
 	if len(result.Runs) != 1 || !result.Runs[0].Passed || !result.Runs[0].Flaky {
 		t.Errorf("the result is %+v", result)
 	}

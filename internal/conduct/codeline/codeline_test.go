@@ -10,7 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -60,9 +60,9 @@ func (p *project) write(file, content string) {
 // work has the lead write these files.
 func (p *project) work(files ...string) *history.Track {
 	track := p.Visit.Tracks[0]
-	var written []bus.File
+	var written []wire.File
 	for _, file := range files {
-		written = append(written, bus.File{Path: file, Data: []byte("new\n")})
+		written = append(written, wire.File{Path: file, Data: []byte("new\n")})
 	}
 	tree, err := p.Code.Store(track.Work.To, written)
 	p.must(err)

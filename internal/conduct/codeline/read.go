@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -46,7 +46,7 @@ func (c *Code) ProposeCheck(branches code.Branches, tree code.Tree, known string
 		return nil, err
 	}
 	proposal := &decision.CheckConfig{Check: cmp.Or(known, found.Check), Setup: found.Setup}
-	ignored, err := c.all.IgnoredAdditions(tree, []bus.File{{Path: ".env"}, {Path: ".env.test"}, {Path: "go.work"}, {Path: "go.work.sum"}})
+	ignored, err := c.all.IgnoredAdditions(tree, []wire.File{{Path: ".env"}, {Path: ".env.test"}, {Path: "go.work"}, {Path: "go.work.sum"}})
 	for _, file := range ignored {
 		if stamp.Of(filepath.Join(c.project, file)).Exists() {
 			proposal.Copy = append(proposal.Copy, file)

@@ -1,7 +1,7 @@
 package codeline
 
 import (
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
 )
@@ -9,7 +9,7 @@ import (
 // The methods in this file are what judging a result needs. A job with source has opened the repository before.
 
 // IgnoredAdditions returns those of the changed files that a tree lacks, and that git would then ignore.
-func (c *Code) IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, error) {
+func (c *Code) IgnoredAdditions(tree code.Tree, files []wire.File) ([]string, error) {
 	return c.all.IgnoredAdditions(tree, files)
 }
 
@@ -17,7 +17,7 @@ func (c *Code) IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, err
 func (c *Code) IsForeign(tree code.Tree, file string) bool { return c.all.IsForeign(tree, file) }
 
 // Store returns a tree with some files changed.
-func (c *Code) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
+func (c *Code) Store(tree code.Tree, files []wire.File) (code.Tree, error) {
 	return c.all.Store(tree, files)
 }
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
 )
@@ -91,7 +91,7 @@ func (c *Code) statesOf(trail code.Trail) (work source.Work, err error) {
 }
 
 // Pack returns the objects of a view's commit and refs, without those of the commits that a worker has. It may be called concurrently.
-func (c *Code) Pack(commit string, refs []bus.Ref, has []string) ([]byte, error) {
+func (c *Code) Pack(commit string, refs []wire.Ref, has []string) ([]byte, error) {
 	if views := c.views.Load(); views != nil {
 		return views.Pack(commit, refs, has)
 	}
@@ -101,7 +101,7 @@ func (c *Code) Pack(commit string, refs []bus.Ref, has []string) ([]byte, error)
 // ReadLarge returns a part of a view's large file. It may be called concurrently.
 func (c *Code) ReadLarge(id string, offset int64) ([]byte, error) {
 	if views := c.views.Load(); views != nil {
-		return views.ReadLarge(id, offset, bus.MaxPart)
+		return views.ReadLarge(id, offset, wire.MaxPart)
 	}
 	return nil, errNoViews
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // cancelObsolete stops the jobs that are no longer due.
@@ -42,7 +42,7 @@ func (d *Driver) stop(chosen func(*dueJob) bool) error {
 		if reported && usage == nil {
 			continue // Its agent had not begun.
 		}
-		if err := d.engine.CountStopped(working[id].Job, *cmp.Or(usage, &bus.Usage{})); err != nil {
+		if err := d.engine.CountStopped(working[id].Job, *cmp.Or(usage, &wire.Usage{})); err != nil {
 			return err
 		}
 	}
@@ -53,8 +53,8 @@ func (d *Driver) stop(chosen func(*dueJob) bool) error {
 const stopTakes = 5 * time.Second
 
 // awaitStopped returns what the workers of some cancelled jobs report, by the jobs' ids.
-func (d *Driver) awaitStopped(jobs map[string]*dueJob) map[string]*bus.Usage {
-	spent := map[string]*bus.Usage{}
+func (d *Driver) awaitStopped(jobs map[string]*dueJob) map[string]*wire.Usage {
+	spent := map[string]*wire.Usage{}
 	for giveUp := time.After(stopTakes); len(spent) < len(jobs); {
 		select {
 		case <-giveUp:

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -32,7 +32,7 @@ type CheckoutOptions struct {
 func CheckOut(ctx context.Context, e *engine.Engine, o CheckoutOptions) (*Checkout, error) {
 	settings := e.Settings()
 	if o.NoSandbox {
-		settings.Sandbox = configs.Sandbox{Mode: "off", Env: []string{"*"}}
+		settings.Sandbox = configs.Sandbox{Mode: configs.SandboxOff, Env: []string{"*"}}
 	}
 	w, err := worker.New(worker.Options{Settings: settings, Project: e.Project, Warn: o.Say})
 	if err != nil {
@@ -51,7 +51,7 @@ func CheckOut(ctx context.Context, e *engine.Engine, o CheckoutOptions) (*Checko
 	return c, nil
 }
 
-func (o CheckoutOptions) applyTo(d bus.Delegation) bus.Delegation {
+func (o CheckoutOptions) applyTo(d wire.Delegation) wire.Delegation {
 	if o.NoSetup {
 		d.Setup = ""
 	}
@@ -76,7 +76,7 @@ func (n localOrigin) Blobs(_ context.Context, hashes []string) (blobs map[string
 	if len(hashes) == 0 {
 		return nil, nil // To want no file is to want the source.
 	}
-	payload, err := n.job.Serve(bus.FetchRequest{Hashes: hashes})
+	payload, err := n.job.Serve(wire.FetchRequest{Hashes: hashes})
 	if err != nil {
 		return nil, err
 	}
@@ -85,9 +85,9 @@ func (n localOrigin) Blobs(_ context.Context, hashes []string) (blobs map[string
 }
 
 func (n localOrigin) Source(_ context.Context, has []string) ([]byte, error) {
-	return n.job.Serve(bus.FetchRequest{Has: has})
+	return n.job.Serve(wire.FetchRequest{Has: has})
 }
 
 func (n localOrigin) Part(_ context.Context, hash string, offset int64) ([]byte, error) {
-	return n.job.Serve(bus.FetchRequest{Large: hash, Offset: offset})
+	return n.job.Serve(wire.FetchRequest{Large: hash, Offset: offset})
 }

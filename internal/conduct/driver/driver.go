@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -95,7 +96,7 @@ func (d *Driver) connect(ctx context.Context) (err error) {
 		return err
 	}
 	if d.line == nil {
-		d.line, err = d.hub.dispatcher.Load().Open(ctx, bus.Token(d.engine.ID()), d.serveFiles)
+		d.line, err = d.hub.dispatcher.Load().Open(ctx, wire.Token(d.engine.ID()), d.serveFiles)
 	}
 	return err
 }
@@ -215,7 +216,7 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 func (d *Driver) unusableHarness(returns []engine.Returned) error {
 	for _, r := range slices.Backward(returns) {
 		failure := r.Result.Failure
-		if failure == nil || failure.Cause != bus.Unusable {
+		if failure == nil || failure.Cause != wire.Unusable {
 			continue
 		}
 		if !failure.OfBus && d.hub.pauses.usable(r.Job.Choices) != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/notice"
@@ -157,7 +158,7 @@ func (h *Hub) canMountIgnored(ctx context.Context) bool {
 }
 
 // Workers lists the workers on the bus.
-func (h *Hub) Workers() []bus.Worker {
+func (h *Hub) Workers() []wire.Worker {
 	if dispatcher := h.dispatcher.Load(); dispatcher != nil {
 		return dispatcher.Workers()
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/conduct/grant"
 )
 
@@ -75,7 +75,7 @@ func (d *Driver) addJobs(ctx context.Context, added []*grant.Job) error {
 }
 
 // serveFiles answers a worker's request for what its job was granted.
-func (d *Driver) serveFiles(want bus.FetchRequest) ([]byte, error) {
+func (d *Driver) serveFiles(want wire.FetchRequest) ([]byte, error) {
 	job, due := d.grants.Load(want.Delegation)
 	if !due {
 		return nil, errors.New("that delegation is not due")

@@ -19,9 +19,6 @@ import (
 	"github.com/conductor/conductor/internal/record"
 )
 
-// URLFile holds the URL with which workers join a project's bus.
-const URLFile = layout.Root + "/.aidlc-bus-url"
-
 // listener keeps the password of the last start and, if any port will do, its port. Workers then find the bus again.
 func (h *Hub) listener() (*bus.Listener, error) {
 	if h.Settings.Listen == "" {
@@ -49,7 +46,7 @@ func (h *Hub) listener() (*bus.Listener, error) {
 
 // lastURL is nil at a first start.
 func (h *Hub) lastURL() *url.URL {
-	data, _ := os.ReadFile(cmp.Or(h.Settings.Bus.URLFile, filepath.Join(h.Project, URLFile)))
+	data, _ := os.ReadFile(cmp.Or(h.Settings.Bus.URLFile, filepath.Join(h.Project, layout.BusURLFile)))
 	last, err := url.Parse(strings.TrimSpace(string(data)))
 	if err != nil || last.User == nil {
 		return nil
@@ -82,10 +79,10 @@ func (h *Hub) publishURL(l *bus.Listener, port int) error {
 	if err := record.Prepare(h.Project); err != nil {
 		return err
 	}
-	file := filepath.Join(h.Project, URLFile)
+	file := filepath.Join(h.Project, layout.BusURLFile)
 	if err := renameio.WriteFile(file, []byte(address.String()+"\n"), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
 		return err
 	}
-	h.Observer.Say(fmt.Sprintf("The bus listens on %s. Join it with: worker --nats \"$(cat %s)\"", address.Host, URLFile))
+	h.Observer.Say(fmt.Sprintf("The bus listens on %s. Join it with: worker --nats \"$(cat %s)\"", address.Host, layout.BusURLFile))
 	return nil
 }

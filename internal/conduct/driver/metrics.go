@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/conduct/grant"
 )
 
@@ -80,7 +80,7 @@ func (m *metrics) count(intent string, queued, running int) {
 	}
 }
 
-func (m *metrics) observe(job *grant.Job, result *bus.Result, took time.Duration) {
+func (m *metrics) observe(job *grant.Job, result *wire.Result, took time.Duration) {
 	if m == nil {
 		return
 	}

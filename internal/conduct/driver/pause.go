@@ -9,7 +9,7 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 )
 
@@ -53,7 +53,7 @@ func newPause() *pause {
 }
 
 // pause stops a harness until the limit lifts or, if the harness did not say when, for longer each time.
-func (p *pauses) pause(harness string, by *bus.Failure) {
+func (p *pauses) pause(harness string, by *wire.Failure) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.byHarness == nil {

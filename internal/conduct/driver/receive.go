@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -30,11 +31,11 @@ func (d *Driver) receive(delivery bus.Delivery) {
 }
 
 func (d *Driver) giveUp(job *dueJob, why string) {
-	d.finish(job, &bus.Result{Failure: &bus.Failure{Cause: bus.Crashed, Message: why}})
+	d.finish(job, &wire.Result{Failure: &wire.Failure{Cause: wire.Crashed, Message: why}})
 }
 
 // finish stops tracking a job, and queues its result for the next advance.
-func (d *Driver) finish(job *dueJob, result *bus.Result) {
+func (d *Driver) finish(job *dueJob, result *wire.Result) {
 	result.Redact(secret.Redact) // A worker on another machine does not know the secrets of this one.
 	d.line.Done(job.ID)
 	d.grants.Delete(job.ID)
@@ -50,34 +51,34 @@ func (d *Driver) finish(job *dueJob, result *bus.Result) {
 	d.warnOfUnknownCost(job, result)
 }
 
-func (d *Driver) updateDelays(job *dueJob, failure *bus.Failure) {
+func (d *Driver) updateDelays(job *dueJob, failure *wire.Failure) {
 	switch {
 	case failure == nil:
 		d.hub.pauses.lift(job.Harness)
-	case failure.Cause == bus.Crashed:
+	case failure.Cause == wire.Crashed:
 		d.retryAfter[job.retryKey()] = time.Now().Add(retryDelay(job.Failures))
-	case failure.Cause == bus.Limited:
+	case failure.Cause == wire.Limited:
 		d.pauseHarness(job.Harness, failure)
-	case failure.Cause == bus.Unusable && job.runsAgent() && !failure.OfBus:
+	case failure.Cause == wire.Unusable && job.runsAgent() && !failure.OfBus:
 		d.hub.pauses.setAside(job.Harness)
 	}
 }
 
-func (d *Driver) pauseHarness(harness string, by *bus.Failure) {
+func (d *Driver) pauseHarness(harness string, by *wire.Failure) {
 	d.hub.pauses.pause(harness, by)
 	d.hub.Observer.Say("The " + d.hub.pauses.describe(harness) + ".")
 }
 
 // failLongOutage makes an outage that has lasted too long a matter for a person, since a wrong address looks the same.
-func (d *Driver) failLongOutage(harness string, failure *bus.Failure) {
+func (d *Driver) failLongOutage(harness string, failure *wire.Failure) {
 	if patience := d.hub.Settings.Patience; failure != nil && failure.Outage && d.hub.pauses.downFor(harness) > patience {
-		failure.Cause = bus.Unusable
+		failure.Cause = wire.Unusable
 		failure.Message += fmt.Sprintf("\nThat has lasted over %v. Check the network and the model's address, or raise patience in %s", patience, configs.FileName)
 	}
 }
 
 // warnOfUnknownCost says, once for each harness, that the budget in dollars does not see its steps.
-func (d *Driver) warnOfUnknownCost(job *dueJob, result *bus.Result) {
+func (d *Driver) warnOfUnknownCost(job *dueJob, result *wire.Result) {
 	if d.engine.Budget().USD > 0 && job.runsAgent() && result.Failure == nil && job.Dollars(result) == nil {
 		d.warnOnce(configs.BudgetWarning(job.Harness))
 	}

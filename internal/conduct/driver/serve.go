@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/sourcegraph/conc"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/format/hint"
@@ -74,7 +74,7 @@ type server struct {
 	drivers  conc.WaitGroup
 	driving  sync.Map // The channel that wakes each intent's driver.
 	stopped  sync.Map // The intentStamps of each intent at the time that its driver ended.
-	workers  []bus.Worker
+	workers  []wire.Worker
 }
 
 func (s *server) due() []record.Intent {
@@ -108,8 +108,8 @@ func nudge(wake chan struct{}) {
 
 // dismissOrphans stops the steps of an intent that was completed or archived while no conductor was up.
 func (s *server) dismissOrphans(intent record.Intent) {
-	owner := bus.Token(intent.ID())
-	holds := func(w bus.Worker) bool { return slices.Contains(slices.Collect(maps.Values(w.Holds)), owner) }
+	owner := wire.Token(intent.ID())
+	holds := func(w wire.Worker) bool { return slices.Contains(slices.Collect(maps.Values(w.Holds)), owner) }
 	if slices.ContainsFunc(s.workers, holds) && (!intent.UnderWay() || intent.Archived()) {
 		s.hub.dispatcher.Load().CancelOrphans(owner)
 	}

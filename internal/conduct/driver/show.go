@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
@@ -20,7 +20,7 @@ func (j *dueJob) shown() live.Delegation {
 	}
 }
 
-func (d *Driver) noteProgress(progress bus.Progress) {
+func (d *Driver) noteProgress(progress wire.Progress) {
 	job := d.findJob(progress.ID)
 	if job == nil || progress.Cancelled {
 		return

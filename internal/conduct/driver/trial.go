@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/conduct/codeline"
@@ -47,19 +48,19 @@ func NewTrial(ctx context.Context, project string, settings configs.Settings, re
 }
 
 // Run runs the check. The first run uses nothing that earlier setups have made, and later ones are like any step's.
-func (t *Trial) Run(ctx context.Context) (bus.Result, error) {
+func (t *Trial) Run(ctx context.Context) (wire.Result, error) {
 	job, err := t.grantor.Trial(t.referee, t.runs)
 	if err != nil {
-		return bus.Result{}, err
+		return wire.Result{}, err
 	}
 	t.runs++
 	return t.hub.runAlone(ctx, job)
 }
 
 // Call has a harness answer a few words.
-func (t *Trial) Call(ctx context.Context, choice configs.Choice) (bus.Result, error) {
+func (t *Trial) Call(ctx context.Context, choice configs.Choice) (wire.Result, error) {
 	if !slices.Contains(worker.Harnesses(t.hub.Settings), choice.Harness) {
-		return bus.Result{}, Unavailable(choice.Harness)
+		return wire.Result{}, Unavailable(choice.Harness)
 	}
 	t.calls++
 	return t.hub.runAlone(ctx, t.grantor.TrialCall(choice, t.calls))
@@ -69,10 +70,10 @@ func (t *Trial) Call(ctx context.Context, choice configs.Choice) (bus.Result, er
 func (t *Trial) Close() { t.hub.Close() }
 
 // runAlone sends a job as soon as the hub's worker has joined, and waits for its result.
-func (h *Hub) runAlone(ctx context.Context, job *grant.Job) (bus.Result, error) {
+func (h *Hub) runAlone(ctx context.Context, job *grant.Job) (wire.Result, error) {
 	line, err := h.dispatcher.Load().Open(ctx, job.ID, job.Serve)
 	if err != nil {
-		return bus.Result{}, err
+		return wire.Result{}, err
 	}
 	defer line.Close()
 	sent, said := false, ""
@@ -81,12 +82,12 @@ func (h *Hub) runAlone(ctx context.Context, job *grant.Job) (bus.Result, error) 
 			err := line.Send(ctx, job.Delegation)
 			sent = err == nil
 			if !sent && !errors.Is(err, bus.ErrUnserved) && !errors.Is(err, bus.ErrBusy) {
-				return bus.Result{}, err
+				return wire.Result{}, err
 			}
 		}
 		select {
 		case <-ctx.Done():
-			return bus.Result{}, ctx.Err()
+			return wire.Result{}, ctx.Err()
 		case <-line.Changed:
 		case progress := <-line.Progress:
 			if progress.Activity != "" && progress.Activity != said {

@@ -3,7 +3,7 @@ package engine
 import (
 	"errors"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/rules/history"
 )
@@ -11,7 +11,7 @@ import (
 // Returned is a delegation that came back.
 type Returned struct {
 	Job    *grant.Job
-	Result *bus.Result
+	Result *wire.Result
 }
 
 // Due is the work that the record calls for.

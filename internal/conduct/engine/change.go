@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/codeline"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/state"
@@ -74,7 +75,7 @@ func (e *Engine) commit(do func(*change) error) error {
 		if err := do(c); err != nil {
 			return err
 		}
-		if !wasFinished && tx.State.Finished() && e.settings.Land == "pr" && tx.Ledger.Unlanded.To != "" {
+		if !wasFinished && tx.State.Finished() && e.settings.Land == configs.LandInPullRequest && tx.Ledger.Unlanded.To != "" {
 			if err := c.markDue(); err != nil {
 				return err
 			}

@@ -177,5 +177,5 @@ func (e *Engine) intentRepo(v *history.Visit) codeline.IntentRepo {
 }
 
 func (e *Engine) landsInWorkingTree(v *history.Visit) bool {
-	return e.settings.Land != "branch" && e.settings.Land != "pr" && (v == nil || v.Entered.Round == nil)
+	return e.settings.Land != configs.LandOnBranch && e.settings.Land != configs.LandInPullRequest && (v == nil || v.Entered.Round == nil)
 }

@@ -11,7 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/grant"
@@ -64,9 +64,9 @@ func advance(t *testing.T, e *Engine, returns ...Returned) Due {
 }
 
 func success(job *grant.Job) Returned {
-	result := &bus.Result{Files: []bus.File{{Path: job.Task.Outputs[0], Data: []byte("The work.\n")}}}
+	result := &wire.Result{Files: []wire.File{{Path: job.Task.Outputs[0], Data: []byte("The work.\n")}}}
 	if job.Writable {
-		result.Source = []bus.File{{Path: "shop.txt", Data: []byte("open\n")}}
+		result.Source = []wire.File{{Path: "shop.txt", Data: []byte("open\n")}}
 	}
 	return Returned{Job: job, Result: result}
 }
@@ -129,7 +129,7 @@ func TestRefusedDecisionWritesNothing(t *testing.T) {
 
 func TestOnlyTheProcessThatRunsAgentsChangesTheSettingsOnRecord(t *testing.T) {
 	e, settings := start(t)
-	advance(t, e, Returned{Job: advance(t, e).Jobs[0], Result: &bus.Result{Failure: &bus.Failure{Cause: bus.Crashed}}})
+	advance(t, e, Returned{Job: advance(t, e).Jobs[0], Result: &wire.Result{Failure: &wire.Failure{Cause: wire.Crashed}}})
 	settings.Retries = 3
 	other := beside(t, e, settings)
 	if err := other.Approve(Decision{Person: atTerminal}); !strings.Contains(fmt.Sprint(err), "answer Q1") {

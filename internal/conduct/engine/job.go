@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/grant"
@@ -74,7 +74,7 @@ func (c *change) followUp(judged verdict.Case, a *history.Accepted) error {
 	return c.applyOrErr(c.line().GuardProtected(t))
 }
 
-func (c *change) noteReadings(unit string, sensed *history.Sensed, runs []bus.Run) error {
+func (c *change) noteReadings(unit string, sensed *history.Sensed, runs []wire.Run) error {
 	if sensed == nil {
 		return nil
 	}
@@ -110,6 +110,6 @@ func (e *Engine) Cancel(key, note string) error {
 }
 
 // CountStopped has a job that was stopped count in calls and dollars.
-func (e *Engine) CountStopped(j *grant.Job, spent bus.Usage) error {
-	return e.change(func(c *change) error { return c.apply(j.Abandoned(&bus.Result{Usage: spent, Harness: j.Harness})) })
+func (e *Engine) CountStopped(j *grant.Job, spent wire.Usage) error {
+	return e.change(func(c *change) error { return c.apply(j.Abandoned(&wire.Result{Usage: spent, Harness: j.Harness})) })
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -38,7 +38,7 @@ type disk struct {
 type cachedFile struct {
 	stamp stamp.Stamp
 	// file has its hash, and no data.
-	file    bus.File
+	file    wire.File
 	content string
 }
 
@@ -113,7 +113,7 @@ func (d *disk) listsOf(folder layout.Folder, paths []string) (all lists, err err
 
 func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
 	l := &list{blobs: make(map[string]string, len(paths)+1), holds: make(map[string]bool, len(paths)), paths: paths, stamps: map[string]stamp.Stamp{}}
-	var files []bus.File
+	var files []wire.File
 	for _, name := range paths {
 		now := stamp.Of(d.abs(name))
 		l.stamps[name] = now
@@ -140,8 +140,8 @@ func (d *disk) listOf(folder layout.Folder, paths []string) (*list, error) {
 	return l, err
 }
 
-func (d *disk) read(folder layout.Folder, name string, now stamp.Stamp) (file bus.File, err error) {
-	file = bus.File{Path: name, Executable: now.Executable()}
+func (d *disk) read(folder layout.Folder, name string, now stamp.Stamp) (file wire.File, err error) {
+	file = wire.File{Path: name, Executable: now.Executable()}
 	switch {
 	case strings.HasPrefix(name, layout.Root+"/"):
 		file.Data, err = folder.Bytes(name)

@@ -6,7 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/codeline"
@@ -68,9 +68,9 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		j.addFiles(w.Folder, move.Track.Paths())
 		j.Commands, err = g.SensorCommands(w, v, move.Track)
 	default:
-		j.Step = bus.CheckStep
+		j.Step = wire.CheckStep
 		j.FillsCaches = move.Action == history.RunBaseline && work.To == v.StartingTrees.Approved
-		j.Commands = []bus.Command{{Name: "check", Run: v.Policy.Command(), Again: true}}
+		j.Commands = []wire.Command{{Name: "check", Run: v.Policy.Command(), Again: true}}
 	}
 	// Only where code is built or checked does a step need the setup's services, and word of its failure.
 	switch setup := w.Referee(g.settings).Setup; {
@@ -101,18 +101,18 @@ func (g *Grantor) newJob(view source.Source, around viewExtras) *Job {
 	sandbox := g.settings.Sandbox
 	j := &Job{code: g.code}
 	j.Copied = around.extras.holds
-	j.Delegation = bus.Delegation{
+	j.Delegation = wire.Delegation{
 		Commit: view.Commit, Folder: view.Folder, Large: view.Large, Tags: view.Tags, Refs: view.Refs, Base: view.Base, Start: view.Start,
 		Place: view.Place, Excludes: around.excludes, Lent: around.lent, Extras: around.copied, Decrypted: view.Decrypted, Network: around.network,
 		Timeout: g.settings.Timeout, Silence: g.settings.Silence, Withheld: g.settings.Effects.Env,
-		Confined: sandbox.Mode == "required" || sandbox.NeedsNamespaces() || sandbox.Closed(), Namespaces: sandbox.NeedsNamespaces(),
+		Confined: sandbox.Mode == configs.SandboxRequired || sandbox.NeedsNamespaces() || sandbox.Closed(), Namespaces: sandbox.NeedsNamespaces(),
 	}
 	if g.settings.UsesForge() || around.usesForge {
 		j.SecretEnv = pull.TokenVariables
 
 	}
 	if sandbox.Closed() {
-		j.Network = &bus.Network{Hosts: sandbox.Network}
+		j.Network = &wire.Network{Hosts: sandbox.Network}
 	}
 	j.share(around.extras)
 	return j

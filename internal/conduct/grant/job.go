@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/codeline"
@@ -23,7 +24,7 @@ type Job struct {
 	Launched bool
 
 	lists []*list
-	large []bus.File // Its own files that travel in lists.
+	large []wire.File // Its own files that travel in lists.
 	code  *codeline.Code
 }
 
@@ -35,7 +36,7 @@ func (j *Job) Use(choice configs.Choice) {
 }
 
 // Serve answers a worker that asks for part of this job's grant. It may be called from any goroutine.
-func (j *Job) Serve(want bus.FetchRequest) ([]byte, error) {
+func (j *Job) Serve(want wire.FetchRequest) ([]byte, error) {
 	payload, err := j.serve(want)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", bus.ErrFinal, err)
@@ -43,8 +44,8 @@ func (j *Job) Serve(want bus.FetchRequest) ([]byte, error) {
 	return payload, nil
 }
 
-func (j *Job) serve(want bus.FetchRequest) ([]byte, error) {
-	isWanted := func(large bus.LargeFile) bool { return large.File.Hash == want.Large }
+func (j *Job) serve(want wire.FetchRequest) ([]byte, error) {
+	isWanted := func(large wire.LargeFile) bool { return large.File.Hash == want.Large }
 	switch {
 	case len(want.Hashes) > 0 || j.Commit == "":
 		return j.serveFiles(want.Hashes)
@@ -103,11 +104,11 @@ const largeText = 64 << 10
 
 func (j *Job) addText(file, content string) {
 	if len(content) < largeText {
-		j.Files = append(j.Files, bus.File{Path: file, Data: []byte(content)})
+		j.Files = append(j.Files, wire.File{Path: file, Data: []byte(content)})
 		return
 	}
-	listed := bus.File{Path: file, Hash: text.HashOf(content)}
-	encoded, _ := json.Marshal([]bus.File{listed}) // It holds nothing that JSON cannot.
+	listed := wire.File{Path: file, Hash: text.HashOf(content)}
+	encoded, _ := json.Marshal([]wire.File{listed}) // It holds nothing that JSON cannot.
 	l := &list{hash: text.Hash(encoded), holds: map[string]bool{file: true}}
 	l.blobs = map[string]string{l.hash: string(encoded), listed.Hash: content}
 	j.large = append(j.large, listed)
@@ -118,7 +119,7 @@ func (j *Job) addText(file, content string) {
 func (j *Job) addFiles(folder layout.Folder, files []string) (granted []string) {
 	for _, file := range files {
 		if data, err := folder.Bytes(file); err == nil {
-			j.Files = append(j.Files, bus.File{Path: file, Data: data})
+			j.Files = append(j.Files, wire.File{Path: file, Data: data})
 			granted = append(granted, file)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
@@ -18,7 +18,7 @@ import (
 const sensorTimeout = 2 * time.Minute
 
 // SensorCommands are the project's own tools, if source changed, and each of the pack's sensors on the files that it matches.
-func (g *Grantor) SensorCommands(w lifecycle.Workflow, v *history.Visit, t *history.Track) (commands []bus.Command, err error) {
+func (g *Grantor) SensorCommands(w lifecycle.Workflow, v *history.Visit, t *history.Track) (commands []wire.Command, err error) {
 	s, err := w.Stage(v.Stage)
 	if err != nil {
 		return nil, err
@@ -41,17 +41,17 @@ func (g *Grantor) SensorCommands(w lifecycle.Workflow, v *history.Visit, t *hist
 		if own := w.Pack.Sensors[id]; own != nil {
 			commands = append(commands, commandsOf(id, own, files)...)
 		} else if tools[id] != "" {
-			commands = append(commands, bus.Command{Name: id, Run: tools[id], Timeout: sensorTimeout})
+			commands = append(commands, wire.Command{Name: id, Run: tools[id], Timeout: sensorTimeout})
 		}
 	}
 	return commands, nil
 }
 
-func commandsOf(id string, s *pack.Sensor, files []string) (commands []bus.Command) {
+func commandsOf(id string, s *pack.Sensor, files []string) (commands []wire.Command) {
 	timeout := cmp.Or(time.Duration(s.Timeout)*time.Second, sensorTimeout)
 	for _, file := range files {
 		if s.Matches == "" || doublestar.MatchUnvalidated(s.Matches, file) || doublestar.MatchUnvalidated(s.Matches, path.Base(file)) {
-			commands = append(commands, bus.Command{Name: id + " " + file, Run: s.Command, Env: []string{"CONDUCTOR_FILE=" + file}, Timeout: timeout})
+			commands = append(commands, wire.Command{Name: id + " " + file, Run: s.Command, Env: []string{"CONDUCTOR_FILE=" + file}, Timeout: timeout})
 		}
 	}
 	return commands

@@ -3,7 +3,7 @@ package grant
 import (
 	"slices"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -24,7 +24,7 @@ type viewExtras struct {
 	// usesForge is true if an intent of the project has had to do with a forge.
 	usesForge bool
 	// network is set if a stranger's words have closed it.
-	network *bus.Network
+	network *wire.Network
 }
 
 // extrasOf returns what a view of a tree gets beyond that tree, and has later views follow the checkout as it is now. An empty tree
@@ -55,12 +55,12 @@ func (g *Grantor) extrasOf(tree code.Tree, copied []string) (s viewExtras, err e
 
 // strangersNetwork returns the closed network of an intent whose words are by someone with no write access, and nil for any other
 // intent. Its hosts are read from the person's checkout, since the stranger may have written the source.
-func (g *Grantor) strangersNetwork(w lifecycle.Workflow) (*bus.Network, error) {
+func (g *Grantor) strangersNetwork(w lifecycle.Workflow) (*wire.Network, error) {
 	sandbox := g.settings.Sandbox
 	shipping, err := pull.Read(w.Folder)
 	if err != nil || shipping.Stranger == "" || sandbox.TrustsStrangers() || sandbox.Closed() {
 		return nil, err
 	}
 	listed := slices.Concat(toolchain.ProjectHosts(g.disk.project, g.settings.Setup), sandbox.Strangers)
-	return &bus.Network{Hosts: listed, Stranger: shipping.Stranger}, nil
+	return &wire.Network{Hosts: listed, Stranger: shipping.Stranger}, nil
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/source"
@@ -33,12 +33,12 @@ func (g *Grantor) Trial(referee decision.CheckConfig, number int) (*Job, error) 
 	j := g.newJob(view.Source, around)
 	j.ID = "trial-" + strconv.Itoa(number)
 	j.Stage = "doctor"
-	j.Step = bus.CheckStep
+	j.Step = wire.CheckStep
 	j.Actor = history.CheckActor
 	j.Setup = referee.Setup
 	j.NoCache = number == 0
 	j.FillsCaches = number == 0
-	j.Commands = []bus.Command{{Name: "check", Run: referee.Check}}
+	j.Commands = []wire.Command{{Name: "check", Run: referee.Check}}
 	return j, nil
 }
 
@@ -71,7 +71,7 @@ func (g *Grantor) Checkout(w lifecycle.Workflow, v *history.Visit, trail code.Tr
 	}
 	j := g.newJob(view.Source, g.approved.surroundings)
 	j.ID = "try"
-	j.Project = bus.Token(cmp.Or(g.settings.Bus.Project, filepath.Base(g.disk.project)))
+	j.Project = wire.Token(cmp.Or(g.settings.Bus.Project, filepath.Base(g.disk.project)))
 	j.Setup = w.Referee(g.settings).Setup
 	j.addFiles(w.Folder, artifacts)
 	return j, nil

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/secret"
@@ -99,8 +99,8 @@ func matterOf(repo *source.Repo, base, head string, end code.Tree, about string)
 		return m, refusal.New("that changes nothing of the project's source, or is merged already; name the range to review, such as HEAD~3..HEAD")
 	}
 	patch, err := repo.Diff(m.Change)
-	if len(patch) > bus.MaxFile {
-		return m, refusal.New("that patch is larger than %d MB; review a smaller range", bus.MaxFile>>20)
+	if len(patch) > wire.MaxFile {
+		return m, refusal.New("that patch is larger than %d MB; review a smaller range", wire.MaxFile>>20)
 	}
 	if commits := repo.Subjects(fork, head); len(commits) > 0 {
 		about += "\n\nIts commits:\n" + text.Indent(strings.Join(commits, "\n"), "> ")

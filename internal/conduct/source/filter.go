@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
 )
@@ -107,7 +107,7 @@ func (r *Repo) refilter(merged, base, side code.Tree) (code.Tree, error) {
 }
 
 // checkedOut returns files of a tree as a checkout of it would hold them.
-func (r *Repo) checkedOut(tree code.Tree, paths []string) (files []bus.File, err error) {
+func (r *Repo) checkedOut(tree code.Tree, paths []string) (files []wire.File, err error) {
 	s, err := r.scratchWith(r.rulesIn(attributesFile, tree, paths))
 	if err != nil {
 		return nil, err
@@ -125,7 +125,7 @@ func (r *Repo) checkedOut(tree code.Tree, paths []string) (files []bus.File, err
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, bus.File{Path: file, Data: data, Executable: entries[r.prefix+file].Mode == git.Executable})
+		files = append(files, wire.File{Path: file, Data: data, Executable: entries[r.prefix+file].Mode == git.Executable})
 	}
 	return files, nil
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -22,7 +22,7 @@ type workingForms struct {
 	rules string
 	tree  code.Tree
 	small map[string]git.Entry
-	large map[string]bus.LargeFile
+	large map[string]wire.LargeFile
 	// decrypted are those of both that may hold what git keeps secret.
 	decrypted map[string]bool
 }
@@ -37,7 +37,7 @@ func (v *Views) inWorkingForm(whole code.Tree, found treeSurvey) (viewTree, erro
 	rules := text.Digest(fmt.Sprint(found.attributes), outside, v.repo.lastConfig.stamps)
 	// No ref holds the last tree, so `git gc` may have taken a part of it.
 	if v.forms.rules != rules || v.convertChanges(whole, found, mayConvert) != nil {
-		v.forms = workingForms{rules: rules, small: map[string]git.Entry{}, large: map[string]bus.LargeFile{}, decrypted: map[string]bool{}}
+		v.forms = workingForms{rules: rules, small: map[string]git.Entry{}, large: map[string]wire.LargeFile{}, decrypted: map[string]bool{}}
 		if err := v.convertChanges(whole, found, mayConvert); err != nil {
 			v.forms = workingForms{}
 			return viewTree{}, err

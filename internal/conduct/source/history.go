@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
@@ -23,8 +23,8 @@ type filteredHistory struct {
 
 	commit string
 	tree   code.Tree
-	tags   []bus.Tag
-	refs   []bus.Ref
+	tags   []wire.Tag
+	refs   []wire.Ref
 }
 
 // recentHistory leaves out aidlc/ and large files, and the commits that changed nothing else.

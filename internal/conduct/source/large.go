@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -27,10 +27,10 @@ type largeSource struct {
 }
 
 // offerLarge lets workers ask for a file, which is not copied until one does.
-func (v *Views) offerLarge(file string, stored git.Entry, from string, found stamp.Stamp) bus.LargeFile {
+func (v *Views) offerLarge(file string, stored git.Entry, from string, found stamp.Stamp) wire.LargeFile {
 	id := text.Digest(stored.ID, strconv.FormatInt(found.Size(), 10))
 	v.large.Store(id, &largeSource{path: file, stored: stored, file: from, stamp: found})
-	return bus.LargeFile{File: bus.File{Path: file, Hash: id, Executable: stored.Mode == git.Executable}, Size: found.Size()}
+	return wire.LargeFile{File: wire.File{Path: file, Hash: id, Executable: stored.Mode == git.Executable}, Size: found.Size()}
 }
 
 // ReadLarge returns a part of a large file. It may be called concurrently.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
 )
@@ -22,14 +22,14 @@ const (
 )
 
 // Store returns a tree with an agent's changes, each as the person's own `git add` would store it once they had landed.
-func (r *Repo) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
+func (r *Repo) Store(tree code.Tree, files []wire.File) (code.Tree, error) {
 	if err := r.checkInCheckout(tree, files); err != nil {
 		return "", err
 	}
 	rules := r.rulesFor(attributesFile, tree, files)
 	mayConvert := len(rules) > 0 || r.outsideAttributes() != ""
 	entries := map[string]git.Entry{}
-	var toConvert []bus.File
+	var toConvert []wire.File
 	for _, file := range files {
 		switch {
 		case file.Deleted:
@@ -60,7 +60,7 @@ func (r *Repo) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
 }
 
 // checkInCheckout refuses to replace a file that its agent could not see.
-func (r *Repo) checkInCheckout(tree code.Tree, files []bus.File) error {
+func (r *Repo) checkInCheckout(tree code.Tree, files []wire.File) error {
 	var paths []string
 	for _, file := range files {
 		paths = append(paths, file.Path)
@@ -75,7 +75,7 @@ func (r *Repo) checkInCheckout(tree code.Tree, files []bus.File) error {
 }
 
 // checkSameFilter makes sure that a moved file can stay as it is stored.
-func (r *Repo) checkSameFilter(tree code.Tree, moved bus.File, rules map[string]string) error {
+func (r *Repo) checkSameFilter(tree code.Tree, moved wire.File, rules map[string]string) error {
 	before, err := r.filtersIn(tree, []string{moved.Original})
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (r *Repo) checkSameFilter(tree code.Tree, moved bus.File, rules map[string]
 	return err
 }
 
-func (r *Repo) modeOf(tree code.Tree, file bus.File) string {
+func (r *Repo) modeOf(tree code.Tree, file wire.File) string {
 	executable := file.Executable
 	if _, set := r.config()["core.filemode"]; set && !r.config().isOn("core.filemode") {
 		executable = r.entry(tree, file.Path).Mode == git.Executable // The person's disk cannot tell.
@@ -102,7 +102,7 @@ func (r *Repo) modeOf(tree code.Tree, file bus.File) string {
 }
 
 // convert stores files through git's filters. Their content as it is, which may be a secret, is never stored.
-func (r *Repo) convert(tree code.Tree, files []bus.File, rules map[string]string) (map[string]git.Entry, error) {
+func (r *Repo) convert(tree code.Tree, files []wire.File, rules map[string]string) (map[string]git.Entry, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
@@ -131,7 +131,7 @@ func (r *Repo) convert(tree code.Tree, files []bus.File, rules map[string]string
 }
 
 // IgnoredAdditions returns the new files among an agent's that git would ignore, by the rules as the agent has left them.
-func (r *Repo) IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, error) {
+func (r *Repo) IgnoredAdditions(tree code.Tree, files []wire.File) ([]string, error) {
 	var added []string
 	for _, file := range files {
 		if old := r.entry(tree, file.Path); !file.Deleted && (old.ID == "" || old.Mode == git.Folder) {
@@ -175,7 +175,7 @@ func (r *Repo) rulesIn(name string, tree code.Tree, files []string) map[string]s
 }
 
 // rulesFor is rulesIn for the tree that an agent's changes would make.
-func (r *Repo) rulesFor(name string, tree code.Tree, changed []bus.File) map[string]string {
+func (r *Repo) rulesFor(name string, tree code.Tree, changed []wire.File) map[string]string {
 	var paths []string
 	for _, file := range changed {
 		paths = append(paths, file.Path)

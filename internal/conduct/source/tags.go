@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 // maxTags bounds those of one view.
@@ -45,8 +45,8 @@ func (v *Views) withDescribed(commits []pastCommit, head string) []pastCommit {
 }
 
 // retag returns a tag for a commit's copy. A signature would no longer fit, and is left out.
-func (v *Views) retag(tag pastTag, commit string) bus.Tag {
-	copied := bus.Tag{Name: tag.name, Commit: commit}
+func (v *Views) retag(tag pastTag, commit string) wire.Tag {
+	copied := wire.Tag{Name: tag.name, Commit: commit}
 	if !tag.annotated {
 		return copied
 	}

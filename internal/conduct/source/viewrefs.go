@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 )
 
 const (
@@ -67,11 +67,11 @@ func (v *Views) withForks(commits []pastCommit, head string, branches []pastBran
 
 // copyBranches returns the refs of a view, given the copy of each commit of its history.
 // A branch that has moved on from its fork gets one commit there, with its latest files.
-func (v *Views) copyBranches(branches []pastBranch, copies map[string]string) (refs []bus.Ref, err error) {
+func (v *Views) copyBranches(branches []pastBranch, copies map[string]string) (refs []wire.Ref, err error) {
 	for _, branch := range branches {
 		side := filteredHistory{commit: copies[branch.fork]}
 		if branch.target != "" {
-			refs = append(refs, bus.Ref{Name: branch.name, Target: branch.target})
+			refs = append(refs, wire.Ref{Name: branch.name, Target: branch.target})
 			continue
 		}
 		if branch.commit != branch.fork {
@@ -87,7 +87,7 @@ func (v *Views) copyBranches(branches []pastBranch, copies map[string]string) (r
 			}
 		}
 		if side.commit != "" {
-			refs = append(refs, bus.Ref{Name: branch.name, Commit: side.commit, Upstream: branch.upstream})
+			refs = append(refs, wire.Ref{Name: branch.name, Commit: side.commit, Upstream: branch.upstream})
 		}
 	}
 	return refs, nil

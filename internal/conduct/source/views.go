@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
 // largeFile is the size above which a file travels beside a view's commit. No agent may return one so large.
-const largeFile = bus.MaxFile
+const largeFile = wire.MaxFile
 
 // Views makes the commits that agents' views check out. Those hold what the person's checkout would: files as git's
 // filters write them, and none that a sparse checkout leaves out.
@@ -84,15 +84,15 @@ func (v *Views) Refresh() (err error) {
 
 // Source is what a view of some work holds.
 type Source struct {
-	// Commit, Folder, Large, Tags, Refs, Base and Start are as in a [bus.Delegation].
+	// Commit, Folder, Large, Tags, Refs, Base and Start are as in a [wire.Delegation].
 	Commit, Folder string
-	Large          []bus.LargeFile
-	Tags           []bus.Tag
-	Refs           []bus.Ref
+	Large          []wire.LargeFile
+	Tags           []wire.Tag
+	Refs           []wire.Ref
 	Base, Start    string
 	// Place is the top of the person's checkout.
 	Place string
-	// Decrypted is as in a [bus.Delegation].
+	// Decrypted is as in a [wire.Delegation].
 	Decrypted []string
 }
 
@@ -149,7 +149,7 @@ func (v *Views) commitWork(past filteredHistory, work Work) (start, commit strin
 type viewTree struct {
 	// tree has none of the large files.
 	tree      code.Tree
-	large     []bus.LargeFile
+	large     []wire.LargeFile
 	decrypted []string
 }
 
@@ -187,7 +187,7 @@ func (v *Views) within(whole, source code.Tree) (code.Tree, error) {
 var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 // Pack returns the objects of a commit and of some refs, without those of the commits that a worker has. It may be called concurrently.
-func (v *Views) Pack(commit string, refs []bus.Ref, has []string) ([]byte, error) {
+func (v *Views) Pack(commit string, refs []wire.Ref, has []string) ([]byte, error) {
 	revisions := commit + "\n"
 	for _, ref := range refs {
 		if ref.Commit != "" {

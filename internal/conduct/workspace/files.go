@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
@@ -28,7 +28,7 @@ func (w *Workspace) IsForeign(tree code.Tree, file string) bool {
 }
 
 // Store returns a tree with an agent's changes, each stored by the rules of its own repository.
-func (w *Workspace) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
+func (w *Workspace) Store(tree code.Tree, files []wire.File) (code.Tree, error) {
 	shares, err := w.filesByRepo(tree, files)
 	if err != nil {
 		return "", err
@@ -48,7 +48,7 @@ func (w *Workspace) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
 }
 
 // IgnoredAdditions returns the new files among an agent's that their own repository would ignore.
-func (w *Workspace) IgnoredAdditions(tree code.Tree, files []bus.File) (ignored []string, err error) {
+func (w *Workspace) IgnoredAdditions(tree code.Tree, files []wire.File) (ignored []string, err error) {
 	shares, _ := w.filesByRepo(tree, files) // Store refuses what has no place.
 	for _, part := range w.parts {
 		own, err := w.PartOf(tree, part)
@@ -65,8 +65,8 @@ func (w *Workspace) IgnoredAdditions(tree code.Tree, files []bus.File) (ignored 
 }
 
 // filesByRepo gives each repository, by its folder, its own files under its own names.
-func (w *Workspace) filesByRepo(tree code.Tree, files []bus.File) (map[string][]bus.File, error) {
-	shares := map[string][]bus.File{}
+func (w *Workspace) filesByRepo(tree code.Tree, files []wire.File) (map[string][]wire.File, error) {
+	shares := map[string][]wire.File{}
 	for _, file := range files {
 		if at := slices.IndexFunc(w.Members(), func(m source.Member) bool { return code.Within(m.Path, file.Path) }); at >= 0 {
 			if file.Deleted {

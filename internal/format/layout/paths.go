@@ -65,3 +65,6 @@ func (p Paths) Within(files []string) []string {
 	}
 	return short
 }
+
+// BusURLFile holds the URL with which workers join a project's bus.
+const BusURLFile = Root + "/.aidlc-bus-url"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
@@ -22,7 +22,7 @@ const (
 // Board is what an intent's conductor is doing now.
 type Board struct {
 	Delegations []Delegation
-	Workers     []bus.Worker
+	Workers     []wire.Worker
 }
 
 // Delegation is one job that is due or running.
@@ -55,12 +55,12 @@ func (d Delegation) Title() string {
 func Write(intent record.Intent, board Board) { write(intent.Local(boardFile), board) }
 
 // WriteWorkers shows the workers of a conductor that serves a whole project, and may have no intent to drive.
-func WriteWorkers(project string, workers []bus.Worker) {
+func WriteWorkers(project string, workers []wire.Worker) {
 	write(filepath.Join(project, workersFile), Board{Workers: workers})
 }
 
 // ReadWorkers returns what WriteWorkers last wrote.
-func ReadWorkers(project string) []bus.Worker {
+func ReadWorkers(project string) []wire.Worker {
 	return read(filepath.Join(project, workersFile)).Workers
 }
 

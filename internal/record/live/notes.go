@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/record"
 )
 
@@ -20,7 +20,7 @@ func News(intent record.Intent) Note { return Note(intent.Local("forge.txt")) }
 
 // Transcript is the file that holds what a delegation printed.
 func Transcript(intent record.Intent, id string) string {
-	return intent.Local(filepath.Join("transcripts", bus.Token(id)+".log"))
+	return intent.Local(filepath.Join("transcripts", wire.Token(id)+".log"))
 }
 
 // ActivityLog is the note that holds the activities which a delegation has reported, one on each line.

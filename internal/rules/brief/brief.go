@@ -10,7 +10,7 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/contributions"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/rules/edits"
@@ -90,26 +90,26 @@ func (b *Brief) Points(fates ...topology.Fate) [][]topology.Dissent {
 }
 
 // Task is the brief for a program. Its lists are empty, and never null.
-func (b *Brief) Task() bus.Task {
-	task := bus.Task{
+func (b *Brief) Task() wire.Task {
+	task := wire.Task{
 		Inputs:   append([]string{}, slices.Concat(b.Inputs, b.Work, b.Positions)...),
 		Outputs:  append([]string{}, slices.Concat(b.Owed, b.Optional)...),
-		Answers:  append([]bus.Answer{}, b.Answers...),
+		Answers:  append([]wire.Answer{}, b.Answers...),
 		Feedback: strings.TrimSpace(b.Feedback + "\n\n" + b.Retry),
 		Findings: append([]string{}, b.Findings...), Check: b.Check,
-		Dissents: []bus.Dissent{}, Questions: []bus.Question{}, Said: []string{}, Asked: []bus.Exchange{},
+		Dissents: []wire.Dissent{}, Questions: []wire.Question{}, Said: []string{}, Asked: []wire.Exchange{},
 	}
 	for _, d := range slices.Concat(b.Standing, b.Dissents) {
-		task.Dissents = append(task.Dissents, bus.Dissent{ID: d.ID, Agent: d.Agent, Text: d.Text})
+		task.Dissents = append(task.Dissents, wire.Dissent{ID: d.ID, Agent: d.Agent, Text: d.Text})
 	}
 	for _, q := range b.Questions {
-		task.Questions = append(task.Questions, bus.Question{ID: q.Ref, Agent: q.Agent, Text: q.Text})
+		task.Questions = append(task.Questions, wire.Question{ID: q.Ref, Agent: q.Agent, Text: q.Text})
 	}
 	for _, remark := range b.Said {
 		task.Said = append(task.Said, remark.Words)
 	}
 	for _, e := range b.Asked {
-		task.Asked = append(task.Asked, bus.Exchange{Question: e.Question, Answer: e.Answer})
+		task.Asked = append(task.Asked, wire.Exchange{Question: e.Question, Answer: e.Answer})
 	}
 	for _, report := range b.Account {
 		task.Findings = append(task.Findings, report.Findings...)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/swarm"
@@ -49,7 +49,7 @@ var briefs = map[topology.Kind]func(*Brief){
 	topology.Integrate: func(b *Brief) {
 		b.Dissents, b.MayDefer, b.Depth = dissents, true, "Comprehensive"
 		b.Positions = []string{"contributions/ann.md", "contributions/bob.md"}
-		b.Answers = []bus.Answer{{ID: "Q1", Question: "For whom?", Answer: "Shoppers"}}
+		b.Answers = []wire.Answer{{ID: "Q1", Question: "For whom?", Answer: "Shoppers"}}
 		b.Questions = questions[:1]
 	},
 	topology.Reconsider: func(b *Brief) { b.Agent, b.Owed, b.Dissents = "ann", nil, dissents[:1] },
@@ -58,7 +58,7 @@ var briefs = map[topology.Kind]func(*Brief){
 	topology.Collate:    func(b *Brief) { b.Questions = questions },
 	topology.Review: func(b *Brief) {
 		b.Agent, b.Owed, b.Source = "judge", nil, Source{Present: true, Changed: true, Revised: true}
-		b.Account, b.Check = account, &bus.CheckResult{Command: "make test", Passed: true, Output: "ok"}
+		b.Account, b.Check = account, &wire.CheckResult{Command: "make test", Passed: true, Output: "ok"}
 		b.Said = []history.Remark{{Occasion: history.Rejecting, Stage: "plan", Units: []string{"api"}, Words: "Keep it short."}}
 	},
 	topology.Explain: func(b *Brief) {

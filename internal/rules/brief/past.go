@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/topology"
 )
@@ -12,13 +12,13 @@ import (
 // Past is what was said and found before a step. Each step is a fresh agent, which knows of it only from here.
 type Past struct {
 	Said    []history.Remark
-	Answers []bus.Answer
+	Answers []wire.Answer
 	Asked   []history.Exchange
 	// Account is what earlier steps have reported, for a reviewer or an explanation.
 	Account []history.Reported
 	// Findings are those of the last review, and Advice those of the sensors.
 	Findings, Advice []string
-	Check            *bus.CheckResult
+	Check            *wire.CheckResult
 	// Standing are the maintained dissents that the step itself cannot settle.
 	Standing []topology.Dissent
 	// Returned is what a pull request has sent back, unless that is the step's own feedback. HasComments is true if replies are owed.
@@ -41,7 +41,7 @@ func PastOf(v *history.Visit, move history.Move, remarks []history.Remark) Past 
 	}
 	for _, q := range v.Questions {
 		if q.Answer != nil && q.AboutTheWork() && (move.Track == nil || q.Unit == move.Unit()) {
-			p.Answers = append(p.Answers, bus.Answer{ID: q.ID, Question: q.Text, Answer: q.Answer.Spell(q.Options)})
+			p.Answers = append(p.Answers, wire.Answer{ID: q.ID, Question: q.Text, Answer: q.Answer.Spell(q.Options)})
 		}
 	}
 	for _, e := range v.Exchanges {
@@ -116,9 +116,9 @@ func maintained(dissents []topology.Dissent) []topology.Dissent {
 	return slices.DeleteFunc(slices.Clone(dissents), func(d topology.Dissent) bool { return d.Outcome != topology.Maintained })
 }
 
-func resultOf(check *history.Checked) *bus.CheckResult {
+func resultOf(check *history.Checked) *wire.CheckResult {
 	if check == nil || check.Command == "" {
 		return nil
 	}
-	return &bus.CheckResult{Command: check.Command, Passed: check.Green, Output: check.Output}
+	return &wire.CheckResult{Command: check.Command, Passed: check.Green, Output: check.Output}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/rules/detect"
 )
 
@@ -60,8 +60,8 @@ func LooksLikeSource(file string) bool {
 
 // Report returns what a result says of ignored files. Those that look like source come first, with their text.
 // read returns a file's content if it has at most so many bytes.
-func Report(files []string, read func(file string, limit int) ([]byte, bool)) []bus.File {
-	var kept, named []bus.File
+func Report(files []string, read func(file string, limit int) ([]byte, bool)) []wire.File {
+	var kept, named []wire.File
 	seen := map[string]bool{"": true}
 	for _, file := range files {
 		name := Name(file)
@@ -71,11 +71,11 @@ func Report(files []string, read func(file string, limit int) ([]byte, bool)) []
 		seen[name] = true
 		if LooksLikeSource(file) && len(kept) < maxKept {
 			if data, fits := read(file, maxKeptSize); fits && len(data) <= maxKeptSize && utf8.Valid(data) {
-				kept = append(kept, bus.File{Path: file, Data: data})
+				kept = append(kept, wire.File{Path: file, Data: data})
 				continue
 			}
 		}
-		named = append(named, bus.File{Path: name})
+		named = append(named, wire.File{Path: name})
 	}
 	all := slices.Concat(kept, named)
 	return all[:min(len(all), maxNames)]

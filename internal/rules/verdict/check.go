@@ -3,14 +3,14 @@ package verdict
 import (
 	"errors"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-func (c Case) judgeCheck(result *bus.Result) (Verdict, error) {
+func (c Case) judgeCheck(result *wire.Result) (Verdict, error) {
 	j, run := c.Job, result.Runs[0]
 	checked := &history.Checked{Tree: j.Tree, Command: j.Commands[0].Run, Baseline: j.Action == history.RunBaseline}
 	var v Verdict
@@ -18,7 +18,7 @@ func (c Case) judgeCheck(result *bus.Result) (Verdict, error) {
 	if run.Passed && len(result.Source) > 0 && (!j.FillsCaches || c.Visit.OwesCheck()) {
 		err := c.takeSetupsChanges(checked, result.Source)
 		if refused, isRefusal := errors.AsType[*failure](err); isRefusal {
-			run = bus.Run{Output: refused.Reason}
+			run = wire.Run{Output: refused.Reason}
 		} else if err != nil {
 			return Verdict{}, err
 		}
@@ -43,7 +43,7 @@ func (c Case) judgeCheck(result *bus.Result) (Verdict, error) {
 
 // takeSetupsChanges makes the tracked files that the setup has changed a part of the work, since the check has passed with them.
 // It returns a [failure] if they cannot be: the check is then red.
-func (c Case) takeSetupsChanges(checked *history.Checked, files []bus.File) error {
+func (c Case) takeSetupsChanges(checked *history.Checked, files []wire.File) error {
 	var paths []string
 	owner := *c.Job
 	owner.Writable = c.Track != nil

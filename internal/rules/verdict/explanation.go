@@ -3,14 +3,14 @@ package verdict
 import (
 	"cmp"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
 // judgeExplanation takes the lead's answer to a person's question, and nothing else that the step has left.
-func (c Case) judgeExplanation(result *bus.Result) (Verdict, error) {
+func (c Case) judgeExplanation(result *wire.Result) (Verdict, error) {
 	outcome, err := c.readReport(result.Report)
 	if err != nil {
 		return Verdict{}, err

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -43,7 +43,7 @@ func readSections(folder layout.Folder, file string) sensor.Reading {
 	return sensor.RequiredSections(file, edits.WithoutReview(folder.Text(file)), folder.Text(folder.TemplateFile(path.Base(file))))
 }
 
-func sensedBy(runs []bus.Run, unit string) *history.Sensed {
+func sensedBy(runs []wire.Run, unit string) *history.Sensed {
 	sensed := &history.Sensed{Commands: true}
 	for _, run := range runs {
 		id, file, _ := strings.Cut(run.Name, " ")
@@ -58,7 +58,7 @@ func sensedBy(runs []bus.Run, unit string) *history.Sensed {
 
 // NoteReadings records what sensors have found. runs are those behind the readings, if a worker made them.
 // The entries name the fact's file, so nothing may be written between this call and its writes.
-func NoteReadings(record history.Snapshot, stage, unit string, sensed *history.Sensed, runs []bus.Run) (writes.List, error) {
+func NoteReadings(record history.Snapshot, stage, unit string, sensed *history.Sensed, runs []wire.Run) (writes.List, error) {
 	fact := history.Fact{Unit: unit, Sensed: sensed}
 	name, _, err := record.NextFact(stage, fact)
 	l := writes.Note(stage, audit.NewSensorsRun(stage, unit, len(sensed.Readings)), fact)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/ignored"
@@ -20,17 +20,17 @@ type stored struct {
 	tree code.Tree
 	// foreign are the paths that the step does not own, and ignored the new files that an ignore rule keeps out.
 	foreign []string
-	ignored []bus.File
+	ignored []wire.File
 }
 
-func (c Case) storeSource(result *bus.Result, blocked bool) (stored, error) {
+func (c Case) storeSource(result *wire.Result, blocked bool) (stored, error) {
 	deleted := 0
 	for _, file := range result.Source {
 		if file.Deleted {
 			deleted++
 		}
 	}
-	if err := bus.TooManyFiles(len(result.Source)-deleted, deleted); err != nil {
+	if err := wire.TooManyFiles(len(result.Source)-deleted, deleted); err != nil {
 		return stored{}, invalid("%v; add generated files to .gitignore", err)
 	}
 	own, s, err := c.ownSource(result)
@@ -60,7 +60,7 @@ func (c Case) storeSource(result *bus.Result, blocked bool) (stored, error) {
 	return s, nil
 }
 
-func (c Case) store(files []bus.File) (code.Tree, error) {
+func (c Case) store(files []wire.File) (code.Tree, error) {
 	if len(files) == 0 {
 		return c.Track.Work.To, nil
 	}
@@ -89,7 +89,7 @@ func (c Case) checkResolved(tree code.Tree) error {
 }
 
 // ownSource trusts no worker to have applied the ignore rules.
-func (c Case) ownSource(result *bus.Result) (own []bus.File, s stored, err error) {
+func (c Case) ownSource(result *wire.Result) (own []wire.File, s stored, err error) {
 	for _, file := range result.Source {
 		if c.Job.mayChange(file.Path) && !c.Git.IsForeign(c.Job.Tree, file.Path) {
 			own = append(own, file)
@@ -115,7 +115,7 @@ func (c Case) ownSource(result *bus.Result) (own []bus.File, s stored, err error
 	}
 	s.ignored = ignored.Report(names, func(file string, _ int) ([]byte, bool) { return contents[file], contents[file] != nil })
 	missed = text.SortedSet(missed)
-	return slices.DeleteFunc(own, func(file bus.File) bool {
+	return slices.DeleteFunc(own, func(file wire.File) bool {
 		_, found := slices.BinarySearch(missed, file.Path)
 		return found
 	}), s, nil
@@ -132,12 +132,12 @@ func (j *Sent) mayChange(file string) bool {
 	return !strings.Contains(folded, "/.git/") && !slices.ContainsFunc(j.Reserved, under)
 }
 
-func (c Case) checkFile(file bus.File) error {
+func (c Case) checkFile(file wire.File) error {
 	switch {
 	case file.Deleted:
 		return nil
-	case len(file.Data) > bus.MaxFile:
-		return invalid("%s is larger than the limit of %d MB for one file; make it smaller", file.Path, bus.MaxFile>>20)
+	case len(file.Data) > wire.MaxFile:
+		return invalid("%s is larger than the limit of %d MB for one file; make it smaller", file.Path, wire.MaxFile>>20)
 	case file.Link && leadsOut(c.Job.inRepository(file.Path), string(file.Data)):
 		return invalid("%s is a symbolic link that leads out of the repository; use a plain file, or a relative link inside it", file.Path)
 	}
@@ -145,7 +145,7 @@ func (c Case) checkFile(file bus.File) error {
 }
 
 // originalOf returns the path of the large file that a result's file was moved from, or "" if it has content of its own.
-func (j *Sent) originalOf(file bus.File) (string, error) {
+func (j *Sent) originalOf(file wire.File) (string, error) {
 	if file.Hash == "" || file.Data != nil {
 		return "", nil
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/contributions"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -24,7 +24,7 @@ import (
 // maxDropped is how many dropped paths are named.
 const maxDropped = 200
 
-func (c Case) judgeStep(result *bus.Result) (Verdict, error) {
+func (c Case) judgeStep(result *wire.Result) (Verdict, error) {
 	outcome, err := c.readReport(result.Report)
 	if err != nil {
 		return Verdict{}, err
@@ -69,7 +69,7 @@ func (c Case) judgeStep(result *bus.Result) (Verdict, error) {
 }
 
 // noteIgnored names the ignored files in a step's fact, and returns the copies that keep their text.
-func (c Case) noteIgnored(a *history.Accepted, ignored, changed []bus.File) (copies writes.List) {
+func (c Case) noteIgnored(a *history.Accepted, ignored, changed []wire.File) (copies writes.List) {
 	for _, file := range ignored {
 		a.Ignored = append(a.Ignored, file.Path)
 		if file.Data != nil {
@@ -85,10 +85,10 @@ func (c Case) noteIgnored(a *history.Accepted, ignored, changed []bus.File) (cop
 }
 
 // noteStranded names in a step's fact the work that its agent has left out, and returns the files that keep the patches.
-func (c Case) noteStranded(a *history.Accepted, stranded []bus.Stranded) (copies writes.List) {
+func (c Case) noteStranded(a *history.Accepted, stranded []wire.Stranded) (copies writes.List) {
 	for i, left := range stranded[:min(len(stranded), maxDropped)] {
 		named := history.Stranded{Place: text.Clip(left.Place, 200), Files: firstDropped(left.Files)}
-		if len(left.Patch) > 0 && len(left.Patch) <= bus.MaxFile {
+		if len(left.Patch) > 0 && len(left.Patch) <= wire.MaxFile {
 			named.Patch = fmt.Sprintf("%s/%s-%d.patch", c.Track.IgnoredDir(), c.Job.ID, i+1)
 			copies.Write(named.Patch, string(left.Patch))
 		}
@@ -99,8 +99,8 @@ func (c Case) noteStranded(a *history.Accepted, stranded []bus.Stranded) (copies
 
 func (c Case) readReport(data []byte) (topology.Outcome, error) {
 	outcome := topology.Outcome{Kind: c.Job.Turn.Kind, Agent: c.Job.Agent, Unattended: c.Visit.Mode == history.Autonomous}
-	if len(data) > bus.MaxReport {
-		return outcome, invalid("the report is larger than the limit of %d KB; shorten it", bus.MaxReport>>10)
+	if len(data) > wire.MaxReport {
+		return outcome, invalid("the report is larger than the limit of %d KB; shorten it", wire.MaxReport>>10)
 	}
 	var err error
 	if outcome.Report, err = report.Parse(data); err != nil {
@@ -114,15 +114,15 @@ func (c Case) readReport(data []byte) (topology.Outcome, error) {
 }
 
 // ownOutputs returns the text of the files that the step owns, and the paths of the rest.
-func (c Case) ownOutputs(files []bus.File) (outputs map[string]string, foreign []string, err error) {
+func (c Case) ownOutputs(files []wire.File) (outputs map[string]string, foreign []string, err error) {
 	outputs = map[string]string{}
 	for _, file := range files {
 		content := text.Decode(file.Data)
 		switch {
 		case !slices.Contains(c.Job.Task.Outputs, file.Path):
 			foreign = append(foreign, file.Path)
-		case file.Link || len(file.Data) > bus.MaxFile || !utf8.ValidString(content):
-			return nil, nil, invalid("%s is no plain UTF-8 text of at most %d MB; write it as such", file.Path, bus.MaxFile>>20)
+		case file.Link || len(file.Data) > wire.MaxFile || !utf8.ValidString(content):
+			return nil, nil, invalid("%s is no plain UTF-8 text of at most %d MB; write it as such", file.Path, wire.MaxFile>>20)
 		case !file.Deleted:
 			outputs[file.Path] = content
 		}
@@ -166,7 +166,7 @@ func (c Case) withContribution(a history.Accepted, outputs map[string]string) (h
 	return a, nil
 }
 
-func (c Case) accepted(a *history.Accepted, result *bus.Result) Verdict {
+func (c Case) accepted(a *history.Accepted, result *wire.Result) Verdict {
 	j := c.Job
 	step := audit.Step{Stage: j.Stage, Unit: j.Unit, Agent: j.Agent, Summary: a.Report.Summary, Dropped: a.Dropped, Usage: usageOf(j, result)}
 	l := writes.Note(j.Stage, audit.NewStepCompleted(step), history.Fact{Unit: j.Unit, Accepted: a.Compacted(c.Track.Files)})

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/code"
@@ -28,7 +28,7 @@ type memoryGit map[code.Tree]map[string]string
 
 func (memoryGit) IsForeign(_ code.Tree, file string) bool { return code.Within(file, "other-clone") }
 
-func (g memoryGit) IgnoredAdditions(_ code.Tree, files []bus.File) (ignored []string, _ error) {
+func (g memoryGit) IgnoredAdditions(_ code.Tree, files []wire.File) (ignored []string, _ error) {
 	for _, file := range files {
 		if strings.HasPrefix(file.Path, "build/") || strings.HasPrefix(file.Path, "lib/") {
 			ignored = append(ignored, file.Path)
@@ -37,7 +37,7 @@ func (g memoryGit) IgnoredAdditions(_ code.Tree, files []bus.File) (ignored []st
 	return ignored, nil
 }
 
-func (g memoryGit) Store(tree code.Tree, files []bus.File) (code.Tree, error) {
+func (g memoryGit) Store(tree code.Tree, files []wire.File) (code.Tree, error) {
 	changed := map[string]string{}
 	maps.Copy(changed, g[tree])
 	for _, file := range files {
@@ -91,11 +91,11 @@ func (w *worker) send(s *script) {
 	j := &verdict.Sent{
 		Actor: move.Actor, Action: move.Action, Turn: move.Step, Tree: v.Tip, Given: map[string]string{},
 		Reserved: []string{"aidlc", "conductor.yaml"}, Copied: map[string]bool{".env": true},
-		Delegation: bus.Delegation{ID: "id", Stage: v.Stage, Unit: move.Unit(), Agent: move.Step.Agent, Step: string(move.Step.Kind)},
+		Delegation: wire.Delegation{ID: "id", Stage: v.Stage, Unit: move.Unit(), Agent: move.Step.Agent, Step: string(move.Step.Kind)},
 	}
 	w.sent = j
 	if move.Action != history.RunStep {
-		j.Commands = []bus.Command{{Run: "make"}}
+		j.Commands = []wire.Command{{Run: "make"}}
 	}
 	t := move.Track
 	if t == nil {
@@ -155,21 +155,21 @@ func (w *worker) result(s *script) {
 }
 
 // resultOf reads lines such as "plan.md: its text", "source main.go: its text", "report: {…}" and "run check: passed".
-func resultOf(s *script, j *verdict.Sent) *bus.Result {
-	result := &bus.Result{Usage: bus.Usage{TokensOut: s.Int("tokens", 0)}, Refused: s.List("refused")}
+func resultOf(s *script, j *verdict.Sent) *wire.Result {
+	result := &wire.Result{Usage: wire.Usage{TokensOut: s.Int("tokens", 0)}, Refused: s.List("refused")}
 	if cause := s.Text("failure"); cause != "" {
-		result.Failure = &bus.Failure{Cause: bus.Cause(cause), Message: "It broke."}
+		result.Failure = &wire.Failure{Cause: wire.Cause(cause), Message: "It broke."}
 	}
 	for line := range strings.Lines(s.Input) {
 		head, content, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		content = strings.NewReplacer(`\n`, "\n", `\xff`, "\xff").Replace(content)
 		kind, name, _ := strings.Cut(head, " ")
-		file := bus.File{Path: name, Data: padded(s, content), Link: kind == "link", Deleted: content == "(deleted)"}
+		file := wire.File{Path: name, Data: padded(s, content), Link: kind == "link", Deleted: content == "(deleted)"}
 		switch kind {
 		case "report":
 			result.Report = file.Data
 		case "run":
-			run := bus.Run{Name: name, Passed: content == "passed" || content == "flaky", Flaky: content == "flaky", Output: content, Took: time.Second}
+			run := wire.Run{Name: name, Passed: content == "passed" || content == "flaky", Flaky: content == "flaky", Output: content, Took: time.Second}
 			result.Runs = append(result.Runs, run)
 		case "ignored":
 			result.Ignored = append(result.Ignored, file)
@@ -181,7 +181,7 @@ func resultOf(s *script, j *verdict.Sent) *bus.Result {
 		}
 	}
 	for i := range s.Int("generated", 0) {
-		result.Source = append(result.Source, bus.File{Path: fmt.Sprint("aidlc/", i)})
+		result.Source = append(result.Source, wire.File{Path: fmt.Sprint("aidlc/", i)})
 	}
 	return result
 }
@@ -191,7 +191,7 @@ func padded(s *script, content string) []byte {
 	return []byte(content + strings.Repeat(" ", max(s.Int("size", 0)-len(content), 0)))
 }
 
-func note(s *script, sensed *history.Sensed, runs []bus.Run) {
+func note(s *script, sensed *history.Sensed, runs []wire.Run) {
 	l, err := verdict.NoteReadings(s.Snapshot, "plan", "", sensed, runs)
 	s.Must(err)
 	s.Write(l)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -13,7 +13,7 @@ import (
 )
 
 // chosen is the harness that has run the job.
-func (j *Sent) chosen(result *bus.Result) configs.Choice {
+func (j *Sent) chosen(result *wire.Result) configs.Choice {
 	if at := slices.IndexFunc(j.Choices, func(c configs.Choice) bool { return c.Harness == result.Harness }); at >= 0 {
 		return j.Choices[at]
 	}
@@ -21,7 +21,7 @@ func (j *Sent) chosen(result *bus.Result) configs.Choice {
 }
 
 // StandIn returns the fallback that has run the job, or nil.
-func (j *Sent) StandIn(result *bus.Result) *history.StandIn {
+func (j *Sent) StandIn(result *wire.Result) *history.StandIn {
 	if ran := j.chosen(result).Harness; len(j.Choices) > 0 && ran != j.Choices[0].Harness {
 		return &history.StandIn{Harness: ran, For: j.Choices[0].Harness}
 	}
@@ -29,7 +29,7 @@ func (j *Sent) StandIn(result *bus.Result) *history.StandIn {
 }
 
 // Dollars is what the harness has reported or, failing that, what its tokens cost. It is nil if neither is known.
-func (j *Sent) Dollars(result *bus.Result) *float64 {
+func (j *Sent) Dollars(result *wire.Result) *float64 {
 	u, chosen := counted(result.Usage), j.chosen(result)
 	price, listed := j.Prices.Of(chosen.Model, u.Model, chosen.Harness)
 	if u.USD != nil || !listed || u.TokensIn+u.TokensOut == 0 {
@@ -39,7 +39,7 @@ func (j *Sent) Dollars(result *bus.Result) *float64 {
 }
 
 // counted keeps each part of a count within its whole.
-func counted(u bus.Usage) bus.Usage {
+func counted(u wire.Usage) wire.Usage {
 	u.TokensIn = max(u.TokensIn, 0)
 	u.TokensOut = max(u.TokensOut, 0)
 	u.TokensCached = min(max(u.TokensCached, 0), u.TokensIn)
@@ -47,7 +47,7 @@ func counted(u bus.Usage) bus.Usage {
 	return u
 }
 
-func usageOf(j *Sent, result *bus.Result) audit.Usage {
+func usageOf(j *Sent, result *wire.Result) audit.Usage {
 	u, chosen := counted(result.Usage), j.chosen(result)
 	return audit.Usage{
 		Delegation: j.ID, Step: j.Step, Harness: chosen.Harness, Model: text.Clip(cmp.Or(u.Model, chosen.Model), 100),
@@ -57,7 +57,7 @@ func usageOf(j *Sent, result *bus.Result) audit.Usage {
 }
 
 // Abandoned returns the entry by which an agent's step counts in calls and dollars, though its result is not used.
-func (j *Sent) Abandoned(result *bus.Result) writes.List {
+func (j *Sent) Abandoned(result *wire.Result) writes.List {
 	if j.Agent == "" {
 		return writes.List{}
 	}

@@ -3,7 +3,7 @@ package verdict
 import (
 	"testing"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/rules/history"
 )
@@ -16,19 +16,19 @@ func job() *Sent {
 }
 
 func TestDollars(t *testing.T) {
-	tokens := bus.Usage{TokensIn: 10, TokensCached: 4, TokensOut: 3, TokensReasoning: 1}
-	for want, result := range map[float64]bus.Result{
+	tokens := wire.Usage{TokensIn: 10, TokensCached: 4, TokensOut: 3, TokensReasoning: 1}
+	for want, result := range map[float64]wire.Result{
 		16:  {Harness: "first", Usage: tokens},
 		134: {Harness: "second", Usage: tokens},
-		0.5: {Harness: "first", Usage: bus.Usage{TokensIn: 10, USD: new(0.5)}},
-		2:   {Harness: "second", Usage: bus.Usage{TokensIn: 2, TokensCached: 9, TokensOut: -1}},
-		20:  {Harness: "first", Usage: bus.Usage{TokensOut: 1, Model: "vendor/Small"}},
+		0.5: {Harness: "first", Usage: wire.Usage{TokensIn: 10, USD: new(0.5)}},
+		2:   {Harness: "second", Usage: wire.Usage{TokensIn: 2, TokensCached: 9, TokensOut: -1}},
+		20:  {Harness: "first", Usage: wire.Usage{TokensOut: 1, Model: "vendor/Small"}},
 	} {
 		if got := job().Dollars(&result); got == nil || *got != want {
 			t.Errorf("%+v does not cost %v", result.Usage, want)
 		}
 	}
-	for _, result := range []bus.Result{{Harness: "first"}, {Harness: "third", Usage: tokens}} {
+	for _, result := range []wire.Result{{Harness: "first"}, {Harness: "third", Usage: tokens}} {
 		if got := job().Dollars(&result); got != nil {
 			t.Errorf("%+v costs %v", result, *got)
 		}
@@ -36,10 +36,10 @@ func TestDollars(t *testing.T) {
 }
 
 func TestOnlyAFallbackStandsIn(t *testing.T) {
-	if got := job().StandIn(&bus.Result{Harness: "first"}); got != nil {
+	if got := job().StandIn(&wire.Result{Harness: "first"}); got != nil {
 		t.Errorf("the first choice is %+v", got)
 	}
-	if got := job().StandIn(&bus.Result{Harness: "second"}); got == nil || *got != (history.StandIn{Harness: "second", For: "first"}) {
+	if got := job().StandIn(&wire.Result{Harness: "second"}); got == nil || *got != (history.StandIn{Harness: "second", For: "first"}) {
 		t.Errorf("the second choice is %+v", got)
 	}
 }

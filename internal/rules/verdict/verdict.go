@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/hosts"
 	"github.com/conductor/conductor/internal/base/text"
@@ -30,7 +30,7 @@ const maxRefused = 40
 
 // A Sent is a delegation that has gone to a worker, with what the conductor must remember to judge its result.
 type Sent struct {
-	bus.Delegation
+	wire.Delegation
 	// Key, Actor and Action are those of the move that the job makes.
 	Key, Actor string
 	Action     history.Action
@@ -56,9 +56,9 @@ type Git interface {
 	// IsForeign reports whether a path lies in a repository that the intent does not work in.
 	IsForeign(tree code.Tree, file string) bool
 	// IgnoredAdditions returns those of the changed files that a tree lacks, and that git would then ignore.
-	IgnoredAdditions(tree code.Tree, files []bus.File) ([]string, error)
+	IgnoredAdditions(tree code.Tree, files []wire.File) ([]string, error)
 	// Store returns a tree with some files changed. It fails with [code.ErrBlocked] for a path that cannot exist.
-	Store(tree code.Tree, files []bus.File) (code.Tree, error)
+	Store(tree code.Tree, files []wire.File) (code.Tree, error)
 	Read(tree code.Tree, file string) string
 	ChangedPaths(change code.Change) ([]string, error)
 	// MergeText merges two versions of a text. With union, a conflict keeps the lines of both.
@@ -91,7 +91,7 @@ type Verdict struct {
 }
 
 // Judge returns an error only if the conductor itself has failed.
-func (c Case) Judge(result *bus.Result) (Verdict, error) {
+func (c Case) Judge(result *wire.Result) (Verdict, error) {
 	v, err := c.judge(result)
 	if failed, isFailure := errors.AsType[*failure](err); isFailure {
 		v = c.failed(failed.Failed, result)
@@ -119,7 +119,7 @@ func (c Case) noteRefusals(named []string) writes.List {
 	return writes.Note(j.Stage, audit.NewHostsRefused(j.Stage, j.Unit, j.Actor+" "+j.Step, refused), history.Fact{Unit: j.Unit, Refused: refused})
 }
 
-func (c Case) judge(result *bus.Result) (Verdict, error) {
+func (c Case) judge(result *wire.Result) (Verdict, error) {
 	switch {
 	case result.Failure != nil:
 		return Verdict{}, failureOf(result.Failure)
@@ -146,17 +146,17 @@ func invalid(format string, args ...any) error {
 	return &failure{history.Failed{Severity: history.Retried, Reason: reason, Note: reason}}
 }
 
-func failureOf(reported *bus.Failure) error {
+func failureOf(reported *wire.Failure) error {
 	switch reported.Cause {
-	case bus.Invalid:
+	case wire.Invalid:
 		return invalid("%s", reported.Message)
-	case bus.Limited, bus.Unusable, bus.Interrupted:
+	case wire.Limited, wire.Unusable, wire.Interrupted:
 		return &failure{history.Failed{Severity: history.Free, Reason: reported.Message}}
 	}
 	return &failure{history.Failed{Severity: history.Retried, Reason: reported.Message}}
 }
 
-func (c Case) failed(failed history.Failed, result *bus.Result) Verdict {
+func (c Case) failed(failed history.Failed, result *wire.Result) Verdict {
 	j := c.Job
 	failed.Actor, failed.Reason = j.Actor, text.Tail(failed.Reason, maxReason)
 	// A harness that never got to work has spent nothing of the budget.

@@ -12,6 +12,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -57,7 +58,7 @@ func (a *app) printAnswer(h *driver.Hub, e *engine.Engine, asked engine.Inquiry)
 	switch {
 	case ctx.Err() != nil:
 		a.errs.Advice(terminal.Plain, "", "\nStopped. The question stands, and `conductor run` has it answered.")
-		return exit(exitError)
+		return command.Failed
 	case err != nil:
 		return err
 	case exchange.Pending():

@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -45,7 +46,7 @@ func (a *app) readScope(proposed string, all []string) (string, error) {
 		switch typed := strings.ToLower(strings.TrimSpace(lines.Text())); {
 		case !more || slices.Contains([]string{"n", "no", "q"}, typed):
 			a.out.Line(terminal.Plain, "Nothing was started.")
-			return "", exit(0)
+			return "", command.Exit(0)
 		case slices.Contains([]string{"", "y", "yes", proposed}, typed):
 			return "", nil
 		case typed == lifecycle.AutoScope || slices.Contains(all, typed):

@@ -10,7 +10,10 @@ import (
 
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/driver/drivertest"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/ui/command"
+	"github.com/conductor/conductor/internal/ui/workercli"
 )
 
 func TestMain(m *testing.M) { drivertest.Main(m) }
@@ -36,10 +39,10 @@ func TestExitCodes(t *testing.T) {
 		command string
 		want    int
 	}{
-		{"status", exitError},
-		{"run --no-such-flag", exitUsage},
-		{"run make a shop", exitWaiting},
-		{"answer Q1=A", exitRefused},
+		{"status", int(command.Failed)},
+		{"run --no-such-flag", int(command.Misused)},
+		{"run make a shop", int(command.Waiting)},
+		{"answer Q1=A", int(command.Refused)},
 		{"log --verify", 0},
 	} {
 		args := append([]string{"-C", dir}, strings.Fields(step.command)...)
@@ -56,7 +59,7 @@ func TestWorkerWorksUntilItIsToldToStop(t *testing.T) {
 	defer h.Close()
 	d, err := h.Take(t.Context(), drivertest.Start(t, dir, settings))
 	must(t, err)
-	url, err := os.ReadFile(filepath.Join(dir, driver.URLFile))
+	url, err := os.ReadFile(filepath.Join(dir, layout.BusURLFile))
 	must(t, err)
 
 	t.Chdir(dir)
@@ -64,7 +67,7 @@ func TestWorkerWorksUntilItIsToldToStop(t *testing.T) {
 	code := make(chan int, 1)
 	go func() {
 		defer exited()
-		code <- Worker([]string{"--nats", strings.TrimSpace(string(url))})
+		code <- workercli.Run([]string{"--nats", strings.TrimSpace(string(url))})
 	}()
 	s, err := d.Run(running, func(context.Context, *status.Status) (bool, error) { return false, nil })
 	must(t, err)

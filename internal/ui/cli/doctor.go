@@ -16,6 +16,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -99,7 +100,7 @@ func (a *app) runDoctor(ctx context.Context) error {
 	var failed error
 	report := func(good string, err error) {
 		if err != nil {
-			failed = exit(exitError)
+			failed = command.Failed
 			a.out.Prose(terminal.Red, "", "Problem: "+err.Error())
 		} else {
 			a.out.Prose(terminal.Green, "", good)

@@ -11,13 +11,14 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -80,7 +81,7 @@ func (a *app) harnessProblems(settings configs.Settings) (problems []error) {
 func (a *app) tryHarnesses(ctx context.Context, names []string) error {
 	settings, err := configs.Load(a.project)
 	if err != nil {
-		return exit(exitError) // The mistake has been reported.
+		return command.Failed // The mistake has been reported.
 	}
 	if installed := harness.Installed(); settings.Harness == "" && len(installed) > 0 {
 		settings.Harness = installed[0].Name
@@ -102,7 +103,7 @@ func (a *app) tryHarnesses(ctx context.Context, names []string) error {
 		if err := a.tryHarness(ctx, trial, choice); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			failed = exit(exitError)
+			failed = command.Failed
 			a.out.Prose(terminal.Red, "", fmt.Sprintf("Problem: a call with %s has failed. %v", choice.Harness, err))
 		}
 	}
@@ -122,7 +123,7 @@ func (a *app) tryHarness(ctx context.Context, trial *driver.Trial, choice config
 	return nil
 }
 
-func describeCall(result bus.Result) string {
+func describeCall(result wire.Result) string {
 	facts := []string{result.Took.Round(100 * time.Millisecond).String()}
 	if u := result.Usage; u.TokensIn > 0 {
 		facts = append(facts, fmt.Sprintf("%d tokens in, %d out", u.TokensIn, u.TokensOut))

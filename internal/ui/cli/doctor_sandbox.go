@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/limits"
 	"github.com/conductor/conductor/internal/agent/sandbox"
@@ -22,12 +22,13 @@ import (
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/decision"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
 // reportSandbox says what a worker on this machine would find. It returns the reason why one would not start.
 func (a *app) reportSandbox(settings configs.Settings) error {
-	if settings.Sandbox.Mode == "off" {
+	if settings.Sandbox.Mode == configs.SandboxOff {
 		a.out.Prose(terminal.Green, "", "The sandbox is off, as the settings ask: agents can read and write all that you can.")
 		return nil
 	}
@@ -111,7 +112,7 @@ func (a *app) reportCredentials(settings configs.Settings) {
 func (a *app) tryCheck(ctx context.Context) error {
 	settings, err := configs.Load(a.project)
 	if err != nil {
-		return exit(exitError) // The mistake has been reported.
+		return command.Failed // The mistake has been reported.
 	}
 	referee := decision.CheckConfig{Check: settings.Check, Setup: settings.Setup, Copy: settings.Copy}
 	if referee.Check == "" {
@@ -135,7 +136,7 @@ func (a *app) tryCheck(ctx context.Context) error {
 	return a.reportCheck(result)
 }
 
-func (a *app) reportCheck(result bus.Result) error {
+func (a *app) reportCheck(result wire.Result) error {
 	if result.Failure != nil {
 		return result.Failure
 	}
@@ -150,5 +151,5 @@ func (a *app) reportCheck(result bus.Result) error {
 	}
 	a.out.Prose(terminal.Plain, "", run.Output)
 	a.out.Prose(terminal.Red, "", fmt.Sprintf("Problem: the check is red in a view (%s).", took))
-	return exit(exitError)
+	return command.Failed
 }

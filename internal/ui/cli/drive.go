@@ -15,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -53,7 +54,7 @@ func (a *app) drive(h *driver.Hub, e *engine.Engine, wait bool, standIn driver.A
 	if ctx.Err() != nil {
 		a.errs.Prose(terminal.Plain, "", "\nStopped. Every finished step is kept, and so are the files of those under way. "+
 			"Resume with `conductor run --intent "+e.ID()+"` in "+e.Project)
-		return nil, exit(exitError)
+		return nil, command.Failed
 	}
 	return s, err
 }
@@ -106,7 +107,7 @@ func (a *app) conclude(e *engine.Engine, s *status.Status) error {
 		a.out.Prose(terminal.Plain, "", "The code is on the branch "+where+", and "+file+" describes it.")
 	}
 	if s.Status == status.Waiting {
-		return exit(exitWaiting)
+		return command.Waiting
 	}
 	return nil
 }

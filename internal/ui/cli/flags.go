@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"log/slog"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -83,14 +82,7 @@ func (a *app) hub(f *runFlags) (*driver.Hub, error) {
 }
 
 func (a *app) hubOf(s configs.Settings, f *runFlags) *driver.Hub {
-	h := &driver.Hub{Project: a.project, Settings: s, Sequential: f.sequential, Observer: terminal.NewProgress(a.errs, jsonLog(s))}
+	h := &driver.Hub{Project: a.project, Settings: s, Sequential: f.sequential, Observer: terminal.NewProgress(a.errs, command.JSONLog(s))}
 	notice.To(func(line string) { h.Observer.Say(line) })
 	return h
-}
-
-func jsonLog(s configs.Settings) *slog.Logger {
-	if s.Logs != "json" {
-		return nil
-	}
-	return slog.New(slog.NewJSONHandler(os.Stderr, nil))
 }

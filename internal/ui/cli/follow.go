@@ -12,6 +12,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -63,7 +64,7 @@ func (a *app) follow(e *engine.Engine, wait bool) (*status.Status, error) {
 		if ctx.Err() != nil {
 			a.errs.Advice(terminal.Plain, "", "\n`conductor serve` goes on with "+e.ID()+". "+
 				"Pause it with `conductor park`, or stop that process.")
-			return nil, exit(exitError)
+			return nil, command.Failed
 		}
 		if s.Status != status.Running && s.Need() != lastNeed {
 			a.out.Need(s)

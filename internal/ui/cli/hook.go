@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/hook"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
@@ -25,7 +26,7 @@ func (a *app) hook() *cobra.Command {
 		ValidArgs: hook.Names(),
 		Example:   "  conductor init --hooks claude    # has the chat call: conductor hook session-start",
 		RunE: func(_ *cobra.Command, args []string) error {
-			// Cobra must not check this: exitUsage is the same number as exitBlock.
+			// Cobra must not check this: the code for wrong usage is the same number as exitBlock.
 			if len(args) != 1 || !slices.Contains(hook.Names(), args[0]) {
 				return fmt.Errorf("name one hook: %s", strings.Join(hook.Names(), ", "))
 			}
@@ -46,7 +47,7 @@ func (a *app) runHook(name string) error {
 	switch {
 	case reply.Block != "":
 		a.errs.Line(terminal.Plain, reply.Block)
-		return exit(exitBlock)
+		return command.Exit(exitBlock)
 	case reply.Err != nil:
 		a.errs.Line(terminal.Plain, "conductor hook: "+reply.Err.Error())
 	case reply.Say != "":

@@ -16,6 +16,7 @@ import (
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -23,7 +24,7 @@ import (
 func (a *app) findProject(cmd *cobra.Command) error {
 	dir, err := realPath(a.dir)
 	if err != nil && cmd.Name() == "hook" {
-		return exit(0)
+		return command.Exit(0)
 	}
 	if err != nil || !stamp.Of(dir).Folder() {
 		return refusal.Misuse("%s is no folder; give -C the project's", a.dir)

@@ -1,34 +1,16 @@
-// Package cli is the two programs: flags in, exit code out.
+// Package cli is the conductor program: flags in, exit code out.
 package cli
 
 import (
-	"errors"
 	"os"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/conductor/conductor/internal/agent/process"
-	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/notice"
-	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/base/version"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
-
-// The exit codes.
-const (
-	exitError   = 1
-	exitUsage   = 2
-	exitWaiting = 3
-	exitRefused = 4
-)
-
-// An exit ends a command that has already said all there is to say.
-type exit int
-
-func (e exit) Error() string { return "exit " + strconv.Itoa(int(e)) }
 
 // app is what every command shares.
 type app struct {
@@ -43,12 +25,21 @@ func newApp() *app {
 
 // Conductor runs the conductor program, and returns its exit code.
 func Conductor(args []string) int {
+	if len(args) == 4 && args[0] == record.MergeArgument {
+		if record.MergeRegistryFiles(args[1], args[2], args[3]) != nil {
+			return int(command.Failed) // Git then merges the file as text.
+		}
+		return 0
+	}
 	a := newApp()
-	return execute(a.root(), args, a.errs, a.findProject)
+	notice.To(func(line string) { a.errs.Prose(terminal.Yellow, "", line) })
+	root := a.root()
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return a.findProject(cmd) }
+	return command.Execute(root, args, func(message string) { a.errs.Advice(terminal.Red, "", message) })
 }
 
-// Programs returns the commands of both programs, to be described and not run.
-func Programs() (conductor, worker *cobra.Command) { return newApp().root(), workerCommand() }
+// Root returns the program's commands, to be described and not run.
+func Root() *cobra.Command { return newApp().root() }
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
@@ -71,54 +62,12 @@ func (a *app) root() *cobra.Command {
 		{"Check and connect", []*cobra.Command{a.validate(), a.doctor(), a.diagrams(), a.hook(), a.scriptedAgent()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, command := range group.commands {
-			command.GroupID = group.title
-			root.AddCommand(command)
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
 		}
 	}
 	return root
-}
-
-// execute runs a command. Whatever goes wrong before prepare is called is wrong usage.
-func execute(root *cobra.Command, args []string, errs *terminal.Screen, prepare func(*cobra.Command) error) int {
-	if len(args) == 2 && args[0] == process.SweepArgument {
-		_ = worker.Sweep(args[1]) // Nobody is left to tell.
-		return 0
-	}
-	if len(args) == 4 && args[0] == record.MergeArgument {
-		if record.MergeRegistryFiles(args[1], args[2], args[3]) != nil {
-			return exitError // Git then merges the file as text.
-		}
-		return 0
-	}
-	notice.To(func(line string) { errs.Prose(terminal.Yellow, "", line) })
-	began := false
-	root.Version = version.String()
-	root.SilenceErrors = true
-	root.SilenceUsage = true
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		began = true
-		return prepare(cmd)
-	}
-	root.SetArgs(args)
-	cmd, err := root.ExecuteC()
-	if err == nil {
-		return 0
-	}
-	if code, said := errors.AsType[exit](err); said {
-		return int(code)
-	}
-	if !began {
-		err = refusal.Misuse("%w\nUsage: %s\nSee `%s --help`.", err, cmd.UseLine(), cmd.CommandPath())
-	}
-	errs.Advice(terminal.Red, "", root.Name()+": "+err.Error())
-	switch {
-	case refusal.IsMisuse(err):
-		return exitUsage
-	case refusal.Is(err):
-		return exitRefused
-	}
-	return exitError
 }
 
 // optionalArg returns the argument of a command that takes at most one, or "".

@@ -95,7 +95,7 @@ func (a *app) consultForge(ctx context.Context, settings configs.Settings, issue
 		*request, err = ship.ReadTicket(ctx, a.project, settings, issue, *request, func(line string) { a.errs.Prose(terminal.Plain, "", line) })
 		return err
 	}
-	if settings.Land != "pr" {
+	if settings.Land != configs.LandInPullRequest {
 		return nil
 	}
 	if err := ship.CheckForges(ctx, a.project, settings, *request); err != nil && !refusal.IsMisuse(err) {

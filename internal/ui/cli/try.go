@@ -18,6 +18,7 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/ui/command"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
@@ -34,13 +35,13 @@ func (a *app) try() *cobra.Command {
 	cmd.Flags().BoolVar(&options.NoSetup, "no-setup", false, "do not run the project's setup first")
 	cmd.Flags().BoolVar(&options.NoSandbox, "no-sandbox", false, "give the agents' code all of your own rights and credentials")
 	cmd.Flags().SetInterspersed(false)
-	cmd.RunE = func(_ *cobra.Command, command []string) error {
-		return a.withEngine(func(e *engine.Engine) error { return a.runTry(e, options, command) })
+	cmd.RunE = func(_ *cobra.Command, argv []string) error {
+		return a.withEngine(func(e *engine.Engine) error { return a.runTry(e, options, argv) })
 	}
 	return cmd
 }
 
-func (a *app) runTry(e *engine.Engine, options driver.CheckoutOptions, command []string) error {
+func (a *app) runTry(e *engine.Engine, options driver.CheckoutOptions, argv []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	interrupts := make(chan os.Signal, 1)
@@ -58,8 +59,8 @@ func (a *app) runTry(e *engine.Engine, options driver.CheckoutOptions, command [
 		a.errs.Prose(terminal.Plain, "", checkout.Setup.Output)
 		a.errs.Prose(terminal.Yellow, "", "The setup has failed, so the code may not run.")
 	}
-	if len(command) == 0 {
-		command = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
+	if len(argv) == 0 {
+		argv = []string{cmp.Or(os.Getenv("SHELL"), "sh")}
 		a.errs.Prose(terminal.Plain, "", "This shell is in a throwaway checkout of the gate's code. "+
 			"`git show HEAD` shows the work. Leave with exit; nothing that you change here is kept.")
 	}
@@ -67,29 +68,29 @@ func (a *app) runTry(e *engine.Engine, options driver.CheckoutOptions, command [
 	if err != nil {
 		return err
 	}
-	err = checkout.Run(ctx, command, console.Streams, console.Terminals, interrupts)
+	err = checkout.Run(ctx, argv, console.Streams, console.Terminals, interrupts)
 	console.Close()
 	for _, refused := range checkout.Refusals() {
 		a.errs.Prose(terminal.Yellow, "", refused)
 	}
-	return endOfTry(err, command)
+	return endOfTry(err, argv)
 }
 
 // exitNoProgram is how a shell says that it has not found one.
 const exitNoProgram = 127
 
-func endOfTry(err error, command []string) error {
+func endOfTry(err error, argv []string) error {
 	ended, ran := errors.AsType[*process.ExitError](err)
 	switch {
 	case !ran:
 		return err
 	case ended.Status.Signaled():
-		return exit(128 + int(ended.Status.Signal()))
-	case ended.ExitCode() == exitNoProgram && !hasProgram(command[0]) && (!strings.Contains(command[0], "/") || strings.Contains(command[0], " ")):
+		return command.Exit(128 + int(ended.Status.Signal()))
+	case ended.ExitCode() == exitNoProgram && !hasProgram(argv[0]) && (!strings.Contains(argv[0], "/") || strings.Contains(argv[0], " ")):
 		return refusal.Misuse("there is no program %q; give a program and its arguments, or a line for a shell as `conductor try -- sh -c %q`",
-			command[0], strings.Join(command, " "))
+			argv[0], strings.Join(argv, " "))
 	}
-	return exit(ended.ExitCode())
+	return command.Exit(ended.ExitCode())
 }
 
 func hasProgram(name string) bool {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/record"
@@ -39,7 +39,7 @@ func (a *app) workers() *cobra.Command {
 	return cmd
 }
 
-func describeWorker(w bus.Worker) string {
+func describeWorker(w wire.Worker) string {
 	harnesses := strings.Join(w.Harnesses, ",")
 	agents := cmp.Or(strings.Join(w.Agents, ","), "all")
 	line := fmt.Sprintf("%s  %d of %d slots busy  harnesses: %s  agents: %s  sandbox: %t",
@@ -54,7 +54,7 @@ func describeWorker(w bus.Worker) string {
 }
 
 // findWorkers asks a running conductor or, failing that, an outside bus.
-func (a *app) findWorkers(ctx context.Context, url string) ([]bus.Worker, error) {
+func (a *app) findWorkers(ctx context.Context, url string) ([]wire.Worker, error) {
 	if url == "" && driver.Served(a.project) {
 		return live.ReadWorkers(a.project), nil
 	}

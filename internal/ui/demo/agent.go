@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/conductor/conductor/bus"
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/topology"
 )
@@ -42,7 +42,7 @@ func RunAgent() error {
 	return nil
 }
 
-func readTask() (task bus.Task, err error) {
+func readTask() (task wire.Task, err error) {
 	data, err := os.ReadFile(os.Getenv("CONDUCTOR_TASK"))
 	if err != nil {
 		return task, err
@@ -52,7 +52,7 @@ func readTask() (task bus.Task, err error) {
 }
 
 // scriptFolder names the folder of a script that holds what this step writes.
-func scriptFolder(task bus.Task) string {
+func scriptFolder(task wire.Task) string {
 	step := os.Getenv("CONDUCTOR_STEP")
 	switch {
 	case step == string(topology.Integrate) && len(task.Answers) > 0:
@@ -67,7 +67,7 @@ func scriptFolder(task bus.Task) string {
 }
 
 // writeOutput writes a script's file as the report, as source or as an artifact. One whose name ends in + is appended.
-func writeOutput(task bus.Task, name string, data []byte) error {
+func writeOutput(task wire.Task, name string, data []byte) error {
 	target, isSource := strings.CutPrefix(name, "source/")
 	if name == "report.json" {
 		target = os.Getenv("CONDUCTOR_REPORT")
@@ -83,7 +83,7 @@ func writeOutput(task bus.Task, name string, data []byte) error {
 }
 
 // improvise covers the steps that the script lacks: a review passes, and a revision quotes what it was told.
-func improvise(task bus.Task) error {
+func improvise(task wire.Task) error {
 	if os.Getenv("CONDUCTOR_STEP") == string(topology.Explain) {
 		return write(os.Getenv("CONDUCTOR_REPORT"), []byte(`{"answer": "A scripted agent cannot say. A real lead answers from the work and its record."}`))
 	}
@@ -99,7 +99,7 @@ func improvise(task bus.Task) error {
 }
 
 // reads reports whether one of the step's inputs has some words.
-func reads(task bus.Task, words string) bool {
+func reads(task wire.Task, words string) bool {
 	return slices.ContainsFunc(task.Inputs, func(file string) bool {
 		content, _ := os.ReadFile(file)
 		return bytes.Contains(content, []byte(words))

@@ -18,13 +18,11 @@ const (
 	padWidth, padHeight = 28, 16
 )
 
-// Graph is a set of boxes and arrows.
+// Graph is a set of boxes and arrows, whose ranks run from left to right.
 type Graph struct {
-	// Sideways lays the ranks out from left to right.
-	Sideways bool
-	nodes    []*Node
-	byID     map[string]*Node
-	edges    []edge
+	nodes []*Node
+	byID  map[string]*Node
+	edges []edge
 }
 
 // Node is one box.
@@ -95,25 +93,15 @@ func (g *Graph) drawEdge(c *canvas, e edge) {
 		direction, bow = -1, 36
 	} else if to.rank > from.rank+1 {
 		// It goes round on the side on which it starts.
-		startsBeyond := from.x > to.x
-		if g.Sideways {
-			startsBeyond = from.y > to.y
-		}
 		bow = -44
-		if startsBeyond {
+		if from.y > to.y {
 			bow = 44
 		}
 	}
 	// The arrow is a Bézier curve from (x1, y1) to (x2, y2), with a control point for each end.
-	x1, y1 := from.x, from.y+direction*from.h/2
-	x2, y2 := to.x, to.y-direction*to.h/2
-	cx1, cy1 := x1+2*bow, (y1+y2)/2
-	cx2, cy2 := x2+2*bow, (y1+y2)/2
-	if g.Sideways {
-		x1, y1 = from.x+direction*from.w/2, from.y
-		x2, y2 = to.x-direction*to.w/2, to.y
-		cx1, cy1 = (x1+x2)/2, y1+bow
-		cx2, cy2 = (x1+x2)/2, y2+bow
-	}
+	x1, y1 := from.x+direction*from.w/2, from.y
+	x2, y2 := to.x-direction*to.w/2, to.y
+	cx1, cy1 := (x1+x2)/2, y1+bow
+	cx2, cy2 := (x1+x2)/2, y2+bow
 	c.arrow(fmt.Sprintf("M%.0f %.0fC%.0f %.0f %.0f %.0f %.0f %.0f", x1, y1, cx1, cy1, cx2, cy2, x2, y2))
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func TestABoxComesAfterAllThatPointToIt(t *testing.T) {
-	g := &Graph{Sideways: true}
+	g := &Graph{}
 	core, api, web := g.Node("core"), g.Node("api"), g.Node("<web>")
 	g.Link(api, web)
 	g.Link(core, web)

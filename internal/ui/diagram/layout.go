@@ -48,17 +48,14 @@ func (g *Graph) closeUp() {
 	}
 }
 
-// layOut sizes and places the nodes. A sideways graph is placed as if it ran downward, and turned afterwards.
+// layOut sizes and places the nodes. They are placed as if the graph ran downward, and turned afterwards.
 func (g *Graph) layOut() (width, height float64) {
 	for _, n := range g.nodes {
 		n.lines, n.w = measure(n.Label, wrapAt)
 		n.w += padWidth
 		n.h = float64(len(n.lines))*lineHeight + padHeight
 	}
-	gap := 48.0
-	if !g.Sideways {
-		return placeDownward(g.ranks(), gap)
-	}
+	const gap = 48
 	g.transpose()
 	height, width = placeDownward(g.ranks(), gap)
 	g.transpose()

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/conductor/conductor/internal/ui/cli"
+	"github.com/conductor/conductor/internal/ui/workercli"
 )
 
 const aboutCommands = `# Commands
@@ -32,7 +33,7 @@ Every command takes these flags:
 `
 
 func commandsPage() string {
-	conductor, worker := cli.Programs()
+	conductor, worker := cli.Root(), workercli.Root()
 	page := aboutCommands + flagTable(conductor.PersistentFlags())
 	for _, group := range conductor.Groups() {
 		page += "\n## " + strings.TrimSuffix(group.Title, ":") + "\n"

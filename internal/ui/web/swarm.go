@@ -114,7 +114,7 @@ func (s *swarm) Graph() template.HTML {
 	if len(s.Bolts) < 2 || len(s.Bolts) > maxDrawn || !slices.ContainsFunc(s.Bolts, func(b bolt) bool { return len(b.DependsOn) > 0 }) {
 		return ""
 	}
-	g := diagram.Graph{Sideways: true}
+	g := diagram.Graph{}
 	for _, b := range s.Bolts {
 		n := g.Node(b.Name)
 		n.Label = b.Name + "\n" + b.State

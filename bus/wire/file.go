@@ -1,4 +1,4 @@
-package bus
+package wire
 
 import (
 	"cmp"
@@ -29,34 +29,34 @@ type wireFile struct {
 type plainFile File
 
 func (f File) onWire() wireFile {
-	wire := wireFile{plainFile: plainFile(f)}
+	sent := wireFile{plainFile: plainFile(f)}
 	if !utf8.ValidString(f.Path) {
-		wire.RawPath = []byte(f.Path)
+		sent.RawPath = []byte(f.Path)
 	}
-	return wire
+	return sent
 }
 
 // MarshalJSON keeps any path as it is.
 func (f File) MarshalJSON() ([]byte, error) { return json.Marshal(f.onWire()) }
 
-// encode is [json.Marshal] without the two further copies of each output that [File.MarshalJSON] would cost.
-func (r Result) encode() []byte {
-	wire := struct {
+// Encode is [json.Marshal] without the two further copies of each output that [File.MarshalJSON] would cost.
+func (r Result) Encode() []byte {
+	sent := struct {
 		Result
 		Files []wireFile `json:"files,omitempty"`
 	}{Result: r}
 	for _, file := range r.Files {
-		wire.Files = append(wire.Files, file.onWire())
+		sent.Files = append(sent.Files, file.onWire())
 	}
-	payload, _ := json.Marshal(wire) // It holds nothing that JSON cannot.
+	payload, _ := json.Marshal(sent) // It holds nothing that JSON cannot.
 	return payload
 }
 
 // UnmarshalJSON reads what [File.MarshalJSON] wrote.
 func (f *File) UnmarshalJSON(data []byte) error {
-	var wire wireFile
-	err := json.Unmarshal(data, &wire)
-	*f = File(wire.plainFile)
-	f.Path = cmp.Or(string(wire.RawPath), f.Path)
+	var sent wireFile
+	err := json.Unmarshal(data, &sent)
+	*f = File(sent.plainFile)
+	f.Path = cmp.Or(string(sent.RawPath), f.Path)
 	return err
 }

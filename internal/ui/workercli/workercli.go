@@ -1,4 +1,5 @@
-package cli
+// Package workercli is the worker program: flags in, exit code out.
+package workercli
 
 import (
 	"cmp"
@@ -14,17 +15,22 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/base/notice"
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/conduct/driver"
-	"github.com/conductor/conductor/internal/ui/terminal"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/layout"
+	"github.com/conductor/conductor/internal/ui/command"
 )
 
-// Worker runs the worker program, and returns its exit code.
-func Worker(args []string) int {
-	return execute(workerCommand(), args, terminal.NewScreen(os.Stderr), func(*cobra.Command) error { return nil })
+// Run runs the worker program, and returns its exit code.
+func Run(args []string) int {
+	say := func(line string) { fmt.Fprintln(os.Stderr, text.Visible(line)) }
+	notice.To(say)
+	return command.Execute(Root(), args, say)
 }
 
-func workerCommand() *cobra.Command {
+// Root returns the program's one command.
+func Root() *cobra.Command {
 	var url, project string
 	var options worker.Options
 	cmd := &cobra.Command{
@@ -47,7 +53,7 @@ func workerCommand() *cobra.Command {
 			options.Slots = cmp.Or(options.Slots, settings.Workers)
 			if settings.NATS == "" || options.Slots < 1 {
 				return refusal.Misuse("a worker needs a bus and at least one slot; "+
-					"give --nats or CONDUCTOR_NATS the URL in the project's %s", driver.URLFile)
+					"give --nats or CONDUCTOR_NATS the URL in the project's %s", layout.BusURLFile)
 			}
 			return work(options, cmp.Or(project, settings.Bus.Project))
 		},
@@ -73,7 +79,7 @@ func busURL(flag string, settings configs.Settings) (string, error) {
 }
 
 func work(options worker.Options, project string) error {
-	options.Log = cmp.Or(jsonLog(options.Settings), slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	options.Log = cmp.Or(command.JSONLog(options.Settings), slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	options.Warn = func(warning string) { options.Log.Warn(warning) }
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

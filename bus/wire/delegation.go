@@ -1,17 +1,8 @@
-// Package bus carries delegations from a conductor to workers over NATS, and their results back.
-//
-// The bus holds only work under way. A conductor opens a [Dispatcher] on an [Embed]ded server or an outside
-// cluster; a worker runs a [Receiver]. Workers share no disk with the conductor: files travel in messages
-// or, when large, through the JetStream object store.
-package bus
+// Package wire holds the messages that a conductor and its workers exchange. It knows nothing of NATS.
+package wire
 
 import (
-	"fmt"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/conductor/conductor/internal/base/text"
 )
 
 // Version is the format of every message. Both sides must speak the same one.
@@ -29,7 +20,7 @@ const (
 const CheckStep = "check"
 
 // MaxPart is how much of a large file travels in one message.
-const MaxPart = maxInline
+const MaxPart = 512 << 10
 
 // Delegation is one job: an agent's step or, if it has Commands, a run of the check or of sensors.
 type Delegation struct {
@@ -118,6 +109,16 @@ type Delegation struct {
 
 // NeedsNamespaces reports whether only a worker that has them, or for a Network the sandbox runtime, may take the delegation.
 func (d *Delegation) NeedsNamespaces() bool { return d.Namespaces || d.Network != nil }
+
+// Unconfined says why no worker's sandbox will do for the delegation, and what to do about it.
+func (d *Delegation) Unconfined() string {
+	if d.Network != nil && d.Network.Stranger != "" && !d.Namespaces {
+		return "this work is from words of " + d.Network.Stranger + ", who has no write access, so its network is closed, and no worker's sandbox can do that; " +
+			"get namespaces, as `conductor doctor` says, or read those words and allow the network with `sandbox: {strangers: open}` in conductor.yaml"
+	}
+	return "sandbox.network or sandbox.kind needs namespaces, and no worker that could take this has them; " +
+		"`conductor doctor` on a worker's machine says how to get them"
+}
 
 // Network is a step's own. It leads only to the hosts of the step's harness, and to these.
 type Network struct {
@@ -223,96 +224,6 @@ type Run struct {
 	Took   time.Duration `json:"took"`
 }
 
-// Result is what a worker claims. The conductor checks all of it against the grant.
-type Result struct {
-	Version int    `json:"version"`
-	ID      string `json:"id"`
-	Worker  string `json:"worker"`
-	// Files are the outputs that exist, and Source the changes to the source. Those of a check are the changes that its setup has made.
-	Files  []File `json:"files,omitempty"`
-	Source []File `json:"source,omitempty"`
-	// Dropped are the paths of changes that the step does not own.
-	Dropped []string `json:"dropped,omitempty"`
-	// Ignored are new files that an ignore rule keeps out of Source. Only those that look like source have their Data.
-	Ignored    []File        `json:"ignored,omitempty"`
-	Report     []byte        `json:"report,omitempty"`
-	Runs       []Run         `json:"runs,omitempty"`
-	Failure    *Failure      `json:"failure,omitempty"`
-	Usage      Usage         `json:"usage,omitzero"`
-	Transcript string        `json:"transcript,omitempty"`
-	Took       time.Duration `json:"took"`
-	// Harness is the delegation's. A conductor that has been restarted cannot know which of several it had chosen.
-	Harness string `json:"harness,omitempty"`
-	// Refused are the hosts that the step asked for, and that its network does not lead to.
-	Refused []string `json:"refused,omitempty"`
-	// Stranded is work that the agent has left in a stash or on a side branch, though it was told of that.
-	Stranded []Stranded `json:"stranded,omitempty"`
-	// View is where the view of a step with effects was kept.
-	View string `json:"view,omitempty"`
-}
-
-// Stranded is work in a view's repository that its files lack.
-type Stranded struct {
-	// Place is such as "stash@{0}" or "the branch try".
-	Place string   `json:"place"`
-	Files []string `json:"files"`
-	// Patch is empty if it is larger than [MaxFile].
-	Patch []byte `json:"patch,omitempty"`
-}
-
-// TooManyFiles returns an error if a step's changes are past [MaxFiles].
-// Each file that is deleted makes up for one that is written, so a folder of any size can move.
-func TooManyFiles(written, deleted int) error {
-	if written-deleted <= MaxFiles {
-		return nil
-	}
-	return fmt.Errorf("the step changed %d files, past the limit of %d", written, MaxFiles+deleted)
-}
-
-// Usage is what a step cost, as far as its harness says.
-type Usage struct {
-	TokensIn  int `json:"tokens_in,omitempty"`
-	TokensOut int `json:"tokens_out,omitempty"`
-	// TokensCached is the part of TokensIn that was read from a cache, and TokensReasoning the part of TokensOut that was thought.
-	TokensCached    int `json:"tokens_cached,omitempty"`
-	TokensReasoning int `json:"tokens_reasoning,omitempty"`
-	// Model is the one that was used, if the harness says.
-	Model string `json:"model,omitempty"`
-	// USD is nil if the cost is unknown.
-	USD *float64 `json:"usd,omitempty"`
-}
-
-// Cause is why a delegation failed, which decides what follows.
-type Cause string
-
-// The causes.
-const (
-	// Crashed covers crashes, time-outs and silence. The step is retried after a pause.
-	Crashed Cause = "crashed"
-	// Invalid output goes back to its agent with the reason.
-	Invalid Cause = "invalid"
-	// Limited pauses the harness, and spends no retry.
-	Limited Cause = "limited"
-	// Unusable stops the run: there is no such program, no login or no credit.
-	Unusable Cause = "unusable"
-	// Interrupted is the machine's doing, such as its sleep, and spends no retry.
-	Interrupted Cause = "interrupted"
-)
-
-// Failure is why a delegation has no result.
-type Failure struct {
-	Cause   Cause  `json:"cause"`
-	Message string `json:"message"`
-	// Until is when a limit lifts, if the harness said.
-	Until time.Time `json:"until,omitzero"`
-	// Outage is set if the harness is limited because its model cannot be reached.
-	Outage bool `json:"outage,omitempty"`
-	// OfBus is set if it is the bus that is unusable, and not the harness.
-	OfBus bool `json:"of_bus,omitempty"`
-}
-
-func (f *Failure) Error() string { return f.Message }
-
 // FetchRequest asks the conductor for something that a delegation grants: files by hash, or else its source as a git pack.
 type FetchRequest struct {
 	Delegation string   `json:"delegation"`
@@ -337,65 +248,4 @@ type Progress struct {
 	// Cancelled is the last word of a delegation that has been stopped. Spent is set if its agent had begun.
 	Cancelled bool   `json:"cancelled,omitempty"`
 	Spent     *Usage `json:"spent,omitempty"`
-}
-
-// Worker is a worker's heartbeat.
-type Worker struct {
-	Version   int      `json:"version"`
-	Name      string   `json:"name"`
-	Slots     int      `json:"slots"`
-	Harnesses []string `json:"harnesses"`
-	// Agents and Project, if set, are all that the worker serves.
-	Agents    []string `json:"agents,omitempty"`
-	Project   string   `json:"project,omitempty"`
-	Sandboxed bool     `json:"sandboxed"`
-	// Namespaces is true if that sandbox is made of them.
-	Namespaces bool `json:"namespaces,omitempty"`
-	// Runtime is true if it is the sandbox runtime.
-	Runtime  bool `json:"runtime,omitempty"`
-	Draining bool `json:"draining,omitempty"`
-	// Holds maps each delegation that the worker runs, or has a result for, to its owner.
-	Holds map[string]string `json:"holds,omitempty"`
-}
-
-func (w Worker) pool() string {
-	return text.Digest(strings.Join(w.Harnesses, ","), strings.Join(w.Agents, ","), fmt.Sprint(Version, w.Namespaces, w.Runtime))[:10]
-}
-
-func (w Worker) serves(d *Delegation) bool {
-	if w.Version != Version || w.Draining || !w.Confines(d) {
-		return false
-	}
-	if d.Agent == "" {
-		return true // Any worker can run commands.
-	}
-	return slices.Contains(w.Harnesses, d.Harness) && w.takesAgent(d.Agent)
-}
-
-// Confines reports whether the worker's sandbox can do what a delegation asks.
-func (w Worker) Confines(d *Delegation) bool {
-	return w.Namespaces || !d.Namespaces && (d.Network == nil || w.Runtime)
-}
-
-// Unconfined says why no worker's sandbox will do for the delegation, and what to do about it.
-func (d *Delegation) Unconfined() string {
-	if d.Network != nil && d.Network.Stranger != "" && !d.Namespaces {
-		return "this work is from words of " + d.Network.Stranger + ", who has no write access, so its network is closed, and no worker's sandbox can do that; " +
-			"get namespaces, as `conductor doctor` says, or read those words and allow the network with `sandbox: {strangers: open}` in conductor.yaml"
-	}
-	return "sandbox.network or sandbox.kind needs namespaces, and no worker that could take this has them; " +
-		"`conductor doctor` on a worker's machine says how to get them"
-}
-
-func (w Worker) takesAgent(agent string) bool {
-	return len(w.Agents) == 0 || slices.Contains(w.Agents, agent) || slices.Contains(w.Agents, text.ShortName(agent))
-}
-
-// invitation is a conductor's reply to a heartbeat.
-type invitation struct {
-	Version int           `json:"version"`
-	Project string        `json:"project"`
-	Lease   time.Duration `json:"lease"`
-	// Pool is the queue from which the worker is to take its work.
-	Pool string `json:"pool"`
 }
