@@ -129,10 +129,10 @@ func TestPageHasAChangeReviewed(t *testing.T) {
 	p := newProject(t, "", inline).withHistory()
 	p.sh("echo six >>app.txt")
 	b := browse(t, p.serve("serve"))
-	b.send("header [href='/new']")
+	b.send("header [href$='/new']")
 	b.write("#change", "HEAD")
 	b.write("#agents", "lead, ann")
-	b.send("[action='/review'] button")
+	b.send("[action$='/review'] button")
 	b.await("Review HEAD", "The workflow is complete", "integrate by lead")
 	b.look("review")
 }

@@ -31,7 +31,7 @@ plan.*.draft.*) work; report '{"learnings": ["Use cents."]}' ;;
 	ticket := h.host.OpenTicket(forgetest.Maintainer, "The second line is quiet", "It should shout.")
 	h.set(fmt.Sprintf(`notify: [sh, -c, 'echo "$0" >>%s/told']`, h.probe))
 	b := browse(t, h.serve("serve"))
-	b.tabTo("header [href='/new']", "\r")
+	b.tabTo("header [href$='/new']", "\r")
 	b.tabTo("#ticket", fmt.Sprint(ticket))
 	b.look("new")
 	b.tabTo("#ticket", "\r")
@@ -85,7 +85,7 @@ plan.*.draft.*) work; report '{"learnings": ["Use cents."]}' ;;
 	b.look("round")
 	b.tabTo("[value=approve]", "\r")
 	until(t, "the reply", func() bool { return len(h.ours()) == 1 })
-	b.tabTo("[href='/stats']", "\r")
+	b.tabTo("[href$='/stats']", "\r")
 	b.await("Gates rejected: 1 of 4")
 	b.look("stats")
 }

@@ -27,6 +27,7 @@ type Worker struct {
 	Holds map[string]string `json:"holds,omitempty"`
 }
 
+// Pool names the queue of all workers that can do the same.
 func (w Worker) Pool() string {
 	return text.Digest(strings.Join(w.Harnesses, ","), strings.Join(w.Agents, ","), fmt.Sprint(Version, w.Namespaces, w.Runtime))[:10]
 }
