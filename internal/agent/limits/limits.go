@@ -151,8 +151,8 @@ func (w *Watch) lookAt(family []process.Member, inMemory []string) error {
 	var threads int
 	var resident int64
 	for _, m := range family {
-		threads = threads + m.Threads
-		resident = resident + m.Resident
+		threads += m.Threads
+		resident += m.Resident
 	}
 	files := filesInMemory(family, inMemory)
 	switch {

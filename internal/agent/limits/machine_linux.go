@@ -68,7 +68,7 @@ func unnamedFiles(family []process.Member, dir string) (bytes int64) {
 		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", m.PID))
 		for _, path := range open {
 			if unix.Stat(path, &file) == nil && file.Nlink == 0 && file.Dev == disk.Dev && !counted[file.Ino] {
-				bytes = bytes + file.Blocks*blockSize
+				bytes += file.Blocks * blockSize
 				counted[file.Ino] = true
 			}
 		}

@@ -160,7 +160,7 @@ func (a *Attempt) salvage() {
 }
 
 func (w Workplace) holdsSecret(content []byte) bool {
-	return slices.ContainsFunc(secret.Recognize(w.Secrets, content).Find(string(content)), func(s secret.Secret) bool { return !s.IsWord() })
+	return secret.Recognize(w.Secrets, content).Holds(string(content))
 }
 
 func (w Workplace) redact(content []byte) []byte {

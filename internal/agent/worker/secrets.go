@@ -60,13 +60,18 @@ func (s *step) isPublic(found secret.Secret) bool {
 	return public.(bool)
 }
 
+// isDecrypted reports whether a content is that of a file which git stores only through a filter.
+func (s *step) isDecrypted(content []byte) bool {
+	return s.decryptedSums != nil && slices.Contains(s.decryptedSums, text.Hash(content))
+}
+
 func isFolder(path string) bool { return stamp.Of(path).Folder() }
 
 // checkSource refuses changes that would put a known secret into git. To redact code would break it unseen.
 func (s *step) checkSource() error {
 	const shortestCopy = 8
 	for _, file := range s.result.Source {
-		if len(file.Data) >= shortestCopy && slices.Contains(s.decryptedSums, text.Hash(file.Data)) && !s.view.IsFilteredLike(file.Path, s.Decrypted) {
+		if len(file.Data) >= shortestCopy && s.isDecrypted(file.Data) && !s.view.IsFilteredLike(file.Path, s.Decrypted) {
 			s.result.Source = nil
 			return fmt.Errorf("%s is a copy of a file that git stores through a filter, and would be stored in the clear; give it that filter in .gitattributes", file.Path)
 		}
@@ -81,7 +86,7 @@ func (s *step) checkSource() error {
 	return nil
 }
 
-// holdsSecret reports whether a file that would outlast the step has one. A word could be there by chance.
+// holdsSecret reports whether a file that would outlast the step has a secret, or is a decrypted file.
 func (s *step) holdsSecret(path string, entry fs.DirEntry, since time.Time) bool {
 	info, err := entry.Info()
 	if err != nil || !info.Mode().IsRegular() || info.ModTime().Before(since) {
@@ -96,8 +101,7 @@ func (s *step) holdsSecret(path string, entry fs.DirEntry, since time.Time) bool
 	part := make([]byte, min(info.Size(), step+overlap))
 	for at := int64(0); at < info.Size(); at += step {
 		n, _ := file.ReadAt(part, at)
-		if at == 0 && s.decryptedSums != nil && slices.Contains(s.decryptedSums, text.Hash(part[:n])) ||
-			slices.ContainsFunc(s.redactor.Find(string(part[:n])), func(found secret.Secret) bool { return !found.IsWord() }) {
+		if at == 0 && s.isDecrypted(part[:n]) || s.redactor.Holds(string(part[:n])) {
 			return true
 		}
 	}

@@ -57,10 +57,7 @@ func InFile(name string, content []byte) []Secret {
 	if strings.Contains(whole, "\x00") {
 		return nil
 	}
-	var values []string
-	for _, s := range shapesIn(whole) {
-		values = append(values, whole[s.from:s.to])
-	}
+	values := valuesByShape(whole)
 	if isAlone := !strings.ContainsAny(strings.TrimRight(whole, "="), "=\n{<") && !strings.Contains(whole, ": "); isAlone {
 		if isRandom(whole) || isKept(strings.TrimSuffix(name, ".txt"), whole) {
 			values = append(values, whole)

@@ -130,6 +130,11 @@ func (r *Redactor) Find(whole string) (found []Secret) {
 	return found
 }
 
+// Holds reports whether a text has a learnt secret that is no ordinary word, which could be there by chance.
+func (r *Redactor) Holds(whole string) bool {
+	return slices.ContainsFunc(r.Find(whole), func(s Secret) bool { return !s.IsWord() })
+}
+
 func (r *Redactor) known(whole string) (spans []span) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()

@@ -74,10 +74,8 @@ var (
 )
 
 // inValue returns the credentials that a value holds, whatever its name is.
-func inValue(value string) (values []string) {
-	for _, s := range shapesIn(value) {
-		values = append(values, value[s.from:s.to])
-	}
+func inValue(value string) []string {
+	values := valuesByShape(value)
 	for _, l := range loginsIn(value) {
 		plain, _ := url.PathUnescape(l.password) // One that cannot be decoded is known as it is written.
 		values = append(values, l.password, plain)

@@ -20,7 +20,6 @@ type span struct {
 var (
 	// afterPort matches what only looks like a password, since an @ comes later in the address.
 	afterPort  = regexp.MustCompile(`^\d{2,5}[/?#,)]`)
-	header     = regexp.MustCompile(`(?i)authorization["']?[:=] *["']?(?:bearer|basic|token) +([\w+/=.~-]{8,})`)
 	privateKey = regexp.MustCompile(`-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----((?:(?:\s|\\+[nr])+(?:[\w+/=]{16,}|[\w+/]+=+|[\w-]+: [\w,-]+))+)`)
 	// markedKey is a whole key whose lines begin with something, as in a diff or a quote.
 	markedKey = regexp.MustCompile(`(?s)-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----(.{0,200}?[A-Za-z0-9+/]{40}.*?)-----END`)
@@ -84,6 +83,14 @@ func shapesIn(whole string) (spans []span) {
 	return spans
 }
 
+// valuesByShape returns the texts that shapesIn finds.
+func valuesByShape(whole string) (values []string) {
+	for _, s := range shapesIn(whole) {
+		values = append(values, whole[s.from:s.to])
+	}
+	return values
+}
+
 // longWords returns the places that could hold a token, each with the words before it. Patterns are too slow for all of a text.
 func longWords(whole string) (places []span) {
 	const shortestToken, lead, tail = 16, 60, 3
@@ -132,6 +139,9 @@ type keyed struct {
 	rule    *rule
 }
 
+// inHeader is a rule of our own, for a token in an Authorization header.
+const inHeader = `(?i)authorization["']?[:=] *["']?(?:bearer|basic|token) +([\w+/=.~-]{8,})`
+
 // tooBroad are the rules that would take hashes and names for secrets, or that have a better one here.
 var tooBroad = []string{"generic-api-key", "sourcegraph-access-token", "private-key"}
 
@@ -141,7 +151,7 @@ var rules = sync.OnceValue(func() ruleSet {
 		panic(err) // It is embedded.
 	}
 	set := ruleSet{}
-	for _, r := range append(file.Rules, &rule{ID: "token", Regex: header.String(), Entropy: 3, Keywords: []string{"authorization"}}) {
+	for _, r := range append(file.Rules, &rule{ID: "token", Regex: inHeader, Entropy: 3, Keywords: []string{"authorization"}}) {
 		if r.Path != "" || slices.Contains(tooBroad, r.ID) {
 			continue
 		}

@@ -2,18 +2,14 @@ package engine
 
 import (
 	"fmt"
-	"os"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/toolchain"
 	"github.com/conductor/conductor/internal/base/secret"
+	"github.com/conductor/conductor/internal/conduct/source"
 )
 
 // searched holds when each project's files were last read for secrets, since one process may open many intents.
@@ -30,9 +26,8 @@ func LearnSecrets(project string, settings configs.Settings) {
 	for _, own := range settings.Harnesses {
 		found = append(found, secret.InVariables(own.Env)...)
 	}
-	for _, pattern := range settings.Copy {
-		// Settings have checked the pattern.
-		names, _ := doublestar.Glob(os.DirFS(project), strings.TrimSuffix(path.Clean(pattern), "/**"), doublestar.WithNoFollow())
+	for _, pattern := range settings.Copy { // Each pattern has its own bound on the files that are read.
+		names := source.CopyMatches(project, []string{pattern})
 		for name, content := range secret.Read(secret.FilesIn(project, names), toolchain.IsEnvironment) {
 			found = append(found, secret.InFile(name, content)...)
 		}

@@ -44,14 +44,20 @@ func (r *Repo) IgnoredMatches(tree code.Tree, patterns []string) []string {
 			}
 		}
 	}
-	for _, pattern := range patterns {
-		// Settings have checked the pattern.
-		found, _ := doublestar.Glob(os.DirFS(r.git.Dir), strings.TrimSuffix(path.Clean(pattern), "/**"), doublestar.WithNoFollow())
-		for _, name := range found {
-			add(name)
-		}
+	for _, name := range CopyMatches(r.git.Dir, patterns) {
+		add(name)
 	}
 	return text.SortedSet(paths)
+}
+
+// CopyMatches lists the files and folders of a project that the patterns of the setting copy name, without what is below those folders.
+func CopyMatches(project string, patterns []string) (names []string) {
+	for _, pattern := range patterns {
+		// Settings have checked the pattern.
+		found, _ := doublestar.Glob(os.DirFS(project), strings.TrimSuffix(path.Clean(pattern), "/**"), doublestar.WithNoFollow())
+		names = append(names, found...)
+	}
+	return names
 }
 
 // matching lists the files that match a pattern, or are in a folder that does.

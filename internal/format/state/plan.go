@@ -130,7 +130,7 @@ func (f *File) Summarise(now time.Time) {
 	completed, last := 0, ""
 	for _, row := range f.rows {
 		if row.Mark == Completed {
-			completed = completed + 1
+			completed++
 			last = row.Slug
 		}
 	}

@@ -40,8 +40,8 @@ type Effort struct {
 // Effort sums a plan up.
 func (e Experience) Effort(plan []lifecycle.Planned) (effort Effort) {
 	for _, stage := range plan {
-		effort.Calls = effort.Calls + stage.Delegations
-		effort.Gates = effort.Gates + 1
+		effort.Calls += stage.Delegations
+		effort.Gates++
 		effort.USD += e.Likely(stage.Slug, stage.Delegations)
 	}
 	return effort

@@ -106,8 +106,8 @@ func summarise(f *gitdiff.File) File {
 	}
 	file.Generated = generatedName.MatchString(file.Path)
 	for _, hunk := range f.TextFragments {
-		file.Added = file.Added + hunk.LinesAdded
-		file.Removed = file.Removed + hunk.LinesDeleted
+		file.Added += hunk.LinesAdded
+		file.Removed += hunk.LinesDeleted
 		file.Left = file.Left + len(hunk.Lines)
 		top := hunk.Lines[:min(len(hunk.Lines), 3)]
 		file.Generated = file.Generated || hunk.NewPosition <= 1 && slices.ContainsFunc(top, func(l gitdiff.Line) bool { return generatedMark.MatchString(l.Line) })
@@ -122,8 +122,8 @@ func (f *File) unfold(most int) {
 		if len(shown) == 0 {
 			return
 		}
-		most = most - len(shown)
-		f.Left = f.Left - len(shown)
+		most -= len(shown)
+		f.Left -= len(shown)
 		f.Lines = append(f.Lines, Line{Kind: "hunk", Text: text.Visible(strings.TrimSpace(hunk.Header()))})
 		f.Lines = append(f.Lines, highlight(lexer, numbered(hunk, shown))...)
 	}
@@ -145,16 +145,16 @@ func numbered(hunk *gitdiff.TextFragment, shown []gitdiff.Line) (lines []Line) {
 		case gitdiff.OpAdd:
 			line.Kind = "add"
 			line.New = after
-			after = after + 1
+			after++
 		case gitdiff.OpDelete:
 			line.Kind = "del"
 			line.Old = before
-			before = before + 1
+			before++
 		default:
 			line.Old = before
 			line.New = after
-			before = before + 1
-			after = after + 1
+			before++
+			after++
 		}
 		lines = append(lines, line)
 	}

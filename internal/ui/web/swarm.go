@@ -58,7 +58,7 @@ func swarmOf(v *history.Visit, running []live.Delegation, output func(delegation
 			s.Troubled = append(s.Troubled, b)
 		}
 		s.Bolts = append(s.Bolts, b)
-		counts[b.State] = counts[b.State] + 1
+		counts[b.State]++
 	}
 	for _, state := range []string{"done", "working", "failed", "queued", "blocked", "skipped"} {
 		if counts[state] > 0 {
