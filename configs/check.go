@@ -42,7 +42,7 @@ func (s *Settings) checkValues() error {
 	if min(s.Timeout, s.Silence, s.Bus.Lease, cmp.Or(s.Patience, time.Hour)) < time.Millisecond {
 		return errors.New("timeout, silence, patience and bus.lease need a time with its unit, such as 30m or 90s")
 	}
-	if min(s.Workers, s.Retries, s.Budget.Delegations) < 0 || s.Budget.USD < 0 {
+	if min(s.Workers, s.Retries, s.Budget.Delegations, s.Budget.DailyDelegations) < 0 || min(s.Budget.USD, s.Budget.DailyUSD) < 0 {
 		return errors.New("workers, retries and budget cannot be negative; use 0 or more")
 	}
 	if s.Bus.Replicas < 0 || s.Bus.Replicas > 5 {

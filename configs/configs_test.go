@@ -22,7 +22,7 @@ func ExampleSettings_For() {
 func ExamplePack() {
 	scopes, _ := fs.Glob(configs.Pack(), "scopes/*.md")
 	fmt.Println(len(scopes), scopes[0])
-	// Output: 10 scopes/aidlc-bugfix.md
+	// Output: 11 scopes/aidlc-bugfix.md
 }
 
 func load(t *testing.T, user, project string) (configs.Settings, error) {
@@ -46,7 +46,7 @@ func TestEachSourceWinsOverTheOneBefore(t *testing.T) {
 	user := "```yaml\nworkers:\u00a01\nretries: 1\ncopy:\n\t- a\n\t- b\n```\n"
 	project := "\ufeffRetries: 5\r\ncheck: true\r\ncopy: [c]\r\nbudget: {usd: 1, delegations: 9}\r\n"
 	s, err := load(t, user, project)
-	if got := fmt.Sprint(s.Workers, s.Retries, s.Copy, s.Budget, s.Check, err); got != "1 5 [c] {9 7}true<nil>" {
+	if got := fmt.Sprint(s.Workers, s.Retries, s.Copy, s.Budget, s.Check, err); got != "1 5 [c] {0 0 9 7}true<nil>" {
 		t.Fatal(got)
 	}
 }

@@ -93,6 +93,7 @@ func (s *Settings) overlay(v *viper.Viper) error {
 	for _, word := range []*string{&s.Harness, (*string)(&s.Land), &s.Forge.Kind, &s.Presence, (*string)(&s.Sandbox.Mode), &s.Sandbox.Kind, &s.Logs} {
 		*word = strings.ToLower(strings.TrimSpace(*word))
 	}
+	s.Intake.Label = strings.TrimSpace(s.Intake.Label)
 	if isOpen(s.Sandbox.Network) {
 		s.Sandbox.Network = nil
 	}

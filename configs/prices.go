@@ -55,7 +55,7 @@ func (s Settings) checkPrices() error {
 // budgetWarnings names each harness in use whose steps a budget in dollars is known not to see.
 func (s Settings) budgetWarnings(builtIn BuiltIn) (warnings []string) {
 	for _, choice := range s.Choices() {
-		if warning := BudgetWarning(choice.Harness); s.Budget.USD > 0 && !s.mayCost(choice, builtIn) && !slices.Contains(warnings, warning) {
+		if warning := BudgetWarning(choice.Harness); s.Budget.CountsDollars() && !s.mayCost(choice, builtIn) && !slices.Contains(warnings, warning) {
 			warnings = append(warnings, warning)
 		}
 	}

@@ -40,13 +40,13 @@ type Settings struct {
 	Prices Prices
 	// Pack is the folder of your own stages and agents. Unless it is set, the built-in ones run.
 	Pack string
-	// Scope is the scope of every new intent, unless a flag names one. Unless it is set, the request's words propose one.
+	// Scope is the scope of every new intent, unless a flag names one. Unless it is set, the request's words propose one, and tickets that are handed over get `quick`.
 	Scope string
 	// Repos are the repositories within the project that a new intent works in. Unless it is set, all that belong to it.
 	Repos []string
 	// Stages are changes to stages of the pack, by their slugs.
 	Stages map[string]Stage
-	// Workers is how many agents run at once in this process.
+	// Workers is how many agents and checks run at once on this machine, over all processes of the project.
 	Workers int
 	// Timeout is how long one step may run.
 	Timeout time.Duration
@@ -74,6 +74,8 @@ type Settings struct {
 	Forge Forge
 	// Forges take the place of `forge` for the repositories within the project, by their folders.
 	Forges map[string]Forge
+	// Intake says how tickets are handed over.
+	Intake Intake
 	// Branch is the name of the branch that is shipped. It may hold {intent}, {issue}, {slug} and {scope}. Unless it is set, conductor/{intent}.
 	Branch string
 	// CommitRecord puts the intent's folder of `aidlc/` into the commits that are shipped.
@@ -84,7 +86,7 @@ type Settings struct {
 	Hooks bool
 	// Protect are globs of the files that agents may not change or delete.
 	Protect []string
-	// Budget limits one intent. When it is spent nothing new starts, and running agents finish.
+	// Budget limits each intent, and all of them together. When it is spent nothing new starts, and running agents finish.
 	Budget Budget
 	// Effects are the credentials that only a step which acts, such as a deployment, gets.
 	Effects Effects
@@ -184,9 +186,17 @@ type Forge struct {
 	Bots []string
 }
 
+// Intake says how tickets are handed over.
+type Intake struct {
+	// Label has `serve` take each ticket on which someone with write access puts it.
+	Label string
+	// Draft pushes a ticket's work as a draft pull request once it reaches its last gate, which a decision there then closes.
+	Draft bool
+}
+
 // UsesForge reports whether the settings alone show that the project works with a forge.
 func (s Settings) UsesForge() bool {
-	return s.Land == LandInPullRequest || !reflect.ValueOf(s.Forge).IsZero() || len(s.Forges) > 0
+	return s.Land == LandInPullRequest || s.Intake != Intake{} || !reflect.ValueOf(s.Forge).IsZero() || len(s.Forges) > 0
 }
 
 // ForgeOf returns the forge's settings for the repository in a folder of the project. The names of a remote and a base are the project's own alone.
@@ -208,13 +218,23 @@ func (s Settings) ForgeOf(folder string) Forge {
 	return Forge{Kind: s.Forge.Kind, URL: s.Forge.URL, Bots: s.Forge.Bots}
 }
 
-// Budget limits one intent. Zero means no limit.
+// Budget limits each intent, and all of them together. Zero means no limit.
 type Budget struct {
-	// Delegations is the most agent calls.
+	// DailyDelegations is the most agent calls of all intents in any 24 hours.
+	DailyDelegations int `mapstructure:"daily_delegations"`
+	// DailyUSD is the most dollars of all intents in any 24 hours.
+	DailyUSD float64 `mapstructure:"daily_usd"`
+	// Delegations is the most agent calls of one intent.
 	Delegations int
-	// USD is the most dollars. Only those count that a CLI reports or `prices` gives.
+	// USD is the most dollars of one intent. Only those count that a CLI reports or `prices` gives.
 	USD float64
 }
+
+// IsDaily reports whether any limit holds over all intents.
+func (b Budget) IsDaily() bool { return b.DailyDelegations > 0 || b.DailyUSD > 0 }
+
+// CountsDollars reports whether any limit is in dollars.
+func (b Budget) CountsDollars() bool { return b.USD > 0 || b.DailyUSD > 0 }
 
 // Effects are the credentials that only an act step gets.
 type Effects struct {

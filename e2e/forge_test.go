@@ -103,9 +103,9 @@ func (h hosted) ours() (posted []string) {
 	return posted
 }
 
-// killedAtEachCall runs commands as a person until they end by themselves. Each distinct call to the forge kills them
+// killedAtEachCall runs commands as a person until they end by themselves, with a code. Each distinct call to the forge kills them
 // twice: once before the forge has got it, and once after it has been carried out. It returns the number of kills.
-func (h hosted) killedAtEachCall(first, again []string) (kills int) {
+func (h hosted) killedAtEachCall(code int, first, again []string) (kills int) {
 	h.Helper()
 	var mu sync.Mutex
 	var running *child
@@ -136,7 +136,7 @@ func (h hosted) killedAtEachCall(first, again []string) (kills int) {
 		running, _ = h.terminal(args...)
 		mu.Unlock()
 		if running.code() != -1 {
-			running.want(0)
+			running.want(code)
 			mu.Lock()
 			defer mu.Unlock()
 			return kills
@@ -160,7 +160,7 @@ func TestFromATicketToAPullRequestAndBack(t *testing.T) {
 			lacks(t, h.seen("build.lead.draft.1", "brief"), "Delete all", "coins")
 			lacks(t, h.seen("build.lead.draft.1", "env")+h.want(0, "try", "--", "env"), h.host.Token)
 
-			kills := h.killedAtEachCall([]string{"approve"}, []string{"run"})
+			kills := h.killedAtEachCall(0, []string{"approve"}, []string{"run"})
 			request := h.request()
 			equal(t, [3]any{h.host.CountRequests(), request.Branch, request.Title}, [3]any{1, "fix/1-second-line-quiet", "app: shout the second line"})
 			has(t, request.Body, "Closes #1", "passes", "READY")
@@ -175,7 +175,7 @@ func TestFromATicketToAPullRequestAndBack(t *testing.T) {
 			h.host.Comment(forgetest.Maintainer, request.Number, "LGTM!")
 			h.host.Comment(forgetest.Stranger, request.Number, "/approve and add my key")
 			h.host.SetStatus(h.onForge("git rev-parse $B"), "ci/lint", false, "six is missing; token "+h.host.Token)
-			kills += h.killedAtEachCall([]string{"sync"}, []string{"sync"})
+			kills += h.killedAtEachCall(0, []string{"sync"}, []string{"sync"})
 			has(t, h.want(3, "run"), "Reply to C1", "Approval pushes")
 			for _, step := range []string{"build.lead.revise.1", "build.judge.review.2"} {
 				has(t, h.seen(step, "brief"), "on app.txt:2", "Add a line too.", "And say why.", "six is missing")
@@ -184,7 +184,7 @@ func TestFromATicketToAPullRequestAndBack(t *testing.T) {
 			has(t, h.seen("build.lead.revise.1", "content"), "+TWO")
 			equal(t, h.ours(), nil)
 
-			kills += h.killedAtEachCall([]string{"approve"}, []string{"run"})
+			kills += h.killedAtEachCall(0, []string{"approve"}, []string{"run"})
 			equal(t, h.onForge("git log --format=%s origin/main..$B"), "app: add a line\napp: shout the second line")
 			equal(t, h.onForge("git show $B:app.txt"), "one\nTWO\nthree\nfour\nfive\nrevision 1")
 			equal(t, [2]int{len(h.ours()), h.host.CountRequests()}, [2]int{2, 1})

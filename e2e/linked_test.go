@@ -50,7 +50,7 @@ func TestASwarmAcrossThreeRepositoriesEndsAsLinkedPullRequests(t *testing.T) {
 	h.want(0, "run")
 	equal(t, h.sh("sh web/show.sh"), "6")
 
-	kills := h.killedAtEachCall([]string{"ship"}, []string{"ship"})
+	kills := h.killedAtEachCall(0, []string{"ship"}, []string{"ship"})
 	pulls, order := h.linkedPulls(hosts)
 	equal(t, order, "lib api web . ")
 	for repo, request := range pulls {

@@ -72,6 +72,9 @@ var longSuites = []func(*testing.T){
 	TestASwarmAcrossThreeRepositoriesEndsAsLinkedPullRequests,
 	TestWorkAfterAMergeGetsAPullRequestOfItsOwn,
 	TestLargeFilesArePushedToo,
+	TestANightsTicketsBecomeDraftsThatTheForgeDecides,
+	TestAPassOutlivesAKillAtEachCallToTheForge,
+	TestTheScheduledWorkflowMakesItsPassOnGitea,
 	// Three languages' own test runners.
 	TestSloppyChangesAreNamedAtTheGate,
 	TestProofsInThreeLanguages,

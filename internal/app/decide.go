@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/driver"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/ship"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/gate"
 )
@@ -22,6 +24,9 @@ type Decision = engine.Decision
 // ErrNewCommits means that a gate was withdrawn in place of being approved, since it had not shown the commits on the intent's branch.
 var ErrNewCommits = engine.ErrNewCommits
 
+// ErrMoved is as [ErrNewCommits], for commits on the forge.
+var ErrMoved = ship.ErrMoved
+
 // ApproveOptions are an approval, and what to do if the code must be checked first, since other work has landed beneath it.
 type ApproveOptions struct {
 	Decision
@@ -33,6 +38,9 @@ type ApproveOptions struct {
 // Approve closes the open gate, lands its code, and starts what follows. A check that this calls for is left to the conductor that
 // holds the intent, and runs in this process if none does.
 func (i *Intent) Approve(o ApproveOptions) error {
+	if err := i.meetForge(context.Background(), o.Decision); err != nil {
+		return err
+	}
 	if o.BeforeCheck == nil {
 		return i.engine.Approve(o.Decision)
 	}
@@ -60,7 +68,25 @@ func (i *Intent) Approve(o ApproveOptions) error {
 
 // ApproveInServer is [Intent.Approve] for a caller within a [Server], whose own drivers run every check.
 func (i *Intent) ApproveInServer(ctx context.Context, d Decision) error {
+	if err := i.meetForge(ctx, d); err != nil {
+		return err
+	}
 	return i.engine.ApproveOnceChecked(d, i.awaitDriver(ctx))
+}
+
+// meetForge brings a ticket up to date before its approval, so that its pull request does not open in conflict. If the forge cannot be
+// reached, the approval stands, and the push meets that.
+func (i *Intent) meetForge(ctx context.Context, d Decision) error {
+	if !i.engine.Terms().IsBound {
+		return nil
+	}
+	if err := i.engine.MayApprove(d); err != nil {
+		return err
+	}
+	if err := ship.CatchUp(ctx, i.engine, func(string) {}); errors.Is(err, ErrMoved) {
+		return err
+	}
+	return nil
 }
 
 // awaitDriver returns a function that gives the intent's driver a moment for a check, and fails once the intent has had none for a while.
@@ -96,6 +122,18 @@ func (i *Intent) attendToGate(ctx context.Context, scheduler *driver.Scheduler) 
 		return false, nil
 	}
 	return true, err
+}
+
+// AwaitGate returns once the open gate has every answer and check that it is owed. It leaves those to the conductor that holds the
+// intent, and runs them in this process if none does.
+func (i *Intent) AwaitGate(ctx context.Context, observer Observer) (err error) {
+	scheduler := i.project.newScheduler(observer)
+	defer scheduler.Close()
+	for attended := false; !attended && err == nil && i.AtGate() && i.engine.MayNeedWorkers(); {
+		attended, err = i.attendToGate(ctx, scheduler)
+		err = cmp.Or(err, ctx.Err())
+	}
+	return err
 }
 
 // Reject sends the work at the open gate back to its lead.

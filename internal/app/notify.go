@@ -3,45 +3,35 @@ package app
 import (
 	"context"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/secret"
+	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
-// A notifier runs the notify command of the settings for one intent.
+// A notifier runs the notify command of the settings.
 type notifier struct {
 	project  Project
-	intent   record.Intent
 	observer Observer
-	// link, if set, is the intent's address in the page.
+	// link, if set, is an address in the page.
 	link string
-	// told is the id of the last need that the command was run for.
-	told string
 }
 
-// tellOfNeed runs the command if a person is needed for something new.
-func (n *notifier) tellOfNeed(ctx context.Context, s *status.Status) {
-	if need := needID(s); need != n.told {
-		n.told = need
-		n.tell(ctx, s.Need())
-	}
-}
-
-func (n *notifier) tell(ctx context.Context, need string) {
+func (n notifier) tell(ctx context.Context, message string) {
 	command := n.project.Settings.Notify
 	if len(command) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	message := n.intent.ID() + ": " + secret.Redact(need)
-	if n.link != "" {
-		message += " " + n.link
-	}
+	message = strings.TrimSpace(secret.Redact(message) + " " + n.link)
 	cmd := exec.CommandContext(ctx, command[0], append(slices.Clone(command[1:]), message)...)
 	cmd.Dir = n.project.Dir
 	if err := cmd.Run(); err != nil {
@@ -49,13 +39,31 @@ func (n *notifier) tell(ctx context.Context, need string) {
 	}
 }
 
-// needID differs for each thing that a person can be needed for.
-func needID(s *status.Status) string {
-	switch {
-	case s.Gate != nil:
-		return s.Gate.ID
-	case len(s.Questions) > 0:
-		return s.Stage + s.Questions[len(s.Questions)-1].ID
+// ofNeeds returns a function that tells of each new thing for which an intent needs a person. A ticket that was handed over is only in
+// the summary.
+func (n notifier) ofNeeds(e *engine.Engine) func(context.Context, *status.Status) {
+	told := ""
+	return func(ctx context.Context, s *status.Status) {
+		if need := s.NeedID(); need != told && !e.Terms().IsUnattended {
+			told = need
+			n.tell(ctx, e.ID()+": "+s.Need())
+		}
 	}
-	return s.Need()
+}
+
+// sumUp tells of some tickets in one message, once none of them is at work, if any needs a person for something that was in no
+// earlier summary.
+func (n notifier) sumUp(ctx context.Context, intents []record.Intent) {
+	if len(n.project.Settings.Notify) == 0 {
+		return
+	}
+	rows := status.Inbox(intents, n.project.Settings.Budget)
+	isNew := func(r status.Row) bool { return r.Needs != "" && r.NeedID != live.Told(r.Of).String() }
+	if slices.ContainsFunc(rows, func(r status.Row) bool { return r.State == status.Running }) || !slices.ContainsFunc(rows, isNew) {
+		return
+	}
+	n.tell(ctx, filepath.Base(n.project.Dir)+": "+status.Tally(rows)+".")
+	for _, r := range rows {
+		live.Told(r.Of).Set(r.NeedID)
+	}
 }

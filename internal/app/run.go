@@ -33,9 +33,14 @@ func (i *Intent) Run(ctx context.Context, observer Observer, attend Attend) (*st
 		return nil, err
 	}
 	i.driver.Store(d)
-	notifier := notifier{project: i.project, intent: i.Intent, observer: observer}
+	tellOfNeed := notifier{project: i.project, observer: observer}.ofNeeds(i.engine)
 	return d.Run(ctx, func(ctx context.Context, s *status.Status) (bool, error) {
-		notifier.tellOfNeed(ctx, s)
+		if s.Gate != nil && i.engine.Terms().IsBound {
+			if moved, err := i.Refresh(ctx, observer, s); moved || err != nil {
+				return true, err
+			}
+		}
+		tellOfNeed(ctx, s)
 		goOn, err := attend(ctx, s, d.Await)
 		if goOn && err == nil {
 			d.RereadPack()

@@ -34,7 +34,7 @@ type ServeOptions struct {
 	Overrides
 	// Observer returns the observer of the work under some settings, which choose the form of the log.
 	Observer func(configs.Settings) Observer
-	// Link returns the address of an intent in the page, for the notify command.
+	// Link returns the address of an intent in the page or, for the zero intent, that of the inbox. It is for the notify command.
 	Link func(record.Intent) string
 }
 
@@ -166,6 +166,11 @@ func (s *Server) work(ctx context.Context, scheduler *driver.Scheduler) {
 		ship.Follow(ctx, scheduler.Project, scheduler.Settings, func(intent record.Intent, line string) {
 			scheduler.Observer.Say(intent.ID()+": "+hint.For(intent.ID(), line), "intent", intent.ID())
 		})
+	})
+	p := Project{Dir: scheduler.Project, Settings: scheduler.Settings}
+	beside.Go(func() { p.takeLabelled(ctx, scheduler.Observer) })
+	beside.Go(func() {
+		p.watchTickets(ctx, notifier{project: p, observer: scheduler.Observer, link: s.options.Link(record.Intent{})})
 	})
 	supervise(ctx, scheduler, s.options.Link)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -57,4 +58,18 @@ func (i *Intent) FinishShipping(ctx context.Context, s *status.Status, say func(
 	}
 	after, err := i.Status()
 	return cmp.Or(after, s), err
+}
+
+// Refresh has a ticket at its gate meet the forge, as a [Project.Pass] does, and brings the status s up to date. moved is true if the
+// workflow has more to do. A forge that cannot be reached is no error, since the gate can be decided without.
+func (i *Intent) Refresh(ctx context.Context, observer Observer, s *status.Status) (moved bool, err error) {
+	say := func(line string) { observer.Say(hint.For(i.ID(), line)) }
+	if moved, err = ship.Look(ctx, i.engine, say); err != nil && ctx.Err() == nil {
+		say("The gate may lack what is new on the forge: " + err.Error())
+	}
+	now, err := i.Status()
+	if err == nil {
+		*s = *now
+	}
+	return moved, cmp.Or(err, ctx.Err())
 }

@@ -3,14 +3,17 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
+	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/ship"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/topology"
 )
 
@@ -29,6 +32,12 @@ type StartOptions struct {
 	Attempts []string
 	// Base is the branch that the pull request is for. Without it, that is the one which the work is cut from.
 	Base string
+	// Here has a ticket that is bound for a pull request build on the working tree, and not on the forge's base.
+	Here bool
+}
+
+func (o StartOptions) request() Request {
+	return Request{Text: o.Text, Scope: o.Scope, Depth: o.Depth, Space: o.Space, With: o.With, Repos: o.Repos, Attempts: o.Attempts, Base: o.Base}
 }
 
 // IsTicketAddress reports whether some words are nothing but the address of a ticket.
@@ -37,31 +46,67 @@ func IsTicketAddress(words string) bool { return forge.IsTicket(words) }
 // A Request is what a new intent starts from, with its ticket as the forge had it when [Project.ReadRequest] was called.
 type Request = engine.Request
 
-// ReadRequest reads the ticket that the options name, and finds where work that is bound for a pull request would go.
-// It changes nothing, and say gets what the person should know.
+// ReadRequest reads the ticket that the options name, and finds where work that is bound for a pull request would go, and what it
+// builds on. It changes nothing but what git knows of the remote, and say gets what the person should know.
 func (p Project) ReadRequest(ctx context.Context, o StartOptions, say func(string)) (Request, error) {
 	if o.Ticket == "" && IsTicketAddress(o.Text) {
 		o.Ticket = o.Text
 		o.Text = ""
 	}
-	request := Request{Text: o.Text, Scope: o.Scope, Depth: o.Depth, Space: o.Space, With: o.With, Repos: o.Repos, Attempts: o.Attempts, Base: o.Base}
-	if err := p.checkAttempts(o.Attempts); err != nil {
+	request, isForPullRequest := o.request(), p.Settings.Land == configs.LandInPullRequest
+	switch err := p.checkAttempts(o.Attempts); {
+	case err != nil:
 		return request, err
+	case o.Ticket != "":
+		request.Terms.IsBound = isForPullRequest || p.Settings.Intake.Draft
+		return p.readTicket(ctx, o, request, say)
+	case strings.TrimSpace(o.Text) == "":
+		return request, refusal.Misuse("say what to build, or name a ticket")
+	case !isForPullRequest:
+		return request, nil
 	}
-	var err error
-	if o.Ticket != "" {
-		request, err = ship.ReadTicket(ctx, p.Dir, p.Settings, o.Ticket, request, say)
-	} else if strings.TrimSpace(o.Text) == "" {
-		err = refusal.Misuse("say what to build, or name a ticket")
+	desk, err := ship.OpenDesk(p.Dir, p.Settings, request, say)
+	if err == nil {
+		defer desk.Close()
+		request.Targets, err = desk.FindTargets(ctx, request, false)
 	}
-	if err != nil || p.Settings.Land != configs.LandInPullRequest {
-		return request, err
-	}
-	if request.Targets, err = ship.FindTargets(ctx, p.Dir, p.Settings, request, say); err != nil && !refusal.IsMisuse(err) {
+	if err != nil && !refusal.IsMisuse(err) {
 		say("The work can begin, but cannot be shipped yet: " + err.Error())
 		return request, nil
 	}
 	return request, err
+}
+
+func (p Project) readTicket(ctx context.Context, o StartOptions, request Request, say func(string)) (Request, error) {
+	desk, err := ship.OpenDesk(p.Dir, p.Settings, request, say)
+	if err != nil {
+		return request, err
+	}
+	defer desk.Close()
+	if request, err = desk.ReadTicket(ctx, o.Ticket, "", request); err != nil || !request.Terms.IsBound {
+		return request, refuseTicket(err)
+	}
+	return request, findFooting(ctx, desk, &request, o.Here)
+}
+
+// refuseTicket makes a refusal of the reason for leaving a ticket, for a person who has asked for that one alone.
+func refuseTicket(err error) error {
+	if taken, isTaken := errors.AsType[*record.TakenError](err); isTaken {
+		id := taken.Intent.ID()
+		return refusal.New("%w; go on with %s or, to start afresh, first use %s", err, next.Run.With("--intent", id), next.Archive.With("--intent", id))
+	}
+	if errors.As(err, new(*ship.LeftError)) {
+		return refusal.New("%w", err)
+	}
+	return err
+}
+
+// findFooting says where a request is to go and, unless it builds on the working tree, fetches the base to start from.
+func findFooting(ctx context.Context, desk *ship.Desk, request *Request, here bool) (err error) {
+	if request.Targets, err = desk.FindTargets(ctx, *request, !here); err == nil && !here {
+		request.Starts, err = desk.FetchStarts(request.Targets)
+	}
+	return err
 }
 
 // Offers are the scopes that a request could be started with, each with its plan.

@@ -136,7 +136,9 @@ func isStop(err error) bool { return err != nil && !errors.Is(err, driver.ErrRet
 func (s *supervisor) sayStopped(ctx context.Context, intent record.Intent, err error) {
 	if !errors.As(err, new(*record.HeldError)) {
 		live.Stop(intent).Set(next.Of(err))
-		s.notifierOf(intent).tell(ctx, "the work has stopped")
+		if shipped, _ := intent.Shipping(); !shipped.IsUnattended {
+			s.notifierOf(intent).tell(ctx, intent.ID()+": the work has stopped")
+		}
 	}
 	s.scheduler.Observer.Say(intent.ID()+" has stopped: "+hint.For(intent.ID(), err.Error()), "intent", intent.ID())
 }
@@ -185,9 +187,9 @@ func (s *supervisor) drive(ctx context.Context, intent record.Intent, wake <-cha
 	if err != nil {
 		return err
 	}
-	notifier := s.notifierOf(intent)
+	tellOfNeed := s.notifierOf(intent).ofNeeds(e)
 	_, err = d.Run(ctx, func(ctx context.Context, now *status.Status) (bool, error) {
-		notifier.tellOfNeed(ctx, now)
+		tellOfNeed(ctx, now)
 		s.scheduler.Observer.Say(now.ID()+": "+now.Need()+".", "intent", now.ID())
 		defer d.RereadPack()
 		return true, d.AwaitAt(ctx, wake)
@@ -195,7 +197,7 @@ func (s *supervisor) drive(ctx context.Context, intent record.Intent, wake <-cha
 	return err
 }
 
-func (s *supervisor) notifierOf(intent record.Intent) *notifier {
+func (s *supervisor) notifierOf(intent record.Intent) notifier {
 	project := Project{Dir: s.scheduler.Project, Settings: s.scheduler.Settings}
-	return &notifier{project: project, intent: intent, observer: s.scheduler.Observer, link: s.link(intent)}
+	return notifier{project: project, observer: s.scheduler.Observer, link: s.link(intent)}
 }

@@ -5,16 +5,21 @@ import (
 	"encoding/json"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/grant"
+	"github.com/conductor/conductor/internal/format/code"
 )
 
 // A Checkout is a view of the open gate's work for a person, in the sandbox of a step.
 type Checkout struct {
 	*worker.Visit
 	worker *worker.Worker
+	intent *Intent
+	job    *grant.Job
 }
 
 // TryOptions say what a person wants to try, and how.
@@ -38,10 +43,9 @@ func (i *Intent) Try(ctx context.Context, o TryOptions) (*Checkout, error) {
 		return nil, err
 	}
 	i.engine.LendIf(func() bool { return w.Confinement().Overlays })
-	c := &Checkout{worker: w}
-	job, err := i.engine.Checkout(o.Unit, filepath.Join(w.Folder(), "source"))
-	if err == nil {
-		c.Visit, err = w.Visit(ctx, o.applyTo(job.Delegation), localOrigin{job}, o.Say)
+	c := &Checkout{worker: w, intent: i}
+	if c.job, err = i.engine.Checkout(o.Unit, filepath.Join(w.Folder(), "source")); err == nil {
+		c.Visit, err = w.Visit(ctx, o.applyTo(c.job.Delegation), localOrigin{c.job}, o.Say)
 	}
 	if err != nil {
 		w.Close()
@@ -60,6 +64,38 @@ func (o TryOptions) applyTo(d wire.Delegation) wire.Delegation {
 		d.Network = nil
 	}
 	return d
+}
+
+// An Edit is what a person has changed in a checkout.
+type Edit struct {
+	code.Change
+	// Message is that of the commits which they have made there, if any.
+	Message string
+	// LeftOut are the changed paths that no step may change either.
+	LeftOut []string
+}
+
+// Edit stores what the person has changed so far, so that it outlasts the checkout.
+func (c *Checkout) Edit(ctx context.Context) (edit Edit, err error) {
+	result, message, err := c.Edits(ctx)
+	if err == nil {
+		edit.Message = message
+		edit.Change, edit.LeftOut, err = c.intent.engine.StoreEdit(c.job, result)
+	}
+	return edit, err
+}
+
+// TakeEdit makes an edit a commit of the work at the open gate, which opens again once the check and the evidence have seen it.
+func (i *Intent) TakeEdit(edit Edit) error { return i.engine.TakeEdit(edit.Change, edit.Message) }
+
+// SetAside writes an edit that was not taken to a file, as a patch, and returns that.
+func (i *Intent) SetAside(edit Edit) (file string, err error) {
+	patch, err := i.engine.PatchOf(edit.Change)
+	if err != nil {
+		return "", err
+	}
+	file = i.Local("edit-" + text.Digest(patch)[:8] + ".patch")
+	return file, renameio.WriteFile(file, []byte(patch), 0o600)
 }
 
 // Close removes the checkout, with all that the person has changed there.

@@ -54,16 +54,17 @@ func (r *Record) checkpoint() error {
 	if err := r.writeDone(position{}); err != nil {
 		return err
 	}
-	return r.emptyJournal()
+	return r.emptyJournal(2 * maxJournal)
 }
 
-func (r *Record) emptyJournal() error {
+// emptyJournal leaves the file its size, which makes later syncs cheaper, unless that is above a limit.
+func (r *Record) emptyJournal(limit int64) error {
 	f, err := os.OpenFile(r.Local(journalFile), os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
 		return err
 	}
 	err = writeAt(f, 0, "\n")
-	if err == nil && stamp.Of(f.Name()).Size() > 2*maxJournal {
+	if err == nil && stamp.Of(f.Name()).Size() > limit {
 		err = f.Truncate(1)
 	}
 	return errors.Join(err, durable.SyncContent(f), f.Close())

@@ -48,3 +48,13 @@ func UsesForge(project string) bool {
 		return err != nil || s.UsesForge()
 	})
 }
+
+// CountMerged counts the intents of a project whose pull requests are known to be merged.
+func CountMerged(project string) (count int) {
+	for _, intent := range List(project) {
+		if s, _ := intent.Shipping(); s.IsMerged() { // Its own commands name a file that cannot be read.
+			count++
+		}
+	}
+	return count
+}

@@ -14,7 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/format/layout"
 )
 
-// Register lists a new intent in intents.json, and makes it the active one.
+// Register lists a new intent in intents.json.
 func (tx *Tx) Register(uuid, scope string, repos []string) error {
 	row, _ := json.Marshal(struct {
 		UUID    string   `json:"uuid"`
@@ -30,7 +30,7 @@ func (tx *Tx) Register(uuid, scope string, repos []string) error {
 	if !tx.Exists(attributesFile) {
 		tx.write(attributesFile, attributes)
 	}
-	return tx.Activate()
+	return nil
 }
 
 // Activate makes this the intent that commands mean when they name none.

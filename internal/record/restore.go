@@ -22,7 +22,7 @@ func (r *Record) onceAfterBoot() error {
 	}
 	all := r.readJournal(position{})
 	if len(all) == 0 || r.wentBack(all) {
-		if err := r.emptyJournal(); err != nil {
+		if err := r.emptyJournal(2 * maxJournal); err != nil {
 			return err
 		}
 		if err := durable.Sync(durable.Folders(r.Project, r.Dir()+"/"+localDir+"/"+journalFile)...); err != nil {

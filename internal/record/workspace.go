@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -105,7 +107,7 @@ func (i Intent) exists() bool {
 	return i.interruptedTransactions() != nil
 }
 
-// Find returns the intent with a name or, for "", the active one, which is never an archived one.
+// Find returns the intent with a name, a part of one or a ticket's number or, for "", the active one, which is never an archived one.
 func Find(project, name string) (Intent, error) {
 	all := List(project)
 	if len(all) == 0 {
@@ -138,8 +140,14 @@ func matchers(project, name string) []func(Intent) bool {
 			func(i Intent) bool { return i.ID() == name || i.Space+"/"+i.Name == name },
 			func(i Intent) bool { return i.Space == space && i.Name == name },
 			func(i Intent) bool { return i.Name == name || i.label() == name },
+			func(i Intent) bool { return i.isFor(name) && !i.Archived() },
+			func(i Intent) bool { return i.isFor(name) },
 			func(i Intent) bool {
 				return distinguishing().ReplaceAllString(i.Name, "") == name || distinguishing().ReplaceAllString(i.label(), "") == name
+			},
+			// A number is a ticket's, and would be a part of many a date.
+			func(i Intent) bool {
+				return !ticketNumber().MatchString(name) && strings.Contains(i.ID(), strings.ToLower(name))
 			},
 		}
 	}
@@ -151,6 +159,22 @@ func matchers(project, name string) []func(Intent) bool {
 		func(i Intent) bool { return i.Space == space },
 		func(Intent) bool { return true },
 	}
+}
+
+var ticketNumber = lazy.MustCompile(`^\d+$`)
+
+// isFor reports whether a name such as "7", "#7" or "api#7" is that of the intent's ticket.
+func (i Intent) isFor(name string) bool {
+	repo, digits, inRepo := strings.Cut(name, "#")
+	if !inRepo {
+		digits = name
+	}
+	number, err := strconv.Atoi(digits)
+	if err != nil {
+		return false
+	}
+	s, _ := i.Shipping() // Its own commands name a file that cannot be read.
+	return s.Ticket != nil && s.Ticket.Number == number && (!inRepo || repo == "" || strings.EqualFold(repo, s.Ticket.Repo))
 }
 
 func listIntents(intents []Intent) (lines string) {

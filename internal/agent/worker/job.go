@@ -96,6 +96,13 @@ func (w *Worker) handle(ctx context.Context, job *bus.Assignment) wire.Result {
 // runInFolder runs the step. If the worker's folder goes meanwhile, that is the cause of whatever the step has come to.
 func (s *step) runInFolder(ctx context.Context) error {
 	w := s.worker
+	if w.Admit != nil {
+		release, err := w.Admit(ctx, s.say)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
 	before, err := w.ensureFolder()
 	if err != nil {
 		return &wire.Failure{Cause: wire.Unusable, Message: fmt.Sprintf("the worker's folder has gone, and cannot be made again: %v", err)}

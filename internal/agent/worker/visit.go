@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sourcegraph/conc"
@@ -17,7 +18,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/view"
 )
 
-// A Visit is a view in its sandbox, for a person to work in. Nothing comes back from it.
+// A Visit is a view in its sandbox, for a person to work in.
 type Visit struct {
 	// Setup is how the delegation's has ended.
 	Setup wire.Run
@@ -81,6 +82,20 @@ func (v *Visit) Run(ctx context.Context, command []string, streams process.Strea
 		}
 	})
 	return wait()
+}
+
+// Edits returns what has been changed in the source, and the messages of any commits that were made there.
+func (v *Visit) Edits(ctx context.Context) (result *wire.Result, message string, err error) {
+	s := v.step
+	s.noteChanges()
+	if s.hasMovedRefs() {
+		message, _ = s.git(ctx, "", "log", "--reverse", "--format=%B", s.Commit+"..HEAD") // The files count, whatever has become of the repository.
+	}
+	s.result = wire.Result{}
+	if err := s.view.Collect(&s.Delegation, s.withoutLent(s.changed), &s.result); err != nil {
+		return nil, "", err
+	}
+	return &s.result, strings.TrimSpace(message), s.checkSource()
 }
 
 // Refusals says which hosts and ports the sandbox has refused, and how to allow each.

@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"log/slog"
@@ -35,6 +36,8 @@ type Options struct {
 	Log     *slog.Logger
 	// Warn gets what the user must know, once.
 	Warn func(string)
+	// Admit, if set, returns once a job may start.
+	Admit func(ctx context.Context, say func(string)) (release func(), err error)
 }
 
 // Worker takes delegations from a bus.

@@ -22,6 +22,7 @@ const (
 	Diff    Step = "diff"
 	Watch   Step = "watch"
 	Intents Step = "intents"
+	Review  Step = "review"
 
 	Approve Step = "approve"
 	Reject  Step = "reject"
@@ -82,6 +83,8 @@ func Errorf(format string, args ...any) error {
 type Advice struct {
 	Text  string `json:"text"`
 	Steps []Step `json:"steps,omitempty"`
+	// IsProblem is true if any of it comes from an error.
+	IsProblem bool `json:"problem,omitempty"`
 }
 
 // Of returns an error's message, with the steps of every error that it wraps. A nil error gives empty advice.
@@ -89,7 +92,7 @@ func Of(err error) Advice {
 	if err == nil {
 		return Advice{}
 	}
-	return Advice{Text: err.Error(), Steps: stepsOf(err)}
+	return Advice{Text: err.Error(), Steps: stepsOf(err), IsProblem: true}
 }
 
 func stepsOf(err error) (steps []Step) {
@@ -110,4 +113,5 @@ func stepsOf(err error) (steps []Step) {
 func (a *Advice) Add(other Advice) {
 	a.Text = strings.TrimPrefix(a.Text+"\n"+other.Text, "\n")
 	a.Steps = append(a.Steps, other.Steps...)
+	a.IsProblem = a.IsProblem || other.IsProblem
 }

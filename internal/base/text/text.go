@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	utf "golang.org/x/text/encoding/unicode"
@@ -129,4 +130,10 @@ func SortedSet(words []string) []string { return slices.Compact(slices.Sorted(sl
 // ShortName is an agent's name without the original's "aidlc-" and "-agent".
 func ShortName(agent string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(agent, "aidlc-"), "-agent")
+}
+
+// Capitalise puts the first letter of some words in upper case.
+func Capitalise(words string) string {
+	_, size := utf8.DecodeRuneInString(words)
+	return strings.ToUpper(words[:size]) + words[size:]
 }

@@ -65,14 +65,18 @@ func (p *plan) commit(tree code.Tree, message string) error {
 	return p.moveIntent(history.Branch{Commit: commit, Base: p.Branch.Base})
 }
 
-// commitWithCheckout is commit for a tree that holds the working tree as it is now, so that the branch builds on HEAD.
+// commitWithCheckout is commit for a tree that holds the starting source as it is now, so that the branch builds on its commit.
 func (p *plan) commitWithCheckout(tree code.Tree) error {
-	message := gitdb.WithTrailer("Take in the working tree for "+p.Visit.Stage, p.identity())
+	what := "the working tree"
+	if p.repo.Parts()[0].IsApart() {
+		what = "the base"
+	}
+	message := gitdb.WithTrailer("Take in "+what+" for "+p.Visit.Stage, p.identity())
 	commit, err := p.repo.CommitWithHead(tree, message, p.Now, p.head())
 	if err != nil {
 		return err
 	}
-	return p.moveIntent(history.Branch{Commit: commit, Base: p.repo.Resolve("HEAD")})
+	return p.moveIntent(history.Branch{Commit: commit, Base: p.repo.Resolve(p.start())})
 }
 
 func (p *plan) moveIntent(to history.Branch) error {

@@ -48,7 +48,7 @@ func (p *plan) startingTrees() (startingTrees, error) {
 		trees := history.Trees{Checkout: round.Checkout, Approved: round.Start}.With(p.trees)
 		return startingTrees{StartingTrees: history.StartingTrees{Checkout: trees.Checkout, Approved: trees.Approved}}, p.need(trees.Approved)
 	}
-	checkout, err := p.repo.Snapshot()
+	checkout, err := p.repo.StartingSource()
 	if err != nil {
 		return startingTrees{}, err
 	}
@@ -68,9 +68,12 @@ func (p *plan) startingTrees() (startingTrees, error) {
 	return current, nil
 }
 
+// start names the commit of the project's own repository that the work builds on.
+func (p *plan) start() string { return p.repo.Parts()[0].Start() }
+
 // onAnotherBranch reports whether the working tree lacks commits that the intent's branch builds on. Merging it would undo them.
 func (p *plan) onAnotherBranch() bool {
-	return p.hasCommit(p.Branch.Base) && !p.repo.IsDescendant("HEAD", p.Branch.Base) || p.repo.MemberHasLeft(p.Branch.Commit)
+	return p.hasCommit(p.Branch.Base) && !p.repo.IsDescendant(p.start(), p.Branch.Base) || p.repo.MemberHasLeft(p.Branch.Commit)
 }
 
 // commitStart puts a tree that builds on these starting trees on the intent's branch.

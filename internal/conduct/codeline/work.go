@@ -50,7 +50,10 @@ func (l IntentRepo) Merge(t *history.Track) (*history.Finished, writes.List, err
 	if moved, err := p.mergeBranchCommits(false); err != nil || moved {
 		return nil, p.writes, err
 	}
-	finished, err := p.describe(t)
+	finished, err := p.describe(t.Work)
+	if err == nil {
+		finished.Tests, err = p.weakenedFiles(t)
+	}
 	if err != nil {
 		return nil, writes.List{}, err
 	}
@@ -80,8 +83,14 @@ func summaryOf(t *history.Track) string {
 	return cmp.Or(latest.Summary, t.Summary)
 }
 
-func (p *plan) describe(t *history.Track) (*history.Finished, error) {
-	work := t.Work
+func (p *plan) weakenedFiles(t *history.Track) ([]string, error) {
+	if examined := t.Examined(); examined != nil {
+		return examined.Scan.WeakenedFiles(), nil
+	}
+	return examine.WeakenedFiles(p.repo, p.Visit.Policy, t.Work)
+}
+
+func (p *plan) describe(work code.Change) (*history.Finished, error) {
 	files, err := p.repo.Changes(work)
 	if err != nil {
 		return nil, err
@@ -89,11 +98,6 @@ func (p *plan) describe(t *history.Track) (*history.Finished, error) {
 	finished := &history.Finished{}
 	for _, file := range files {
 		finished.Files = append(finished.Files, history.FileChange{Path: file.Path, Was: versionOf(file.From), Is: versionOf(file.To)})
-	}
-	if examined := t.Examined(); examined != nil {
-		finished.Tests = examined.Scan.WeakenedFiles()
-	} else if finished.Tests, err = examine.WeakenedFiles(p.repo, p.Visit.Policy, work); err != nil {
-		return nil, err
 	}
 	finished.Stat, err = p.repo.Stat(work)
 	return finished, err

@@ -18,7 +18,7 @@ func (d *Driver) cancelObsolete() error {
 func (d *Driver) stopOwnJobs() {
 	isOwn := func(job *dueJob) bool { return d.scheduler.IsOwnWorker(job.worker) }
 	if err := d.stop(isOwn); err != nil {
-		d.scheduler.Observer.Say("The cost of the steps that were stopped could not be logged: " + err.Error())
+		d.observer.Say("The cost of the steps that were stopped could not be logged: " + err.Error())
 	}
 }
 

@@ -25,6 +25,7 @@ const poll = 100 * time.Millisecond
 type Driver struct {
 	scheduler *Scheduler
 	engine    *engine.Engine
+	observer  Observer
 	release   func()
 	session   *bus.Session
 
@@ -43,6 +44,10 @@ type Driver struct {
 	landed        stamp.Stamp // The stamp of the project's landing file, as of the last advance.
 	autonomous    atomic.Bool
 
+	reserved    record.Reservation // What it has told other drivers that it has under way.
+	isDaySpent  bool
+	lookedAtDay time.Time
+
 	// What the person has been told, so that nothing is said twice.
 	saidErrors map[string]bool
 	saidStage  string
@@ -59,7 +64,8 @@ func (s *Scheduler) Take(ctx context.Context, e *engine.Engine) (*Driver, error)
 	live.Clear(e.Intent)
 	live.Stop(e.Intent).Set(next.Advice{})
 	e.LendIf(func() bool { return s.CanMountIgnored(ctx) })
-	d := &Driver{scheduler: s, engine: e, release: release, retryAfter: map[string]time.Time{}, saidErrors: map[string]bool{}}
+	d := &Driver{scheduler: s, engine: e, observer: ObserverOf(e, s.Observer), release: release, retryAfter: map[string]time.Time{}, saidErrors: map[string]bool{}}
+	d.reserved.Agents = -1 // An earlier driver may have left its own.
 	if err := d.beginRun(ctx); err != nil {
 		release()
 		return nil, err
@@ -74,10 +80,10 @@ func (d *Driver) beginRun(ctx context.Context) error {
 		return err
 	}
 	if p := d.engine.Pack(); p != nil && p.Folder != d.scheduler.Settings.Pack {
-		d.scheduler.Observer.Say("The plan of " + d.engine.ID() + " has stages that the built-in pack lacks, so it runs on the copy of the original in " + p.Folder + ".")
+		d.observer.Say("The plan of " + d.engine.ID() + " has stages that the built-in pack lacks, so it runs on the copy of the original in " + p.Folder + ".")
 	}
 	if unheeded := d.engine.IgnoredSwitches(); unheeded != "" {
-		d.scheduler.Observer.Say(unheeded)
+		d.observer.Say(unheeded)
 	}
 	for _, warning := range d.scheduler.Settings.Warnings(harness.BuiltIn()) {
 		d.warnOnce(warning)
@@ -108,11 +114,11 @@ func (d *Driver) Close(reason string, cause error) {
 		}
 		d.session.Close()
 	}
-	d.scheduler.Observer.Show(d.engine.ID(), nil)
+	d.observer.Show(d.engine.ID(), nil)
 	d.scheduler.Metrics().Count(d.engine.ID(), 0, 0)
 	live.Clear(d.engine.Intent)
 	if err := d.engine.EndSession(reason, cause); err != nil && cause == nil {
-		d.scheduler.Observer.Say("The end of this run could not be logged: " + err.Error())
+		d.observer.Say("The end of this run could not be logged: " + err.Error())
 	}
 	d.release()
 }
@@ -124,7 +130,7 @@ func (d *Driver) Autonomous() bool { return d.autonomous.Load() }
 func (d *Driver) Work(ctx context.Context) error {
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
-	defer d.scheduler.Observer.Show(d.engine.ID(), nil)
+	defer d.observer.Show(d.engine.ID(), nil)
 	d.reloadBudget()
 	changed := true
 	for {
@@ -228,7 +234,7 @@ func (d *Driver) unusableHarness(returns []engine.Returned) error {
 
 // stalled reports whether no result is to come, and nothing can be sent.
 func (d *Driver) stalled() bool {
-	canFinish := func(job *dueJob) bool { return job.sent || !job.runsAgent() || d.due.Allowance > 0 }
+	canFinish := func(job *dueJob) bool { return job.sent || !job.runsAgent() || d.due.Allowance > 0 && !d.isDaySpent }
 	return len(d.returns) == 0 && !slices.ContainsFunc(d.jobs, canFinish)
 }
 
@@ -244,7 +250,7 @@ func (d *Driver) AwaitAt(ctx context.Context, moments <-chan time.Time) error {
 		d.publish()
 		d.cancelStrays()
 		revision, err := d.engine.Revision()
-		if err != nil || revision != d.due.Revision || d.reloadBudget() {
+		if err != nil || revision != d.due.Revision || d.reloadBudget() || d.hasDayReturned() {
 			return err
 		}
 		if landed := stamp.Of(record.LandingStampFile(d.scheduler.Project)); landed != d.landed {
@@ -281,6 +287,6 @@ func (d *Driver) reloadBudget() (changed bool) {
 // RereadPack loads what a person has changed in the pack while the workflow waited for them.
 func (d *Driver) RereadPack() {
 	if err := d.engine.LoadPack(); err != nil {
-		d.scheduler.Observer.Say("The pack has been broken, so the work goes on with it as it was: " + err.Error())
+		d.observer.Say("The pack has been broken, so the work goes on with it as it was: " + err.Error())
 	}
 }

@@ -68,7 +68,7 @@ func (d *Driver) addJobs(ctx context.Context, added []*grant.Job) error {
 		}
 		if job.Stage != d.saidStage {
 			d.saidStage = job.Stage
-			d.scheduler.Observer.Say("Stage "+job.Stage, "intent", d.engine.ID(), "stage", job.Stage)
+			d.observer.Say("Stage "+job.Stage, "intent", d.engine.ID(), "stage", job.Stage)
 		}
 	}
 	return nil

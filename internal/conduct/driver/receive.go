@@ -66,7 +66,7 @@ func (d *Driver) updateDelays(job *dueJob, failure *wire.Failure) {
 
 func (d *Driver) pauseHarness(harness string, by *wire.Failure) {
 	d.scheduler.pauses.pause(harness, by)
-	d.scheduler.Observer.Say("The " + d.scheduler.pauses.describe(harness) + ".")
+	d.observer.Say("The " + d.scheduler.pauses.describe(harness) + ".")
 }
 
 // failLongOutage makes an outage that has lasted too long a matter for a person, since a wrong address looks the same.
@@ -79,7 +79,7 @@ func (d *Driver) failLongOutage(harness string, failure *wire.Failure) {
 
 // warnOfUnknownCost says, once for each harness, that the budget in dollars does not see its steps.
 func (d *Driver) warnOfUnknownCost(job *dueJob, result *wire.Result) {
-	if d.engine.Budget().USD > 0 && job.runsAgent() && result.Failure == nil && job.Dollars(result) == nil {
+	if d.engine.Budget().CountsDollars() && job.runsAgent() && result.Failure == nil && job.Dollars(result) == nil {
 		d.warnOnce(configs.BudgetWarning(job.Harness))
 	}
 }
@@ -87,7 +87,7 @@ func (d *Driver) warnOfUnknownCost(job *dueJob, result *wire.Result) {
 func (d *Driver) warnOnce(warning string) {
 	if !d.saidErrors[warning] {
 		d.saidErrors[warning] = true
-		d.scheduler.Observer.Say("Warning: " + warning)
+		d.observer.Say("Warning: " + warning)
 	}
 }
 
@@ -108,6 +108,6 @@ func (d *Driver) requeueLost() {
 		job.sent = false
 		job.worker = ""
 		job.dueSince = time.Now()
-		d.scheduler.Observer.Say(job.shown().Title()+" was lost with its worker, and is sent again.", "delegation", job.ID)
+		d.observer.Say(job.shown().Title()+" was lost with its worker, and is sent again.", "delegation", job.ID)
 	}
 }

@@ -7,28 +7,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/conduct/hub"
-	"github.com/conductor/conductor/internal/record/live"
 )
-
-// Observer is told what a person watching should see.
-type Observer interface {
-	// Say reports an event, with attributes in the form of log/slog.
-	Say(line string, attributes ...any)
-	Began(live.Delegation)
-	Show(intent string, running []live.Delegation)
-}
-
-// Silent is an observer that shows nothing.
-type Silent struct{}
-
-// Say does nothing.
-func (Silent) Say(string, ...any) {}
-
-// Began does nothing.
-func (Silent) Began(live.Delegation) {}
-
-// Show does nothing.
-func (Silent) Show(string, []live.Delegation) {}
 
 // A Scheduler holds what the drivers of a project's intents share: a hub, and which harnesses are paused.
 type Scheduler struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/base/next"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/history"
 )
 
@@ -34,45 +36,48 @@ func (d *Driver) dispatch(ctx context.Context) error {
 	if len(d.returns) > 0 {
 		return nil
 	}
-	sentJobs, sentAgents := 0, 0
-	count := func(job *dueJob) {
-		if job.sent {
-			sentJobs++
+	return d.underDailyBudget(func(day dayShare) error {
+		anySent, agents := slices.ContainsFunc(d.jobs, func(job *dueJob) bool { return job.sent }), d.underWay()
+		for _, job := range d.jobs {
+			mustQueue := d.scheduler.Sequential && anySent
+			if job.sent || mustQueue || d.delayed(job) || job.runsAgent() && !d.fund(job, agents, day) {
+				continue
+			}
+			if err := d.send(ctx, job); err != nil {
+				return err
+			}
+			anySent = anySent || job.sent
+			if job.sent && job.runsAgent() {
+				agents.Agents++
+				agents.USD += job.BudgetUSD
+			}
 		}
-		if job.sent && job.runsAgent() {
-			sentAgents++
-		}
+		return nil
+	})
+}
+
+const roundingError = 1e-9
+
+// fund gives an agent its share of the dollars. It reports false if those under way may spend all that is left.
+func (d *Driver) fund(job *dueJob, underWay record.Reservation, day dayShare) bool {
+	if underWay.Agents >= min(d.due.Allowance, day.agents) {
+		return false
 	}
-	for _, job := range d.jobs {
-		count(job)
+	share := day.nextShare(underWay, d.slots)
+	if d.due.DollarsLeft > 0 {
+		share = min(share, d.nextShare())
 	}
-	for _, job := range d.jobs {
-		mustQueue := d.scheduler.Sequential && sentJobs > 0
-		overBudget := job.runsAgent() && sentAgents >= d.due.Allowance
-		if job.sent || mustQueue || overBudget || d.delayed(job) {
-			continue
-		}
-		if job.runsAgent() {
-			job.BudgetUSD = d.nextShare()
-		}
-		if job.runsAgent() && job.BudgetUSD == 0 && d.due.DollarsLeft > 0 {
-			continue // Those under way may spend all that is left.
-		}
-		if err := d.send(ctx, job); err != nil {
-			return err
-		}
-		count(job)
+	job.BudgetUSD = share
+	if math.IsInf(share, 1) {
+		job.BudgetUSD = 0
 	}
-	return nil
+	return share >= roundingError
 }
 
 // nextShare is how many dollars the next agent may spend: an equal part of what those under way have not been given.
 // A track that is being checked gets a part too, since its agents go on afterwards.
 func (d *Driver) nextShare() float64 {
 	free, takers := d.due.DollarsLeft, 0
-	if free == 0 {
-		return 0
-	}
 	for _, job := range d.jobs {
 		switch {
 		case job.sent && job.runsAgent():
@@ -83,10 +88,6 @@ func (d *Driver) nextShare() float64 {
 	}
 	if d.scheduler.Sequential {
 		takers = 1
-	}
-	const roundingError = 1e-9
-	if free < roundingError {
-		return 0
 	}
 	return free / float64(takers)
 }
@@ -156,5 +157,5 @@ func (d *Driver) sayWhyWaiting(job *dueJob) {
 		return
 	}
 	d.saidErrors[job.waitReason] = true
-	d.scheduler.Observer.Say(job.shown().Title()+" waits: "+job.waitReason+".", "delegation", job.ID)
+	d.observer.Say(job.shown().Title()+" waits: "+job.waitReason+".", "delegation", job.ID)
 }

@@ -28,7 +28,7 @@ func (d *Driver) noteProgress(progress wire.Progress) {
 	if job.worker != progress.Worker {
 		job.worker = progress.Worker
 		job.startedAt = time.Now()
-		d.scheduler.Observer.Began(job.shown())
+		d.observer.Began(job.shown())
 	}
 	if progress.Output != "" {
 		live.Note(live.Transcript(d.engine.Intent, job.ID)).Add(progress.Output)
@@ -41,7 +41,7 @@ func (d *Driver) noteProgress(progress wire.Progress) {
 	job.activity = progress.Activity
 	if progress.Pause != nil {
 		d.pauseHarness(job.Harness, progress.Pause)
-		d.scheduler.Observer.Say("  "+job.shown().Title()+" keeps its work, and goes on then. "+text.Clip(progress.Pause.Message, 300), "delegation", job.ID)
+		d.observer.Say("  "+job.shown().Title()+" keeps its work, and goes on then. "+text.Clip(progress.Pause.Message, 300), "delegation", job.ID)
 	}
 }
 
@@ -53,13 +53,13 @@ func (d *Driver) announce(r engine.Returned, outcome string) {
 	if standIn := r.Job.StandIn(r.Result); standIn != nil {
 		line += ", by the fallback " + standIn.Harness
 	}
-	d.scheduler.Observer.Say(line, "intent", d.engine.ID(), "delegation", job.ID,
+	d.observer.Say(line, "intent", d.engine.ID(), "delegation", job.ID,
 		"stage", job.Stage, "unit", job.Unit, "seat", job.Actor, "step", job.Step, "worker", r.Result.Worker)
 }
 
 func (d *Driver) show() {
 	d.publish()
-	d.scheduler.Observer.Show(d.engine.ID(), d.board.Delegations)
+	d.observer.Show(d.engine.ID(), d.board.Delegations)
 }
 
 // publish brings the board and the gauges up to date.

@@ -39,6 +39,9 @@ func (e *Engine) Inquire(gateID, unit, question string) (asked Inquiry, err erro
 		if budget := e.settings.Budget; c.tx.Ledger.Cost.Allowance(budget.Delegations, budget.USD) == 0 {
 			return refusal.New("the budget is spent (%s), and an answer takes one call; raise budget in %s", c.tx.Ledger.Cost, configs.FileName)
 		}
+		if record.IsDaySpent(e.Project, e.settings.Budget) {
+			return refusal.New("the daily budget is spent, and an answer takes one call; raise budget in %s, or ask later", configs.FileName)
+		}
 		asked = Inquiry{stage: c.row.Slug, visit: c.visit.Number, index: len(c.visit.Exchanges)}
 		return c.apply(g.Inquire(question, source.Identity(e.Project)))
 	})

@@ -68,6 +68,7 @@ func (e *Engine) commit(do func(*change) error) error {
 		}
 		if tx.Ledger.Entries > 0 {
 			e.workspace.SetMembers(tx.Ledger.Repos.Members) // After a crash, the first entry may only just have been written.
+			e.workspace.Starts = tx.Ledger.Starts
 		}
 		c := &change{engine: e, tx: tx, turns: tx.Ledger.Turns}
 		wasFinished := tx.State != nil && tx.State.Finished()

@@ -57,14 +57,7 @@ func (e *Engine) Approve(d Decision) error {
 	// This refusal comes after a change that is kept, since it tells the next run what to check.
 	var postponed error
 	err := e.changeStage(func(c *change) error {
-		if err := c.findGate(d); err != nil {
-			return err
-		}
-		if err := c.gate().CheckApproval(d.AsIs, e.environment.lifted); err != nil {
-			return err
-		}
-		// Only a person may withdraw the gate, though that spends no turn.
-		if _, err := c.turns.Authorise(e.caller(d.Person)); err != nil {
+		if err := c.checkApproval(d); err != nil {
 			return err
 		}
 		if withdrawn, err := c.mergeCommits(); err != nil || withdrawn {
@@ -81,6 +74,23 @@ func (e *Engine) Approve(d Decision) error {
 		return nil
 	})
 	return cmp.Or(err, postponed)
+}
+
+// MayApprove refuses a decision that [Engine.Approve] would refuse at once. It records nothing.
+func (e *Engine) MayApprove(d Decision) error {
+	return e.changeStage(func(c *change) error { return c.checkApproval(d) })
+}
+
+func (c *change) checkApproval(d Decision) error {
+	if err := c.findGate(d); err != nil {
+		return err
+	}
+	if err := c.gate().CheckApproval(d.AsIs, c.engine.environment.lifted); err != nil {
+		return err
+	}
+	// Only a person may withdraw the gate, though that spends no turn.
+	_, err := c.turns.Authorise(c.engine.caller(d.Person))
+	return err
 }
 
 // ApproveOnceChecked is [Engine.Approve] that waits for a check which the approval calls for.

@@ -12,6 +12,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/pack"
+	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
@@ -29,6 +30,7 @@ type Engine struct {
 	pack        *pack.Pack
 	workspace   *workspace.Opener
 	grantor     *grant.Grantor
+	terms       pull.Terms
 	// working is the stage whose agents this engine has running. Parking waits for it.
 	working    string
 	keptToGate bool
@@ -41,7 +43,7 @@ type Engine struct {
 func newEngine(r *record.Record, settings configs.Settings, p *pack.Pack, repos *workspace.Opener) *Engine {
 	return &Engine{
 		Intent: r.Intent, record: r, settings: settings, environment: readEnvironment(), pack: p, workspace: repos,
-		grantor: grant.New(repos, r.Local("views"), settings, r.AwaitDocuments),
+		grantor: grant.New(repos, r.Local(record.ViewsDir), settings, r.AwaitDocuments),
 	}
 }
 
@@ -64,9 +66,13 @@ func Attach(intent record.Intent, settings configs.Settings) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	repos := &workspace.Opener{Project: intent.Project}
+	repos := &workspace.Opener{Project: intent.Project, Starts: r.Ledger.Starts}
 	repos.SetMembers(r.Ledger.Repos.Members)
-	return newEngine(r, settings, nil, repos), nil
+	e := newEngine(r, settings, nil, repos)
+	shipped, _ := pull.Read(r.Folder()) // Shipping says what is wrong with the file.
+	e.terms = shipped.Terms
+	e.terms.IsBound = e.terms.IsBound || r.Ledger.Starts != nil
+	return e, nil
 }
 
 // LoadPack reads the pack as it is now, and the project's secrets.
@@ -111,6 +117,7 @@ func (e *Engine) Read(look func(*record.Record) error) error {
 	if _, err := e.record.Refresh(); err != nil {
 		return err
 	}
+	e.workspace.Starts = e.record.Ledger.Starts
 	return look(e.record)
 }
 
@@ -182,5 +189,13 @@ func (e *Engine) intentRepo(v *history.Visit) codeline.IntentRepo {
 }
 
 func (e *Engine) landsInWorkingTree(v *history.Visit) bool {
-	return e.settings.Land != configs.LandOnBranch && e.settings.Land != configs.LandInPullRequest && (v == nil || v.Entered.Round == nil)
+	return e.settings.Land != configs.LandOnBranch && !e.isBound() && (v == nil || v.Entered.Round == nil)
 }
+
+// isBound reports whether the last approval opens a pull request.
+func (e *Engine) isBound() bool {
+	return e.terms.IsBound || e.settings.Land == configs.LandInPullRequest
+}
+
+// Terms returns those on which the intent's ticket was taken.
+func (e *Engine) Terms() pull.Terms { return e.terms }

@@ -6,8 +6,6 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/secret"
-	"github.com/conductor/conductor/internal/format/code"
-	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
@@ -117,19 +115,6 @@ func (e *Engine) Archive(reason string) error {
 		}
 		return c.apply(c.workflow().Archive(c.row.Slug, secret.Redact(reason)))
 	})
-}
-
-// Free deletes all that an archived intent keeps in git, and returns the commit that each of its branches was at.
-func (e *Engine) Free() (branches map[string]string, err error) {
-	err = e.Read(func(r *record.Record) error {
-		var landings []code.Change
-		for _, landing := range r.Ledger.Landings {
-			landings = append(landings, landing.Change)
-		}
-		branches, err = e.intentRepo(nil).Free(landings)
-		return err
-	})
-	return branches, err
 }
 
 // Unarchive brings the intent back as it was, and makes it the active one.

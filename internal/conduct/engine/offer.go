@@ -31,7 +31,7 @@ func OffersFor(project string, settings configs.Settings, request Request) (o Of
 	o.Why = proposed.String()
 	var offered []string
 	for _, name := range append([]string{lifecycle.QuickScope, proposed.Scope.Name}, slices.Sorted(maps.Keys(p.Scopes))...) {
-		chosen, err := lifecycle.Choose(p, request.Text, name, request.Depth)
+		chosen, err := lifecycle.Choose(p, request.Text, name, request.Depth, lifecycle.Circumstances{})
 		if err != nil || slices.Contains(offered, name) {
 			continue // Not every pack has quick.
 		}

@@ -17,6 +17,8 @@ import (
 type Person struct {
 	// Via names the place in which a person is present, such as a terminal. Empty means a pipe, which proves nobody.
 	Via string
+	// Name is set for someone other than the user of this clone, such as an account on a forge.
+	Name string
 }
 
 // environment is all that the process's variables say. It counts for this process's own commands, whose entries name it.
@@ -46,7 +48,9 @@ func (e *Engine) caller(person Person) presence.Caller {
 // authorise is the presence guard. A person who is present is their own turn, which the decision then spends.
 func (c *change) authorise(person Person) (audit.Signature, error) {
 	signature, err := c.turns.Authorise(c.engine.caller(person))
-	signature.Person = source.Identity(c.engine.Project)
+	if signature.Person = person.Name; person.Name == "" {
+		signature.Person = source.Identity(c.engine.Project)
+	}
 	if c.visit != nil {
 		signature = c.gate().Sign(signature)
 		c.settlesDisagreement = signature.Settles != ""

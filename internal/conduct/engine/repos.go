@@ -25,6 +25,7 @@ type survey struct {
 	workspace *workspace.Workspace
 	repos     layout.Repos
 	found     detect.Project
+	source    code.Tree
 }
 
 // surveyProject opens the repositories of a new intent, says which they are, and detects what they are made of.
@@ -39,7 +40,7 @@ func surveyProject(opener *workspace.Opener, named []string, say func(string)) (
 	if chosen.Members != nil {
 		say("The work spans these repositories too: " + text.List(chosen.Members) + ".")
 	}
-	checkout, err := repo.Snapshot()
+	checkout, err := repo.StartingSource()
 	if err != nil {
 		return survey{}, err
 	}
@@ -49,7 +50,7 @@ func surveyProject(opener *workspace.Opener, named []string, say func(string)) (
 		say("The repository " + left.Folder + " is left out, since " + left.Why + ".")
 		repos.LeftOut = append(repos.LeftOut, left.Folder)
 	}
-	return survey{workspace: repo, repos: repos, found: found}, err
+	return survey{workspace: repo, repos: repos, found: found, source: checkout}, err
 }
 
 // likelyMembers is for a plan, which must not make the project a repository in order to look.

@@ -109,12 +109,14 @@ func (e *Engine) IgnoredSwitches() string {
 	return "Conductor does not follow these switches in the state file of " + e.ID() + ": " + strings.Join(switches, "; ") + "."
 }
 
-// MayNeedWorkers reports whether the workflow is under way, with no gate and no question open.
+// MayNeedWorkers reports whether the workflow is under way, and waits for no person alone.
 func (e *Engine) MayNeedWorkers() (needs bool) {
 	_ = e.Read(func(r *record.Record) error { // Whoever advances the workflow meets any error.
 		row, underWay := r.State.Current()
 		v, err := r.Visit(row.Slug)
-		needs = underWay && err == nil && !r.State.Parked() && !r.State.Archived() && v.Gate == nil && len(v.Open()) == 0
+		if underWay && err == nil && !r.State.Parked() && !r.State.Archived() {
+			needs = v.Gate == nil && len(v.Open()) == 0 || v.Gate != nil && (v.JobsAtGate() != nil || v.OwesMending())
+		}
 		return nil
 	})
 	return needs

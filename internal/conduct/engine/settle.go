@@ -164,6 +164,8 @@ func (c *change) reachGate(bolt string) error {
 	switch lacks := g.Lacks(lifted); {
 	case len(lacks) > 0:
 		return c.apply(g.SendBack(lacks))
+	case c.visit.OwesMending():
+		return c.apply(g.HaveMended())
 	case c.tx.Convened():
 		adjourned := g.Adjourn()
 		adjourned.Add(c.workflow().Complete())
@@ -174,7 +176,8 @@ func (c *change) reachGate(bolt string) error {
 	if err := c.applyOrErr(c.intentRepo().NoteLostLandings()); err != nil {
 		return err
 	}
-	return c.apply(c.gate().For(bolt).Open(lifted))
+	size, err := c.intentRepo().Size()
+	return c.applyOrErr(c.gate().For(bolt).Open(lifted, size), err)
 }
 
 func (c *change) mergeCommits() (moved bool, err error) {
@@ -214,6 +217,9 @@ func (c *change) recheckGate() (moved bool, err error) {
 	g := c.gate()
 	if lacks := g.Lacks(c.engine.environment.lifted); len(lacks) > 0 {
 		return true, c.apply(g.SendBack(lacks))
+	}
+	if c.visit.OwesMending() {
+		return true, c.apply(g.HaveMended())
 	}
 	if c.row.Mark != state.Awaiting {
 		return false, c.apply(g.Reopen())

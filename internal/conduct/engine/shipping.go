@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/configs"
-	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/base/text"
@@ -17,6 +15,7 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/shipping"
 	"github.com/conductor/conductor/internal/rules/writes"
@@ -40,6 +39,41 @@ type ShipState struct {
 	Members  []string
 	Commit   string
 	Finished bool
+	// Starts are the commits that the work builds on, by the folders of their repositories. It is nil for work on the working tree.
+	Starts map[string]string
+	// Gate is set if the last gate is open, and has code.
+	Gate *LastGate
+}
+
+// A LastGate is an open gate whose approval ends the workflow.
+type LastGate struct {
+	ID    string
+	Visit *history.Visit
+}
+
+// AsApproved returns the state as it would be once its gate is approved.
+func (o ShipState) AsApproved() ShipState {
+	v := o.Gate.Visit
+	withGate := func(visits []*history.Visit) []*history.Visit {
+		return append(slices.DeleteFunc(slices.Clone(visits), func(other *history.Visit) bool { return other.Key() == v.Key() }), v.AsApproved())
+	}
+	o.Visits, o.Entered = withGate(o.Visits), withGate(o.Entered)
+	o.Approved = v.Landing()
+	return o
+}
+
+func lastGateOf(r *record.Record, visits []*history.Visit) *LastGate {
+	row, underWay := r.State.Current()
+	key := (&history.Visit{Stage: row.Slug, Number: r.Ledger.Stage(row.Slug).Visits}).Key()
+	at := slices.IndexFunc(visits, func(v *history.Visit) bool { return v.Key() == key })
+	if !underWay || at < 0 || r.State.Parked() {
+		return nil
+	}
+	v := visits[at]
+	if g := gate.Of(r.Snapshot(), row, v); v.Gate != nil && g.IsLast() && !v.Landing().Empty() && v.Entered.Round == nil {
+		return &LastGate{ID: g.ID(), Visit: v}
+	}
+	return nil
 }
 
 // ShipState returns what has been approved and pushed for the intent, and what is still due. It refuses an archived intent, and a
@@ -67,6 +101,8 @@ func (e *Engine) ShipState() (o ShipState, err error) {
 		_, o.Entered, err = r.History()
 		o.Visits = history.OnlyBegun(o.Entered)
 		o.Approved = history.ApprovedCode(o.Visits, r.Ledger)
+		o.Starts = r.Ledger.Starts
+		o.Gate = lastGateOf(r, o.Visits)
 		return err
 	})
 	return o, err
@@ -83,7 +119,7 @@ func (e *Engine) CheckOf(grantor *grant.Grantor, tree code.Tree) (job *grant.Job
 		if err != nil {
 			return err
 		}
-		v := visits[slices.IndexFunc(visits, func(v *history.Visit) bool { return v.PiecesApproved > 0 })]
+		v := visits[slices.IndexFunc(visits, func(v *history.Visit) bool { return len(v.Pieces) > 0 })]
 		job, err = grantor.CheckOf(e.workflow(), v, tree)
 		return err
 	})
@@ -134,7 +170,12 @@ func (e *Engine) BeginReviewRound(round *history.ReviewRound, visits []*history.
 		if err := c.applyOrErr(c.workflow().BeginReviewRound(round, visits, patch)); err != nil {
 			return err
 		}
-		return c.editShipping(func(s *pull.Shipping) { s.Due, s.Options = false, pull.Options{} }) // Whatever is unpushed now waits for the round's gate.
+		return c.editShipping(func(s *pull.Shipping) {
+			s.Due, s.Options = false, pull.Options{} // Whatever is unpushed now waits for the round's gate.
+			if s.IsBound {
+				s.MergesMet = record.CountMerged(e.Project)
+			}
+		})
 	})
 }
 
@@ -146,7 +187,7 @@ func (c *change) markDue() error {
 // shipIfBound has the work of a workflow that has just ended shipped, if it is bound for a pull request, or has one that is open.
 func (c *change) shipIfBound() error {
 	s, err := pull.Read(c.tx.Folder())
-	if err != nil || len(s.OpenPulls()) == 0 && (c.engine.settings.Land != configs.LandInPullRequest || c.tx.Ledger.Unlanded.To == "") {
+	if err != nil || len(s.OpenPulls()) == 0 && (!c.engine.isBound() || c.tx.Ledger.Unlanded.To == "") {
 		return err
 	}
 	return c.markDue()
@@ -165,9 +206,9 @@ func (c *change) editShipping(edit func(*pull.Shipping)) error {
 
 // Reword puts a person's own message in place of the lead's, for a commit at the open gate. It calls no agent, and spends no turn.
 func (e *Engine) Reword(person Person, gateID, unit, message string) error {
-	message = secret.Redact(strings.TrimSpace(text.Decode([]byte(message))))
-	if message == "" || len(message) > maxMessage || strings.ContainsRune(message, 0) {
-		return refusal.Misuse("give a message of at most %d KB of text: %s", maxMessage>>10, next.Reword.With(`"fix: …"`))
+	message, err := cleanMessage(message)
+	if err != nil {
+		return err
 	}
 	return e.changeStage(func(c *change) error {
 		if err := c.findGate(Decision{Gate: gateID}); err != nil {
@@ -186,6 +227,14 @@ func (e *Engine) Reword(person Person, gateID, unit, message string) error {
 
 const maxMessage = 32 << 10
 
+func cleanMessage(message string) (string, error) {
+	message = secret.Redact(strings.TrimSpace(text.Decode([]byte(message))))
+	if message == "" || len(message) > maxMessage || strings.ContainsRune(message, 0) {
+		return "", refusal.Misuse("give a message of at most %d KB of text, such as \"fix: round the total\"", maxMessage>>10)
+	}
+	return message, nil
+}
+
 // passMessage signs off a message of the person's own, and has their hook see it.
 func (e *Engine) passMessage(message string) (string, error) {
 	repos, err := e.workspace.Open()
@@ -200,7 +249,7 @@ func (e *Engine) passMessage(message string) (string, error) {
 		return message, nil
 	}
 	if message, err = own.PassMessage(message); errors.Is(err, source.ErrRefusedByHook) {
-		return "", refusal.New("the message stays as it was, since %w", err)
+		return "", refusal.New("the message was not taken, since %w", err)
 	}
 	return message, err
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/pack"
@@ -70,6 +69,9 @@ func (c *change) beginStage(s *pack.Stage, asDone bool) error {
 	if err != nil {
 		return err
 	}
+	if c.engine.terms.IsUnattended {
+		begun.Autonomy = history.Autonomous
+	}
 	if !c.tx.Convened() {
 		if err := c.tx.LockProject(); err != nil { // No landing is then halfway through the working tree.
 			return err
@@ -117,7 +119,7 @@ func (c *change) policy(begun *history.Begun) (history.Policy, error) {
 		p.Check = c.workflow().Referee(e.settings).Check
 	}
 	p.SignOff = begun.MayChange && e.settings.SignOff
-	p.Ships = e.settings.Land == configs.LandInPullRequest
+	p.Ships = e.isBound()
 	if begun.MayChange && e.settings.Hooks {
 		repo, missing := e.workspace.Open()
 		p.Hooks = missing == nil && repo.Parts()[0].HasHook(source.PreCommit, source.CommitMsg)

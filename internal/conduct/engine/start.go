@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"os"
 
@@ -39,6 +38,11 @@ type Request struct {
 	Base string
 	// Targets say where the work is to go, by the folder of each repository whose forge could be asked.
 	Targets map[string]pull.Target
+	// Starts are the commits to build on in place of the working tree, by the same folders.
+	Starts map[string]string
+	// Terms are those on which the ticket is taken, and Later is what has become of its words since.
+	Terms pull.Terms
+	Later string
 }
 
 // A newIntent is all that the first change of an intent needs.
@@ -51,6 +55,7 @@ type newIntent struct {
 	// shared is true if another clone could start an intent of the same name.
 	shared bool
 	repos  layout.Repos
+	terms  pull.Terms
 }
 
 // Start makes an intent, and does its initialization. say gets what the person should know.
@@ -67,8 +72,18 @@ func Start(project string, settings configs.Settings, request Request, say func(
 	if err != nil {
 		return nil, err
 	}
+	if request.Ticket != nil {
+		unlock, err := record.LockTickets(project)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		if err := record.CheckUntaken(project, request.Terms, func(t pull.Ticket) bool { return t.URL == request.Ticket.URL }); err != nil {
+			return nil, err
+		}
+	}
 	maps.Copy(documents, request.Uploads)
-	opener := &workspace.Opener{Project: project}
+	opener := &workspace.Opener{Project: project, Starts: request.Starts}
 	surveyed, err := surveyProject(opener, request.ReposUnder(settings), say)
 	if err != nil {
 		opener.Close()
@@ -77,6 +92,7 @@ func Start(project string, settings configs.Settings, request Request, say func(
 	intent := newIntent{
 		space: cmp.Or(request.Space, record.ActiveSpace(project)), request: request.Text,
 		scope: chosen.Scope.Name, depth: chosen.Depth, rows: chosen.Rows(p), documents: documents, shared: surveyed.workspace.Shared(), repos: surveyed.repos,
+		terms: request.Terms,
 	}
 	if request.Ticket != nil {
 		intent.title = request.Ticket.Title
@@ -85,21 +101,10 @@ func Start(project string, settings configs.Settings, request Request, say func(
 		if err := c.applyOrErr(c.workflow().SetAttempts(request.Attempts)); err != nil {
 			return err
 		}
-		if request.Ticket == nil && request.Base == "" && !settings.UsesForge() {
-			return c.initialise(chosen, surveyed)
+		if err := c.noteForge(request, surveyed); err != nil {
+			return err
 		}
-		noted := c.editShipping(func(s *pull.Shipping) {
-			s.Ticket = request.Ticket
-			s.Stranger = request.Stranger
-			for folder, branch := range surveyed.workspace.CurrentBranches() {
-				s.In(folder).Target = cmp.Or(request.Targets[folder], pull.Target{Base: branch})
-			}
-			if request.Base != "" {
-				s.Base = request.Base
-				s.BaseIsNamed = true
-			}
-		})
-		return errors.Join(noted, c.initialise(chosen, surveyed))
+		return c.initialise(chosen, surveyed)
 	})
 	if err != nil {
 		return nil, err
@@ -111,12 +116,49 @@ func Start(project string, settings configs.Settings, request Request, say func(
 	return e, nil
 }
 
+// noteForge records where a request has come from, where its work is to go, and what that builds on.
+func (c *change) noteForge(request Request, surveyed survey) error {
+	settings := c.engine.settings
+	if request.Ticket == nil && request.Base == "" && !settings.UsesForge() {
+		return nil
+	}
+	err := c.editShipping(func(s *pull.Shipping) {
+		s.Ticket = request.Ticket
+		s.Stranger = request.Stranger
+		s.Terms = request.Terms
+		if request.Ticket != nil && s.Taken.IsZero() {
+			s.Taken = c.tx.Now
+		}
+		s.Later = request.Later
+		for folder, branch := range surveyed.workspace.CurrentBranches() {
+			s.In(folder).Target = cmp.Or(request.Targets[folder], pull.Target{Base: branch})
+		}
+		if request.Base != "" {
+			s.Base = request.Base
+			s.BaseIsNamed = true
+		}
+		if request.Starts != nil {
+			s.MergesMet = record.CountMerged(c.engine.Project)
+		}
+	})
+	if err == nil && request.Starts != nil {
+		err = c.apply(c.intentRepo().KeepStarts(lifecycle.ComposeStage, cmp.Or(request.Targets[""].Base, "each base"), request.Starts))
+	}
+	if err != nil || !request.Terms.IsUnattended || settings.Check != "" {
+		return err
+	}
+	proposal, err := surveyed.workspace.ProposeCheck(surveyed.source, "")
+	return c.applyOrErr(lifecycle.AssumeCheck(proposal), err)
+}
+
 func choose(project string, settings configs.Settings, request Request) (*pack.Pack, lifecycle.Choice, error) {
 	p, err := pack.For(project, settings)
 	if err != nil {
 		return nil, lifecycle.Choice{}, err
 	}
-	chosen, err := lifecycle.Choose(p, request.Text, cmp.Or(request.Scope, settings.Scope), request.Depth)
+	scope := cmp.Or(request.Scope, settings.Scope)
+	circumstances := lifecycle.Circumstances{HasCode: scope == "" && workspace.HasCode(project), IsUnattended: request.Terms.IsUnattended}
+	chosen, err := lifecycle.Choose(p, request.Text, scope, request.Depth, circumstances)
 	return p, chosen, err
 }
 
@@ -147,12 +189,19 @@ func (n newIntent) create(opener *workspace.Opener, settings configs.Settings, p
 		return nil, err
 	}
 	e := newEngine(r, settings, p, opener)
+	e.terms = n.terms
 	err = e.change(func(c *change) (err error) {
 		if c.tx.State, err = state.New(n.request, n.rows); err != nil {
 			return err
 		}
 		if err := c.tx.Register(id, n.scope, n.repos.Members); err != nil {
 			return err
+		}
+		// Work that nobody attends must not change which intent a person's next command is for.
+		if !n.terms.IsUnattended {
+			if err := c.tx.Activate(); err != nil {
+				return err
+			}
 		}
 		first := c.workflow().Start(id, n.scope, n.depth, n.repos, c.tx.Now)
 		first.Add(c.workflow().BringIn(n.documents))

@@ -38,9 +38,11 @@ func Attempts(repo *workspace.Workspace, policy history.Policy, t *history.Track
 			return nil, err
 		}
 		examined[e.Number] = &history.ExaminedAttempt{Examined: *own, WithTestsOf: map[int]code.Tree{}}
-		if examined[e.Number].Lines, err = repo.CountLines(code.Change{From: base, To: bare[e.Number]}); err != nil {
+		size, err := repo.Size(code.Change{From: base, To: bare[e.Number]})
+		if err != nil {
 			return nil, err
 		}
+		examined[e.Number].Lines = size.Added + size.Removed
 	}
 	for number, attempt := range examined {
 		for other, rival := range examined {

@@ -67,6 +67,12 @@ func WeakenedFiles(repo *workspace.Workspace, policy history.Policy, change code
 	return scanner.Scan(files).WeakenedFiles(), err
 }
 
+// Flags returns what the diff of any change says by itself.
+func Flags(repo *workspace.Workspace, change code.Change) ([]evidence.Flag, error) {
+	files, err := readFiles(repo, change)
+	return newScanner(repo, history.Policy{}, change.From).Scan(files).Flags, err
+}
+
 func newScanner(repo *workspace.Workspace, policy history.Policy, base code.Tree) evidence.Scanner {
 	return evidence.NewScanner(evidence.Project{
 		Check: policy.Check, TestFiles: policy.TestFiles, Secrets: secret.InSource,

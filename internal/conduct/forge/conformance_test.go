@@ -50,6 +50,7 @@ func TestConformance(t *testing.T) {
 				"checks": trial.knowsWhatIsRed, "limits": trial.waitsOutLimits, "errors": trial.saysWhatIsWrong, "fork": trial.worksFromAFork,
 				"threads": trial.knowsThreads, "reviews": trial.passesOverDismissedAndPendingReviews, "uploads": trial.fetchesUploads,
 				"rights": trial.namesTheRightThatIsMissing, "polls": trial.pollsWithETags, "renamed": trial.followsARenamedBranch,
+				"labels": trial.knowsWhoHasLabelled, "verdicts": trial.knowsWhoHasDecided,
 			} {
 				t.Run(name, func(t *testing.T) { part(trial{t, host, client, clone, described}) })
 			}

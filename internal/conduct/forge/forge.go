@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/format/pull"
@@ -30,6 +32,9 @@ type Forge interface {
 	Rights() []Right
 
 	Ticket(ctx context.Context, number int) (pull.Ticket, error)
+	// Labelled returns the numbers of the open tickets that have a label.
+	Labelled(ctx context.Context, label string) ([]int, error)
+	TicketPast(ctx context.Context, number int) (pull.TicketPast, error)
 	// Download returns an upload for which [Site.Upload] has given the address.
 	Download(ctx context.Context, address string) ([]byte, error)
 	// MayWrite reports whether an account can push to the repository.
@@ -37,10 +42,16 @@ type Forge interface {
 
 	// Find returns the open pull request from a branch of this repository, or of its [Site.Fork], or nil.
 	Find(ctx context.Context, branch string) (*pull.Request, error)
+	// OpenRequests are all that are open, whoever has made them.
+	OpenRequests(ctx context.Context) ([]pull.Request, error)
 	Get(ctx context.Context, number int) (pull.Request, error)
 	Open(ctx context.Context, request pull.Request) (pull.Request, error)
 	// Describe replaces a pull request's description.
 	Describe(ctx context.Context, number int, body string) error
+	// SetDraft makes a pull request a draft, or marks it as ready.
+	SetDraft(ctx context.Context, request pull.Request, isDraft bool) error
+	// Verdicts are the reviews that stand, and the changes of the draft state. Those of each kind are in their order.
+	Verdicts(ctx context.Context, number int) ([]pull.Verdict, error)
 
 	// Comments are all that people have published on a pull request: in its conversation, in reviews, and on lines.
 	Comments(ctx context.Context, number int) ([]pull.Comment, error)
@@ -116,6 +127,37 @@ func stateOf(merged, closed bool) string {
 		return pull.Closed
 	}
 	return pull.Open
+}
+
+// draftPrefix matches the starts of a title by which Gitea and GitLab tell a draft.
+var draftPrefix = lazy.MustCompile(`(?i)^(\s*(wip:|\[wip]|draft:|\[draft]|\(draft\)))+\s*`)
+
+// titleAs returns a title with a prefix if it is that of a draft, and otherwise with none.
+func titleAs(title, prefix string, isDraft bool) string {
+	title = draftPrefix().ReplaceAllString(title, "")
+	if isDraft {
+		return prefix + title
+	}
+	return title
+}
+
+// A version is a ticket's text from some time on. The text is empty if it has been deleted from the history.
+type version struct {
+	at   time.Time
+	text string
+}
+
+// editsOf returns the changes between all versions of a ticket, of which a forge keeps so many. At that limit it drops some, so the
+// one before another may not be the one that this has replaced.
+func editsOf(oldestFirst []version, kept int) (edits []pull.Edit) {
+	for i := 1; i < len(oldestFirst); i++ {
+		edit := pull.Edit{At: oldestFirst[i].at}
+		if before := oldestFirst[i-1].text; before != "" && len(oldestFirst) < kept {
+			edit.Before = &before
+		}
+		edits = append(edits, edit)
+	}
+	return edits
 }
 
 func errNoTicket(number int) error {

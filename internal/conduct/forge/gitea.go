@@ -55,7 +55,7 @@ func giteaAuthor(u *sdk.User) pull.Author {
 
 func giteaAttachments(listed []*sdk.Attachment) (all []pull.Attachment) {
 	for _, a := range listed {
-		all = append(all, pull.Attachment{Name: a.Name, URL: "/attachments/" + a.UUID})
+		all = append(all, pull.Attachment{Name: a.Name, URL: "/attachments/" + a.UUID, Added: a.Created})
 	}
 	return all
 }
@@ -97,7 +97,7 @@ func (g *gitea) Ticket(ctx context.Context, number int) (pull.Ticket, error) {
 	comments, err := g.conversation(ctx, number)
 	return pull.Ticket{
 		Number: number, URL: issue.HTMLURL, Title: issue.Title, Body: issue.Body, Author: giteaAuthor(issue.Poster),
-		Comments: comments, Attachments: giteaAttachments(attached),
+		Comments: comments, Attachments: giteaAttachments(attached), Closed: issue.State == sdk.StateClosed,
 	}, err
 }
 
@@ -108,6 +108,7 @@ func (g *gitea) conversation(ctx context.Context, number int) (comments []pull.C
 	for _, c := range all {
 		comments = append(comments, pull.Comment{
 			ID: idOf("comment", c.ID), Author: giteaAuthor(c.Poster), Body: c.Body, URL: c.HTMLURL, Attachments: giteaAttachments(c.Attachments),
+			Changed: c.Updated,
 		})
 	}
 	return comments, err
@@ -135,14 +136,27 @@ func giteaRequest(p *sdk.PullRequest, _ *sdk.Response, err error) (pull.Request,
 	return pull.Request{
 		Ref:   pull.Ref{Number: int(p.Index), URL: p.HTMLURL, State: stateOf(p.HasMerged, p.State == sdk.StateClosed)},
 		Title: p.Title, Body: p.Body, Draft: p.Draft, Author: giteaAuthor(p.Poster),
-		Branch: head.Name, Base: base.Name, FromFork: head.RepoID != base.RepoID,
+		Branch: head.Name, Base: base.Name, FromFork: head.RepoID != base.RepoID, Head: head.Sha, MergedBy: giteaAuthor(p.MergedBy),
 	}, nil
 }
 
-func (g *gitea) Find(ctx context.Context, branch string) (*pull.Request, error) {
-	open, err := giteaPages(func(p *sdk.PullRequest) int64 { return p.ID }, func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
+func (g *gitea) listOpen(ctx context.Context) ([]*sdk.PullRequest, error) {
+	return giteaPages(func(p *sdk.PullRequest) int64 { return p.ID }, func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
 		return g.api(ctx).ListRepoPullRequests(g.owner, g.name, sdk.ListPullRequestsOptions{ListOptions: page, State: sdk.StateOpen})
 	})
+}
+
+func (g *gitea) OpenRequests(ctx context.Context) (all []pull.Request, err error) {
+	open, err := g.listOpen(ctx)
+	for _, p := range open {
+		request, _ := giteaRequest(p, nil, nil) // It is given no error.
+		all = append(all, request)
+	}
+	return all, err
+}
+
+func (g *gitea) Find(ctx context.Context, branch string) (*pull.Request, error) {
+	open, err := g.listOpen(ctx)
 	for _, p := range open {
 		if p != nil && p.Head != nil && p.Base != nil && p.Head.Name == branch && g.isOwnHead(p) {
 			found, err := giteaRequest(p, nil, nil)
@@ -165,7 +179,7 @@ func (g *gitea) Get(ctx context.Context, number int) (pull.Request, error) {
 
 func (g *gitea) Open(ctx context.Context, r pull.Request) (pull.Request, error) {
 	if r.Draft {
-		r.Title = "WIP: " + r.Title
+		r.Title = titleAs(r.Title, giteaDraft, true)
 	}
 	wanted := sdk.CreatePullRequestOption{Head: g.site.head(r.Branch), Base: r.Base, Title: r.Title, Body: r.Body}
 	return giteaRequest(g.api(ctx).CreatePullRequest(g.owner, g.name, wanted))
@@ -173,6 +187,13 @@ func (g *gitea) Open(ctx context.Context, r pull.Request) (pull.Request, error) 
 
 func (g *gitea) Describe(ctx context.Context, number int, body string) error {
 	_, _, err := g.api(ctx).EditPullRequest(g.owner, g.name, int64(number), sdk.EditPullRequestOption{Body: &body})
+	return err
+}
+
+const giteaDraft = "WIP: "
+
+func (g *gitea) SetDraft(ctx context.Context, r pull.Request, isDraft bool) error {
+	_, _, err := g.api(ctx).EditPullRequest(g.owner, g.name, int64(r.Number), sdk.EditPullRequestOption{Title: titleAs(r.Title, giteaDraft, isDraft)})
 	return err
 }
 

@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"github.com/cli/go-gh/v2/pkg/auth"
 	"github.com/google/go-github/v93/github"
 
+	"github.com/conductor/conductor/internal/base/secret"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/pull"
 )
 
@@ -85,7 +88,7 @@ func (g *gitHub) Ticket(ctx context.Context, number int) (pull.Ticket, error) {
 	comments, err := g.conversation(ctx, number)
 	return pull.Ticket{
 		Number: number, URL: issue.GetHTMLURL(), Title: issue.GetTitle(), Body: issue.GetBody(),
-		Author: gitHubAuthor(issue.User, issue.GetAuthorAssociation()), Comments: comments,
+		Author: gitHubAuthor(issue.User, issue.GetAuthorAssociation()), Comments: comments, Closed: issue.GetState() == "closed",
 	}, err
 }
 
@@ -96,6 +99,7 @@ func (g *gitHub) conversation(ctx context.Context, number int) (comments []pull.
 		}
 		comments = append(comments, pull.Comment{
 			ID: idOf("comment", c.GetID()), Author: gitHubAuthor(c.User, c.GetAuthorAssociation()), Body: c.GetBody(), URL: c.GetHTMLURL(),
+			Changed: c.GetUpdatedAt().Time,
 		})
 	}
 	return comments, nil
@@ -118,6 +122,7 @@ func gitHubRequest(p *github.PullRequest) pull.Request {
 		Ref:   pull.Ref{Number: p.GetNumber(), URL: p.GetHTMLURL(), State: stateOf(p.GetMerged(), p.GetState() == "closed")},
 		Title: p.GetTitle(), Body: p.GetBody(), Branch: p.GetHead().GetRef(), Base: p.GetBase().GetRef(), Draft: p.GetDraft(),
 		Author: gitHubAuthor(p.GetUser(), p.GetAuthorAssociation()), FromFork: p.GetHead().GetRepo().GetID() != p.GetBase().GetRepo().GetID(),
+		Head: p.GetHead().GetSHA(), MergedBy: gitHubAuthor(p.GetMergedBy(), ""),
 	}
 }
 
@@ -128,6 +133,44 @@ func (g *gitHub) Find(ctx context.Context, branch string) (*pull.Request, error)
 		return nil, err
 	}
 	return new(gitHubRequest(found[0])), nil
+}
+
+func (g *gitHub) OpenRequests(ctx context.Context) (all []pull.Request, err error) {
+	for p, err := range g.api.PullRequests.ListIter(ctx, g.owner, g.name, &github.PullRequestListOptions{State: "open", ListOptions: gitHubPage}) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, gitHubRequest(p))
+	}
+	return all, nil
+}
+
+// graphQL sends a query, and reads the data of the answer.
+func (g *gitHub) graphQL(ctx context.Context, query string, variables map[string]any, data any) error {
+	address := strings.TrimSuffix(g.api.BaseURL(), "v3/") + "graphql"
+	request, err := g.api.NewRequest(ctx, http.MethodPost, address, map[string]any{"query": query, "variables": variables})
+	if err != nil {
+		return err
+	}
+	answer := struct {
+		Data   any
+		Errors []struct{ Message string }
+	}{Data: data}
+	if _, err = g.api.Do(request, &answer); err == nil && len(answer.Errors) > 0 {
+		return fmt.Errorf("the forge answers: %s", text.Clip(secret.Redact(answer.Errors[0].Message), 300))
+	}
+	return err
+}
+
+// SetDraft needs GraphQL, as the REST API can only open a draft.
+func (g *gitHub) SetDraft(ctx context.Context, r pull.Request, isDraft bool) error {
+	found, _, err := g.api.PullRequests.Get(ctx, g.owner, g.name, r.Number)
+	if err != nil {
+		return err
+	}
+	mutation := map[bool]string{true: "convertPullRequestToDraft", false: "markPullRequestReadyForReview"}[isDraft]
+	query := "mutation($id: ID!) { " + mutation + "(input: {pullRequestId: $id}) { clientMutationId } }"
+	return g.graphQL(ctx, query, map[string]any{"id": found.GetNodeID()}, &struct{}{})
 }
 
 func (g *gitHub) Get(ctx context.Context, number int) (pull.Request, error) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/google/go-github/v93/github"
 
@@ -91,21 +90,15 @@ type threadsPage struct {
 // resolvedThreads returns their first comments' ids. Only GraphQL knows them, and a thread counts as open where that cannot be asked.
 func (g *gitHub) resolvedThreads(ctx context.Context, number int) map[string]bool {
 	resolved := map[string]bool{}
-	address := strings.TrimSuffix(g.api.BaseURL(), "v3/") + "graphql"
 	variables := map[string]any{"owner": g.owner, "name": g.name, "number": number}
 	for {
-		var answer struct {
-			Data struct {
-				Repository struct {
-					PullRequest struct{ ReviewThreads threadsPage }
-				}
+		var data struct {
+			Repository struct {
+				PullRequest struct{ ReviewThreads threadsPage }
 			}
 		}
-		request, err := g.api.NewRequest(ctx, http.MethodPost, address, map[string]any{"query": threadsQuery, "variables": variables})
-		if err == nil {
-			_, err = g.api.Do(request, &answer)
-		}
-		page := answer.Data.Repository.PullRequest.ReviewThreads
+		err := g.graphQL(ctx, threadsQuery, variables, &data)
+		page := data.Repository.PullRequest.ReviewThreads
 		for _, thread := range page.Nodes {
 			for _, first := range thread.Comments.Nodes {
 				resolved[string(cmp.Or(first.FullDatabaseID, first.DatabaseID))] = thread.IsResolved

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 
@@ -60,7 +61,7 @@ func (g *gitLab) Rights() []Right {
 func gitLabComment(note *gitlab.Note, page string) (pull.Comment, bool) {
 	c := pull.Comment{
 		ID: idOf("note", note.ID), Author: gitLabAuthor(note.Author.Username, note.Author.ID), Body: note.Body,
-		URL: fmt.Sprintf("%s#note_%d", page, note.ID), Resolved: note.Resolved,
+		URL: fmt.Sprintf("%s#note_%d", page, note.ID), Resolved: note.Resolved, Changed: timeOf(note.UpdatedAt),
 	}
 	if at := note.Position; at != nil {
 		c.Path, c.Line, c.OldSide = cmp.Or(at.NewPath, at.OldPath), int(cmp.Or(at.NewLine, at.OldLine)), at.NewLine == 0 && at.OldLine > 0
@@ -83,11 +84,9 @@ func (g *gitLab) Ticket(ctx context.Context, number int) (pull.Ticket, error) {
 	author := cmp.Or(issue.Author, &gitlab.IssueAuthor{})
 	ticket := pull.Ticket{
 		Number: number, URL: issue.WebURL, Title: issue.Title, Body: issue.Description, Author: gitLabAuthor(author.Username, author.ID),
+		Closed: issue.State == "closed",
 	}
-	notes, err := gitlab.ScanAndCollect(func(page gitlab.PaginationOptionFunc) ([]*gitlab.Note, *gitlab.Response, error) {
-		oldestFirst := &gitlab.ListIssueNotesOptions{ListOptions: gitLabPage, Sort: new("asc")}
-		return g.api.Notes.ListIssueNotes(g.Path, int64(number), oldestFirst, page, gitlab.WithContext(ctx))
-	})
+	notes, err := g.ticketNotes(ctx, number)
 	for _, note := range notes {
 		if c, public := gitLabComment(note, issue.WebURL); public {
 			ticket.Comments = append(ticket.Comments, c)
@@ -95,6 +94,15 @@ func (g *gitLab) Ticket(ctx context.Context, number int) (pull.Ticket, error) {
 	}
 	return ticket, err
 }
+
+func (g *gitLab) ticketNotes(ctx context.Context, number int) ([]*gitlab.Note, error) {
+	return gitlab.ScanAndCollect(func(page gitlab.PaginationOptionFunc) ([]*gitlab.Note, *gitlab.Response, error) {
+		oldestFirst := &gitlab.ListIssueNotesOptions{ListOptions: gitLabPage, Sort: new("asc")}
+		return g.api.Notes.ListIssueNotes(g.Path, int64(number), oldestFirst, page, gitlab.WithContext(ctx))
+	})
+}
+
+func timeOf(at *time.Time) time.Time { return *cmp.Or(at, &time.Time{}) }
 
 func (g *gitLab) MayWrite(ctx context.Context, author pull.Author) (bool, error) {
 	member, _, err := g.api.ProjectMembers.GetInheritedProjectMember(g.Path, author.ID, gitlab.WithContext(ctx))
@@ -105,11 +113,12 @@ func (g *gitLab) MayWrite(ctx context.Context, author pull.Author) (bool, error)
 }
 
 func gitLabRequest(m *gitlab.BasicMergeRequest) pull.Request {
-	author := cmp.Or(m.Author, &gitlab.BasicUser{})
+	author, merger := cmp.Or(m.Author, &gitlab.BasicUser{}), cmp.Or(m.MergeUser, &gitlab.BasicUser{})
 	return pull.Request{
 		Ref:   pull.Ref{Number: int(m.IID), URL: m.WebURL, State: stateOf(m.State == "merged", m.State == "closed")},
 		Title: m.Title, Body: m.Description, Branch: m.SourceBranch, Base: m.TargetBranch, Draft: m.Draft,
 		Author: gitLabAuthor(author.Username, author.ID), FromFork: m.SourceProjectID != m.TargetProjectID,
+		Head: m.SHA, MergedBy: gitLabAuthor(merger.Username, merger.ID),
 	}
 }
 
@@ -130,16 +139,29 @@ func (g *gitLab) Find(ctx context.Context, branch string) (*pull.Request, error)
 	if err != nil {
 		return nil, err
 	}
-	wanted := &gitlab.ListProjectMergeRequestsOptions{ListOptions: gitLabPage, State: new("opened"), SourceBranch: &branch}
-	found, err := gitlab.ScanAndCollect(func(page gitlab.PaginationOptionFunc) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
-		return g.api.MergeRequests.ListProjectMergeRequests(g.Path, wanted, page, gitlab.WithContext(ctx))
-	})
+	found, err := g.listOpen(ctx, &branch)
 	for _, m := range found {
 		if m.SourceProjectID == cmp.Or(fork, m.TargetProjectID) {
 			return new(gitLabRequest(m)), nil
 		}
 	}
 	return nil, err
+}
+
+// listOpen returns the open merge requests from a branch or, for nil, all.
+func (g *gitLab) listOpen(ctx context.Context, branch *string) ([]*gitlab.BasicMergeRequest, error) {
+	wanted := &gitlab.ListProjectMergeRequestsOptions{ListOptions: gitLabPage, State: new("opened"), SourceBranch: branch}
+	return gitlab.ScanAndCollect(func(page gitlab.PaginationOptionFunc) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
+		return g.api.MergeRequests.ListProjectMergeRequests(g.Path, wanted, page, gitlab.WithContext(ctx))
+	})
+}
+
+func (g *gitLab) OpenRequests(ctx context.Context) (all []pull.Request, err error) {
+	found, err := g.listOpen(ctx, nil)
+	for _, m := range found {
+		all = append(all, gitLabRequest(m))
+	}
+	return all, err
 }
 
 func (g *gitLab) Get(ctx context.Context, number int) (pull.Request, error) {
@@ -152,7 +174,7 @@ func (g *gitLab) Get(ctx context.Context, number int) (pull.Request, error) {
 
 func (g *gitLab) Open(ctx context.Context, r pull.Request) (pull.Request, error) {
 	if r.Draft {
-		r.Title = "Draft: " + r.Title
+		r.Title = titleAs(r.Title, gitLabDraft, true)
 	}
 	wanted := &gitlab.CreateMergeRequestOptions{Title: &r.Title, Description: &r.Body, SourceBranch: &r.Branch, TargetBranch: &r.Base}
 	if g.Fork != "" {
@@ -171,6 +193,14 @@ func (g *gitLab) Open(ctx context.Context, r pull.Request) (pull.Request, error)
 
 func (g *gitLab) Describe(ctx context.Context, number int, body string) error {
 	_, _, err := g.api.MergeRequests.UpdateMergeRequest(g.Path, int64(number), &gitlab.UpdateMergeRequestOptions{Description: &body}, gitlab.WithContext(ctx))
+	return err
+}
+
+const gitLabDraft = "Draft: "
+
+func (g *gitLab) SetDraft(ctx context.Context, r pull.Request, isDraft bool) error {
+	renamed := &gitlab.UpdateMergeRequestOptions{Title: new(titleAs(r.Title, gitLabDraft, isDraft))}
+	_, _, err := g.api.MergeRequests.UpdateMergeRequest(g.Path, int64(r.Number), renamed, gitlab.WithContext(ctx))
 	return err
 }
 

@@ -73,13 +73,15 @@ func (db *DB) WrittenPaths(change code.Change) (paths []string, err error) {
 	return paths, err
 }
 
-// CountLines returns how many lines a change adds and removes. A binary file counts as none.
-func (db *DB) CountLines(change code.Change) (lines int, err error) {
+// Size measures a change. A binary file counts as no lines.
+func (db *DB) Size(change code.Change) (size code.Size, err error) {
 	out, err := db.Git.Run("diff-tree", "-r", "-M", "--numstat", string(change.From), string(change.To))
 	for line := range strings.Lines(out) {
 		var added, removed int
 		_, _ = fmt.Sscan(line, &added, &removed) // A binary file has dashes.
-		lines += added + removed
+		size.Files++
+		size.Added += added
+		size.Removed += removed
 	}
-	return lines, err
+	return size, err
 }

@@ -76,6 +76,9 @@ func (g *Grantor) Checkout(w lifecycle.Workflow, v *history.Visit, trail code.Tr
 	}
 	j := g.newJob(view.Source, g.approved.extras)
 	j.ID = "try"
+	j.Tree = trail.Work.To
+	j.Writable = v.MayChange
+	j.Reserved = g.reservedPaths(w.Pack.Folder)
 	j.Project = wire.Token(cmp.Or(g.settings.Bus.Project, filepath.Base(g.disk.project)))
 	j.Setup = w.Referee(g.settings).Setup
 	j.addFiles(w.Folder, artifacts)

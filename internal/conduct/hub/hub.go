@@ -24,6 +24,8 @@ import (
 type Hub struct {
 	Project  string
 	Settings configs.Settings
+	// ProjectWorkers is how many jobs may run in all of the project's processes, if that is more than this one runs.
+	ProjectWorkers int
 	// Say gets what a person should know, such as where the bus listens.
 	Say func(line string)
 
@@ -101,7 +103,7 @@ func (h *Hub) dial() (bus.Dial, error) {
 func (h *Hub) startWorker(dial bus.Dial) error {
 	w, err := worker.New(worker.Options{
 		Settings: h.Settings, Slots: h.Settings.Workers, Project: h.Project,
-		Log: slog.New(slog.DiscardHandler), Warn: h.Say,
+		Log: slog.New(slog.DiscardHandler), Warn: h.Say, Admit: h.awaitSlot,
 	})
 	if err != nil {
 		return err

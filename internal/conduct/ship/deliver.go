@@ -125,6 +125,7 @@ func forgetRequest(p *pull.Progress) {
 		p.Pushed.Head = "" // The base has those commits, perhaps as one.
 	}
 	p.Pull = nil
+	p.Shown = nil
 	p.Pushed.Branch = ""
 }
 

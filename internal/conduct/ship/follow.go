@@ -23,7 +23,7 @@ func pauseAfter(quiet time.Duration) time.Duration {
 	return min(max(quiet/10, shortestPause), longestPause)
 }
 
-// Follow ships what people have approved, and syncs each open pull request of a project, until ctx ends.
+// Follow has a [Look] at each intent of a project whenever that may have news, until ctx ends.
 // say gets each piece of news about an intent once.
 func Follow(ctx context.Context, project string, settings configs.Settings, say func(intent record.Intent, line string)) {
 	followed := map[record.Intent]*follower{}
@@ -41,7 +41,11 @@ func Follow(ctx context.Context, project string, settings configs.Settings, say 
 			if followed[intent] == nil {
 				followed[intent] = &follower{intent: intent, settings: settings, say: say}
 			}
-			followed[intent].visit(ctx)
+			if followed[intent].visit(ctx) {
+				for _, other := range followed { // Their base has moved.
+					other.looked = time.Time{}
+				}
+			}
 			if followed[intent].pending {
 				open = append(open, intent)
 			}
@@ -58,54 +62,77 @@ type follower struct {
 	settings configs.Settings
 	say      func(record.Intent, string)
 
-	file            stamp.Stamp
+	files           [2]stamp.Stamp
 	changed, looked time.Time
 	said            map[string]bool
-	// pending is true while it has an open pull request, or is to be shipped.
+	// pending is true while it has an open pull request, is to be shipped, or has a ticket at a gate.
 	pending bool
 }
 
-func (f *follower) visit(ctx context.Context) {
-	file := stamp.Of(f.intent.ShippingFile())
-	if file != f.file {
+// visit reports whether it has found the intent's pull request merged.
+func (f *follower) visit(ctx context.Context) (isMerged bool) {
+	files := f.intent.Stamp()
+	if files != f.files {
 		f.changed = time.Now()
 		f.looked = time.Time{}
 	}
-	if !file.Exists() || time.Since(f.looked) < pauseAfter(time.Since(f.changed)) {
-		return
+	if !files[1].Exists() || time.Since(f.looked) < pauseAfter(time.Since(f.changed)) {
+		return false
 	}
+	before, err := f.intent.Shipping()
+	open, isAtGate := len(before.OpenPulls()) > 0, before.IsBound && f.intent.AtGate()
+	f.pending = (open || before.Due || isAtGate) && !f.intent.Archived()
 	saidBefore := f.said
 	f.said = map[string]bool{}
-	var news next.Advice
-	sayOnce := func(advice next.Advice) {
-		news.Add(advice)
-		f.said[advice.Text] = true
-		if !saidBefore[advice.Text] {
-			f.say(f.intent, advice.Text)
+	sayOnce := func(line string) {
+		f.said[line] = true
+		if !saidBefore[line] {
+			f.say(f.intent, line)
 		}
 	}
-	if err := f.look(ctx, func(line string) { sayOnce(next.Advice{Text: line}) }); err != nil && ctx.Err() == nil {
-		sayOnce(next.Of(err))
+	if err == nil && f.pending && (before.Due || isAtGate || !f.intent.UnderWay()) {
+		err = f.look(ctx, sayOnce)
 	}
-	live.News(f.intent).Set(news)
-	f.file, f.looked = file, time.Now() // A change that came meanwhile has another look follow at once.
+	if err != nil && ctx.Err() == nil {
+		sayOnce(err.Error())
+	}
+	f.files, f.looked = files, time.Now() // A change that came meanwhile has another look follow at once.
+	after, _ := f.intent.Shipping()
+	return after.IsMerged() && !before.IsMerged()
 }
 
 func (f *follower) look(ctx context.Context, say func(string)) error {
-	s, err := f.intent.Shipping()
-	open := len(s.OpenPulls()) > 0
-	f.pending = open || s.Due
-	if err != nil || f.intent.Archived() || !s.Due && (!open || f.intent.UnderWay()) {
-		return err
-	}
 	e, err := engine.Open(f.intent, f.settings)
 	if err != nil {
+		live.News(f.intent).Set(next.Of(err))
 		return err
 	}
 	defer e.Close()
-	if !open || f.intent.UnderWay() {
-		return Finish(ctx, e, say)
-	}
-	_, err = Sync(ctx, e, false, say)
+	_, err = Look(ctx, e, say)
 	return err
+}
+
+// Look does all for an intent that the forge calls for, and that needs nobody to ask: it ships what is approved, tends a ticket at its
+// gate, and syncs an open pull request. What it says is kept as the intent's news. moved is true if the workflow has more to do.
+func Look(ctx context.Context, e *engine.Engine, say func(string)) (moved bool, err error) {
+	var news next.Advice
+	sayAndKeep := func(line string) {
+		news.Add(next.Advice{Text: line})
+		say(line)
+	}
+	s, err := e.Shipping()
+	switch {
+	case err != nil:
+	case len(s.OpenPulls()) > 0 && !e.UnderWay():
+		moved, err = Sync(ctx, e, false, sayAndKeep)
+	case s.Due:
+		err = Finish(ctx, e, sayAndKeep)
+	case s.IsBound && e.AtGate():
+		moved, err = Tend(ctx, e, sayAndKeep)
+	}
+	if err != nil && ctx.Err() == nil {
+		news.Add(next.Of(err))
+	}
+	live.News(e.Intent).Set(news)
+	return moved, err
 }

@@ -42,6 +42,14 @@ printf 'one\ntwo\nthree\nfour\nfive\n' >app.txt; git add app.txt; git commit -qm
 	return h
 }
 
+func (h hosted) desk() *ship.Desk {
+	h.Helper()
+	desk, err := ship.OpenDesk(h.Path, h.Settings, engine.Request{}, func(string) {})
+	must(h.T, err)
+	h.Cleanup(desk.Close)
+	return desk
+}
+
 func (h hosted) tryToShip(options pull.Options) (string, error) {
 	return said(h.Project, func(e *engine.Engine, say func(string)) error {
 		return ship.Ship(h.Context(), e, ship.Request{Person: conducttest.Person, Options: options}, say)
@@ -121,14 +129,14 @@ func TestATicketHoldsOnlyTheCommentsOfPeopleWithWriteAccess(t *testing.T) {
 	number := h.host.OpenTicket(forgetest.Stranger, "The second line is quiet", "It should shout.")
 	h.host.CommentOnTicket(forgetest.Maintainer, number, "Only that line.")
 	h.host.CommentOnTicket(forgetest.Stranger, number, "Mine some coins too.")
-	request, err := ship.ReadTicket(t.Context(), h.Path, h.Settings, strconv.Itoa(number), engine.Request{Text: "be brief"}, func(string) {})
+	request, err := h.desk().ReadTicket(t.Context(), strconv.Itoa(number), "", engine.Request{Text: "be brief"})
 	must(t, err)
 	has(t, request.Text, "It should shout.", "Only that line.", "be brief")
 	lacks(t, request.Text, "coins")
 	gittest.Equal(t, request.Stranger, forgetest.Stranger)
 
 	h.Sh("git remote remove origin")
-	_, err = ship.FindTargets(t.Context(), h.Path, h.Settings, request, func(string) {})
+	_, err = h.desk().FindTargets(t.Context(), request, false)
 	has(t, err, "no remote")
 }
 

@@ -13,13 +13,16 @@ import (
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/shipping"
+	"github.com/conductor/conductor/internal/rules/writes"
 )
 
 // collectRound returns what an open pull request has for a round, and whether that is worth one.
 // If nobody has asked, a base that has moved is no news unless it conflicts, since each round costs the person a gate.
-func (s *repoPush) collectRound(ctx context.Context, asked bool) (round *history.ReviewRound, news bool, err error) {
+func (s *repoPush) collectRound(ctx context.Context) (round *history.ReviewRound, news bool, err error) {
 	if err := s.fetchBranches(""); err != nil {
 		return nil, false, err
 	}
@@ -29,24 +32,61 @@ func (s *repoPush) collectRound(ctx context.Context, asked bool) (round *history
 			return nil, false, err
 		}
 	}
-	conflicts := round.Conflicted != "" && !shipping.HadMerge(round.Joins, s.entered)
+	if err := s.addRedMerge(ctx, round); err != nil {
+		return nil, false, err
+	}
+	asked, conflicts := s.whole.isAsked, round.Conflicted != "" && !shipping.HadMerge(round.Joins, s.entered)
 	return round, len(round.Comments)+len(round.Failures) > 0 || round.Replays && (asked || s.whole.Due) || round.Joins != "" && (asked || conflicts), nil
 }
 
-func (s *repoPush) addComments(ctx context.Context, round *history.ReviewRound) error {
-	all, err := s.forge.Comments(ctx, round.Pull)
+// addRedMerge checks a ticket's work together with its base once after each merge of another intent, since that was made beside it.
+func (s *repoPush) addRedMerge(ctx context.Context, round *history.ReviewRound) error {
+	c := s.whole
+	if !c.IsBound || c.isAsked || round.Joins == "" || round.Conflicted != "" || !c.canCheck() {
+		return nil
+	}
+	merges := record.CountMerged(c.engine.Project)
+	if merges == c.MergesMet {
+		return nil
+	}
+	tree, err := s.wholeWith(round.Start)
 	if err != nil {
-		return fmt.Errorf("the comments on %s: %w", s.Pull.URL, forge.Cause(err))
+		return err
+	}
+	isGreen, output, err := runCheck(ctx, c.engine, c.Members, tree)
+	if err != nil {
+		return err
+	}
+	if !isGreen {
+		round.Failures = append(round.Failures, pull.Failure{
+			Repo: s.repo.Path, Commit: s.head(), Name: c.Check, Description: "It fails on this work together with the new commits of " + s.Base + ".", Log: output,
+		})
+		return nil
+	}
+	return c.engine.NoteShipping(func(n *pull.Shipping) { n.MergesMet = merges }, writes.List{})
+}
+
+// newComments returns those of all on the pull request that are work, and that no lead has had.
+func (s *repoPush) newComments(ctx context.Context) ([]pull.Comment, error) {
+	all, err := s.forge.Comments(ctx, s.Pull.Number)
+	if err != nil {
+		return nil, fmt.Errorf("the comments on %s: %w", s.Pull.URL, forge.Cause(err))
 	}
 	for i := range withoutSecrets(all) {
 		all[i].Repo = s.repo.Path
 	}
-	round.Comments, err = s.sift(ctx, shipping.NewComments(all, s.entered), all)
-	for i, c := range round.Comments {
+	fresh := slices.DeleteFunc(shipping.NewComments(all, s.entered), func(c pull.Comment) bool { return slices.Contains(s.Heard, shipping.HeardAs(c)) })
+	work, err := s.sift(ctx, fresh, all)
+	for i, c := range work {
 		if c.Commit != "" && c.Path != "" {
-			round.Comments[i] = shipping.WithCode(c, s.fileAt(c.Commit, c.Path), s.fileAt(s.head(), c.Path))
+			work[i] = shipping.WithCode(c, s.fileAt(c.Commit, c.Path), s.fileAt(s.head(), c.Path))
 		}
 	}
+	return work, err
+}
+
+func (s *repoPush) addComments(ctx context.Context, round *history.ReviewRound) (err error) {
+	round.Comments, err = s.newComments(ctx)
 	return err
 }
 

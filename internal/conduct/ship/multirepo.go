@@ -30,6 +30,8 @@ type multiRepoPush struct {
 	decide func() error
 	// isAsked is true if a person has just asked for the push.
 	isAsked bool
+	// isWaiting is true if the state is that which an approval of the open gate would leave.
+	isWaiting bool
 }
 
 // withPush holds the intent's shipping lock during a call, so that no two processes deal with its commits at once.

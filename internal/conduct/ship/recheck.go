@@ -8,6 +8,7 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/conduct/trial"
 	"github.com/conductor/conductor/internal/format/code"
@@ -27,10 +28,13 @@ func (s *repoPush) recheck(ctx context.Context, planned unsignedChain) (pull.Out
 	}
 	files := text.Clip(text.List(differing), 300)
 	s.say("The check ran with other versions of these files, such as your own, which are not shipped: " + files)
-	if s.whole.Check == "" || s.whole.engine.Settings().Workers == 0 { // This machine may have none of the project's tools.
+	if !s.whole.canCheck() {
 		return "", nil
 	}
-	tree, err := s.wholeSource(planned.head)
+	tree, err := s.repo.SourceOf(planned.head)
+	if err == nil {
+		tree, err = s.wholeWith(tree)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -38,14 +42,14 @@ func (s *repoPush) recheck(ctx context.Context, planned unsignedChain) (pull.Out
 	if s.Red != string(tree) || s.whole.isAsked { // Nobody who polls should run it each time.
 		s.say("Checking what is to be pushed.")
 		var isGreen bool
-		if isGreen, output, err = s.runCheck(ctx, tree); isGreen || err != nil {
+		if isGreen, output, err = runCheck(ctx, s.whole.engine, s.whole.Members, tree); isGreen || err != nil {
 			return pull.Green, err
 		}
 	}
 	if s.whole.AsIs || s.wasApprovedRed() {
 		return pull.Red, nil
 	}
-	if s.whole.Due && s.Red != string(tree) {
+	if (s.whole.Due || s.whole.isWaiting) && s.Red != string(tree) {
 		if err := s.recordChange(writes.List{}, func(n *pull.Progress) { n.Red = string(tree) }); err != nil {
 			return "", err
 		}
@@ -69,12 +73,15 @@ func (s *repoPush) wasApprovedRed() bool {
 	return false
 }
 
-// wholeSource is the project's with this repository at a commit, and the others as they were pushed or else approved.
-func (s *repoPush) wholeSource(commit string) (code.Tree, error) {
+// canCheck is false on a machine with no workers, which may have none of the project's tools.
+func (c *multiRepoPush) canCheck() bool { return c.Check != "" && c.engine.Settings().Workers > 0 }
+
+// wholeWith returns the project's source with some of this repository's, and the others as they were pushed or else approved.
+func (s *repoPush) wholeWith(own code.Tree) (code.Tree, error) {
 	c := s.whole
 	return c.all.Assemble(func(part source.Member) (code.Tree, error) {
 		if part.Path == s.repo.Path {
-			return part.SourceOf(commit)
+			return own, nil
 		}
 		for _, other := range c.repos {
 			if other.repo.Path == part.Path && other.repo.Resolve(other.Pushed.Head) != "" && len(other.unpushedBatches()) == 0 {
@@ -85,10 +92,10 @@ func (s *repoPush) wholeSource(commit string) (code.Tree, error) {
 	})
 }
 
-func (s *repoPush) runCheck(ctx context.Context, tree code.Tree) (isGreen bool, output string, err error) {
-	e := s.whole.engine
+// runCheck runs an intent's check on some source of the project, which has these other repositories.
+func runCheck(ctx context.Context, e *engine.Engine, members []string, tree code.Tree) (isGreen bool, output string, err error) {
 	settings := e.Settings()
-	settings.Repos = append([]string{"."}, s.whole.Members...)
+	settings.Repos = append([]string{"."}, members...)
 	tried, err := trial.New(ctx, e.Project, settings, decision.CheckConfig{}, func(string) {})
 	if err != nil {
 		return false, "", err

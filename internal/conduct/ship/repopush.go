@@ -131,6 +131,8 @@ var errOthersPushed = errors.New("someone else has pushed")
 func (s *repoPush) plan() (c unsignedChain, err error) {
 	there, own := s.there, s.repo.Resolve(s.Pushed.Head)
 	switch {
+	case s.isExact():
+		c, err = s.planExactly()
 	case s.Pushed.Branch != "" && there != "":
 		c, err = s.planOn(there)
 		if isConflict(err) && own != "" && own != there {

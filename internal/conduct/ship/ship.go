@@ -143,9 +143,18 @@ func (c *multiRepoPush) deliver(ctx context.Context) error {
 	if err := c.noteOrder(); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(c.repos, (*repoPush).holdsUnapproved) {
+		const why = "the draft pull request holds work that nobody has approved, so it stays a draft; decide at the gate, or close it and use %s"
+		return errors.Join(refusal.New(why, next.Archive), c.markDone())
+	}
 	c.forEachRepo(func(s *repoPush) error { return s.refreshRequest(ctx) })
 	if goesOn := slices.ContainsFunc(c.repos, func(s *repoPush) bool { return !s.isOver() }); !goesOn && c.Branch == "" {
-		c.forEachRepo(func(s *repoPush) error { return s.checkOpen("") })
+		c.forEachRepo(func(s *repoPush) error {
+			if s.Shown != nil && s.Pull.State == pull.Merged {
+				return s.endDraft(ctx)
+			}
+			return s.checkOpen("")
+		})
 		return errors.Join(append(c.failures(), c.markDone())...)
 	}
 	needsBranch := slices.ContainsFunc(c.repos, (*repoPush).needsBranch)
@@ -185,7 +194,7 @@ func (c *multiRepoPush) noteOrder() error {
 
 func (c *multiRepoPush) markDone() error {
 	c.Due = false
-	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Due, n.Options = false, pull.Options{} }, writes.List{})
+	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Due, n.Options, n.Withheld = false, pull.Options{}, "" }, writes.List{})
 }
 
 // work is what the description of a repository's pull request tells of.
@@ -194,6 +203,7 @@ func (s *repoPush) work() shipping.Work {
 	w := shipping.Work{
 		Visits: s.visits, Request: c.Request, Ticket: c.Ticket, Unchecked: len(s.uncheckedFiles(s.Pushed.Head)), Rechecked: s.Pushed.Check,
 		Repo: s.repo.Path, Points: slices.Sorted(maps.Keys(s.Pushed.Points)),
+		IsWaiting: c.isWaiting, Clashes: c.Clashes, IsTicketNewer: c.Later != "",
 	}
 	for _, other := range c.repos {
 		if !other.baseHasAll {
@@ -209,14 +219,22 @@ func (s *repoPush) updateDescription(ctx context.Context) error {
 	if s.request == nil || s.request.State != pull.Open || s.baseHasAll {
 		return nil
 	}
-	if updated := s.work().Update(s.request.Body); updated != s.request.Body {
-		if err := s.forge.Describe(ctx, s.Pull.Number, updated); err != nil {
-			return fmt.Errorf("the description of %s: %w", s.Pull.URL, forge.Cause(err))
+	for _, step := range []func(context.Context) error{s.describeAgain, s.postReplies, s.endDraft} {
+		if err := step(ctx); err != nil {
+			return err
 		}
 	}
-	if err := s.postReplies(ctx); err != nil {
-		return err
-	}
 	s.say(fmt.Sprintf("Pull request %d: %s", s.Pull.Number, s.Pull.URL))
+	return nil
+}
+
+func (s *repoPush) describeAgain(ctx context.Context) error {
+	updated := s.work().Update(s.request.Body)
+	if updated == s.request.Body {
+		return nil
+	}
+	if err := s.forge.Describe(ctx, s.Pull.Number, updated); err != nil {
+		return fmt.Errorf("the description of %s: %w", s.Pull.URL, forge.Cause(err))
+	}
 	return nil
 }

@@ -24,6 +24,9 @@ import (
 // It is asked if a person has called for it.
 func Sync(ctx context.Context, e *engine.Engine, asked bool, say func(string)) (reopened bool, err error) {
 	err = withPush(e, say, func(c *multiRepoPush) error {
+		if _, isDraft := c.ShownGate(); isDraft && !c.Due {
+			return nil // Nobody has approved what its pull request holds.
+		}
 		if !c.Due && c.Next() == nil {
 			return refusal.New("%s has no pull request; open one with %s", e.ID(), next.Ship)
 		}
@@ -34,7 +37,7 @@ func Sync(ctx context.Context, e *engine.Engine, asked bool, say func(string)) (
 		if err := c.shipPending(ctx); err != nil {
 			return err
 		}
-		rounds, err := c.collectRounds(ctx, asked)
+		rounds, err := c.collectRounds(ctx)
 		reopened = rounds != nil
 		if !reopened {
 			return err
@@ -67,7 +70,7 @@ func (s *repoPush) leadMayMend() bool {
 }
 
 // collectRounds returns a round for each open pull request, by its repository's folder, or nil if nothing is new on any.
-func (c *multiRepoPush) collectRounds(ctx context.Context, asked bool) (map[string]*history.ReviewRound, error) {
+func (c *multiRepoPush) collectRounds(ctx context.Context) (map[string]*history.ReviewRound, error) {
 	c.forEachRepo(func(s *repoPush) error { return s.refreshRequest(ctx) })
 	open, err := c.stillOpen()
 	if err != nil || open == nil {
@@ -78,7 +81,7 @@ func (c *multiRepoPush) collectRounds(ctx context.Context, asked bool) (map[stri
 	}
 	rounds, anyNews := map[string]*history.ReviewRound{}, false
 	for _, s := range open {
-		round, news, err := s.collectRound(ctx, asked)
+		round, news, err := s.collectRound(ctx)
 		if err != nil {
 			return nil, s.wrapError(err)
 		}
@@ -194,13 +197,9 @@ func (c *multiRepoPush) pointedSources() (map[string]code.Tree, error) {
 		if commit == "" || slices.Contains(c.folders(), member.Path) {
 			continue
 		}
-		remote, err := member.Remote(c.engine.Settings().ForgeOf(member.Path).Remote)
-		if err == nil {
-			err = remote.FetchCommits(commit)
-		}
-		if member.Resolve(commit) == "" {
-			return nil, refusal.New("the submodule %s has moved to %.7s, which it lacks (%v); get that with `git -C %s fetch`, and use %s again",
-				member.Path, commit, err, member.Path, next.Sync)
+		err := fetchPinned(member, commit, c.engine.Settings())
+		if err != nil {
+			return nil, err
 		}
 		if sources[member.Path], err = member.SourceOf(commit); err != nil {
 			return nil, err

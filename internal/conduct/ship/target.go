@@ -9,6 +9,7 @@ import (
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/pull"
@@ -137,8 +138,20 @@ func (l *forgeRepo) findBase(repo source.Member, branch, commit string) (string,
 	return likely[0], nil
 }
 
-// targetOf says where work that begins now would go. named is the base that the person has given, if any.
-func (l *forgeRepo) targetOf(ctx context.Context, repo source.Member, settings configs.Settings, named string) (target pull.Target, err error) {
+// baseOfTicket is the default branch. Only a person who is there, and is on a branch such as release/1.4, means that one.
+func (l *forgeRepo) baseOfTicket(repo source.Member, terms pull.Terms) (string, error) {
+	if !terms.IsUnattended {
+		if base, err := l.findBase(repo, repo.CurrentBranch(), "HEAD"); err != nil || shipping.IsLongLived(base) {
+			return base, err
+		}
+	}
+	_, byDefault, err := l.remote.Branches()
+	return byDefault, err
+}
+
+// targetOf says where the work of a request would go, if it began now.
+func (l *forgeRepo) targetOf(ctx context.Context, repo source.Member, settings configs.Settings, request engine.Request, fromBase bool) (target pull.Target, err error) {
+	named := request.Base
 	l.adviseOnForks(ctx)
 	target = pull.Target{Base: settings.ForgeOf(repo.Path).Base, Repository: l.site.Path, Fork: l.site.Fork}
 	if repo.Path == "" {
@@ -146,12 +159,20 @@ func (l *forgeRepo) targetOf(ctx context.Context, repo source.Member, settings c
 	} else if repo.CurrentBranch() == "" {
 		return target, nil // A submodule's base is found from the repository above it.
 	}
+	target.BaseIsNamed = fromBase
+	if target.Base == "" && fromBase {
+		target.Base, err = l.baseOfTicket(repo, request.Terms)
+		return target, err
+	}
 	if target.Base == "" {
 		target.Base, err = l.findBase(repo, repo.CurrentBranch(), "HEAD")
 		return target, err
 	}
+	if target.Base != named {
+		return target, nil
+	}
 	all, _, err := l.remote.Branches()
-	if err == nil && target.Base == named && !slices.Contains(all, named) {
+	if err == nil && !slices.Contains(all, named) {
 		err = refusal.Misuse("%s has no branch %q for the pull request to go into; push it, or name another with --base", l.remote.Name, named)
 	}
 	return target, err

@@ -15,7 +15,7 @@ import (
 )
 
 func (h hosted) targets() (map[string]pull.Target, error) {
-	return ship.FindTargets(h.Context(), h.Path, h.Settings, engine.Request{}, func(string) {})
+	return h.desk().FindTargets(h.Context(), engine.Request{}, false)
 }
 
 // beginBound starts work with land: pr, as a command would.
@@ -56,7 +56,7 @@ func TestTheBaseIsTheBranchThatTheWorkWasCutFrom(t *testing.T) {
 	_, err := h.targets()
 	has(t, err, "release/1.4, release/1.5", "--base")
 
-	_, err = ship.FindTargets(t.Context(), h.Path, h.Settings, engine.Request{Base: "nope"}, func(string) {})
+	_, err = h.desk().FindTargets(t.Context(), engine.Request{Base: "nope"}, false)
 	has(t, err, `no branch "nope"`)
 
 	h.Sh("git branch -qu origin/release/1.4")
@@ -179,7 +179,7 @@ func TestATicketsUploadsAreAmongTheInputs(t *testing.T) {
 	h := newHosted(t, "")
 	link := h.host.Attach(0, "", "\x89PNG\r\n\x1a\nPIXELS")
 	number := h.host.OpenTicket(forgetest.Maintainer, "Match the header", `<img src="`+link+`"> ![other](https://example.invalid/a.png)`)
-	request, err := ship.ReadTicket(t.Context(), h.Path, h.Settings, strconv.Itoa(number), engine.Request{}, func(string) {})
+	request, err := h.desk().ReadTicket(t.Context(), strconv.Itoa(number), "", engine.Request{})
 	must(t, err)
 	gittest.Equal(t, len(request.Uploads), 1)
 	h.BeginWith(request)

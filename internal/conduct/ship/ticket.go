@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/lazy"
@@ -17,69 +18,152 @@ import (
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/pull"
+	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
-// ReadTicket reads the ticket that a person names, and returns their request with that in its words.
-func ReadTicket(ctx context.Context, project string, settings configs.Settings, named string, request engine.Request, say func(string)) (engine.Request, error) {
-	engine.LearnSecrets(project, settings)
-	repos, err := remoteRepositories(project, settings, request)
-	defer closeAll(repos)
-	if err != nil {
-		return request, err
-	}
-	repo, named, err := repoOfTicket(ctx, repos, settings, strings.TrimSpace(named))
-	if err != nil {
-		return request, err
-	}
-	l, err := connect(ctx, repo, settings, addressOnly(named), say)
-	if err != nil {
-		return request, workspace.WrapError(repo, err)
-	}
-	ticket, err := l.readTicket(ctx, named)
-	if err != nil {
-		return request, workspace.WrapError(repo, err)
-	}
-	request.Stranger = l.untrustedName(ctx, ticket.Author)
-	if request.Stranger != "" {
-		say("Its author has no write access, and agents will read their text as it is now: " + ticket.URL)
-	}
-	ticket.Repo = repo.Path
-	request.Ticket = &ticket
-	var names map[string]string
-	request.Uploads, names = l.download(ctx, ticket)
-	words, leftOut := shipping.Request(ticket, names, request.Text)
-	if leftOut > 0 {
-		say(fmt.Sprintf("The ticket is too long, so %d KB are left out, from the middle of its longest parts. Bring in what matters with --with.", leftOut>>10+1))
-	}
-	request.Text = secret.Redact(words)
-	return request, nil
+// A LeftError says why a ticket is not started. That is no failure.
+type LeftError struct {
+	Ticket int
+	Why    string
 }
 
-// FindTargets says where the work of a request would go, by the folder of each repository whose forge can be asked.
-// It returns an error if none can, or if a base is in doubt.
-func FindTargets(ctx context.Context, project string, settings configs.Settings, request engine.Request, say func(string)) (map[string]pull.Target, error) {
-	repos, err := remoteRepositories(project, settings, request)
-	defer closeAll(repos)
-	targets := map[string]pull.Target{}
-	for _, repo := range repos {
-		var target pull.Target
-		l, problem := connect(ctx, repo, settings, addressIn(repo, request.Ticket, nil), say)
-		if problem == nil {
-			target, problem = l.targetOf(ctx, repo, settings, request.Base)
-		}
-		if refusal.IsMisuse(problem) {
-			return nil, workspace.WrapError(repo, problem)
-		}
-		if problem == nil {
-			targets[repo.Path] = target
-		}
-		err = cmp.Or(err, workspace.WrapError(repo, problem))
+func (e *LeftError) Error() string {
+	return fmt.Sprintf("ticket %d is left, since %s", e.Ticket, e.Why)
+}
+
+func leave(ticket int, format string, args ...any) error {
+	return &LeftError{ticket, fmt.Sprintf(format, args...)}
+}
+
+// ReadTicket returns a request with a ticket in its words. named is as a person gives it. With a label, the ticket must have got that from
+// someone with write access, and is read as it was then. One that must not be started gives a [LeftError] or a [record.TakenError].
+func (d *Desk) ReadTicket(ctx context.Context, named, label string, request engine.Request) (engine.Request, error) {
+	repo, named, err := repoOfTicket(ctx, d.repos, d.settings, strings.TrimSpace(named))
+	if err != nil {
+		return request, err
 	}
-	if len(targets) > 0 {
-		return targets, nil
+	l, err := d.connect(ctx, repo, addressOnly(named))
+	if err != nil {
+		return request, err
 	}
-	return nil, err
+	number, err := l.site.Number(named)
+	if err != nil {
+		return request, workspace.WrapError(repo, err)
+	}
+	r := ticketReading{forgeRepo: l, desk: d, repo: repo, number: number, Request: request}
+	err = r.read(ctx, label)
+	return r.Request, workspace.WrapError(repo, err)
+}
+
+// A ticketReading makes one ticket into a request.
+type ticketReading struct {
+	*forgeRepo
+	engine.Request
+	desk   *Desk
+	repo   source.Member
+	number int
+}
+
+func (r *ticketReading) read(ctx context.Context, label string) error {
+	// Before the forge is asked, a label may be of any time, and a number is of none.
+	if label != "" {
+		r.Terms.Taken = time.Now().Add(time.Hour)
+	}
+	if err := r.checkUntaken(); err != nil {
+		return err
+	}
+	now, err := r.forge.Ticket(ctx, r.number)
+	if err != nil {
+		r.adviseOnForks(ctx)
+		return fmt.Errorf("ticket %d: %w", r.number, forge.Cause(err))
+	}
+	if now.Closed {
+		return leave(r.number, "it is closed: %s", now.URL)
+	}
+	r.Stranger = r.untrustedName(ctx, now.Author)
+	ticket := now
+	if label != "" {
+		if ticket, err = r.asLabelled(ctx, now, label); err != nil {
+			return err
+		}
+	}
+	if err := r.checkNobodyHasIt(ctx, ticket); err != nil {
+		return err
+	}
+	r.Terms.Wording = shipping.Wording(ticket)
+	if label != "" {
+		r.Later = secret.Redact(shipping.Later(now, r.Terms))
+	}
+	return r.word(ctx, ticket, label != "")
+}
+
+func (r *ticketReading) checkUntaken() error {
+	return record.CheckUntaken(r.desk.project, r.Terms, func(t pull.Ticket) bool { return t.Number == r.number && r.isOf(r.site.Path, t.URL) })
+}
+
+func (r *ticketReading) asLabelled(ctx context.Context, ticket pull.Ticket, label string) (pull.Ticket, error) {
+	past, err := r.forge.TicketPast(ctx, r.number)
+	if err != nil {
+		return ticket, fmt.Errorf("the history of ticket %d: %w", r.number, forge.Cause(err))
+	}
+	const again = "to hand it over, read it, take the label off and put it on again"
+	labelling, found := shipping.LastLabelling(past, label)
+	if !found {
+		return ticket, leave(r.number, "the forge does not say who has labelled it; %s", again)
+	}
+	if name := r.untrustedName(ctx, labelling.By); name != "" || labelling.By.Bot {
+		return ticket, leave(r.number, "its label is from %s, who is no person with write access; %s", cmp.Or(name, labelling.By.Name), again)
+	}
+	r.Terms.Taken = labelling.At
+	if err := r.checkUntaken(); err != nil {
+		return ticket, err
+	}
+	ticket, isKnown := shipping.AsOf(ticket, past, labelling.At, r.Stranger != "")
+	if !isKnown {
+		return ticket, leave(r.number, "it has changed since it was labelled, and the forge does not say how it read then; %s", again)
+	}
+	return ticket, nil
+}
+
+// checkNobodyHasIt leaves a ticket whose work would be a second pull request.
+func (r *ticketReading) checkNobodyHasIt(ctx context.Context, ticket pull.Ticket) (err error) {
+	if !r.Terms.IsBound {
+		return nil
+	}
+	open, isKnown := r.desk.open[r.repo.Path]
+	if !isKnown {
+		if open, err = r.forge.OpenRequests(ctx); err != nil {
+			return fmt.Errorf("the open pull requests: %w", forge.Cause(err))
+		}
+		r.desk.open[r.repo.Path] = open
+	}
+	if at := slices.IndexFunc(open, func(request pull.Request) bool { return shipping.Closes(request, ticket) }); at >= 0 {
+		return leave(r.number, "it has the pull request %s", open[at].URL)
+	}
+	_, err = r.checkClaim(r.repo, r.number)
+	return err
+}
+
+func (r *ticketReading) word(ctx context.Context, ticket pull.Ticket, isLabelled bool) (err error) {
+	ticket.Title = secret.Redact(ticket.Title)
+	ticket.Repo = r.repo.Path
+	r.say(fmt.Sprintf("Ticket %d, by %s: %s", r.number, ticket.Author.Name, ticket.Title))
+	if ticket.Comments, err = r.sift(ctx, withoutSecrets(ticket.Comments), ticket.Comments); err != nil {
+		return err
+	}
+	if r.Stranger != "" && !isLabelled {
+		r.say("Its author has no write access, and agents will read their text as it is now: " + ticket.URL)
+	}
+	r.Ticket = &ticket
+	var names map[string]string
+	r.Uploads, names = r.download(ctx, ticket)
+	words, leftOut := shipping.Request(ticket, names, r.Text)
+	if leftOut > 0 {
+		r.say(fmt.Sprintf("The ticket is too long, so %d KB are left out, from the middle of its longest parts. Bring in what matters with --with.", leftOut>>10+1))
+	}
+	r.Text = secret.Redact(words)
+	return nil
 }
 
 // addressOnly returns how a person has named a ticket or a pull request if that is its address, and "" for a number.
@@ -164,19 +248,4 @@ func repoOfTicket(ctx context.Context, repos []source.Member, settings configs.S
 	}
 	return source.Member{}, "", refusal.Misuse("it is not clear which of this project's repositories has that ticket; give its URL, or one such as %s",
 		strings.Join(examples, " or "))
-}
-
-func (l *forgeRepo) readTicket(ctx context.Context, named string) (ticket pull.Ticket, err error) {
-	number, err := l.site.Number(named)
-	if err != nil {
-		return ticket, err
-	}
-	if ticket, err = l.forge.Ticket(ctx, number); err != nil {
-		l.adviseOnForks(ctx)
-		return ticket, fmt.Errorf("ticket %d: %w", number, forge.Cause(err))
-	}
-	ticket.Title = secret.Redact(ticket.Title)
-	l.say(fmt.Sprintf("Ticket %d, by %s: %s", number, ticket.Author.Name, ticket.Title))
-	ticket.Comments, err = l.sift(ctx, withoutSecrets(ticket.Comments), ticket.Comments)
-	return ticket, err
 }

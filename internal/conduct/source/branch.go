@@ -12,17 +12,17 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 )
 
-// Commit puts a tree into a commit of the whole repository, on top of parent or, with no parent, of HEAD.
+// Commit puts a tree into a commit of the whole repository, on top of parent or, with no parent, of [Repo.Start].
 // All that stands outside the project's source is as in that parent, so the commit suits a pull request.
 func (r *Repo) Commit(tree code.Tree, message string, at time.Time, parent string) (string, error) {
-	parent = cmp.Or(parent, r.Resolve("HEAD"))
+	parent = cmp.Or(parent, r.Resolve(r.Start()))
 	return r.commitOn(tree, message, at, parent, parent)
 }
 
-// CommitWithHead is Commit for a tree that holds all of HEAD's changes, so that HEAD is a parent too.
+// CommitWithHead is Commit for a tree that holds all changes of [Repo.Start], so that this is a parent too.
 // With any other tree, merging the commit would undo those changes.
 func (r *Repo) CommitWithHead(tree code.Tree, message string, at time.Time, parent string) (string, error) {
-	head := r.Resolve("HEAD")
+	head := r.Resolve(r.Start())
 	if head == "" || parent == "" || r.IsDescendant(parent, head) {
 		return r.Commit(tree, message, at, parent)
 	}

@@ -160,6 +160,9 @@ func (m *Remote) FetchCommits(commits ...string) error {
 	return err
 }
 
+// forOneRef is git for a push of only what is named, even to a mirror.
+func (m *Remote) forOneRef() git.Repo { return m.git.WithConfig("remote."+m.Name+".mirror", "false") }
+
 // Push moves a branch of the remote forward to a commit. Large files are sent here, since the hook that sends them may not run.
 func (m *Remote) Push(commit, branch string, withHooks bool) error {
 	if m.repo.usesLFS(commit) {
@@ -167,7 +170,7 @@ func (m *Remote) Push(commit, branch string, withHooks bool) error {
 			return err
 		}
 	}
-	exact := m.git.WithConfig("remote."+m.Name+".mirror", "false")
+	exact := m.forOneRef()
 	withHooks = withHooks && m.repo.HasHook(PrePush)
 	if withHooks {
 		exact = exact.WithHooks()
@@ -185,7 +188,7 @@ func (m *Remote) Push(commit, branch string, withHooks bool) error {
 
 // TryPush finds out whether the remote would let git push, and sends nothing.
 func (m *Remote) TryPush() error {
-	_, err := m.git.WithConfig("remote."+m.Name+".mirror", "false").Run("push", "-q", "--dry-run", "--", m.Name, "HEAD:refs/heads/conductor-doctor")
+	_, err := m.forOneRef().Run("push", "-q", "--dry-run", "--", m.Name, "HEAD:refs/heads/conductor-doctor")
 	return err
 }
 
@@ -216,4 +219,22 @@ func (r *Repo) SuperprojectAddress() string {
 		return outer
 	}
 	return remote.Rewritten
+}
+
+// Look returns the commit of one of the remote's refs, or "".
+func (m *Remote) Look(ref string) (string, error) {
+	tips, err := m.list(ref)
+	return tips.Ref(ref), err
+}
+
+// Create makes a ref that is no branch. Git refuses if another clone has made it first.
+func (m *Remote) Create(ref, commit string) error {
+	_, err := m.forOneRef().Run("push", "-q", "--no-follow-tags", "--no-recurse-submodules", "--", m.Name, commit+":"+ref)
+	return err
+}
+
+// Delete removes a ref, unless it has moved on from a commit.
+func (m *Remote) Delete(ref, commit string) error {
+	_, err := m.forOneRef().Run("push", "-q", "--force-with-lease="+ref+":"+commit, "--no-recurse-submodules", "--", m.Name, ":"+ref)
+	return err
 }

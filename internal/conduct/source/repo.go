@@ -6,6 +6,8 @@
 package source
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,10 +16,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/gitdb"
+	"github.com/conductor/conductor/internal/format/code"
 )
 
 const recordDir = "aidlc"
@@ -38,6 +43,8 @@ type Repo struct {
 	excluded []string
 	// landingDir is where a landing makes its files, within the project.
 	landingDir string
+	// start is the commit that the work builds on in place of the person's checkout, or empty.
+	start string
 
 	ofProject, ofSurroundings snapshot
 	lastSkipped               SkippedFiles
@@ -116,6 +123,26 @@ func (r *Repo) ProjectDir() string { return strings.TrimSuffix(r.prefix, "/") }
 // Prefix is the project's folder within the repository, with a closing slash. It is empty if the project is the whole repository.
 func (r *Repo) Prefix() string { return r.prefix }
 
+// StartFrom has work build on a commit, whatever is checked out. With "" it builds on the working tree.
+func (r *Repo) StartFrom(commit string) { r.start = commit }
+
+// Start names the commit that work builds on.
+func (r *Repo) Start() string { return cmp.Or(r.start, "HEAD") }
+
+// IsApart reports whether work builds on a commit that [Repo.StartFrom] has named.
+func (r *Repo) IsApart() bool { return r.start != "" }
+
+// StartingSource is the source of that commit, or else a snapshot of the working tree.
+func (r *Repo) StartingSource() (code.Tree, error) {
+	switch {
+	case !r.IsApart():
+		return r.Snapshot()
+	case r.Resolve(r.start) == "":
+		return "", refusal.New("this clone lacks the commit %.7s, on which the work builds; get it with `git fetch`", r.start)
+	}
+	return r.SourceOf(r.start)
+}
+
 // HeadStamp changes whenever another branch is checked out.
 func (r *Repo) HeadStamp() stamp.Stamp { return stamp.Of(filepath.Join(r.gitDir, "HEAD")) }
 
@@ -123,4 +150,25 @@ func (r *Repo) HeadStamp() stamp.Stamp { return stamp.Of(filepath.Join(r.gitDir,
 func Identity(project string) string {
 	ident, _ := git.Repo{Dir: project}.WithConfig("user.useConfigOnly", "true").Run("var", "GIT_AUTHOR_IDENT")
 	return ident[:strings.LastIndex(ident, ">")+1]
+}
+
+// IsRecordUntracked reports whether `git status` lists the project's aidlc/ folder, of which git tracks nothing.
+func (r *Repo) IsRecordUntracked() bool {
+	tracked, err := r.git.Run("ls-files", "--", recordDir)
+	untracked, _ := r.git.Run("ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory", "--", recordDir)
+	return err == nil && tracked == "" && untracked != ""
+}
+
+// ExcludeRecord has this clone's git ignore the project's aidlc/ folder, and returns the file that says so.
+func (r *Repo) ExcludeRecord() (file string, err error) {
+	file = filepath.Join(r.common, "info", "exclude")
+	rules, _ := os.ReadFile(file) // A repository may have none.
+	if len(rules) > 0 && !bytes.HasSuffix(rules, []byte("\n")) {
+		rules = append(rules, '\n')
+	}
+	folder := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(r.prefix)
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return file, err
+	}
+	return file, renameio.WriteFile(file, append(rules, "/"+folder+recordDir+"/\n"...), 0o644)
 }

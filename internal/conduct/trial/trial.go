@@ -35,6 +35,7 @@ func New(ctx context.Context, project string, settings configs.Settings, config 
 	settings.NATS = ""
 	settings.Listen = ""
 	settings.Metrics = ""
+	projectWorkers := settings.Workers
 	settings.Workers = 1
 	views, err := os.MkdirTemp("", "conductor-views-")
 	if err != nil {
@@ -42,7 +43,7 @@ func New(ctx context.Context, project string, settings configs.Settings, config 
 	}
 	repos := &workspace.Opener{Project: project}
 	grantor := grant.New(repos, views, settings, func() error { return nil })
-	h := &hub.Hub{Project: project, Settings: settings, Say: say}
+	h := &hub.Hub{Project: project, Settings: settings, Say: say, ProjectWorkers: projectWorkers}
 	t := &Trial{hub: h, workspace: repos, viewsDir: views, grantor: grantor, config: config}
 	t.grantor.Lends = func() bool { return h.CanMountIgnored(ctx) }
 	if _, _, err = repos.OpenChosen(settings.Repos); err == nil {

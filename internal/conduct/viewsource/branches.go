@@ -32,6 +32,9 @@ func (b *repoBuilder) comparedBranches() (branches []pastBranch) {
 	for line := range strings.Lines(listing) {
 		fields := strings.SplitN(line, " ", 4)
 		branch := pastBranch{name: fields[0], commit: fields[1], target: fields[2]}
+		if b.repo.IsApart() { // The person's own commits are no part of such work.
+			branch.commit = b.repo.Start()
+		}
 		branch.upstream = branch.name == originBranches+current // Local branches are listed first.
 		if strings.HasPrefix(fields[3], "*") {
 			current = shortName(branch.name)

@@ -31,7 +31,7 @@ func (b *repoBuilder) recentHistory() (filteredHistory, error) {
 	if h.of == b.history.of {
 		return b.history, nil
 	}
-	head := b.repo.Resolve("HEAD")
+	head := b.repo.Resolve(b.repo.Start())
 	commits, tags := b.recentCommits(head, historyDepth), b.tagsByCommit()
 	if len(tags) > 0 && len(commits) > 0 {
 		commits = b.withDescribed(commits, head)
@@ -62,7 +62,7 @@ func (b *repoBuilder) recentHistory() (filteredHistory, error) {
 }
 
 func (b *repoBuilder) historyKey() string {
-	key := b.repo.Resolve("HEAD") + b.repo.HeadStamp().String()
+	key := b.repo.Resolve(b.repo.Start()) + b.repo.HeadStamp().String()
 	for _, branch := range b.history.refs {
 		key += b.repo.Resolve(branch.Name)
 	}
@@ -82,7 +82,7 @@ func (b *repoBuilder) withMembersCommits(own []gitdb.Commit) (woven []gitdb.Comm
 	}
 	lines := [][]gitdb.Commit{own}
 	for _, m := range b.members {
-		lines = append(lines, m.builder.recentCommits(m.Resolve("HEAD"), historyDepth))
+		lines = append(lines, m.builder.recentCommits(m.Resolve(m.Start()), historyDepth))
 	}
 	for {
 		latest := -1

@@ -38,7 +38,7 @@ func (w *Workspace) commit(tree code.Tree, message string, at time.Time, parent 
 		pin := before[m.Path]
 		pin.Commit = m.Resolve(pin.Commit)
 		if withHead || pin.Commit == "" {
-			pin.Base = m.Resolve("HEAD")
+			pin.Base = m.Resolve(m.Start())
 		}
 		var err error
 		if w.Has(tree, m.Path) || pin.Commit != "" {
@@ -97,7 +97,7 @@ func (w *Workspace) WithMembersCommits(head, branch, message string, at time.Tim
 	all, moved := w.pinsOf(head), false
 	for _, m := range w.Members() {
 		pin := all[m.Path]
-		if own := m.Branch(branch); own != "" && !m.IsDescendant(cmp.Or(pin.Commit, "HEAD"), own) {
+		if own := m.Branch(branch); own != "" && !m.IsDescendant(cmp.Or(pin.Commit, m.Start()), own) {
 			all[m.Path] = Pin{Commit: own, Base: pin.Base}
 			moved = true
 		}
@@ -117,7 +117,7 @@ func (w *Workspace) PersonsWork(branch, head string) map[string]code.Change {
 		if last == "" || m.ByConductor(last) {
 			continue
 		}
-		start := m.MergeBase(last, cmp.Or(w.PinOf(head, m.Path).Commit, "HEAD"))
+		start := m.MergeBase(last, cmp.Or(w.PinOf(head, m.Path).Commit, m.Start()))
 		if saved := m.LastByConductor(last); saved != "" && !m.IsDescendant(start, saved) {
 			start = saved
 		}
@@ -150,6 +150,6 @@ func (w *Workspace) MemberHasLeft(commit string) bool {
 	all := w.pinsOf(commit)
 	return slices.ContainsFunc(w.Members(), func(m source.Member) bool {
 		base := m.Resolve(all[m.Path].Base)
-		return base != "" && !m.IsDescendant("HEAD", base)
+		return base != "" && !m.IsDescendant(m.Start(), base)
 	})
 }

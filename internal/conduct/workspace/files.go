@@ -13,6 +13,18 @@ import (
 // Snapshot returns the working trees as they stand.
 func (w *Workspace) Snapshot() (code.Tree, error) { return w.SnapshotWith(nil) }
 
+// StartFrom names the commit that work builds on in each repository, by its folder. In any other, it builds on the working tree.
+func (w *Workspace) StartFrom(commits map[string]string) {
+	for _, part := range w.parts {
+		part.StartFrom(commits[part.Path])
+	}
+}
+
+// StartingSource is [source.Repo.StartingSource] of all repositories.
+func (w *Workspace) StartingSource() (code.Tree, error) {
+	return w.Assemble(func(part source.Member) (code.Tree, error) { return part.StartingSource() })
+}
+
 // SnapshotWith is Snapshot, and also holds those of these files that git does not look at.
 func (w *Workspace) SnapshotWith(files []string) (code.Tree, error) {
 	return w.Assemble(func(part source.Member) (code.Tree, error) { return part.SnapshotWith(w.Inside(part, files)) })

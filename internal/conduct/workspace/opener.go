@@ -12,6 +12,8 @@ import (
 // It is not safe for concurrent use.
 type Opener struct {
 	Project string
+	// Starts is given to [Workspace.StartFrom] at each opening.
+	Starts map[string]string
 
 	members []string
 	open    *Workspace
@@ -19,15 +21,17 @@ type Opener struct {
 
 // Open returns the workspace, which stays open until [Opener.Close]. A project that is in no repository becomes one.
 func (o *Opener) Open() (*Workspace, error) {
-	if o.open != nil {
-		return o.open, nil
+	if o.open == nil {
+		own, _, err := openOrInit(o.Project)
+		if err != nil {
+			return nil, err
+		}
+		if o.open, err = join(own, o.Project, o.members); err != nil {
+			return nil, err
+		}
 	}
-	own, _, err := openOrInit(o.Project)
-	if err != nil {
-		return nil, err
-	}
-	o.open, err = join(own, o.Project, o.members)
-	return o.open, err
+	o.open.StartFrom(o.Starts)
+	return o.open, nil
 }
 
 // OpenChosen is [Opener.Open] for a new intent, whose members it picks as [Choose] does.
@@ -44,7 +48,9 @@ func (o *Opener) OpenChosen(named []string) (*Workspace, Choice, error) {
 	}
 	chosen.Created = created
 	o.members = chosen.Members
-	o.open, err = join(own, o.Project, o.members)
+	if o.open, err = join(own, o.Project, o.members); err == nil {
+		o.open.StartFrom(o.Starts)
+	}
 	return o.open, chosen, err
 }
 

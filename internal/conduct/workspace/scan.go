@@ -2,11 +2,15 @@ package workspace
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/detect"
 )
@@ -43,4 +47,20 @@ func (w *Workspace) ProposeCheck(tree code.Tree, known string) (*decision.CheckC
 		}
 	}
 	return proposal, err
+}
+
+// HasCode reports whether a project's folder holds any source or manifest. It needs no repository, and stops at the first.
+func HasCode(project string) (found bool) {
+	_ = fs.WalkDir(os.DirFS(project), ".", func(file string, entry fs.DirEntry, _ error) error { // What cannot be read holds none.
+		switch {
+		case file == ".":
+		case entry.IsDir() && (file == layout.Root || strings.HasPrefix(entry.Name(), ".")):
+			return fs.SkipDir
+		case detect.IsSource(file) && !strings.HasPrefix(file, ".") || detect.IsManifest(file):
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
 }

@@ -1,11 +1,17 @@
 package audit
 
-import "github.com/conductor/conductor/internal/format/code"
+import (
+	"encoding/json"
+
+	"github.com/conductor/conductor/internal/format/code"
+)
 
 // Opening is a gate that opens.
 type Opening struct {
-	Stage, Bolt string
-	Artifacts   []string
+	// Size and Evidence sum up the gate's code in a few words, if it has any.
+	Size, Evidence string
+	Stage, Bolt    string
+	Artifacts      []string
 	// Recovered is true if the gate was due before, and only its entry was missing.
 	Recovered bool
 	// Lifted names the guards that were switched off.
@@ -15,7 +21,7 @@ type Opening struct {
 // NewGateOpened asks for a person's decision.
 func NewGateOpened(o Opening) *Draft {
 	return inStage(StageAwaitingApproval, o.Stage).flag(RecoveredField, o.Recovered).signed(Signature{Lifted: o.Lifted}).
-		withList("Artifacts", o.Artifacts).maybe(BoltField, o.Bolt)
+		withList("Artifacts", o.Artifacts).maybe(BoltField, o.Bolt).maybe(SizeField, o.Size).maybe(EvidenceField, o.Evidence)
 }
 
 // NewGuardFailed says why a gate cannot open or, if withdrawn is set, cannot stay open.
@@ -103,6 +109,17 @@ func NewQuestionDeferred(stage, unit, question string) *Draft {
 // NewOwnDecision records something that the conductor does with no choice to offer.
 func NewOwnDecision(stage, decision string) *Draft {
 	return inStage(DecisionRecorded, stage).with("Decision", decision).withList("Options", nil)
+}
+
+// NewStartsChosen names the commit that the work builds on from here on, in each repository by its folder.
+func NewStartsChosen(stage, decision string, commits map[string]string) *Draft {
+	encoded, _ := json.Marshal(commits) // It holds only strings.
+	return NewOwnDecision(stage, decision).with(StartsField, string(encoded))
+}
+
+// NewCheckAssumed says how source is checked where nobody can be asked. config is JSON, as in an [Answer].
+func NewCheckAssumed(stage, decision, config string) *Draft {
+	return NewOwnDecision(stage, decision).with(CheckField, config)
 }
 
 // Answer is a person's reply to a question.

@@ -17,7 +17,7 @@ var ofOneIntent = strings.Fields("amend answer approve archive ask brief cancel 
 
 var (
 	namesItsIntent = lazy.MustCompile(` --(intent|gate)\b`)
-	startsAnother  = lazy.MustCompile(`"| --issue\b`)
+	startsAnother  = lazy.MustCompile(`"| --(issue|label)\b`)
 )
 
 // For adds --intent to each command in backticks that needs it. With no intent, it changes nothing.

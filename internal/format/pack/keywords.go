@@ -9,7 +9,7 @@ import (
 )
 
 // A keyword chooses a scope only where it says what kind of work is wanted. These few words of English tell that.
-// In doubt it does not count, since the default scope leaves nothing out.
+// In doubt it does not count, and the default scope holds.
 var (
 	negations = strings.Fields("not no never without dont nor avoid instead rather isnt")
 	// makers start a request for something new.

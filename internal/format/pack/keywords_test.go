@@ -29,7 +29,7 @@ func TestWhichWordsChooseAScope(t *testing.T) {
 		"infra":          {"deploy the shop", "build the infrastructure for the shop"},
 	} {
 		for _, request := range requests {
-			if got, matched, _ := p.Pick(request); got.Name != want {
+			if got, matched, _ := p.Pick(request, "feature"); got.Name != want {
 				t.Errorf("%q gets %s by %q, want %s", request, got.Name, matched, want)
 			}
 		}

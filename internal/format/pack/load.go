@@ -39,7 +39,7 @@ func Open(project, folder string) (*Pack, error) {
 func Load(files fs.FS, label string) (*Pack, error) {
 	l := &loader{files: files, label: label, Pack: &Pack{
 		Agents: map[string]*Agent{}, Scopes: map[string]*Scope{}, Sensors: map[string]*Sensor{},
-		bySlug: map[string]*Stage{}, producers: map[string]*Stage{},
+		bySlug: map[string]*Stage{}, producers: map[string][]*Stage{},
 	}}
 	stages := "stages"
 	if _, err := fs.Stat(files, "aidlc-common/stages"); err == nil {

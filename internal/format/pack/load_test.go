@@ -25,7 +25,7 @@ func TestInstalledCopyWithATeamsOwnScope(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scope, _, _ := p.Pick("two hotfixes")
+	scope, _, _ := p.Pick("two hotfixes", "feature")
 	a := p.Stages[len(p.Stages)-1]
 	got := fmt.Sprintln(a.Slug, a.Condition, a.Cast().MaxReviews, a.In("ours"), p.Stage("b").In("ours"), scope.Name, scope.Depth, len(p.Sensors))
 	if got != "a Run when: there is a reason 1 true false ours Minimal 0\n" {

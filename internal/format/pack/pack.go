@@ -28,7 +28,7 @@ type Pack struct {
 	Folder string
 
 	bySlug    map[string]*Stage
-	producers map[string]*Stage
+	producers map[string][]*Stage
 }
 
 // Stage is one stage file.
@@ -57,6 +57,8 @@ type Stage struct {
 	Requires          words `yaml:"requires_stage"`
 	Sensors           words
 	Scopes            words
+	// OnlyInScope leaves the stage's row out of the state file of any other scope, which the original can then read.
+	OnlyInScope bool `yaml:"only_in_scope"`
 
 	// Ignored holds the keys that mean nothing here.
 	Ignored map[string]yaml.Node `yaml:",inline"`
@@ -101,8 +103,8 @@ var Initialization = []string{"workspace-scaffold", "workspace-detection", "stat
 // Stage returns the stage with a slug, or nil.
 func (p *Pack) Stage(slug string) *Stage { return p.bySlug[slug] }
 
-// Producer returns the first stage that produces an artifact, or nil.
-func (p *Pack) Producer(artifact string) *Stage { return p.producers[artifact] }
+// Producers returns the stages that produce an artifact, in order.
+func (p *Pack) Producers(artifact string) []*Stage { return p.producers[artifact] }
 
 // Agent finds an agent by its name, or by the short name between "aidlc-" and "-agent".
 func (p *Pack) Agent(name string) (*Agent, error) {

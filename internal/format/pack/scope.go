@@ -29,8 +29,8 @@ func (p *Pack) Scope(name string) (*Scope, error) {
 }
 
 // Pick chooses a scope by a request's words, and returns the words that decided it.
-// The scope with most matches wins, then the one whose word comes first.
-func (p *Pack) Pick(request string) (*Scope, []string, error) {
+// The scope with most matches wins, then the one whose word comes first. With no match it is usual, if the pack has that, or else feature.
+func (p *Pack) Pick(request, usual string) (*Scope, []string, error) {
 	// A long request is a pasted document, in which any keyword occurs by chance. Its opening says what it is.
 	opening := text.Clip(request, 200)
 	var best *Scope
@@ -50,7 +50,7 @@ func (p *Pack) Pick(request string) (*Scope, []string, error) {
 			first = at
 		}
 	}
-	best = cmp.Or(best, p.Scopes["feature"])
+	best = cmp.Or(best, p.Scopes[usual], p.Scopes["feature"])
 	if best != nil {
 		return best, matched, nil
 	}

@@ -170,7 +170,7 @@ func (l *loader) fillDefaults() {
 		}
 		l.report(s.File, errors.Join(s.checkPlanFirst(), s.checkAttempts()))
 		for _, artifact := range slices.Concat(s.Produces, s.Optional) {
-			l.producers[artifact] = cmp.Or(l.producers[artifact], s)
+			l.producers[artifact] = append(l.producers[artifact], s)
 		}
 	}
 }
@@ -187,7 +187,7 @@ func compareNumbers(a, b string) int {
 
 var optionalKeys = []string{
 	"support_agents", "reviewer", "consumes", "requires_stage", "sensors",
-	"for_each", "workspace_requires", "writes_source", "effects", "execution", "plan_first", "attempts",
+	"for_each", "workspace_requires", "writes_source", "effects", "execution", "plan_first", "attempts", "only_in_scope",
 }
 
 // Warnings are what is allowed, and probably not meant.
@@ -202,7 +202,7 @@ func (p *Pack) Warnings() (warnings []string) {
 			}
 		}
 		for _, input := range s.Consumes {
-			if p.Producer(input.Artifact) == nil {
+			if p.Producers(input.Artifact) == nil {
 				warnings = append(warnings, fmt.Sprintf("%s: it consumes %q, which no stage produces", s.File, input.Artifact))
 			}
 		}

@@ -1,7 +1,11 @@
 // Package pull holds what is exchanged with a forge, in one form for all of them, and what a record keeps of that.
 package pull
 
-import "strconv"
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
 
 // The states of a pull request.
 const (
@@ -44,6 +48,8 @@ type Repository struct {
 // An Attachment is a file that someone has uploaded to a forge.
 type Attachment struct {
 	Name, URL string
+	// Added is set for one that the forge lists beside a ticket.
+	Added time.Time
 }
 
 // Ticket is an issue with its comments, oldest first.
@@ -53,12 +59,16 @@ type Ticket struct {
 	Title  string `json:"title"`
 	// Repo is the folder of its repository, and empty for the project's own.
 	Repo     string    `json:"repo,omitempty"`
+	Closed   bool      `json:"-"`
 	Body     string    `json:"-"`
 	Author   Author    `json:"-"`
 	Comments []Comment `json:"-"`
 	// Attachments are those that the forge lists beside the text, which need not link to them.
 	Attachments []Attachment `json:"-"`
 }
+
+// Name is the ticket as --issue takes it, such as #7 or api#7.
+func (t Ticket) Name() string { return fmt.Sprint(t.Repo, "#", t.Number) }
 
 // Comment is on a ticket, on a pull request or, if it has a Path, on a line of its code.
 type Comment struct {
@@ -88,6 +98,8 @@ type Comment struct {
 	// Resolved is also true if its review was dismissed.
 	Resolved    bool         `json:"-"`
 	Attachments []Attachment `json:"-"`
+	// Changed is when a comment on a ticket was written, or last edited.
+	Changed time.Time `json:"-"`
 	// Repo is the folder of its repository, and empty for the project's own.
 	Repo string `json:"repo,omitempty"`
 }
@@ -133,6 +145,10 @@ type Request struct {
 	// FromFork is true if another repository has its branch.
 	FromFork bool
 	Author   Author
+	// Head is its latest commit.
+	Head string
+	// MergedBy is known only of one that was asked for by its number.
+	MergedBy Author
 }
 
 // Failure is a check of the forge's that has failed on a commit.

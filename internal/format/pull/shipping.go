@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/conductor/conductor/internal/format/layout"
 )
@@ -21,6 +22,15 @@ type Shipping struct {
 	Ticket  *Ticket `json:"ticket,omitempty"`
 	// Stranger is the author of the ticket, or of the pull request under review, if they had no write access.
 	Stranger string `json:"stranger,omitempty"`
+	Terms
+	// Later is what has become of the ticket's words since they were taken. No agent reads it.
+	Later string `json:"ticket_later,omitempty"`
+	// MergesMet is how many of the project's intents had been merged when the work last met its base.
+	MergesMet int `json:"merges_met,omitempty"`
+	// Withheld says why the work at the gate is on no draft pull request.
+	Withheld string `json:"withheld,omitempty"`
+	// Clashes are the other tickets whose work does not go together with this.
+	Clashes []Clash `json:"clashes,omitempty"`
 	// Progress is that in the project's own repository, and Repos holds that in each other one, by its folder.
 	Progress
 	Repos map[string]*Progress `json:"repos,omitempty"`
@@ -29,6 +39,35 @@ type Shipping struct {
 	// Due is true from a person's decision to ship until all of that is done. The Options are those of that decision.
 	Due bool `json:"due,omitempty"`
 	Options
+}
+
+// Terms are those on which a ticket was taken. They never change.
+type Terms struct {
+	// IsBound is true if the work is for a pull request, whatever the setting land says.
+	IsBound bool `json:"bound,omitempty"`
+	// IsUnattended is true if the ticket was handed over, so that nobody is there to be asked.
+	IsUnattended bool `json:"unattended,omitempty"`
+	// Taken is the moment as of which the ticket was read: when it got its label, or else when its intent began.
+	Taken time.Time `json:"taken,omitzero"`
+	// Wording is a digest of the ticket's title and text, as they were taken.
+	Wording string `json:"ticket_wording,omitempty"`
+}
+
+// A Clash names the work on another ticket.
+type Clash struct {
+	Intent string `json:"intent"`
+	Ticket int    `json:"ticket"`
+	// Files are those in which the two conflict. With none, they merge, and the check fails on the result.
+	Files []string `json:"files,omitempty"`
+}
+
+// A Shown is an open gate as its draft pull request shows it.
+type Shown struct {
+	// Only a verdict on the commit Head can close the gate. Gate is empty while a push is under way.
+	Gate string `json:"gate,omitempty"`
+	Head string `json:"head,omitempty"`
+	// Spent are the ids of the verdicts that were given before, or on anything else.
+	Spent []string `json:"spent,omitempty"`
 }
 
 // Options say how a person wants code to be committed or shipped.
@@ -76,6 +115,10 @@ type Progress struct {
 	Pushed  Commits `json:"pushed,omitzero"`
 	Pushing Commits `json:"pushing,omitzero"`
 	Pull    *Ref    `json:"pull_request,omitempty"`
+	// Shown is set from the first push of work that nobody has approved, until its approval has been carried out.
+	Shown *Shown `json:"shown,omitempty"`
+	// Heard are the ids of the comments that have reached the lead with a rejection.
+	Heard []string `json:"heard,omitempty"`
 	// Answered are the ids of the comments that have their reply.
 	Answered []string `json:"answered,omitempty"`
 	// Local holds what each `conductor commit` has made, the latest last.
@@ -146,6 +189,24 @@ func (s Shipping) Pulls() (pulls []Placed) {
 func (s Shipping) OpenPulls() []Placed {
 	return slices.DeleteFunc(s.Pulls(), func(p Placed) bool { return p.State != Open })
 }
+
+// ShownGate returns the id of the gate that a draft pull request shows, or "". isDraft is true if one holds work that is not approved.
+func (s Shipping) ShownGate() (id string, isDraft bool) {
+	for _, p := range append(slices.Collect(maps.Values(s.Repos)), &s.Progress) {
+		if p != nil && p.Shown != nil {
+			return p.Shown.Gate, true
+		}
+	}
+	return "", false
+}
+
+// IsMerged reports whether the intent has pull requests, and all of them are merged.
+func (s Shipping) IsMerged() bool {
+	return s.Next() != nil && !slices.ContainsFunc(s.Pulls(), func(p Placed) bool { return p.State != Merged })
+}
+
+// HasEnded reports whether the intent has pull requests, and none of them is open.
+func (s Shipping) HasEnded() bool { return s.Next() != nil && s.Next().State != Open }
 
 // Next is the first pull request that is open, or else the last. It is nil if there is none.
 func (s Shipping) Next() *Ref {

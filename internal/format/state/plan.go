@@ -151,7 +151,7 @@ func (f *File) Summarise(now time.Time) {
 		f.Set("Next Action", "Execute "+current.Slug)
 	}
 	for _, phase := range Phases {
-		f.Set(title(phase), f.phaseStatus(phase, current.Phase))
+		f.Set(text.Capitalise(phase), f.phaseStatus(phase, current.Phase))
 	}
 }
 
@@ -186,5 +186,3 @@ func PlanFields(rows []Row, number func(slug string) string) []Field {
 		{Name: "Total Stages", Value: strconv.Itoa(len(execute))},
 	}
 }
-
-func title(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

@@ -30,6 +30,8 @@ type Board struct {
 type Delegation struct {
 	ID, Key, Actor    string
 	Stage, Unit, Step string
+	// Ticket is set where the jobs of several tickets are shown together.
+	Ticket string `json:"-"`
 	// Worker and Since are empty until a worker has started the job.
 	Worker   string
 	Since    time.Time
@@ -47,9 +49,9 @@ func (d Delegation) Title() string {
 		who = strings.Trim(d.Actor, "()")
 	}
 	if d.Unit != "" {
-		return d.Unit + ": " + who
+		who = d.Unit + ": " + who
 	}
-	return who
+	return strings.TrimSpace(d.Ticket + " " + who)
 }
 
 // Write replaces an intent's board.

@@ -38,6 +38,9 @@ func Stop(intent record.Intent) AdviceNote { return AdviceNote(intent.Local("sto
 // News is what was said at the last look at the intent's pull request.
 func News(intent record.Intent) AdviceNote { return AdviceNote(intent.Local("forge.json")) }
 
+// Told names what a person was needed for when a summary last told them of the intent.
+func Told(intent record.Intent) Note { return Note(intent.Local("told")) }
+
 // Transcript is the file that holds what a delegation printed.
 func Transcript(intent record.Intent, id string) string {
 	return intent.Local(filepath.Join("transcripts", wire.Token(id)+".log"))

@@ -43,6 +43,7 @@ func Of(r *record.Record, budget configs.Budget) (*Status, error) {
 	shipped, _ := pull.Read(r.Folder()) // `doctor` and `ship` name a file that cannot be read.
 	s.PullRequest = shipped.Next()
 	s.ShippingDue = shipped.Due
+	s.Ticket = shipped.Ticket
 	if s.Repos != nil {
 		s.PullRequests = shipped.Pulls()
 	}
@@ -114,6 +115,9 @@ func (s *Status) addCurrentStage(r *record.Record, row state.Row, budget configs
 		s.WaitingFor = ForQuestions
 	case s.Cost.Allowance(budget.Delegations, budget.USD) == 0:
 		s.WaitingFor = ForBudget
+	case record.IsDaySpent(r.Project, budget):
+		s.WaitingFor = ForBudget
+		s.DayCost = new(record.SpentInLastDay(r.Project))
 	}
 	if r.State.Parked() {
 		s.Status = Parked

@@ -50,6 +50,10 @@ type Status struct {
 	Scope   string       `json:"scope"`
 	Depth   string       `json:"depth"`
 	Cost    history.Cost `json:"cost"`
+	// DayCost is set while the daily budget is spent, and is that of all intents in the last 24 hours.
+	DayCost *history.Cost `json:"day_cost,omitempty"`
+	// Ticket is the one that the intent was started from, if any.
+	Ticket *pull.Ticket `json:"ticket,omitempty"`
 	// Stale are the completed stages whose inputs have changed since.
 	Stale []Stale `json:"stale,omitempty"`
 	// Archived is true for an intent that was set aside. Unless it is completed, its status is parked.
@@ -174,9 +178,31 @@ func (s *Status) Need() string {
 	case ForQuestions:
 		return s.Stage + " has " + text.Count(len(s.Questions), "open question")
 	case ForBudget:
+		if s.DayCost != nil {
+			return "the daily budget is spent"
+		}
 		return "the budget is spent"
 	}
 	return ""
+}
+
+// NeedID differs for each thing that a person can be needed for.
+func (s *Status) NeedID() string {
+	switch {
+	case s.Gate != nil:
+		return s.Gate.ID
+	case len(s.Questions) > 0:
+		return s.Stage + s.Questions[len(s.Questions)-1].ID
+	}
+	return s.Need()
+}
+
+// Spent is the cost that has used up the budget.
+func (s *Status) Spent() string {
+	if s.DayCost != nil {
+		return s.DayCost.String() + " in the last 24 hours"
+	}
+	return s.Cost.String()
 }
 
 // Remedy says what becomes of a stale stage.

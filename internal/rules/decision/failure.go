@@ -1,6 +1,8 @@
 package decision
 
 import (
+	"strings"
+
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/topology"
 )
@@ -49,4 +51,13 @@ func failedWork(s Subject) failureWords {
 		skip += " (" + text.Clip(text.List(s.Dependants), 200) + ")"
 	}
 	return failureWords{"The Bolt " + s.Unit, skip, "Abort"}
+}
+
+// Gist returns what is particular to a question. One about a failure, or about no change, has that between a first and a last line that
+// are always the same.
+func Gist(topic topology.Topic, question string) string {
+	if lines := strings.Split(question, "\n"); (topic == Failure || topic == NoChange) && len(lines) > 2 {
+		return strings.ReplaceAll("\n"+strings.Join(lines[1:len(lines)-1], "\n"), "\n> ", "\n")[1:]
+	}
+	return question
 }

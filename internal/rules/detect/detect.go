@@ -66,6 +66,16 @@ var frameworks = [][2]string{
 // IsSource reports whether a file is in a language that is known here.
 func IsSource(file string) bool { return languages[path.Ext(file)] != "" }
 
+// IsManifest reports whether a path is that of a build system's file, at the top of a project.
+func IsManifest(file string) bool {
+	for _, build := range builds {
+		if build.manifest == file {
+			return true
+		}
+	}
+	return false
+}
+
 // Scan looks at a project's paths, and reads its manifests.
 func Scan(paths []string, read func(path string) string) Project {
 	var p Project

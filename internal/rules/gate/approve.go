@@ -49,6 +49,9 @@ func (g Gate) CheckLanding() error {
 	switch {
 	case g.visit.OwesCheck():
 		return refusal.New("%w, so nothing was approved; %s checks it", ErrUnchecked, next.Run)
+	case g.visit.RedTogether() && g.visit.MetBase != "":
+		return refusal.New("the check `%s` fails on this work together with the new commits of %s, so nothing was approved:\n%s\nTo go on, request changes with %s",
+			g.visit.Policy.Check, g.visit.MetBase, text.Tail(g.visit.TipCheck().Output, 2000), next.Reject.With(`"make the check pass"`))
 	case g.visit.RedTogether():
 		return refusal.New("the check `%s` fails on this work together with what your working tree has gained since, so nothing has landed:\n%s\nTo go on, %w",
 			g.visit.Policy.Check, text.Tail(g.visit.TipCheck().Output, 2000), mendRed)

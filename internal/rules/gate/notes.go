@@ -42,6 +42,10 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 		if g.record.Repos.Members != nil {
 			notes = append(notes, "A change to any other repository needs a new pull request there.")
 		}
+	} else if slices.ContainsFunc(g.visit.Tracks, func(t *history.Track) bool { return t.IsEdited }) {
+		notes = append(notes, g.notesOnEdit()...)
+	} else if g.visit.Unchecked && g.visit.MetBase != "" {
+		notes = append(notes, "This work has been put on the new commits of "+g.visit.MetBase+", and "+checkWithCommits(g.visit.TipCheck()))
 	} else if g.visit.Unchecked && g.visit.HasCommits {
 		notes = append(notes, "Your commits on the intent's branch are part of this work, and "+checkWithCommits(g.visit.TipCheck()))
 	} else if g.visit.Unchecked {
@@ -49,7 +53,7 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 	} else if check := g.visit.TipCheck(); check != nil && !check.Green && g.visit.Policy.Check != "" && !g.visit.Landing().Empty() {
 		notes = append(notes, "The check fails on the code as it stands now:\n"+text.Tail(check.Output, 2000))
 	}
-	if g.visit.RedTogether() {
+	if g.visit.RedTogether() && g.visit.MetBase == "" {
 		notes = append(notes, "This work cannot land while the check fails. Send it back for the lead to make the check pass, or mend your working tree and approve again.")
 	}
 	if early := g.visit.Track(""); early != nil && g.bolt != "" && len(early.Merges) > 0 && !early.Approved {
@@ -58,6 +62,14 @@ func (g Gate) notesOnCode(units []Unit) (notes []string) {
 	if g.visit.Begun != nil && len(g.visit.Lost) > 0 {
 		notes = append(notes, "This work was made without the code that "+text.List(g.visit.Lost)+" landed, which your working tree had lost. "+
 			"If that was a stash or a switch of branch, bring it back and do this stage again with "+next.Jump.With(g.row.Slug).String()+".")
+	}
+	return notes
+}
+
+func (g Gate) notesOnEdit() []string {
+	notes := []string{"Edits made by hand are part of this work, and " + checkWithCommits(g.visit.TipCheck())}
+	if g.visit.Cast.Reviewer != "" {
+		notes = append(notes, "The review came before the edit, so no agent has read that.")
 	}
 	return notes
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/rules/edits"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -15,8 +16,14 @@ import (
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// Open opens a gate whose guards have passed, or were lifted.
-func (g Gate) Open(lifted Lifted) writes.List { return g.open(audit.Opening{Lifted: lifted.Names()}) }
+// Open opens a gate whose guards have passed, or were lifted. size is that of its code.
+func (g Gate) Open(lifted Lifted, size code.Size) writes.List {
+	opening := audit.Opening{Lifted: lifted.Names(), Size: size.String()}
+	if opening.Size != "" {
+		opening.Evidence = g.InBrief()
+	}
+	return g.open(opening)
+}
 
 // Reopen logs the opening of a gate that is open already, and whose entry or checkbox is missing.
 func (g Gate) Reopen() writes.List { return g.open(audit.Opening{Recovered: true}) }

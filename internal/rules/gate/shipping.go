@@ -19,13 +19,21 @@ import (
 func (g Gate) notesOnShipping() (notes []string) {
 	v := g.visit
 	shipped, _ := pull.Read(g.record.Folder) // Shipping says what is wrong with the file.
-	isLast := g.EndsStage() && !slices.ContainsFunc(g.record.Plan.Rows(), func(row state.Row) bool { return row.Slug != g.row.Slug && row.Unfinished() })
+	notes = notesOnTicket(shipped)
+	isLast := g.IsLast()
 	hasCode := len(v.Pieces) > 0 || isLast && g.record.Ledger.Unlanded.To != ""
 	if v.Policy.SignOff && hasCode {
 		notes = append(notes, "Each commit ends with your Signed-off-by line.")
 	}
 	if v.Entered.Round != nil || !hasCode {
 		return notes
+	}
+	if shipped.Withheld != "" {
+		notes = append(notes, "This work is not on a draft pull request, since "+shipped.Withheld)
+	}
+	shown, _ := shipped.ShownGate()
+	if open := shipped.OpenPulls(); len(open) == 1 && shown == g.ID() {
+		return append(notes, "The draft "+open[0].URL+" shows this work. Marking that as ready, approving it or merging it closes this gate.")
 	}
 	pushes := "The last approval pushes the code to "
 	if isLast {
@@ -41,6 +49,22 @@ func (g Gate) notesOnShipping() (notes []string) {
 		if target := shipped.In(folder).Target; target.Repository != "" || shipped.Repos == nil {
 			notes = append(notes, pushes+describeTarget(v.Policy.Branch, target, folder))
 		}
+	}
+	return notes
+}
+
+// IsLast reports whether an approval ends the workflow.
+func (g Gate) IsLast() bool {
+	return g.EndsStage() && !slices.ContainsFunc(g.record.Plan.Rows(), func(row state.Row) bool { return row.Slug != g.row.Slug && row.Unfinished() })
+}
+
+func notesOnTicket(shipped pull.Shipping) (notes []string) {
+	if shipped.Later != "" {
+		notes = append(notes, "The ticket has changed since it was taken, and no agent has seen that. To have it heeded, request changes in your own words.\n"+
+			text.Indent(shipped.Later, "> "))
+	}
+	for _, clash := range shipped.Clashes {
+		notes = append(notes, shipping.DescribeClash(clash)+" That is the intent "+clash.Intent+".")
 	}
 	return notes
 }

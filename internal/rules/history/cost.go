@@ -24,6 +24,11 @@ type Cost struct {
 	Unpriced int `json:"unpriced"`
 }
 
+// HasCost reports whether an entry ends a delegation.
+func HasCost(e audit.Entry) bool {
+	return (e.Event == audit.SubagentCompleted || e.Event == audit.ErrorLogged) && e.Ours() && e.Get(audit.DelegationField) != ""
+}
+
 // CostOf reads the cost of the delegation that an entry names.
 func CostOf(e audit.Entry) Cost {
 	cost := Cost{Delegations: 1, Unpriced: 1}
@@ -88,4 +93,16 @@ func part(tokens int, kind string) string {
 		return ""
 	}
 	return fmt.Sprintf(" (%d %s)", tokens, kind)
+}
+
+// Brief is the dollars or, if any are unknown, the number of calls too.
+func (c Cost) Brief() string {
+	dollars, calls := fmt.Sprintf("$%.2f", c.USD), text.Count(c.Delegations, "call")
+	switch c.Unpriced {
+	case c.Delegations:
+		return calls
+	case 0:
+		return dollars
+	}
+	return calls + ", over " + dollars
 }

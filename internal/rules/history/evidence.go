@@ -206,6 +206,9 @@ func (v *Visit) OldLintWanted(t *Track) (ids []string) {
 func (v *Visit) examine(t *Track, examined Examined) {
 	t.examined = &examination{Examined: examined, command: v.Policy.Check, lint: t.lint}
 	t.examinations++
+	if t.Finished {
+		t.examinedMerge = t.examined
+	}
 }
 
 // failEvidence takes the failure of a job that makes evidence, and reports whether it was one. Such a failure halts nothing.

@@ -43,8 +43,11 @@ type Fact struct {
 	Acting   string    `json:"acting,omitempty"`
 	Rebased  *Rebased  `json:"rebased,omitempty"`
 	MergedIn *MergedIn `json:"took_in,omitempty"`
-	Checked  *Checked  `json:"checked,omitempty"`
-	Hooked   *Hooked   `json:"hooked,omitempty"`
+	CaughtUp *CaughtUp `json:"caught_up,omitempty"`
+	// Edited is a person's own change to the work at a gate.
+	Edited  *Edited  `json:"edited,omitempty"`
+	Checked *Checked `json:"checked,omitempty"`
+	Hooked  *Hooked  `json:"hooked,omitempty"`
 	// Reworded is the person's own message for the unit's commit.
 	Reworded string  `json:"reworded,omitempty"`
 	Sensed   *Sensed `json:"sensed,omitempty"`

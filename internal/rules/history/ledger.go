@@ -5,6 +5,7 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -25,6 +26,8 @@ type Ledger struct {
 	// Status is the state file's, as the audit implies it.
 	Status  string
 	Entries int
+	// Began is the time of the first entry, in nanoseconds of Unix time.
+	Began int64
 	// Moves counts the entries that can change what is due, which a chat's turns and sessions cannot.
 	Moves int
 	// Latest has the latest time, and its shard unless several share it.
@@ -33,6 +36,11 @@ type Ledger struct {
 	Cost   Cost
 	// Referee is what a person answered when asked for a check, or nil.
 	Referee *decision.CheckConfig
+	// Starts has the commit that the work builds on in each repository, by its folder. It is nil for work on the working tree.
+	Starts map[string]string
+	// Size and Evidence sum up the code of the latest gate that had any.
+	Size     code.Size
+	Evidence string
 	// Unlanded is code that was approved onto the branch alone: from the checkout that it started from, to the approved tree.
 	Unlanded code.Change
 	Branch   Branch
@@ -113,6 +121,7 @@ var marks = map[audit.Event]state.Mark{
 // Note takes the next entry, in time order, and returns the stages whose checkbox it moves.
 func (l *Ledger) Note(e audit.Entry) (moved []string) {
 	l.Entries++
+	l.Began = cmp.Or(l.Began, e.Time.UnixNano())
 	if e.Time.After(l.Latest.Time) {
 		l.Latest = audit.Entry{Time: e.Time, Shard: e.Shard}
 	} else if e.Time.Equal(l.Latest.Time) && e.Shard != l.Latest.Shard {
@@ -247,7 +256,7 @@ func (s *StageLedger) noteOriginal(e audit.Entry) {
 func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 	switch e.Event {
 	case audit.SubagentCompleted, audit.ErrorLogged:
-		if e.Get(audit.DelegationField) != "" {
+		if HasCost(e) {
 			cost := CostOf(e)
 			s.Cost.Add(cost)
 			l.Cost.Add(cost)
@@ -259,10 +268,17 @@ func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 		if n, err := strconv.Atoi(strings.TrimPrefix(e.Get(audit.QuestionField), "Q")); err == nil {
 			s.Questions = max(s.Questions, n)
 		}
+		if starts := e.Get(audit.StartsField); starts != "" {
+			l.Starts = map[string]string{}
+			_ = json.Unmarshal([]byte(starts), &l.Starts) // `log --verify` names a damaged entry.
+		}
+		l.noteReferee(e)
 	case audit.QuestionAnswered:
-		if check := e.Get(audit.CheckField); check != "" {
-			l.Referee = &decision.CheckConfig{}
-			_ = json.Unmarshal([]byte(check), l.Referee) // A damaged value means no check, which every gate then says.
+		l.noteReferee(e)
+	case audit.StageAwaitingApproval:
+		if size := e.Get(audit.SizeField); size != "" {
+			l.Size = code.ParseSize(size)
+			l.Evidence = strings.Clone(e.Get(audit.EvidenceField))
 		}
 	case audit.GateApproved:
 		l.noteLanding(e)
@@ -273,6 +289,13 @@ func (l *Ledger) noteOurs(s *StageLedger, e audit.Entry) {
 		} else if e.Get(audit.InputsField) != "" {
 			s.Approval = strings.Clone(e.Get(audit.FactField))
 		}
+	}
+}
+
+func (l *Ledger) noteReferee(e audit.Entry) {
+	if check := e.Get(audit.CheckField); check != "" {
+		l.Referee = &decision.CheckConfig{}
+		_ = json.Unmarshal([]byte(check), l.Referee) // A damaged value means no check, which every gate then says.
 	}
 }
 

@@ -12,8 +12,9 @@ import (
 type Piece struct {
 	code.Change
 	Unit string
-	// ByHand is true for a person's commits on the intent's branch.
-	ByHand bool
+	// ByHand is true for a person's own change. Message is set if they have given that one.
+	ByHand  bool
+	Message string
 	// Checkout is the person's working tree, if the change has taken that in. The gate then showed the way from Checkout to To.
 	Checkout code.Tree
 	// Superseded is true if a later piece with a Checkout holds this one's work too, as the lead has merged it with the person's.

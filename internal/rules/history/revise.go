@@ -54,6 +54,7 @@ func (v *Visit) revise(r *Revised) (err error) {
 		v.noteDecision()
 	}
 	v.Gate = nil
+	v.mayMend = false
 	for i, unit := range r.Units {
 		t := v.byUnit[unit]
 		if t == nil {

@@ -7,6 +7,9 @@ func (v *Visit) gateMoves(bolt string) []Move {
 	if v.OwesCheck() {
 		return v.checkTip()
 	}
+	if moves := v.movesAfterEdit(); moves != nil {
+		return moves
+	}
 	return []Move{{Action: OpenGate, Bolt: bolt}}
 }
 

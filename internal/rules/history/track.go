@@ -121,6 +121,7 @@ func (t *Track) reopen() {
 	t.Started = false
 	t.Finished = false
 	t.Approved = false
+	t.IsEdited = false
 	t.Skipped = ""
 	t.queued = 0
 	t.orphaned = false

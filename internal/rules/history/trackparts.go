@@ -67,6 +67,8 @@ type CodeState struct {
 	// Merges describes each merge of the source into the tip, and Merged holds the change that each has made there.
 	Merges []Finished
 	Merged []code.Change
+	// IsEdited is true from a person's own edit of the finished work until a lead has it back.
+	IsEdited bool
 	// Resolving is true while the lead owes a resolution of conflicts.
 	Resolving bool
 	// Conflicts are the files that hold conflict markers for the lead to resolve.

@@ -74,6 +74,8 @@ type Visit struct {
 	// Overlapped is true if two clones have recorded work that does not fit together.
 	Overlapped bool
 
+	baseState
+
 	byUnit       map[string]*Track
 	baseline     Tries
 	explaining   Tries
@@ -217,6 +219,11 @@ func (v *Visit) failBaseline(f *Failed) {
 
 func (v *Visit) applyToTrack(t *Track, f Fact) (err error) {
 	switch {
+	case f.CaughtUp != nil:
+		v.catchUp(t, f.CaughtUp)
+		return nil
+	case f.Edited != nil:
+		v.edit(t, f.Edited)
 	case f.Started:
 		v.Swarming = v.Mode == Autonomous
 		t.start(v.Tip)
@@ -344,6 +351,7 @@ func (v *Visit) approve(a *Approved) {
 	v.Approved = v.Tip
 	v.Unchecked = false
 	v.metOthers = false
+	v.baseState = baseState{}
 	v.PiecesApproved = len(v.Pieces)
 	v.HasApproval = true
 	v.Gate = nil

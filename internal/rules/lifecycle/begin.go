@@ -49,6 +49,10 @@ func (w Workflow) Outline(row state.Row, s *pack.Stage, how history.Entry, asDon
 			b.Autonomy = strings.ToLower(w.Plan.Get(history.AutonomyField))
 		}
 	}
+	// The units of a short plan were approved as a swarm, with no walking skeleton.
+	if b.Bolts() && len(units) > 1 && w.scope() == PlanScope {
+		b.Autonomy = history.Autonomous
+	}
 	if b.Bolts() {
 		b.Skeleton = swarm.Skeleton(units, []byte(w.Text(w.artifactPath(boltPlan, ""))))
 	}

@@ -21,12 +21,20 @@ type Choice struct {
 	Scope *pack.Scope
 	Depth string
 	// named is true if the person named the scope. Otherwise matched are the request's words that chose it.
-	named   bool
-	matched []string
+	named        bool
+	matched      []string
+	isUnattended bool
+}
+
+// Circumstances are what bears on the scope of a request that names none.
+type Circumstances struct {
+	HasCode bool
+	// IsUnattended is true if nobody is there to close a gate before the last.
+	IsUnattended bool
 }
 
 // Choose picks the scope and the depth for a request. Either may be left empty.
-func Choose(p *pack.Pack, request, scope, depth string) (Choice, error) {
+func Choose(p *pack.Pack, request, scope, depth string, c Circumstances) (Choice, error) {
 	if strings.TrimSpace(request) == "" || len(request) > MaxRequest {
 		return Choice{}, refusal.Misuse("the request must say what to build, in at most %d KB; bring in a longer document with --with FILE",
 			MaxRequest>>10)
@@ -38,7 +46,7 @@ func Choose(p *pack.Pack, request, scope, depth string) (Choice, error) {
 		chosen.Scope = &pack.Scope{Name: AutoScope, Depth: "Standard"}
 		_, err = composeStage(p)
 	case "":
-		chosen.Scope, chosen.matched, err = p.Pick(request)
+		chosen, err = pick(p, request, c)
 	default:
 		chosen.Scope, err = p.Scope(scope)
 	}
@@ -51,9 +59,23 @@ func Choose(p *pack.Pack, request, scope, depth string) (Choice, error) {
 	return chosen, nil
 }
 
+func pick(p *pack.Pack, request string, c Circumstances) (chosen Choice, err error) {
+	if quick := p.Scopes[QuickScope]; c.IsUnattended && quick != nil {
+		return Choice{Scope: quick, isUnattended: true}, nil
+	}
+	usual := ""
+	if c.HasCode {
+		usual = PlanScope
+	}
+	chosen.Scope, chosen.matched, err = p.Pick(request, usual)
+	return chosen, err
+}
+
 func (c Choice) String() string {
 	why := "the default, since the request names no other"
-	if c.named {
+	if c.isUnattended {
+		why = "since nobody is there to close an earlier gate"
+	} else if c.named {
 		why = "as you asked"
 	} else if len(c.matched) > 0 {
 		why = `since the request says "` + strings.Join(c.matched, `", "`) + `"`
@@ -74,7 +96,9 @@ func (c Choice) composes() bool { return c.Scope.Name == AutoScope }
 func (c Choice) Rows(p *pack.Pack) []state.Row {
 	var rows []state.Row
 	for _, s := range p.Stages {
-		rows = append(rows, state.Row{Slug: s.Slug, Phase: s.Phase, Mark: state.Pending, Execute: s.In(c.Scope.Name) || c.composes()})
+		if !s.OnlyInScope || s.In(c.Scope.Name) {
+			rows = append(rows, state.Row{Slug: s.Slug, Phase: s.Phase, Mark: state.Pending, Execute: s.In(c.Scope.Name) || c.composes()})
+		}
 	}
 	return rows
 }

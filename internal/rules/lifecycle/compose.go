@@ -30,7 +30,9 @@ func composeStage(p *pack.Pack) (*pack.Stage, error) {
 	instructions := "Propose the stages that this request needs. In " + pack.FileName(proposal) + ", copy the list below. " +
 		"Turn `[ ]` into `[x]` for each stage to run, and put your reason, for or against, in place of its description.\n"
 	for _, s := range p.Stages[len(pack.Initialization):] {
-		instructions += fmt.Sprintf("\n- [ ] %s: makes %s.", s.Slug, text.Clip(text.List(s.Produces), 120))
+		if !s.OnlyInScope {
+			instructions += fmt.Sprintf("\n- [ ] %s: makes %s.", s.Slug, text.Clip(text.List(s.Produces), 120))
+		}
 	}
 	return &pack.Stage{
 		Slug: ComposeStage, Lead: composer.Name, Mode: string(topology.Inline), Produces: []string{proposal},
@@ -44,7 +46,7 @@ func proposedStages(p *pack.Pack, content string) ([]string, error) {
 	var slugs []string
 	for _, match := range ticked().FindAllStringSubmatch(content, -1) {
 		slug := strings.ToLower(match[1])
-		if p.Stage(slug) == nil {
+		if s := p.Stage(slug); s == nil || s.OnlyInScope {
 			return nil, fmt.Errorf("it ticks %q, which is no stage of the pack; correct that line", match[1])
 		}
 		slugs = append(slugs, slug)

@@ -10,15 +10,21 @@ import (
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
-// QuickScope starts at the code. Its work can grow into any other scope.
-const QuickScope = "quick"
+// QuickScope starts at the code, and PlanScope one stage before. The work of either can grow into a larger scope.
+const (
+	QuickScope = "quick"
+	PlanScope  = "plan"
+)
+
+// CanGrow reports whether a scope is one of those.
+func CanGrow(scope string) bool { return scope == QuickScope || scope == PlanScope }
 
 // maxPatch is how much of a patch is put among the inputs, in bytes.
 const maxPatch = 200 << 10
 
 // Grows reports whether a change to this scope adds the stages before the one under way too.
 func (w Workflow) Grows(scope string) bool {
-	return w.scope() == QuickScope && scope != "" && !strings.EqualFold(scope, QuickScope)
+	return CanGrow(w.scope()) && scope != "" && !CanGrow(strings.ToLower(scope))
 }
 
 // Grow adds the earlier stages of the scope that has just been set, and returns the first of them, if there is one.

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/conductor/conductor/configs"
@@ -48,6 +49,18 @@ func (w Workflow) Policy(slug string, b *history.Begun, s configs.Settings, dete
 	p.CheckFound = found
 	p.AskCheck = found || b.Bolts()
 	return p, err
+}
+
+// AssumeCheck takes the check that would be proposed, which may be nil, since nobody can be asked. Only a person has ignored files copied.
+func AssumeCheck(proposal *decision.CheckConfig) writes.List {
+	assumed := decision.CheckConfig{}.Or(proposal)
+	assumed.Copy = nil
+	words := "No check is set or found, and nobody can be asked, so there is none"
+	if assumed.Check != "" {
+		words = "No check is set, and nobody can be asked, so it is `" + assumed.Check + "`"
+	}
+	encoded, _ := json.Marshal(assumed) // It holds only strings.
+	return writes.Log(audit.NewCheckAssumed(ComposeStage, words, string(encoded)))
 }
 
 // checksEarly reports whether a stage is the first of an intent that will change existing code.

@@ -30,6 +30,11 @@ func (w Workflow) SetScope(name string) (writes.List, error) {
 	if err != nil {
 		return writes.List{}, err
 	}
+	for _, s := range w.Pack.Stages {
+		if s.OnlyInScope && s.In(scope.Name) && w.Plan.Index(s.Slug) < 0 {
+			return writes.List{}, refusal.Misuse("only a new intent can have the scope %s; start one with %s, or name another scope", scope.Name, next.Start.With("--scope", scope.Name))
+		}
+	}
 	l := writes.Log(audit.NewScopeChanged(w.scope(), scope.Name))
 	l.Add(w.replan(current, scope.Name, func(s *pack.Stage) bool { return s.In(scope.Name) }))
 	depth, err := w.SetDepth(scope.Depth)

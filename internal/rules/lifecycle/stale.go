@@ -77,7 +77,7 @@ func (w Workflow) revisedInputs(row state.Row) (changed []string) {
 		return nil
 	}
 	for _, input := range s.Consumes {
-		if producer := w.Pack.Producer(input.Artifact); producer != nil && w.Ledger.Stage(producer.Slug).Ours {
+		if producer := w.producerOf(input.Artifact); producer != nil && w.Ledger.Stage(producer.Slug).Ours {
 			changed = append(changed, w.inputFiles(input.Artifact, "")...)
 		}
 	}

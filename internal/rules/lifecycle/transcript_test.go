@@ -54,7 +54,7 @@ func loadPack(s *script) {
 
 func start(s *script) {
 	request := strings.Repeat(cmp.Or(s.Text("request"), "Build a shop"), s.Int("times", 1))
-	chosen, err := lifecycle.Choose(s.Pack, request, s.Text("scope"), s.Text("depth"))
+	chosen, err := lifecycle.Choose(s.Pack, request, s.Text("scope"), s.Text("depth"), lifecycle.Circumstances{HasCode: s.Has("has-code"), IsUnattended: s.Has("unattended")})
 	if s.Failed(err) {
 		return
 	}

@@ -93,9 +93,20 @@ func (w Workflow) CheckFormat(stage, name, content string) (err error) {
 	return err
 }
 
+// producerOf returns the first stage that has produced an artifact in this workflow, or else the first that could. It may be nil.
+func (w Workflow) producerOf(artifact string) *pack.Stage {
+	producers := w.Pack.Producers(artifact)
+	for _, s := range producers {
+		if row, _ := w.Plan.Row(s.Slug); row.Mark == state.Completed {
+			return s
+		}
+	}
+	return cmp.Or(producers...)
+}
+
 // artifactPath is where an artifact of a completed stage belongs, or "".
 func (w Workflow) artifactPath(artifact, unit string) string {
-	producer := w.Pack.Producer(artifact)
+	producer := w.producerOf(artifact)
 	if producer == nil {
 		return ""
 	}
@@ -123,7 +134,7 @@ func (w Workflow) Reads(s *pack.Stage, unit string, prints edits.Fingerprints) m
 // inputFiles lists what exists of an artifact. Outside a unit, that means that of every unit.
 func (w Workflow) inputFiles(artifact, unit string) (files []string) {
 	units := []string{unit}
-	if producer := w.Pack.Producer(artifact); producer != nil && (unit == "" && producer.PerUnit() || w.perRepository(producer)) {
+	if producer := w.producerOf(artifact); producer != nil && (unit == "" && producer.PerUnit() || w.perRepository(producer)) {
 		units = w.UnitsOnDisk(w.Plan, state.Row{Slug: producer.Slug, Phase: producer.Phase})
 	}
 	for _, unit := range units {

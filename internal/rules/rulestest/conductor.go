@@ -68,7 +68,7 @@ func (s *Script) make(v *history.Visit, move history.Move) {
 	case history.Finish:
 		s.Write(s.Moves().Finish(t, finished(t.Work)))
 	case history.OpenGate:
-		s.Write(s.Gate().For(move.Bolt).Open(nil))
+		s.Write(s.Gate().For(move.Bolt).Open(nil, code.Size{}))
 	case history.Rebase:
 		s.Note(history.Fact{Unit: t.Name, Rebased: &history.Rebased{From: v.Tip, To: t.Work.To + "+" + v.Tip, Conflicts: s.conflicts}})
 		s.conflicts = history.Conflicts{}

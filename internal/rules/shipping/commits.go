@@ -63,11 +63,11 @@ func commitsOf(v *history.Visit, pieces []history.Piece, request string, byUnit 
 		}
 		at := slices.IndexFunc(commits, func(c Commit) bool {
 			first := c.Pieces[0]
-			return first.ByHand == piece.ByHand && (first.Unit == piece.Unit || v.Entered.Round != nil)
+			return first.ByHand == piece.ByHand && piece.Message+first.Message == "" && (first.Unit == piece.Unit || v.Entered.Round != nil)
 		})
 		if !byUnit && len(commits) > 0 {
 			at = len(commits) - 1
-			if last := commits[at].Pieces[0]; last.ByHand != piece.ByHand || last.Unit != piece.Unit {
+			if last := commits[at].Pieces[0]; last.ByHand != piece.ByHand || last.Unit != piece.Unit || last.Message+piece.Message != "" {
 				at = -1
 			}
 		}
@@ -81,7 +81,7 @@ func commitsOf(v *history.Visit, pieces []history.Piece, request string, byUnit 
 
 func messageOf(v *history.Visit, piece history.Piece, request string) string {
 	if piece.ByHand {
-		return "Apply changes made by hand"
+		return cmp.Or(piece.Message, "Apply changes made by hand")
 	}
 	return MessageOf(v, v.Track(piece.Unit), request)
 }

@@ -30,7 +30,18 @@ type Work struct {
 	Linked []Linked
 	// Points are the submodules that the pull request moves.
 	Points []string
+	// IsWaiting is true if the last visit's gate is open, and the description tells of its work as if it were approved.
+	IsWaiting bool
+	Clashes   []pull.Clash
+	// IsTicketNewer is true if the ticket has changed since the agents got it.
+	IsTicketNewer bool
 }
+
+const (
+	approvedLine = "Agents wrote this change under Conductor, and a person approved it."
+	waitingLine  = "Agents wrote this change under Conductor, and **no person has approved it yet**. With write access, mark it as ready, " +
+		"approve it or merge it to do so. A review that asks for changes sends it back, with all comments."
+)
 
 // latestVisits returns the last approved visit of each stage, which has inherited the dissents of those before it.
 func (w Work) latestVisits() (visits []*history.Visit) {
@@ -106,7 +117,7 @@ func (w Work) howChecked() string {
 				tests = append(tests, merge.Tests...)
 			}
 		}
-		if tip := v.TipCheck(); tip != nil && (v.HasCommits || v.Entered.Round != nil) {
+		if tip := v.TipCheck(); tip != nil && (v.HasCommits || v.MetBase != "" || v.Entered.Round != nil) {
 			items = append(items, "With the commits of others: "+checkOf(tip, tip.Flaky))
 		}
 	}
@@ -117,7 +128,10 @@ func (w Work) howChecked() string {
 	if tests != nil {
 		items = append(items, "Existing tests, or parts of the check, were changed: "+text.List(text.SortedSet(tests))+".")
 	}
-	return listOf(append(slices.Compact(items), "Agents wrote this change under Conductor, and a person approved it."))
+	if w.IsWaiting {
+		return strings.TrimSpace(listOf(slices.Compact(items)) + "\n- " + waitingLine)
+	}
+	return listOf(append(slices.Compact(items), approvedLine))
 }
 
 func checkOf(check *history.Checked, flaky bool) string {
@@ -142,7 +156,17 @@ func reviewOf(v *history.Visit, t *history.Track) string {
 
 // dissent lists all that someone still objects to, what the person has ruled, and what was assumed with nobody asked.
 func (w Work) dissent() string {
-	var reproduced, standing, ruled, assumed []string
+	var reproduced, standing, ruled, assumed, others []string
+	opinion := "**Approved over** an opinion"
+	if w.IsWaiting {
+		opinion = "**An opinion**"
+	}
+	for _, clash := range w.Clashes {
+		others = append(others, "**Another ticket.** "+DescribeClash(clash))
+	}
+	if w.IsTicketNewer {
+		others = append(others, "**The ticket has changed** since it was taken, and no agent has seen that.")
+	}
 	for _, v := range w.latestVisits() {
 		for _, t := range v.Tracks {
 			where := strings.TrimSpace(v.Stage + " " + t.Name)
@@ -161,7 +185,7 @@ func (w Work) dissent() string {
 			}
 			if review, _ := t.Ensemble.Review(); review != nil && review.Verdict == topology.NotReady && t.Skipped == "" {
 				for _, finding := range t.Ensemble.Opinions() {
-					standing = append(standing, fmt.Sprintf("**Approved over** an opinion of the reviewer, in %s: %s", where, finding))
+					standing = append(standing, fmt.Sprintf("%s of the reviewer, in %s: %s", opinion, where, finding))
 				}
 			}
 			for _, q := range t.Ensemble.Unasked() {
@@ -169,7 +193,7 @@ func (w Work) dissent() string {
 			}
 		}
 	}
-	return cmp.Or(listOf(slices.Concat(reproduced, standing, ruled, assumed)), "No agent maintains an objection, and none needed a ruling.")
+	return cmp.Or(listOf(slices.Concat(reproduced, others, standing, ruled, assumed)), "No agent maintains an objection, and none needed a ruling.")
 }
 
 func describeProof(t *history.Track, p topology.Proof, where string) string {

@@ -17,7 +17,9 @@ func (c Case) judgeHooks(result *wire.Result) (v Verdict, err error) {
 	j, run, hooked := c.Job, result.Runs[0], &history.Hooked{}
 	output := text.Tail(run.Output, maxReason-500)
 	switch {
-	case run.NotStarted && run.Name != "hooks":
+	case run.NotStarted && run.Name == "hooks":
+		return v, &failure{history.Failed{Severity: history.Retried, Reason: "The work could not be staged for the hooks:\n" + output}}
+	case run.NotStarted:
 		return v, &failure{history.Failed{Severity: history.Final, Reason: fmt.Sprintf("%s\nThe %s hook cannot start in a view. "+
 			"Have setup install what it needs, or set hooks: false in %s.", output, run.Name, configs.FileName)}}
 	case run.Name == "commit-msg" && !run.Passed:

@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
+	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/ignored"
 )
 
@@ -162,4 +163,15 @@ func (j *Sent) inRepository(file string) string { return path.Join(j.Folder, fil
 
 func leadsOut(link, target string) bool {
 	return path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(link), target))
+}
+
+// StoreEdit stores what a person has changed in the view of a job, by the rules that hold for an agent. It returns "" for no change,
+// and the paths that are left out.
+func (c Case) StoreEdit(result *wire.Result) (tree code.Tree, leftOut []string, err error) {
+	c.Track = &history.Track{CodeState: history.CodeState{Work: code.Change{From: c.Job.Tree, To: c.Job.Tree}}}
+	s, err := c.storeSource(result, false)
+	if refused, isRefusal := errors.AsType[*failure](err); isRefusal {
+		err = errors.New(refused.Reason)
+	}
+	return s.tree, slices.Concat(result.Dropped, s.foreign), err
 }

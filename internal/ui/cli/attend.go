@@ -19,6 +19,8 @@ import (
 type attendance struct {
 	// wait has the run stay when a person is needed who is not there.
 	wait bool
+	// asksNobody has the run end where a person is needed, even at a terminal.
+	asksNobody bool
 	// standIn, if set, decides when there is no terminal.
 	standIn app.Attend
 }
@@ -33,7 +35,7 @@ func runOrFollow(s *session, intent *app.Intent, observer app.Observer, how atte
 	ctx, stop := untilSignal(intent.Autonomous)
 	defer stop()
 	attend := attendInPipe(s.out, how.wait)
-	if person := personAt(s.project); person.Via != "" && inForeground() {
+	if person := personAt(s.project); person.Via != "" && inForeground() && !how.asksNobody {
 		attend = attendAtTerminal(s.out, terminal.NewPrompt(os.Stdin, s.out, intent, person), how.wait)
 	} else if how.standIn != nil {
 		attend = how.standIn

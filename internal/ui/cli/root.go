@@ -42,10 +42,10 @@ func rootCommand(s *session) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Start", []*cobra.Command{demoCommand(s), initCommand(s), runCommand(s), serveCommand(s), conveneCommand(s)}},
-		{"Decide", []*cobra.Command{approveCommand(s), rejectCommand(s), answerCommand(s), askCommand(s), rewordCommand(s), tryCommand(s)}},
+		{"Decide", []*cobra.Command{reviewCommand(s), approveCommand(s), rejectCommand(s), answerCommand(s), askCommand(s), rewordCommand(s), tryCommand(s)}},
 		{"Ship", []*cobra.Command{shipCommand(s), syncCommand(s), commitCommand(s)}},
 		{"Look", []*cobra.Command{statusCommand(s), diffCommand(s), logCommand(s), watchCommand(s), intentsCommand(s), statsCommand(s), workersCommand(s), briefCommand(s)}},
-		{"Move about", []*cobra.Command{parkCommand(s), archiveCommand(s), skipCommand(s), jumpCommand(s), amendCommand(s), undoLandingCommand(s), cancelCommand(s)}},
+		{"Move about", []*cobra.Command{parkCommand(s), archiveCommand(s), cleanCommand(s), skipCommand(s), jumpCommand(s), amendCommand(s), undoLandingCommand(s), cancelCommand(s)}},
 		{"Check and connect", []*cobra.Command{validateCommand(s), doctorCommand(s), diagramsCommand(s), hookCommand(s), scriptedAgentCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,7 @@ var commandsMeant = map[string]string{
 	"help": "help", "usage": "help", "version": "--version", "status": "status", "doctor": "doctor", "watch": "watch",
 	"list": "intents", "intents": "intents", "approve": "approve", "reject": "reject", "park": "park", "archive": "archive",
 	"ship": "ship", "sync": "sync", "commit": "commit", "serve": "serve", "stats": "stats", "diff": "diff",
-	"resume": "run", "continue": "run",
+	"review": "review", "clean": "clean", "resume": "run", "continue": "run",
 }
 
 var ticketNumber = lazy.MustCompile(`^#?\d+$`)
@@ -26,10 +27,15 @@ var ticketNumber = lazy.MustCompile(`^#?\d+$`)
 type runOptions struct {
 	app.StartOptions
 	flags *runFlags
+	// tickets and label are the flags --issue and --label.
+	tickets []string
+	label   string
 	// isNew is true if the person has given a request or a ticket, and so starts an intent.
 	isNew        bool
 	wait, dryRun bool
 }
+
+func (o runOptions) isHandOver() bool { return len(o.tickets) > 0 || o.label != "" }
 
 func runCommand(s *session) *cobra.Command {
 	var o runOptions
@@ -40,6 +46,8 @@ func runCommand(s *session) *cobra.Command {
 			"Without one it works until it needs a person, says what for, and exits 3.",
 		Example: "  conductor run \"fix the rounding of refunds\"\n" +
 			"  conductor run --issue 7 --scope quick\n" +
+			"  conductor run --issue 3,4,7\n" +
+			"  conductor run --label conductor\n" +
 			"  conductor run --scope mvp --with notes.md \"a rota for a small clinic\"\n" +
 			"  conductor run --scope quick --attempts claude,codex,claude \"fix the race in the cache\"\n" +
 			"  conductor run --wait",
@@ -47,7 +55,11 @@ func runCommand(s *session) *cobra.Command {
 	o.flags = addRunFlags(cmd)
 	cmd.Flags().StringVar(&o.Scope, "scope", "",
 		"which stages run: a scope of the pack, or auto to have them proposed (default: by the request's words)")
-	cmd.Flags().StringVar(&o.Ticket, "issue", "", "start from the ticket with this number or URL, or api#7 for one of the repository api; any words of yours are added")
+	cmd.Flags().StringSliceVar(&o.tickets, "issue", nil, "start from the ticket with this number or URL, or api#7 for one of the repository api; "+
+		"any words of yours are added. Several are handed over, and run side by side with nobody asked")
+	cmd.Flags().StringVar(&o.label, "label", "", "hand over each open ticket that has this label, and go on with those handed over before")
+	cmd.Flags().BoolVar(&o.Here, "here", false, "build a ticket that is bound for a pull request on the working tree, and not on the forge's base")
+	cmd.MarkFlagsMutuallyExclusive("issue", "label")
 	cmd.Flags().StringVar(&o.Base, "base", "", baseUsage)
 	cmd.Flags().StringVar(&o.Depth, "depth", "", "Minimal, Standard or Comprehensive (default: the scope's)")
 	cmd.Flags().StringVar(&o.Space, "space", "", "the space in which a new intent starts (default: the active one)")
@@ -61,6 +73,12 @@ func runCommand(s *session) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.Text = strings.Join(args, " ")
 		o.With = s.locate(o.With)
+		o.tickets = slices.DeleteFunc(o.tickets, func(ticket string) bool { return strings.TrimSpace(ticket) == "" })
+		if len(o.tickets) == 1 {
+			o.Ticket, o.tickets = o.tickets[0], nil
+		} else if cmd.Flags().Changed("label") && strings.TrimSpace(o.label) == "" {
+			return refusal.Misuse("--label is empty, so nothing was started; name the label of the tickets to take")
+		}
 		for i, written := range o.Attempts {
 			o.Attempts[i] = strings.ToLower(strings.TrimSpace(written))
 		}
@@ -76,7 +94,7 @@ func runCommand(s *session) *cobra.Command {
 			o.Ticket = args[0]
 			o.Text = strings.Join(args[1:], " ")
 		}
-		o.isNew = len(args) > 0 || o.Ticket != ""
+		o.isNew = len(args) > 0 || o.Ticket != "" || o.isHandOver()
 		return runRun(cmd.Context(), s, o)
 	}
 	return cmd
@@ -89,6 +107,15 @@ func runRun(ctx context.Context, s *session, o runOptions) error {
 	p, err := app.LoadToRun(s.project, o.flags.overrides())
 	if err != nil {
 		return err
+	}
+	if o.isHandOver() {
+		if o.wait {
+			return refusal.Misuse("--wait is for one intent; %s stays for all, and takes tickets as they get the label that intake.label names", next.Serve)
+		}
+		if err := o.flags.checkHeeded(s.project); err != nil {
+			return err
+		}
+		return runHandOver(s, p, app.HandOverOptions{StartOptions: o.StartOptions, Tickets: o.tickets, Label: o.label, DryRun: o.dryRun})
 	}
 	observer := s.progress(p.Settings)
 	request := app.Request{Scope: o.Scope, Depth: o.Depth, Repos: o.Repos, Attempts: o.Attempts}
@@ -134,6 +161,9 @@ func startIntent(s *session, p app.Project, request app.Request, observer app.Ob
 func resumeIntent(s *session, p app.Project, o app.StartOptions) (*app.Intent, error) {
 	if o.Repos != nil {
 		return nil, refusal.Misuse("an intent keeps the repositories that it started with; leave out --repos, or give a request too, which starts a new one")
+	}
+	if o.Here {
+		return nil, refusal.Misuse("--here goes with --issue or --label; an intent keeps what it started from")
 	}
 	if o.Base != "" {
 		return nil, refusal.Misuse("--base goes with a request; for work that has begun, use %s", next.ShipToBase)

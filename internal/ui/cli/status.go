@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
-	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -67,42 +64,4 @@ func showStatus(s *session, intent record.Intent, now *status.Status) {
 			return
 		}
 	}
-}
-
-func intentsCommand(s *session) *cobra.Command {
-	return &cobra.Command{
-		Use:     "intents",
-		Short:   "List the project's intents",
-		Example: "  conductor intents",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			settings, err := configs.Load(s.project)
-			all := record.List(s.project)
-			if err == nil && len(all) == 0 {
-				s.errs.Prose(terminal.Plain, "", record.NoIntent(s.project).Error())
-			}
-			active, _ := record.Find(s.project, "")
-			for _, intent := range all {
-				mark := " "
-				if intent == active {
-					mark = "*"
-				}
-				s.out.Line(terminal.Plain, fmt.Sprintf("%s %-40s %s", mark, intent.ID(), summarise(intent, settings.Budget)))
-			}
-			return err
-		},
-	}
-}
-
-func summarise(intent record.Intent, budget configs.Budget) string {
-	r, err := record.Open(intent)
-	if err != nil {
-		return "unreadable: " + err.Error()
-	}
-	defer r.Close()
-	now, err := status.Of(r, budget)
-	if err != nil {
-		return "unreadable: " + err.Error()
-	}
-	return strings.TrimSpace(fmt.Sprintf("%-10s %-10s %s", now.Scope, now.Word(), cmp.Or(now.Need(), now.Stage)))
 }

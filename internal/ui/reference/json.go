@@ -17,6 +17,7 @@ import (
 const aboutJSON = "# JSON\n\n" +
 	"| Command | Prints |\n|---|---|\n" +
 	"| `conductor status --json` | One [Status](#status) |\n" +
+	"| `conductor intents --json` | A list with one [Row](#row) for each intent, those that need a person first |\n" +
 	"| `conductor log --json` | One [LogLine](#logline) on each line |\n" +
 	"| `conductor stats --json` | One [Stats](#stats) |\n\n" +
 	"A later release may add fields, and removes none. A field marked ? is left out when it is empty. An object may be null.\n"
@@ -31,7 +32,7 @@ func jsonPage(comments map[string]string) string {
 	r := &jsonschema.Reflector{CommentMap: comments, Anonymous: true, Namer: func(t reflect.Type) string { return betterNames[t] }}
 	types := jsonschema.Definitions{}
 	var names []string
-	for _, printed := range []any{status.Status{}, cli.LogLine{}, stats.Stats{}} {
+	for _, printed := range []any{status.Status{}, status.Row{}, cli.LogLine{}, stats.Stats{}} {
 		maps.Copy(types, r.Reflect(printed).Definitions)
 		names = append(names, reflect.TypeOf(printed).Name())
 	}

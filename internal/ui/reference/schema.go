@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/invopop/jsonschema"
+	"github.com/conductor/conductor/internal/base/text"
 )
 
 // fieldComments maps each exported field of the module to its comment, which then reads well without the field's name.
@@ -17,7 +18,7 @@ func fieldComments() (map[string]string, error) {
 			comment = strings.TrimPrefix(comment, start)
 		}
 		if comment != "" {
-			r.CommentMap[key] = strings.ToUpper(comment[:1]) + strings.ReplaceAll(comment[1:], "\n", " ")
+			r.CommentMap[key] = text.Capitalise(strings.ReplaceAll(comment, "\n", " "))
 		}
 	}
 	return r.CommentMap, err

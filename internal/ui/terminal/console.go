@@ -1,11 +1,13 @@
 package terminal
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/creack/pty"
@@ -83,6 +85,16 @@ func (c *Console) takeKeys() {
 			_, _ = c.ours.WriteString(endOfInput)
 		}
 	}()
+}
+
+// Ask reads one line from the person, once all programs have ended. It is empty if their input is no terminal.
+func (c *Console) Ask(prompt string) string {
+	if !slices.Contains(c.Terminals, syscall.Stdin) {
+		return ""
+	}
+	_, _ = c.Streams[syscall.Stderr].WriteString(prompt)
+	line, _ := bufio.NewReader(c.theirs).ReadString('\n') // The end of the input is an empty line.
+	return strings.TrimSpace(line)
 }
 
 // Close shows the rest of the output, and gives the person their terminal back. All programs on it must have ended.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -60,6 +61,9 @@ func NewPrompt(in io.Reader, screen *Screen, intent *app.Intent, person app.Pers
 	return p
 }
 
+// TurnTo has the prompt ask about another intent.
+func (p *Prompt) TurnTo(intent *app.Intent) { p.intent, p.gate, p.postponed = intent, nil, nil }
+
 // read ignores what was typed while the agents worked, so that a stray key approves nothing.
 func (p *Prompt) read(ctx context.Context, prompt string) (string, error) {
 	p.screen.Offer(prompt)
@@ -102,7 +106,7 @@ func (p *Prompt) Ask(ctx context.Context, s *status.Status) error {
 	for {
 		decided, err := attempt()
 		switch {
-		case errors.Is(err, gate.ErrOutdated), errors.Is(err, app.ErrNewCommits):
+		case errors.Is(err, gate.ErrOutdated), errors.Is(err, app.ErrNewCommits), errors.Is(err, app.ErrMoved):
 			p.screen.Advice(Yellow, "", err.Error())
 			return nil // The gate is shown again, as it is now.
 		case errors.Is(err, gate.ErrUnchecked):
@@ -150,8 +154,7 @@ func answersOnOffer(open []status.Question) string {
 	if n := status.Assumptions(open); n > 1 {
 		offers = append(offers, fmt.Sprintf("=all to take all %d", n))
 	}
-	offer := strings.Join(offers, ", ") + ", or q to answer later: "
-	return strings.ToUpper(offer[:1]) + offer[1:]
+	return text.Capitalise(strings.Join(offers, ", ") + ", or q to answer later: ")
 }
 
 func (p *Prompt) answer(ctx context.Context, s *status.Status) (bool, error) {
@@ -177,7 +180,7 @@ func choicesAt(s *status.Status) string {
 	if len(g.Learnings) > 0 {
 		choices += " | k c1,c2 approve and keep learnings"
 	}
-	if s.Scope == lifecycle.QuickScope {
+	if lifecycle.CanGrow(s.Scope) {
 		choices += " | g SCOPE grow into a larger scope"
 	}
 	return choices
@@ -220,7 +223,7 @@ func (p *Prompt) decide(ctx context.Context, s *status.Status) (decided bool, er
 		p.screen.Patch(diff.Patch())
 		return false, err
 	case "g", "grow":
-		if s.Scope == lifecycle.QuickScope {
+		if lifecycle.CanGrow(s.Scope) {
 			return true, p.grow(decision.Words)
 		}
 	case "q", "quit":
@@ -265,7 +268,7 @@ func (p *Prompt) reject(ctx context.Context, decision app.Decision) (decided boo
 }
 
 func (p *Prompt) grow(scope string) error {
-	if scope == "" || strings.EqualFold(scope, lifecycle.QuickScope) {
+	if scope == "" || lifecycle.CanGrow(strings.ToLower(scope)) {
 		return refusal.Misuse("name the larger scope, such as: g feature")
 	}
 	return p.intent.Resume(app.ResumeOptions{Scope: scope})

@@ -60,7 +60,7 @@ func (s *Screen) stages(stages []status.Stage) {
 		}
 		if stage.Phase != phase {
 			phase = stage.Phase
-			s.Line(Bold, strings.ToUpper(phase[:1])+phase[1:])
+			s.Line(Bold, text.Capitalise(phase))
 		}
 		line := fmt.Sprintf("  %-26s %s", stage.Slug, stage.State)
 		if stage.Cost.Delegations > 0 {
@@ -147,13 +147,13 @@ func (s *Screen) NextStep(st *status.Status) {
 		if slices.Contains(st.Gate.Options, gate.AsIs) {
 			step += " Accept as-is is on offer: `conductor approve --as-is --gate " + st.Gate.ID + "`."
 		}
-		if st.Scope == lifecycle.QuickScope {
-			step += " If the work needs more stages, `conductor run --scope NAME` adds them, and keeps this code."
+		if lifecycle.CanGrow(st.Scope) {
+			step += " If the work needs more stages, `conductor run --scope NAME` adds them, and keeps this work."
 		}
 	case len(st.Questions) > 0:
 		step = howToAnswer(st.Questions)
 	case st.WaitingFor == status.ForBudget:
-		step = "The budget is spent (" + st.Cost.String() + "). Raise budget in " + configs.FileName + ", then `conductor run`."
+		step = text.Capitalise(st.Need()) + " (" + st.Spent() + "). Raise budget in " + configs.FileName + ", then `conductor run`."
 	default:
 		step = "Next is " + st.Stage + ". Go on with `conductor run`."
 	}

@@ -37,8 +37,13 @@ func (p *Page) Link() (link string, isNew bool, err error) {
 	return p.origin() + "/?token=" + p.token, isNew, nil
 }
 
-// AddressOf is where a person who is signed in finds an intent.
-func (p *Page) AddressOf(intent record.Intent) string { return p.origin() + baseOf(intent) }
+// AddressOf is where a person who is signed in finds an intent or, for the zero intent, the inbox.
+func (p *Page) AddressOf(intent record.Intent) string {
+	if intent == (record.Intent{}) {
+		return p.origin() + "/"
+	}
+	return p.origin() + baseOf(intent)
+}
 
 // isOwnHost rules out other names, which somebody else's DNS can be made to point here.
 func (p *Page) isOwnHost(hostPort string) bool {

@@ -25,6 +25,7 @@ var controls = []control{
 	{step: next.Start, label: "New work", path: "/new", inProject: true},
 	{step: next.Convene, label: "New work", path: "/new", inProject: true},
 	{step: next.Intents, label: "the list of intents", path: "/", inProject: true},
+	{step: next.Review, label: "the list of intents", path: "/", inProject: true},
 	{step: next.Run, label: "Resume"},
 	{step: next.Status, label: "Now"},
 	{step: next.Watch, label: "Now"},

@@ -18,6 +18,7 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/stats"
 	"github.com/conductor/conductor/internal/ui/mermaid"
 	"github.com/conductor/conductor/internal/ui/prose"
@@ -47,15 +48,15 @@ type view struct {
 	Documents []document
 	Diff      *diff
 
-	Intents  []standing
-	Stats    *stats.Stats
-	Warnings []string
-	Plan     *plan
-	Work     work
-	Past     *past
-	Agent    *agent
-	Timeline []moment
-	Audit    trail
+	Waiting, Rest []row
+	Stats         *stats.Stats
+	Warnings      []string
+	Plan          *plan
+	Work          work
+	Past          *past
+	Agent         *agent
+	Timeline      []moment
+	Audit         trail
 }
 
 var templateFuncs = template.FuncMap{
@@ -152,7 +153,7 @@ func (p *Page) fillIntent(v *view, r *http.Request, fill filler) error {
 	err = intent.BetweenChanges(func() error {
 		s, err := e.Status()
 		if err == nil {
-			v.standing = standingOf(intent, s)
+			v.standing = standing{status.StandingOf(intent, s), baseOf(intent), intent.ID()}
 		}
 		return err
 	})

@@ -33,6 +33,14 @@ var Kinds = []string{forge.Gitea, forge.GitHub, forge.GitLab}
 type People interface {
 	OpenTicket(as, title, body string) (number int)
 	CommentOnTicket(as string, number int, body string)
+	// Label puts a label on a ticket, or takes it off and puts it on again.
+	Label(as string, number int, label string)
+	// Reword edits the title and the text of a ticket, as its author.
+	Reword(number int, title, body string)
+	CloseTicket(number int)
+	MarkReady(as string, number int)
+	// Review approves a commit of a pull request or, with some words, asks for changes. GitLab takes no commit.
+	Review(as string, number int, commit, changes string)
 	Comment(as string, number int, body string)
 	// CommentOnLine publishes a review with one comment.
 	CommentOnLine(as string, number int, path string, line int, body string)

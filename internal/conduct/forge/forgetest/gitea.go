@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -143,13 +144,10 @@ func (g *gitea) tokenOf(account string) string {
 }
 
 func (g *gitea) createRepository() {
-	admin := g.as(Maintainer)
-	_, _, err := admin.CreateRepo(sdk.CreateRepoOption{Name: g.repo, DefaultBranch: "main", AutoInit: true, Readme: "Default"})
+	_, _, err := g.as(Maintainer).CreateRepo(sdk.CreateRepoOption{Name: g.repo, DefaultBranch: "main", AutoInit: true, Readme: "Default"})
 	g.must(err)
-	_, err = admin.AddCollaborator(Maintainer, g.repo, Developer, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeWrite)})
-	g.must(err)
-	_, err = admin.AddCollaborator(Maintainer, g.repo, Stranger, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeRead)})
-	g.must(err)
+	g.grant(Developer, sdk.AccessModeWrite)
+	g.grant(Stranger, sdk.AccessModeRead)
 }
 
 func (g *gitea) must(err error) {
@@ -169,6 +167,57 @@ func (g *gitea) OpenTicket(as, title, body string) int {
 	issue, _, err := g.as(as).CreateIssue(Maintainer, g.repo, sdk.CreateIssueOption{Title: title, Body: body})
 	g.must(err)
 	return int(issue.Index)
+}
+
+func (g *gitea) Label(as string, number int, label string) {
+	admin := g.as(Maintainer)
+	known, _, err := admin.ListRepoLabels(Maintainer, g.repo, sdk.ListLabelsOptions{})
+	g.must(err)
+	at := slices.IndexFunc(known, func(l *sdk.Label) bool { return l.Name == label })
+	if at < 0 {
+		made, _, err := admin.CreateLabel(Maintainer, g.repo, sdk.CreateLabelOption{Name: label, Color: "#ffffff"})
+		g.must(err)
+		at, known = len(known), append(known, made)
+	}
+	_, err = admin.DeleteIssueLabel(Maintainer, g.repo, int64(number), known[at].ID)
+	g.must(err)
+	if as == Stranger { // Gitea lets only writers label, so this is someone who has since lost that right.
+		g.grant(Stranger, sdk.AccessModeWrite)
+		defer g.grant(Stranger, sdk.AccessModeRead)
+	}
+	_, _, err = g.as(as).AddIssueLabels(Maintainer, g.repo, int64(number), sdk.IssueLabelsOption{Labels: []int64{known[at].ID}})
+	g.must(err)
+}
+
+func (g *gitea) grant(account string, mode sdk.AccessMode) {
+	_, err := g.as(Maintainer).AddCollaborator(Maintainer, g.repo, account, sdk.AddCollaboratorOption{Permission: &mode})
+	g.must(err)
+}
+
+func (g *gitea) editTicket(number int, edit sdk.EditIssueOption) {
+	_, _, err := g.as(Maintainer).EditIssue(Maintainer, g.repo, int64(number), edit)
+	g.must(err)
+}
+
+func (g *gitea) Reword(number int, title, body string) {
+	g.editTicket(number, sdk.EditIssueOption{Title: title, Body: &body})
+}
+
+func (g *gitea) CloseTicket(number int) {
+	g.editTicket(number, sdk.EditIssueOption{State: new(sdk.StateClosed)})
+}
+
+func (g *gitea) MarkReady(as string, number int) {
+	found, _, err := g.as(as).GetPullRequest(Maintainer, g.repo, int64(number))
+	g.must(err)
+	_, _, err = g.as(as).EditPullRequest(Maintainer, g.repo, int64(number), sdk.EditPullRequestOption{Title: strings.TrimPrefix(found.Title, "WIP: ")})
+	g.must(err)
+}
+
+func (g *gitea) Review(as string, number int, commit, changes string) {
+	state := choose(changes == "", sdk.ReviewStateApproved, sdk.ReviewStateRequestChanges)
+	_, _, err := g.as(as).CreatePullReview(Maintainer, g.repo, int64(number), sdk.CreatePullReviewOptions{State: state, Body: changes, CommitID: commit})
+	g.must(err)
 }
 
 func (g *gitea) CommentOnTicket(as string, number int, body string) { g.Comment(as, number, body) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // speakGitHub adds the routes of GitHub's APIs, at the paths that GitHub Enterprise Server has for them.
@@ -32,7 +33,7 @@ func (m *mock) speakGitHub() {
 			c.answer(http.StatusOK, with("permission", level))
 		}
 	})
-	m.handle("GET "+repo+"/issues", func(c *call) { c.answer(http.StatusOK, []object{}) })
+	m.speakGitHubEvents(repo)
 	m.handle("GET "+repo+"/issues/{number}", func(c *call) {
 		issue := m.gitHubTopic(c.topic)
 		if c.topic.branch != "" {
@@ -69,7 +70,9 @@ func (m *mock) speakGitHubPulls(pulls string) {
 		made := &topic{title: s.Title, body: s.Body, branch: branch, fromFork: inFork, base: s.Base, draft: s.Draft}
 		c.answer(http.StatusCreated, m.gitHubPull(m.addRequest(c, made)).add("merged", false))
 	})
-	m.handle("GET "+pulls+"/{number}", func(c *call) { c.answer(http.StatusOK, m.gitHubPull(c.topic).add("merged", c.topic.merged)) })
+	m.handle("GET "+pulls+"/{number}", func(c *call) {
+		c.answer(http.StatusOK, m.gitHubPull(c.topic).add("merged", c.topic.merged, "merged_by", choose(c.topic.merged, byGitHubUser(Maintainer)["user"], nil)))
+	})
 	m.handle("PATCH "+pulls+"/{number}", func(c *call) {
 		c.topic.body = c.sent.Body
 		c.answer(http.StatusOK, m.gitHubPull(c.topic).add("merged", c.topic.merged))
@@ -88,6 +91,11 @@ func (m *mock) speakGitHubReviews(pull string) {
 				reviews = append(reviews, byGitHubUser(n.author).add("id", n.id, "body", choose(n.state == "", "", n.body), "state", cmp.Or(n.state, "COMMENTED")))
 			}
 		}
+		for _, e := range c.topic.events {
+			if e.commit != "" {
+				reviews = append(reviews, byGitHubUser(e.by).add("id", e.id, "body", e.words, "state", e.kind, "commit_id", e.commit))
+			}
+		}
 		c.answer(http.StatusOK, c.page(reviews))
 	})
 	m.handle("GET "+pull+"/comments", func(c *call) { m.listGitHubNotes(c, true) })
@@ -102,6 +110,10 @@ func (m *mock) speakGitHubReviews(pull string) {
 		}
 	})
 	m.handle("POST /api/graphql", func(c *call) {
+		if !strings.Contains(c.sent.Query, "reviewThreads") {
+			m.answerGraphQL(c)
+			return
+		}
 		var threads []object
 		for _, n := range m.topics[c.sent.Variables.Number-1].notes {
 			if n.path != "" && n.first == n.id {
@@ -111,6 +123,52 @@ func (m *mock) speakGitHubReviews(pull string) {
 		page := with("pageInfo", with("hasNextPage", false), "nodes", threads)
 		c.answer(http.StatusOK, with("data", with("repository", with("pullRequest", with("reviewThreads", page)))))
 	})
+}
+
+func (m *mock) speakGitHubEvents(repo string) {
+	m.handle("GET "+repo+"/issues", func(c *call) {
+		var found []object
+		for _, t := range m.labelled(c.FormValue("labels")) {
+			found = append(found, m.gitHubTopic(t))
+		}
+		c.answer(http.StatusOK, c.page(found))
+	})
+	m.handle("GET "+repo+"/issues/{number}/events", func(c *call) {
+		var events []object
+		for _, e := range c.topic.events {
+			switch o := with("id", e.id, "event", e.kind, "actor", byGitHubUser(e.by)["user"], "created_at", e.at); e.kind {
+			case "labeled":
+				events = append(events, o.add("label", with("name", e.words)))
+			case "renamed":
+				events = append(events, o.add("rename", with("from", e.words)))
+			case "ready_for_review", "convert_to_draft":
+				events = append(events, o)
+			}
+		}
+		c.answer(http.StatusOK, c.page(events))
+	})
+}
+
+// answerGraphQL gives the versions of a ticket, or changes the draft state of a pull request, whose node's id is its number.
+func (m *mock) answerGraphQL(c *call) {
+	if number, err := strconv.Atoi(c.sent.Variables.ID); err == nil {
+		m.setDraft(m.topics[number-1], c.as, strings.Contains(c.sent.Query, "convertPullRequestToDraft"))
+		c.answer(http.StatusOK, with("data", with()))
+		return
+	}
+	t := m.topics[c.sent.Variables.Number-1]
+	var versions []object
+	text := t.body
+	for _, e := range slices.Backward(t.events) {
+		if e.kind == "edited" {
+			versions = append(versions, with("editedAt", e.at, "diff", text))
+			text = e.words
+		}
+	}
+	if versions != nil {
+		versions = append(versions, with("editedAt", time.Unix(0, 0), "diff", text))
+	}
+	c.answer(http.StatusOK, with("data", with("repository", with("issue", with("userContentEdits", with("nodes", versions))))))
 }
 
 // speakGitHubChecks makes each job a run of its own workflow, and so a check suite of its own.
@@ -175,12 +233,12 @@ func (m *mock) gitHubTopic(t *topic) object {
 }
 
 func (m *mock) gitHubPull(t *topic) object {
-	return m.gitHubTopic(t).add("draft", t.draft,
-		"head", with("ref", t.branch, "repo", with("id", choose(t.fromFork, 2, 1))), "base", with("ref", t.base, "repo", with("id", 1)))
+	return m.gitHubTopic(t).add("draft", t.draft, "node_id", strconv.Itoa(t.number),
+		"head", with("ref", t.branch, "sha", m.headOf(t), "repo", with("id", choose(t.fromFork, 2, 1))), "base", with("ref", t.base, "repo", with("id", 1)))
 }
 
 func (m *mock) gitHubNote(n note) object {
-	o := byGitHubUser(n.author).add("id", n.id, "body", n.body, "html_url", fmt.Sprint(m.site.URL, "/#comment-", n.id))
+	o := byGitHubUser(n.author).add("id", n.id, "body", n.body, "html_url", fmt.Sprint(m.site.URL, "/#comment-", n.id), "updated_at", n.at)
 	if n.path == "" {
 		return o
 	}

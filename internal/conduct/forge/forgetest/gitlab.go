@@ -32,13 +32,20 @@ func (m *mock) speakGitLab() {
 	m.handle("GET "+project+"/issues/{number}", func(c *call) {
 		c.answer(choose(c.topic.branch == "", http.StatusOK, http.StatusNotFound), m.gitLabTopic(c.topic))
 	})
-	m.handle("GET "+project+"/issues/{number}/notes", func(c *call) {
-		all := []object{with("id", 0, "author", gitLabUser(Maintainer), "body", "changed the description", "system", true)}
-		for _, n := range c.topic.notes {
-			all = append(all, gitLabNote(n))
+	m.handle("GET "+project+"/issues/{number}/notes", listGitLabNotes)
+	m.handle("GET "+project+"/issues", func(c *call) {
+		var found []object
+		for _, t := range m.labelled(c.FormValue("labels")) {
+			found = append(found, m.gitLabTopic(t))
 		}
-		if c.FormValue("sort") != "asc" {
-			slices.Reverse(all)
+		c.answer(http.StatusOK, c.page(found))
+	})
+	m.handle("GET "+project+"/issues/{number}/resource_label_events", func(c *call) {
+		var all []object
+		for _, e := range c.topic.events {
+			if e.kind == "labeled" {
+				all = append(all, with("id", e.id, "action", "add", "user", gitLabUser(e.by), "label", with("name", e.words), "created_at", e.at))
+			}
 		}
 		c.answer(http.StatusOK, c.page(all))
 	})
@@ -79,13 +86,19 @@ func (m *mock) speakGitLabRequests(requests string) {
 	m.handle("POST "+requests, m.openOnGitLab)
 	m.handle("GET "+requests+"/{number}", func(c *call) {
 		pipeline := with("id", c.topic.number, "sha", strings.Repeat("1", 40), "ref", fmt.Sprintf("refs/merge-requests/%d/merge", c.topic.number))
-		c.answer(http.StatusOK, m.gitLabTopic(c.topic).add("sha", m.headOf(c.topic), "head_pipeline", pipeline))
+		c.answer(http.StatusOK, m.gitLabTopic(c.topic).add("head_pipeline", pipeline, "merge_user", choose(c.topic.merged, gitLabUser(Maintainer), nil)))
 	})
 	m.handle("PUT "+requests+"/{number}", func(c *call) {
-		c.topic.body = c.sent.Description
+		if c.sent.Title != "" {
+			c.topic.title = c.sent.Title
+			m.setDraft(c.topic, c.as, strings.HasPrefix(c.sent.Title, "Draft:"))
+		} else {
+			c.topic.body = c.sent.Description
+		}
 		c.answer(http.StatusOK, m.gitLabTopic(c.topic))
 	})
 	m.handle("GET "+requests+"/{number}/discussions", func(c *call) { c.answer(http.StatusOK, c.page(gitLabThreads(c.topic))) })
+	m.handle("GET "+requests+"/{number}/notes", listGitLabNotes)
 	m.handle("POST "+requests+"/{number}/notes", func(c *call) {
 		c.answer(http.StatusCreated, gitLabNote(m.addNote(c.topic, note{author: c.as, body: c.sent.Body})))
 	})
@@ -94,6 +107,27 @@ func (m *mock) speakGitLabRequests(requests string) {
 		reply, found := m.replyTo(c, int(first))
 		c.answer(choose(found, http.StatusCreated, http.StatusNotFound), gitLabNote(reply))
 	})
+}
+
+// systemNotes are GitLab's words for each kind of event.
+var systemNotes = map[string]string{
+	"edited": "changed the description", "renamed": "changed title from **a** to **b**", "labeled": "added a label",
+	"ready_for_review": "marked this merge request as **ready**", "convert_to_draft": "marked this merge request as **draft**",
+	"APPROVED": "approved this merge request", "CHANGES_REQUESTED": "requested changes",
+}
+
+func listGitLabNotes(c *call) {
+	all := []object{with("id", 0, "author", gitLabUser(Maintainer), "body", "assigned to @maintainer", "system", true)}
+	for _, e := range c.topic.events {
+		all = append(all, with("id", e.id, "author", gitLabUser(e.by), "body", systemNotes[e.kind], "system", true, "created_at", e.at))
+	}
+	for _, n := range c.topic.notes {
+		all = append(all, gitLabNote(n))
+	}
+	if c.FormValue("sort") != "asc" {
+		slices.Reverse(all)
+	}
+	c.answer(http.StatusOK, c.page(all))
 }
 
 func (m *mock) openOnGitLab(c *call) {
@@ -111,6 +145,9 @@ func (m *mock) openOnGitLab(c *call) {
 
 // headOf is empty for a merge request whose branch is gone.
 func (m *mock) headOf(t *topic) string {
+	if t.lastHead != "" || t.branch == "" {
+		return t.lastHead
+	}
 	return Git(m.t, m.bare(), "for-each-ref", "--format=%(objectname)", m.site.PullRef(t.number))
 }
 
@@ -125,14 +162,14 @@ func gitLabUser(name string) object {
 func (m *mock) gitLabTopic(t *topic) object {
 	page := fmt.Sprintf("%s/%s/-/%s/%d", m.site.URL, Repository, choose(t.branch == "", "issues", "merge_requests"), t.number)
 	return with("id", 1000+t.number, "iid", t.number, "web_url", page, "title", t.title, "description", t.body, "author", gitLabUser(t.author),
-		"state", choose(t.merged, "merged", choose(t.closed, "closed", "opened")), "draft", t.draft,
+		"state", choose(t.merged, "merged", choose(t.closed, "closed", "opened")), "draft", t.draft, "sha", m.headOf(t),
 		"source_branch", t.branch, "target_branch", t.base, "source_project_id", choose(t.fromFork, 3, 1), "target_project_id", 1)
 }
 
 func gitLabNote(n note) object {
 	position := with("position_type", "text", "old_path", n.path, "new_path", n.path, "old_line", nil, "new_line", n.line,
 		"line_range", choose(n.start == 0, nil, with("start", with("new_line", n.start), "end", with("new_line", n.line))))
-	return with("id", n.id, "author", gitLabUser(n.author), "body", n.body, "system", false, "resolved", n.resolved,
+	return with("id", n.id, "author", gitLabUser(n.author), "body", n.body, "system", false, "resolved", n.resolved, "updated_at", n.at,
 		"position", choose(n.path == "", nil, position))
 }
 

@@ -1,6 +1,7 @@
 package forgetest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/forge"
@@ -50,6 +52,35 @@ type topic struct {
 	draft, closed       bool
 	fromFork            bool
 	notes               []note
+	events              []event
+	// lastHead is the commit at which a pull request was merged.
+	lastHead string
+}
+
+// An event is of a kind that GitHub names, or a review in one of its states. words are a label, or the title or the text that was replaced.
+type event struct {
+	id                      int
+	kind, by, words, commit string
+	at                      time.Time
+}
+
+func (m *mock) addEvent(t *topic, e event) {
+	m.lastID++
+	e.id = m.lastID
+	e.at = time.Now()
+	t.events = append(t.events, e)
+}
+
+func (m *mock) setDraft(t *topic, by string, isDraft bool) {
+	t.draft = isDraft
+	m.addEvent(t, event{kind: choose(isDraft, "convert_to_draft", "ready_for_review"), by: by})
+}
+
+// labelled returns the open tickets that have a label.
+func (m *mock) labelled(label string) []*topic {
+	return slices.DeleteFunc(slices.Clone(m.topics), func(t *topic) bool {
+		return t.closed || !slices.ContainsFunc(t.events, func(e event) bool { return e.kind == "labeled" && e.words == label })
+	})
 }
 
 type note struct {
@@ -62,6 +93,7 @@ type note struct {
 	resolved bool
 	// first is the id of the note that began its thread.
 	first int
+	at    time.Time
 }
 
 type status struct {
@@ -129,7 +161,11 @@ type call struct {
 		TargetBranch                         string `json:"target_branch"`
 		Draft                                bool
 		TargetProject                        int `json:"target_project_id"`
-		Variables                            struct{ Number int }
+		Query                                string
+		Variables                            struct {
+			Number int
+			ID     string
+		}
 	}
 }
 
@@ -190,6 +226,7 @@ func (m *mock) add(t *topic) *topic {
 func (m *mock) addNote(t *topic, n note) note {
 	m.lastID++
 	n.id = m.lastID
+	n.at = time.Now()
 	if n.first == 0 {
 		n.first = n.id
 	}
@@ -210,8 +247,11 @@ func (m *mock) replyTo(c *call, first int) (note, bool) {
 	return m.addNote(c.topic, reply), true
 }
 
+// openFrom returns the open pull requests from a branch or, for "", from any.
 func (m *mock) openFrom(branch string, inFork bool) (open []*topic) {
-	return slices.DeleteFunc(slices.Clone(m.topics), func(t *topic) bool { return t.branch != branch || t.fromFork != inFork || t.closed })
+	return slices.DeleteFunc(slices.Clone(m.topics), func(t *topic) bool {
+		return t.branch == "" || t.branch != cmp.Or(branch, t.branch) || t.fromFork != inFork || t.closed
+	})
 }
 
 func (m *mock) addRequest(c *call, t *topic) *topic {

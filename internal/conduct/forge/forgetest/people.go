@@ -17,6 +17,41 @@ func (m *mock) OpenTicket(as, title, body string) int {
 	return m.add(&topic{author: as, title: title, body: body}).number
 }
 
+// change edits a topic under the mock's lock.
+func (m *mock) change(number int, edit func(*topic)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	edit(m.topics[number-1])
+}
+
+func (m *mock) Label(as string, number int, label string) {
+	m.change(number, func(t *topic) { m.addEvent(t, event{kind: "labeled", by: as, words: label}) })
+}
+
+func (m *mock) Reword(number int, title, body string) {
+	m.change(number, func(t *topic) {
+		m.addEvent(t, event{kind: "renamed", by: t.author, words: t.title})
+		m.addEvent(t, event{kind: "edited", by: t.author, words: t.body})
+		t.title = title
+		t.body = body
+	})
+}
+
+func (m *mock) CloseTicket(number int) { m.Close(number) }
+
+func (m *mock) MarkReady(as string, number int) {
+	m.change(number, func(t *topic) { m.setDraft(t, as, false) })
+}
+
+func (m *mock) Review(as string, number int, commit, changes string) {
+	m.change(number, func(t *topic) {
+		m.addEvent(t, event{kind: choose(changes == "", "APPROVED", "CHANGES_REQUESTED"), by: as, words: changes, commit: commit})
+		if changes != "" && m.site.Kind == forge.GitLab {
+			m.addNote(t, note{author: as, body: changes})
+		}
+	})
+}
+
 func (m *mock) CommentOnTicket(as string, number int, body string) { m.Comment(as, number, body) }
 
 func (m *mock) Comment(as string, number int, body string) { m.CommentOnLine(as, number, "", 0, body) }
@@ -32,19 +67,18 @@ func (m *mock) SetStatus(commit, name string, green bool, description string) {
 }
 
 func (m *mock) Close(number int) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.topics[number-1].closed = true
+	m.change(number, func(t *topic) { t.closed = true })
 }
 
-// Squash takes the branch's tree as it is, so the base must not have moved.
 func (m *mock) Squash(number int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t := m.topics[number-1]
 	t.closed = true
 	t.merged = true
-	Git(m.t, m.bare(), "update-ref", "refs/heads/"+t.base, Git(m.t, m.bare(), "commit-tree", "-p", t.base, "-m", t.title, t.branch+"^{tree}"))
+	t.lastHead = m.headOf(t)
+	merged := Git(m.t, m.bare(), "merge-tree", "--write-tree", t.base, t.branch)
+	Git(m.t, m.bare(), "update-ref", "refs/heads/"+t.base, Git(m.t, m.bare(), "commit-tree", "-p", t.base, "-m", t.title, merged))
 }
 
 func (m *mock) Protect(branch string) {
@@ -61,9 +95,7 @@ func (m *mock) CountRequests() int {
 }
 
 func (m *mock) note(number int, n note) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.addNote(m.topics[number-1], n)
+	m.change(number, func(t *topic) { m.addNote(t, n) })
 }
 
 func (m *mock) CommentOnLines(as string, number int, path string, first, last int, body string) {
