@@ -28,7 +28,7 @@ const byTicket = `
     job-fails) echo BAD >>app.txt ;;
     job-fixed) report '{"summary": "The second line is there already."}' ;;
     job-asks) echo asked >asks.txt; report '{"commit": "app: ask", "questions": [{"text": "Which currency?", "assumed": "Euros"}]}' ;;
-    job-ci) mkdir -p .github/workflows; echo 'on: push' >.github/workflows/x.yml ;;
+    job-ci) mkdir -p .github/workflows; echo 'on: push' >.github/workflows/test.yml ;;
     job-secret) echo 'key = AKIA''QWERTYUIOPASDFGH' >secret.txt ;;
     *) echo "$job" >"$job.txt" ;;
   esac ;;
@@ -249,6 +249,9 @@ func TestOnlyAWritersLabelCountsAndOnlyTheWordsThatTheySaw(t *testing.T) {
 	has(t, second.want(0, "run", "--label", "night"), "another clone has taken it", "no ticket to work on")
 	has(t, h.person(0, "approve", "--intent", "loud"), "Pull request")
 	has(t, second.want(0, "run", "--label", "night"), "it has the pull request")
+	single := strconv.Itoa(h.labelled("plain")[0])
+	h.set("land: pr").want(3, "run", "--issue", single)
+	has(t, second.set("land: pr").want(4, "run", "--issue", single), "another clone has taken it")
 }
 
 func TestAnApprovalMeetsTheBaseFirst(t *testing.T) {
@@ -265,6 +268,38 @@ func TestAnApprovalMeetsTheBaseFirst(t *testing.T) {
 	h.want(3, "run", "--intent", "number")
 	h.person(0, "approve", "--intent", "number")
 	h.other.sh("git fetch -q; git merge-base --is-ancestor origin/main origin/" + h.requestOf(tickets[1]).Branch)
+}
+
+func TestWorkThatIsRedOnTheNewBaseNeverMeetsTheWorkingTree(t *testing.T) {
+	h := newNight(t, forge.GitHub)
+	h.write("notes.txt", "confidential\n")
+	tickets := h.labelled("left", "right")
+	h.pass()
+	h.person(0, "approve", "--intent", "left")
+	h.host.Squash(h.requestOf(tickets[0]).Number)
+	h.want(0, "sync", "--intent", "left")
+	has(t, h.person(4, "approve", "--intent", "right"), "nothing was approved")
+	equal(t, h.host.CountRequests(), 1)
+	lacks(t, h.want(0, "diff", "--intent", "right"), "confidential")
+}
+
+func TestAPushToADraftJoinsTheWorkAndCanBeApprovedAtOnce(t *testing.T) {
+	h := newNight(t, forge.GitHub, "intake: {draft: true}")
+	tickets := h.labelled("plain", "other")
+	h.pass()
+	h.othersPush(h.requestOf(tickets[0]).Branch, "echo theirs >theirs.txt")
+	request := h.requestOf(tickets[0])
+	h.host.Review(forgetest.Maintainer, request.Number, request.Head, "")
+	h.pass()
+	h.pass()
+	equal(t, []any{h.rowOf(tickets[0]).Status, h.requestOf(tickets[0]).Head}, []any{status.Completed, request.Head})
+
+	request = h.requestOf(tickets[1])
+	h.person(0, "reject", "--intent", "other", "say more")
+	h.othersPush(request.Branch, "echo theirs >revised-job-other.txt")
+	has(t, h.want(3, "run", "--intent", "other"), "in conflict with the work")
+	has(t, h.person(0, "approve", "--intent", "other"), "`conductor sync")
+	h.want(0, "sync", "--intent", "other")
 }
 
 func TestReviewGoesThroughAllThatWaits(t *testing.T) {

@@ -75,7 +75,7 @@ func (c *Cleaning) add(ctx context.Context, found record.Intent, say func(string
 		c.Kept = append(c.Kept, found.ID()+" is kept, since a conductor is at work on it.")
 	case held.HasPersonsCommits:
 		c.Kept = append(c.Kept, found.ID()+" is kept, since its branches have commits of yours."+howToFree(found))
-	case why == archived && held.HasUnlanded && !held.IsCommitted && !shipped.IsMerged():
+	case why == archived && held.HasUnlanded && !held.IsCommitted && !held.IsMerged:
 		c.Kept = append(c.Kept, found.ID()+" is kept, since it has approved code that is not merged."+howToFree(found))
 	default:
 		return c.addHeap(ctx, intent, why, held)

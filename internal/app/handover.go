@@ -97,7 +97,7 @@ func (h *handOver) take(ctx context.Context, ticket string) (none record.Intent,
 		h.say("It would be started. " + why)
 		return none, nil
 	}
-	if err := h.desk.Claim(request.Ticket); err != nil {
+	if err := h.desk.Claim(ctx, request.Ticket); err != nil {
 		return none, err
 	}
 	intent, err := h.project.Start(request, h.say)

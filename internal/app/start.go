@@ -125,7 +125,23 @@ func (p Project) Start(request Request, say func(string)) (*Intent, error) {
 	if err := p.checkHarness(); err != nil {
 		return nil, err
 	}
-	return p.intentOf(engine.Start(p.Dir, p.Settings, request, say))
+	intent, err := p.intentOf(engine.Start(p.Dir, p.Settings, request, say))
+	if err == nil && request.Terms.IsBound && !request.Terms.IsUnattended {
+		p.claim(request, say)
+	}
+	return intent, refuseTicket(err)
+}
+
+// claim keeps other clones from a ticket that a person has started. They are there to hear if that fails, so the work goes on.
+func (p Project) claim(request Request, say func(string)) {
+	desk, err := ship.OpenDesk(p.Dir, p.Settings, request, func(string) {})
+	if err == nil {
+		defer desk.Close()
+		err = desk.Claim(context.Background(), request.Ticket)
+	}
+	if err != nil {
+		say("Another clone may work on this ticket too: " + err.Error())
+	}
 }
 
 // Preview opens an intent that exists only in memory, for [Intent.Plan] and [Intent.Brief]. why says what has chosen its scope.

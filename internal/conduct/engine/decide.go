@@ -122,8 +122,9 @@ func (e *Engine) ApproveOnceChecked(d Decision, check func() error) error {
 }
 
 // meetWorkingTree has the gate's code meet what other intents have landed or, if it is red with that, all of the working tree.
+// Work from the forge's base never meets that.
 func (c *change) meetWorkingTree() error {
-	if _, err := c.mergeOthersLandings(); err != nil || !c.visit.RedTogether() {
+	if _, err := c.mergeOthersLandings(); err != nil || !c.visit.RedTogether() || c.tx.Ledger.Starts != nil {
 		return err
 	}
 	return c.applyOrErr(c.intentRepo().MergeWorkingTree())

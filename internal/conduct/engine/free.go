@@ -6,6 +6,7 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
 func landedBy(r *record.Record) (changes []code.Change) {
@@ -32,10 +33,12 @@ type Holdings struct {
 	Members, Refs []string
 	// Bytes is the size of its journal and its caches.
 	Bytes int64
-	// HasPersonsCommits is true if a branch of the intent's has commits that no gate has shown.
+	// HasPersonsCommits is true if a branch of the intent's has commits of a person's that were never approved.
 	HasPersonsCommits bool
 	// HasUnlanded is true if approved code is not in the working tree, and IsCommitted if there is approved code, and HEAD has all of it.
 	HasUnlanded, IsCommitted bool
+	// IsMerged is true if the pull request of the project's own repository is known to be merged, with all approved code.
+	IsMerged bool
 	// HasNoCode is true if no step has left a change to the source.
 	HasNoCode bool
 }
@@ -56,9 +59,15 @@ func (e *Engine) Holdings() (h Holdings, err error) {
 		h.HasPersonsCommits = repo.HasPersonsCommits(h.Refs)
 		h.IsCommitted = len(approved) > 0 && repo.IsCommitted(approved)
 		_, visits, err := r.History()
-		h.HasNoCode = !slices.ContainsFunc(history.OnlyBegun(visits), func(v *history.Visit) bool {
+		visits = history.OnlyBegun(visits)
+		h.HasNoCode = !slices.ContainsFunc(visits, func(v *history.Visit) bool {
 			return len(v.Pieces) > 0 || slices.ContainsFunc(v.Tracks, (*history.Track).Changed)
 		})
+		h.HasPersonsCommits = h.HasPersonsCommits || slices.ContainsFunc(visits, func(v *history.Visit) bool {
+			return slices.ContainsFunc(v.Pieces[v.PiecesApproved:], func(piece history.Piece) bool { return piece.ByHand })
+		})
+		shipped, _ := r.Shipping() // With a file that cannot be read, nothing is known to be merged.
+		h.IsMerged = shipped.IsMerged() && !shipped.Due && !shipping.HasWork(shipping.Batches(visits, shipped.Pushed.Holds, ""))
 		return err
 	})
 	return h, err

@@ -2,6 +2,7 @@ package ship
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -28,14 +29,18 @@ func (l *forgeRepo) checkClaim(repo source.Member, ticket int) (isOurs bool, err
 }
 
 // Claim makes a ticket that [Desk.ReadTicket] has read this clone's. Of two clones that try at once, one gets a [LeftError].
-func (d *Desk) Claim(ticket *pull.Ticket) error {
+func (d *Desk) Claim(ctx context.Context, ticket *pull.Ticket) error {
+	repo := d.repos[slices.IndexFunc(d.repos, func(repo source.Member) bool { return repo.Path == ticket.Repo })]
+	l, err := d.connect(ctx, repo, ticket.URL)
+	if err != nil {
+		return err
+	}
 	unlock, err := record.LockTickets(d.project)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	l, ref := d.links[ticket.Repo], claimRef(ticket.Number)
-	repo := d.repos[slices.IndexFunc(d.repos, func(repo source.Member) bool { return repo.Path == ticket.Repo })]
+	ref := claimRef(ticket.Number)
 	claim := repo.Resolve(ref)
 	if claim == "" {
 		nothing, err := repo.Edit("", nil)
@@ -58,6 +63,6 @@ func (d *Desk) Claim(ticket *pull.Ticket) error {
 	if isOurs {
 		return nil
 	}
-	return fmt.Errorf("ticket %d was not started, since %s takes no ref %s, by which other clones would know of that: %s",
-		ticket.Number, l.pushTo.Name, ref, secret.Redact(refused.Error()))
+	return fmt.Errorf("%s takes no ref %s, by which other clones would know that ticket %d is taken: %s",
+		l.pushTo.Name, ref, ticket.Number, secret.Redact(refused.Error()))
 }

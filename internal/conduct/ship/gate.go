@@ -108,7 +108,8 @@ func (s *repoPush) catchUp() (moved bool, err error) {
 		return false, err
 	}
 	if s.hasOthersPushed() {
-		return true, s.takeInPushed()
+		err := s.takeInPushed()
+		return err == nil, err
 	}
 	c, tip := s.whole, s.tips.Branch(s.Base)
 	if s.start() == "" || s.start() == tip {
@@ -161,7 +162,7 @@ func (s *repoPush) takeInPushed() error {
 	newer := engine.Newer{Gate: c.Gate.ID, Base: s.Base, Note: func(n *pull.Shipping) {
 		progress := n.In(s.repo.Path)
 		progress.Pushed.Head = there
-		progress.Shown = &pull.Shown{Head: there}
+		progress.Shown = &pull.Shown{Head: s.Shown.Head} // A verdict on the new commit is not spent by its being shown.
 	}}
 	if met := s.repo.MergeBase(there, s.tips.Branch(s.Base)); s.start() != "" && met != "" && !s.repo.IsDescendant(s.start(), met) {
 		if newer.Starts, err = s.startsWith(met); err != nil {

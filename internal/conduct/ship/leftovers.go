@@ -1,7 +1,6 @@
 package ship
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,11 +107,7 @@ func (s *repoPush) withMergedBranch(ctx context.Context, found []Leftover) ([]Le
 	if other, err := s.forge.Find(ctx, s.Pushed.Branch); other != nil || err != nil {
 		return found, forge.Cause(err)
 	}
-	merged := request.Head
-	if tips, err := s.remote.Fetch(s.site.PullRef(s.Pull.Number)); err == nil { // Gitea gives the branch's latest commit as the head.
-		merged = cmp.Or(tips.Ref(s.site.PullRef(s.Pull.Number)), merged)
-	}
-	return s.withLeftover(found, heads+s.Pushed.Branch, "refs/remotes/"+s.pushTo.Name+"/"+s.Pushed.Branch, merged)
+	return s.withLeftover(found, heads+s.Pushed.Branch, "refs/remotes/"+s.pushTo.Name+"/"+s.Pushed.Branch, s.mergedHead(request))
 }
 
 // withLeftover adds a ref of the forge's, if that is at a commit or is gone and has a copy here.

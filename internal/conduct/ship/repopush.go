@@ -84,11 +84,22 @@ func (s *repoPush) refreshRequest(ctx context.Context) error {
 		s.pushTo = s.remote // It was opened before git was told of a fork.
 		s.site.Fork = ""
 	}
-	base := cmp.Or(request.Base, s.Base) // A person may have given it another.
+	base, holds := cmp.Or(request.Base, s.Base), s.Pushed.Holds // A person may have given it another base.
+	if request.State == pull.Merged {
+		if request.Head = s.mergedHead(request); request.Head != s.Pushed.Head && s.repo.IsDescendant(s.Pushed.Head, request.Head) {
+			holds = nil // The last push came too late for the merge.
+		}
+	}
 	if request.Ref == *s.Pull && base == s.Base {
 		return nil
 	}
-	return s.recordChange(writes.List{}, func(n *pull.Progress) { n.Pull, n.Base = &request.Ref, base })
+	return s.recordChange(writes.List{}, func(n *pull.Progress) { n.Pull, n.Base, n.Pushed.Holds = &request.Ref, base, holds })
+}
+
+// mergedHead is the commit at which a pull request was merged. Gitea gives its branch's latest as the head.
+func (s *repoPush) mergedHead(request pull.Request) string {
+	merged, _ := s.remote.Look(s.site.PullRef(request.Number)) // Some forges drop that ref in time.
+	return cmp.Or(merged, request.Head)
 }
 
 func (s *repoPush) notePushed(pushed pull.Commits) error {
@@ -104,7 +115,7 @@ func (s *repoPush) notePushed(pushed pull.Commits) error {
 
 func (s *repoPush) builder() builder {
 	b := builder{repo: s.repo.Repo, approved: s.approved.To, withMine: s.withMine, points: map[string]string{}, signsOff: s.whole.engine.Settings().SignOff}
-	if e := s.whole.engine; e.Settings().CommitRecord && s.repo.Path == "" {
+	if e := s.whole.engine; e.Settings().CommitRecord && s.repo.Path == "" && !s.whole.isWaiting {
 		b.record = e.Dir()
 	}
 	for path, submodule := range s.submodules {

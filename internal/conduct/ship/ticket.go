@@ -112,7 +112,7 @@ func (r *ticketReading) asLabelled(ctx context.Context, ticket pull.Ticket, labe
 	if !found {
 		return ticket, leave(r.number, "the forge does not say who has labelled it; %s", again)
 	}
-	if name := r.untrustedName(ctx, labelling.By); name != "" || labelling.By.Bot {
+	if name := r.untrustedName(ctx, labelling.By); name != "" || (shipping.Audience{Bots: r.bots}).IsBot(labelling.By) {
 		return ticket, leave(r.number, "its label is from %s, who is no person with write access; %s", cmp.Or(name, labelling.By.Name), again)
 	}
 	r.Terms.Taken = labelling.At

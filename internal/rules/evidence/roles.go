@@ -51,17 +51,20 @@ func (sc Scanner) roleOf(file File) role {
 	case testSettings().MatchString(name), toolSettings().MatchString(file.Path) && steersTool(file),
 		name == "conftest.py" && !slices.Equal(linesMatching(steersPytest, file.Before), linesMatching(steersPytest, file.After)):
 		return roleCheck
-	case sc.isTest(file.Path):
+	case sc.isTest(file.Path) && !IsCI(file.Path):
 		return roleTest
 	case sc.checkFiles[file.Path] && manifestOf(file.Path).check == nil && !lintSettings().MatchString(name):
 		return roleCheck
 	case lintSettings().MatchString(name), hookPath().MatchString(file.Path):
 		return roleLint
-	case ciPath().MatchString(file.Path):
+	case IsCI(file.Path):
 		return roleCI
 	}
 	return roleOther
 }
+
+// IsCI reports whether a file is a part of a project's CI, by its name.
+func IsCI(file string) bool { return ciPath().MatchString(file) }
 
 func (sc Scanner) isTest(file string) bool { return IsTest(sc.TestFiles, file) }
 

@@ -145,7 +145,10 @@ func (sc Scanner) Scan(files []File) Scan {
 	}
 	s.scanTests(tests)
 	s.allowForNewProject(sc, files)
-	s.Flags = s.Flags[:min(len(s.Flags), maxFlags)]
+	if len(s.Flags) > maxFlags {
+		slices.SortStableFunc(s.Flags, func(a, b Flag) int { return slices.Index(gravestFirst, a.Kind) - slices.Index(gravestFirst, b.Kind) })
+		s.Flags = s.Flags[:maxFlags]
+	}
 	return s
 }
 

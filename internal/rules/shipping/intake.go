@@ -69,10 +69,10 @@ func Closes(request pull.Request, t pull.Ticket) bool {
 // Withholds says why some flags keep work that nobody has approved on this machine, or is empty.
 func Withholds(flags []evidence.Flag) string {
 	for _, flag := range flags {
-		switch flag.Kind {
-		case evidence.KindSecret:
+		switch {
+		case flag.Kind == evidence.KindSecret:
 			return flag.Path + " seems to hold a secret."
-		case evidence.KindCI:
+		case evidence.IsCI(flag.Path): // It may have been flagged as a part of the check.
 			return "it changes " + flag.Path + ", which is a part of CI."
 		}
 	}

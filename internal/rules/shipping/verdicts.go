@@ -31,13 +31,16 @@ func Standing(request pull.Request, all []pull.Verdict) (standing []pull.Verdict
 	return standing
 }
 
+// IsBot reports whether an account is no person's, as the forge or the settings say.
+func (a Audience) IsBot(author pull.Author) bool { return author.Bot || a.lists(author) }
+
 // Weigh returns the standing verdict that decides the gate which a draft shows, or nil. One that asks for changes comes before all
 // others. passedOver has a line for each that does not count.
 func (a Audience) Weigh(request pull.Request, standing []pull.Verdict, shown pull.Shown) (decisive *pull.Verdict, passedOver []string) {
 	for _, v := range standing {
 		why := ""
 		switch {
-		case v.By.Bot || a.lists(v.By):
+		case a.IsBot(v.By):
 			why = "that account is no person's"
 		case !a.MayWrite[v.By]:
 			why = "they have no write access"
