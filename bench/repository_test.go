@@ -68,6 +68,8 @@ func (o origin) Source(_ context.Context, has []string) ([]byte, error) {
 	return o.views.Pack(o.commit, nil, has)
 }
 
+func (o origin) BasePack(context.Context) ([]byte, error) { return o.views.Pack(o.commit, nil, nil) }
+
 func (origin) Blobs(context.Context, []string) (map[string][]byte, error) { return nil, nil }
 
 // BenchmarkSecondView makes a view of a new commit after an agent has changed the first, and one beside the first.

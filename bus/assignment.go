@@ -107,6 +107,11 @@ func (j *Assignment) Source(ctx context.Context, has []string) ([]byte, error) {
 	return j.fetch(ctx, wire.FetchRequest{Delegation: j.ID, Has: has})
 }
 
+// BasePack returns the pack of the source's base, without the work.
+func (j *Assignment) BasePack(ctx context.Context) ([]byte, error) {
+	return j.fetch(ctx, wire.FetchRequest{Delegation: j.ID, OnlyBase: true})
+}
+
 // Part fetches up to [wire.MaxPart] bytes of a [wire.LargeFile], from an offset on.
 func (j *Assignment) Part(ctx context.Context, hash string, offset int64) ([]byte, error) {
 	return j.fetch(ctx, wire.FetchRequest{Delegation: j.ID, Large: hash, Offset: offset})

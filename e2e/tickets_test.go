@@ -111,7 +111,7 @@ func TestANightsTicketsBecomeDraftsThatTheForgeDecides(t *testing.T) {
 			has(t, h.pass(), "decides nothing")
 			equal(t, []any{h.steps(), h.host.CountRequests(), strings.Count(h.read(h.probe+"/told"), "\n")}, []any{steps, 5, 1})
 
-			old := h.requestOf(left)
+			old, untouched := h.requestOf(left), h.requestOf(right).Head
 			h.host.MarkReady(forgetest.Maintainer, first.Number)
 			h.host.Squash(first.Number)
 			h.host.MarkReady(forgetest.Maintainer, h.requestOf(asks).Number)
@@ -122,11 +122,8 @@ func TestANightsTicketsBecomeDraftsThatTheForgeDecides(t *testing.T) {
 				has(t, fmt.Sprint(h.logOf(strconv.Itoa(ticket), "GATE_APPROVED")), forgetest.Maintainer)
 			}
 			has(t, fmt.Sprint(h.logOf(strconv.Itoa(left), "GATE_REJECTED")), "Say more.")
-			for _, ticket := range []int{number, left, right} {
-				request := h.requestOf(ticket)
-				equal(t, request.Draft, true)
-				h.other.sh("git fetch -q; git merge-base --is-ancestor origin/main origin/" + request.Branch)
-			}
+			equal(t, h.requestOf(right).Head, untouched)
+			h.other.sh("git fetch -q; git merge-base --is-ancestor origin/main origin/" + h.requestOf(number).Branch)
 			has(t, h.other.sh("git show origin/"+h.requestOf(number).Branch+":app.txt"), "TWO", "2\n")
 
 			if kind != forge.GitLab { // There a push takes back every approval.
@@ -153,7 +150,8 @@ func TestANightsTicketsBecomeDraftsThatTheForgeDecides(t *testing.T) {
 			has(t, refs(), h.rowOf(number).Intent, h.rowOf(ci).Intent)
 			has(t, h.want(0, "clean"), "nothing to free")
 			equal(t, h.sh("git status --short"), "M app.txt\n?? conductor.yaml\n?? notes.txt")
-			h.pass()
+			lacks(t, h.pass(), "decides nothing, since they")
+			has(t, h.rowOf(right).Note+h.rowOf(right).Evidence, "red")
 			equal(t, len(h.inbox()), 9)
 		})
 	}

@@ -24,6 +24,8 @@ const Writer = `printf '**Collaborator:** %s\n%2048s' "$CONDUCTOR_AGENT" '' >"$C
 // Project is a folder with a pack and one shell script for all agents.
 type Project struct {
 	Dir, Agent, Settings string
+	// Writes, if set, is a folder that steps may write.
+	Writes string
 	// Stages each hold the rest of a stage's front matter.
 	Stages   []string
 	Supports int
@@ -41,10 +43,10 @@ func Mobs(dir string, stages, supports int) Project {
 
 // Write lays the project out. The sandbox is required.
 func (p Project) Write() error {
-	const settings = "pack: pack\nsandbox: {mode: required}\nharness: sh\nharnesses: {sh: {command: [/bin/sh, -c, %q]}}\n%s\n"
+	const settings = "pack: pack\nsandbox: {mode: required, write: [%s]}\nharness: sh\nharnesses: {sh: {command: [/bin/sh, -c, %q]}}\n%s\n"
 	const stageFile = "---\n{slug: stage-%04d, phase: construction, lead_agent: lead, scopes: [all], %s}\n---\n"
 	files := map[string]string{
-		configs.FileName:      fmt.Sprintf(settings, p.Agent, p.Settings),
+		configs.FileName:      fmt.Sprintf(settings, p.Writes, p.Agent, p.Settings),
 		".gitignore":          "/pack/\n",
 		"pack/agents/lead.md": "---\nname: lead\n---\n",
 	}

@@ -201,6 +201,8 @@ type FetchRequest struct {
 	Hashes     []string `json:"hashes,omitempty"`
 	// Has lists commits that the pack can leave out.
 	Has []string `json:"has,omitempty"`
+	// OnlyBase asks for the pack of the source's base, without the work.
+	OnlyBase bool `json:"only_base,omitempty"`
 
 	// Large asks for up to [MaxPart] bytes of a large file, from Offset on.
 	Large  string `json:"large,omitempty"`

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+	"github.com/conductor/conductor/internal/agent/worker"
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/engine"
@@ -30,19 +32,23 @@ type Cleaning struct {
 	Heaps []Heap
 	// Kept has a line for each intent whose work seems over, and that keeps its refs all the same.
 	Kept []string
+	// Views is how many bytes of views are kept for the next run.
+	Views int64
 	// Failures names the intents that could not be looked at. The rest holds without them.
 	Failures error
 
-	project Project
-	closers []func()
+	project     Project
+	closers     []func()
+	removeViews func() error
 }
 
 // PlanCleaning finds what the intents whose work is merged or archived still keep. It deletes nothing, and asks the forge about
 // each pull request that was open.
 func (p Project) PlanCleaning(ctx context.Context, say func(string)) *Cleaning {
 	c := &Cleaning{project: p}
+	c.Views, c.removeViews = worker.KeptViews(p.Dir)
 	for _, intent := range record.List(p.Dir) {
-		if err := c.add(ctx, intent, say); err != nil {
+		if err := c.add(ctx, intent, func(line string) { say(intent.ID() + ": " + line) }); err != nil {
 			c.Failures = errors.Join(c.Failures, fmt.Errorf("%s is left as it is: %w", intent.ID(), err))
 		}
 	}
@@ -120,7 +126,7 @@ func (c *Cleaning) addHeap(ctx context.Context, intent *Intent, why string, held
 		heap.Items = append(heap.Items, leftover.Name)
 	}
 	if held.Bytes > 0 {
-		heap.Items = append(heap.Items, fmt.Sprintf("its journal and caches, %d KB", held.Bytes>>10+1))
+		heap.Items = append(heap.Items, "its journal and caches, "+humanize.Bytes(uint64(held.Bytes)))
 	}
 	if err == nil && len(heap.Items) > 0 {
 		c.Heaps = append(c.Heaps, heap)
@@ -128,14 +134,14 @@ func (c *Cleaning) addHeap(ctx context.Context, intent *Intent, why string, held
 	return err
 }
 
-// Do deletes the heaps. One that fails holds up no other.
+// Do deletes the heaps and the views. One that fails holds up no other.
 func (c *Cleaning) Do() (failures error) {
 	for _, heap := range c.Heaps {
 		if err := c.free(heap); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", heap.Intent.ID(), err))
 		}
 	}
-	return failures
+	return errors.Join(failures, c.removeViews())
 }
 
 // free deletes this clone's refs last, since they are the sign that the forge may still have some.

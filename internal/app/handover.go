@@ -41,6 +41,9 @@ func (p Project) HandOver(ctx context.Context, o HandOverOptions, say func(strin
 		if o.Tickets, err = h.desk.Labelled(ctx, o.Label); err != nil {
 			return nil, err
 		}
+		if len(o.Tickets) == 0 {
+			say(fmt.Sprintf("No open ticket has the label %q.", o.Label))
+		}
 	}
 	var failures []error
 	for _, ticket := range o.Tickets {

@@ -25,7 +25,7 @@ func (p Project) Pass(ctx context.Context, intents []record.Intent, observer Obs
 	if Served(p.Dir) {
 		return p.followAll(ctx, intents, observer)
 	}
-	s := &pass{project: p, scheduler: p.newScheduler(observer), said: map[string]bool{}, failed: map[record.Intent]error{}}
+	s := &pass{project: p, scheduler: p.newScheduler(observer), failed: map[record.Intent]error{}}
 	s.scheduler.Shared = true
 	defer s.scheduler.Close()
 	for merged := -1; merged != record.CountMerged(p.Dir) && ctx.Err() == nil; { // A merge moves the base of all others.
@@ -50,9 +50,8 @@ type pass struct {
 	project   Project
 	scheduler *driver.Scheduler
 
-	// mu guards the rest, and has one intent deal with the forge at a time, since they all fetch into the same refs.
+	// mu guards failed, and has one intent deal with the forge at a time, since they all fetch into the same refs.
 	mu     sync.Mutex
-	said   map[string]bool
 	failed map[record.Intent]error
 }
 
@@ -102,12 +101,7 @@ func (s *pass) look(ctx context.Context, e *engine.Engine) (moved bool, err erro
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	observer := driver.ObserverOf(e, s.scheduler.Observer)
-	return ship.Look(ctx, e, func(line string) {
-		if !s.said[e.ID()+line] {
-			s.said[e.ID()+line] = true
-			observer.Say(hint.For(e.ID(), line), "intent", e.ID())
-		}
-	})
+	return ship.Look(ctx, e, func(line string) { observer.Say(hint.For(e.ID(), line), "intent", e.ID()) })
 }
 
 // followAll leaves some intents to the project's server, and returns when each has ended or needs a person.

@@ -62,12 +62,13 @@ type supervisor struct {
 // due returns the intents that may have changed: all of them at first, and after a change of the settings.
 func (s *supervisor) due() []record.Intent {
 	settings := configs.Stamp(s.scheduler.Project)
-	if due := s.poller.Next(); s.begun && settings == s.settings {
+	due := s.poller.Next()
+	if s.begun && settings == s.settings {
 		return due
 	}
 	s.begun = true
 	s.settings = settings
-	return record.List(s.scheduler.Project)
+	return append(due, s.poller.All()...)
 }
 
 // look wakes an intent's driver, or starts one if the intent has changed since its last driver ended.
@@ -76,7 +77,7 @@ func (s *supervisor) look(ctx context.Context, intent record.Intent) {
 		nudge(wake.(chan time.Time))
 		return
 	}
-	if stamps, stopped := s.stopped.Load(intent); stopped && stamps == stampsOf(intent) {
+	if stamps, stopped := s.stopped.Load(intent); stopped && stamps == stampsOf(intent) || intent.IsOver() {
 		s.cancelOrphans(intent)
 	} else if !intent.Driven() {
 		s.startDriver(ctx, intent)
@@ -187,10 +188,13 @@ func (s *supervisor) drive(ctx context.Context, intent record.Intent, wake <-cha
 	if err != nil {
 		return err
 	}
-	tellOfNeed := s.notifierOf(intent).ofNeeds(e)
+	tellOfNeed, said := s.notifierOf(intent).ofNeeds(e), ""
 	_, err = d.Run(ctx, func(ctx context.Context, now *status.Status) (bool, error) {
 		tellOfNeed(ctx, now)
-		s.scheduler.Observer.Say(now.ID()+": "+now.Need()+".", "intent", now.ID())
+		if need := now.NeedID(); need != said {
+			said = need
+			s.scheduler.Observer.Say(now.ID()+": "+now.Need()+".", "intent", now.ID())
+		}
 		defer d.RereadPack()
 		return true, d.AwaitAt(ctx, wake)
 	})

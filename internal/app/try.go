@@ -123,6 +123,10 @@ func (o localOrigin) Source(_ context.Context, has []string) ([]byte, error) {
 	return o.job.Serve(wire.FetchRequest{Has: has})
 }
 
+func (o localOrigin) BasePack(context.Context) ([]byte, error) {
+	return o.job.Serve(wire.FetchRequest{OnlyBase: true})
+}
+
 func (o localOrigin) Part(_ context.Context, hash string, offset int64) ([]byte, error) {
 	return o.job.Serve(wire.FetchRequest{Large: hash, Offset: offset})
 }

@@ -30,10 +30,14 @@ func (r *Record) Checkpoint() error {
 // checkpoint needs the lock.
 func (r *Record) checkpoint() error {
 	var files []string
+	limit := int64(2 * maxJournal)
 	done, _ := r.readDone()
 	r.scanJournal(position{}, done.offset, func(t transaction, _ io.Reader) bool {
 		for _, w := range t.writes() {
 			files = append(files, w.Path)
+			if !r.owns(w.Path) { // A file that intents share grows with their number.
+				limit = 1
+			}
 		}
 		if t.Entries != "" {
 			files = append(files, r.Dir()+"/audit/"+t.Shard)
@@ -54,7 +58,7 @@ func (r *Record) checkpoint() error {
 	if err := r.writeDone(position{}); err != nil {
 		return err
 	}
-	return r.emptyJournal(2 * maxJournal)
+	return r.emptyJournal(limit)
 }
 
 // emptyJournal leaves the file its size, which makes later syncs cheaper, unless that is above a limit.

@@ -91,7 +91,7 @@ func (i Intent) LockDay() (others Reservation, unlock func(), err error) {
 	if err := lock.Lock(); err != nil {
 		return others, nil, err
 	}
-	for _, other := range List(i.Project) {
+	for _, other := range NotOver(i.Project) {
 		var r Reservation
 		if _, err := fmt.Sscan(readLine(other.Local(reservationFile)), &r.Agents, &r.USD); err == nil && r.Agents > 0 && other != i && other.Driven() {
 			others.Agents += r.Agents

@@ -3,6 +3,7 @@ package record
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -23,14 +24,22 @@ type IntentPoller struct {
 
 	rung stamp.Stamp
 	left []Intent
+	open []Intent // Those that were not over at the last call of [IntentPoller.All].
 }
 
-// Next returns all intents after a call of [NotifyServer]. Otherwise it returns the next intent in turn, since git and people notify
+// All returns the intents that are not over, and those that have ended since the last call.
+func (r *IntentPoller) All() []Intent {
+	before := r.open
+	r.open = NotOver(r.Project)
+	return append(slices.DeleteFunc(before, func(intent Intent) bool { return slices.Contains(r.open, intent) }), r.open...)
+}
+
+// Next is [IntentPoller.All] after a call of [NotifyServer]. Otherwise it returns the next intent in turn, since git and people notify
 // nobody.
 func (r *IntentPoller) Next() []Intent {
 	if now := stamp.Of(ServerFile(r.Project)); now != r.rung {
 		r.rung = now
-		return List(r.Project)
+		return r.All()
 	}
 	if len(r.left) == 0 {
 		r.left = List(r.Project)

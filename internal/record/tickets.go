@@ -49,7 +49,7 @@ func LockTickets(project string) (unlock func(), err error) {
 
 // InPlay lists the intents of which [Intent.IsInPlay] holds.
 func InPlay(project string) []Intent {
-	return slices.DeleteFunc(List(project), func(intent Intent) bool { return !intent.IsInPlay() })
+	return slices.DeleteFunc(NotOver(project), func(intent Intent) bool { return !intent.IsInPlay() })
 }
 
 // IsInPlay reports whether the intent's ticket is bound for a pull request that has not ended, or its gate has outlasted that.

@@ -85,17 +85,28 @@ func readLine(file string) string {
 
 // List returns the intents of every space. It trusts the folders, since intents.json can be stale.
 func List(project string) []Intent {
-	var intents []Intent
+	return slices.DeleteFunc(folders(project), func(intent Intent) bool { return !intent.exists() })
+}
+
+// folders returns an intent for each folder that may hold one.
+func folders(project string) (intents []Intent) {
 	spaces, _ := os.ReadDir(filepath.Join(project, layout.Root, "spaces"))
 	for _, space := range spaces {
-		folders, _ := os.ReadDir(filepath.Join(project, layout.Root, "spaces", space.Name(), "intents"))
-		for _, folder := range folders {
-			if intent := NewIntent(project, space.Name(), folder.Name()); folder.IsDir() && intent.exists() {
-				intents = append(intents, intent)
+		entries, _ := os.ReadDir(filepath.Join(project, layout.Root, "spaces", space.Name(), "intents"))
+		for _, entry := range entries {
+			if entry.IsDir() {
+				intents = append(intents, NewIntent(project, space.Name(), entry.Name()))
 			}
 		}
 	}
 	return intents
+}
+
+// Lookup returns the intent of a space with exactly a name, if there is one.
+func Lookup(project, space, name string) (intent Intent, found bool) {
+	intent = NewIntent(project, space, name)
+	isName := func(word string) bool { return filepath.IsLocal(word) && filepath.Base(word) == word && word != "." }
+	return intent, isName(space) && isName(name) && intent.exists()
 }
 
 func (i Intent) exists() bool {
@@ -109,6 +120,13 @@ func (i Intent) exists() bool {
 
 // Find returns the intent with a name, a part of one or a ticket's number or, for "", the active one, which is never an archived one.
 func Find(project, name string) (Intent, error) {
+	// The usual cases need no list of all intents.
+	if intent, found := Lookup(project, layout.DefaultSpace, name); found && intent.ID() == name {
+		return intent, nil
+	}
+	if intent, found := Lookup(project, ActiveSpace(project), activeIn(project, ActiveSpace(project))); name == "" && found && !intent.Archived() {
+		return intent, nil
+	}
 	all := List(project)
 	if len(all) == 0 {
 		return Intent{}, NoIntent(project)
@@ -132,6 +150,10 @@ func Find(project, name string) (Intent, error) {
 	return Intent{}, fmt.Errorf("there is no intent %q; choose one of these:%s", name, listIntents(all))
 }
 
+func activeIn(project, space string) string {
+	return readLine(filepath.Join(project, layout.Root, "spaces", space, "intents", "active-intent"))
+}
+
 // matchers are the ways to tell which intent is meant, the surest first.
 func matchers(project, name string) []func(Intent) bool {
 	space := ActiveSpace(project)
@@ -151,9 +173,7 @@ func matchers(project, name string) []func(Intent) bool {
 			},
 		}
 	}
-	active := readLine(filepath.Join(project, layout.Root, "spaces", space, "intents", "active-intent"))
 	return []func(Intent) bool{
-		func(i Intent) bool { return i.Space == space && i.Name == active },
 		func(i Intent) bool { return i.Space == space && i.UnderWay() },
 		func(i Intent) bool { return !i.Convened() && i.UnderWay() },
 		func(i Intent) bool { return i.Space == space },

@@ -21,6 +21,19 @@ func (r *Result) Added() string { return filepath.Join(r.Dir, "added") }
 // An overlay cannot rename a folder that a lower layer has too, so each of these needs an overlay of its own.
 func (r *Result) Nested() string { return filepath.Join(r.Dir, "nested") }
 
+// Layered returns the outermost paths of [Result.Added] and [Result.Nested], each with the one of the two that holds it.
+func (r *Result) Layered() map[string]string {
+	layered := map[string]string{}
+	added, _ := os.ReadDir(r.Added()) // There may be none.
+	for _, entry := range added {
+		layered[entry.Name()] = r.Added()
+	}
+	for _, name := range r.Mounted {
+		layered[name] = r.Nested()
+	}
+	return layered
+}
+
 // Changed holds what is copied into each view: the view's own files as the setup has left them, and the small things that it has added among them.
 func (r *Result) Changed() string { return filepath.Join(r.Dir, "changed") }
 

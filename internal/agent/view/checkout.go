@@ -26,7 +26,7 @@ func (v *View) excludesFile() string { return filepath.Join(v.Home, "excludes") 
 // checkOut makes the view's source that of a delegation, and restores what undo has removed of it.
 func (v *View) checkOut(ctx context.Context, d *wire.Delegation, removed []string, origin Origin) error {
 	if d.Commit == "" {
-		if v.commit != "" {
+		if v.commit != "" || v.isFromEarlierRun {
 			return errors.New("the view holds source that is not granted")
 		}
 		return nil
@@ -71,13 +71,13 @@ func (v *View) checkOut(ctx context.Context, d *wire.Delegation, removed []strin
 }
 
 func (v *View) readTree(ctx context.Context, d *wire.Delegation, origin Origin) error {
-	if err := v.store.fetchCommit(ctx, d.Commit, d.Refs, origin.Source); err != nil {
+	if err := v.store.fetchCommit(ctx, d, origin); err != nil {
 		return err
 	}
 	if _, err := v.git().Run("read-tree", "--reset", "-u", d.Commit); err != nil {
 		return err
 	}
-	v.commit = d.Commit
+	v.commit, v.isFromEarlierRun = d.Commit, false
 	return nil
 }
 

@@ -17,6 +17,7 @@ func (v *View) clean() error {
 	if err := process.RemoveAll(v.Scratch); err != nil {
 		return err
 	}
+	v.shelve()
 	return v.undo()
 }
 
@@ -25,6 +26,7 @@ func (v *View) undo() error {
 	if v.tracker.scanned == 0 {
 		return nil
 	}
+	v.shelf.given = nil
 	dirty := text.SortedSet(v.dirty)
 	v.dirty = nil
 	for _, file := range dirty {

@@ -4,9 +4,14 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"slices"
 
 	"github.com/conductor/conductor/bus/wire"
+	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -15,6 +20,7 @@ import (
 type Origin interface {
 	Blobs(ctx context.Context, hashes []string) (map[string][]byte, error)
 	Source(ctx context.Context, has []string) ([]byte, error)
+	BasePack(ctx context.Context) ([]byte, error)
 	Part(ctx context.Context, hash string, offset int64) ([]byte, error)
 }
 
@@ -24,36 +30,65 @@ const (
 	maxRecentCommits = 4
 )
 
-func (s *Store) fetchCommit(ctx context.Context, commit string, refs []wire.Ref, fetch func(ctx context.Context, has []string) ([]byte, error)) error {
+func (s *Store) fetchCommit(ctx context.Context, d *wire.Delegation, origin Origin) error {
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
-	source := fmt.Sprint(commit, refs)
+	source := fmt.Sprint(d.Commit, d.Refs)
 	if s.commits[source] {
 		return nil
 	}
 	if len(s.commits) == 0 {
-		if err := git.LayOut(s.gitDir(), isSHA256(commit), nil); err != nil {
+		if err := s.fetchBase(ctx, d, origin); err != nil {
 			return err
 		}
 	}
-	pack, err := fetch(ctx, s.recent)
-	if err != nil {
-		return err
-	}
-	// Thousands of small packs would slow every git call.
-	unpack := []string{"index-pack", "--stdin"}
-	if len(s.commits) > 0 && isSmallPack(pack) {
-		unpack = []string{"unpack-objects", "-q"}
-	}
-	if _, err := s.git().WithConfig("core.fsync", "none").Pipe(pack, unpack...); err != nil {
-		return err
+	if d.Commit != s.base.Commit || slices.ContainsFunc(d.Refs, func(ref wire.Ref) bool { return ref.Commit != "" && ref.Commit != d.Commit }) {
+		pack, err := origin.Source(ctx, s.recent)
+		if err != nil {
+			return err
+		}
+		if err := s.unpack(pack); err != nil {
+			return err
+		}
 	}
 	s.commits[source] = true
-	s.recent = append(s.recent, commit)
+	s.recent = append(s.recent, d.Commit)
 	if len(s.recent) > maxRecentCommits {
 		s.recent = s.recent[1:]
 	}
 	return nil
+}
+
+// fetchBase starts the store's repository with the committed history alone, which is all of it that may outlast the run.
+// A store that was kept for another history starts afresh, so that no agent finds what has since been taken out of that.
+func (s *Store) fetchBase(ctx context.Context, d *wire.Delegation, origin Origin) error {
+	if d.Base == "" || d.Base != s.base.Commit {
+		s.base, s.recent = base{}, nil
+		if err := errors.Join(process.RemoveAll(s.gitDir()), git.LayOut(s.gitDir(), isSHA256(d.Commit), nil)); err != nil || d.Base == "" {
+			return err
+		}
+		pack, err := origin.BasePack(ctx)
+		if err != nil {
+			return err
+		}
+		if err := s.unpack(pack); err != nil {
+			return err
+		}
+		files, _ := fs.Glob(os.DirFS(s.Objects()), "pack/*") // The pattern is sound.
+		s.base = base{Commit: d.Base, Files: files}
+	}
+	s.recent = []string{d.Base}
+	return nil
+}
+
+func (s *Store) unpack(pack []byte) error {
+	// Thousands of small packs would slow every git call.
+	command := []string{"index-pack", "--stdin"}
+	if len(s.recent) > 0 && isSmallPack(pack) {
+		command = []string{"unpack-objects", "-q"}
+	}
+	_, err := s.git().WithConfig("core.fsync", "none").Pipe(pack, command...)
+	return err
 }
 
 func isSmallPack(pack []byte) bool {

@@ -19,6 +19,7 @@ type Store struct {
 	dir string
 
 	fetching  sync.Mutex
+	base      base
 	commits   map[string]bool
 	recent    []string // The last commits fetched, whose objects the next pack can leave out.
 	blobs     map[string][]byte

@@ -113,3 +113,26 @@ func (t *tracker) forget(dir string) {
 	}
 	delete(t.folders, dir)
 }
+
+// drop is for a folder that was moved away, and is to count as no change. It returns the size of what that held.
+func (t *tracker) drop(dir string) (size int64) {
+	for name, entry := range t.folders[dir] {
+		if size += entry.Size(); entry.Folder() {
+			size += t.drop(dir + "/" + name)
+		}
+	}
+	delete(t.folders, dir)
+	delete(t.folders[path.Dir(dir)], path.Base(dir))
+	return size
+}
+
+// measure counts the entries, and sums their sizes.
+func (t *tracker) measure() (entries int, size int64) {
+	for _, folder := range t.folders {
+		for _, entry := range folder {
+			entries++
+			size += entry.Size()
+		}
+	}
+	return entries, size
+}

@@ -32,6 +32,10 @@ type View struct {
 	// unobserved is true while the kernel reports nothing of what happens in the view.
 	unobserved bool
 	homeFiles  homeFiles
+	shelf      shelf
+	// isFromEarlierRun is true while it holds the source of a run that has ended, and its commit is not known.
+	isFromEarlierRun bool
+	keptBytes        int64 // The size of that source.
 
 	commit   string                    // The source that is checked out.
 	large    map[string]wire.LargeFile // The source that no commit holds, by path.

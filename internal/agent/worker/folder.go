@@ -122,10 +122,12 @@ func (w *Worker) tidyCache() {
 	}
 }
 
-func (w *Worker) inCache(kind string) (folders []string) {
-	entries, _ := os.ReadDir(filepath.Join(w.cache, kind))
+func (w *Worker) inCache(kind string) []string { return foldersOf(filepath.Join(w.cache, kind)) }
+
+func foldersOf(dir string) (folders []string) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		folders = append(folders, filepath.Join(w.cache, kind, entry.Name()))
+		folders = append(folders, filepath.Join(dir, entry.Name()))
 	}
 	return folders
 }

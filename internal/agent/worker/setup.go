@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/conductor/conductor/internal/agent/setups"
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/lazy"
+	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/rules/detect"
 )
@@ -237,20 +239,39 @@ func (s *step) startSandboxWith(result *setups.Result) error {
 	if result.Unkept {
 		return s.openSandbox(layers{})
 	}
-	copies := [][2]string{{result.Changed(), s.view.Top}, {result.Private(), s.view.Private}}
-	if !s.worker.confinement.Overlays || s.copiesSetup {
-		copies = append(copies, [2]string{result.Added(), s.view.Top}, [2]string{result.Nested(), s.view.Top})
-	}
-	defer s.view.Changed() // What the setup made is not the agent's work.
+	var err error
+	var copied []string
+	defer func() { s.view.ShelveOnRelease(copied) }() // Nothing that the setup made is the agent's work.
 	for _, file := range result.Removed {
 		if err := s.view.Remove(file); err != nil {
 			return err
 		}
 	}
-	for _, c := range copies {
-		if err := setups.Copy(c[0], c[1]); err != nil {
-			return fmt.Errorf("give the view the setup's result: %w", err)
-		}
+	if !s.worker.confinement.Overlays || s.copiesSetup {
+		copied, err = s.copyLayers(result)
+	}
+	if err := errors.Join(err, setups.Copy(result.Changed(), s.view.Top, copied...), setups.Copy(result.Private(), s.view.Private)); err != nil {
+		copied = nil
+		return fmt.Errorf("give the view the setup's result: %w", err)
 	}
 	return s.openSandbox(layers{given: result})
+}
+
+// copyLayers gives the view what would be layers below it, and returns the folders among that. It copies only what the view's shelf lacks.
+func (s *step) copyLayers(result *setups.Result) (folders []string, err error) {
+	for name, from := range result.Layered() {
+		lacking := []string{name}
+		if stamp.Of(filepath.Join(from, name)).Folder() {
+			lacking, folders = s.view.Unshelve(result.Dir, name), append(folders, name)
+		}
+		for _, file := range lacking {
+			if !stamp.Of(filepath.Join(from, file)).Exists() { // A step has added it.
+				continue
+			}
+			if err := setups.CopyOne(from, s.view.Top, file); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return folders, nil
 }

@@ -146,9 +146,8 @@ func (w *Worker) self() wire.Worker {
 
 // Close removes the worker's folder, and the caches that have long been idle.
 func (w *Worker) Close() {
-	for _, store := range w.stores {
-		store.Close()
-	}
+	w.closeStores()
+	w.pruneStores()
 	w.removeFolder()
 	w.dismissGuard()
 	w.tidyCache()

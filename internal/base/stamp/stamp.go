@@ -2,7 +2,7 @@
 package stamp
 
 import (
-	"fmt"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -45,4 +45,10 @@ func (s Stamp) Link() bool { return s.mode&unix.S_IFMT == unix.S_IFLNK }
 // Executable reports whether the file's owner may run it.
 func (s Stamp) Executable() bool { return s.mode&0o100 != 0 }
 
-func (s Stamp) String() string { return fmt.Sprint(s.mode, s.inode, s.size, s.modified, s.changed) }
+func (s Stamp) String() string {
+	written := strconv.AppendUint(make([]byte, 0, 80), s.inode, 36)
+	for _, part := range []int64{int64(s.mode), s.size, s.modified, s.changed} {
+		written = strconv.AppendInt(append(written, ' '), part, 36)
+	}
+	return string(written)
+}

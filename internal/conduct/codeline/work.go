@@ -50,18 +50,9 @@ func (l IntentRepo) Merge(t *history.Track) (*history.Finished, writes.List, err
 	if moved, err := p.mergeBranchCommits(false); err != nil || moved {
 		return nil, p.writes, err
 	}
-	finished, err := p.describe(t.Work)
-	if err == nil {
-		finished.Tests, err = p.weakenedFiles(t)
-	}
+	finished, err := p.takeOffBranch(t, t.Work)
 	if err != nil {
 		return nil, writes.List{}, err
-	}
-	p.dropAside(t.Name)
-	if work := p.branches().Work(t.Name); p.endsInPersonsCommit(work) {
-		finished.LeftOn = work
-	} else if !p.repo.CheckedOut(heads + work) {
-		p.setRef(heads+work, "")
 	}
 	// The commits for the person are told from their own edits by this tree, which the branch keeps for every clone.
 	if checkout := t.MergesCheckout(); checkout != "" && p.repo.Recover(checkout) {
@@ -72,6 +63,24 @@ func (l IntentRepo) Merge(t *history.Track) (*history.Finished, writes.List, err
 	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(summaryOf(t)))
 	err = p.commit(t.Work.To, strings.TrimSpace(message))
 	return finished, p.writes, err
+}
+
+// takeOffBranch describes a track's work as it merges, and deletes the track's own branch.
+func (p *plan) takeOffBranch(t *history.Track, work code.Change) (*history.Finished, error) {
+	finished, err := p.describe(work)
+	if err == nil {
+		finished.Tests, err = p.weakenedFiles(t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.dropAside(t.Name)
+	if branch := p.branches().Work(t.Name); p.endsInPersonsCommit(branch) {
+		finished.LeftOn = branch
+	} else if !p.repo.CheckedOut(heads + branch) {
+		p.setRef(heads+branch, "")
+	}
+	return finished, nil
 }
 
 // summaryOf says what a merge brings: the work at first, and then what has changed of it.

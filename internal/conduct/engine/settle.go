@@ -62,8 +62,8 @@ func (c *change) settleOnce() (moved bool, jobs []history.Move, err error) {
 			continue
 		}
 		moved = true
-		// A merge moves the tip, so what else was due must be asked again.
-		if err = c.make(move); err != nil || move.Action == history.Finish {
+		// A merge moves the tip, and a rebase the train, so what else was due must be asked again.
+		if err = c.make(move); err != nil || move.Action == history.Finish || move.Action == history.FinishTogether || move.Action == history.Rebase {
 			break
 		}
 	}
@@ -107,6 +107,10 @@ func (c *change) make(move history.Move) error {
 		return c.mergeAfterWait(t)
 	case history.Finish:
 		return c.finish(t)
+	case history.Couple:
+		return c.applyOrErr(c.intentRepo().Couple(move))
+	case history.FinishTogether:
+		return c.finishTogether(move.Cars)
 	case history.Ask:
 		return c.ask(move)
 	case history.OpenGate:
@@ -134,6 +138,14 @@ func (c *change) finish(t *history.Track) error {
 		merge.Add(c.moves().Finish(t, *finished))
 	}
 	return c.applyOrErr(merge, err)
+}
+
+func (c *change) finishTogether(cars []*history.Car) error {
+	finished, merge, err := c.intentRepo().MergeTogether(cars)
+	if err := c.applyOrErr(merge, err); err != nil || finished == nil {
+		return err
+	}
+	return c.apply(c.moves().FinishTogether(cars, finished))
 }
 
 func (c *change) ask(move history.Move) error {

@@ -141,3 +141,16 @@ func mix(repo *workspace.Workspace, tree, other code.Tree, versions []evidence.V
 	}
 	return mixed, err
 }
+
+// RecoverCars makes the sources of some cars again, from the first of the train on, if this clone lacks them. No ref keeps those.
+func RecoverCars(repo *workspace.Workspace, cars []*history.Car) error {
+	for _, car := range cars {
+		if repo.Recover(car.Stacked.To) {
+			continue
+		}
+		if _, _, _, err := repo.Reconcile(car.Own.From, car.Stacked.From, car.Own.To); err != nil {
+			return err
+		}
+	}
+	return nil
+}

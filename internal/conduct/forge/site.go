@@ -3,6 +3,8 @@ package forge
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -79,13 +81,17 @@ func Locate(ctx context.Context, key string, settings configs.Forge, written, re
 		address, path = split(rewritten)
 	}
 	site := Site{Kind: settings.Kind, URL: cmp.Or(strings.TrimRight(settings.URL, "/"), address)}
+	var silence error
 	if site.URL != "" && site.Kind == "" {
 		site.Kind = kindByName(site.host())
 		if site.Kind == "" {
-			site.Kind = kindByAnswer(ctx, site.URL)
+			site.Kind, silence = kindByAnswer(ctx, site.URL)
 		}
 	}
 	parts := strings.Split(path, "/")
+	if silence != nil && strings.HasPrefix(written, "http") { // Git itself goes there, so it is down. One of SSH may have no pages.
+		return site, fmt.Errorf("the forge at %s cannot be reached: %w; try again later", site.URL, silence)
+	}
 	if site.Kind == "" || site.URL == "" || len(parts) < 2 {
 		return site, refusal.New("the remote at %s is no forge that Conductor can tell; say which it is in %s, "+
 			"under %s, as {kind: gitea, url: \"https://git.example.com\"}, or make the commits here with %s",
@@ -119,26 +125,26 @@ func kindByName(host string) string {
 }
 
 // kindByAnswer asks, with no token, for a path that only one kind of forge has.
-func kindByAnswer(ctx context.Context, address string) string {
+func kindByAnswer(ctx context.Context, address string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	for _, sign := range [][2]string{{Gitea, "/api/v1/version"}, {GitLab, "/api/v4/version"}, {GitHub, "/api/v3/meta"}} {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+sign[1], nil)
 		if err != nil {
-			return ""
+			return "", nil //nolint:nilerr // It is no address of a forge.
 		}
 		answer, err := http.DefaultClient.Do(request)
 		if err != nil {
-			return ""
+			return "", errors.Unwrap(err)
 		}
 		_ = answer.Body.Close()
 		// One that wants a login first still knows the path.
 		known := answer.StatusCode == http.StatusOK || answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden
 		if known && strings.Contains(answer.Header.Get("Content-Type"), "json") {
-			return sign[0]
+			return sign[0], nil
 		}
 	}
-	return ""
+	return "", nil
 }
 
 var numbered = lazy.MustCompile(`^/(.+?)(?:/-)?/(?:issues|work_items|pulls?|merge_requests)/(\d+)(?:/.*)?$`)

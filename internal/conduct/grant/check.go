@@ -19,7 +19,7 @@ func crossCheckTimeout(v *history.Visit) time.Duration {
 	return 30*time.Second + time.Duration(5*v.LongestCheck()*float64(time.Second))
 }
 
-// recoverMix makes the source of a job for evidence again if this clone lacks it. No ref keeps such a tree.
+// recoverMix makes the source of a job for evidence, or of the merge train, again if this clone lacks it. No ref keeps such a tree.
 func (g *Grantor) recoverMix(w lifecycle.Workflow, v *history.Visit, move history.Move) error {
 	if move.Mix.To == "" {
 		return nil
@@ -28,6 +28,9 @@ func (g *Grantor) recoverMix(w lifecycle.Workflow, v *history.Visit, move histor
 		return nil // Its trees are kept.
 	}
 	repo, err := g.workspace.Require(w.Branches(), move.Track.Work.From, move.Track.Work.To)
+	if err == nil && move.Action == history.RunMergeCheck {
+		return examine.RecoverCars(repo, move.Cars)
+	}
 	if err == nil && (!repo.Recover(move.Mix.From) || !repo.Recover(move.Mix.To)) {
 		_, err = examine.Track(repo, v.Policy, move.Track)
 	}

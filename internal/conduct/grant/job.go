@@ -49,6 +49,8 @@ func (j *Job) serve(want wire.FetchRequest) ([]byte, error) {
 	switch {
 	case len(want.Hashes) > 0 || j.Commit == "":
 		return j.serveFiles(want.Hashes)
+	case want.OnlyBase && j.Base != "":
+		return j.views.Pack(j.Base, nil, nil)
 	case want.Large == "":
 		return j.views.Pack(j.Commit, j.Refs, want.Has)
 	case slices.ContainsFunc(j.Large, isWanted):

@@ -3,6 +3,7 @@ package ship
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/configs"
@@ -113,12 +114,14 @@ func (f *follower) look(ctx context.Context, say func(string)) error {
 }
 
 // Look does all for an intent that the forge calls for, and that needs nobody to ask: it ships what is approved, tends a ticket at its
-// gate, and syncs an open pull request. What it says is kept as the intent's news. moved is true if the workflow has more to do.
+// gate, and syncs an open pull request. What it finds is kept as the intent's news, and said if that lacked it. moved is true if the workflow has more to do.
 func Look(ctx context.Context, e *engine.Engine, say func(string)) (moved bool, err error) {
 	var news next.Advice
+	known := strings.Split(live.News(e.Intent).Read().Text, "\n")
 	sayAndKeep := func(line string) {
-		news.Add(next.Advice{Text: line})
-		say(line)
+		if news.Add(next.Advice{Text: line}); !slices.Contains(known, line) {
+			say(line)
+		}
 	}
 	s, err := e.Shipping()
 	switch {

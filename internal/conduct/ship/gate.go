@@ -65,7 +65,7 @@ func Tend(ctx context.Context, e *engine.Engine, say func(string)) (moved bool, 
 		if v := s.whole.Gate.Visit; v.OwesCheck() || v.OwesMending() {
 			return nil
 		}
-		if moved, err = s.catchUp(); moved || err != nil {
+		if moved, err = s.catchUp(ctx); moved || err != nil {
 			return err
 		}
 		if err := s.noteLater(ctx); err != nil || !e.Settings().Intake.Draft && s.Shown == nil {
@@ -89,7 +89,7 @@ func CatchUp(ctx context.Context, e *engine.Engine, say func(string)) error {
 		if s.Pull != nil && s.Pull.State != pull.Open {
 			return nil
 		}
-		moved, err := s.catchUp()
+		moved, err := s.catchUp(ctx)
 		if moved && (s.hasOthersPushed() || !e.AtGate()) {
 			return errors.Join(refusal.New("%w, so nothing was approved; %s takes them in, and opens the gate again", ErrMoved, next.Run), err)
 		}
@@ -102,8 +102,8 @@ func (s *repoPush) hasOthersPushed() bool {
 }
 
 // catchUp takes in what someone has pushed to the draft. It takes in the base only if that conflicts with the work, or has had another
-// intent merged, since each time costs a check and leaves a reviewer on an older commit.
-func (s *repoPush) catchUp() (moved bool, err error) {
+// intent merged. Each push leaves a reviewer on an older commit, so a draft stays as it is if the check passes on both together.
+func (s *repoPush) catchUp(ctx context.Context) (moved bool, err error) {
 	if err := s.fetchBranches(""); err != nil {
 		return false, err
 	}
@@ -115,12 +115,16 @@ func (s *repoPush) catchUp() (moved bool, err error) {
 	if s.start() == "" || s.start() == tip {
 		return false, nil
 	}
-	_, conflicts, err := s.withChange(s.start(), tip)
-	merges := record.CountMerged(c.engine.Project)
-	if err != nil || len(conflicts) == 0 && merges == c.MergesMet && s.repo.IsDescendant(tip, s.start()) {
+	together, conflicts, err := s.withChange(s.start(), tip)
+	merges, applies := record.CountMerged(c.engine.Project), len(conflicts) == 0 && s.repo.IsDescendant(tip, s.start())
+	if err != nil || applies && merges == c.MergesMet {
 		return false, err
 	}
 	newer := engine.Newer{Gate: c.Gate.ID, Base: s.Base, Note: func(n *pull.Shipping) { n.MergesMet = merges }}
+	if applies && s.Shown != nil && s.passes(ctx, together) {
+		s.say("The work passes the check on the new commits of " + s.Base + " too, so its draft stays as it is.")
+		return false, c.engine.NoteShipping(newer.Note, writes.List{})
+	}
 	if newer.Starts, err = s.startsWith(tip); err != nil {
 		return false, err
 	}
@@ -129,6 +133,17 @@ func (s *repoPush) catchUp() (moved bool, err error) {
 	}
 	s.say("The work is brought up to date with " + s.Base + ".")
 	return true, nil
+}
+
+// passes reports whether the check has run here on some source of the repository, and is green.
+func (s *repoPush) passes(ctx context.Context, source code.Tree) bool {
+	c := s.whole
+	whole, err := s.wholeWith(source)
+	if err != nil || c.Check == "" || c.engine.Settings().Workers == 0 {
+		return false
+	}
+	isGreen, _, _ := runCheck(ctx, c.engine, c.Members, whole) // The gate's own check then meets any error.
+	return isGreen
 }
 
 // withChange merges what has changed between two commits into the gate's code.

@@ -105,9 +105,15 @@ func (r *Repo) writeWorkingTree(dirty []string) (code.Tree, error) {
 			gone = append(gone, file)
 		}
 	}
+	known, settled, present := r.recallStored(present)
 	r.announceCopy(present)
 	if gone != nil {
 		if _, err := private.Pipe(git.Input(gone), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	if len(known) > 0 {
+		if _, err := private.Pipe(known.indexInfo(), "update-index", "--add", "--replace", "-z", "--index-info"); err != nil {
 			return "", err
 		}
 	}
@@ -119,6 +125,9 @@ func (r *Repo) writeWorkingTree(dirty []string) (code.Tree, error) {
 	whole, err := private.Run("write-tree", "--missing-ok") // A partial clone need not have every file.
 	if err != nil {
 		return "", fmt.Errorf("%w; finish or abort the merge that git has under way", err)
+	}
+	if len(settled) > len(known) {
+		r.rememberStored(settled, code.Tree(whole))
 	}
 	return code.Tree(whole), nil
 }

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -78,6 +79,14 @@ func mergeInvoked(bolt string) *Draft {
 // NewRebased records that a unit's source has met the tip.
 func NewRebased(bolt string, conflicts []string) *Draft {
 	return mergeInvoked(bolt).maybeList("Conflicts", conflicts)
+}
+
+// NewCoupled records that the merge train has taken on some units, or goes on with those that it has.
+func NewCoupled(stage string, bolts []string) *Draft {
+	if bolts == nil {
+		return NewOwnDecision(stage, "Check a part of the merge train")
+	}
+	return NewOwnDecision(stage, "Add to the merge train: "+strings.Join(bolts, ", "))
 }
 
 // NewMergedIn records that changes from outside the work have joined it.

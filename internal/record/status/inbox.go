@@ -123,7 +123,10 @@ func readRow(intent record.Intent, budget configs.Budget) (Row, error) {
 		State: s.State(), Stages: s.Stages,
 	}
 	_, isShown := shipped.ShownGate()
-	row.Draft = isShown && row.PullRequest != nil
+	row.Draft = isShown && row.hasOpenRequest()
+	if s.Archived {
+		row.Stage = ""
+	}
 	if s.Gate != nil {
 		row.Gate = s.Gate.ID
 		if err := row.addGate(r); err != nil {
@@ -157,7 +160,7 @@ func noteOn(s Standing, shipped pull.Shipping) next.Advice {
 	}
 	var notes []string
 	if shipped.Withheld != "" {
-		notes = append(notes, "It is on no pull request, since "+shipped.Withheld)
+		notes = append(notes, "It waits here, since "+shipped.Withheld)
 	}
 	for _, clash := range shipped.Clashes {
 		notes = append(notes, shipping.DescribeClash(clash))
@@ -193,7 +196,7 @@ func (r Row) request() string {
 	switch request := r.PullRequest; {
 	case request == nil:
 		return ""
-	case r.Draft && request.State == pull.Open:
+	case r.Draft:
 		return fmt.Sprint("draft pull request ", request.Number)
 	default:
 		return fmt.Sprint("pull request ", request.Number, ", ", request.State)

@@ -3,6 +3,7 @@ package decision
 import (
 	"strings"
 
+	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/topology"
 )
@@ -53,11 +54,17 @@ func failedWork(s Subject) failureWords {
 	return failureWords{"The Bolt " + s.Unit, skip, "Abort"}
 }
 
+var failingLine = lazy.MustCompile(`(?m)^\W*(FAIL|not ok|panic:|E  |\w*Error\b|error\b|✕|✗).*`)
+
 // Gist returns what is particular to a question. One about a failure, or about no change, has that between a first and a last line that
-// are always the same.
+// are always the same. Of a check's output, it keeps the first line that tells of a failure.
 func Gist(topic topology.Topic, question string) string {
-	if lines := strings.Split(question, "\n"); (topic == Failure || topic == NoChange) && len(lines) > 2 {
-		return strings.ReplaceAll("\n"+strings.Join(lines[1:len(lines)-1], "\n"), "\n> ", "\n")[1:]
+	lines := strings.Split(question, "\n")
+	if topic != Failure && topic != NoChange || len(lines) < 3 {
+		return question
 	}
-	return question
+	if failing := failingLine().FindString(strings.Join(lines[2:], "\n")); topic == Failure && failing != "" {
+		return lines[1] + "\n" + failing
+	}
+	return strings.ReplaceAll("\n"+strings.Join(lines[1:len(lines)-1], "\n"), "\n> ", "\n")[1:]
 }

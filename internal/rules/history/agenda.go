@@ -26,6 +26,8 @@ const (
 	RunHooks      Action = "hooks"
 	// RunAttemptCheck runs the check on one attempt of a contest.
 	RunAttemptCheck Action = "attempt-check"
+	// RunMergeCheck runs it on a car of the merge train.
+	RunMergeCheck Action = "merge-check"
 )
 
 // The moves that the conductor makes itself.
@@ -33,6 +35,9 @@ const (
 	Start  Action = "start"
 	Defer  Action = "defer"
 	Rebase Action = "rebase"
+	// Couple adds cars to the merge train and has some checked, and FinishTogether merges several that have passed one check.
+	Couple         Action = "couple"
+	FinishTogether Action = "finish-together"
 	// MergeIn brings in what has changed while the work waited.
 	MergeIn Action = "merge-in"
 	// Examine reads the diff of a track's work, and Tell has its lead fix or explain what the evidence shows.
@@ -69,6 +74,9 @@ type Move struct {
 	Mix code.Change
 	// Proof is the one that the job runs.
 	Proof topology.Proof
+	// Cars are those of the merge train that the move is about, and Checks is how many a Couple may start.
+	Cars   []*Car
+	Checks int
 }
 
 // Unit names the move's track, and is empty if it has none.
@@ -154,7 +162,8 @@ func (v *Visit) stageMoves() []Move {
 }
 
 func (v *Visit) trackMoves(slots int, actor string) (moves []Move) {
-	room, head := max(slots, 1), v.queueHead()
+	room, waiting := max(slots, 1), v.mergeQueue()
+	head := v.head(waiting)
 	if v.oneByOne() {
 		room = 1
 	}
@@ -168,7 +177,16 @@ func (v *Visit) trackMoves(slots int, actor string) (moves []Move) {
 			room--
 		}
 	}
-	return append(moves, v.starts(room)...)
+	ofTrain := v.trainMoves()
+	moves, room = append(moves, ofTrain...), room-len(ofTrain)
+	if slices.ContainsFunc(moves, func(m Move) bool { return !m.Job() && (m.Track == head || m.Action == FinishTogether) }) {
+		return moves // What can start, and what the train needs, depends on that.
+	}
+	starts := v.starts(room)
+	if couple, isDue := v.coupleMove(waiting, room-len(starts)); isDue {
+		return append(moves, couple)
+	}
+	return append(moves, starts...)
 }
 
 // starts returns the tracks that can start, at most so many.
@@ -186,22 +204,6 @@ func (v *Visit) starts(room int) (moves []Move) {
 		}
 	}
 	return moves
-}
-
-// queueHead is the one track that may merge next.
-func (v *Visit) queueHead() *Track {
-	var head *Track
-	for _, t := range v.Tracks {
-		queued := t.underWay() && t.queued > 0 && t.Changed() && t.Ensemble.Done()
-		fit := queued && (t.passed || v.Policy.Check == "") && !v.owesHooks(t) && v.Failure(t) == ""
-		if !fit || head != nil && head.queued <= t.queued {
-			continue
-		}
-		if _, hasEvidence := v.evidenceMoves(t); hasEvidence {
-			head = t
-		}
-	}
-	return head
 }
 
 // next is one track's way: build, proofs, hooks, check, evidence, review, merge. It returns nothing for a track that waits in the merge queue.

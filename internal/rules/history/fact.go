@@ -47,7 +47,10 @@ type Fact struct {
 	// Edited is a person's own change to the work at a gate.
 	Edited  *Edited  `json:"edited,omitempty"`
 	Checked *Checked `json:"checked,omitempty"`
-	Hooked  *Hooked  `json:"hooked,omitempty"`
+	// Coupled and CheckedCar are the facts of the merge train. The tree of a car is never changed by its setup.
+	Coupled    *Coupled `json:"coupled,omitempty"`
+	CheckedCar *Checked `json:"checked_car,omitempty"`
+	Hooked     *Hooked  `json:"hooked,omitempty"`
 	// Reworded is the person's own message for the unit's commit.
 	Reworded string  `json:"reworded,omitempty"`
 	Sensed   *Sensed `json:"sensed,omitempty"`

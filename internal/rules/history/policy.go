@@ -79,6 +79,7 @@ func (v *Visit) configure(p Policy) {
 	examinesAlike := v.Policy.examinesAs(p)
 	v.Policy = p
 	v.Configured = true
+	v.emptyTrain()
 	for _, t := range v.Tracks {
 		if !examinesAlike && !t.Over() {
 			t.examined = nil

@@ -253,6 +253,26 @@ func (w *world) make(m Move) {
 		tree := m.Track.Work.To
 		w.green[tree] = !w.chance(20)
 		f.Checked = &Checked{Tree: tree, Command: "make", Green: w.green[tree]}
+	case m.Action == Couple:
+		f.Coupled = &Coupled{Checks: m.Checks}
+		for _, car := range m.Cars {
+			f.Coupled.Cars = append(f.Coupled.Cars, CoupledCar{Unit: car.Track.Name, Tree: code.Tree(pick(w, "", w.unique(), w.unique(), w.unique()))})
+		}
+	case m.Action == RunMergeCheck:
+		w.green[m.Mix.To] = !w.chance(20)
+		f.CheckedCar = &Checked{Tree: m.Mix.To, Command: "make", Green: w.green[m.Mix.To], BySetup: pick(w, nil, nil, nil, []string{"lock"})}
+	case m.Action == FinishTogether:
+		for _, car := range m.Cars {
+			w.merged[car.Track.Name]++
+			w.apply(Fact{Unit: car.Track.Name, Rebased: &Rebased{From: car.Stacked.From, To: car.Stacked.To}})
+			w.apply(Fact{Unit: car.Track.Name, Finished: &Finished{}})
+		}
+		if !w.green[w.Tip] {
+			w.Fatalf("the train has left the tip at %s, which has not passed the check", w.Tip)
+		}
+		return
+	case m.Action == Rebase && len(w.Train()) > 0 && w.Train()[0].Track == m.Track:
+		f.Rebased = &Rebased{From: w.Tip, To: w.Train()[0].Stacked.To}
 	case m.Action == RunBaseline:
 		w.green[w.Tip] = true
 		f.Checked = &Checked{Tree: w.Tip, Command: "make", Baseline: true, Green: true}

@@ -81,6 +81,8 @@ type CodeState struct {
 	passed  bool // The source has passed the check since its last edit.
 	sensed  bool
 	queued  int // When it joined the merge queue, or zero.
+	// car is its place in the merge train. If it conflicts with the train, it waits until the car behind has left that.
+	car, behind *Car
 	// A revision that resolves conflicts with the person's edits starts from nextStart, which holds their checkout.
 	nextStart code.Change
 	checkout  code.Tree

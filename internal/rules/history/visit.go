@@ -91,6 +91,7 @@ type Visit struct {
 	clock   int                // Counts facts, to order the merge queue.
 	reds    map[code.Tree]bool // Trees that failed the check.
 	results results
+	train   []*Car
 }
 
 // Track returns the track of a unit, or nil.
@@ -110,6 +111,7 @@ func (v *Visit) Apply(f Fact) error {
 	}
 	v.clock++
 	err := v.apply(f)
+	v.trimTrain()
 	if v.Configured {
 		v.withdrawMoot() // With no policy on record, nothing can be known to be moot.
 	}
@@ -150,6 +152,8 @@ func (v *Visit) apply(f Fact) error {
 		v.Refused = text.SortedSet(append(v.Refused, f.Refused...))
 	case f.MergedIn != nil:
 		v.mergeIn(v.byUnit[f.Unit], f.MergedIn)
+	case f.Coupled != nil:
+		return v.couple(f.Coupled)
 	case f.Revised != nil:
 		return v.revise(f.Revised)
 	case f.Opened != nil:
@@ -240,6 +244,9 @@ func (v *Visit) applyToTrack(t *Track, f Fact) (err error) {
 		t.Acted = true
 	case f.Rebased != nil:
 		t.rebase(f.Rebased)
+		v.meetTip(t)
+	case f.CheckedCar != nil:
+		err = v.checkCar(t, *f.CheckedCar)
 	case f.Checked != nil:
 		v.check(t, *f.Checked)
 	case f.Hooked != nil:

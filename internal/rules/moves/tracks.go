@@ -76,6 +76,16 @@ func (s Stage) Finish(t *history.Track, finished history.Finished) writes.List {
 	return l
 }
 
+// FinishTogether merges some cars of the train, one after another, each with what it has changed.
+func (s Stage) FinishTogether(cars []*history.Car, finished []*history.Finished) (l writes.List) {
+	for i, car := range cars {
+		rebased := &history.Rebased{From: car.Stacked.From, To: car.Stacked.To}
+		l.Add(s.note(audit.NewRebased(s.unit(car.Track).Bolt, nil), history.Fact{Unit: car.Track.Name, Rebased: rebased}))
+		l.Add(s.Finish(car.Track, *finished[i]))
+	}
+	return l
+}
+
 // Defer leaves a question for the gate, since nobody can be asked.
 func (s Stage) Defer(t *history.Track, q topology.Question) writes.List {
 	return s.note(audit.NewQuestionDeferred(s.Visit.Stage, t.Name, q.Text), history.Fact{Unit: t.Name, Deferred: q.Key})

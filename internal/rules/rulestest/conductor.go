@@ -67,6 +67,14 @@ func (s *Script) make(v *history.Visit, move history.Move) {
 		s.Write(s.Moves().Ask(move, s.Hints))
 	case history.Finish:
 		s.Write(s.Moves().Finish(t, finished(t.Work)))
+	case history.Couple:
+		s.Note(history.Fact{Coupled: s.coupled(v, move)})
+	case history.FinishTogether:
+		var all []*history.Finished
+		for _, car := range move.Cars {
+			all = append(all, new(finished(car.Stacked)))
+		}
+		s.Write(s.Moves().FinishTogether(move.Cars, all))
 	case history.OpenGate:
 		s.Write(s.Gate().For(move.Bolt).Open(nil, code.Size{}))
 	case history.Rebase:
@@ -79,6 +87,19 @@ func (s *Script) make(v *history.Visit, move history.Move) {
 	case history.MergeIn:
 		s.Note(history.Fact{Unit: move.Unit(), MergedIn: &history.MergedIn{AfterWait: true}})
 	}
+}
+
+func (s *Script) coupled(v *history.Visit, move history.Move) *history.Coupled {
+	coupled, end := &history.Coupled{Checks: move.Checks}, v.TrainsEnd()
+	for _, car := range move.Cars {
+		added := history.CoupledCar{Unit: car.Track.Name}
+		if s.conflicts.Marked == nil {
+			end = car.Own.To + "+" + end
+			added.Tree = end
+		}
+		coupled.Cars = append(coupled.Cars, added)
+	}
+	return coupled
 }
 
 // finished describes some work by the names of its trees. One whose name says "test" has changed a test.
@@ -112,7 +133,7 @@ func examined(t *history.Track) *history.Examined {
 	return e
 }
 
-// conflict has the next rebase meet conflicts.
+// conflict has the next rebase meet conflicts, and each coupling until then.
 func conflict(s *Script) {
 	s.conflicts = history.Conflicts{Marked: s.List("marked"), Unmarked: s.List("unmarked")}
 }

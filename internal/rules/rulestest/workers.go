@@ -95,7 +95,7 @@ func fails(s *Script) {
 
 // check ends a due check as green, flaky or red.
 func check(s *Script) {
-	s.check(s.Job(history.CheckActor, history.BaselineActor), s.Subject())
+	s.check(s.Job(history.CheckActor, history.BaselineActor, history.MergeCheckActor), s.Subject())
 	s.Settle()
 }
 
@@ -107,6 +107,11 @@ func (s *Script) check(job history.Move, result string) {
 	}
 	if !checked.Green {
 		checked.Output = cmp.Or(s.Text("output"), "A test fails.")
+	}
+	if job.Action == history.RunMergeCheck {
+		checked.Tree = job.Mix.To
+		s.Note(history.Fact{Unit: job.Unit(), CheckedCar: checked})
+		return
 	}
 	s.Note(history.Fact{Unit: job.Unit(), Checked: checked})
 }

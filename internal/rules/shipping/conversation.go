@@ -24,7 +24,7 @@ var (
 	replyMark = lazy.MustCompile(`\n<!-- conductor:reply \w+ -->\s*\z`)
 	replyFoot = lazy.MustCompile(`(?s)\s*<sub>As of [^\n]*</sub>\s*\z`)
 	// praise matches a comment that asks for nothing.
-	praise = lazy.MustCompile(`(?i)^([\s.,!/]|lgtm|looks good( to me)?|thanks|thank you|nice|great|approved?|ship it|\+1|:\+1:|👍|🎉|🚀|✅)*$`)
+	praise = lazy.MustCompile(`(?i)^([\s.,!/]|lgtm|ok(ay)?|fine|looks good( to me)?|thanks|thank you|nice|great|approved?|ship it|\+1|:\+1:|👍|🎉|🚀|✅)*$`)
 	// slashCommand matches a line such as "/retest" or "/test e2e-aws", and no sentence that starts with a path.
 	slashCommand = lazy.MustCompile(`^/[a-z][\w-]*$|^/(re)?(test|run|build|review|(un)?(assign|cc|label|hold)|lgtm|approve|kind|area|cherry-?pick|backport|azp|gemini|ok-to-test)( +\S+){1,2}$|` +
 		`^(bors|jenkins),? (r[+-]|try|merge|retest this please|test this please)$|^(retest this please|ok to test|recheck)$`)

@@ -44,6 +44,7 @@ func (a Audience) Weigh(request pull.Request, standing []pull.Verdict, shown pul
 			why = "that account is no person's"
 		case !a.MayWrite[v.By]:
 			why = "they have no write access"
+		case v.Verb == pull.AskedForChanges && slices.Contains(shown.Spent, v.ID): // It has had its revision.
 		case request.State == pull.Closed:
 			why = "the pull request is closed"
 		case request.Head != shown.Head || cmp.Or(v.Commit, shown.Head) != shown.Head || slices.Contains(shown.Spent, v.ID):

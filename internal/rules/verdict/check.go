@@ -18,12 +18,15 @@ func (c Case) judgeCheck(result *wire.Result) (Verdict, error) {
 	// Of the code that a stage starts from, nothing is to land.
 	if run.Passed && len(result.Source) > 0 && (!j.FillsCaches || c.Visit.OwesCheck()) {
 		tree, changed, err := c.takeChanges(result.Source, "the setup `"+j.Setup+"` has changed these tracked files", "have the setup leave them alone")
-		if refused, isRefusal := errors.AsType[*failure](err); isRefusal {
+		refused, isRefusal := errors.AsType[*failure](err)
+		switch {
+		case isRefusal:
 			run = wire.Run{Output: refused.Reason}
-		} else if err != nil {
+		case err != nil:
 			return Verdict{}, err
-		}
-		if tree != "" {
+		case tree != "" && j.Action == history.RunMergeCheck: // The track's own check takes them in.
+			checked.BySetup = changed
+		case tree != "":
 			checked.Tree, checked.BySetup = tree, changed
 			v.Tree = tree
 		}
@@ -42,7 +45,11 @@ func (c Case) judgeCheck(result *wire.Result) (Verdict, error) {
 		v.Outcome = "flaky: it failed, and then passed on the same tree"
 	}
 	entry := audit.NewCheckRun(j.Stage, j.Unit, checked.Command, v.Outcome, checked.Tree)
-	v.Writes = writes.Note(j.Stage, entry, history.Fact{Unit: j.Unit, Checked: checked})
+	fact := history.Fact{Unit: j.Unit, Checked: checked}
+	if j.Action == history.RunMergeCheck {
+		fact = history.Fact{Unit: j.Unit, CheckedCar: checked}
+	}
+	v.Writes = writes.Note(j.Stage, entry, fact)
 	return v, nil
 }
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/refusal"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/ui/terminal"
 	"github.com/spf13/cobra"
 )
@@ -50,13 +50,13 @@ func runClean(ctx context.Context, s *session, o cleanOptions) error {
 	showCleaning(s.out, cleaning)
 	mayAsk := !o.yes && !o.dryRun && personAt(s.project).Via != "" && inForeground()
 	switch {
-	case len(cleaning.Heaps) == 0:
+	case len(cleaning.Heaps) == 0 && cleaning.Views == 0:
 		s.out.Line(terminal.Plain, "There is nothing to free.")
 	case o.yes || mayAsk && confirm(s.out, "Delete these?"):
 		if err := cleaning.Do(); err != nil {
 			return errors.Join(cleaning.Failures, err)
 		}
-		s.out.Prose(terminal.Green, "", "Freed "+text.Count(len(cleaning.Heaps), "intent")+". The records stay.")
+		s.out.Prose(terminal.Green, "", "Deleted. The records stay.")
 	default:
 		s.out.Prose(terminal.Plain, "", "Nothing was deleted. `conductor clean --yes` deletes these.")
 	}
@@ -69,6 +69,9 @@ func showCleaning(out *terminal.Screen, cleaning *app.Cleaning) {
 		for _, item := range heap.Items {
 			out.Line(terminal.Plain, "  "+item)
 		}
+	}
+	if cleaning.Views > 0 {
+		out.Prose(terminal.Bold, "", "The views that are kept to speed up the next run take "+humanize.Bytes(uint64(cleaning.Views))+".")
 	}
 	for _, kept := range cleaning.Kept {
 		out.Prose(terminal.Yellow, "", kept)

@@ -3,6 +3,8 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"net/url"
+	"path"
 	"time"
 
 	"github.com/conductor/conductor/internal/base/stamp"
@@ -41,10 +43,7 @@ type watch struct {
 func (w *watch) fingerprint() string {
 	state := w.page.server.State()
 	parts := []string{fmt.Sprint(state.Mistake, state.Project.Settings.Budget, state.Changing)}
-	for _, intent := range record.List(w.page.project) {
-		if w.base != "" && w.base != baseOf(intent) {
-			continue
-		}
+	for _, intent := range w.intents() {
 		board, driven := live.Read(intent)
 		ofRecord := fingerprintOf(intent)
 		parts = append(parts, ofRecord, fmt.Sprint(board.Delegations, driven), stampsOf(string(live.Stop(intent)), string(live.News(intent))))
@@ -53,6 +52,18 @@ func (w *watch) fingerprint() string {
 		}
 	}
 	return text.Digest(parts...)
+}
+
+// intents returns the one that the browser shows or, for a view of the project, all that can change.
+func (w *watch) intents() []record.Intent {
+	if w.base == "" {
+		return record.NotOver(w.page.project)
+	}
+	base, _ := url.PathUnescape(w.base) // Then it names none.
+	if intent, found := record.Lookup(w.page.project, path.Base(path.Dir(base)), path.Base(base)); found {
+		return []record.Intent{intent}
+	}
+	return nil
 }
 
 func (w *watch) editable(intent record.Intent, ofRecord string) []string {

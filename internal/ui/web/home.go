@@ -2,6 +2,9 @@ package web
 
 import (
 	"net/http"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/conductor/conductor/internal/base/next"
@@ -23,9 +26,18 @@ type row struct {
 	Cause next.Advice
 }
 
-func (p *Page) fillHome(v *view, _ *http.Request) error {
+// shownOver is how many of the intents that are over the home lists at first, and how many times more each time that more are asked for.
+const shownOver, moreOver = 20, 5
+
+func (p *Page) fillHome(v *view, r *http.Request) error {
 	v.Name = "home"
-	for _, r := range status.Inbox(record.List(p.project), p.server.State().Project.Settings.Budget) {
+	open, over := record.Sift(p.project)
+	asked, _ := strconv.Atoi(r.FormValue("latest")) // Most requests ask for none.
+	if most := max(asked, shownOver); len(over) > most {
+		slices.SortStableFunc(over, func(a, b record.Intent) int { return strings.Compare(b.Name, a.Name) }) // A name begins with its date.
+		v.Older, v.AskFor, over = len(over)-most, most*moreOver, over[:most]
+	}
+	for _, r := range status.Inbox(append(open, over...), p.server.State().Project.Settings.Budget) {
 		shown := row{Row: r, Base: baseOf(r.Of), Facts: r.Facts(time.Now()), Cause: next.Advice{Text: r.Note, Steps: r.Steps}}
 		if r.Needs != "" {
 			v.Waiting = append(v.Waiting, shown)

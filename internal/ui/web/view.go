@@ -49,6 +49,8 @@ type view struct {
 	Diff      *diff
 
 	Waiting, Rest []row
+	// Older counts the intents that the home leaves out, and AskFor is how many to ask for next.
+	Older, AskFor int
 	Stats         *stats.Stats
 	Warnings      []string
 	Plan          *plan

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 
 	"github.com/conductor/conductor/internal/app"
@@ -131,8 +130,8 @@ func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // intentOf returns the intent that a path names, if the project has it.
 func (p *Page) intentOf(r *http.Request) (record.Intent, error) {
-	intent := record.NewIntent(p.project, r.PathValue("space"), r.PathValue("name"))
-	if !slices.Contains(record.List(p.project), intent) {
+	intent, found := record.Lookup(p.project, r.PathValue("space"), r.PathValue("name"))
+	if !found {
 		return intent, fmt.Errorf("there is no intent %s: %w", intent.ID(), fs.ErrNotExist)
 	}
 	return intent, nil

@@ -1,0 +1,53 @@
+package record
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/conductor/conductor/internal/format/layout"
+)
+
+// overFile lists the intents that were found to be over, each with the stamps that its files had then. It only saves reading them again.
+const overFile = layout.Root + "/.aidlc-over"
+
+// IsOver reports whether the intent is archived, or is complete with nothing to ship or to follow.
+func (i Intent) IsOver() bool {
+	file, err := i.plan()
+	if err != nil || file.Archived() || !file.Finished() {
+		return err == nil && file.Archived()
+	}
+	s, err := i.Shipping()
+	return err == nil && !s.Due && len(s.OpenPulls()) == 0
+}
+
+// Sift is [List], split by [Intent.IsOver]. It reads only the intents that have changed since its last call in any process.
+func Sift(project string) (open, over []Intent) {
+	stored, _ := os.ReadFile(filepath.Join(project, overFile)) // Without it, all are read.
+	known := map[string]bool{}
+	for line := range strings.Lines(string(stored)) {
+		known[line] = true
+	}
+	var now []byte
+	for _, intent := range folders(project) {
+		files := intent.Stamp()
+		line := intent.Space + "/" + intent.Name + " " + files[0].String() + " " + files[1].String() + "\n"
+		if known[line] || intent.IsOver() {
+			over, now = append(over, intent), append(now, line...)
+		} else if intent.exists() {
+			open = append(open, intent)
+		}
+	}
+	if !bytes.Equal(now, stored) && Prepare(project) == nil {
+		_ = renameio.WriteFile(filepath.Join(project, overFile), now, 0o600) // The next call reads them again.
+	}
+	return open, over
+}
+
+// NotOver lists the intents that are not over.
+func NotOver(project string) []Intent {
+	open, _ := Sift(project)
+	return open
+}
