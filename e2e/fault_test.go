@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
@@ -29,6 +31,7 @@ const (
 build.*.draft.*) unit=$CONDUCTOR_UNIT; end_with draft "$unit.txt"; echo "token-$unit." >"$unit.new"; sleep 0.2
 [ -e "$unit.sh" ] || mv "parts/$unit" "$unit.sh"; end_with "token-$unit." "$unit.sh"; chmod +x "$unit.sh"; rm -f "old/$unit"
 end_with "## draft" $CONDUCTOR_OUTPUTS ;;
+finish.*.draft.*) end_with finished finish.txt; echo token-finish. >finish.new; sleep 0.2; end_with "## draft" $CONDUCTOR_OUTPUTS ;;
 plan.*.contribute.* | plan.*.review.* | plan.*.collate.*) sleep 0.2; work ;;
 plan.*) end_with "## $CONDUCTOR_STEP" $CONDUCTOR_OUTPUTS; sleep 0.2 ;;`
 )
@@ -48,10 +51,27 @@ type storm struct {
 	files checkout
 }
 
-func faultProject(t *testing.T) *project {
-	p := makeProject(t, graph("{name: core}, {name: a}, {name: b, depends_on: [a]}")+faultAgents, mob+", reviewer: judge", graphStage, boltStage)
-	p.sh(`mkdir parts old; for unit in core a b; do seq 20 | sed s/^/$unit/ >parts/$unit; echo token-old-$unit. >old/$unit; done`)
-	return p.set("check: test -e core.txt", "retries: 9", "bus: {lease: "+faultLease.String()+"}")
+// faultProject has a mob, a swarm whose check is slow enough for a merge train to form, and a contest.
+func faultProject(t *testing.T) hosted {
+	h := makeHosted(t, forge.GitHub, graph("{name: core}, {name: a}, {name: b, depends_on: [a]}, {name: c}, {name: d}")+faultAgents,
+		mob+", reviewer: judge", graphStage, boltStage, "finish mode: inline, phase: construction, workspace_requires: true")
+	h.sh(`mkdir parts old; for unit in core a b c d; do seq 20 | sed s/^/$unit/ >parts/$unit; echo token-old-$unit. >old/$unit; done
+git add parts old; git commit -qm parts; git push -q ` + h.host.RemoteWithLogin() + " main")
+	h.edit("conductor.yaml", "'! grep -q BAD app.txt'", "'test ! -e core.txt || sleep 0.4'")
+	h.set("retries: 9", "bus: {lease: "+faultLease.String()+"}", "stages: {finish: {attempts: 2}}")
+	return h
+}
+
+// ship is killed so many times on its way, and then ends by itself. It returns what the forge has got.
+func (h hosted) ship(kills int, random *rand.Rand, faults map[string]int) string {
+	const gitCallsOfAShip = 30
+	for range kills {
+		if ship, _ := h.dyingAtGitCall(1 + random.IntN(gitCallsOfAShip)).terminal("ship"); ship.code() == killed {
+			faults["shipping killed"]++
+		}
+	}
+	h.person(0, "ship")
+	return fmt.Sprintln(h.host.CountRequests(), h.onForge("git rev-list --count origin/main..$B; git diff origin/main $B"))
 }
 
 // outcome is all that a run must get right, whatever happened on the way.
@@ -73,22 +93,26 @@ func (p *project) outcome() string {
 		}
 	}
 	equal(p.T, p.status().Cost.Delegations, calls)
-	return strings.Join(accepted, "\n") + p.sh("tail -n +1 *.txt *.sh *.new; ls; cd "+p.record()+"; tail -n +1 $(find inception construction -name '*.md' | sort) | grep -v 'Date:\\|end of review\\|Spent so far'")
+	all := strings.Join(accepted, "\n") + p.sh("tail -n +1 *.txt *.sh *.new; ls; cd "+p.record()+"; tail -n +1 $(find inception construction -name '*.md' | sort) | grep -v 'Date:\\|end of review\\|Spent so far'")
+	return strings.ReplaceAll(all, p.status().Intent, "INTENT")
 }
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	calm := faultProject(t)
 	calm.finish("make a shop")
-	want, faults, random := calm.outcome(), map[string]int{}, rand.New(rand.NewPCG(*faultSeed, 0))
+	faults, random := map[string]int{}, rand.New(rand.NewPCG(*faultSeed, 0))
+	want := calm.outcome() + calm.ship(0, random, faults)
 	runs := 0
 	for total := 0; (total < *faultCount || runs < 2) && !t.Failed(); runs++ {
 		t.Run(strconv.Itoa(runs), func(t *testing.T) {
-			s := &storm{project: faultProject(t).raced(), random: random, faults: faults}
+			h := faultProject(t)
+			s := &storm{project: h.raced(), random: random, faults: faults}
 			s.files = s.checkout()
 			s.gather(runs%2 == 1)
 			total += s.blow()
-			equal(t, udiff.Unified("calm", "storm", want, s.outcome()), "")
+			equal(t, udiff.Unified("calm", "storm", want, s.outcome()+h.ship(2, random, faults)), "")
+			t.Log(strings.Count(s.want(0, "log"), "merge train"), "moves of the merge train")
 			for _, worker := range s.workers {
 				worker.kill()
 			}

@@ -23,6 +23,7 @@ import (
 	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/record"
 )
 
@@ -65,6 +66,16 @@ func TestPowerLoss(t *testing.T) {
 			p.sh(withParts)
 			return p
 		},
+		"train": func(t *testing.T) *project {
+			units := graph("{name: core}, {name: a}, {name: b}, {name: c}, {name: d}")
+			return makeProject(t, units+"build.*.draft.*) code ;;", graphStage, boltStage).set("check: test ! -e a.txt -a ! -e b.txt || sleep 0.3", "workers: 3")
+		},
+		"contest": func(t *testing.T) *project {
+			p := makeProject(t, "build.*.draft.*) code ;;", coding).set("check: 'true'", "stages: {build: {attempts: 2}}")
+			p.sh("git init -q; git add .; git commit -qm first")
+			return p
+		},
+		"shipping": func(t *testing.T) *project { return makeHosted(t, forge.GitHub, "").set("land: pr") },
 		"landing": func(t *testing.T) *project {
 			p := makeProject(t, rearranging, coding, second)
 			p.sh(withParts + "git init -q; git add .; git commit -qm first; echo mine >>app.txt")
@@ -81,7 +92,7 @@ func TestPowerLoss(t *testing.T) {
 				t.Run(fmt.Sprintf("%d-%d", cut.Moment, cut.Seed), func(t *testing.T) {
 					t.Parallel()
 					w.survives(t, cut)
-					if i%finishedShare == 0 {
+					if i%finishedShare == 0 && name != "shipping" { // The forge does not go back in time with the disk.
 						w.finishes(t, cut)
 					}
 				})

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/internal/format/layout"
 )
@@ -30,12 +32,17 @@ func Sift(project string) (open, over []Intent) {
 	for line := range strings.Lines(string(stored)) {
 		known[line] = true
 	}
-	var now []byte
-	for _, intent := range folders(project) {
+	all, now := folders(project), make([]byte, 0, len(stored))
+	lines := iter.Map(all, func(intent *Intent) string {
 		files := intent.Stamp()
-		line := intent.Space + "/" + intent.Name + " " + files[0].String() + " " + files[1].String() + "\n"
-		if known[line] || intent.IsOver() {
-			over, now = append(over, intent), append(now, line...)
+		if line := intent.Space + "/" + intent.Name + " " + files[0].String() + " " + files[1].String() + "\n"; known[line] || intent.IsOver() {
+			return line
+		}
+		return ""
+	})
+	for i, intent := range all {
+		if lines[i] != "" {
+			over, now = append(over, intent), append(now, lines[i]...)
 		} else if intent.exists() {
 			open = append(open, intent)
 		}

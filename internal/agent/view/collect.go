@@ -188,7 +188,12 @@ func (v *View) differingPaths(changed []string) ([]string, error) {
 			_ = v.root.RemoveAll(file)
 		}
 	}
-	listed, err := v.git().Paths(nil, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+	const mostNamed = 64 // Git holds each file against each of these, and otherwise looks at all files.
+	list := []string{"--literal-pathspecs", "ls-files", "-z", "--modified", "--others", "--exclude-standard", "--"}
+	if len(changed) <= mostNamed {
+		list = append(list, changed...)
+	}
+	listed, err := v.git().Paths(nil, list...)
 	if err != nil {
 		return nil, err
 	}

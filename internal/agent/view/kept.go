@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
@@ -36,8 +35,8 @@ type base struct {
 }
 
 type keptStore struct {
-	// Boot is when the machine started. Nothing here is synced, so it is trusted only until the next time.
-	Boot  time.Time
+	// Boot names the machine's latest start. Nothing here is synced, so it is trusted only until the next.
+	Boot  string
 	Bytes int64
 	Base  base
 	Views map[string]keptView
@@ -51,7 +50,7 @@ type keptView struct {
 
 // CloseTo is [Store.Close], and moves the store to a folder instead if it is worth keeping.
 func (s *Store) CloseTo(dir string) {
-	kept := keptStore{Boot: durable.BootTime(), Base: s.base, Views: map[string]keptView{}}
+	kept := keptStore{Boot: durable.Boot(), Base: s.base, Views: map[string]keptView{}}
 	var closing conc.WaitGroup
 	for _, v := range s.idle {
 		size, isFit := v.strip()
@@ -121,8 +120,7 @@ func KeptSize(dir string) int64 { return readKept(dir).Bytes }
 
 func readKept(dir string) (kept keptStore) {
 	data, _ := os.ReadFile(filepath.Join(dir, keptFile)) // Without it, the store is of no use.
-	const drift = 5 * time.Second
-	if json.Unmarshal(data, &kept) != nil || kept.Boot.Sub(durable.BootTime()).Abs() > drift {
+	if json.Unmarshal(data, &kept) != nil || kept.Boot != durable.Boot() {
 		return keptStore{}
 	}
 	return kept

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -11,7 +10,7 @@ import (
 )
 
 // watchAfter is how many entries a tracker scans before watching becomes cheaper than scanning. Ending a watch takes milliseconds.
-const watchAfter = 4000
+const watchAfter = 400
 
 // A tracker tells which paths of a folder have changed. It compares stamps: of everything or, once it has a
 // watcher, of what the kernel names.
@@ -21,6 +20,7 @@ type tracker struct {
 	watcher *watcher
 	scanned int // How many entries all scans have read.
 	changed []string
+	isQuiet bool // Whether the changes are of no interest.
 }
 
 func newTracker(root string) *tracker {
@@ -39,6 +39,14 @@ func (t *tracker) changes() []string {
 	return slices.Compact(t.changed)
 }
 
+// catchUp is [tracker.changes] for a caller who has made them. About so many entries are to be expected.
+func (t *tracker) catchUp(entries int) {
+	t.scanned = max(t.scanned, entries)
+	t.isQuiet = true
+	t.changes()
+	t.isQuiet = false
+}
+
 // isFolder reports whether a path was a folder when the tracker last saw it.
 func (t *tracker) isFolder(file string) bool { return t.folders[file] != nil }
 
@@ -51,7 +59,7 @@ func (t *tracker) compareOnly(files []string) {
 	slices.Sort(files)
 	for _, file := range slices.Compact(files) {
 		if dir := path.Dir(file); t.isFolder(dir) {
-			t.compare(dir, path.Base(file), false)
+			t.compare(dir, path.Base(file), stamp.Of(t.root+"/"+file), false)
 		}
 	}
 }
@@ -65,27 +73,38 @@ func (t *tracker) compareAll() {
 
 func (t *tracker) scan(dir string) {
 	t.watcher.add(t.root, dir)
+	var listed []string
+	f, err := os.OpenFile(t.root+"/"+dir, syscall.O_DIRECTORY, 0)
+	if err == nil {
+		defer f.Close()
+		listed, _ = f.Readdirnames(0) // What cannot be listed counts as gone.
+	}
 	if t.folders[dir] == nil {
-		t.folders[dir] = map[string]stamp.Stamp{}
+		t.folders[dir] = make(map[string]stamp.Stamp, len(listed))
 	}
-	names := slices.Collect(maps.Keys(t.folders[dir]))
-	if f, err := os.OpenFile(t.root+"/"+dir, syscall.O_DIRECTORY, 0); err == nil {
-		listed, _ := f.Readdirnames(0)
-		_ = f.Close()
-		names = append(names, listed...)
+	t.scanned += len(listed)
+	for _, name := range listed {
+		t.compare(dir, name, stamp.In(int(f.Fd()), name), true)
 	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		t.scanned++
-		t.compare(dir, name, true)
+	if len(t.folders[dir]) == len(listed) && !slices.ContainsFunc(listed, func(name string) bool { return !t.folders[dir][name].Exists() }) {
+		return
+	}
+	slices.Sort(listed)
+	for name := range t.folders[dir] {
+		if _, isListed := slices.BinarySearch(listed, name); !isListed {
+			t.compare(dir, name, stamp.Of(path.Join(t.root, dir, name)), true)
+		}
 	}
 }
 
 // compare notes whether one entry has changed. With deep, it scans a folder even if that seems the same.
-func (t *tracker) compare(dir, name string, deep bool) {
+func (t *tracker) compare(dir, name string, now stamp.Stamp, deep bool) {
+	old := t.folders[dir][name]
+	if old == now && !now.Folder() {
+		return
+	}
 	file := path.Join(dir, name)
-	old, now := t.folders[dir][name], stamp.Of(t.root+"/"+file)
-	if old != now {
+	if old != now && !t.isQuiet {
 		t.changed = append(t.changed, file)
 	}
 	if old.Folder() && !now.Folder() {

@@ -17,6 +17,7 @@ import (
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/base/rooted"
+	"github.com/conductor/conductor/internal/base/stamp"
 )
 
 // View is a folder shaped like the project, with the source and the granted files alone.
@@ -158,6 +159,7 @@ func (v *View) Prepare(ctx context.Context, d *wire.Delegation, origin Origin) e
 	if err := v.root.MkdirAll(v.fromProject("."), 0o755); err != nil {
 		return err
 	}
-	v.tracker.changes() // Our own writes are not the agent's changes.
+	const bytesInIndex = 80 // For each file.
+	v.tracker.catchUp(int(stamp.Of(v.indexFile()).Size() / bytesInIndex))
 	return nil
 }

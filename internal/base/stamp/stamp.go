@@ -16,9 +16,12 @@ type Stamp struct {
 }
 
 // Of returns the stamp of a file, or of a link itself. A folder's stamp ignores what the folder holds.
-func Of(file string) Stamp {
+func Of(file string) Stamp { return In(unix.AT_FDCWD, file) }
+
+// In is [Of] for an entry of an open folder, which spares the kernel the way there.
+func In(folder int, name string) Stamp {
 	var s unix.Stat_t
-	if unix.Lstat(file, &s) != nil {
+	if unix.Fstatat(folder, name, &s, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		return Stamp{}
 	}
 	stamp := Stamp{mode: uint32(s.Mode), inode: s.Ino} //nolint:unconvert // The mode has 16 bits on macOS.

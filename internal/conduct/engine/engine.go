@@ -80,6 +80,9 @@ func (e *Engine) LoadPack() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	LearnSecrets(e.Project, e.settings)
+	if e.pack != nil && e.pack.IsCurrent() {
+		return nil
+	}
 	var planned []string
 	for _, row := range e.record.State.Rows() {
 		planned = append(planned, row.Slug)

@@ -25,6 +25,8 @@ type Builder struct {
 	workspace *workspace.Workspace
 	// root builds the project's own repository, and holds the builders of the others.
 	root *repoBuilder
+	// recalled counts the surveys that earlier runs have made.
+	recalled int
 }
 
 // New makes a builder whose repository lies below parent, and removes what earlier conductors have left there.
@@ -43,7 +45,7 @@ func New(w *workspace.Workspace, parent string) (*Builder, error) {
 	for _, m := range w.Members() {
 		root.members = append(root.members, member{m, &repoBuilder{DB: db, repo: m.Repo, surveys: root.surveys, cleanup: root.cleanup}})
 	}
-	b := &Builder{workspace: w, root: root}
+	b := &Builder{workspace: w, root: root, recalled: root.recallSurveys()}
 	if err := b.Refresh(); err != nil {
 		b.Close()
 		return nil, err
@@ -53,6 +55,7 @@ func New(w *workspace.Workspace, parent string) (*Builder, error) {
 
 // Close ends the builder's git process, and removes its repository.
 func (b *Builder) Close() {
+	b.root.rememberSurveys(b.recalled)
 	b.root.Close()
 	_ = os.RemoveAll(b.root.Git.Dir)
 	b.root.cleanup.run()

@@ -2,8 +2,12 @@ package viewsource
 
 import (
 	"errors"
+	"os"
 	"path"
+	"path/filepath"
+	"strings"
 
+	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/base/git"
 )
@@ -101,4 +105,36 @@ func removals(entries map[string]git.Entry) map[string]git.Entry {
 		edits[file] = git.Entry{}
 	}
 	return edits
+}
+
+// plainFile lists, in git's folder, the trees in which a survey has found nothing, so that the next run need not look at each file again.
+const plainFile = "conductor-plain-trees"
+
+// worthRemembering is from how many new trees the list is written again.
+const worthRemembering = 20
+
+func (b *repoBuilder) plainPath() string {
+	return filepath.Join(filepath.Dir(b.repo.Objects.Dir), plainFile)
+}
+
+// recallSurveys returns how many it has found.
+func (b *repoBuilder) recallSurveys() int {
+	listed, _ := os.ReadFile(b.plainPath()) // Without it, all are looked at.
+	for tree := range strings.FieldsSeq(string(listed)) {
+		b.surveys[tree] = treeSurvey{}
+	}
+	return len(b.surveys)
+}
+
+func (b *repoBuilder) rememberSurveys(recalled int) {
+	if len(b.surveys) < recalled+worthRemembering && len(b.surveys) >= recalled {
+		return
+	}
+	var plain []byte
+	for tree, found := range b.surveys {
+		if found.attributes == nil && found.large == nil {
+			plain = append(append(plain, tree...), '\n')
+		}
+	}
+	_ = renameio.WriteFile(b.plainPath(), plain, 0o600) // Without it, all are looked at.
 }

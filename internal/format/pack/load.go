@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -28,9 +27,10 @@ func Open(project, folder string) (*Pack, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(project, dir)
 	}
-	p, err := Load(os.DirFS(dir), folder)
+	files := &notedFS{dir: dir, found: map[string]fs.FileInfo{}}
+	p, err := Load(files, folder)
 	if p != nil {
-		p.Folder = folder
+		p.Folder, p.read = folder, files
 	}
 	return p, err
 }

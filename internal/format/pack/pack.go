@@ -17,6 +17,7 @@ import (
 
 // Pack is a validated lifecycle.
 type Pack struct {
+	read *notedFS
 	// Stages are in the order in which they run.
 	Stages  []*Stage
 	Agents  map[string]*Agent
