@@ -190,3 +190,17 @@ const mark = process.env.PROBE + "/flake"; if (!fs.existsSync(mark)) { fs.writeF
 	equal(t, p.steps(), "")
 	has(t, p.decide("answer", "Q2=A"), "check flaky", "1 file changed")
 }
+
+func TestAMergeTrainSendsBackOnlyTheBoltAtFault(t *testing.T) {
+	const check = "test ! -e b.txt -o ! -e d.txt || grep -q revise b.txt d.txt"
+	// Each review waits for the last, so that all Bolts are ready on the same tip.
+	p := swarm(t, "{name: a}, {name: b}, {name: c}, {name: d}, {name: e}, {name: f}", `
+build.[a-f].*.review.1) for unit in a b c d e f; do await build.$unit.judge.review.1; done; work ;;
+build.*.draft.* | build.*.revise.*) code ;;`, "check: "+check, "workers: 6").raced()
+	p.want(3, "run")
+	equal(t, strings.Count(p.steps(), "revise"), 1)
+	has(t, p.want(0, "log"), "Add to the merge train")
+	p.branchIsSound(check)
+	p.person(0, "approve")
+	p.sh(check + "; cat a.txt b.txt c.txt d.txt e.txt f.txt")
+}

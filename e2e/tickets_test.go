@@ -151,7 +151,7 @@ func TestANightsTicketsBecomeDraftsThatTheForgeDecides(t *testing.T) {
 			has(t, h.want(0, "clean"), "nothing to free")
 			equal(t, h.sh("git status --short"), "M app.txt\n?? conductor.yaml\n?? notes.txt")
 			lacks(t, h.pass(), "decides nothing, since they")
-			has(t, h.rowOf(right).Note+h.rowOf(right).Evidence, "red")
+			equal(t, [2]string{h.rowOf(right).Needs, h.rowOf(right).Evidence}, [2]string{"build has failed", ""})
 			equal(t, len(h.inbox()), 9)
 		})
 	}

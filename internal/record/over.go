@@ -9,6 +9,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/google/renameio/v2"
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/format/layout"
 )
 
@@ -17,6 +18,9 @@ const overFile = layout.Root + "/.aidlc-over"
 
 // IsOver reports whether the intent is archived, or is complete with nothing to ship or to follow.
 func (i Intent) IsOver() bool {
+	if i.readJournal(position{}) != nil { // Its files may not say all that has happened.
+		return false
+	}
 	file, err := i.plan()
 	if err != nil || file.Archived() || !file.Finished() {
 		return err == nil && file.Archived()
@@ -29,10 +33,13 @@ func (i Intent) IsOver() bool {
 func Sift(project string) (open, over []Intent) {
 	stored, _ := os.ReadFile(filepath.Join(project, overFile)) // Without it, all are read.
 	known := map[string]bool{}
-	for line := range strings.Lines(string(stored)) {
-		known[line] = true
+	boot := durable.Boot() + "\n" // After a loss of power, a stamp says nothing of the journal.
+	if listed, isOfThisBoot := strings.CutPrefix(string(stored), boot); isOfThisBoot {
+		for line := range strings.Lines(listed) {
+			known[line] = true
+		}
 	}
-	all, now := folders(project), make([]byte, 0, len(stored))
+	all, now := folders(project), append(make([]byte, 0, len(stored)), boot...)
 	lines := iter.Map(all, func(intent *Intent) string {
 		files := intent.Stamp()
 		if line := intent.Space + "/" + intent.Name + " " + files[0].String() + " " + files[1].String() + "\n"; known[line] || intent.IsOver() {
@@ -47,7 +54,7 @@ func Sift(project string) (open, over []Intent) {
 			open = append(open, intent)
 		}
 	}
-	if !bytes.Equal(now, stored) && Prepare(project) == nil {
+	if over != nil && !bytes.Equal(now, stored) && Prepare(project) == nil {
 		_ = renameio.WriteFile(filepath.Join(project, overFile), now, 0o600) // The next call reads them again.
 	}
 	return open, over

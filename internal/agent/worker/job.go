@@ -133,7 +133,7 @@ func (s *step) runInFolder(ctx context.Context) error {
 
 // prepareView makes the step's view and its variables. cleanUp must follow, unless it fails.
 func (s *step) prepareView(ctx context.Context) (err error) {
-	s.store = s.worker.takeStore(s.Project, s.Decrypted != nil)
+	s.store = s.worker.takeStore(&s.Delegation)
 	if s.view, err = s.store.Open(ctx, &s.Delegation, s.origin); err != nil {
 		s.worker.releaseStore(s.store)
 		return fmt.Errorf("the view could not be made: %w", err)

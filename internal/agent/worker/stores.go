@@ -3,6 +3,7 @@ package worker
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/agent/process"
 	"github.com/conductor/conductor/internal/agent/view"
 	"github.com/conductor/conductor/internal/base/text"
@@ -23,16 +25,18 @@ type store struct {
 	fleeting bool
 }
 
-func (w *Worker) takeStore(project string, decrypted bool) *view.Store {
+// takeStore keeps the steps that are granted no source apart, since a step can read all objects of its store.
+func (w *Worker) takeStore(d *wire.Delegation) *view.Store {
+	project := fmt.Sprint(d.Project, " ", d.Commit != "")
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stores[project] == nil {
 		w.made++
-		w.stores[project] = &store{Store: w.newStore(filepath.Join(w.dir, strconv.Itoa(w.made)))}
+		w.stores[project] = &store{Store: w.newStore(filepath.Join(w.dir, strconv.Itoa(w.made)), d.Commit != "")}
 	}
 	s := w.stores[project]
 	s.users++
-	s.fleeting = s.fleeting || decrypted
+	s.fleeting = s.fleeting || d.Decrypted != nil
 	return s.Store
 }
 
@@ -64,7 +68,10 @@ const (
 	maxKeptIdle  = 7 * 24 * time.Hour
 )
 
-func (w *Worker) newStore(dir string) *view.Store {
+func (w *Worker) newStore(dir string, hasSource bool) *view.Store {
+	if !hasSource {
+		return view.NewStore(dir)
+	}
 	for _, kept := range keptIn(w.cache, w.Project) {
 		if s := view.TakeKept(kept, dir); s != nil {
 			return s

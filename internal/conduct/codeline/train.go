@@ -1,10 +1,6 @@
 package codeline
 
 import (
-	"fmt"
-	"strings"
-
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/examine"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -41,7 +37,7 @@ func (l IntentRepo) Couple(move history.Move) (writes.List, error) {
 	return writes.Note(l.Visit.Stage, audit.NewCoupled(l.Visit.Stage, names), history.Fact{Coupled: coupled}), nil
 }
 
-// MergeTogether puts some cars on the intent's branch as one commit, since the check has only seen them together. It returns what
+// MergeTogether makes a commit for each of some cars, and moves the intent's branch to the last, which the check has seen. It returns what
 // each has changed, or nothing if a person's commits have moved the tip.
 func (l IntentRepo) MergeTogether(cars []*history.Car) ([]*history.Finished, writes.List, error) {
 	p, err := l.newPlan(l.Visit.Tip)
@@ -55,17 +51,20 @@ func (l IntentRepo) MergeTogether(cars []*history.Car) ([]*history.Finished, wri
 		return nil, writes.List{}, err
 	}
 	var all []*history.Finished
-	var names, summaries []string
-	for _, car := range cars {
+	last := l.boltName(cars[len(cars)-1].Track.Name)
+	for i, car := range cars {
 		finished, err := p.takeOffBranch(car.Track, car.Stacked)
 		if err != nil {
 			return nil, writes.List{}, err
 		}
-		name := l.boltName(car.Track.Name)
-		all, names = append(all, finished), append(names, name)
-		summaries = append(summaries, strings.TrimSuffix(name+": "+text.Visible(summaryOf(car.Track)), ": "))
+		message := l.messageOfMerge(car.Track)
+		if i < len(cars)-1 {
+			message += "\n\nThe check has seen this together with the commits that follow, up to that of " + last + "."
+		}
+		if err := p.commit(car.Stacked.To, message); err != nil {
+			return nil, writes.List{}, err
+		}
+		all = append(all, finished)
 	}
-	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, strings.Join(names, ", "), strings.Join(summaries, "\n\n"))
-	err = p.commit(cars[len(cars)-1].Stacked.To, message)
-	return all, p.writes, err
+	return all, p.writes, nil
 }

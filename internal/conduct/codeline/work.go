@@ -60,9 +60,12 @@ func (l IntentRepo) Merge(t *history.Track) (*history.Finished, writes.List, err
 			return nil, writes.List{}, err
 		}
 	}
-	message := fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(summaryOf(t)))
-	err = p.commit(t.Work.To, strings.TrimSpace(message))
+	err = p.commit(t.Work.To, l.messageOfMerge(t))
 	return finished, p.writes, err
+}
+
+func (l IntentRepo) messageOfMerge(t *history.Track) string {
+	return strings.TrimSpace(fmt.Sprintf("%s: %s\n\n%s", l.Visit.Stage, l.boltName(t.Name), text.Visible(summaryOf(t))))
 }
 
 // takeOffBranch describes a track's work as it merges, and deletes the track's own branch.

@@ -9,13 +9,14 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/internal/base/git"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
 )
 
 // hashesFile says, in git's folder, as which blob each large uncommitted file was last stored. To learn that, git would write it again.
 const hashesFile = "conductor-hashes.json"
 
-const worthRemembering = 1 << 20
+const worthRemembering = 4 << 20
 
 type storedFile struct {
 	Stamp string
@@ -37,7 +38,8 @@ func (r *Repo) recallStored(files []string) (known, settled knownFiles, rest []s
 	for _, file := range files {
 		info, err := os.Lstat(filepath.Join(r.top, file))
 		if err == nil && info.Size() >= worthRemembering && time.Since(info.ModTime()) > time.Second {
-			settled[file] = storedFile{Stamp: r.OnDisk(file).String()}
+			attributes, _ := r.Git.Run("check-attr", "--all", "--", file) // A filter changes the blob. Storing the file meets any error.
+			settled[file] = storedFile{Stamp: text.Digest(r.OnDisk(file).String(), attributes)}
 		}
 		if was, isKnown := stored[file]; isKnown && was.Stamp == settled[file].Stamp && r.Resolve(was.Entry.ID) != "" {
 			known[file] = was

@@ -124,6 +124,9 @@ func readRow(intent record.Intent, budget configs.Budget) (Row, error) {
 	}
 	_, isShown := shipped.ShownGate()
 	row.Draft = isShown && row.hasOpenRequest()
+	if s.asks(decision.Failure) != nil { // That of an earlier gate would mislead.
+		row.Evidence = ""
+	}
 	if s.Archived {
 		row.Stage = ""
 	}

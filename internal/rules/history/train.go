@@ -112,7 +112,7 @@ func (v *Visit) head(waiting []*Track) *Track {
 // trainMoves returns the checks that are under way, and the merge of several cars that one check has passed.
 func (v *Visit) trainMoves() (moves []Move) {
 	cars, _ := v.inQuestion()
-	// A check that is under way before a green car is waited for, so that its Bolt has a commit of its own.
+	// A check that is under way before a green car is waited for, so that the branch has as few unchecked commits as can be.
 	if at := slices.IndexFunc(cars, func(c *Car) bool { return !c.isUntried() }); at > 0 && !cars[at].isRunning() {
 		moves = append(moves, Move{Action: FinishTogether, Track: cars[at].Track, Cars: cars[:at+1]})
 	}
@@ -184,6 +184,7 @@ func (v *Visit) couple(c *Coupled) (err error) {
 
 func (v *Visit) addCar(t *Track, tree code.Tree) {
 	t.car = &Car{Track: t, Own: t.Work, Stacked: code.Change{From: v.TrainsEnd(), To: tree}}
+	t.current = true
 	v.train = append(v.train, t.car)
 }
 

@@ -147,9 +147,10 @@ func (y *yard) end(job Move) {
 		f.CheckedCar = checked(job.Mix.To)
 	default:
 		f.Accepted = &Accepted{Outcome: topology.Outcome{Kind: job.Step.Kind, Agent: job.Step.Agent, Report: topology.Report{Verdict: topology.Ready}}}
-		if job.Step.Kind == topology.Draft {
+		switch job.Step.Kind {
+		case topology.Draft:
 			f.Accepted.Tree = union(t.Work.To, code.Tree(t.Name))
-		} else if job.Step.Kind == topology.Revise {
+		case topology.Revise:
 			y.revised = append(y.revised, t.Name)
 			f.Accepted.Tree = union(t.Work.To, code.Tree(t.Name+"-mended"))
 		}
