@@ -102,7 +102,7 @@ func TestPageShowsASwarmAndItsDiffs(t *testing.T) {
 build.later.*.draft.*) hold go; code ;;`, "retries: 0", "workers: 2",
 		`check: 'case $CONDUCTOR_UNIT in broken) echo "    a_test.go:7: got 2"; seq 5000; exit 1 ;; slow*) while [ ! -e $PROBE/go ]; do sleep 0.05; done ;; esac'`)
 	b := p.open()
-	b.await("6 units", "broken has failed", "1 failed", "1 blocked", "needs broken", "slow-to-check-with-a-long-name: check", "later: lead draft")
+	b.await("6 units", "broken has failed", "1 failed", "1 stuck", "needs broken, which has failed", "slow-to-check-with-a-long-name: check", "later: lead draft")
 	equal(t, b.eval(element(".failing")+".innerText"), "a_test.go:7: got 2")
 	has(t, b.eval(element(".trouble details")+".textContent"), "got 2\n1\n2\n", "\n5000")
 	b.look("swarm")

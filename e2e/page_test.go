@@ -138,7 +138,7 @@ func TestPageSteers(t *testing.T) {
 
 	b.send("[href$=timeline]")
 	equal(t, b.eval(`[...document.querySelectorAll('.moment')].map(m => m.querySelector('time[datetime]') && m.querySelector('a, strong').innerText.split(' by ')[0]).join('; ')`),
-		"lead draft; the gate opens; approved; lead draft; the gate opens; skipped; lead draft; the gate opens; parked; resumed; archived; resumed; "+
+		"lead draft; the gate opens; approved; lead draft; the gate opens; skipped; lead draft; check: green; the gate opens; parked; resumed; archived; resumed; "+
 			"approved; Committed in this clone; amended; lead revise; the gate opens")
 	b.look("timeline")
 }

@@ -24,6 +24,8 @@ type dueJob struct {
 	worker    string
 	startedAt time.Time
 	activity  string
+	// isPaused is true if its last word was that it waits for a limit to lift.
+	isPaused bool
 }
 
 // runsAgent is false for a job that spends no budget, such as a check.

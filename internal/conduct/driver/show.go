@@ -38,7 +38,7 @@ func (d *Driver) noteProgress(progress wire.Progress) {
 	if progress.Activity != "" && progress.Activity != job.activity && time.Since(job.startedAt) > poll {
 		live.ActivityLog(d.engine.Intent, job.ID).Add(text.Squeeze(progress.Activity) + "\n")
 	}
-	job.activity = progress.Activity
+	job.activity, job.isPaused = progress.Activity, progress.Pause != nil
 	if progress.Pause != nil {
 		d.pauseHarness(job.Harness, progress.Pause)
 		d.observer.Say("  "+job.shown().Title()+" keeps its work, and goes on then. "+text.Clip(progress.Pause.Message, 300), "delegation", job.ID)
@@ -68,7 +68,7 @@ func (d *Driver) publish() {
 	queued := 0
 	for _, job := range d.jobs {
 		shown := job.shown()
-		if limited := d.scheduler.pauses.firstToLift(job.Choices); !job.sent && limited != "" && shown.Waits == "" {
+		if limited := d.scheduler.pauses.firstToLift(job.Choices); (!job.sent || job.isPaused) && limited != "" && shown.Waits == "" {
 			shown.Waits = "the " + d.scheduler.pauses.describe(limited)
 		}
 		board.Delegations = append(board.Delegations, shown)

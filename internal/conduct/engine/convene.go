@@ -1,7 +1,11 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/next"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/workspace"
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -61,4 +65,14 @@ func Convene(project string, settings configs.Settings, cast topology.Stage, m R
 		}
 		return c.beginStage(s, false)
 	})
+}
+
+// reconvene returns the stage of a convened ensemble that is visited again. Only its first visit has its cast, and the change to review.
+func (c *change) reconvene() (*pack.Stage, error) {
+	_, visits, err := c.engine.record.History()
+	if visits = history.OnlyBegun(visits); err != nil || len(visits) == 0 {
+		return nil, cmp.Or(err, refusal.New("the record does not say who was convened; use %s again", next.Convene))
+	}
+	c.reviewed = visits[0].Reviewed
+	return lifecycle.Convene(c.engine.pack, visits[0].Cast)
 }

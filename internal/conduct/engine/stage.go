@@ -52,6 +52,9 @@ func (c *change) begin(asDone bool) error {
 		return nil
 	}
 	s, err := c.workflow().Stage(c.row.Slug)
+	if c.tx.Convened() {
+		s, err = c.reconvene()
+	}
 	if err != nil {
 		return err
 	}

@@ -111,6 +111,9 @@ func NewOwnDecision(stage, decision string) *Draft {
 	return inStage(DecisionRecorded, stage).with("Decision", decision).withList("Options", nil)
 }
 
+// RoundBegins starts the decision that begins a round of review. The name of its pull request follows.
+const RoundBegins = "Take in what has come back from "
+
 // NewStartsChosen names the commit that the work builds on from here on, in each repository by its folder.
 func NewStartsChosen(stage, decision string, commits map[string]string) *Draft {
 	encoded, _ := json.Marshal(commits) // It holds only strings.

@@ -23,12 +23,16 @@ type Standing struct {
 	Driven  bool
 }
 
-// StandingOf adds to a status what this machine knows.
+// StandingOf adds to a status what this machine knows, and fills in the activities of its units.
 func StandingOf(intent record.Intent, s *Status) Standing {
 	board, driven := live.Read(intent)
 	st := Standing{Status: s, Running: board.Delegations, Driven: driven, News: live.News(intent).Read()}
 	if s.Status == Running && !driven {
 		st.Stopped = live.Stop(intent).Read()
+	}
+	for i, u := range s.Units {
+		doing := st.OfUnit(u)
+		s.Units[i].Activity, s.Units[i].Why = doing.Activity, doing.Why
 	}
 	return st
 }
@@ -48,9 +52,9 @@ func (s Standing) State() string {
 	case s.Status == nil:
 		return Unreadable
 	case s.Stopped.Text != "":
-		return "stopped"
+		return Stopped
 	case s.Held() != "":
-		return "paused"
+		return Paused
 	}
 	return s.Word()
 }

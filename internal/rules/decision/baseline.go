@@ -15,7 +15,7 @@ var redBaseline = Kind{
 	HoldsStage: func(s Standing) bool { return s.BeforeFirstBolt() && s.RedBaseline },
 	Stands:     func(s Standing) bool { return s.RedBaseline },
 	Text: func(s Subject) string {
-		return fmt.Sprintf("The check `%s` fails before any agent has touched the code.\n%s", s.Check, text.Tail(s.CheckOutput, 2000))
+		return fmt.Sprintf("The check `%s` fails before any agent has touched the code.\n%s", s.Check, text.FailingFirst(s.CheckOutput, 2000))
 	},
 	Options: func(Subject) []Option {
 		return []Option{

@@ -3,7 +3,6 @@ package decision
 import (
 	"strings"
 
-	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/topology"
 )
@@ -54,8 +53,6 @@ func failedWork(s Subject) failureWords {
 	return failureWords{"The Bolt " + s.Unit, skip, "Abort"}
 }
 
-var failingLine = lazy.MustCompile(`(?m)^\W*(FAIL|not ok|panic:|E  |\w*Error\b|error\b|✕|✗).*`)
-
 // Gist returns what is particular to a question. One about a failure, or about no change, has that between a first and a last line that
 // are always the same. Of a check's output, it keeps the first line that tells of a failure.
 func Gist(topic topology.Topic, question string) string {
@@ -63,8 +60,8 @@ func Gist(topic topology.Topic, question string) string {
 	if topic != Failure && topic != NoChange || len(lines) < 3 {
 		return question
 	}
-	if failing := failingLine().FindString(strings.Join(lines[2:], "\n")); topic == Failure && failing != "" {
-		return lines[1] + "\n" + failing
+	if failing := text.FailingLines(strings.Join(lines[2:], "\n"), 1); topic == Failure && failing != nil {
+		return lines[1] + "\n" + failing[0]
 	}
 	return strings.ReplaceAll("\n"+strings.Join(lines[1:len(lines)-1], "\n"), "\n> ", "\n")[1:]
 }

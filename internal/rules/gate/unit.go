@@ -41,6 +41,11 @@ type Unit struct {
 	// State is pending, working, failed, done or skipped.
 	State  UnitState `json:"state"`
 	Reason string    `json:"reason,omitempty"`
+	// Activity is what a unit of the current stage is doing now: working only while a step of it runs, and otherwise queued, merging, blocked,
+	// stuck, waiting, paused, out of budget, parked, stopped, idle, failed, done or skipped.
+	Activity string `json:"activity,omitempty"`
+	// Why is the step that runs, or what it waits for.
+	Why string `json:"why,omitempty"`
 	// Check is green, flaky or red, or empty if none ran. At a gate it is about all of the code together, and pending until that has been checked.
 	Check    CheckResult `json:"check,omitempty"`
 	Diffstat string      `json:"diffstat,omitempty"`
@@ -63,7 +68,7 @@ func UnitOf(v *history.Visit, t *history.Track) Unit {
 		Name: t.Name, DependsOn: t.DependsOn, Level: t.Level, Check: checkOf(v, t), Summary: headline(t),
 		Attempts: t.Attempts, Dissents: len(t.Ensemble.Dissents()),
 	}
-	u.State, u.Reason = stateOf(t)
+	u.State, u.Reason = stateOf(v, t)
 	if review, _ := t.Ensemble.Review(); review != nil {
 		u.Verdict = review.Verdict
 	}
@@ -77,14 +82,14 @@ func UnitOf(v *history.Visit, t *history.Track) Unit {
 	return u
 }
 
-func stateOf(t *history.Track) (state UnitState, reason string) {
+func stateOf(v *history.Visit, t *history.Track) (state UnitState, reason string) {
 	switch {
 	case t.Skipped != "":
 		return UnitSkipped, t.Skipped
 	case t.Finished:
 		return UnitDone, ""
 	case t.Halted:
-		return UnitFailed, t.LastFailure()
+		return UnitFailed, cmp.Or(v.Failure(t), t.LastFailure())
 	case t.Started:
 		return UnitWorking, ""
 	}

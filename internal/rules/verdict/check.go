@@ -39,7 +39,7 @@ func (c Case) judgeCheck(result *wire.Result) (Verdict, error) {
 	v.Outcome = "green"
 	if !run.Passed {
 		v.Outcome = "red"
-		checked.Output = text.Tail(run.Output, maxReason)
+		checked.Output = text.FailingFirst(run.Output, maxReason)
 		checked.Delegation = j.ID
 	} else if run.Flaky {
 		v.Outcome = "flaky: it failed, and then passed on the same tree"

@@ -8,7 +8,6 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/record"
-	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
@@ -37,10 +36,11 @@ func statusCommand(s *session) *cobra.Command {
 				if err != nil {
 					return err
 				}
+				standing := status.StandingOf(r.Intent, now)
 				if asJSON {
 					return printJSON(now, "  ")
 				}
-				showStatus(s, r.Intent, now)
+				showStatus(s, standing)
 				return nil
 			})
 		},
@@ -50,15 +50,14 @@ func statusCommand(s *session) *cobra.Command {
 	return cmd
 }
 
-func showStatus(s *session, intent record.Intent, now *status.Status) {
-	s.out.Status(now)
-	if now.Status != status.Running || !intent.Driven() {
-		s.out.NextStep(now)
+func showStatus(s *session, now status.Standing) {
+	s.out.Status(now.Status)
+	if now.Status.Status != status.Running || !now.Driven {
+		s.out.NextStep(now.Status)
 		return
 	}
 	s.out.Advice(terminal.Plain, "", "\nA conductor is at work. Follow it with `conductor watch`.")
-	board, _ := live.Read(intent)
-	for _, d := range board.Delegations {
+	for _, d := range now.Running {
 		if d.Waits != "" {
 			s.out.Prose(terminal.Yellow, "", d.Title()+" waits: "+d.Waits+".")
 			return

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
@@ -28,7 +29,10 @@ func (s *Screen) units(units []status.Unit, hasEvidence func(unit string) bool) 
 }
 
 func describeUnit(u status.Unit) string {
-	parts := []string{string(u.State)}
+	parts := []string{cmp.Or(u.Activity, string(u.State))}
+	if u.Why != "" {
+		parts[0] += " (" + strings.TrimSuffix(u.Why, ".") + ")"
+	}
 	if u.Diffstat != "" {
 		parts = append(parts, u.Diffstat)
 	}

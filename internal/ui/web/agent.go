@@ -12,6 +12,7 @@ import (
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // maxPrinted is how much of the end of a transcript is shown, in bytes.
@@ -28,13 +29,14 @@ type agent struct {
 type followed struct {
 	live.Delegation
 	Address string
+	Doing   status.Doing
 }
 
 // Following makes a job of the intent's fit to show.
 func (v *view) Following(d live.Delegation) followed {
 	paths := layout.Paths{Space: v.Space, Name: v.Intent}
 	d.Sees, d.Writes = paths.Within(d.Sees), paths.Within(d.Writes)
-	return followed{d, v.Base + "/agent/" + d.ID}
+	return followed{d, v.Base + "/agent/" + d.ID, v.OfStep(d)}
 }
 
 func transcriptTail(intent record.Intent, id string) string {

@@ -44,7 +44,7 @@ func entries(e *app.Intent) (all []audit.Entry, err error) {
 }
 
 func rowOf(r *record.Record, entry audit.Entry) trailRow {
-	details := strings.NewReplacer(r.Dir()+"/", "", `\n`, "\n").Replace(status.Describe(entry))
+	details := strings.ReplaceAll(status.DescribeInLines(entry), r.Dir()+"/", "")
 	row := trailRow{Time: utc(entry.Time), Event: cmp.Or(string(entry.Event), entry.Heading()), Details: text.Visible(details)}
 	if entry.Event != audit.SubagentCompleted || entry.Get(audit.FactField) == "" {
 		return row

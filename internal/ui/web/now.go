@@ -17,9 +17,9 @@ import (
 // A stepCard is one step in the picture of a stage's topology.
 type stepCard struct {
 	history.Taken
-	// State is done, working, due or later.
-	State string
-	Live  live.Delegation
+	// State is done, later, or the activity of a step that is due.
+	State, Why string
+	Live       live.Delegation
 }
 
 // Sees says in words what a step is granted beyond the source and the approved work.
@@ -56,7 +56,7 @@ func fillNow(v *view, intent *app.Intent, request *http.Request) error {
 	v.Name = "now"
 	if v.Gate != nil {
 		v.Diff = diffOfGate(intent, request, v.Gate.ID)
-		if v.Scope == lifecycle.QuickScope {
+		if lifecycle.CanGrow(v.Scope) {
 			v.Work.Scopes = intent.Scopes()
 		}
 	}
@@ -78,9 +78,9 @@ func fillNow(v *view, intent *app.Intent, request *http.Request) error {
 }
 
 func (v *view) addVisit(r *record.Record, visit *history.Visit) {
-	v.Work.Swarm = swarmOf(visit, v.Running, func(id string) string { return transcriptTail(r.Intent, id) })
+	v.Work.Swarm = swarmOf(visit, v.Standing, func(id string) string { return transcriptTail(r.Intent, id) })
 	if len(visit.Tracks) == 1 {
-		v.Work.Flow = flow(visit.Cast, visit.Tracks[0], v.Running)
+		v.Work.Flow = flow(visit.Cast, visit.Tracks[0], v.Standing)
 	}
 	if v.Gate != nil {
 		v.Documents = documents(r, v.Gate.Artifacts)
@@ -98,7 +98,7 @@ func (v *view) Others() []live.Delegation {
 func (v *view) Assumptions() int { return status.Assumptions(v.Questions) }
 
 // flow lays a track's steps out in rounds: those taken, those due, and those that its topology still holds.
-func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rounds [][]stepCard) {
+func flow(cast topology.Stage, t *history.Track, now status.Standing) (rounds [][]stepCard) {
 	placed := map[history.Taken]bool{}
 	add := func(s stepCard) {
 		placed[s.Taken] = true
@@ -112,13 +112,15 @@ func flow(cast topology.Stage, t *history.Track, running []live.Delegation) (rou
 		add(stepCard{Taken: taken, State: "done"})
 	}
 	for _, step := range t.Ensemble.Steps() {
-		due := stepCard{Taken: history.Taken{Kind: step.Kind, Agent: step.Agent}, State: "due"}
-		if at := slices.IndexFunc(running, func(d live.Delegation) bool { return d.Actor == step.Agent }); at >= 0 {
-			due.Live = running[at]
+		due := stepCard{Taken: history.Taken{Kind: step.Kind, Agent: step.Agent}}
+		if at := slices.IndexFunc(now.Running, func(d live.Delegation) bool { return d.Actor == step.Agent }); at >= 0 {
+			due.Live = now.Running[at]
 		}
-		if due.Live.Worker != "" {
-			due.State = "working"
+		doing := now.OfStep(due.Live)
+		if due.Live.ID == "" && doing.Activity == status.Queued { // A check, or an answer, comes first.
+			doing = status.Doing{Activity: "later"}
 		}
+		due.State, due.Why = doing.Activity, doing.Why
 		add(due)
 	}
 	if t.Adopted || t.Over() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/internal/app"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
@@ -63,7 +64,7 @@ func fillStage(v *view, intent *app.Intent, request *http.Request) error {
 func fillSteer(v *view, intent *app.Intent, _ *http.Request) error {
 	v.Name = "steer"
 	v.Title = "Steer"
-	v.Work.Scopes = intent.Scopes()
+	v.Work.Scopes = text.SortedSet(append(intent.Scopes(), v.Scope)) // The pack may lack the intent's own.
 	return intent.Read(func(r *record.Record) error {
 		v.Work.HasCode = hasCode(r)
 		return nil

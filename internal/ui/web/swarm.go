@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/conductor/conductor/internal/base/lazy"
-	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -23,89 +22,81 @@ const (
 
 // swarm is the progress of a stage's units.
 type swarm struct {
-	Bolts  []bolt
-	Totals []total
+	Bolts []bolt
+	// Groups hold them by their activities, those that need a person first.
+	Groups []group
 	// Troubled are those that have failed, or whose last check is red.
 	Troubled []bolt
+	// Baseline is set if the check is red on the code that the stage started from.
+	Baseline *bolt
 }
 
 type bolt struct {
 	status.Unit
-	// Awaits are the units that a blocked one needs first, and Doing is what a working one is at.
-	Awaits []string
-	Doing  string
 	// Output is what a red check printed, and Failing are the lines of it that say what is wrong.
 	Output  string
 	Failing []string
 }
 
-// The page tells a pending unit that only waits for a free slot from one that waits for other units.
-const (
-	unitQueued  gate.UnitState = "queued"
-	unitBlocked gate.UnitState = "blocked"
-)
-
-type total struct {
-	State gate.UnitState
-	Count int
+type group struct {
+	Activity string
+	Bolts    []bolt
 }
 
 // swarmOf reads what a check has printed through output.
-func swarmOf(v *history.Visit, running []live.Delegation, output func(delegation string) string) *swarm {
-	s, counts := &swarm{}, map[gate.UnitState]int{}
+func swarmOf(v *history.Visit, now status.Standing, output func(delegation string) string) *swarm {
+	s := &swarm{}
+	addCheck := func(b *bolt, check *history.Checked) {
+		b.Output = cmp.Or(output(check.Delegation), check.Output)
+		b.Failing = text.FailingLines(b.Output, maxFailing)
+		b.Reason = strings.TrimSpace(strings.Replace(b.Reason, check.Output, "", 1))
+	}
 	for _, t := range v.Tracks {
-		b := boltOf(v, t, running)
-		if check := t.Check; check != nil && !check.Green && !t.Over() {
-			b.Output = cmp.Or(output(check.Delegation), check.Output)
-			b.Failing = failingLines(b.Output)
-			b.Reason = strings.TrimSpace(strings.Replace(b.Reason, check.Output, "", 1))
+		b := bolt{Unit: gate.UnitOf(v, t)}
+		if at := slices.IndexFunc(now.Units, func(u status.Unit) bool { return u.Name == t.Name }); at >= 0 {
+			b.Unit = now.Units[at]
+		}
+		// A failure that has come since is the one reason.
+		if check := t.Check; check != nil && !check.Green && !t.Over() && (b.State != gate.UnitFailed || strings.Contains(b.Reason, check.Output)) {
+			addCheck(&b, check)
 		}
 		if b.State == gate.UnitFailed || b.Output != "" {
 			s.Troubled = append(s.Troubled, b)
 		}
 		s.Bolts = append(s.Bolts, b)
-		counts[b.State]++
 	}
-	for _, state := range []gate.UnitState{gate.UnitDone, gate.UnitWorking, gate.UnitFailed, unitQueued, unitBlocked, gate.UnitSkipped} {
-		if counts[state] > 0 {
-			s.Totals = append(s.Totals, total{state, counts[state]})
+	for _, activity := range status.Activities {
+		if alike := slices.DeleteFunc(slices.Clone(s.Bolts), func(b bolt) bool { return b.Activity != activity }); len(alike) > 0 {
+			s.Groups = append(s.Groups, group{activity, alike})
 		}
+	}
+	if v.Baseline != nil && !v.Baseline.Green {
+		s.Baseline = &bolt{Unit: status.Unit{Reason: "The check `" + v.Baseline.Command + "` fails before any agent has touched the code."}}
+		addCheck(s.Baseline, v.Baseline)
 	}
 	return s
 }
 
-func boltOf(v *history.Visit, t *history.Track, running []live.Delegation) bolt {
-	b := bolt{Unit: gate.UnitOf(v, t)}
-	if at := slices.IndexFunc(running, func(d live.Delegation) bool { return d.Unit == t.Name }); at >= 0 {
-		b.Doing = strings.TrimPrefix(running[at].Title(), t.Name+": ")
-	}
-	if b.State != gate.UnitPending {
-		return b
-	}
-	b.State = unitQueued
-	b.Awaits = slices.DeleteFunc(slices.Clone(t.DependsOn), func(name string) bool { return v.Track(name).Over() })
-	if len(b.Awaits) > 0 {
-		b.State = unitBlocked
-	}
-	return b
-}
-
-var failing = lazy.MustCompile(`\bFAIL|\bERROR\b|(?i:\berror(:|\[| TS)|\bpanic:|^\s*not ok\b|\bassertion)|\w(Error|Exception)\b|^E {3}|[✗✕✖●]|^\s*\S+\.\w+:\d+:`)
-
-func failingLines(output string) (lines []string) {
-	for line := range strings.Lines(output) {
-		line = strings.TrimSpace(line)
-		if len(lines) < maxFailing && failing().MatchString(line) && !slices.Contains(lines, line) {
-			lines = append(lines, line)
+// Over counts the units that need no more work.
+func (s *swarm) Over() (count int) {
+	for _, b := range s.Bolts {
+		if b.State == gate.UnitDone || b.State == gate.UnitSkipped {
+			count++
 		}
 	}
-	return lines
+	return count
 }
+
+// toneOf is an activity as the name of a class.
+func toneOf(activity string) string { return strings.ReplaceAll(activity, " ", "-") }
 
 // RedCheckIn returns a unit's Bolt if a question is about its red check, which the page can show better than the question's text does.
 func (s *swarm) RedCheckIn(unit, question string) *bolt {
 	if s == nil {
 		return nil
+	}
+	if s.Baseline != nil && strings.HasPrefix(question, s.Baseline.Reason) {
+		return s.Baseline
 	}
 	for _, b := range s.Troubled {
 		if b.Name == unit && b.Output != "" && b.Reason != "" && strings.Contains(question, b.Reason) {
@@ -123,8 +114,8 @@ func (s *swarm) Graph() template.HTML {
 	g := diagram.Graph{}
 	for _, b := range s.Bolts {
 		n := g.Node(b.Name)
-		n.Label = b.Name + "\n" + string(b.State)
-		n.Class = string(b.State)
+		n.Label = b.Name + "\n" + b.Activity
+		n.Class = toneOf(b.Activity)
 		for _, dependency := range b.DependsOn {
 			g.Link(g.Node(dependency), n)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // maxMoments is how many of the latest steps and decisions the timeline shows.
@@ -44,8 +45,11 @@ func decisionOf(e audit.Entry) (decision, bool) {
 		d.Verb = "asked the lead"
 	case e.Get("Archived") != "":
 		d.Verb = "archived"
-	case e.Event == audit.DecisionRecorded && d.Where != "":
-		d.Verb = "shipped"
+	case e.Event == audit.ErrorLogged && strings.HasPrefix(e.Get(audit.CommandField), "cancel "):
+		step := live.Delegation{Unit: e.Get(audit.UnitField), Actor: strings.TrimPrefix(e.Get(audit.CommandField), "cancel ")}
+		d.Verb, d.Words = "cancelled the step of "+step.Title(), e.Words(audit.RemarkField)
+	case e.Event == audit.ScopeChanged:
+		d.Verb = "changed the scope from " + e.Get("Old Scope") + " to " + e.Get("New Scope")
 	}
 	return d, d.Verb != ""
 }
@@ -106,6 +110,13 @@ func momentOf(entry audit.Entry) moment {
 		m.Kind = "decision"
 		m.Title = strings.TrimSpace(d.Verb + " " + d.By())
 		m.Note = d.Words
+	case entry.Event == audit.DecisionRecorded && strings.HasPrefix(entry.Get("Decision"), audit.RoundBegins):
+		m.Kind = "gate"
+		m.Title = "a round of review begins"
+		m.Note = entry.Get("Decision")
+	case entry.Event == audit.HealthChecked && entry.Get("Tree") != "" && !strings.HasPrefix(entry.Get("Request"), "evidence: "):
+		m.Kind = map[bool]string{true: "failed", false: "done"}[entry.Get("Details") == "red"]
+		m.Title = live.Delegation{Unit: entry.Get(audit.UnitField), Actor: history.CheckActor}.Title() + ": " + entry.Get("Details")
 	case entry.Event == audit.StageAwaitingApproval:
 		m.Kind = "gate"
 		m.Title = strings.TrimSpace("the gate opens " + entry.Get(audit.BoltField))

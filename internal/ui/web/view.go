@@ -71,6 +71,7 @@ var templateFuncs = template.FuncMap{
 	"repository": code.RepositoryName,
 	"visible":    text.Visible,
 	"short":      text.ShortName,
+	"tone":       toneOf,
 	"digest":     text.Digest,
 	"has":        slices.Contains[[]string],
 	"markdown":   func(name, words string) template.HTML { return prose.Document{Path: name, Text: words}.HTML() },

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/conductor/conductor/internal/conduct/forge"
+	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
+)
+
+func (p *project) activities() (all []string) {
+	var now status.Status
+	must(p.T, json.Unmarshal([]byte(p.want(0, "status", "--json")), &now))
+	for _, u := range now.Units {
+		all = append(all, u.Name+" "+u.Activity)
+	}
+	slices.Sort(all)
+	return all
+}
+
+func TestAParkedOrSpentSwarmIsNotCalledWorking(t *testing.T) {
+	p := swarm(t, "{name: a}, {name: b, depends_on: [a]}, {name: c, depends_on: [b]}", `
+build.a.*.draft.*) code; echo BAD >a.txt ;;
+build.a.*.revise.*) exit 1 ;;`, "check: '! grep BAD a.txt'", "retries: 1", "budget: {delegations: 4}")
+	p.want(3, "run")
+	equal(t, p.activities(), []string{"a out of budget", "b blocked", "c blocked", "core done"})
+	page := p.crawl()
+	has(t, page, "1 out of budget")
+	lacks(t, page, "1 working", "free slot")
+
+	p.edit("conductor.yaml", "delegations: 4", "delegations: 40")
+	p.want(3, "run")
+	equal(t, p.activities(), []string{"a failed", "b stuck", "c stuck", "core done"})
+	has(t, p.status().Questions[0].Text, p.units()["a"].Reason)
+	lacks(t, p.units()["a"].Reason, "The check")
+	p.person(0, "answer", p.status().Questions[0].ID+"=C")
+	equal(t, p.activities(), []string{"a failed", "b stuck", "c stuck", "core done"})
+	has(t, p.crawl(), "1 failed", "2 stuck", "a: check: red", "parked")
+}
+
+func TestACheckThatIsRedBeforeAnyBoltShowsItsFailingLinesFirst(t *testing.T) {
+	p := newProject(t, graph("{name: core}, {name: a}"), graphStage, boltStage)
+	p.write("main.go", "package main\n")
+	p.set(`check: "echo '--- FAIL: TestEarly'; seq 3000 | sed 's/^/ok /'; exit 1"`).begin()
+	has(t, p.decide("approve"), "--- FAIL: TestEarly")
+	has(t, p.crawl(), `<pre class="failing" tabindex="0">--- FAIL: TestEarly`, "All that the check printed")
+}
+
+func TestThePageTellsWhatWasDecidedAndNoMore(t *testing.T) {
+	h := newHosted(t, forge.GitHub, "")
+	h.begin()
+	h.person(0, "approve", `C:\new\notes`)
+	h.host.Intercept(func(w http.ResponseWriter, r *http.Request, forge http.Handler) {
+		if strings.Contains(r.URL.Path, ".git/") {
+			http.Error(w, "down", http.StatusServiceUnavailable)
+		} else {
+			forge.ServeHTTP(w, r)
+		}
+	})
+	h.person(1, "ship")
+	page := h.crawl()
+	has(t, page, `User Input: C:\new\notes`)
+	lacks(t, page, "<strong>shipped")
+}
+
+func TestAFinishedReviewCanBeAmended(t *testing.T) {
+	p := newProject(t, "", inline)
+	p.want(0, "convene", "--lead", "lead", "--support", "ann", "is it sound?", "app.txt")
+	intent := record.List(p.dir)[0].ID()
+	p.person(0, "amend", "--intent", intent, "convene", "mind the locking")
+	p.want(0, "run", "--intent", intent)
+	has(t, p.seen("convene.lead.revise.1", "brief"), "mind the locking")
+}
