@@ -24,9 +24,12 @@ func TestBuiltinPackMatchesTheOriginalsTable(t *testing.T) {
 	p, err := pack.Open("", "")
 	must(t, err)
 	rows := strings.Split(strings.TrimSpace(string(table)), "\n")[1:]
-	equal(t, [3]int{len(p.Stages), len(p.Agents), len(p.Scopes)}, [3]int{len(rows), 14, 9 + 1}) // The scope quick is our own.
+	// The scopes quick and plan, and the stage plan with its artifact, are our own.
+	isOurs := func(name string) bool { return name == "quick" || name == "plan" }
+	stages := slices.DeleteFunc(slices.Clone(p.Stages), func(s *pack.Stage) bool { return isOurs(s.Slug) })
+	equal(t, [3]int{len(stages), len(p.Agents), len(p.Scopes)}, [3]int{len(rows), 14, 9 + 2})
 	short := strings.NewReplacer("aidlc-", "", "-agent", "", "?@brownfield", "@brownfield", "?", "")
-	for i, s := range p.Stages[len(pack.Initialization):] {
+	for i, s := range stages[len(pack.Initialization):] {
 		kinds := func(artifacts []string) (named []string) {
 			for _, artifact := range artifacts {
 				named = append(named, strings.TrimSuffix(artifact+":"+strings.Join(s.Kinds[artifact], "+"), ":"))
@@ -37,7 +40,8 @@ func TestBuiltinPackMatchesTheOriginalsTable(t *testing.T) {
 		for _, input := range s.Consumes {
 			consumes = append(consumes, strings.TrimSuffix(input.Artifact+"@"+input.Only, "@"))
 		}
-		scopes := slices.DeleteFunc(slices.Clone(s.Scopes), func(scope string) bool { return scope == "quick" })
+		consumes = slices.DeleteFunc(consumes, isOurs)
+		scopes := slices.DeleteFunc(slices.Clone(s.Scopes), isOurs)
 		cells := []string{s.Number, s.Slug, s.Phase, strings.ToUpper(s.Execution), s.Mode, s.Lead, strings.Join(s.Supports, ","), s.Reviewer,
 			strings.Trim(strconv.Itoa(s.MaxReviews), "0"), s.ForEach, map[bool]string{true: "yes"}[s.WorkspaceRequires]}
 		for _, list := range [][]string{kinds(s.Produces), kinds(s.Optional), consumes, s.Requires, s.Sensors, scopes} {
