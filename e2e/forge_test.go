@@ -132,6 +132,9 @@ func (h hosted) killedAtEachCall(code int, first, again []string) (kills int) {
 	})
 	defer h.host.Intercept(nil)
 	for args := first; ; args = again {
+		if first[0] == "approve" && h.status().Gate != nil { // An approval looks at the forge before it is recorded.
+			args = first
+		}
 		mu.Lock()
 		running, _ = h.terminal(args...)
 		mu.Unlock()

@@ -288,8 +288,7 @@ func TestAPushToADraftJoinsTheWorkAndCanBeApprovedAtOnce(t *testing.T) {
 	h.othersPush(h.requestOf(tickets[0]).Branch, "echo theirs >theirs.txt")
 	request := h.requestOf(tickets[0])
 	h.host.Review(forgetest.Maintainer, request.Number, request.Head, "")
-	h.pass()
-	h.pass()
+	lacks(t, h.pass(), "decides nothing")
 	equal(t, []any{h.rowOf(tickets[0]).Status, h.requestOf(tickets[0]).Head}, []any{status.Completed, request.Head})
 
 	request = h.requestOf(tickets[1])

@@ -141,6 +141,9 @@ func (s *repoPush) takeVerdict(ctx context.Context) (isDecided bool, err error) 
 	if s.request == nil || s.Shown == nil || s.Shown.Gate != c.Gate.ID {
 		return false, nil
 	}
+	if s.request.State == pull.Open && s.request.Head != s.Shown.Head { // The gate first takes in what was pushed.
+		return false, nil
+	}
 	all, err := s.verdicts(ctx)
 	if err != nil {
 		return false, err

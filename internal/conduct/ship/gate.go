@@ -71,7 +71,15 @@ func Tend(ctx context.Context, e *engine.Engine, say func(string)) (moved bool, 
 		if err := s.noteLater(ctx); err != nil || !e.Settings().Intake.Draft && s.Shown == nil {
 			return err
 		}
-		return s.pushDraft(ctx)
+		wasWithdrawn := s.Shown != nil && s.Shown.Gate == ""
+		if err := s.pushDraft(ctx); err != nil || !wasWithdrawn {
+			return err
+		}
+		// Whoever has pushed to the draft may have decided on that commit already.
+		if err = s.refreshRequest(ctx); err == nil {
+			moved, err = s.takeVerdict(ctx)
+		}
+		return err
 	})
 	if err != nil || !moved {
 		return moved, err
