@@ -49,7 +49,8 @@ func (dying) Error() string {
 
 func TestEveryWriteToTheRecordCanFail(t *testing.T) {
 	failEachWrite(t, []string{"torn", "full"}, func(t *testing.T) *project {
-		return makeProject(t, `*.ann.*) positions 'OBJECT: too bold' ;; *.draft.*) code ;;`, coding+", support_agents: [ann]")
+		// A step that is under way when a write fails goes on from its files, so the lead adds nothing twice.
+		return makeProject(t, `*.ann.*) positions 'OBJECT: too bold' ;; *) end_with "## $CONDUCTOR_STEP" $CONDUCTOR_OUTPUTS; echo code >code.txt ;;`, coding+", support_agents: [ann]")
 	})
 }
 
