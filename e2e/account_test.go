@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/conductor/conductor/internal/conduct/forge"
 	"github.com/conductor/conductor/internal/record"
@@ -63,7 +64,7 @@ func TestThePageTellsWhatWasDecidedAndNoMore(t *testing.T) {
 	})
 	h.person(1, "ship")
 	page := h.crawl()
-	has(t, page, `User Input: C:\new\notes`)
+	has(t, page, `User Input:</span> C:\new\notes`)
 	lacks(t, page, "<strong>shipped")
 }
 
@@ -74,4 +75,25 @@ func TestAFinishedReviewCanBeAmended(t *testing.T) {
 	p.person(0, "amend", "--intent", intent, "convene", "mind the locking")
 	p.want(0, "run", "--intent", intent)
 	has(t, p.seen("convene.lead.revise.1", "brief"), "mind the locking")
+}
+
+func TestAStepThatMeetsALimitIsPausedUntilATime(t *testing.T) {
+	p := swarm(t, "{name: a}, {name: b, depends_on: [a]}", `build.a.*.draft.*) echo 'usage limit; try again in 3 hours'; exit 75 ;;`, "check: 'true'")
+	run := p.start("run")
+	run.await("is paused until")
+	until(t, "the pause to show", func() bool { return slices.Contains(p.activities(), "a paused") })
+	has(t, p.want(0, "status"), "has hit a limit, and is paused until "+time.Now().Format("2006-"))
+}
+
+func TestAbortingStopsTheBoltsThatStillRun(t *testing.T) {
+	p := swarm(t, "{name: a}, {name: slow}", `build.a.*.draft.1) exit 1 ;;
+build.slow.*.draft.1) hold never ;;`, "check: 'true'", "retries: 0", "workers: 2")
+	run := p.start("run")
+	p.awaitHeld("build.slow.lead.draft.1")
+	until(t, "the question", func() bool { return len(p.status().Questions) == 1 })
+	has(t, p.want(0, "status"), "The other Bolts do not wait")
+	p.person(0, "answer", "Q2=C")
+	run.await("is parked")
+	equal(t, p.activities(), []string{"a failed", "core done", "slow parked"})
+	has(t, p.want(3, "run"), "Gate: build")
 }

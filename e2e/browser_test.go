@@ -165,7 +165,9 @@ func (b *tab) look(name string) {
 			b.Errorf("%s at %d, %s: %s", name, screen.width, screen.scheme, found)
 		}
 		if shots != "" {
+			place := b.eval("[scrollY, scrollTo(0, 0)][0]") // What sticks to the screen is drawn where that is.
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			b.eval("scrollTo(0, " + place + ")")
 			must(b.T, err)
 			must(b.T, os.WriteFile(fmt.Sprintf("%s/%s-%d-%s.png", shots, strings.ReplaceAll(name, " ", "-"), screen.width, screen.scheme), picture, 0o644))
 		}

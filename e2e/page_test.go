@@ -82,9 +82,13 @@ plan.*.draft.*) work; report '{"learnings": ["Use cents."]}' ;;
 	h.host.CommentOnLine(forgetest.Maintainer, h.request().Number, "app.txt", 2, "One more.")
 	b.tabTo("#shipping .primary", "\r")
 	b.await("Replies that approval posts")
+	b.await("Pushes the code to its pull request. It posts the replies.")
 	b.look("round")
 	b.tabTo("[value=approve]", "\r")
 	until(t, "the reply", func() bool { return len(h.ours()) == 1 })
+	b.send("[href$=timeline]")
+	b.await("a round of review begins", "1 comment by "+forgetest.Maintainer)
+	lacks(t, b.text(), "reopened")
 	b.tabTo("[href$='/stats']", "\r")
 	b.await("Gates rejected: 1 of 4")
 	b.look("stats")
@@ -119,6 +123,8 @@ func TestPageSteers(t *testing.T) {
 	b.send("[value=approve]")
 	b.send("[formaction$=commit]")
 	b.await("Made 1 commit on main")
+	b.do(chromedp.Reload())
+	b.await("Committed in this clone at", "The branch main is at")
 
 	b.send("[href$='/stage/then']")
 	b.await("Skipped by Dee Veloper in the page", "there is no UI", "Nobody has approved")
@@ -170,15 +176,17 @@ func TestPageSearchesTheAuditAsItIsShown(t *testing.T) {
 	p := newProject(t, `*.ann.contribute.*) positions 'OBJECT [knowledge]: Refunds are missing.' ;;`, "plan mode: mob, support_agents: [ann]")
 	p.begin()
 	p.decide("reject", "shorter,\nand plainer")
+	p.decide("reject", `as in C:\new\notes`)
 	b := p.open()
-	for _, words := range []string{"refunds are MISSING", "Feedback: shorter, and plainer | Decided By", "Agent Type: ann | Agent ID"} {
+	b.send("[href$=audit]")
+	b.look("audit")
+	for _, words := range []string{"refunds are MISSING", "Feedback: shorter, and plainer Decided By", "Agent Type: ann", `in C:\new\notes`} {
 		b.send("[href$=audit]")
 		b.write("[name=q]", words)
 		b.send("#filters button")
 		lacks(t, b.text(), "\n0 found")
 		has(t, b.text(), " found")
 	}
-	b.look("audit")
 }
 
 func TestTheDemoFollowsTheRuling(t *testing.T) {

@@ -10,13 +10,17 @@ import (
 
 func TestPageSendsAllAnswers(t *testing.T) {
 	need(t, "chromium")
-	p := newProject(t, `*.draft.1) report '{"questions": [{"text": "Which **units**?", "options": ["Euro", "Yen", "Pound"]}, {"text": "Why?"},
-		{"text": "Who?", "options": ["Ann"]}, {"text": "When?", "options": ["Now"]}, {"text": "Where?", "assumed": "Here"}]}' ;;`, inline)
+	p := newProject(t, `*.draft.1) report '{"questions": [{"text": "Which **units**?", "options": ["Euro", "Yen", "Pound"], "several": true}, {"text": "Why?"},
+		{"text": "Who?", "options": ["Ann"]}, {"text": "When?", "options": ["Now", "Later"]}, {"text": "Where?", "assumed": "Here"}]}' ;;`, inline)
 	p.begin()
 	b := p.open()
-	for _, choice := range []string{"[name='choice:Q1'][value=A]", "[name='choice:Q1'][value=C]", "[name='choice:Q3']", "[name='choice:Q4']"} {
+	for _, choice := range []string{"[name='choice:Q1'][value=A]", "[name='choice:Q1'][value=C]", "[name='choice:Q3']", "[name='choice:Q4'][value=B]"} {
 		b.click(choice)
 	}
+	b.click("#question-plan-Q4 .clear")
+	equal(t, b.count("[name='choice:Q4']:checked"), "0")
+	b.click("[name='choice:Q4'][value=B]")
+	b.click("[name='choice:Q4'][value=A]")
 	b.write("#words-Q2", "to sell")
 	b.write("#words-Q3", "and Bob")
 	b.write("#words-Q5", "never sent")
@@ -28,6 +32,7 @@ func TestPageSendsAllAnswers(t *testing.T) {
 	b.send("#answer .primary")
 	b.await("Gate: plan")
 	has(t, p.seen("plan.lead.draft.2", "brief"), "A. Euro; C. Pound", "to sell", "A. Ann (and Bob)", "A. Now", "there")
+	lacks(t, p.seen("plan.lead.draft.2", "brief"), "B. Later")
 }
 
 func TestPageKeepsWhatIsTyped(t *testing.T) {

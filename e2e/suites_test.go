@@ -67,6 +67,13 @@ var longSuites = []func(*testing.T){
 	TestPageKeepsWordsForAStepThatEnds,
 	TestPageSharesADraftBetweenTabs,
 	TestPageShowsEachGateWholeAndLosesNoComment,
+	TestPageReviewsAsAForgeDoes,
+	TestADecisionSaysWhichBoltsItRedoes,
+	TestFailedBoltsCanBeRetriedWhileOthersRun,
+	TestStepsStayInSightWhenAnotherCannotLogIn,
+	TestASwarmOfSixtyFitsAPhone,
+	TestATranscriptReadsAsWordsAndHoldsStill,
+	TestSteerShowsWhatAScopeWouldChange,
 	// Gitea.
 	TestFromATicketToAPullRequestAndBack,
 	TestASwarmAcrossThreeRepositoriesEndsAsLinkedPullRequests,

@@ -134,7 +134,7 @@ func TestEachPrintedCommandActsOnTheIntentThatPrintedIt(t *testing.T) {
 	said := p.sh(printed["reject"])
 	has(t, said, one+": Sent back", "`conductor run --intent "+one+"`")
 	equal(t, []bool{p.statusOf(one).Gate != nil, p.statusOf(five).Gate != nil}, []bool{false, true})
-	has(t, p.command("sh", "-c", printed["approve"]).start().want(4), "has no open gate", "--intent "+one)
+	has(t, p.command("sh", "-c", printed["approve"]).start().want(4), "That gate was closed", "--intent "+one)
 	has(t, p.want(4, "approve", "--gate", "build-1-none"), "conductor intents")
 }
 

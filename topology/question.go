@@ -30,6 +30,8 @@ type Question struct {
 	Text    string   `json:"text"`
 	Options []string `json:"options,omitempty"`
 	Assumed string   `json:"assumed,omitempty"`
+	// Several is true if the options do not exclude each other.
+	Several bool `json:"several,omitempty"`
 	// For a ruling: the dissent's id, and the two sides in their own words. For a dispute, Dissent is the proof's id.
 	Dissent   string `json:"dissent,omitempty"`
 	Objection string `json:"objection,omitempty"`
@@ -87,7 +89,7 @@ func (e *Ensemble) noteQueries(o Outcome, open bool) {
 		e.questions = append(e.questions, &Question{
 			Key: fmt.Sprintf("%d/%s/%d", e.rounds, o.Agent, i), Topic: FromAgent, Agent: o.Agent,
 			Ref:  fmt.Sprintf("%s-q%d", e.nameOf(o.Agent), e.asked[o.Agent]),
-			Text: query.Text, Options: query.Options, Assumed: query.Assumed,
+			Text: query.Text, Options: query.Options, Assumed: query.Assumed, Several: query.Several,
 			round: e.rounds, open: open, carried: !open,
 		})
 	}

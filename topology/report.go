@@ -54,6 +54,8 @@ type Query struct {
 	Options []string `json:"options,omitempty"`
 	// Assumed is what the agent took the answer to be.
 	Assumed string `json:"assumed,omitempty"`
+	// Several is true if the options do not exclude each other.
+	Several bool `json:"several,omitempty"`
 }
 
 // Triage is what the lead did with one dissent.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/conductor/conductor/internal/base/next"
@@ -12,6 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/conduct/ship"
 	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
 )
 
@@ -37,7 +40,9 @@ type ApproveOptions struct {
 
 // Approve closes the open gate, lands its code, and starts what follows. A check that this calls for is left to the conductor that
 // holds the intent, and runs in this process if none does.
-func (i *Intent) Approve(o ApproveOptions) error {
+func (i *Intent) Approve(o ApproveOptions) error { return i.namingWinner(i.approve(o), o.Gate) }
+
+func (i *Intent) approve(o ApproveOptions) error {
 	if err := i.meetForge(context.Background(), o.Decision); err != nil {
 		return err
 	}
@@ -68,10 +73,28 @@ func (i *Intent) Approve(o ApproveOptions) error {
 
 // ApproveInServer is [Intent.Approve] for a caller within a [Server], whose own drivers run every check.
 func (i *Intent) ApproveInServer(ctx context.Context, d Decision) error {
-	if err := i.meetForge(ctx, d); err != nil {
+	err := i.meetForge(ctx, d)
+	if err == nil {
+		err = i.engine.ApproveOnceChecked(d, i.awaitDriver(ctx))
+	}
+	return i.namingWinner(err, d.Gate)
+}
+
+// namingWinner turns the refusal of a decision into the news of who has made it first, if somebody has. Each id is that of a gate or a question.
+func (i *Intent) namingWinner(err error, ids ...string) error {
+	if !refusal.Is(err) {
 		return err
 	}
-	return i.engine.ApproveOnceChecked(d, i.awaitDriver(ctx))
+	if s, _ := i.Status(); s != nil && s.Gate != nil && slices.Contains(ids, s.Gate.ID) {
+		return err // Two clones may have decided a gate that is open again.
+	}
+	entries, _ := i.Entries() // The refusal is true without them.
+	for _, id := range ids {
+		if fate := status.Fate(entries, id); id != "" && fate != "" {
+			return refusal.New("%s Nothing of yours was recorded; %s shows what waits now", fate, next.Status)
+		}
+	}
+	return err
 }
 
 // meetForge brings a ticket up to date before its approval, so that its pull request does not open in conflict. If the forge cannot be
@@ -137,7 +160,7 @@ func (i *Intent) AwaitGate(ctx context.Context, observer Observer) (err error) {
 }
 
 // Reject sends the work at the open gate back to its lead.
-func (i *Intent) Reject(d Decision) error { return i.engine.Reject(d) }
+func (i *Intent) Reject(d Decision) error { return i.namingWinner(i.engine.Reject(d), d.Gate) }
 
 // AnswerOptions are a person's answers to open questions.
 type AnswerOptions struct {
@@ -152,10 +175,15 @@ type AnswerOptions struct {
 
 // Answer records answers to open questions.
 func (i *Intent) Answer(o AnswerOptions) error {
+	answer := i.engine.Answer
 	if o.Assumed {
-		return i.engine.Assume(o.Person, o.Stage, o.Answers)
+		answer = i.engine.Assume
 	}
-	return i.engine.Answer(o.Person, o.Stage, o.Answers)
+	var ids []string
+	for _, id := range slices.Sorted(maps.Keys(o.Answers)) {
+		ids = append(ids, o.Stage+"/"+id)
+	}
+	return i.namingWinner(answer(o.Person, o.Stage, o.Answers), ids...)
 }
 
 // AskOptions are a person's question to the lead about the work at the open gate.

@@ -77,7 +77,7 @@ func (i *Intent) Follow(ctx context.Context, o FollowOptions) (*status.Status, e
 	lastNeed := ""
 	for idlePolls := 0; idlePolls < maxIdlePolls; <-ticks {
 		if settings, err := configs.Load(i.Project); err == nil {
-			i.SetBudget(settings.Budget)
+			i.Heed(settings)
 		}
 		s, err := i.Status()
 		if err = cmp.Or(err, ctx.Err()); err != nil {

@@ -45,7 +45,7 @@ func (i *Intent) Sync(ctx context.Context, say func(string)) (reopened bool, err
 		say("There is nothing new to work on for " + i.ID() + ".")
 		return false, nil
 	}
-	return true, i.engine.Resume(engine.Request{})
+	return true, i.engine.Resume(Person{}, engine.Request{}, "")
 }
 
 // FinishShipping carries out a final approval that ships, if the status s shows one, and returns the status after that.

@@ -13,7 +13,10 @@ import (
 
 // ResumeOptions change an intent as it is resumed. Each zero value leaves its part as it is.
 type ResumeOptions struct {
+	Person       Person
 	Scope, Depth string
+	// Reason says why the scope is changed.
+	Reason string
 	// With names more files and folders of this machine, for the agents to read.
 	With []string
 	// Attempts is as in [StartOptions], for the stages that have yet to begin.
@@ -25,7 +28,7 @@ func (i *Intent) Resume(o ResumeOptions) error {
 	if err := i.project.checkAttempts(o.Attempts); err != nil {
 		return err
 	}
-	if err := i.engine.Resume(engine.Request{Scope: o.Scope, Depth: o.Depth, With: o.With, Attempts: o.Attempts}); err != nil {
+	if err := i.engine.Resume(o.Person, engine.Request{Scope: o.Scope, Depth: o.Depth, With: o.With, Attempts: o.Attempts}, o.Reason); err != nil {
 		return err
 	}
 	if Served(i.Project) {
@@ -35,7 +38,7 @@ func (i *Intent) Resume(o ResumeOptions) error {
 }
 
 // Park pauses the workflow. A stage whose agents are at work first runs on to its gate. Autonomous Construction is refused.
-func (i *Intent) Park() error { return i.engine.Park() }
+func (i *Intent) Park(person Person, reason string) error { return i.engine.Park(person, reason) }
 
 // SkipOptions say who passes the current stage, and why.
 type SkipOptions struct {
@@ -83,16 +86,17 @@ func (i *Intent) Amend(o AmendOptions) error {
 }
 
 // Cancel stops the one running delegation whose id starts with prefix. Its step starts again with the note, and spends no retry.
-func (i *Intent) Cancel(prefix, note string) error {
+func (i *Intent) Cancel(person Person, prefix, note string) error {
 	running, _ := live.DelegationsWithPrefix(i.Intent, prefix)
 	if len(running) != 1 {
 		return refusal.New("%q names no one running delegation, perhaps since it has ended; %s shows those that run", prefix, next.Watch)
 	}
-	return i.engine.Cancel(running[0].Key, note)
+	return i.engine.Cancel(person, running[0].Key, note)
 }
 
 // ArchiveOptions say why an intent is set aside, and what becomes of its code.
 type ArchiveOptions struct {
+	Person Person
 	Reason string
 	// Free also deletes the intent's branches and refs.
 	Free bool
@@ -108,7 +112,7 @@ type Archived struct {
 
 // Archive sets the intent aside, and stops its agents.
 func (i *Intent) Archive(o ArchiveOptions) (archived Archived, err error) {
-	if err := i.engine.Archive(o.Reason); err != nil {
+	if err := i.engine.Archive(o.Person, o.Reason); err != nil {
 		return archived, err
 	}
 	if o.Free {
@@ -123,7 +127,7 @@ func (i *Intent) Archive(o ArchiveOptions) (archived Archived, err error) {
 }
 
 // Unarchive brings the intent back as it was, and makes it the active one.
-func (i *Intent) Unarchive() error { return i.engine.Unarchive() }
+func (i *Intent) Unarchive(person Person) error { return i.engine.Unarchive(person) }
 
 // Undone says what taking a landing back has done.
 type Undone = codeline.Undone

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/conductor/conductor/internal/base/lazy"
 )
 
 // A Step is something that a person can do next. Its value is the command line, without the program's name.
@@ -36,6 +38,7 @@ const (
 	Cancel    Step = "cancel"
 	Archive   Step = "archive"
 	Unarchive Step = "archive --undo"
+	Undo      Step = "undo-landing"
 
 	Ship           Step = "ship"
 	ShipToBranch   Step = "ship --branch NAME"
@@ -107,6 +110,18 @@ func stepsOf(err error) (steps []Step) {
 		}
 	}
 	return steps
+}
+
+var command = lazy.MustCompile("`conductor ([^`]+)`")
+
+// Read returns the advice in words of Conductor's own. Only their first line counts, since what a program has printed may follow.
+func Read(words string) Advice {
+	advice := Advice{Text: words}
+	first, _, _ := strings.Cut(words, "\n")
+	for _, match := range command().FindAllStringSubmatch(first, -1) {
+		advice.Steps = append(advice.Steps, Step(match[1]))
+	}
+	return advice
 }
 
 // Add appends other advice, on a line of its own.

@@ -1,8 +1,6 @@
 package codeline
 
 import (
-	"fmt"
-
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/examine"
 	"github.com/conductor/conductor/internal/format/audit"
@@ -69,16 +67,4 @@ func (l IntentRepo) Winner(t *history.Track) (chosen history.Chosen, err error) 
 	}
 	chosen.Proofs, err = examine.RivalProofs(p.repo, l.Visit, t)
 	return chosen, err
-}
-
-// DiffOfAttempt is the patch of all that an attempt has changed in the source.
-func (l IntentRepo) DiffOfAttempt(e *history.Entrant) (string, error) {
-	if e.Examined == nil {
-		return "", nil
-	}
-	p, err := l.newPlan(e.Examined.Base, e.Work.To)
-	if err != nil {
-		return "", fmt.Errorf("attempt %d: %w", e.Number, err)
-	}
-	return p.repo.Diff(code.Change{From: e.Examined.Base, To: e.Work.To})
 }

@@ -94,61 +94,6 @@ func refusePartial(err error) error {
 	return err
 }
 
-// Diff is the patch that an approval would land.
-func (l IntentRepo) Diff() (string, error) {
-	landing := l.Visit.Landing()
-	if l.Visit.Entered.Round != nil {
-		landing.From = l.Visit.Approved // The pull request has the rest.
-	}
-	if landing.Empty() {
-		return "", nil
-	}
-	p, err := l.newPlan(landing.From, landing.To)
-	if err != nil {
-		return "", err
-	}
-	if len(l.Visit.Landings) > 0 && !l.BranchOnly {
-		byPerson, err := p.personsChange()
-		if err != nil {
-			return "", err
-		}
-		landing.From = byPerson.From
-	}
-	return p.repo.Diff(landing)
-}
-
-// DiffOf is the patch by which some of the visit's changes have made the tip what it is.
-func (l IntentRepo) DiffOf(changes []code.Change) (string, error) {
-	if len(changes) == 0 {
-		return "", nil
-	}
-	trees := []code.Tree{l.Visit.Tip}
-	for _, change := range changes {
-		trees = append(trees, change.From, change.To)
-	}
-	p, err := l.newPlan(trees...)
-	if err != nil {
-		return "", err
-	}
-	if len(changes) == 1 {
-		return p.repo.Diff(changes[0])
-	}
-	before, err := p.repo.Without(l.Visit.Tip, changes)
-	if err != nil {
-		return "", err
-	}
-	return p.repo.Diff(code.Change{From: before, To: l.Visit.Tip})
-}
-
-// AtTip returns a reader of the files of the visit's code.
-func (l IntentRepo) AtTip() (func(file string) (content string, exists bool), error) {
-	if !l.Visit.HasSource() {
-		return func(string) (string, bool) { return "", false }, nil
-	}
-	p, err := l.newPlan(l.Visit.Tip)
-	return func(file string) (string, bool) { return p.repo.Read(l.Visit.Tip, file), p.repo.Has(l.Visit.Tip, file) }, err
-}
-
 // Revise hands the person's newer working tree to a revision, if the code could not land on it as it is.
 func (l IntentRepo) Revise(revised history.Revised) (history.Revised, writes.List, error) {
 	if !l.hasCode() {

@@ -159,7 +159,7 @@ func (p *Project) Diff(part engine.Part) string {
 		diff, err = e.Diff(part)
 		return err
 	})
-	return diff.Code
+	return diff.Code.Text
 }
 
 // Seen returns the "brief" or the "view" of an attempt at a step, such as "revise.1". A view is each file's name and content.

@@ -43,6 +43,8 @@ type Driver struct {
 	settingsStamp string
 	landed        stamp.Stamp // The stamp of the project's landing file, as of the last advance.
 	autonomous    atomic.Bool
+	// stopping ends the driver once the steps under way have ended. No other starts meanwhile.
+	stopping error
 
 	reserved    record.Reservation // What it has told other drivers that it has under way.
 	isDaySpent  bool
@@ -140,9 +142,9 @@ func (d *Driver) Work(ctx context.Context) error {
 			}
 		}
 		changed = false
-		if d.scheduler.retired.Load() {
+		if why := d.reasonToEnd(); why != nil {
 			if !slices.ContainsFunc(d.jobs, func(job *dueJob) bool { return job.sent }) {
-				return ErrRetired
+				return why
 			}
 		} else if err := d.dispatch(ctx); err != nil {
 			return err
@@ -174,6 +176,17 @@ func (d *Driver) Work(ctx context.Context) error {
 			changed = d.pollChanges()
 		}
 	}
+}
+
+// reasonToEnd returns why no more steps may start, if anything does. A person who has the work tried again clears the note of a stop.
+func (d *Driver) reasonToEnd() error {
+	if d.scheduler.retired.Load() {
+		return ErrRetired
+	}
+	if d.stopping != nil && live.Stop(d.engine.Intent).Read().Text == "" {
+		d.stopping = nil
+	}
+	return d.stopping
 }
 
 // pollChanges reports whether the record, the budget or the number of slots has changed since the last advance.
@@ -210,7 +223,11 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 		return err
 	}
 	if err := d.unusableHarness(returns); err != nil {
-		return err
+		if !d.scheduler.Shared {
+			return err
+		}
+		d.stopping = err // A server's workers go on with their steps, which a person must be able to follow and to cancel.
+		live.Stop(d.engine.Intent).Set(next.Of(err))
 	}
 	return d.addJobs(ctx, d.due.Jobs)
 }

@@ -34,10 +34,6 @@ func (d *Driver) noteProgress(progress wire.Progress) {
 		live.Note(live.Transcript(d.engine.Intent, job.ID)).Add(progress.Output)
 		return
 	}
-	// A quick step is spared the file.
-	if progress.Activity != "" && progress.Activity != job.activity && time.Since(job.startedAt) > poll {
-		live.ActivityLog(d.engine.Intent, job.ID).Add(text.Squeeze(progress.Activity) + "\n")
-	}
 	job.activity, job.isPaused = progress.Activity, progress.Pause != nil
 	if progress.Pause != nil {
 		d.pauseHarness(job.Harness, progress.Pause)

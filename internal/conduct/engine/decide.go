@@ -172,6 +172,7 @@ func (e *Engine) Reject(d Decision) error {
 		if err != nil {
 			return err
 		}
+		feedback = feedback.Redacted(secret.Redact)
 		revision, err := c.gate().Revision(feedback, d.Units)
 		if d.Attempt != 0 {
 			revision, err = c.gate().Switch(d.Attempt, feedback, d.Units)
@@ -179,7 +180,10 @@ func (e *Engine) Reject(d Decision) error {
 		if err != nil {
 			return err
 		}
-		revision.Feedback = secret.Redact(revision.Feedback)
+		kept, err := c.gate().Keep(d.Keep, c.tx.Now)
+		if err := c.applyOrErr(kept, err); err != nil {
+			return err
+		}
 		signature, err := c.authorise(d.Person)
 		if err != nil {
 			return err
@@ -197,10 +201,7 @@ func (c *change) locatedFeedback(d Decision) (gate.Feedback, error) {
 	if len(d.At) == 0 {
 		return d.Feedback, nil
 	}
-	readSource, err := c.intentRepo().AtTip()
-	if err != nil {
-		return gate.Feedback{}, err
-	}
+	readSource := func(file string) (string, bool) { return c.intentRepo().Read(c.visit.Tip, file) }
 	comments := slices.Clone(d.Comments)
 	for _, at := range d.At {
 		comment, err := c.gate().Locate(at, readSource)
@@ -260,7 +261,8 @@ func (c *change) answer(reply moves.Reply, by audit.Signature) error {
 	}
 	switch chosen := reply.Chosen(); {
 	case chosen.Parks:
-		return c.apply(c.workflow().Park(c.row.Slug, c.tx.Now))
+		parked := c.workflow().Park(c.row.Slug, c.tx.Now)
+		return c.apply(c.engine.attributed(parked, Person{Via: by.By, Name: by.Person}, "In answer to "+reply.Question.ID+"."))
 	case chosen.Effect == decision.EndIntent:
 		return c.apply(c.workflow().Archive(c.row.Slug, "Nothing needed to change. "+c.visit.Track(reply.Question.Unit).Summary))
 	case chosen.Effect == decision.RunProposedStages, chosen.Effect == decision.RunEveryStage:

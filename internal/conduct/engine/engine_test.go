@@ -92,7 +92,7 @@ func TestCodeLandsAtItsApprovalAndNotBefore(t *testing.T) {
 	must(t, e.Approve(Decision{Person: atTerminal}))
 	workToGate(t, e)
 	diff, err := e.Diff(Part{})
-	if _, missing := os.Stat(e.Abs("shop.txt")); missing == nil || err != nil || !strings.Contains(diff.Code, "+open") {
+	if _, missing := os.Stat(e.Abs("shop.txt")); missing == nil || err != nil || !strings.Contains(diff.Code.Text, "+open") {
 		t.Fatalf("at the gate the file is missing: %v; the diff is %+v, %v", missing, diff, err)
 	}
 	must(t, e.Approve(Decision{Person: atTerminal}))

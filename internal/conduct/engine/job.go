@@ -136,7 +136,7 @@ func (e *Engine) Launch(j *grant.Job) error {
 }
 
 // Cancel gives up a running job, so that its step starts again with the note. It spends no retry.
-func (e *Engine) Cancel(key, note string) error {
+func (e *Engine) Cancel(person Person, key, note string) error {
 	return e.change(func(c *change) error {
 		move, due, err := c.findJob(key, "")
 		if err == nil && !due {
@@ -145,7 +145,7 @@ func (e *Engine) Cancel(key, note string) error {
 		if err != nil {
 			return err
 		}
-		return c.apply(c.moves().Cancel(move, secret.Redact(note)))
+		return c.apply(e.attributed(c.moves().Cancel(move, secret.Redact(note)), person, ""))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/conduct/workspace"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pack"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
@@ -40,11 +41,25 @@ func inMemory(project string, settings configs.Settings, p *pack.Pack, request R
 	return newEngine(r, settings, p, &workspace.Opener{Project: project}), nil
 }
 
+// Heed takes those of some newer settings that bear on what is shown.
+func (e *Engine) Heed(settings configs.Settings) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.settings.Budget, e.settings.Land = settings.Budget, settings.Land
+}
+
 // Plan lists the stages that are left.
 func (e *Engine) Plan() ([]lifecycle.Planned, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.workflow().Ahead()
+}
+
+// Replans lists the other scopes that the intent could be given. The pack must be loaded.
+func (e *Engine) Replans() []lifecycle.Replan {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.workflow().Replans()
 }
 
 // Preview returns an agent's first step in a stage, as it would be granted with the record as it stands.
@@ -57,17 +72,18 @@ func (e *Engine) Preview(slug, agent string) (*grant.Job, error) {
 // Diff is what the open gate would change, as two patches.
 type Diff struct {
 	// Artifacts are compared with what the person last saw.
-	Artifacts, Code string
+	Artifacts string
+	Code      code.Patch
 	// Revised is true if the person has seen an earlier revision, and HasRevision if the lead has made one at all.
 	Revised, HasRevision bool
 }
 
 // Patch is all of the changes as one patch, with the code first.
 func (d Diff) Patch() string {
-	if d.Code == "" {
+	if d.Code.Text == "" {
 		return d.Artifacts
 	}
-	return d.Code + "\n" + d.Artifacts
+	return d.Code.Text + "\n" + d.Artifacts
 }
 
 // Part narrows a diff to one unit, or to the last revision.
@@ -107,7 +123,7 @@ func (e *Engine) Diff(part Part) (diff Diff, err error) {
 }
 
 // DiffOfStage is the patch of what a stage's last visit has changed in the source.
-func (e *Engine) DiffOfStage(slug string) (patch string, err error) {
+func (e *Engine) DiffOfStage(slug string) (patch code.Patch, err error) {
 	err = e.Read(func(r *record.Record) error {
 		row, _ := r.State.Row(slug)
 		v, err := r.Visit(slug)
@@ -117,6 +133,31 @@ func (e *Engine) DiffOfStage(slug string) (patch string, err error) {
 		return err
 	})
 	return patch, err
+}
+
+// SourceFile reads a file of a tree.
+func (e *Engine) SourceFile(tree code.Tree, file string) (content string, exists bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.intentRepo(nil).Read(tree, file)
+}
+
+// Outlook says what each decision on the open gate would do.
+func (e *Engine) Outlook(d Decision) (outlook gate.Outlook, err error) {
+	err = e.readGate("", func(g gate.Gate, v *history.Visit) error {
+		outlook = g.Outlook(d.Feedback, d.Units, e.landsInWorkingTree(v))
+		return nil
+	})
+	return outlook, err
+}
+
+// PlacedComments follows the comments of the last request for changes into the work at the open gate.
+func (e *Engine) PlacedComments() (placed []gate.Placed, err error) {
+	err = e.readGate("", func(g gate.Gate, v *history.Visit) error {
+		placed = g.Placed(e.intentRepo(v).Read)
+		return nil
+	})
+	return placed, err
 }
 
 // Checkout returns a job that runs nothing, whose view holds the open gate's work, or one unit's as it was merged.

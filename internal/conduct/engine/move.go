@@ -94,17 +94,17 @@ func (e *Engine) Amend(person Person, slug, words string, units []string, docume
 }
 
 // Park pauses the workflow. A stage whose agents are at work first runs on to its gate.
-func (e *Engine) Park() error {
+func (e *Engine) Park(person Person, reason string) error {
 	return e.changeStage(func(c *change) error {
 		if err := c.workflow().CheckParking(c.visit); err != nil {
 			return err
 		}
-		return c.apply(c.workflow().Park(c.row.Slug, c.tx.Now))
+		return c.apply(e.attributed(c.workflow().Park(c.row.Slug, c.tx.Now), person, reason))
 	})
 }
 
 // Archive sets the intent aside, and stops its agents.
-func (e *Engine) Archive(reason string) error {
+func (e *Engine) Archive(person Person, reason string) error {
 	if e.environment.inAgent {
 		return refusal.New("an agent cannot set work aside; put what you need into your report")
 	}
@@ -113,11 +113,13 @@ func (e *Engine) Archive(reason string) error {
 		if err := c.applyOrErr(lifecycle.CheckLeaving(c.visit, e.Driven())); err != nil {
 			return err
 		}
-		return c.apply(c.workflow().Archive(c.row.Slug, secret.Redact(reason)))
+		return c.apply(e.attributed(c.workflow().Archive(c.row.Slug, secret.Redact(reason)), person, ""))
 	})
 }
 
 // Unarchive brings the intent back as it was, and makes it the active one.
-func (e *Engine) Unarchive() error {
-	return e.change(func(c *change) error { return c.applyOrErr(c.workflow().Unarchive(), c.tx.Activate()) })
+func (e *Engine) Unarchive(person Person) error {
+	return e.change(func(c *change) error {
+		return c.applyOrErr(e.attributed(c.workflow().Unarchive(), person, ""), c.tx.Activate())
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/conductor/conductor/internal/agent/process"
+	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/rules/gate"
@@ -45,12 +46,25 @@ func (e *Engine) caller(person Person) presence.Caller {
 	}
 }
 
+func (e *Engine) nameOf(person Person) string {
+	if person.Name != "" {
+		return person.Name
+	}
+	return source.Identity(e.Project)
+}
+
+// attributed names a person and their reason in the first entry of a move, if it has any. It guards nothing, and spends no turn.
+func (e *Engine) attributed(move writes.List, person Person, reason string) writes.List {
+	if len(move.Entries) > 0 {
+		move.Entries[0].Draft.By(audit.Signature{By: person.Via, Person: e.nameOf(person)}, secret.Redact(reason))
+	}
+	return move
+}
+
 // authorise is the presence guard. A person who is present is their own turn, which the decision then spends.
 func (c *change) authorise(person Person) (audit.Signature, error) {
 	signature, err := c.turns.Authorise(c.engine.caller(person))
-	if signature.Person = person.Name; person.Name == "" {
-		signature.Person = source.Identity(c.engine.Project)
-	}
+	signature.Person = c.engine.nameOf(person)
 	if c.visit != nil {
 		signature = c.gate().Sign(signature)
 		c.settlesDisagreement = signature.Settles != ""

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/format/audit"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/internal/rules/verdict"
@@ -12,7 +13,8 @@ import (
 )
 
 // Resume makes the intent the active one, unparks it, and takes a new scope, depth, choice of attempts or documents.
-func (e *Engine) Resume(request Request) error {
+// reason goes with a new scope.
+func (e *Engine) Resume(person Person, request Request, reason string) error {
 	documents, err := record.ReadDocuments(request.With)
 	if err != nil {
 		return err
@@ -27,12 +29,12 @@ func (e *Engine) Resume(request Request) error {
 				return err
 			}
 		}
-		resumed := c.workflow().Unpark()
+		resumed := e.attributed(c.workflow().Unpark(), person, "")
 		resumed.Add(c.workflow().BringIn(documents))
 		if err := c.apply(resumed); err != nil {
 			return err
 		}
-		if err := c.setScope(request.Scope); err != nil {
+		if err := c.setScope(request.Scope, person, reason); err != nil {
 			return err
 		}
 		if err := c.applyOrErr(c.workflow().SetAttempts(request.Attempts)); err != nil {
@@ -43,22 +45,22 @@ func (e *Engine) Resume(request Request) error {
 }
 
 // setScope replans what lies ahead. Quick work also gains the stages before it, and waits for them as it stands.
-func (c *change) setScope(name string) error {
+func (c *change) setScope(name string, person Person, reason string) error {
 	grows := c.workflow().Grows(name)
-	if err := c.applyOrErr(c.workflow().SetScope(name)); err != nil || !grows {
+	replanned, err := c.workflow().SetScope(name)
+	if err := c.applyOrErr(c.engine.attributed(replanned, person, reason), err); err != nil || !grows {
 		return err
 	}
 	if err := c.loadCurrentStage(); err != nil {
 		return err
 	}
-	var patch string
+	var patch code.Patch
 	if c.visit.Begun != nil {
-		var err error
 		if patch, err = c.intentRepo().Diff(); err != nil {
 			return err
 		}
 	}
-	grown, first, found := c.workflow().Grow(lifecycle.Departure{Row: c.row, Visit: c.visit}, patch)
+	grown, first, found := c.workflow().Grow(lifecycle.Departure{Row: c.row, Visit: c.visit}, patch.Text)
 	if err := c.apply(grown); err != nil || !found {
 		return err
 	}

@@ -24,7 +24,9 @@ func (c *change) settle() ([]history.Move, error) {
 		if c.visit != nil && c.visit.JobsAtGate() != nil {
 			return c.visit.JobsAtGate(), nil
 		}
-		if c.engine.keptToGate || c.tx.State.Parked() && c.engine.working != c.row.Slug {
+		// A stage at work runs on to its gate when it is parked, unless that was the answer to a failure.
+		runsOn := c.engine.working == c.row.Slug && (c.visit == nil || !c.visit.AnyAwaitsRetry())
+		if c.engine.keptToGate || c.tx.State.Parked() && !runsOn {
 			return nil, nil
 		}
 		moved, jobs, err := c.settleOnce()

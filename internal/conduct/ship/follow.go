@@ -119,7 +119,7 @@ func Look(ctx context.Context, e *engine.Engine, say func(string)) (moved bool, 
 	var news next.Advice
 	known := strings.Split(live.News(e.Intent).Read().Text, "\n")
 	sayAndKeep := func(line string) {
-		if news.Add(next.Advice{Text: line}); !slices.Contains(known, line) {
+		if news.Add(next.Read(line)); !slices.Contains(known, line) {
 			say(line)
 		}
 	}

@@ -114,6 +114,11 @@ func (d *Draft) signed(s Signature) *Draft {
 		maybe(GateField, s.Gate).maybe(SettlesField, s.Settles)
 }
 
+// By adds who has made a move that needs no person's presence, and any reason that they gave.
+func (d *Draft) By(s Signature, reason string) *Draft {
+	return d.signed(s).withWords(ReasonField, reason)
+}
+
 // Naming returns the draft as the entry of a fact, whose content the hash chain then covers.
 func (d *Draft) Naming(stage, fact, content string) *Draft {
 	named := &Draft{event: d.event, fields: slices.Clone(d.fields)}

@@ -83,3 +83,9 @@ func Lacks(m Merger, tree Tree, change Change) (bool, error) {
 	without, conflicts, err := m.Merge(change.To, tree, change.From)
 	return without == tree && len(conflicts) == 0, err
 }
+
+// A Patch is a change as text, with the tree that it leads to.
+type Patch struct {
+	Text string
+	To   Tree
+}

@@ -113,6 +113,7 @@ type item struct {
 	Run                        command
 	Options                    list[item]
 	Assumed, Contradicts, Path words
+	Several                    words
 	Proof                      proof
 
 	written string

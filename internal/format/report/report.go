@@ -119,6 +119,7 @@ func queries(items []item) (all []topology.Query, err error) {
 				maxQuestions, questions.MaxOptions)
 		}
 		query := topology.Query{Text: q.text(), Assumed: string(q.Assumed)}
+		query.Several = slices.Contains([]string{"true", "yes"}, keyword(string(q.Several))) || strings.Contains(strings.ToLower(query.Text), "all that apply")
 		for _, option := range q.Options {
 			query.Options = append(query.Options, cmp.Or(option.text(), option.written))
 		}

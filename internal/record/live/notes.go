@@ -46,11 +46,6 @@ func Transcript(intent record.Intent, id string) string {
 	return intent.Local(filepath.Join("transcripts", wire.Token(id)+".log"))
 }
 
-// ActivityLog is the note that holds the activities which a delegation has reported, one on each line.
-func ActivityLog(intent record.Intent, id string) Note {
-	return Note(Transcript(intent, id) + ".doings")
-}
-
 func (n Note) String() string {
 	data, _ := os.ReadFile(string(n))
 	return strings.TrimSpace(string(data))

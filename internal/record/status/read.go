@@ -111,7 +111,7 @@ func (s *Status) addCurrentStage(r *record.Record, row state.Row, budget configs
 	case g.IsOpen():
 		s.WaitingFor = ForGate
 		s.Gate = g.Summary()
-	case len(s.Questions) > 0:
+	case len(s.Questions) > 0 && !visit.GoesOn():
 		s.WaitingFor = ForQuestions
 	case s.Cost.Allowance(budget.Delegations, budget.USD) == 0:
 		s.WaitingFor = ForBudget
@@ -153,7 +153,7 @@ func questionOf(q *decision.Question) Question {
 	shown := Question{
 		ID: q.ID, Unit: q.Unit, Text: q.Text, Options: []Option{},
 		Topic: q.Topic, Agent: q.Agent, File: q.File, Objection: q.Objection, Defence: q.Defence,
-		Assumed: q.Assumption(), OwnWords: q.TakesOwnWords(), Several: decision.KindOf(q.Topic).SeveralLetters,
+		Assumed: q.Assumption(), OwnWords: q.TakesOwnWords(), Several: q.Several,
 	}
 	for _, member := range q.Members() {
 		if q.AboutTheWork() && !slices.Contains(shown.Agents, member.Agent) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/next"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -15,7 +16,7 @@ import (
 // A Standing is an intent's status, with what only this machine knows of it. Its status is nil if the record cannot be read.
 type Standing struct {
 	*Status
-	// Stopped is why no conductor works on an intent that needs nobody's decision, and what mends that.
+	// Stopped is why no conductor starts a step of an intent that needs nobody's decision, and what mends that.
 	Stopped next.Advice
 	// News is what the last look at the forge has found.
 	News    next.Advice
@@ -27,7 +28,7 @@ type Standing struct {
 func StandingOf(intent record.Intent, s *Status) Standing {
 	board, driven := live.Read(intent)
 	st := Standing{Status: s, Running: board.Delegations, Driven: driven, News: live.News(intent).Read()}
-	if s.Status == Running && !driven {
+	if s.Status == Running {
 		st.Stopped = live.Stop(intent).Read()
 	}
 	for i, u := range s.Units {
@@ -51,12 +52,17 @@ func (s Standing) State() string {
 	switch {
 	case s.Status == nil:
 		return Unreadable
-	case s.Stopped.Text != "":
+	case s.Stopped.Text != "" && !s.IsAtWork():
 		return Stopped
 	case s.Held() != "":
 		return Paused
 	}
 	return s.Word()
+}
+
+// IsAtWork reports whether any step is running.
+func (s Standing) IsAtWork() bool {
+	return slices.ContainsFunc(s.Running, func(d live.Delegation) bool { return s.OfStep(d).Activity == AtWork })
 }
 
 // Held says why no step can start, if none runs.
@@ -74,18 +80,35 @@ func (s Standing) Call() string {
 		return "its record cannot be read"
 	case s.Archived || s.Status.Status == Parked:
 		return ""
+	case s.Stopped.Text != "" && s.IsAtWork():
+		return "no new step can start"
 	case s.Stopped.Text != "":
 		return "the work has stopped"
 	case s.Held() != "":
 		return "the work cannot go on yet"
 	case s.ShippingDue && s.News.Text != "":
 		return "the approved code is not shipped"
+	case s.WaitingFor == ForBudget:
 	case s.asks(decision.Failure) != nil:
-		return s.Stage + " has failed"
+		return s.failure()
 	case s.asks(decision.NoChange) != nil:
 		return "the lead finds nothing to change"
 	}
 	return s.Need()
+}
+
+// failure names the work that has failed.
+func (s Standing) failure() string {
+	var units []string
+	for _, q := range s.Questions {
+		if q.Topic == decision.Failure && q.Unit != "" {
+			units = append(units, q.Unit)
+		}
+	}
+	if len(s.Units) < 2 || units == nil {
+		return s.Stage + " has failed"
+	}
+	return s.Stage + " has failed for " + text.Count(len(units), "unit") + ": " + text.Clip(text.List(units), 80)
 }
 
 func (s Standing) asks(topic topology.Topic) *Question {

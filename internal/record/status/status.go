@@ -39,7 +39,7 @@ type Status struct {
 	// Stage is the slug of the current stage.
 	Stage  string  `json:"stage"`
 	Stages []Stage `json:"stages"`
-	// Questions are those that wait for an answer.
+	// Questions are those that wait for an answer. That of a failed Bolt is here while the others are still running.
 	Questions []Question `json:"questions"`
 	// Gate is null unless one is open.
 	Gate *Gate `json:"gate"`
@@ -113,7 +113,7 @@ type Question struct {
 	Same []Raised `json:"same,omitempty"`
 	// OwnWords is true if an answer may do without a letter.
 	OwnWords bool `json:"own_words"`
-	// Several is true if it may have more than one.
+	// Several is true if the question asks for all options that apply.
 	Several bool `json:"several,omitempty"`
 }
 
@@ -191,7 +191,7 @@ func (s *Status) NeedID() string {
 	switch {
 	case s.Gate != nil:
 		return s.Gate.ID
-	case len(s.Questions) > 0:
+	case len(s.Questions) > 0 && s.WaitingFor != ForBudget:
 		return s.Stage + s.Questions[len(s.Questions)-1].ID
 	}
 	return s.Need()

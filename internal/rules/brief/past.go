@@ -27,6 +27,8 @@ type Past struct {
 	// Returned is what a pull request has sent back, unless that is the step's own feedback. HasComments is true if replies are owed.
 	Returned    string
 	HasComments bool
+	// Comments are the person's own, on lines, that the step owes a reply.
+	Comments []history.Comment
 }
 
 // PastOf picks what a step must know. It leaves out whatever the step's own feedback already says.
@@ -57,6 +59,7 @@ func PastOf(v *history.Visit, move history.Move, remarks []history.Remark) Past 
 		switch step.Kind {
 		case topology.Revise:
 			p.addFaults(v, t, step.Feedback)
+			p.Comments = v.Unanswered(t, step.Feedback)
 		case topology.Review:
 			p.addReviews(v, t)
 			p.addEvidence(v.Evidence(t))

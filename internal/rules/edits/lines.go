@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // MergeLines merges two versions of a text line by line. Unlike git, it takes changes that touch without overlapping.
@@ -29,6 +30,20 @@ func MergeLines(base, ours, theirs string) (merged string, clean bool) {
 	}
 	merged, err := udiff.Apply(base, all)
 	return merged, err == nil
+}
+
+// FollowLine returns the number that a line of one text has in another or, if it was rewritten or removed, that of a line in its place.
+func FollowLine(before, after string, line int) (now int, isRewritten bool) {
+	was, is := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
+	now = line
+	for _, d := range lcs.DiffLines(was, is) {
+		if line > d.End {
+			now = line + d.ReplEnd - d.End
+		} else if line > d.Start {
+			now, isRewritten = d.ReplStart+min(line-d.Start, max(d.ReplEnd-d.ReplStart, 1)), true
+		}
+	}
+	return max(min(now, len(is)), 1), isRewritten
 }
 
 // GainsLinesOf reports whether a text has gained a line that another has. Lines without a letter or a digit belong to nobody.

@@ -139,5 +139,7 @@ func (g Gate) Switch(number int, feedback Feedback, named []string) (history.Rev
 	if e == t.Winner() {
 		return history.Revised{}, refusal.Misuse("the work at this gate is from attempt %d already; name another, or send it back with %s", number, next.Reject)
 	}
-	return history.Revised{Units: []string{t.Name}, Feedback: feedback.Text(), Attempt: number}, nil
+	revised := feedback.revising([]string{t.Name})
+	revised.Attempt = number
+	return revised, nil
 }

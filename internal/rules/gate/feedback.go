@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -11,24 +12,16 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // Feedback is what a person says at a gate.
 type Feedback struct {
 	// Words are about the work as a whole.
 	Words    string
-	Comments []LineComment
-}
-
-// A LineComment ties a person's words to a line of an artifact or of the source.
-type LineComment struct {
-	Path string
-	// Line counts from 1. That of a line which the work has removed is negative, and counts in the file as it was.
-	Line int
-	// Code is the line as the person saw it.
-	Code string
-	// Words is empty if the words of the next comment are about this line too.
-	Words string
+	Comments []history.LineComment
+	// Reading is the unit whose work alone they had before them. Words that name no unit are for that one.
+	Reading string
 }
 
 // Text returns the feedback as an agent reads it. Each comment quotes its line, since a number will not hold once the lead has
@@ -36,30 +29,55 @@ type LineComment struct {
 func (f Feedback) Text() string {
 	all := f.Words
 	for _, c := range f.Comments {
-		place := fmt.Sprintf("At %s:%d, which reads", c.Path, c.Line)
-		if c.Line < 0 {
-			place = fmt.Sprintf("At the removed line %d of %s, which read", -c.Line, c.Path)
+		verb := "reads"
+		if c.Last != 0 {
+			verb = "begins with"
+		} else if c.Line < 0 {
+			verb = "read"
 		}
-		all += strings.TrimSuffix(fmt.Sprintf("\n\n%s `%s`:\n%s", place, text.Clip(c.Code, 200), c.Words), "\n")
+		all += strings.TrimSuffix(fmt.Sprintf("\n\nAt %s, which %s `%s`:\n%s", c.Place(), verb, text.Clip(c.Code, longestQuote), c.Words), "\n")
 	}
 	return strings.TrimSpace(all)
 }
 
-var pathAndLine = lazy.MustCompile(`^(.+?):(\d{1,9})(:\d*)?$`) // Compilers and editors add a column.
+// Redacted returns the feedback with each of its texts passed through redact.
+func (f Feedback) Redacted(redact func(string) string) Feedback {
+	f.Words, f.Comments = redact(f.Words), slices.Clone(f.Comments)
+	for i, c := range f.Comments {
+		f.Comments[i].Code, f.Comments[i].Words = text.Clip(redact(c.Code), longestQuote), redact(c.Words)
+	}
+	return f
+}
 
-// Locate reads PATH:LINE, and returns a comment on that line that has no words yet. The end of a path is enough for a file that the gate names. source reads a file of the gate's code.
-func (g Gate) Locate(typed string, source func(file string) (content string, exists bool)) (LineComment, error) {
+// revising returns the revision that has some units heed the feedback.
+func (f Feedback) revising(units []string) history.Revised {
+	revised := history.Revised{Units: units, Feedback: f.Text()}
+	if len(f.Comments) > 0 {
+		revised.Comments, revised.Words = f.Comments, f.Words
+	}
+	return revised
+}
+
+// longestQuote is how many characters of its line a comment keeps.
+const longestQuote = 200
+
+var pathAndLine = lazy.MustCompile(`^(.+?):(\d{1,9})(?:-(\d{1,9})|:\d*)?$`) // Compilers and editors add a column.
+
+// Locate reads PATH:LINE or PATH:FIRST-LAST, and returns a comment there that has no words yet. The end of a path is enough for a file that the gate names. source reads a file of the gate's code.
+func (g Gate) Locate(typed string, source func(file string) (content string, exists bool)) (history.LineComment, error) {
 	parts := pathAndLine().FindStringSubmatch(strings.TrimSpace(typed))
 	if parts == nil {
-		return LineComment{}, refusal.Misuse("%q names no line; write PATH:LINE, such as src/refund.go:42", typed)
+		return history.LineComment{}, refusal.Misuse("%q names no line; write PATH:LINE, such as src/refund.go:42", typed)
 	}
 	line, _ := strconv.Atoi(parts[2]) // It is a few digits.
-	place := LineComment{Path: path.Clean(parts[1]), Line: line}
+	last, _ := strconv.Atoi(cmp.Or(parts[3], parts[2]))
+	line, last = min(line, last), max(line, last)
+	place := history.LineComment{Path: path.Clean(parts[1]), Line: line}
 	writers := g.writers()
 	if _, inSource := source(place.Path); !inSource && writers[place.Path] == nil {
 		var err error
 		if place.Path, err = complete(place.Path, writers); err != nil {
-			return LineComment{}, err
+			return history.LineComment{}, err
 		}
 	}
 	content, exists := source(place.Path)
@@ -67,12 +85,14 @@ func (g Gate) Locate(typed string, source func(file string) (content string, exi
 		content, _ = g.record.Read(place.Path)
 	}
 	lines := slices.Collect(strings.Lines(content))
-	if line < 1 || line > len(lines) {
-		return LineComment{}, refusal.Misuse("%s has %s in the work at this gate, so no line %d; %s shows it",
-			place.Path, text.Count(len(lines), "line"), line, next.Diff)
+	if line < 1 || last > len(lines) {
+		return history.LineComment{}, refusal.Misuse("%s has %s in the work at this gate, so no line %d; %s shows it",
+			place.Path, text.Count(len(lines), "line"), min(line, 1)*last, next.Diff)
 	}
 	place.Code = strings.TrimRight(lines[line-1], "\r\n")
-
+	if last > line {
+		place.Last = last
+	}
 	return place, nil
 }
 

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/topology"
@@ -37,6 +38,17 @@ func headline(t *history.Track) string {
 		return first.Summary
 	}
 	return first.Summary + "\nLast changed: " + latest.Summary
+}
+
+// OtherSummaries are those of the steps that neither the gate's headline, as far as it is shown, nor a unit's holds. One of them may be a warning.
+func (s *Summary) OtherSummaries(shown string) []StepSummary {
+	headlines := map[string]string{"": shown}
+	for _, u := range s.Units {
+		if headlines[u.Name] = u.Summary; len(s.Units) == 1 {
+			headlines[u.Name] = shown
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Summaries), func(step StepSummary) bool { return strings.Contains(headlines[step.Unit], step.Text) })
 }
 
 func summariesOf(t *history.Track) (summaries []StepSummary) {

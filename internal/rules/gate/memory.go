@@ -25,27 +25,58 @@ var practices = []struct{ artifact, owner string }{
 // ruleFiles holds the text of the rule files that an approval may add to, by their owners.
 type ruleFiles map[string]string
 
-// remember turns what the person keeps, and the practices that they approve, into rules for later work.
-func (g Gate) remember(a Approval) (l writes.List, err error) {
+func (g Gate) ruleFiles() ruleFiles {
 	rules := ruleFiles{}
 	for _, owner := range []string{learning.Team, learning.Project} {
 		rules[owner] = cmp.Or(g.record.Text(g.record.RulesFile(owner)), learning.Blank(owner))
 	}
-	for _, name := range a.Keep {
+	return rules
+}
+
+func (r ruleFiles) hold(c learning.Candidate) bool {
+	return learning.Holds(r[learning.Team]+r[learning.Project], c)
+}
+
+// learnings are the visit's, with those marked that are rules by now.
+func (g Gate) learnings() []learning.Candidate {
+	if len(g.visit.Learnings) == 0 {
+		return nil
+	}
+	rules, all := g.ruleFiles(), slices.Clone(g.visit.Learnings)
+	for i, candidate := range all {
+		all[i].Kept = rules.hold(candidate)
+	}
+	return all
+}
+
+// remember turns what the person keeps, and the practices that they approve, into rules for later work.
+func (g Gate) remember(a Approval) (writes.List, error) {
+	rules := g.ruleFiles()
+	l, err := g.keep(rules, a.Keep, a.At)
+	if g.row.Slug == practicesStage && g.EndsStage() {
+		l.Add(g.promotePractices(rules, a))
+	}
+	return l, err
+}
+
+// Keep turns learnings, each named as "c1" or "c1:team", into rules for later work.
+func (g Gate) Keep(names []string, at time.Time) (writes.List, error) {
+	return g.keep(g.ruleFiles(), names, at)
+}
+
+func (g Gate) keep(rules ruleFiles, names []string, at time.Time) (l writes.List, err error) {
+	for _, name := range names {
 		candidate, owner, err := g.findLearning(name)
 		if err != nil {
 			return writes.List{}, err
 		}
-		if learning.Holds(rules[learning.Team]+rules[learning.Project], candidate) {
+		if rules.hold(candidate) {
 			continue
 		}
 		file := g.record.RulesFile(owner)
-		rules[owner] = learning.Keep(rules[owner], g.row.Slug, a.At.Format(time.DateOnly), candidate)
+		rules[owner] = learning.Keep(rules[owner], g.row.Slug, at.Format(time.DateOnly), candidate)
 		l.Write(file, rules[owner])
 		l.Log(audit.NewRuleLearned(g.row.Slug, candidate.ID, file, candidate.Agent))
-	}
-	if g.row.Slug == practicesStage && g.EndsStage() {
-		l.Add(g.promotePractices(rules, a))
 	}
 	return l, nil
 }
@@ -59,7 +90,7 @@ func (g Gate) findLearning(name string) (candidate learning.Candidate, owner str
 	}
 	candidate = g.visit.Learnings[at]
 	if candidate.Contradicts != "" {
-		return candidate, "", refusal.New("%s contradicts a rule of org.md: %q; approve without keeping it, and if the rule is wrong change %s",
+		return candidate, "", refusal.New("%s contradicts a rule of org.md: %q; decide without keeping it, and if the rule is wrong change %s",
 			id, candidate.Contradicts, g.record.RulesFile(learning.Org))
 	}
 	return candidate, owner, nil

@@ -29,7 +29,7 @@ func (g Gate) Revision(feedback Feedback, named []string) (history.Revised, erro
 		return history.Revised{}, refusal.New("that work builds on what was skipped: %s; have it built too, with --unit %s",
 			text.List(missing), strings.Join(slices.Concat(missing, units), ","))
 	}
-	revised := history.Revised{Units: units, Feedback: feedback.Text()}
+	revised := feedback.revising(units)
 	for _, unit := range units {
 		revised.Edited = append(revised.Edited, g.visit.Track(unit).HandEdits(g.record.Folder)...)
 	}
@@ -48,8 +48,8 @@ func (g Gate) commentedUnits(feedback Feedback) (units []string, forAll bool) {
 	return units, forAll
 }
 
-// rejectedUnits returns the units that the person names or addresses. If there are none, feedback that is for all goes to every
-// unit that was worked on.
+// rejectedUnits returns the units that the person names or addresses. If there are none, feedback that is for all goes to the
+// unit that they were reading, or else to every unit that was worked on.
 func (g Gate) rejectedUnits(feedback Feedback, named []string, forAll bool) ([]string, error) {
 	if len(named) > 0 {
 		return swarm.Match(named, g.unitNames())
@@ -72,6 +72,8 @@ func (g Gate) rejectedUnits(feedback Feedback, named []string, forAll bool) ([]s
 	switch {
 	case len(chosen) > 0 || !forAll:
 		return chosen, nil
+	case feedback.Reading != "":
+		return swarm.Match([]string{feedback.Reading}, g.unitNames())
 	case g.visit.Entered.Round != nil && len(g.visit.Entered.Units) > 0:
 		return g.visit.Entered.Units, nil
 	case len(worked) > 0:

@@ -21,7 +21,7 @@ func (g Gate) notesOnShipping() (notes []string) {
 	shipped, _ := pull.Read(g.record.Folder) // Shipping says what is wrong with the file.
 	notes = notesOnTicket(shipped)
 	isLast := g.IsLast()
-	hasCode := len(v.Pieces) > 0 || isLast && g.record.Ledger.Unlanded.To != ""
+	hasCode := g.hasCodeToShip()
 	if v.Policy.SignOff && hasCode {
 		notes = append(notes, "Each commit ends with your Signed-off-by line.")
 	}
@@ -51,6 +51,19 @@ func (g Gate) notesOnShipping() (notes []string) {
 		}
 	}
 	return notes
+}
+
+func (g Gate) hasCodeToShip() bool {
+	return len(g.visit.Pieces) > 0 || g.IsLast() && g.record.Ledger.Unlanded.To != ""
+}
+
+// Pushes reports whether an approval sends code to a forge.
+func (g Gate) Pushes() bool {
+	if round := g.visit.Entered.Round; round != nil {
+		return len(g.visit.Pieces) > 0 || round.Merges() || round.Replays
+	}
+	shipped, _ := pull.Read(g.record.Folder) // Shipping says what is wrong with the file.
+	return g.IsLast() && g.hasCodeToShip() && (g.visit.Policy.Ships || len(shipped.OpenPulls()) > 0)
 }
 
 // IsLast reports whether an approval ends the workflow.

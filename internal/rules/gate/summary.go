@@ -49,6 +49,8 @@ type Summary struct {
 	Summaries []StepSummary `json:"summaries"`
 	// Changes are the files of the source that the work changes, new ones first.
 	Changes []Change `json:"changes"`
+	// Requested is what the person has asked for, if they sent this work back at their last decision.
+	Requested *history.ChangeRequest `json:"requested,omitempty"`
 	// Asked is what the person has asked the lead at this gate.
 	Asked []history.Exchange `json:"asked"`
 
@@ -61,7 +63,7 @@ type Summary struct {
 	// Unasked are the questions that agents had while nobody could be asked.
 	Unasked []Unasked        `json:"unasked,omitempty"`
 	Sensors []sensor.Reading `json:"sensors,omitempty"`
-	// Learnings are rules that `approve --keep` can add to the project's.
+	// Learnings are rules that `--keep` can add to the project's.
 	Learnings []learning.Candidate `json:"learnings,omitempty"`
 	// Fingerprint changes with the text of any artifact.
 	Fingerprint string `json:"fingerprint"`
@@ -114,7 +116,7 @@ var mostUrgentFirst = []topology.Fate{topology.Maintained, topology.Withdrawn, t
 func (g Gate) Summary() *Summary {
 	v := g.visit
 	s := &Summary{
-		ID: g.ID(), Stage: g.row.Slug, Bolt: g.bolt, Options: g.Options(), Learnings: v.Learnings, Cost: g.stageLedger().Cost,
+		ID: g.ID(), Stage: g.row.Slug, Bolt: g.bolt, Options: g.Options(), Learnings: g.learnings(), Requested: v.Request(), Cost: g.stageLedger().Cost,
 		Artifacts: []string{}, Dissents: []topology.Dissent{}, RefusedHosts: v.Refused, Proofs: []Proof{}, Attempts: []Attempt{},
 		Evidence: []evidence.Evidence{}, Summaries: []StepSummary{}, Changes: []Change{}, Asked: append([]history.Exchange{}, v.Asked()...),
 	}

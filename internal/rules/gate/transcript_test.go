@@ -91,7 +91,7 @@ func decideApart(s *rulestest.Script) {
 
 // point prints the revision that some words ask for, and records nothing. The source has one file.
 func point(s *rulestest.Script) {
-	feedback := gate.Feedback{Words: cmp.Or(s.Input, "No.")}
+	feedback := gate.Feedback{Words: cmp.Or(s.Input, "No."), Reading: s.Text("reading")}
 	for _, at := range s.List("at") {
 		place, err := s.Gate().Locate(at, func(file string) (string, bool) { return "package main\n\nvar limit = 9\n", file == "main.go" })
 		if s.Failed(err) {
@@ -107,6 +107,10 @@ func point(s *rulestest.Script) {
 	}
 	if revision, err := s.Gate().Revision(feedback, nil); !s.Failed(err) {
 		s.Printf("%v\n%s", revision.Units, revision.Feedback)
+	}
+	if s.Has("outlook") {
+		outlook := s.Gate().Outlook(feedback, nil, true)
+		s.Printf("reject: %s\napprove: %s", outlook.Rejection, outlook.Approval)
 	}
 }
 

@@ -92,8 +92,21 @@ func (m Move) Job() bool { return m.Key != "" }
 
 // Agenda returns what is due, with at most so many tracks under way at once.
 // It is empty only while a gate or a question waits for a person.
-// Questions are put only when nothing else can move, so independent work finishes first.
-func (v *Visit) Agenda(slots int) []Move { return v.agenda(slots, "") }
+// Questions are put only when nothing else can move, so that a person gets them together. Only a failed Bolt asks at once.
+func (v *Visit) Agenda(slots int) []Move {
+	if len(v.waited) > 0 && v.SkipReason == "" && v.Gate == nil {
+		return []Move{{Action: MergeIn, Track: v.waited[0]}}
+	}
+	return v.agenda(slots, "")
+}
+
+// GoesOn reports whether other Bolts have work to do while the open questions wait, all of which are about failures.
+func (v *Visit) GoesOn() bool {
+	holds := func(q *decision.Question) bool { return q.Topic != decision.Failure }
+	return v.Bolts() && !slices.ContainsFunc(v.Open(), holds) && slices.ContainsFunc(v.Agenda(1), Move.needsNobody)
+}
+
+func (m Move) needsNobody() bool { return m.Action != Ask }
 
 // Due returns the job with a key, if it is on the agenda. Its actor, if known, spares listing the rest of a large round.
 func (v *Visit) Due(key, actor string, slots int) (Move, bool) {
@@ -104,15 +117,14 @@ func (v *Visit) Due(key, actor string, slots int) (Move, bool) {
 	return Move{}, false
 }
 
-// agenda is [Visit.Agenda]. With an actor, it leaves out the steps of the agents who work side by side with that one.
+// agenda is [Visit.Agenda] once the person's changes are merged in, which does not outdate the jobs that run meanwhile.
+// With an actor, it leaves out the steps of the agents who work side by side with that one.
 func (v *Visit) agenda(slots int, actor string) []Move {
 	switch {
 	case v.SkipReason != "":
 		return []Move{{Action: SkipStage}}
 	case v.Gate != nil:
 		return v.JobsAtGate()
-	case len(v.waited) > 0:
-		return []Move{{Action: MergeIn, Track: v.waited[0]}}
 	}
 	due := v.stageMoves()
 	if due == nil {
@@ -121,8 +133,8 @@ func (v *Visit) agenda(slots int, actor string) []Move {
 	if v.Policy.EarlyCheck != "" && v.Baseline == nil {
 		due = append(v.checkTip(), due...)
 	}
-	if slices.ContainsFunc(due, func(m Move) bool { return m.Action != Ask }) {
-		return slices.DeleteFunc(due, func(m Move) bool { return m.Action == Ask })
+	if slices.ContainsFunc(due, Move.needsNobody) {
+		due = slices.DeleteFunc(due, func(m Move) bool { return m.Action == Ask && (m.Question.Topic != decision.Failure || !v.Bolts()) })
 	}
 	open := v.Open()
 	if len(due) == 0 && len(open) == 0 {

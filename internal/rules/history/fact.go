@@ -328,6 +328,9 @@ type FileChange struct {
 type Revised struct {
 	Units    []string `json:"units"`
 	Feedback string   `json:"feedback"`
+	// Comments and Words are the parts of a person's feedback, if that has any comment on a line.
+	Comments []LineComment `json:"comments,omitempty"`
+	Words    string        `json:"words,omitempty"`
 	// Kind and Agent name the step that owes a guard its evidence. Without them the lead revises.
 	Kind  topology.Kind `json:"kind,omitempty"`
 	Agent string        `json:"agent,omitempty"`

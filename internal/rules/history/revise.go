@@ -17,6 +17,9 @@ func (v *Visit) afterWait(t *Track) {
 // AwaitsRetry reports whether a track has failed, and no conductor has taken it up again yet.
 func (v *Visit) AwaitsRetry(t *Track) bool { return slices.Contains(v.waited, t) }
 
+// AnyAwaitsRetry reports whether that holds for any track.
+func (v *Visit) AnyAwaitsRetry() bool { return v.anyTrack(v.AwaitsRetry) }
+
 func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 	if m.Commits {
 		v.Pieces = append(v.Pieces, Piece{Change: code.Change{From: v.Tip, To: m.Tip}, ByHand: true})
@@ -52,6 +55,7 @@ func (v *Visit) revise(r *Revised) (err error) {
 	case byPerson:
 		v.GuardFailures = 0
 		v.noteDecision()
+		v.noteRequest(r)
 	}
 	v.Gate = nil
 	v.mayMend = false

@@ -59,6 +59,24 @@ func (r *ReviewRound) Name() string {
 	return "pull requests " + text.List(names)
 }
 
+// Cause says in a few words what has come back, and from whom.
+func (r *ReviewRound) Cause() string {
+	var causes, authors []string
+	for _, c := range r.Comments {
+		authors = append(authors, c.Author.Name)
+	}
+	if authors != nil {
+		causes = append(causes, text.Count(len(authors), "comment")+" by "+text.List(text.SortedSet(authors)))
+	}
+	if len(r.Failures) > 0 {
+		causes = append(causes, text.Count(len(r.Failures), "failed check"))
+	}
+	if moved := r.MovedBranches(); moved != "" {
+		causes = append(causes, "new commits of "+moved)
+	}
+	return strings.Join(causes, "; ")
+}
+
 // MovedBranches names those whose new commits the round takes in, or is empty.
 func (r *ReviewRound) MovedBranches() string {
 	var names []string

@@ -77,6 +77,8 @@ type Visit struct {
 	baseState
 
 	byUnit       map[string]*Track
+	request      *ChangeRequest
+	comments     int // Counts those that have an id.
 	baseline     Tries
 	explaining   Tries
 	decisions    int // Counts the gates that a person has closed.
@@ -361,6 +363,7 @@ func (v *Visit) approve(a *Approved) {
 	v.baseState = baseState{}
 	v.PiecesApproved = len(v.Pieces)
 	v.HasApproval = true
+	v.request = nil
 	v.Gate = nil
 	v.noteDecision()
 }

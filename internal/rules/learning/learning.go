@@ -17,6 +17,8 @@ type Candidate struct {
 	ID    string `json:"id"`
 	Agent string `json:"agent"`
 	topology.Learning
+	// Kept is true, at a gate, if it is a rule already.
+	Kept bool `json:"kept,omitempty"`
 }
 
 // Headings are the sections of a rule file.

@@ -15,7 +15,7 @@ import (
 func TestEachLearningIsOfferedOnce(t *testing.T) {
 	first := learning.Add(nil, "ann", []topology.Learning{{Text: "Use\ntabs."}, {Text: " "}})
 	got := fmt.Sprint(learning.Add(first, "bob", []topology.Learning{{Text: "use tabs."}, {Text: "Test first."}}))
-	if got != "[{c1 ann {Use tabs. }} {c2 bob {Test first. }}]" {
+	if got != "[{c1 ann {Use tabs. } false} {c2 bob {Test first. } false}]" {
 		t.Errorf("the candidates are %s", got)
 	}
 }

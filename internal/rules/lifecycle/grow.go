@@ -31,13 +31,10 @@ func (w Workflow) Grows(scope string) bool {
 // The stage under way is set aside with all that it has made, and the others get its patch to read.
 func (w Workflow) Grow(from Departure, patch string) (l writes.List, first state.Row, found bool) {
 	rows := slices.Clone(w.Plan.Rows())
-	var added []string
-	for i, row := range rows[:w.Plan.Index(from.Row.Slug)] {
-		if s := w.Pack.Stage(row.Slug); s != nil && row.Mark == state.Pending && s.In(w.scope()) {
-			rows[i].Execute = true
-			added = append(added, row.Slug)
-			l.Rows = append(l.Rows, writes.Row{Slug: row.Slug, Execute: true})
-		}
+	added := w.earlierStages(from.Row, w.scope())
+	for _, slug := range added {
+		rows[w.Plan.Index(slug)].Execute = true
+		l.Rows = append(l.Rows, writes.Row{Slug: slug, Execute: true})
 	}
 	if added == nil {
 		return l, first, false
@@ -51,6 +48,16 @@ func (w Workflow) Grow(from Departure, patch string) (l writes.List, first state
 		l.Add(w.BringIn(map[string]string{"code-so-far.md": describePatch(patch)}))
 	}
 	return l, first, true
+}
+
+// earlierStages returns those of a scope that come before a stage, and have not run.
+func (w Workflow) earlierStages(before state.Row, scope string) (slugs []string) {
+	for _, row := range w.Plan.Rows()[:w.Plan.Index(before.Slug)] {
+		if s := w.Pack.Stage(row.Slug); s != nil && row.Mark == state.Pending && s.In(scope) {
+			slugs = append(slugs, row.Slug)
+		}
+	}
+	return slugs
 }
 
 func shortPatch(patch string) string {

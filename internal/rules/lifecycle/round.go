@@ -32,7 +32,7 @@ func (w Workflow) BeginReviewRound(round *history.ReviewRound, visits []*history
 	if unit != "" {
 		entered.Units = []string{unit}
 	}
-	l.Log(audit.NewOwnDecision(slug, audit.RoundBegins+round.Name()))
+	l.Log(audit.NewOwnDecision(slug, audit.RoundBegins+round.Name()+": "+round.Cause()))
 	l.Add(w.logJump(Departure{}, audit.Jump{To: slug, Direction: backward, Units: entered.Units}))
 	l.Add(w.StartStage(row, entered))
 	return l, nil

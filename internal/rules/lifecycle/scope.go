@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +41,36 @@ func (w Workflow) SetScope(name string) (writes.List, error) {
 	depth, err := w.SetDepth(scope.Depth)
 	l.Add(depth)
 	return l, err
+}
+
+// A Replan is what a change of scope would do to the plan.
+type Replan struct {
+	Scope       string
+	Adds, Drops []string
+}
+
+// Replans lists the other scopes that the workflow can be given.
+func (w Workflow) Replans() (replans []Replan) {
+	current, _ := w.Plan.Current()
+	for _, name := range slices.Sorted(maps.Keys(w.Pack.Scopes)) {
+		change, err := w.SetScope(name)
+		if err != nil || strings.EqualFold(name, w.scope()) {
+			continue
+		}
+		replan := Replan{Scope: name}
+		if w.Grows(name) {
+			replan.Adds = w.earlierStages(current, name)
+		}
+		for _, row := range change.Rows {
+			if row.Execute {
+				replan.Adds = append(replan.Adds, row.Slug)
+			} else {
+				replan.Drops = append(replan.Drops, row.Slug)
+			}
+		}
+		replans = append(replans, replan)
+	}
+	return replans
 }
 
 func (w Workflow) replan(current state.Row, scope string, wanted func(*pack.Stage) bool) (l writes.List) {

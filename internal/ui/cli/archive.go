@@ -20,6 +20,7 @@ func archiveCommand(s *session) *cobra.Command {
 		Short:   "Set an intent aside; unless --free is given, nothing is deleted",
 		Example: "  conductor archive \"no longer wanted\"\n  conductor archive --undo --intent 261101-shop",
 		RunE: func(_ *cobra.Command, args []string) error {
+			o.Person = personAt(s.project)
 			if !undo {
 				o.Reason = strings.Join(args, " ")
 				return runArchive(s, o)
@@ -28,7 +29,7 @@ func archiveCommand(s *session) *cobra.Command {
 			if s.intent == "" {
 				return refusal.Misuse("name the intent with --intent; `conductor intents` lists the archived ones")
 			}
-			return move(s, "Brought back.", (*app.Intent).Unarchive)
+			return move(s, "Brought back.", func(intent *app.Intent) error { return intent.Unarchive(o.Person) })
 		},
 	}
 	cmd.Flags().BoolVar(&undo, "undo", false, "bring an archived intent back as it was")

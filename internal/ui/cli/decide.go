@@ -12,7 +12,10 @@ import (
 	"github.com/conductor/conductor/internal/ui/terminal"
 )
 
-const gateUsage = "the id of the gate that is meant, in whichever intent; any other is refused"
+const (
+	gateUsage = "the id of the gate that is meant, in whichever intent; any other is refused"
+	keepUsage = "learnings to keep: c1 goes to project.md, c1:team to team.md"
+)
 
 func approveCommand(s *session) *cobra.Command {
 	var d app.Decision
@@ -31,7 +34,7 @@ func approveCommand(s *session) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&d.Gate, "gate", "", gateUsage)
 	cmd.Flags().BoolVar(&d.AsIs, "as-is", false, "accept the work as it is, which is offered after three rejections")
-	cmd.Flags().StringSliceVar(&d.Keep, "keep", nil, "learnings to keep: c1 goes to project.md, c1:team to team.md")
+	cmd.Flags().StringSliceVar(&d.Keep, "keep", nil, keepUsage)
 	return cmd
 }
 
@@ -76,7 +79,8 @@ func rejectCommand(s *session) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&d.Gate, "gate", "", gateUsage)
 	cmd.Flags().StringSliceVar(&d.Units, "unit", nil, "the units to revise (default: those that the feedback starts with, as in \"api: …\", or else all)")
-	cmd.Flags().StringArrayVar(&d.At, "at", nil, "the line of the source or of an artifact that you mean, as PATH:LINE; can be repeated")
+	cmd.Flags().StringArrayVar(&d.At, "at", nil, "the line of the source or of an artifact that you mean, as PATH:LINE or PATH:FIRST-LAST; can be repeated")
+	cmd.Flags().StringSliceVar(&d.Keep, "keep", nil, keepUsage)
 	cmd.Flags().IntVar(&d.Attempt, "attempt", 0, "switch to this attempt of the contest; any feedback is then about that")
 	cmd.MarkFlagsMutuallyExclusive("at", "attempt")
 	return cmd

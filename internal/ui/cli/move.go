@@ -16,11 +16,12 @@ import (
 
 func parkCommand(s *session) *cobra.Command {
 	return &cobra.Command{
-		Use:     "park",
+		Use:     "park [REASON]",
 		Short:   "Pause the workflow at a stage boundary",
-		Example: "  conductor park",
-		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return move(s, "Parked.", (*app.Intent).Park) },
+		Example: "  conductor park\n  conductor park \"until the API is agreed\"",
+		RunE: func(_ *cobra.Command, args []string) error {
+			return move(s, "Parked.", func(intent *app.Intent) error { return intent.Park(personAt(s.project), strings.Join(args, " ")) })
+		},
 	}
 }
 

@@ -175,7 +175,7 @@ func resumeIntent(s *session, p app.Project, o app.StartOptions) (*app.Intent, e
 	if intent.Driven() && !app.Served(s.project) {
 		return intent, nil // The run is refused, with the name of the conductor that holds the intent.
 	}
-	if err := intent.Resume(app.ResumeOptions{Scope: o.Scope, Depth: o.Depth, With: o.With, Attempts: o.Attempts}); err != nil {
+	if err := intent.Resume(app.ResumeOptions{Person: personAt(s.project), Scope: o.Scope, Depth: o.Depth, With: o.With, Attempts: o.Attempts}); err != nil {
 		intent.Close()
 		return nil, err
 	}

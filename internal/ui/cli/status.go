@@ -56,6 +56,12 @@ func showStatus(s *session, now status.Standing) {
 		s.out.NextStep(now.Status)
 		return
 	}
+	if len(now.Questions) > 0 {
+		s.out.NextStep(now.Status)
+	}
+	if now.Stopped.Text != "" {
+		s.out.Advice(terminal.Red, "", "\nNo new step starts: "+now.Stopped.Text)
+	}
 	s.out.Advice(terminal.Plain, "", "\nA conductor is at work. Follow it with `conductor watch`.")
 	for _, d := range now.Running {
 		if d.Waits != "" {

@@ -60,7 +60,7 @@ func cancelCommand(s *session) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			preferBusy(s, args[0])
 			return move(s, "Cancelled. The step starts again, and an act only after your consent.", func(intent *app.Intent) error {
-				return intent.Cancel(args[0], strings.Join(args[1:], " "))
+				return intent.Cancel(personAt(s.project), args[0], strings.Join(args[1:], " "))
 			})
 		},
 	}

@@ -4,16 +4,14 @@ package patch
 import (
 	"cmp"
 	"fmt"
-	"html/template"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/chroma/v3/lexers"
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/ui/syntax"
 )
 
 // A page shows so many lines of one file among others, and of all files. A file that is asked for alone may have as many as all.
@@ -35,40 +33,56 @@ type File struct {
 	Lines []Line
 	Left  int
 
+	// Digest changes with the lines that are added or removed.
+	Digest string
+
 	hunks []*gitdiff.TextFragment
 }
 
-// Line is a line of code or, if Kind is hunk, what stands between two runs of them. Old and New are 0 on a side that lacks it.
-type Line struct {
-	Kind     string
-	Old, New int64
-	Text     string
-	HTML     template.HTML
-	// Ending names how a changed line ends, where that may be the change.
-	Ending string
+// Options say how much of a diff is shown.
+type Options struct {
+	// Only is the one file to show, unfolded, if it is set.
+	Only string
+	// More are unchanged lines to show too, by their file. Read returns such a file as the change leaves it.
+	More map[string][]Range
+	Read func(file string) (content string, exists bool)
 }
 
-// Files reads a diff, with generated files last and folded. If only is set, it returns that one file, unfolded.
-func Files(diff, only string) ([]File, error) {
+// Files reads a diff, in the order of its [Tree], with generated files last and folded.
+func Files(diff string, o Options) ([]File, error) {
 	parsed, _, err := gitdiff.Parse(strings.NewReader(strings.TrimSuffix(diff, "\n") + "\n"))
 	var files []File
 	for _, f := range parsed {
-		if file := summarise(f); only == "" || file.Path == only {
+		if file := summarise(f); o.Only == "" || file.Path == o.Only {
 			files = append(files, file)
 		}
 	}
-	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(files, func(a, b File) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), inTreeOrder(a.Path, b.Path)) })
 	room := linesOfAll
 	for i := range files {
 		switch f := &files[i]; {
-		case only != "":
-			f.unfold(linesAlone)
+		case o.Only != "":
+			f.unfold(linesAlone, o)
 		case !f.Generated && f.Left <= min(room, linesOfOne):
 			room -= f.Left
-			f.unfold(linesOfOne)
+			f.unfold(linesOfOne, o)
 		}
 	}
 	return files, err
+}
+
+// Whole lays a file out as it is.
+func Whole(file, content string) File {
+	f, all := File{Path: file}, linesOf(content)
+	if strings.Contains(content, "\x00") {
+		return File{Path: file, Status: "binary"}
+	}
+	for i, line := range all[:min(len(all), linesAlone)] {
+		f.Lines = append(f.Lines, Line{New: int64(i + 1), Text: line})
+	}
+	f.Left = len(all) - len(f.Lines)
+	highlight(syntax.OfFile(file), f.Lines)
+	return f
 }
 
 func rank(f File) int {
@@ -105,58 +119,22 @@ func summarise(f *gitdiff.File) File {
 		file.Status = strings.TrimSpace(file.Status + " binary")
 	}
 	file.Generated = generatedName().MatchString(file.Path)
+	changed := []string{file.Status}
 	for _, hunk := range f.TextFragments {
+		for _, line := range hunk.Lines {
+			if line.Op != gitdiff.OpContext {
+				changed = append(changed, line.String())
+			}
+		}
 		file.Added += hunk.LinesAdded
 		file.Removed += hunk.LinesDeleted
 		file.Left = file.Left + len(hunk.Lines)
 		top := hunk.Lines[:min(len(hunk.Lines), 3)]
 		file.Generated = file.Generated || hunk.NewPosition <= 1 && slices.ContainsFunc(top, func(l gitdiff.Line) bool { return generatedMark().MatchString(l.Line) })
 	}
+	if f.IsBinary {
+		changed = append(changed, f.NewOIDPrefix)
+	}
+	file.Digest = text.Digest(changed...)
 	return file
-}
-
-func (f *File) unfold(most int) {
-	lexer := lexers.Match(path.Base(f.Path))
-	for _, hunk := range f.hunks {
-		shown := hunk.Lines[:min(len(hunk.Lines), most)]
-		if len(shown) == 0 {
-			return
-		}
-		most -= len(shown)
-		f.Left -= len(shown)
-		f.Lines = append(f.Lines, Line{Kind: "hunk", Text: text.Visible(strings.TrimSpace(hunk.Header()))})
-		f.Lines = append(f.Lines, highlight(lexer, numberLines(hunk, shown))...)
-	}
-}
-
-func numberLines(hunk *gitdiff.TextFragment, shown []gitdiff.Line) (lines []Line) {
-	before, after := hunk.OldPosition, hunk.NewPosition
-	hasPlainEnds := slices.ContainsFunc(shown, func(l gitdiff.Line) bool { return !l.NoEOL() && !strings.HasSuffix(l.Line, "\r\n") })
-	for _, l := range shown {
-		line := Line{Text: strings.TrimSuffix(text.Visible(l.Line), "\n")}
-		switch {
-		case l.Op == gitdiff.OpContext:
-		case l.NoEOL():
-			line.Ending = "no newline"
-		case hasPlainEnds && strings.HasSuffix(l.Line, "\r\n"):
-			line.Ending = "CRLF"
-		}
-		switch l.Op {
-		case gitdiff.OpAdd:
-			line.Kind = "add"
-			line.New = after
-			after++
-		case gitdiff.OpDelete:
-			line.Kind = "del"
-			line.Old = before
-			before++
-		default:
-			line.Old = before
-			line.New = after
-			before++
-			after++
-		}
-		lines = append(lines, line)
-	}
-	return lines
 }

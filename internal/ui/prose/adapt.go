@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/text"
 )
 
@@ -21,7 +22,7 @@ func Anchor(file, name string) string {
 
 // adapt fits a rendered document into the page.
 func (d Document) adapt(root *html.Node) {
-	headings := map[string]int{}
+	headings, lines, buttons := map[string]int{}, strings.Split(text.Visible(d.Text), "\n"), 0
 	for _, n := range slices.Collect(root.Descendants()) {
 		if id := attribute(n, "id"); id != "" {
 			set(n, "id", Anchor(d.Path, id))
@@ -40,18 +41,23 @@ func (d Document) adapt(root *html.Node) {
 			set(n, "tabindex", "0")
 		case atom.Input:
 			set(n, "aria-label", "Done")
-		case atom.Code:
-			if strings.EqualFold(attribute(n, "class"), "language-mermaid") {
-				set(n.Parent, "class", "mermaid")
-			}
+		case atom.Blockquote:
+			adaptAlert(n)
+		}
+		if attribute(n, lineAttribute) != "" {
+			addButton(n, lines, buttons == 0)
+			buttons++
 		}
 	}
 }
 
+// lineSuffix matches a link to a line as a compiler would write it, or to several as GitHub does.
+var lineSuffix = lazy.MustCompile(`^([^:#]+\.\w+)(?::|#L)(\d+)(?:[-:]L?\d+)?$`)
+
 // adaptLink points a link between files at the page's own address for them. One that leads nowhere is left as words.
 func (d Document) adaptLink(n *html.Node) {
 	written := attribute(n, "href")
-	target, err := url.Parse(written)
+	target, err := url.Parse(lineSuffix().ReplaceAllString(written, "$1#L$2"))
 	address := ""
 	switch {
 	case err != nil || written == "":

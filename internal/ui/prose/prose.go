@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
+	reading "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -29,6 +30,8 @@ type Document struct {
 	Path, Text string
 	// Address returns where the page shows another file, or "" if it does not. It may be nil.
 	Address func(file string) string
+	// TakesComments puts a button beside each block, with the number and the text of its first line.
+	TakesComments bool
 }
 
 var markdown = sync.OnceValue(func() goldmark.Markdown {
@@ -36,15 +39,22 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 	return goldmark.New(
 		goldmark.WithExtensions(tables, extension.Strikethrough, extension.TaskList, extension.Linkify, extension.Footnote),
 		goldmark.WithParserOptions(parser.WithInlineParsers(util.Prioritized(emphasis{}, 1))),
-		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(harmlessHTML{}, 1))),
+		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(harmlessHTML{}, 1), util.Prioritized(colouredCode{}, 1))),
 	)
 })
 
 // HTML renders the document. Its tags are balanced, so it cannot reach out of the element that holds it.
 func (d Document) HTML() template.HTML {
-	source := text.Visible(d.Text)
+	source := []byte(fenceFrontMatter(text.Visible(d.Text)))
+	if len(source) > maxRendered {
+		return Plain(d.Text)
+	}
+	blocks := markdown().Parser().Parse(reading.NewReader(source))
+	if d.TakesComments {
+		numberBlocks(blocks, source)
+	}
 	var rendered bytes.Buffer
-	if len(source) > maxRendered || markdown().Convert([]byte(source), &rendered) != nil {
+	if markdown().Renderer().Render(&rendered, source, blocks) != nil {
 		return Plain(d.Text)
 	}
 	holder := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}

@@ -1,6 +1,9 @@
 package prose
 
 import (
+	"html"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -30,7 +33,13 @@ func TestMarkdownAsOnGitHub(t *testing.T) {
 		"2 * 3 * 4, **a**, *b*":                              "2 * 3 * 4, <strong>a</strong>, <em>b</em>",
 		"<!-- a\n<b> -->":                                    "Hidden comment</summary>&lt;!-- a\n&lt;b&gt; --&gt;</details>",
 		"List<T> <!-- c -->":                                 "List&lt;T&gt; &lt;!-- c --&gt;",
-		"```Mermaid\na<-->b\n```":                            `class="mermaid"><code class="language-Mermaid">a&lt;--&gt;b`,
+		"```Mermaid\na<-->b\n```":                            `class="mermaid" tabindex="0"><code>a&lt;--&gt;b`,
+		"```go\nreturn \"<b>\"\n```":                         `<span class="keyword">return</span> <span class="literal">&#34;&lt;b&gt;&#34;</span>`,
+		"| a |\n|--:|\n| 1 |":                                `<td align="right">1</td>`,
+		"---\ntitle: Plan\n---\ntext":                        `<span class="keyword">title</span>: <span class="literal">Plan</span>`,
+		"---\nJust words\n---":                               "<hr/>",
+		"> [!WARNING]\n> It burns.":                          `class="alert alert-warning">` + "\n<strong>Warning</strong><p>It burns.</p>",
+		"[a](r/b/needs.md:7) [b](r/b/needs.md#L7-L9)":        `<a href="/needs#needs-l7">a</a> <a href="/needs#needs-l7">b</a>`,
 		"![cat](https://example.com/c.png)":                  "[image: cat, at https://example.com/c.png]",
 	} {
 		if got := render(markdown); !strings.Contains(got, want) {
@@ -51,5 +60,20 @@ func TestNothingRunsOrReachesOut(t *testing.T) {
 	}
 	if got := render(strings.Repeat("<b>", 5000)); !strings.HasPrefix(got, "<pre") {
 		t.Errorf("deep nesting gives %.80s", got)
+	}
+}
+
+func TestEachBlockTakesACommentAtItsOwnLine(t *testing.T) {
+	const markdown = "---\nid: 7\n---\n# Title\n\nOne\ntwo.\n\n- tight\n  - inner\n\n| a |\n|---|\n| row |\n\n```sh\nrun \"it\"\n```\n> quoted\n"
+	page := string(Document{Path: "a.md", Text: markdown, TakesComments: true}.HTML())
+	var got []string
+	for _, button := range regexp.MustCompile(`value="(\d+)" data-code="([^"]*)"`).FindAllStringSubmatch(page, -1) {
+		got = append(got, button[1]+" "+html.UnescapeString(button[2]))
+	}
+	if want := []string{"2 id: 7", "4 # Title", "6 One", "9 - tight", "10 - inner", "14 | row |", `17 run "it"`, "19 > quoted"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	if strings.Contains(render(markdown), "<button") {
+		t.Error("a document that is only read has buttons")
 	}
 }

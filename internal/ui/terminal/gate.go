@@ -31,6 +31,7 @@ func (s *Screen) GateSummary(g *status.Gate) {
 	}
 	s.Prose(Faint, "  ", "This stage: "+g.Cost.String())
 	s.concerns(g)
+	s.shortList("You asked for", requested(g.Requested))
 	s.attempts(g.Attempts)
 	s.shortList("Artifacts", artifacts(g))
 	s.units(g.Units, g.HasEvidence)
@@ -191,16 +192,27 @@ func changes(g *status.Gate) (lines []string) {
 	return lines
 }
 
-// otherSummaries are those that no headline has shown. One of them may hold a warning.
 func otherSummaries(g *status.Gate) (lines []string) {
-	headlines := map[string]string{"": headline(g)}
-	for _, u := range g.Units {
-		headlines[u.Name] = u.Summary
+	for _, step := range g.OtherSummaries(headline(g)) {
+		lines = append(lines, "- "+withUnit(step.Unit, fmt.Sprintf("%s, %s: %s", text.ShortName(step.Agent), step.Step, step.Text)))
 	}
-	for _, step := range g.Summaries {
-		if !strings.Contains(headlines[step.Unit], step.Text) {
-			lines = append(lines, "- "+withUnit(step.Unit, fmt.Sprintf("%s, %s: %s", text.ShortName(step.Agent), step.Step, step.Text)))
+	return lines
+}
+
+// requested lists what the person has sent the work back with, and the lead's reply to each comment.
+func requested(r *history.ChangeRequest) (lines []string) {
+	if r == nil {
+		return nil
+	}
+	if r.Words != "" {
+		lines = append(lines, "- "+text.Clip(r.Words, longestHeadline))
+	}
+	for _, c := range r.Comments {
+		line := "- At " + c.Place() + ": " + cmp.Or(c.Words, "as the next.")
+		if c.Reply != "" {
+			line += "\n  The lead replies: " + c.Reply
 		}
+		lines = append(lines, line)
 	}
 	return lines
 }
@@ -223,7 +235,9 @@ func sensorFindings(g *status.Gate) (lines []string) {
 func learnings(g *status.Gate) (lines []string) {
 	for _, l := range g.Learnings {
 		line := l.ID + ": " + l.Text
-		if l.Contradicts != "" {
+		if l.Kept {
+			line += " It is kept."
+		} else if l.Contradicts != "" {
 			line += " It contradicts org.md: " + l.Contradicts
 		}
 		lines = append(lines, line)

@@ -271,7 +271,7 @@ func (p *Prompt) grow(scope string) error {
 	if scope == "" || lifecycle.CanGrow(strings.ToLower(scope)) {
 		return refusal.Misuse("name the larger scope, such as: g feature")
 	}
-	return p.intent.Resume(app.ResumeOptions{Scope: scope})
+	return p.intent.Resume(app.ResumeOptions{Person: p.person, Scope: scope})
 }
 
 func (p *Prompt) view(g *status.Gate, which string) error {

@@ -150,10 +150,13 @@ func (s *Screen) NextStep(st *status.Status) {
 		if lifecycle.CanGrow(st.Scope) {
 			step += " If the work needs more stages, `conductor run --scope NAME` adds them, and keeps this work."
 		}
-	case len(st.Questions) > 0:
-		step = howToAnswer(st.Questions)
 	case st.WaitingFor == status.ForBudget:
 		step = text.Capitalise(st.Need()) + " (" + st.Spent() + "). Raise budget in " + configs.FileName + ", then `conductor run`."
+	case len(st.Questions) > 0:
+		step = howToAnswer(st.Questions)
+		if st.Status == status.Running {
+			step += " The other Bolts do not wait for that."
+		}
 	default:
 		step = "Next is " + st.Stage + ". Go on with `conductor run`."
 	}

@@ -32,9 +32,11 @@ var actions = map[string]action{
 	"ship":      {do: shipCode},
 	"sync":      {do: syncReview},
 	"commit":    {do: commit},
-	"park":      {do: func(intent *app.Intent, _ *http.Request) error { return intent.Park() }},
+	"jump":      {do: jump},
+	"undo":      {do: undoLanding, needsNoPack: true},
+	"park":      {do: func(intent *app.Intent, r *http.Request) error { return intent.Park(inPage, formText(r, "words")) }},
 	"archive":   {do: archive, needsNoPack: true},
-	"unarchive": {do: func(intent *app.Intent, _ *http.Request) error { return intent.Unarchive() }, needsNoPack: true},
+	"unarchive": {do: func(intent *app.Intent, _ *http.Request) error { return intent.Unarchive(inPage) }, needsNoPack: true},
 }
 
 func ask(intent *app.Intent, r *http.Request) error {
@@ -47,7 +49,7 @@ func reword(intent *app.Intent, r *http.Request) error {
 }
 
 func cancel(intent *app.Intent, r *http.Request) error {
-	return intent.Cancel(requiredField(r, "id"), formText(r, "words"))
+	return intent.Cancel(inPage, requiredField(r, "id"), formText(r, "words"))
 }
 
 func skip(intent *app.Intent, r *http.Request) error {
@@ -60,12 +62,21 @@ func amend(intent *app.Intent, r *http.Request) error {
 	})
 }
 
+func jump(intent *app.Intent, r *http.Request) error {
+	return intent.Jump(app.JumpOptions{Person: inPage, Stage: requiredField(r, "stage")})
+}
+
+func undoLanding(intent *app.Intent, _ *http.Request) error {
+	_, err := intent.UndoLanding()
+	return err
+}
+
 func resume(intent *app.Intent, r *http.Request) error {
-	return intent.Resume(app.ResumeOptions{Scope: formText(r, "scope")})
+	return intent.Resume(app.ResumeOptions{Person: inPage, Scope: formText(r, "scope"), Reason: formText(r, "words")})
 }
 
 func archive(intent *app.Intent, r *http.Request) error {
-	_, err := intent.Archive(app.ArchiveOptions{Reason: formText(r, "words")})
+	_, err := intent.Archive(app.ArchiveOptions{Person: inPage, Reason: formText(r, "words")})
 	return err
 }
 
@@ -80,7 +91,7 @@ func shipOptionsOf(r *http.Request) app.ShipOptions {
 // keepingNews calls do, and keeps the lines that it says as the intent's news, for the page to show.
 func keepingNews(intent *app.Intent, do func(say func(string)) error) error {
 	var news next.Advice
-	if err := do(func(line string) { news.Add(next.Advice{Text: line}) }); err != nil {
+	if err := do(func(line string) { news.Add(next.Read(line)) }); err != nil {
 		return err
 	}
 	live.News(intent.Intent).Set(news)

@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -37,6 +38,9 @@ var controls = []control{
 	{step: next.Ask, label: "Ask", path: "#asked"},
 	{step: next.Skip, label: "Skip this stage", path: "/steer"},
 	{step: next.Amend, label: "Amend, in the stage's own view"},
+	{step: next.Jump, label: "Do this stage, in the stage's own view"},
+	{step: next.Reword, label: "Reword", path: "#outward"},
+	{step: next.Undo, label: "Undo the last landing", path: "/steer#undo"},
 	{step: next.Unarchive, label: "Bring it back"},
 	{step: next.Archive, label: "Archive", path: "/steer#archive"},
 	{step: next.ShipToBranch, label: "Ship, with a branch in its options", path: "/steer#shipping"},
@@ -59,7 +63,7 @@ func controlFor(step next.Step) (control, bool) {
 }
 
 // Advise renders advice for a person who may have no terminal: each step that the page can take is a link to its control.
-// Any other step stays a command, for the intent that is shown.
+// A step that mends the machine, such as a look at its sandbox, stays a command.
 func (v *view) Advise(advice next.Advice) template.HTML {
 	escape := func(words string) string { return template.HTMLEscapeString(text.Visible(words)) }
 	var pairs []string
@@ -68,6 +72,10 @@ func (v *view) Advise(advice next.Advice) template.HTML {
 		if c, found := controlFor(step); found && (c.inProject || v.Base != "") {
 			if c.step == next.Run && v.Stopped.Text != "" {
 				c.label = "Try again"
+			}
+			if words := strings.Fields(string(step)); (c.step == next.Jump || c.step == next.Amend) && len(words) > 1 && !strings.HasPrefix(words[1], "-") {
+				c.label, _, _ = strings.Cut(c.label, ",")
+				c.path = "/stage/" + url.PathEscape(words[1]) + "#" + words[0]
 			}
 			base := v.Base
 			if c.inProject {
@@ -79,6 +87,9 @@ func (v *view) Advise(advice next.Advice) template.HTML {
 	}
 	return template.HTML(strings.NewReplacer(pairs...).Replace(escape(advice.Text))) //nolint:gosec // All words are escaped.
 }
+
+// Says is [view.Advise] for words of Conductor's own that do not list their steps.
+func (v *view) Says(words string) template.HTML { return v.Advise(next.Read(words)) }
 
 // withoutLinks is [view.Advise] for advice that itself stands within a link.
 func withoutLinks(advice next.Advice) string {

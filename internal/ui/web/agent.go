@@ -3,26 +3,31 @@ package web
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/layout"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
 )
 
-// maxPrinted is how much of the end of a transcript is shown, in bytes.
+// maxPrinted is how much of the end of a transcript is shown as it is, in bytes.
 const maxPrinted = 256 << 10
 
 // agent is one delegation, which may have ended.
 type agent struct {
-	ID                  string
-	Live                *live.Delegation
-	Activities, Printed string
+	ID   string
+	Live *live.Delegation
+	// Ended is what the record says of it.
+	Ended      moment
+	Happenings []harness.Happening
+	// Raw is the end of all that it has printed, unless the happenings hold all of that.
+	Raw string
 }
 
 // followed is a running job, with its files named as within the record.
@@ -39,15 +44,15 @@ func (v *view) Following(d live.Delegation) followed {
 	return followed{d, v.Base + "/agent/" + d.ID, v.OfStep(d)}
 }
 
-func transcriptTail(intent record.Intent, id string) string {
-	return ansi.Strip(text.Tail(live.Note(live.Transcript(intent, id)).String(), maxPrinted))
+func transcriptOf(intent record.Intent, id string) string {
+	return ansi.Strip(live.Note(live.Transcript(intent, id)).String())
 }
 
 func fillAgent(v *view, intent *app.Intent, r *http.Request) error {
 	a := &agent{ID: r.PathValue("id")}
-	a.Printed, a.Activities = transcriptTail(intent.Intent, a.ID), text.Tail(live.ActivityLog(intent.Intent, a.ID).String(), maxPrinted)
-	if !strings.HasPrefix(a.Printed, "{") && !strings.HasPrefix(a.Printed, "…") {
-		a.Activities = "" // They only help where a program prints events, and not words.
+	transcript := transcriptOf(intent.Intent, a.ID)
+	if a.Happenings = harness.Retell(transcript); len(a.Happenings) != 1 || a.Happenings[0].Text != transcript {
+		a.Raw = text.Tail(transcript, maxPrinted)
 	}
 	v.Name = "agent"
 	v.Title = "Step " + a.ID
@@ -55,6 +60,14 @@ func fillAgent(v *view, intent *app.Intent, r *http.Request) error {
 	if at := slices.IndexFunc(v.Running, func(d live.Delegation) bool { return d.ID == a.ID }); at >= 0 {
 		a.Live = &v.Running[at]
 		v.Title = v.Running[at].Title()
+		return nil
 	}
-	return nil
+	entries, err := intent.Entries()
+	for _, entry := range entries {
+		if entry.Get(audit.DelegationField) == a.ID && momentOf(entry).Delegation != "" {
+			a.Ended = momentOf(entry)
+			v.Title = a.Ended.Title
+		}
+	}
+	return err
 }

@@ -1,18 +1,18 @@
 package web
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/conductor/conductor/internal/app"
+	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/record"
-	"github.com/conductor/conductor/internal/record/status"
 )
 
 const pageSize = 100
@@ -28,24 +28,40 @@ type trail struct {
 
 type trailRow struct {
 	// Number counts from the first entry, so it stays as new ones come.
-	Number               int
-	Time, Event, Details string
+	Number int
+	At     time.Time
+	// Heading is the event in words.
+	Event, Heading, Stage string
+	// Fields are what a reader wants first, and Technical the ids, hashes and figures. An entry without an event has only Prose.
+	Fields, Technical []audit.Field
+	Prose             string
 	// Said are the objections, findings and reasons that the entry's fact holds.
 	Said []string
 }
 
-func entries(e *app.Intent) (all []audit.Entry, err error) {
-	err = e.Read(func(r *record.Record) error {
-		shards, err := r.Shards()
-		all = audit.Merge(shards)
-		return err
-	})
-	return all, err
-}
+var (
+	technical = lazy.MustCompile(`^(Tokens|Duration|Worker$|Tool$|Kept As$|Inputs$)|(ID|UUID)$`)
+	hashes    = lazy.MustCompile(`^[0-9a-f. ]{40,}$`)
+)
 
 func rowOf(r *record.Record, entry audit.Entry) trailRow {
-	details := strings.ReplaceAll(status.DescribeInLines(entry), r.Dir()+"/", "")
-	row := trailRow{Time: utc(entry.Time), Event: cmp.Or(string(entry.Event), entry.Heading()), Details: text.Visible(details)}
+	row := trailRow{At: entry.Time, Event: string(entry.Event), Heading: entry.Heading(), Stage: entry.Get(audit.StageField)}
+	for _, field := range entry.Details() {
+		if field.Value == entry.Get(field.Name) { // Otherwise the name is there twice.
+			field.Value = entry.Words(field.Name)
+		}
+		field.Value = strings.ReplaceAll(field.Value, r.Dir()+"/", "")
+		switch {
+		case field.Value == "" || field.Name == audit.StageField:
+		case technical().MatchString(field.Name) || hashes().MatchString(field.Value):
+			row.Technical = append(row.Technical, field)
+		default:
+			row.Fields = append(row.Fields, field)
+		}
+	}
+	if len(row.Fields)+len(row.Technical) == 0 {
+		row.Prose = entry.Prose()
+	}
 	if entry.Event != audit.SubagentCompleted || entry.Get(audit.FactField) == "" {
 		return row
 	}
@@ -71,11 +87,15 @@ func rowOf(r *record.Record, entry audit.Entry) trailRow {
 // has looks in the row as it is shown.
 func (row trailRow) has(words string) bool {
 	plain := func(s string) string { return strings.ToLower(text.Squeeze(s)) }
-	return strings.Contains(plain(strings.Join(append([]string{row.Time, row.Event, row.Details}, row.Said...), " ")), plain(words))
+	parts := []string{localTime(row.At), row.Heading, row.Event, row.Stage, row.Prose}
+	for _, field := range slices.Concat(row.Fields, row.Technical) {
+		parts = append(parts, field.Name+": "+field.Value)
+	}
+	return strings.Contains(plain(text.Visible(strings.Join(append(parts, row.Said...), " "))), plain(words))
 }
 
 func fillAudit(v *view, e *app.Intent, request *http.Request) error {
-	all, err := entries(e)
+	all, err := e.Entries()
 	if err != nil {
 		return err
 	}

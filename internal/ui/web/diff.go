@@ -2,84 +2,184 @@ package web
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/conductor/conductor/internal/app"
+	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/layout"
-	"github.com/conductor/conductor/internal/record"
+	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/ui/patch"
 )
 
-// A diff is the part of some changes that the address asks for.
-type diff struct {
+// mostUnfolded is the most files that a diff starts out with unfolded.
+const mostUnfolded = 30
+
+// A part is what an address asks to see of some changes.
+type part struct {
 	app.DiffOptions
 	// Only is the one file that is shown, if the person has asked for that.
-	Only            string
+	Only string
+	// Compares is true for all attempts of a contest, side by side.
+	Compares bool
+	// more are unchanged lines to show too, each as "FROM-TO:PATH".
+	more []string
+}
+
+func partAskedFor(query url.Values) part {
+	attempt, _ := strconv.Atoi(query.Get("attempt")) // Without one, the work itself is shown.
+	return part{
+		DiffOptions: app.DiffOptions{Unit: query.Get("unit"), LastRevision: query.Has("since"), Attempt: attempt},
+		Only:        query.Get("file"), Compares: query.Has("compare"), more: query["more"],
+	}
+}
+
+func (p part) query() url.Values {
+	flag := map[bool]string{true: "1"}
+	query := url.Values{
+		"unit": {p.Unit}, "file": {p.Only}, "since": {flag[p.LastRevision]}, "compare": {flag[p.Compares]},
+		"attempt": {strings.TrimPrefix(strconv.Itoa(p.Attempt), "0")}, "more": p.more,
+	}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 0 || values[0] == "" })
+	return query
+}
+
+// IsAll reports whether the part is all of the changes.
+func (p part) IsAll() bool { return p.DiffOptions == app.DiffOptions{} && p.Only == "" && !p.Compares }
+
+// A diff is a part of some changes, laid out.
+type diff struct {
+	part
 	Code, Artifacts []patch.File
+	// Rivals are the attempts that are compared.
+	Rivals []rival
 	// HasRevision is true if there is a last revision to show, and TakesComments if a gate is open.
 	HasRevision, TakesComments bool
 	Problem                    string
 
 	// page shows the changes, and gate is the id of the gate that they are those of, if any.
 	page, gate string
-	intent     string
+	// tip is the source as it now is. placed are the person's earlier comments, whose lines are shown wherever they are in that.
+	tip    code.Tree
+	isTip  bool
+	placed []gate.Placed
 }
 
-func diffAskedFor(intent record.Intent, page string, r *http.Request) *diff {
-	query := r.URL.Query()
-	attempt, _ := strconv.Atoi(query.Get("attempt")) // Without one, the work itself is shown.
-	return &diff{DiffOptions: app.DiffOptions{Unit: query.Get("unit"), LastRevision: query.Has("since"), Attempt: attempt}, Only: query.Get("file"), page: page, intent: intent.ID()}
+type rival struct {
+	gate.Attempt
+	Diff *diff
 }
 
-// Address returns the address of another part of the same changes.
-func (d *diff) Address(unit string, lastRevision bool, file string) string {
-	query := url.Values{}
-	for name, value := range map[string]string{"unit": unit, "file": file} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	if lastRevision {
-		query.Set("since", "1")
-	}
-	if d.Attempt != 0 && file != "" {
-		query.Set("attempt", strconv.Itoa(d.Attempt))
-	}
+func (d *diff) addressOf(p part) string {
+	query := p.query()
 	if len(query) > 0 && d.gate != "" {
 		query.Set("gate", d.gate)
 	}
 	return strings.TrimSuffix(d.page+"?"+query.Encode(), "?") + "#code"
 }
 
-// AddressOfAttempt returns the address at which an attempt of a unit's contest is shown.
-func (d *diff) AddressOfAttempt(unit string, number int) string {
-	return d.page + "?" + url.Values{"unit": {unit}, "attempt": {strconv.Itoa(number)}, "gate": {d.gate}}.Encode() + "#code"
+// Address returns the address of all files of one unit or of all, and perhaps of only their last revision.
+func (d *diff) Address(unit string, lastRevision bool) string {
+	return d.addressOf(part{DiffOptions: app.DiffOptions{Unit: unit, LastRevision: lastRevision}})
 }
 
-// shownFile is one file of a diff, with the address at which it is shown alone.
+// AddressOfAttempt returns the address at which an attempt of a unit's contest is shown or, for 0, at which all are.
+func (d *diff) AddressOfAttempt(unit string, number int) string {
+	return d.addressOf(part{DiffOptions: app.DiffOptions{Unit: unit, Attempt: number}, Compares: number == 0})
+}
+
+// Tree returns the changed files in their folders.
+func (d *diff) Tree() []patch.Node { return patch.Tree(d.Code) }
+
+// Size sums up the changed files.
+func (d *diff) Size() (size code.Size) {
+	for _, f := range d.Code {
+		size.Files, size.Added, size.Removed = size.Files+1, size.Added+int(f.Added), size.Removed+int(f.Removed)
+	}
+	return size
+}
+
+// IsFolded reports whether the files are too many to start out unfolded.
+func (d *diff) IsFolded() bool { return len(d.Code) > mostUnfolded }
+
+// shownFile is one file of a diff.
 type shownFile struct {
 	patch.File
-	Title, Alone, Intent string
-	TakesComments        bool
+	ID, Title string
+	// Alone is the address at which it is shown by itself, and Patch that of all the changes as text, if there is one.
+	Alone, Patch string
+	// IsCurrent is true if its lines have the numbers that they have in the work as it is.
+	TakesComments, IsCurrent, IsOpen bool
+
+	diff *diff
 }
 
 // Show makes a file of the diff fit to show.
 func (d *diff) Show(f patch.File) shownFile {
-	title := f.Path
-	if strings.HasPrefix(title, layout.Root+"/") {
-		title = titleOf(title)
+	alone := d.part
+	alone.Only = f.Path
+	shown := shownFile{
+		File: f, ID: fileID(f.Path), Title: f.Path, Alone: d.addressOf(alone), diff: d,
+		TakesComments: d.TakesComments, IsCurrent: d.isTip, IsOpen: f.Lines != nil && !d.IsFolded(),
 	}
-	return shownFile{f, title, d.Address(d.Unit, d.LastRevision, f.Path), d.intent, d.TakesComments}
+	if d.gate != "" {
+		shown.Patch = d.page + "/patch?" + d.query().Encode()
+	}
+	if d.Attempt != 0 {
+		shown.ID += fmt.Sprint("-", d.Attempt)
+	}
+	if strings.HasPrefix(f.Path, layout.Root+"/") {
+		shown.Title, shown.IsCurrent = titleOf(f.Path), false // The artifact itself shows the earlier comments.
+	}
+	return shown
+}
+
+func fileID(path string) string { return "f" + text.Digest(path) }
+
+// IsAttempt reports whether the file is of an attempt, which is shown alone once it has more of its lines.
+func (f shownFile) IsAttempt() bool { return f.diff.Attempt != 0 }
+
+// Wider returns the address at which the file has some more of its lines.
+func (f shownFile) Wider(lines patch.Range) string {
+	wider := f.diff.part
+	wider.more = append(slices.Clip(wider.more), fmt.Sprintf("%d-%d:%s", lines.From, lines.To, f.Path))
+	return strings.TrimSuffix(f.diff.addressOf(wider), "code") + f.ID
+}
+
+// aroundComments is how many lines are shown on each side of one that was commented on.
+const aroundComments = 2
+
+func (d *diff) wantedLines() map[string][]patch.Range {
+	wanted := map[string][]patch.Range{}
+	for _, asked := range d.more {
+		var r patch.Range
+		lines, file, _ := strings.Cut(asked, ":")
+		if _, err := fmt.Sscanf(lines, "%d-%d", &r.From, &r.To); err == nil {
+			wanted[file] = append(wanted[file], r)
+		}
+	}
+	for _, c := range d.placed {
+		if now := int64(c.Now); now > 0 && d.isTip && !c.IsArtifact {
+			wanted[c.Path] = append(wanted[c.Path], patch.Range{From: now - aroundComments, To: now + aroundComments})
+		}
+	}
+	return wanted
 }
 
 // read shows an error in place, since the rest of the page is still worth reading.
-func (d *diff) read(code, artifacts string, err error) *diff {
+func (d *diff) read(intent *app.Intent, changes app.Diff, err error) *diff {
+	d.isTip = changes.Code.To == d.tip
+	source := func(file string) (string, bool) { return intent.SourceFile(changes.Code.To, file) }
 	var errs [2]error
-	d.Code, errs[0] = patch.Files(code, d.Only)
-	d.Artifacts, errs[1] = patch.Files(artifacts, d.Only)
+	d.Code, errs[0] = patch.Files(changes.Code.Text, patch.Options{Only: d.Only, More: d.wantedLines(), Read: source})
+	d.Artifacts, errs[1] = patch.Files(changes.Artifacts, patch.Options{Only: d.Only}) // They stand whole elsewhere, so their gaps stay.
 	for i, f := range d.Artifacts {
 		d.Artifacts[i].Path = strings.TrimPrefix(f.Path, "b/")
 	}
@@ -90,17 +190,36 @@ func (d *diff) read(code, artifacts string, err error) *diff {
 }
 
 // diffOfGate shows only a part of the changes if the address was made for this very gate. Any other gate starts out whole.
-func diffOfGate(intent *app.Intent, r *http.Request, gate string) *diff {
-	d := &diff{page: baseOf(intent.Intent), intent: intent.ID()}
-	if r.URL.Query().Get("gate") == gate {
-		d = diffAskedFor(intent.Intent, d.page, r)
+func diffOfGate(intent *app.Intent, query url.Values, g *status.Gate, tip code.Tree, placed []gate.Placed) *diff {
+	d := &diff{page: baseOf(intent.Intent), gate: g.ID, tip: tip, placed: placed}
+	if query.Get("gate") == g.ID {
+		d.part = partAskedFor(query)
 	}
-	d.gate = gate
+	if d.Compares {
+		d.addRivals(intent, g.Attempts)
+		return d
+	}
 	changes, err := intent.Diff(d.DiffOptions)
 	if !changes.Revised || d.Unit != "" && !d.LastRevision {
 		changes.Artifacts = "" // They stand whole in the page.
 	}
 	d.HasRevision = changes.HasRevision
 	d.TakesComments = d.Attempt == 0
-	return d.read(changes.Code, changes.Artifacts, err)
+	return d.read(intent, changes, err)
+}
+
+func (d *diff) addRivals(intent *app.Intent, attempts []gate.Attempt) {
+	for _, a := range attempts {
+		if a.Unit == d.Unit && a.Failure == "" {
+			own := &diff{part: part{DiffOptions: app.DiffOptions{Unit: a.Unit, Attempt: a.Number}}, page: d.page, gate: d.gate}
+			changes, err := intent.Diff(own.DiffOptions)
+			d.Rivals = append(d.Rivals, rival{a, own.read(intent, app.Diff{Code: changes.Code}, err)})
+		}
+	}
+}
+
+// wholePatch is a part of the open gate's changes as text, however long.
+func wholePatch(intent *app.Intent, r *http.Request) (string, error) {
+	changes, err := intent.Diff(partAskedFor(r.URL.Query()).DiffOptions)
+	return changes.Patch(), err
 }

@@ -11,9 +11,12 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/app"
+	"github.com/conductor/conductor/internal/base/lazy"
+	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/rules/edits"
+	"github.com/conductor/conductor/internal/ui/patch"
 	"github.com/conductor/conductor/internal/ui/prose"
 )
 
@@ -21,19 +24,38 @@ import (
 const maxOpen = 12
 
 type document struct {
-	Title, Address, Anchor string
-	HTML                   template.HTML
+	Path, Title, Address, Anchor string
+	// HTML is that of Markdown, and Plain any other file. One that is only linked to has neither.
+	HTML  template.HTML
+	Plain *shownFile
 }
 
-// addressOf returns where the page shows a file of the record, or "".
-func addressOf(r *record.Record, file string) string {
-	if hiddenOrAbove := strings.Contains(file, "/."); hiddenOrAbove || !strings.HasPrefix(file, r.SpaceDir()+"/") {
-		return ""
+// A linker knows where the page shows the files of an intent's record, and those of one version of its source.
+type linker struct {
+	intent *app.Intent
+	source code.Tree
+}
+
+// recorded returns a file of the record, if that is one to show.
+func (l linker) recorded(file string) (content string, exists bool) {
+	_ = l.intent.Read(func(r *record.Record) error { // A record that cannot be read has no file.
+		if hiddenOrAbove := strings.Contains(file, "/."); !hiddenOrAbove && strings.HasPrefix(file, r.SpaceDir()+"/") {
+			content, exists = r.Read(file)
+		}
+		return nil
+	})
+	return content, exists
+}
+
+// addressOf returns where the page shows a file, or "".
+func (l linker) addressOf(file string) string {
+	if _, exists := l.recorded(file); exists {
+		return baseOf(l.intent.Intent) + "/file?path=" + url.QueryEscape(file)
 	}
-	if _, exists := r.Read(file); !exists {
-		return ""
+	if _, exists := l.intent.SourceFile(l.source, file); exists {
+		return baseOf(l.intent.Intent) + "/source?" + url.Values{"path": {file}, "tree": {string(l.source)}}.Encode()
 	}
-	return baseOf(r.Intent) + "/file?path=" + url.QueryEscape(file)
+	return ""
 }
 
 // titleOf names a file of the record, after its unit if it has one.
@@ -45,32 +67,64 @@ func titleOf(file string) string {
 	return path.Base(file)
 }
 
-func documents(r *record.Record, files []string) (shown []document) {
+func (l linker) documents(files []string, takesComments bool) (shown []document) {
 	for _, file := range files {
-		content, exists := r.Read(file)
+		content, exists := l.recorded(file)
 		if !exists {
 			continue
 		}
-		d := document{Title: titleOf(file), Address: addressOf(r, file), Anchor: prose.Anchor(file, "")}
+		d := document{Path: file, Title: titleOf(file), Address: l.addressOf(file), Anchor: prose.Anchor(file, "")}
 		switch {
 		case len(files) > maxOpen:
 		case path.Ext(file) == ".md":
-			d.HTML = prose.Document{Path: file, Text: edits.WithoutReview(content), Address: func(other string) string { return addressOf(r, other) }}.HTML()
+			d.HTML = prose.Document{Path: file, Text: edits.WithoutReview(content), Address: l.addressOf, TakesComments: takesComments}.HTML()
 		default:
-			d.HTML = prose.Plain(content)
+			d.Plain = wholeFile(file, d.Title, content)
+			d.Plain.TakesComments = takesComments
 		}
 		shown = append(shown, d)
 	}
 	return shown
 }
 
-func fillFile(v *view, intent *app.Intent, request *http.Request) error {
-	return intent.Read(func(r *record.Record) error {
-		file := request.FormValue("path")
-		if addressOf(r, file) == "" {
-			return fmt.Errorf("the record has no such document: %w", fs.ErrNotExist)
+func wholeFile(file, title, content string) *shownFile {
+	return &shownFile{File: patch.Whole(file, content), ID: prose.Anchor(file, ""), Title: title, IsOpen: true, IsCurrent: true}
+}
+
+// latestSource returns the source as the last stage that saw any has left it.
+func latestSource(r *record.Record) code.Tree {
+	for _, row := range slices.Backward(r.State.Rows()) {
+		if row.Mark == state.Pending {
+			continue
 		}
-		v.Name, v.Title, v.Documents = "file", path.Base(file), documents(r, []string{file})
+		if v, err := r.Visit(row.Slug); err == nil && v.Tip != "" {
+			return v.Tip
+		}
+	}
+	return ""
+}
+
+func fillFile(v *view, intent *app.Intent, request *http.Request) error {
+	links, file := linker{intent: intent}, request.FormValue("path")
+	err := intent.Read(func(r *record.Record) error {
+		links.source = latestSource(r)
 		return nil
 	})
+	v.Name, v.Title, v.Documents = "file", path.Base(file), links.documents([]string{file}, false)
+	if err == nil && v.Documents == nil {
+		return fmt.Errorf("the record has no such document: %w", fs.ErrNotExist)
+	}
+	return err
+}
+
+var treeID = lazy.MustCompile(`^[0-9a-f]{40,64}$`)
+
+func fillSource(v *view, intent *app.Intent, request *http.Request) error {
+	file, tree := request.FormValue("path"), treeID().FindString(request.FormValue("tree"))
+	content, exists := intent.SourceFile(code.Tree(tree), file)
+	if !exists {
+		return fmt.Errorf("that version of the source has no such file, or is gone: %w", fs.ErrNotExist)
+	}
+	v.Name, v.Title, v.Documents = "file", path.Base(file), []document{{Plain: wholeFile(file, file, content)}}
+	return nil
 }

@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/app"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 	"github.com/conductor/conductor/internal/record/status"
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/topology"
@@ -45,48 +47,101 @@ func (s stepCard) Sees() string {
 type work struct {
 	Flow  [][]stepCard
 	Swarm *swarm
-	// Scopes are those that the work could be given.
-	Scopes []string
-	// Leaves is what remains of an archived intent. HasCode is true once any has been approved.
-	Leaves  []string
-	HasCode bool
+	// Replans are the other scopes that the work could be given.
+	Replans []lifecycle.Replan
+	// Leaves is what remains of an archived intent.
+	Leaves []string
+	// HasCode is true once any has been approved, and HasLanded while any is in the working tree.
+	HasCode, HasLanded bool
+	// Shipped is the last commit or push.
+	Shipped moment
 }
 
 func fillNow(v *view, intent *app.Intent, request *http.Request) error {
 	v.Name = "now"
-	if v.Gate != nil {
-		v.Diff = diffOfGate(intent, request, v.Gate.ID)
-		if lifecycle.CanGrow(v.Scope) {
-			v.Work.Scopes = intent.Scopes()
-		}
-	}
-	return intent.Read(func(r *record.Record) error {
-		v.Work.HasCode = hasCode(r)
-		if v.Archived {
+	links := linker{intent: intent}
+	var files []string
+	err := intent.Read(func(r *record.Record) error {
+		if v.Work.noteCode(r); v.Archived {
 			v.Work.Leaves = status.Leaves(r)
 			return nil
 		}
 		if r.Convened() && v.Stage == "" {
-			v.Documents = documents(r, r.Folder().Artifacts(r.Dir()+"/inception/"+lifecycle.ConveneStage))
+			files, links.source = r.Folder().Artifacts(r.Dir()+"/inception/"+lifecycle.ConveneStage), latestSource(r)
+			return nil
 		}
 		visit, err := r.Visit(v.Stage)
-		if err == nil {
-			v.addVisit(r, visit)
+		if err != nil {
+			return err
 		}
-		return err
+		v.addVisit(r, visit, request.FormValue("units"))
+		if links.source = visit.Tip; len(v.Questions) > 0 && visit.Track(v.Questions[0].Unit) != nil && v.WaitingFor == status.ForQuestions {
+			files = visit.Track(v.Questions[0].Unit).Paths()
+		}
+		return nil
 	})
+	switch {
+	case err != nil:
+		return err
+	case v.Gate != nil:
+		return v.addGate(intent, request.URL.Query(), links.source)
+	}
+	v.Documents = links.documents(files, false)
+	if v.Status.Status == status.Completed {
+		return v.Work.noteShipping(intent)
+	}
+	return nil
 }
 
-func (v *view) addVisit(r *record.Record, visit *history.Visit) {
-	v.Work.Swarm = swarmOf(visit, v.Standing, func(id string) string { return transcriptTail(r.Intent, id) })
+func (w *work) noteCode(r *record.Record) {
+	w.HasLanded = len(r.Ledger.Landings) > 0
+	w.HasCode = w.HasLanded || r.Ledger.Unlanded.To != ""
+}
+
+func (w *work) noteShipping(intent *app.Intent) error {
+	if !w.HasCode {
+		return nil
+	}
+	entries, err := intent.Entries()
+	for _, entry := range entries {
+		if isShipping(entry) {
+			w.Shipped = momentOf(entry)
+		}
+	}
+	return err
+}
+
+// addVisit lists only the units with some activity, if that is set.
+func (v *view) addVisit(r *record.Record, visit *history.Visit, activity string) {
+	v.Work.Swarm = swarmOf(visit, v.Standing, func(id string) string { return text.Tail(transcriptOf(r.Intent, id), maxPrinted) })
+	if slices.ContainsFunc(v.Work.Swarm.Groups, func(g group) bool { return g.Activity == activity }) {
+		v.Work.Swarm.Only = activity
+	}
 	if len(visit.Tracks) == 1 {
 		v.Work.Flow = flow(visit.Cast, visit.Tracks[0], v.Standing)
 	}
+}
+
+// CanGrow reports whether a larger scope would keep the work so far.
+func (v *view) CanGrow() bool { return lifecycle.CanGrow(v.Scope) }
+
+// IsAskedAbout reports whether a question about a unit is open.
+func (v *view) IsAskedAbout(unit string) bool {
+	return slices.ContainsFunc(v.Questions, func(q status.Question) bool { return q.Unit == unit })
+}
+
+// OnlyFailures reports whether each open question asks what becomes of work that has failed.
+func (v *view) OnlyFailures() bool {
+	return !slices.ContainsFunc(v.Questions, func(q status.Question) bool { return q.Topic != decision.Failure })
+}
+
+// Moment differs whenever a person is needed for something else, or an artifact has changed, so that an earlier refusal no longer holds.
+func (v *view) Moment() string {
+	moment := v.State() + " " + v.Stage + " " + v.NeedID()
 	if v.Gate != nil {
-		v.Documents = documents(r, v.Gate.Artifacts)
-	} else if len(v.Questions) > 0 && visit.Track(v.Questions[0].Unit) != nil {
-		v.Documents = documents(r, visit.Track(v.Questions[0].Unit).Paths())
+		moment += " " + v.Gate.Fingerprint
 	}
+	return moment
 }
 
 // Others are the jobs that the picture of the topology does not show, such as checks.

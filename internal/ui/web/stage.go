@@ -1,13 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/conductor/conductor/internal/app"
-	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/format/state"
 	"github.com/conductor/conductor/internal/record"
@@ -20,12 +21,13 @@ type past struct {
 	Slug, State string
 	InScope     bool
 	// Decisions are what the person decided at the stage's gates, and the skip or the approval that has ended it is the last.
-	Decisions []decision
+	Decisions []status.Decision
 	Work      *status.Gate
 }
 
 func fillStage(v *view, intent *app.Intent, request *http.Request) error {
-	slug := request.PathValue("slug")
+	slug, links := request.PathValue("slug"), linker{intent: intent}
+	var contributions []string
 	err := intent.Read(func(r *record.Record) error {
 		row, found := r.State.Row(slug)
 		if !found {
@@ -43,18 +45,18 @@ func fillStage(v *view, intent *app.Intent, request *http.Request) error {
 			v.Past.Work.Replies = nil
 			v.Past.Work.Commits = nil
 		}
-		contributions := r.Folder().Documents(r.Folder().StageDir(row, "") + "/contributions")
-		v.Documents = documents(r, slices.Concat(v.Past.Work.Artifacts, contributions))
+		contributions, links.source = r.Folder().Documents(r.Folder().StageDir(row, "")+"/contributions"), visit.Tip
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	v.Documents = links.documents(slices.Concat(v.Past.Work.Artifacts, contributions), false)
 	code, err := intent.DiffOfStage(slug)
-	v.Diff = diffAskedFor(intent.Intent, request.URL.EscapedPath(), request).read(code, "", err)
-	all, err := entries(intent)
+	v.Diff = (&diff{part: partAskedFor(request.URL.Query()), page: v.Base + "/stage/" + url.PathEscape(slug)}).read(intent, app.Diff{Code: code}, err)
+	all, err := intent.Entries()
 	for _, entry := range all {
-		if d, isDecision := decisionOf(entry); isDecision && entry.Concerns(slug) && entry.Event != audit.QuestionAnswered {
+		if d, isDecision := status.DecisionOf(entry); isDecision && entry.Concerns(slug) && entry.Event != audit.QuestionAnswered {
 			v.Past.Decisions = append(v.Past.Decisions, d)
 		}
 	}
@@ -64,11 +66,10 @@ func fillStage(v *view, intent *app.Intent, request *http.Request) error {
 func fillSteer(v *view, intent *app.Intent, _ *http.Request) error {
 	v.Name = "steer"
 	v.Title = "Steer"
-	v.Work.Scopes = text.SortedSet(append(intent.Scopes(), v.Scope)) // The pack may lack the intent's own.
-	return intent.Read(func(r *record.Record) error {
-		v.Work.HasCode = hasCode(r)
+	v.Work.Replans = intent.Replans()
+	err := intent.Read(func(r *record.Record) error {
+		v.Work.noteCode(r)
 		return nil
 	})
+	return cmp.Or(err, v.Work.noteShipping(intent))
 }
-
-func hasCode(r *record.Record) bool { return len(r.Ledger.Landings) > 0 || r.Ledger.Unlanded.To != "" }

@@ -3,11 +3,13 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -85,6 +87,28 @@ func (p *Page) onIntent(a action) func(*http.Request) (string, error) {
 		}
 		defer e.Close()
 		return baseOf(intent) + a.then, a.do(e, r)
+	}
+}
+
+// tell answers a script, or a download, with plain text about an intent.
+func (p *Page) tell(words func(*app.Intent, *http.Request) (string, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		intent, err := p.intentOf(r)
+		if err != nil {
+			http.NotFound(w, r)
+			return
+		}
+		told := ""
+		e, err := p.reader(intent)
+		if err = cmp.Or(err, r.ParseForm()); err == nil {
+			told, err = words(e, r)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusConflict)
+			return
+		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = io.WriteString(w, told)
 	}
 }
 

@@ -25,6 +25,8 @@ type swarm struct {
 	Bolts []bolt
 	// Groups hold them by their activities, those that need a person first.
 	Groups []group
+	// Only is the activity whose units alone are listed, if the person has chosen one.
+	Only string
 	// Troubled are those that have failed, or whose last check is red.
 	Troubled []bolt
 	// Baseline is set if the check is red on the code that the stage started from.
@@ -85,6 +87,16 @@ func (s *swarm) Over() (count int) {
 		}
 	}
 	return count
+}
+
+// Lists reports whether the units with an activity are among those that the person wants to see.
+func (s *swarm) Lists(activity string) bool { return s == nil || s.Only == "" || s.Only == activity }
+
+// Meaning tells apart the activities that sound alike.
+func (g group) Meaning() string {
+	return map[string]string{
+		status.Stuck: "behind a failure", status.Blocked: "until other work has merged", status.Queued: "for a free slot", status.Asking: "for your answer",
+	}[g.Activity]
 }
 
 // toneOf is an activity as the name of a class.

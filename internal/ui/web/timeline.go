@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -11,65 +12,12 @@ import (
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/format/audit"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/history"
 )
 
 // maxMoments is how many of the latest steps and decisions the timeline shows.
 const maxMoments = 500
-
-// A decision is something that a person has settled.
-type decision struct {
-	Verb, Who, Where, Words string
-	At                      time.Time
-}
-
-var verbs = map[audit.Event]string{
-	audit.GateApproved: "approved", audit.GateRejected: "sent back", audit.QuestionAnswered: "answered", audit.StageSkipped: "skipped",
-	audit.StageJumped: "reopened", audit.WorkflowParked: "parked", audit.WorkflowUnparked: "resumed",
-}
-
-func decisionOf(e audit.Entry) (decision, bool) {
-	d := decision{Verb: verbs[e.Event], Who: e.Get(audit.PersonField), Where: e.Get(audit.DecidedByField), At: e.Time}
-	d.Who, _, _ = strings.Cut(d.Who, " <")
-	d.Words = cmp.Or(e.Words(audit.FeedbackField), e.Words(audit.AmendmentField), e.Words(audit.ReasonField), e.Words(audit.AskedField))
-	switch input := e.Words(audit.InputField); {
-	case e.Event == audit.QuestionAnswered:
-		d.Words = e.Words("Details")
-	case e.Event == audit.GateApproved && input != audit.PlainApproval:
-		d.Words = input
-	case e.Event == audit.StageJumped && e.Get(audit.AmendmentField) != "":
-		d.Verb = "amended"
-	case e.Event == audit.StageJumped && e.Get("Direction") == "forward":
-		d.Verb = "jumped to"
-	case e.Get(audit.AskedField) != "":
-		d.Verb = "asked the lead"
-	case e.Get("Archived") != "":
-		d.Verb = "archived"
-	case e.Event == audit.ErrorLogged && strings.HasPrefix(e.Get(audit.CommandField), "cancel "):
-		step := live.Delegation{Unit: e.Get(audit.UnitField), Actor: strings.TrimPrefix(e.Get(audit.CommandField), "cancel ")}
-		d.Verb, d.Words = "cancelled the step of "+step.Title(), e.Words(audit.RemarkField)
-	case e.Event == audit.ScopeChanged:
-		d.Verb = "changed the scope from " + e.Get("Old Scope") + " to " + e.Get("New Scope")
-	}
-	return d, d.Verb != ""
-}
-
-// By says who decided and where, so far as the record does.
-func (d decision) By() (by string) {
-	if d.Who != "" {
-		by = "by " + d.Who
-	}
-	if d.Where == inPage.Via || d.Where == "terminal" {
-		return strings.TrimSpace(by + " in the " + d.Where)
-	} else if d.Where != "" {
-		return strings.TrimSpace(by + " through " + d.Where)
-	}
-	return by
-}
-
-func (d decision) String() string {
-	return strings.TrimSpace(d.Verb+" "+d.By()) + " at " + utc(d.At) + " UTC"
-}
 
 // A moment is a step that has ended, a gate that has opened, or a decision.
 type moment struct {
@@ -83,7 +31,7 @@ type moment struct {
 
 // fillTimeline keeps the audit's order, which is the true one. Its times count only whole seconds.
 func fillTimeline(v *view, e *app.Intent, _ *http.Request) error {
-	all, err := entries(e)
+	all, err := e.Entries()
 	var moments []moment
 	for _, entry := range all {
 		if m := momentOf(entry); m.Kind != "" {
@@ -102,9 +50,14 @@ func fillTimeline(v *view, e *app.Intent, _ *http.Request) error {
 	return err
 }
 
+// isShipping reports whether an entry tells of approved code that was committed or pushed.
+func isShipping(entry audit.Entry) bool {
+	return entry.Event == audit.WorktreeMerged && entry.Get(audit.CommitField) != "" && entry.Get(audit.StageField) == ""
+}
+
 func momentOf(entry audit.Entry) moment {
 	m := moment{At: entry.Time, Stage: cmp.Or(entry.Get(audit.StageField), entry.Get(audit.TargetField))}
-	d, isDecision := decisionOf(entry)
+	d, isDecision := status.DecisionOf(entry)
 	switch {
 	case isDecision:
 		m.Kind = "decision"
@@ -113,18 +66,18 @@ func momentOf(entry audit.Entry) moment {
 	case entry.Event == audit.DecisionRecorded && strings.HasPrefix(entry.Get("Decision"), audit.RoundBegins):
 		m.Kind = "gate"
 		m.Title = "a round of review begins"
-		m.Note = entry.Get("Decision")
+		m.Note = "From " + strings.TrimPrefix(entry.Get("Decision"), audit.RoundBegins)
 	case entry.Event == audit.HealthChecked && entry.Get("Tree") != "" && !strings.HasPrefix(entry.Get("Request"), "evidence: "):
 		m.Kind = map[bool]string{true: "failed", false: "done"}[entry.Get("Details") == "red"]
 		m.Title = live.Delegation{Unit: entry.Get(audit.UnitField), Actor: history.CheckActor}.Title() + ": " + entry.Get("Details")
 	case entry.Event == audit.StageAwaitingApproval:
 		m.Kind = "gate"
 		m.Title = strings.TrimSpace("the gate opens " + entry.Get(audit.BoltField))
-	case entry.Event == audit.WorktreeMerged && entry.Get(audit.CommitField) != "" && m.Stage == "":
+	case isShipping(entry):
 		m.Kind = "gate"
 		m.Title = entry.Get("Details")
+		m.Note = "The branch " + entry.Get(audit.BranchField) + " is at " + fmt.Sprintf("%.12s", entry.Get(audit.CommitField)) + "."
 	case entry.Ours() && entry.Get(audit.DelegationField) != "" && entry.Get("Step") != "":
-
 		milliseconds, _ := strconv.Atoi(entry.Get(audit.DurationField))
 		m.Kind = "done"
 		m.Title = live.Delegation{Unit: entry.Get(audit.UnitField), Actor: entry.Actor(), Step: entry.Get("Step")}.Title()

@@ -47,6 +47,7 @@ type view struct {
 	standing
 	Documents []document
 	Diff      *diff
+	Review    review
 
 	Waiting, Rest []row
 	// Older counts the intents that the home leaves out, and AskFor is how many to ask for next.
@@ -79,11 +80,16 @@ var templateFuncs = template.FuncMap{
 	"accepted":   func(all []topology.Dissent) [][]topology.Dissent { return pointsWhere(all, true) },
 	"words":      func(slug string) string { return strings.ReplaceAll(slug, "-", " ") },
 	"iso":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	"utc":        utc,
+	"local":      localTime,
+	"zone":       func() string { return time.Now().Format("MST") },
+	"fold":       fold,
+	"unfold":     unfold,
+	"fileID":     fileID,
 	"legend":     func() string { return stats.Legend },
 }
 
-func utc(t time.Time) string { return t.UTC().Format(time.DateTime) }
+// localTime is in the zone of the machine that serves the page, as are the times within messages.
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 func pointsWhere(all []topology.Dissent, accepted bool) [][]topology.Dissent {
 	return slices.DeleteFunc(topology.Points(all), func(point []topology.Dissent) bool {

@@ -80,10 +80,12 @@ func (p *Page) addRoutes() {
 	p.routes.Handle("POST /start", p.submit(p.start))
 	p.routes.Handle("POST /review", p.submit(p.review))
 	p.routes.Handle("POST /sign-out", p.submit(p.signOut))
-	p.routes.HandleFunc("GET "+intent+"/outcome", p.outcome)
+	p.routes.Handle("GET "+intent+"/outcome", p.tell(outcome))
+	p.routes.Handle("GET "+intent+"/patch", p.tell(wholePatch))
+	p.routes.Handle("POST "+intent+"/outlook", p.tell(outlook))
 	for path, fill := range map[string]filler{
 		"": fillNow, "/timeline": fillTimeline, "/audit": fillAudit, "/stage/{slug}": fillStage, "/file": fillFile, "/agent/{id}": fillAgent,
-		"/steer": fillSteer,
+		"/steer": fillSteer, "/source": fillSource,
 	} {
 		p.routes.Handle("GET "+intent+path, p.show(fill))
 	}
@@ -149,6 +151,6 @@ func (p *Page) reader(intent record.Intent) (e *app.Intent, err error) {
 		}
 		p.readers[intent] = e
 	}
-	e.SetBudget(project.Settings.Budget)
+	e.Heed(project.Settings)
 	return e, nil
 }

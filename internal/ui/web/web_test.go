@@ -109,7 +109,7 @@ func TestARefusalLinksToThePagesOwnControls(t *testing.T) {
 	v := &view{standing: standing{Base: "/intents/default/shop", Label: "shop"}}
 	const want = "the agent wrote &lt;b&gt;`conductor approve`&lt;/b&gt;; " +
 		`use <a href="/intents/default/shop/steer#shipping">Ship, with a branch in its options</a>, ` +
-		"or else `conductor jump plan --intent shop`"
+		`or else <a href="/intents/default/shop/stage/plan#jump">Do this stage</a>`
 	if got := v.Advise(next.Of(err)); got != want {
 		t.Errorf("got %s", got)
 	}

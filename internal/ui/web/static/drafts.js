@@ -75,3 +75,13 @@ addEventListener("storage", ({ key }) => {
     restored.delete(scope);
   }
 });
+
+// A radio button cannot be unticked by itself.
+document.addEventListener("click", ({ target }) => {
+  const scope = target instanceof Element && target.matches(".clear") ? scopes().find((found) => found.contains(target)) : undefined;
+  if (!scope) return;
+  const ticks = controlsOf(scope).filter(isTick);
+  ticks.forEach((tick) => (tick.checked = false));
+  ticks[0]?.focus();
+  saveDraft(scope);
+});

@@ -1,31 +1,39 @@
 // @ts-check
 // Sends a form once, and stays on the page if it is refused.
 import { scopes, writeDraft } from "./drafts.js";
+import { noAnswer } from "./live.js";
 import { sending } from "./unsent.js";
+
+/** @typedef {(Node | string)[]} Refusal */
 
 /** @type {WeakSet<HTMLFormElement>} */
 const busy = new WeakSet();
 
-/** @param {HTMLFormElement} form @param {string} words @returns {void} */
-function refuse(form, words) {
-  const problem = Object.assign(document.createElement("p"), { id: "problem", className: "problem", role: "alert", textContent: words });
+/** Says why a form was refused. If the form has gone, as when somebody else was quicker, that stays until it is dismissed. @param {HTMLFormElement} form @param {Refusal} why @returns {void} */
+function refuse(form, why) {
+  const problem = Object.assign(document.createElement("p"), { id: "problem", className: "problem", role: "alert" });
   problem.dataset.own = "";
-  if (form.isConnected) form.append(problem);
-  else document.getElementById("main")?.prepend(problem);
+  problem.append(...why);
+  if (form.isConnected) {
+    form.append(problem);
+  } else {
+    problem.append(" ", Object.assign(document.createElement("button"), { type: "button", className: "plain", textContent: "Dismiss", onclick: () => problem.remove() }));
+    document.getElementById("main")?.prepend(problem);
+  }
   problem.scrollIntoView({ block: "nearest" });
 }
 
-/** Returns where to go on to, or else why the form was refused. @param {HTMLFormElement} form @param {HTMLElement | null} button @returns {Promise<string | URL>} */
+/** Returns where to go on to, or else why the form was refused. @param {HTMLFormElement} form @param {HTMLElement | null} button @returns {Promise<Refusal | URL>} */
 async function post(form, button) {
   const body = new URLSearchParams([...new FormData(form, button)].map(([name, value]) => [name, String(value)]));
   try {
     const response = await fetch(button?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", { method: "POST", body });
     if (response.redirected) return new URL(response.url);
-    if (response.status === 401) return "You are signed out. Open the link that conductor serve has printed; what you typed is kept.";
+    if (response.status === 401) return ["You are signed out. Open your sign-in link again; what you typed is kept."];
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    return page.querySelector("#problem, main > .problem")?.textContent ?? page.body.textContent ?? "";
+    return [...(page.querySelector("#problem, main > .problem")?.childNodes ?? [page.body.textContent ?? ""])];
   } catch {
-    return "Conductor did not answer, so this may not have arrived. What you typed is kept.";
+    return [noAnswer];
   }
 }
 
@@ -45,7 +53,7 @@ async function send(form, button, refresh) {
   }
   drafts.forEach((name) => sending.delete(name));
   await refresh();
-  if (typeof outcome === "string") refuse(form, outcome);
+  if (Array.isArray(outcome)) refuse(form, outcome);
   button?.removeAttribute("aria-busy");
   busy.delete(form);
 }
@@ -59,3 +67,8 @@ export function sendForms(refresh) {
     if (!busy.has(form)) send(form, event.submitter, refresh);
   });
 }
+
+// Whoever changes a form is mending what was wrong with it.
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof HTMLElement) (/** @type {HTMLInputElement} */ (target).form ?? target).querySelector("#problem")?.remove();
+});

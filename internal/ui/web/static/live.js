@@ -13,6 +13,31 @@ const liveParts = (page) => [...page.querySelectorAll("[data-live]")];
 /** @returns {string} */
 const openGate = () => document.getElementById("view")?.dataset.need ?? "";
 
+/** @returns {string} */
+const moment = () => document.getElementById("view")?.dataset.moment ?? "";
+
+export const noAnswer = "Conductor did not answer, so this may not have arrived. What you typed is kept.";
+
+/** @param {Element} tail @returns {boolean} */
+const isAtEnd = (tail) => tail.scrollHeight - tail.scrollTop - tail.clientHeight < 8;
+
+/** A transcript holds still while it is scrolled back, or while some of it is selected. @param {Element} shown @returns {boolean} */
+function isHeld(shown) {
+  const selection = getSelection();
+  return !isAtEnd(shown) || (selection?.isCollapsed === false && selection.containsNode(shown, true));
+}
+
+/** @type {Element[]} The transcripts that are owed their news once the person lets go of them. */
+let heldBack = [];
+
+/** @returns {Element[]} */
+const tails = () => [...document.querySelectorAll(".tail")];
+
+/** @returns {void} */
+const followTails = () => tails().forEach((tail) => heldBack.includes(tail) || (tail.scrollTop = tail.scrollHeight));
+
+let wasOffline = false;
+
 /** What the person is looking at: the control in use, or else the first thing on the screen. @returns {Element | undefined} */
 function anchor() {
   const candidates = [document.activeElement ?? document.body, ...document.querySelectorAll("main [id]")];
@@ -22,23 +47,27 @@ function anchor() {
   });
 }
 
-/** @param {Document} page @param {() => void} decorate @returns {void} */
-function show(page, decorate) {
-  const gate = openGate();
-  const held = scrollY > 0 ? anchor() : undefined;
+/** @param {Document} page @param {() => void} decorate @param {boolean} keepsPlace @returns {void} */
+function show(page, decorate, keepsPlace) {
+  const [gate, before] = [openGate(), moment()];
+  heldBack = tails().filter(isHeld);
+  const held = keepsPlace && scrollY > 0 ? anchor() : undefined;
   const heldAt = held?.getBoundingClientRect().top ?? 0;
   document.title = page.title;
   for (const fresh of liveParts(page)) {
     const part = document.getElementById(fresh.id);
     const markup = fresh.outerHTML;
-    if (part && sent.get(fresh.id) !== markup) morph(part, fresh);
-    sent.set(fresh.id, markup);
+    if (part && sent.get(fresh.id) !== markup) morph(part, fresh, heldBack);
+    sent.set(fresh.id, heldBack.length > 0 ? "" : markup);
   }
+  followTails();
   decorate();
+  const problem = document.querySelector("#problem:not(:has(button))");
+  if (moment() !== before || (wasOffline && problem?.textContent === noAnswer)) problem?.remove();
+  wasOffline = false;
   if (openGate() && openGate() !== gate) {
     // Another gate is read from its top, and never approved by a click that was meant for the last.
     scrollTo(0, 0);
-    document.getElementById("problem")?.remove();
   } else if (held?.isConnected) {
     scrollBy(0, held.getBoundingClientRect().top - heldAt);
   }
@@ -48,6 +77,7 @@ function show(page, decorate) {
 function sayOffline(trouble) {
   const pill = document.getElementById("offline");
   if (!pill) return;
+  wasOffline ||= Boolean(trouble);
   pill.hidden = !trouble;
   pill.textContent = trouble ?? "";
 }
@@ -57,12 +87,15 @@ export function follow(decorate) {
   if (!["home", "now", "steer", "stage", "file", "agent", "timeline", "audit"].includes(document.body.dataset.view ?? "")) return async () => {};
   let fetching = Promise.resolve();
   let queued = false;
+  let keepsPlace = true;
   /** @returns {Promise<void>} */
   const fetchPage = async () => {
     queued = false;
-    const response = await fetch(source || location.href);
+    const [address, keeps] = [location.href, keepsPlace];
+    keepsPlace = true;
+    const response = await fetch(source || address);
     sayOffline(response.ok ? undefined : response.status === 401 ? "Signed out" : "Out of date: reload");
-    if (response.ok) show(new DOMParser().parseFromString(await response.text(), "text/html"), decorate);
+    if (response.ok) show(new DOMParser().parseFromString(await response.text(), "text/html"), decorate, keeps);
   };
   /** @returns {Promise<void>} */
   const refresh = () => {
@@ -70,6 +103,18 @@ export function follow(decorate) {
     queued = true;
     return fetching;
   };
+
+  // Such a link shows another part of the same view, so the page stays where it is.
+  document.addEventListener("click", (event) => {
+    const link = event.target instanceof Element ? event.target.closest("a[data-stays]") : null;
+    if (!(link instanceof HTMLAnchorElement) || source || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    history.replaceState(null, "", link.pathname + link.search);
+    keepsPlace = false;
+    refresh();
+  });
+  followTails();
+  setInterval(() => heldBack.some((tail) => !isHeld(tail)) && refresh(), 1000);
 
   /** @type {EventSource | undefined} */
   let events;

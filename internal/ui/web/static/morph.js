@@ -7,19 +7,20 @@ const isOwn = (node) => node instanceof HTMLElement && "own" in node.dataset;
 /** @param {Node} node @returns {string} */
 const keyOf = (node) => node.nodeName + (node instanceof Element ? `#${node.id}` : "");
 
-/** Makes an element like a fresh copy of it. @param {Element} shown @param {Element} fresh @returns {void} */
-export function morph(shown, fresh) {
+/** Makes an element like a fresh copy of it, but for some parts. @param {Element} shown @param {Element} fresh @param {Element[]} held @returns {void} */
+export function morph(shown, fresh, held) {
+  if (held.includes(shown)) return;
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === "open" || value === shown.getAttribute(name)) continue;
     if (value === null) shown.removeAttribute(name);
     else shown.setAttribute(name, value);
   }
-  if (!(shown instanceof HTMLTextAreaElement)) morphChildren(shown, fresh);
+  if (!(shown instanceof HTMLTextAreaElement)) morphChildren(shown, fresh, held);
 }
 
-/** Removes what has gone before it adds anything, so that no node which stays is moved. @param {Element} shown @param {Element} fresh @returns {void} */
-function morphChildren(shown, fresh) {
+/** Removes what has gone before it adds anything, so that no node which stays is moved. @param {Element} shown @param {Element} fresh @param {Element[]} held @returns {void} */
+function morphChildren(shown, fresh, held) {
   /** @type {Map<string, ChildNode[]>} */
   const unused = new Map();
   for (const node of [...shown.childNodes].filter((child) => !isOwn(child)).reverse()) {
@@ -35,6 +36,6 @@ function morphChildren(shown, fresh) {
     while (next && isOwn(next)) next = next.nextSibling;
     if (kept && kept === next) next = next.nextSibling;
     else shown.insertBefore(kept ?? node, next);
-    if (kept instanceof Element && node instanceof Element && !kept.isEqualNode(node)) morph(kept, node);
+    if (kept instanceof Element && node instanceof Element && !kept.isEqualNode(node)) morph(kept, node, held);
   }
 }

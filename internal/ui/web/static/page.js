@@ -3,8 +3,10 @@
 import { placeComments } from "./comments.js";
 import { drawDiagrams } from "./diagrams.js";
 import { restoreDrafts } from "./drafts.js";
+import { showMarks } from "./files.js";
 import { sendForms } from "./forms.js";
 import { follow } from "./live.js";
+import { showOutlook } from "./outlook.js";
 import { showUnsent } from "./unsent.js";
 
 /** @returns {void} */
@@ -15,8 +17,6 @@ function showTimes() {
   }
 }
 
-const localTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
-
 /** Adds to what the server has sent. @returns {void} */
 function decorate() {
   placeComments();
@@ -24,9 +24,8 @@ function decorate() {
   showUnsent();
   drawDiagrams();
   showTimes();
-  for (const time of document.querySelectorAll("time[datetime]")) {
-    time.textContent = localTime.format(new Date(time.getAttribute("datetime") ?? ""));
-  }
+  showMarks();
+  showOutlook();
 }
 
 /** Leads from an address without the page's secret path, such as a bookmark, to the page. Only this origin can read the path. @returns {void} */

@@ -1,6 +1,6 @@
 // @ts-check
 // Shows what was typed for a gate, a question or a step that has since been closed, and says what became of that.
-import { placeComments, placeOf } from "./comments.js";
+import { inWords as placeInWords, placeComments, placeIn } from "./comments.js";
 import { draftNames, fill, readDraft, saveDraft, scopes, writeDraft } from "./drafts.js";
 
 const need = "need:";
@@ -18,10 +18,7 @@ export const sending = new Set();
 function inWords(draft) {
   /** @type {Record<string, string>} */
   const labels = { unit: "Units: ", keep: "Learnings to keep: ", choice: "Chosen: ", words: "" };
-  return Object.entries(draft).map(([name, values]) => {
-    const [kind, line, ...path] = name.split("\t")[0].split(":");
-    return (labels[kind] ?? `On ${placeOf(path.join(":"), line)}: `) + values.join(", ");
-  }).join("\n");
+  return Object.entries(draft).map(([name, values]) => (labels[name.split(":")[0]] ?? `On ${placeInWords(placeIn(name))}: `) + values.join(", ")).join("\n");
 }
 
 /** @param {string} label @param {() => void} act @returns {HTMLButtonElement} */
@@ -42,6 +39,7 @@ function carryOver(name) {
   saveDraft(form);
   form.querySelector("textarea")?.focus();
   discard(name);
+  form.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 /** @param {string} name @returns {void} */
