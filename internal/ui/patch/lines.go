@@ -9,7 +9,6 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/ui/syntax"
 )
 
 // The kinds of lines. One that has not changed has none.
@@ -91,15 +90,6 @@ func (f *File) unfold(most int, o Options) {
 		f.Lines = append(f.Lines, around.between(Range{next, int64(len(around.content))}, shift, "")...)
 	case f.hunks[len(f.hunks)-1].TrailingContext >= contextLines:
 		f.Lines = append(f.Lines, around.between(Range{next, toTheEnd}, shift, "")...)
-	}
-	language := syntax.OfFile(f.Path)
-	for rest := f.Lines; len(rest) > 0; {
-		end := slices.IndexFunc(rest, func(l Line) bool { return l.Kind == Gap })
-		if end < 0 {
-			end = len(rest)
-		}
-		highlight(language, rest[:end])
-		rest = rest[min(end+1, len(rest)):]
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/text"
-	"github.com/conductor/conductor/internal/ui/syntax"
 )
 
 // A page shows so many lines of one file among others, and of all files. A file that is asked for alone may have as many as all.
@@ -68,6 +68,7 @@ func Files(diff string, o Options) ([]File, error) {
 			f.unfold(linesOfOne, o)
 		}
 	}
+	iter.ForEach(files, (*File).highlight)
 	return files, err
 }
 
@@ -81,7 +82,7 @@ func Whole(file, content string) File {
 		f.Lines = append(f.Lines, Line{New: int64(i + 1), Text: line})
 	}
 	f.Left = len(all) - len(f.Lines)
-	highlight(syntax.OfFile(file), f.Lines)
+	f.highlight()
 	return f
 }
 

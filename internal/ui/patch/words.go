@@ -9,8 +9,24 @@ import (
 	"github.com/conductor/conductor/internal/ui/syntax"
 )
 
-// highlight gives its HTML to each of some lines that follow each other. The two sides are read apart, each as the code that it is.
-func highlight(language syntax.Language, lines []Line) {
+// highlight gives each line of the file its HTML.
+func (f *File) highlight() {
+	if f.Lines == nil {
+		return
+	}
+	language := syntax.OfFile(f.Path)
+	for rest := f.Lines; len(rest) > 0; {
+		end := slices.IndexFunc(rest, func(l Line) bool { return l.Kind == Gap })
+		if end < 0 {
+			end = len(rest)
+		}
+		highlightRun(language, rest[:end])
+		rest = rest[min(end+1, len(rest)):]
+	}
+}
+
+// highlightRun does that for some lines that follow each other. The two sides are read apart, each as the code that it is.
+func highlightRun(language syntax.Language, lines []Line) {
 	changed := changedWords(lines)
 	for _, other := range []string{Added, Removed} {
 		var side []int

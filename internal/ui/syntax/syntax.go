@@ -2,6 +2,7 @@
 package syntax
 
 import (
+	"cmp"
 	"html/template"
 	"path"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/alecthomas/chroma/v3"
 	"github.com/alecthomas/chroma/v3/lexers"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // maxColoured bounds the bytes of one run of lines that get colours, since some lexers are slow.
@@ -17,16 +19,26 @@ const maxColoured = 64 << 10
 // A Language reads code. One that is not known leaves it plain.
 type Language struct{ lexer chroma.Lexer }
 
-// OfFile returns the language that a file's name stands for.
-func OfFile(file string) Language { return Language{lexers.Match(path.Base(file))} }
+// OfFile returns the language that a file's extension stands for or, if it has none, its name.
+func OfFile(file string) Language {
+	return Named(strings.TrimPrefix(cmp.Or(path.Ext(file), path.Base(file)), "."))
+}
 
-// Named returns the language that a block of Markdown names.
+// Named returns the language with a name or an extension, as a block of Markdown gives it.
 func Named(name string) Language {
 	if name == "" {
 		return Language{}
 	}
-	return Language{lexers.Get(name)}
+	language, isKnown := found.Get(name)
+	if !isKnown {
+		language = Language{lexers.Get(name)}
+		found.Add(name, language)
+	}
+	return language
 }
+
+// found spares the search for a name that is no language's own, which tries every pattern of every lexer.
+var found, _ = lru.New[string, Language](256) // Only a size below 1 fails.
 
 // A Line is one of code, cut where its colour changes.
 type Line []token

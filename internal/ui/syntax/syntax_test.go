@@ -16,3 +16,11 @@ func TestAnUnknownLanguageStaysPlain(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAFileIsKnownByItsExtensionOrItsName(t *testing.T) {
+	for file, want := range map[string]string{"a/b.go": "Go", "a.py": "Python", "a.tsx": "TypeScript", "a.rs": "Rust", "a.yml": "YAML", "a/Makefile": "Makefile", "Dockerfile": "Docker"} {
+		if lexer := OfFile(file).lexer; lexer == nil || lexer.Config().Name != want {
+			t.Errorf("%s is not taken for %s", file, want)
+		}
+	}
+}
