@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/conductor/conductor/internal/agent/harness"
 	"github.com/conductor/conductor/internal/agent/mockmodel"
 	"github.com/conductor/conductor/internal/agent/sandbox"
 )
@@ -64,6 +65,10 @@ func TestHarnessConformance(t *testing.T) {
 			if _, err := sandbox.LandlockABI(); err == nil {
 				equal(t, p.seen("plan.lead.draft.1", "leak"), "")
 			}
+			step := p.log("SUBAGENT_COMPLETED")[0].Fields["Agent ID"]
+			retold := fmt.Sprint(harness.Retell(p.want(0, "log", "--delegation", step)))
+			has(t, retold, "{called ", "{said Done.}")
+			lacks(t, retold, `"type":`, "jsonrpc")
 			cost := p.status().Cost
 			equal(t, cost.TokensIn >= mockmodel.TokensIn && cost.TokensOut >= mockmodel.TokensOut, true)
 			equal(t, cost.Unpriced == 0, name == "claude")

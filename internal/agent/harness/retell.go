@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/conductor/conductor/internal/agent/fault"
+	"github.com/conductor/conductor/internal/base/lazy"
 )
 
 // The kinds of things that a transcript holds.
@@ -19,19 +20,22 @@ const (
 // A Happening is one thing that an agent has said or done.
 type Happening struct{ Kind, Text string }
 
+// eventOrPart matches an event, or a part of one that another stream or the limit of a transcript has cut. A part says nothing.
+var eventOrPart = lazy.MustCompile(`^\{"|"\w+":["{\[]`)
+
 // Retell reads what an agent has printed as its words and its calls of tools, and leaves its other events out. A transcript does
 // not say which program wrote it, but no two write the same events.
 func Retell(transcript string) []Happening {
-	readers := []func([]byte, Session){readUpdate}
+	t := &teller{calls: map[string]int{}}
+	readers := []func([]byte, Session){t.readUpdate}
 	for _, cli := range Known {
 		if cli.Read != nil {
 			readers = append(readers, cli.Read)
 		}
 	}
-	t := &teller{}
 	for line := range strings.Lines(transcript) {
 		event := []byte(line)
-		if !strings.HasPrefix(line, "{") || !json.Valid(event) {
+		if !eventOrPart().Match(event) {
 			t.add(Printed, line, true)
 			continue
 		}
@@ -50,12 +54,13 @@ func Retell(transcript string) []Happening {
 }
 
 // readUpdate reads a message of an agent that speaks ACP.
-func readUpdate(line []byte, s Session) {
+func (t *teller) readUpdate(line []byte, s Session) {
 	var message struct {
 		Params struct {
 			Update struct {
-				SessionUpdate, Title string
-				Content              struct{ Text string }
+				SessionUpdate, Title, ToolCallID string
+				RawInput                         toolInput
+				Content                          struct{ Text string }
 			}
 		}
 		Error struct{ Message string }
@@ -66,8 +71,15 @@ func readUpdate(line []byte, s Session) {
 		s.Doing(update.Content.Text)
 	case update.SessionUpdate == "tool_call":
 		s.Using(update.Title)
+		if len(t.all) > 0 && t.all[len(t.all)-1].kind == Called {
+			t.calls[update.ToolCallID] = len(t.all) - 1
+		}
 	case message.Error.Message != "":
 		s.Fail(fault.Report{Message: message.Error.Message})
+	}
+	about := message.Params.Update.RawInput.String()
+	if at, isKnown := t.calls[message.Params.Update.ToolCallID]; isKnown && !strings.Contains(strings.Join(t.all[at].pieces, ""), about) {
+		t.all[at].pieces = append(t.all[at].pieces, " "+about)
 	}
 }
 
@@ -77,6 +89,8 @@ type teller struct {
 	// added counts all that was heard, and isPiece is true while an event is read that holds only a part of a message.
 	added   int
 	isPiece bool
+	// calls holds the place of each call that an ACP agent may yet say more of, by its id.
+	calls map[string]int
 }
 
 type told struct {
@@ -93,7 +107,7 @@ func (t *teller) add(kind, words string, continues bool) {
 	switch isSameKind := last >= 0 && t.all[last].kind == kind; {
 	case isSameKind && continues:
 		t.all[last].pieces = append(t.all[last].pieces, words)
-	case !isSameKind || t.all[last].pieces[0] != words: // Some tell of a call as it starts, and again as it ends.
+	case !isSameKind || len(t.all[last].pieces) > 1 || t.all[last].pieces[0] != words: // Some tell of a call as it starts, and again as it ends.
 		t.all = append(t.all, told{kind, []string{words}})
 	}
 }

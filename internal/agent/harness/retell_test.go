@@ -25,7 +25,10 @@ func TestATranscriptIsRetoldInWordsAndCalls(t *testing.T) {
 		"Edit a.go": `{"jsonrpc":"2.0","id":1,"result":{}}
 {"method":"session/update","params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"I will"}}}}
 {"method":"session/update","params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":" look."}}}}
-{"method":"session/update","params":{"update":{"sessionUpdate":"tool_call","title":"Edit a.go","content":[]}}}`,
+{"method":"session/update","params":{"update":{"sessionUpdate":"tool_call","toolCallId":"7","title":"Edit","content":[]}}}
+{"method":"session/update","params":{"update":{"sessionUpdate":"tool_call_update","toolCallId":"7","rawInput":{"filePath":"/v/a.go"}}}}
+{"method":"session/update","params":{"update":{"sessionUpdate":"tool_call_update","toolCallId":"7","rawInput":{"filePath":"/v/a.go"}}}}
+that was cut","name":"off"}}}`,
 	} {
 		if got := fmt.Sprint(Retell(transcript)); got != fmt.Sprintf(want, call) {
 			t.Errorf("%s: got %s", call, got)
