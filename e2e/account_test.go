@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -55,8 +57,9 @@ func TestThePageTellsWhatWasDecidedAndNoMore(t *testing.T) {
 	h := newHosted(t, forge.GitHub, "")
 	h.begin()
 	h.person(0, "approve", `C:\new\notes`)
+	var isBack atomic.Bool
 	h.host.Intercept(func(w http.ResponseWriter, r *http.Request, forge http.Handler) {
-		if strings.Contains(r.URL.Path, ".git/") {
+		if strings.Contains(r.URL.Path, ".git/") && !isBack.Load() {
 			http.Error(w, "down", http.StatusServiceUnavailable)
 		} else {
 			forge.ServeHTTP(w, r)
@@ -65,7 +68,14 @@ func TestThePageTellsWhatWasDecidedAndNoMore(t *testing.T) {
 	h.person(1, "ship")
 	page := h.crawl()
 	has(t, page, `User Input:</span> C:\new\notes`)
-	lacks(t, page, "<strong>shipped")
+	const pushed = "<strong>Pushed to origin</strong>\n"
+	lacks(t, page, pushed, "<strong>shipped")
+
+	isBack.Store(true)
+	h.person(0, "ship")
+	h.host.Squash(h.request().Number)
+	h.person(4, "ship")
+	equal(t, strings.Count(h.crawl(), pushed), 1)
 }
 
 func TestAFinishedReviewCanBeAmended(t *testing.T) {
@@ -96,4 +106,31 @@ build.slow.*.draft.1) hold never ;;`, "check: 'true'", "retries: 0", "workers: 2
 	run.await("is parked")
 	equal(t, p.activities(), []string{"a failed", "core done", "slow parked"})
 	has(t, p.want(3, "run"), "Gate: build")
+}
+
+func TestAStopEndsWithTheStepThatCausedIt(t *testing.T) {
+	p := newProject(t, `*.ann.contribute.1) hold never ;; *.judge.*) hold fail; exit 1 ;;`, "plan mode: mob, support_agents: [ann, judge]", "then mode: inline")
+	p.sh("cp /bin/sh $PROBE/sh")
+	p.set("workers: 2", fmt.Sprintf("harnesses: {gone: {command: [%s/sh, %[1]s/agent.sh]}}", p.probe), "agents: {judge: {harness: gone}}")
+	p.serve("serve")
+	p.start("run", "make a shop")
+	p.awaitHeld("plan.ann.contribute.1")
+	p.awaitHeld("plan.judge.contribute.1")
+	p.sh("rm $PROBE/sh; touch $PROBE/fail")
+	until(t, "the stop", func() bool { return strings.Contains(p.want(0, "status"), "No new step starts") })
+	p.person(0, "skip", "not needed")
+	until(t, "the next gate", func() bool { return p.status().Gate != nil })
+}
+
+func TestCommentsFollowTheirFilesAndReachTheirOwnBolts(t *testing.T) {
+	p := swarm(t, "{name: a}, {name: b}", `build.[ab].*.draft.*) work; seq 9 | sed "s/^/$CONDUCTOR_UNIT /" >$CONDUCTOR_UNIT.txt ;;
+build.a.*.revise.*) sed 3,6d a.txt >moved.txt; rm a.txt; report '{"replies": [{"id": "C2", "text": "Gone."}]}' ;;
+build.b.*.revise.*) { echo new; cat b.txt; } >c.txt; rm b.txt ;;`, "check: 'true'")
+	p.want(3, "run")
+	has(t, p.person(4, "answer", "Q1=B"), "That question was answered in the terminal")
+	p.decide("reject", "--at", "b.txt:4-5", "--at", "a.txt:3-6", "delete these")
+	has(t, p.seen("build.a.lead.revise.1", "brief"), "C2 is at a.txt:3-6")
+	lacks(t, p.seen("build.b.lead.revise.1", "brief"), "C2 is at")
+	equal(t, p.status().Gate.Requested.Comments[1].Reply, "Gone.")
+	has(t, p.crawl(), ">c.txt:5-6<", ">moved.txt:3<")
 }

@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -130,4 +133,19 @@ func TestPageSwitchesAnAttemptAndRewordsItsCommit(t *testing.T) {
 	b.write("#message-0", "fix: halve zero")
 	b.send("#outward button")
 	equal(t, p.status().Gate.Commits[0].Message, "fix: halve zero")
+}
+
+func TestASwitchLosesNoCommentOnAnotherBolt(t *testing.T) {
+	p := swarm(t, "{name: a}, {name: b}", `build.b.lead.draft.1) exit 1 ;;
+build.b.lead.draft.*) work; echo "attempt $CONDUCTOR_ATTEMPT" >b.txt ;;`, "check: 'true'", "retries: 0")
+	p.want(3, "run")
+	p.decide("answer", "Q2=D")
+	u := newPageUser(p)
+	form := url.Values{"gate": {p.status().Gate.ID}, "decision": {"switch:2:b"}, "line:1:a.txt\tdraft": {"shorter"}}
+	response, err := u.client.PostForm(u.root+"/intents/default/"+filepath.Base(p.record())+"/decide", form)
+	must(t, err)
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	has(t, string(page), "nobody would hear your comments on the files of a")
+	equal(t, p.events("GATE_REJECTED"), "")
 }

@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/conductor/conductor/internal/agent/mockmodel"
 )
 
 // longFile has a line for each number up to 100.
@@ -118,14 +121,25 @@ build.slow.*.draft.*) hold go; code ;;`, "check: 'true'", "retries: 0", "workers
 
 func TestStepsStayInSightWhenAnotherCannotLogIn(t *testing.T) {
 	need(t, "chromium")
+	need(t, "claude")
+	othersRun, letFail := context.WithCancel(t.Context())
+	defer letFail()
+	refusing := &mockmodel.Model{Fail: func() int {
+		<-othersRun.Done()
+		return http.StatusUnauthorized
+	}}
 	p := newProject(t, `*.contribute.1) hold go; work ;;`, "plan mode: mob, support_agents: [ann, bob, cy, judge]").
-		set("workers: 4", "harnesses: {gone: {command: [./missing]}}", "agents: {judge: {harness: gone}}")
+		set("workers: 4", "agents: {judge: {harness: claude}}").mock(refusing)
 	server := p.serve("serve")
 	p.start("run", "make a shop")
+	for _, agent := range []string{"ann", "bob", "cy"} {
+		p.awaitHeld("plan." + agent + ".contribute.1")
+	}
+	letFail()
 	b := browse(t, server)
 	b.await("No new step can start")
 	b.send("a.call")
-	b.await("The steps under way go on", "missing")
+	b.await("The steps under way go on", "To sign in")
 	b.awaitTrue("document.querySelectorAll('.step.working').length == 3")
 	b.look("stopping")
 	b.send("a.follow")

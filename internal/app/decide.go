@@ -179,11 +179,17 @@ func (i *Intent) Answer(o AnswerOptions) error {
 	if o.Assumed {
 		answer = i.engine.Assume
 	}
-	var ids []string
-	for _, id := range slices.Sorted(maps.Keys(o.Answers)) {
-		ids = append(ids, o.Stage+"/"+id)
+	err := answer(o.Person, o.Stage, o.Answers)
+	if !refusal.Is(err) {
+		return err
 	}
-	return i.namingWinner(answer(o.Person, o.Stage, o.Answers), ids...)
+	var ids []string
+	if s, _ := i.Status(); s != nil { // The refusal is true without it.
+		for _, id := range slices.Sorted(maps.Keys(o.Answers)) {
+			ids = append(ids, cmp.Or(o.Stage, s.Stage)+"/"+id)
+		}
+	}
+	return i.namingWinner(err, ids...)
 }
 
 // AskOptions are a person's question to the lead about the work at the open gate.

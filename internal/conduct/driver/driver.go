@@ -14,6 +14,7 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -43,8 +44,9 @@ type Driver struct {
 	settingsStamp string
 	landed        stamp.Stamp // The stamp of the project's landing file, as of the last advance.
 	autonomous    atomic.Bool
-	// stopping ends the driver once the steps under way have ended. No other starts meanwhile.
-	stopping error
+	// stopping ends the driver once the steps under way have ended, and no other starts meanwhile. It comes from the job stoppedBy.
+	stopping  error
+	stoppedBy *dueJob
 
 	reserved    record.Reservation // What it has told other drivers that it has under way.
 	isDaySpent  bool
@@ -178,13 +180,18 @@ func (d *Driver) Work(ctx context.Context) error {
 	}
 }
 
-// reasonToEnd returns why no more steps may start, if anything does. A person who has the work tried again clears the note of a stop.
+// reasonToEnd returns why no more steps may start, if anything does.
+// A stop is over once its step is no longer due, or a person has had the work tried again, which clears its note.
 func (d *Driver) reasonToEnd() error {
 	if d.scheduler.retired.Load() {
 		return ErrRetired
 	}
-	if d.stopping != nil && live.Stop(d.engine.Intent).Read().Text == "" {
+	isSameStep := func(job *dueJob) bool {
+		return job.Stage == d.stoppedBy.Stage && job.retryKey() == d.stoppedBy.retryKey()
+	}
+	if note := live.Stop(d.engine.Intent); d.stopping != nil && (note.Read().Text == "" || !slices.ContainsFunc(d.jobs, isSameStep)) {
 		d.stopping = nil
+		note.Set(next.Advice{})
 	}
 	return d.stopping
 }
@@ -222,18 +229,18 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	if err := d.cancelObsolete(); err != nil {
 		return err
 	}
-	if err := d.unusableHarness(returns); err != nil {
+	if job, err := d.unusableHarness(returns); err != nil {
 		if !d.scheduler.Shared {
 			return err
 		}
-		d.stopping = err // A server's workers go on with their steps, which a person must be able to follow and to cancel.
+		d.stopping, d.stoppedBy = err, &dueJob{Job: job} // A server's workers go on with their steps, which a person must be able to follow and to cancel.
 		live.Stop(d.engine.Intent).Set(next.Of(err))
 	}
 	return d.addJobs(ctx, d.due.Jobs)
 }
 
-// unusableHarness returns the last failure that neither a retry nor a fallback could get past.
-func (d *Driver) unusableHarness(returns []engine.Returned) error {
+// unusableHarness returns the last failure that neither a retry nor a fallback could get past, with its job.
+func (d *Driver) unusableHarness(returns []engine.Returned) (*grant.Job, error) {
 	for _, r := range slices.Backward(returns) {
 		failure := r.Result.Failure
 		if failure == nil || failure.Cause != wire.Unusable {
@@ -244,9 +251,9 @@ func (d *Driver) unusableHarness(returns []engine.Returned) error {
 			continue
 		}
 		d.scheduler.pauses.forgetUnusable()
-		return next.Errorf("%w\nThen go on with %s; no retry was spent", failure, next.Run)
+		return r.Job, next.Errorf("%w\nThen go on with %s; no retry was spent", failure, next.Run)
 	}
-	return nil
+	return nil, nil
 }
 
 // stalled reports whether no result is to come, and nothing can be sent.

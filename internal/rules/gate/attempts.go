@@ -126,8 +126,9 @@ func ArtifactsOf(e *history.Entrant) (patch string) {
 // Switch returns the revision by which another attempt takes the place of a unit's work. The lead then hears any feedback.
 func (g Gate) Switch(number int, feedback Feedback, named []string) (history.Revised, error) {
 	if len(named) > 1 {
-		return history.Revised{}, refusal.Misuse("each unit has attempts of its own; name one unit")
+		return history.Revised{}, refusal.Misuse("each unit has attempts of its own, and a switch redoes no other; name one unit")
 	}
+	commented, _ := g.commentedUnits(feedback)
 	g, err := g.Narrow(strings.Join(named, ""))
 	if err != nil {
 		return history.Revised{}, err
@@ -138,6 +139,10 @@ func (g Gate) Switch(number int, feedback Feedback, named []string) (history.Rev
 	}
 	if e == t.Winner() {
 		return history.Revised{}, refusal.Misuse("the work at this gate is from attempt %d already; name another, or send it back with %s", number, next.Reject)
+	}
+	if others := slices.DeleteFunc(commented, func(unit string) bool { return unit == t.Name }); len(others) > 0 {
+		return history.Revised{}, refusal.Misuse("a switch redoes only %s, so nobody would hear your comments on the files of %s; "+
+			"request those changes first, or remove the comments", t.Name, text.List(text.SortedSet(others)))
 	}
 	revised := feedback.revising([]string{t.Name})
 	revised.Attempt = number

@@ -53,7 +53,7 @@ func (f Feedback) Redacted(redact func(string) string) Feedback {
 func (f Feedback) revising(units []string) history.Revised {
 	revised := history.Revised{Units: units, Feedback: f.Text()}
 	if len(f.Comments) > 0 {
-		revised.Comments, revised.Words = f.Comments, f.Words
+		revised.Comments, revised.Words = slices.Clone(f.Comments), f.Words
 	}
 	return revised
 }

@@ -2,27 +2,41 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/conductor/conductor/internal/base/text"
+	"github.com/conductor/conductor/internal/format/pull"
 )
 
 // An Outlook says what each decision would do.
 type Outlook struct{ Approval, Rejection string }
+
+const untilResumed = " No agent starts until you resume."
 
 // mostNamed is how many units an outlook names before it only counts them.
 const mostNamed = 7
 
 // Outlook takes the feedback and the units as a decision would. lands is true if approved code goes into the working tree.
 func (g Gate) Outlook(feedback Feedback, named []string, lands bool) Outlook {
-	return Outlook{Approval: g.ifApproved(feedback, lands), Rejection: g.ifRejected(feedback, named)}
+	outlook := Outlook{Approval: g.ifApproved(feedback, lands), Rejection: g.ifRejected(feedback, named)}
+	if g.record.Plan.Parked() && feedback.inBrief() != "" {
+		outlook.Rejection += untilResumed
+	}
+	if g.record.Plan.Parked() && !g.IsLast() {
+		outlook.Approval += untilResumed
+	}
+	return outlook
 }
 
 func (g Gate) ifApproved(feedback Feedback, lands bool) string {
 	var words string
+	shipped, _ := pull.Read(g.record.Folder) // Shipping says what is wrong with the file.
 	switch hasCode := !g.visit.Landing().Empty(); {
 	case g.Pushes() && lands && hasCode:
 		words = "Puts the code into your working tree, and pushes it to its pull request."
+	case g.Pushes() && len(shipped.OpenPulls()) == 0:
+		words = "Pushes the code, and opens a pull request."
 	case g.Pushes():
 		words = "Pushes the code to its pull request."
 	case g.visit.Entered.Round != nil:
@@ -34,7 +48,7 @@ func (g Gate) ifApproved(feedback Feedback, lands bool) string {
 	case g.IsLast():
 		words = "Ends the workflow."
 	default:
-		words = "Starts the work that comes next."
+		words = "Moves on to the work that comes next."
 	}
 	if round := g.visit.Entered.Round; round != nil && len(round.Comments) > 0 {
 		words += " It posts the replies."
@@ -57,7 +71,7 @@ func (g Gate) ifRejected(feedback Feedback, named []string) string {
 	}
 	revised, err := g.Revision(feedback, named)
 	all := g.unitNames()
-	switch units := revised.Units; {
+	switch units := slices.Concat(revised.Units, g.visit.Revived(revised.Units)); {
 	case err != nil:
 		return "Is refused: " + err.Error() + "."
 	case len(all) < 2:

@@ -13,8 +13,8 @@ import (
 // Placed is a comment of the last request for changes, in the work as it is now.
 type Placed struct {
 	history.Comment
-	// Now is its line, or the one that has taken its place, as in a [history.LineComment]. It is 0 if the file is gone.
-	Now int
+	// Now has its file and its lines, or those that have taken their place. It has no line if the file is gone.
+	Now history.LineComment
 	// IsArtifact is false for a file of the source.
 	IsArtifact bool
 }
@@ -28,17 +28,46 @@ func (g Gate) Placed(source func(code.Tree, string) (content string, exists bool
 	for _, c := range request.Comments {
 		then, isArtifact := g.visit.Seen[c.Path]
 		now, exists := g.record.Read(c.Path)
+		p := Placed{Comment: c, IsArtifact: isArtifact, Now: history.LineComment{Path: c.Path}}
 		if !isArtifact {
 			then, _ = source(request.Tip, c.Path)
-			now, exists = source(g.visit.Tip, c.Path)
+			if now, exists = source(g.visit.Tip, c.Path); !exists && then != "" {
+				p.Now.Path, now, exists = g.renamed(c.Path, then, source)
+			}
 		}
-		p := Placed{Comment: c, IsArtifact: isArtifact}
 		if exists || c.Line < 0 {
-			p.Now = follow(c.LineComment, then, now)
+			p.Now.Line = follow(c.LineComment, then, now)
+		}
+		if c.Line > 0 && c.Last > 0 && exists {
+			if last, _ := edits.FollowLine(then, now, c.Last); last > p.Now.Line {
+				p.Now.Last = last
+			}
 		}
 		placed = append(placed, p)
 	}
 	return placed
+}
+
+// renamed returns the new file that has over half of the lines of one that is gone or, if there is none, that one's own path.
+func (g Gate) renamed(file, then string, source func(code.Tree, string) (string, bool)) (path, content string, found bool) {
+	was := slices.Collect(strings.Lines(then))
+	for _, t := range g.coveredTracks() {
+		for _, change := range changesOf(t) {
+			if change.Status != added {
+				continue
+			}
+			content, _ = source(g.visit.Tip, change.Path)
+			is := text.SortedSet(slices.Collect(strings.Lines(content)))
+			lost := slices.DeleteFunc(slices.Clone(was), func(line string) bool {
+				_, isKept := slices.BinarySearch(is, line)
+				return isKept
+			})
+			if 2*len(lost) < len(was) {
+				return change.Path, content, true
+			}
+		}
+	}
+	return file, "", false
 }
 
 // follow returns where a comment on one version of a text belongs in another.

@@ -26,10 +26,15 @@ func (g Gate) Revision(feedback Feedback, named []string) (history.Revised, erro
 	}
 	units = slices.DeleteFunc(g.unitNames(), func(name string) bool { return !slices.Contains(units, name) && !slices.Contains(commented, name) })
 	if missing := g.visit.SkippedNeeds(units); missing != nil {
-		return history.Revised{}, refusal.New("that work builds on what was skipped: %s; have it built too, with --unit %s",
+		return history.Revised{}, refusal.New("that work builds on what was skipped: %s; have it built too, by naming the units %s",
 			text.List(missing), strings.Join(slices.Concat(missing, units), ","))
 	}
 	revised := feedback.revising(units)
+	if writers := g.writers(); len(units) > 1 {
+		for i, c := range revised.Comments {
+			revised.Comments[i].Units = text.SortedSet(writers[c.Path])
+		}
+	}
 	for _, unit := range units {
 		revised.Edited = append(revised.Edited, g.visit.Track(unit).HandEdits(g.record.Folder)...)
 	}

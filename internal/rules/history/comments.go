@@ -19,6 +19,8 @@ type LineComment struct {
 	Code string `json:"code"`
 	// Words is empty if the words of the next comment are about this line too.
 	Words string `json:"words"`
+	// Units have written the file, and owe the reply. With none, all that were sent back do.
+	Units []string `json:"units,omitempty"`
 }
 
 // Place names the lines, as in "app.go:7-9".
@@ -88,7 +90,7 @@ func (v *Visit) Request() *ChangeRequest {
 		for _, t := range v.Tracks {
 			switch reply := t.Replies[c.ID]; {
 			case reply == "":
-			case len(request.units) > 1:
+			case len(request.units) > 1 && len(c.Units) != 1:
 				replies = append(replies, t.Name+": "+reply)
 			default:
 				replies = append(replies, reply)
@@ -105,7 +107,8 @@ func (v *Visit) Unanswered(t *Track, feedback string) (comments []Comment) {
 		return nil
 	}
 	for _, c := range v.request.Comments {
-		if c.Words != "" && t.Replies[c.ID] == "" && strings.Contains(feedback, c.Place()) {
+		isOwn := len(c.Units) == 0 || slices.Contains(c.Units, t.Name)
+		if isOwn && c.Words != "" && t.Replies[c.ID] == "" && strings.Contains(feedback, c.Place()) {
 			comments = append(comments, c)
 		}
 	}

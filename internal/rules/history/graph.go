@@ -63,6 +63,19 @@ func unitsOf(plans []*TrackPlan) []swarm.Unit {
 	return units
 }
 
+// Revived names the Bolts that were skipped only for want of these, and so are built once these are.
+func (v *Visit) Revived(units []string) (revived []string) {
+	for _, t := range v.Tracks { // A track stands before its dependants.
+		staysMissing := func(need *Track) bool {
+			return need.missing() && !slices.Contains(units, need.Name) && !slices.Contains(revived, need.Name)
+		}
+		if t.orphaned && !slices.Contains(units, t.Name) && !slices.ContainsFunc(t.needs, staysMissing) {
+			revived = append(revived, t.Name)
+		}
+	}
+	return revived
+}
+
 // SkippedNeeds names the skipped Bolts that these would need, in order to be built.
 func (v *Visit) SkippedNeeds(units []string) (needs []string) {
 	for open := slices.Clone(units); v.Bolts() && len(open) > 0; open = open[1:] {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/next"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -105,6 +106,9 @@ func shipCode(intent *app.Intent, r *http.Request) error {
 func syncReview(intent *app.Intent, r *http.Request) error {
 	return keepingNews(intent, func(say func(string)) error {
 		_, err := intent.Sync(r.Context(), say)
+		if refusal.Is(err) && intent.UnderWay() {
+			return nil // The server, which looks at the forge too, has just done it.
+		}
 		return err
 	})
 }

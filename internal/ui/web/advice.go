@@ -10,6 +10,7 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/hint"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // A control is the part of the page that does what a step's command does.
@@ -53,8 +54,18 @@ var controls = []control{
 	{step: next.Commit, label: "Only commit here", path: "/steer#shipping"},
 }
 
+// shipOptions pairs the ways in which a refusal names an option of `ship` or `commit` with the page's name for that.
+var shipOptions = []string{
+	"with --base", "as the base in Ship’s options", "leave out --base", "leave the base in Ship’s options empty",
+	"with --branch", "as the branch in Ship’s options", "leave out --branch", "leave the branch in Ship’s options empty",
+	"with --with-mine", "by ticking your own changes in Ship’s options",
+}
+
 // controlFor returns the control that takes a step. A step that only a terminal can take has none.
-func controlFor(step next.Step) (control, bool) {
+func controlFor(step next.Step, isStopped bool) (control, bool) {
+	if isStopped && step.Extends(next.Run) && !step.Extends(next.Start) {
+		return control{step: next.Run, label: "Try again"}, true
+	}
 	at := slices.IndexFunc(controls, func(c control) bool { return step.Extends(c.step) })
 	if at < 0 {
 		return control{}, false
@@ -66,13 +77,10 @@ func controlFor(step next.Step) (control, bool) {
 // A step that mends the machine, such as a look at its sandbox, stays a command.
 func (v *view) Advise(advice next.Advice) template.HTML {
 	escape := func(words string) string { return template.HTMLEscapeString(text.Visible(words)) }
-	var pairs []string
+	pairs := slices.Clone(shipOptions)
 	for _, step := range advice.Steps {
 		shown := escape(hint.For(v.Label, step.String()))
-		if c, found := controlFor(step); found && (c.inProject || v.Base != "") {
-			if c.step == next.Run && v.Stopped.Text != "" {
-				c.label = "Try again"
-			}
+		if c, found := controlFor(step, v.Stopped.Text != ""); found && (c.inProject || v.Base != "") {
 			if words := strings.Fields(string(step)); (c.step == next.Jump || c.step == next.Amend) && len(words) > 1 && !strings.HasPrefix(words[1], "-") {
 				c.label, _, _ = strings.Cut(c.label, ",")
 				c.path = "/stage/" + url.PathEscape(words[1]) + "#" + words[0]
@@ -91,11 +99,11 @@ func (v *view) Advise(advice next.Advice) template.HTML {
 // Says is [view.Advise] for words of Conductor's own that do not list their steps.
 func (v *view) Says(words string) template.HTML { return v.Advise(next.Read(words)) }
 
-// withoutLinks is [view.Advise] for advice that itself stands within a link.
-func withoutLinks(advice next.Advice) string {
+// withoutLinks is [view.Advise] for advice that itself stands within the link to an intent in some state.
+func withoutLinks(advice next.Advice, state string) string {
 	var pairs []string
 	for _, step := range advice.Steps {
-		if c, found := controlFor(step); found {
+		if c, found := controlFor(step, state == status.Stopped || state == status.Running); found {
 			pairs = append(pairs, step.String(), c.label)
 		}
 	}

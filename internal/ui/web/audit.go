@@ -40,7 +40,7 @@ type trailRow struct {
 }
 
 var (
-	technical = lazy.MustCompile(`^(Tokens|Duration|Worker$|Tool$|Kept As$|Inputs$)|(ID|UUID)$`)
+	technical = lazy.MustCompile(`^(Tokens|Duration|Worktree|Batch)|^(Worker|Tool|Kept As|Inputs|Strategy|Confidence|Bolt names)$|(ID|Fingerprint)$`)
 	hashes    = lazy.MustCompile(`^[0-9a-f. ]{40,}$`)
 )
 
@@ -53,7 +53,7 @@ func rowOf(r *record.Record, entry audit.Entry) trailRow {
 		field.Value = strings.ReplaceAll(field.Value, r.Dir()+"/", "")
 		switch {
 		case field.Value == "" || field.Name == audit.StageField:
-		case technical().MatchString(field.Name) || hashes().MatchString(field.Value):
+		case technical().MatchString(field.Name) || hashes().MatchString(field.Value) || field.Value == r.Name:
 			row.Technical = append(row.Technical, field)
 		default:
 			row.Fields = append(row.Fields, field)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/refusal"
+	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/gate"
 	"github.com/conductor/conductor/internal/rules/history"
@@ -35,7 +36,7 @@ func decide(intent *app.Intent, r *http.Request) error {
 	case strings.HasPrefix(decision, switchDecision):
 		number, unit, _ := strings.Cut(strings.TrimPrefix(decision, switchDecision), ":")
 		d.Attempt, _ = strconv.Atoi(number) // Without a number this is a plain rejection, which needs words.
-		d.Units = []string{unit}
+		d.Units = text.SortedSet(append(d.Units, unit))
 		return intent.Reject(d)
 	case decision == gate.Reject:
 		return intent.Reject(d)

@@ -166,8 +166,8 @@ func (d *diff) wantedLines() map[string][]patch.Range {
 		}
 	}
 	for _, c := range d.placed {
-		if now := int64(c.Now); now > 0 && d.isTip && !c.IsArtifact {
-			wanted[c.Path] = append(wanted[c.Path], patch.Range{From: now - aroundComments, To: now + aroundComments})
+		if now := int64(max(c.Now.Line, -c.Now.Line)); now > 0 && d.isTip && !c.IsArtifact {
+			wanted[c.Now.Path] = append(wanted[c.Now.Path], patch.Range{From: now - aroundComments, To: now + aroundComments})
 		}
 	}
 	return wanted

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -14,7 +13,6 @@ import (
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/evidence"
 	"github.com/conductor/conductor/internal/rules/gate"
-	"github.com/conductor/conductor/internal/rules/history"
 	"github.com/conductor/conductor/internal/ui/prose"
 	"github.com/conductor/conductor/topology"
 )
@@ -34,12 +32,12 @@ type thread struct {
 
 // Where names the comment's place, as it now is.
 func (t thread) Where() string {
-	at := history.LineComment{Path: t.Path, Line: cmp.Or(t.Now, t.Line)}
-	if t.IsArtifact {
-		at.Path = titleOf(t.Path)
+	at := t.Now
+	if at.Line == 0 {
+		at = t.LineComment
 	}
-	if t.Last > 0 && t.Line > 0 {
-		at.Last = at.Line + t.Last - t.Line
+	if t.IsArtifact {
+		at.Path = titleOf(at.Path)
 	}
 	return at.Place()
 }
@@ -52,8 +50,8 @@ func (v *view) addGate(intent *app.Intent, query url.Values, tip code.Tree) erro
 	links := linker{intent, tip}
 	for _, c := range placed {
 		t := thread{Placed: c}
-		if address := links.addressOf(c.Path); address != "" {
-			t.Address = address + "#" + prose.Anchor(c.Path, fmt.Sprint("L", c.Now))
+		if address := links.addressOf(c.Now.Path); address != "" {
+			t.Address = address + "#" + prose.Anchor(c.Now.Path, fmt.Sprint("L", max(c.Now.Line, -c.Now.Line)))
 		}
 		v.Review.Threads = append(v.Review.Threads, t)
 	}

@@ -104,7 +104,7 @@ func (w *work) noteShipping(intent *app.Intent) error {
 	}
 	entries, err := intent.Entries()
 	for _, entry := range entries {
-		if isShipping(entry) {
+		if isShipping(entry) && momentOf(entry).Note != w.Shipped.Note { // A pull request follows the push of the same commit.
 			w.Shipped = momentOf(entry)
 		}
 	}

@@ -110,9 +110,11 @@ function placeThreads() {
   const placed = new Set();
   for (const thread of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("#requested .thread"))) {
     const { file = "", now = "", code = "" } = thread.dataset;
-    const isThere = /** @param {LineButton} at @returns {boolean} */ (at) =>
-      at.dataset.code === undefined ? at.value === now && (Number(now) > 0 || reads(at, code)) : Number(at.value) <= Number(now);
-    const button = buttonsOf(file, "[data-current]").findLast(isThere);
+    const buttons = buttonsOf(file, "[data-current]");
+    const line = Number(now);
+    // A line that only an earlier revision had, or that lies within a block of an artifact, has no button of its own.
+    const removed = buttons.filter((at) => line < 0 && Number(at.value) < 0 && reads(at, code));
+    const button = removed.find((at) => at.value === now) ?? removed[0] ?? buttons.findLast((at) => Number(at.value) > 0 && Number(at.value) <= Math.abs(line));
     if (!button) continue;
     const copy = document.getElementById(`at-${thread.id}`) ?? Object.assign(document.createElement("div"), { id: `at-${thread.id}`, className: "thread placed" });
     copy.dataset.own = "";

@@ -11,8 +11,18 @@ const fileOf = (mark) => mark.closest(".change")?.id ?? "";
 /** @param {Element} mark @param {boolean} isOpen @returns {void} */
 const setOpen = (mark, isOpen) => void mark.closest(".change")?.querySelector("details")?.toggleAttribute("open", isOpen);
 
+/** Points out, in the tree, the file at the top of the screen. @returns {void} */
+function showPlace() {
+  const file = [...document.querySelectorAll("#changes .change")].find((change) => change.getBoundingClientRect().bottom > 48);
+  const aim = file && file.getBoundingClientRect().top < innerHeight / 2 ? `#${file.id}` : "";
+  document.querySelectorAll("#tree a").forEach((link) => (link.ariaCurrent = link.getAttribute("href") === aim ? "true" : null));
+}
+
+addEventListener("scroll", showPlace, { passive: true });
+
 /** @returns {void} */
 export function showMarks() {
+  showPlace();
   const read = readDraft("read");
   for (const mark of marks()) {
     const isRead = read[fileOf(mark)]?.includes(mark.value) ?? false;

@@ -9,7 +9,7 @@ import { sending } from "./unsent.js";
 /** @type {WeakSet<HTMLFormElement>} */
 const busy = new WeakSet();
 
-/** Says why a form was refused. If the form has gone, as when somebody else was quicker, that stays until it is dismissed. @param {HTMLFormElement} form @param {Refusal} why @returns {void} */
+/** Says why a form was refused. If somebody else has made the decision meanwhile, that stays until it is dismissed. @param {HTMLFormElement} form @param {Refusal} why @returns {void} */
 function refuse(form, why) {
   const problem = Object.assign(document.createElement("p"), { id: "problem", className: "problem", role: "alert" });
   problem.dataset.own = "";
@@ -17,7 +17,7 @@ function refuse(form, why) {
   if (form.isConnected) {
     form.append(problem);
   } else {
-    problem.append(" ", Object.assign(document.createElement("button"), { type: "button", className: "plain", textContent: "Dismiss", onclick: () => problem.remove() }));
+    if (/\/(decide|answer)$/.test(form.action)) problem.append(" ", Object.assign(document.createElement("button"), { type: "button", className: "plain", textContent: "Dismiss", onclick: () => problem.remove() }));
     document.getElementById("main")?.prepend(problem);
   }
   problem.scrollIntoView({ block: "nearest" });

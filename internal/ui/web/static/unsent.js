@@ -31,8 +31,11 @@ function carryOver(name) {
   const form = document.forms.namedItem("decision");
   if (!form) return;
   const [draft, own] = [readDraft(name), readDraft(form.dataset.draft ?? "")];
-  const words = [...(draft.words ?? []), ...(own.words ?? [])].join("\n\n");
-  const merged = { ...draft, ...own, words: [words] };
+  const merged = { ...own };
+  for (const [field, values] of Object.entries(draft)) {
+    const both = [...new Set([...values, ...(own[field] ?? [])])];
+    merged[field] = field === "words" || field.startsWith("line:") ? [both.join("\n\n")] : both;
+  }
   writeDraft(form.dataset.draft ?? "", merged);
   placeComments();
   fill(form, merged);
