@@ -139,7 +139,7 @@ func TestPageSteers(t *testing.T) {
 	b.write("#amend #words", "add refunds")
 	b.write("#with", "A LOG")
 	b.send("#amend button")
-	b.await("Gate: plan")
+	b.await("Gate: plan", "You asked for\nadd refunds")
 	has(t, p.seen("plan.lead.revise.1", "content"), "A LOG")
 
 	b.send("[href$=timeline]")

@@ -14,7 +14,6 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -180,22 +179,6 @@ func (d *Driver) Work(ctx context.Context) error {
 	}
 }
 
-// reasonToEnd returns why no more steps may start, if anything does.
-// A stop is over once its step is no longer due, or a person has had the work tried again, which clears its note.
-func (d *Driver) reasonToEnd() error {
-	if d.scheduler.retired.Load() {
-		return ErrRetired
-	}
-	isSameStep := func(job *dueJob) bool {
-		return job.Stage == d.stoppedBy.Stage && job.retryKey() == d.stoppedBy.retryKey()
-	}
-	if note := live.Stop(d.engine.Intent); d.stopping != nil && (note.Read().Text == "" || !slices.ContainsFunc(d.jobs, isSameStep)) {
-		d.stopping = nil
-		note.Set(next.Advice{})
-	}
-	return d.stopping
-}
-
 // pollChanges reports whether the record, the budget or the number of slots has changed since the last advance.
 // A record that cannot be read counts as changed, so that the next advance reports it.
 func (d *Driver) pollChanges() bool {
@@ -237,23 +220,6 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 		live.Stop(d.engine.Intent).Set(next.Of(err))
 	}
 	return d.addJobs(ctx, d.due.Jobs)
-}
-
-// unusableHarness returns the last failure that neither a retry nor a fallback could get past, with its job.
-func (d *Driver) unusableHarness(returns []engine.Returned) (*grant.Job, error) {
-	for _, r := range slices.Backward(returns) {
-		failure := r.Result.Failure
-		if failure == nil || failure.Cause != wire.Unusable {
-			continue
-		}
-		if !failure.OfBus && d.scheduler.pauses.usable(r.Job.Choices) != nil {
-			d.warnOnce("the harness " + r.Job.Harness + " is unusable, so a fallback takes its steps. " + failure.Message)
-			continue
-		}
-		d.scheduler.pauses.forgetUnusable()
-		return r.Job, next.Errorf("%w\nThen go on with %s; no retry was spent", failure, next.Run)
-	}
-	return nil, nil
 }
 
 // stalled reports whether no result is to come, and nothing can be sent.

@@ -87,6 +87,7 @@ func (v *Visit) noteDecision() {
 // amend starts the revision of work that an earlier visit has left.
 func (v *Visit) amend(t *Track) {
 	if v.Entered.ByPerson {
+		v.request = &ChangeRequest{Words: v.Entered.Feedback}
 		t.hear(v.Entered.Feedback, t.editsIn(v.Found(t)))
 	}
 	t.markSentBack()
