@@ -100,7 +100,7 @@ func TestAbortingStopsTheBoltsThatStillRun(t *testing.T) {
 build.slow.*.draft.1) hold never ;;`, "check: 'true'", "retries: 0", "workers: 2")
 	run := p.start("run")
 	p.awaitHeld("build.slow.lead.draft.1")
-	until(t, "the question", func() bool { return len(p.status().Questions) == 1 })
+	run.await("a has failed, and the other work goes on")
 	has(t, p.want(0, "status"), "The other Bolts do not wait")
 	p.person(0, "answer", "Q2=C")
 	run.await("is parked")

@@ -204,3 +204,15 @@ build.*.draft.* | build.*.revise.*) code ;;`, "check: "+check, "workers: 6").rac
 	p.person(0, "approve")
 	p.sh(check + "; cat a.txt b.txt c.txt d.txt e.txt f.txt")
 }
+
+func TestARepairFromAWorktreeThatStaysIsNotCalledLeftOut(t *testing.T) {
+	p := swarm(t, "{name: a}, {name: b, depends_on: [a]}", `build.*.revise.*) code ;;`, "check: '[ ! -e a.txt ] || [ -e fixed.txt ]'", "retries: 0")
+	p.want(3, "run")
+	p.decide("answer", "Q2=B")
+	p.sh(`git worktree add -q ../repair $(git for-each-ref --format='%(refname:short)' 'refs/heads/aidlc-bolt/*/a')
+cd ../repair; touch fixed.txt; git add -A; git -c user.name=Dee -c user.email=dee@example.com commit -qm repair`)
+	has(t, p.person(0, "reject", "--unit", "a", "again"), "2 of 3 units go back: a, b")
+	gate := p.want(3, "run")
+	has(t, gate, "fixed.txt")
+	lacks(t, gate, "not part of this work")
+}

@@ -70,7 +70,11 @@ func (p *plan) mergeIntoTip(start startingTrees, retrying bool) (newer history.T
 // catchUp gives a track the person's commits on its branch and, unless that would conflict, the tip.
 func (p *plan) catchUp(t *history.Track) (err error) {
 	work := code.Change{From: p.trees.Tip, To: p.trees.Tip}
+	taken := history.MergedIn{Work: &work}
 	if t.Changed() {
+		if head := p.repo.Branch(p.branches().Work(t.Name)); head != "" && !p.repo.ByConductor(head) && p.repo.Recover(cmp.Or(t.Saved, t.Work.To)) {
+			taken.Repair = head
+		}
 		if work, err = p.updatedWork(t); err != nil {
 			return err
 		}
@@ -78,7 +82,7 @@ func (p *plan) catchUp(t *history.Track) (err error) {
 			return err
 		}
 	}
-	p.noteMergedIn(t.Name, "The source of the next attempt", history.MergedIn{Work: &work})
+	p.noteMergedIn(t.Name, "The source of the next attempt", taken)
 	return nil
 }
 

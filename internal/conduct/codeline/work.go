@@ -78,7 +78,10 @@ func (p *plan) takeOffBranch(t *history.Track, work code.Change) (*history.Finis
 		return nil, err
 	}
 	p.dropAside(t.Name)
-	if branch := p.branches().Work(t.Name); p.endsInPersonsCommit(branch) {
+	branch := p.branches().Work(t.Name)
+	// A branch that is checked out stays at a repair, though the work has taken that in.
+	isTaken := t.Repair != "" && p.repo.Branch(branch) == t.Repair && len(p.personsWorkInMembers(branch)) == 0
+	if p.endsInPersonsCommit(branch) && !isTaken {
 		finished.LeftOn = branch
 	} else if !p.repo.CheckedOut(heads + branch) {
 		p.setRef(heads+branch, "")

@@ -1,7 +1,9 @@
 package driver
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +16,7 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
 )
@@ -208,6 +211,10 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	d.autonomous.Store(d.due.Autonomous)
 	for i, r := range returns {
 		d.announce(r, d.due.Outcomes[i])
+	}
+	for _, q := range d.due.Failed {
+		d.sayOnce(hint.For(d.engine.ID(), fmt.Sprintf("  %s has failed, and the other work goes on. Answer now in the page, or in another terminal: %s retries it.",
+			cmp.Or(q.Unit, "A step"), next.Answer.With(q.ID+"=A"))))
 	}
 	if err := d.cancelObsolete(); err != nil {
 		return err

@@ -84,10 +84,12 @@ func (d *Driver) warnOfUnknownCost(job *dueJob, result *wire.Result) {
 	}
 }
 
-func (d *Driver) warnOnce(warning string) {
-	if !d.saidErrors[warning] {
-		d.saidErrors[warning] = true
-		d.observer.Say("Warning: " + warning)
+func (d *Driver) warnOnce(warning string) { d.sayOnce("Warning: " + warning) }
+
+func (d *Driver) sayOnce(line string) {
+	if !d.saidErrors[line] {
+		d.saidErrors[line] = true
+		d.observer.Say(line)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/internal/conduct/grant"
+	"github.com/conductor/conductor/internal/rules/decision"
 	"github.com/conductor/conductor/internal/rules/history"
 )
 
@@ -25,8 +26,10 @@ type Due struct {
 	Allowance int
 	// DollarsLeft is 0 if the budget has no limit in dollars.
 	DollarsLeft float64
-	Autonomous  bool
-	Revision    int
+	// Failed are the questions about failures that are open while those jobs go on.
+	Failed     []decision.Question
+	Autonomous bool
+	Revision   int
 }
 
 // Advance accepts what came back, does all that needs neither a worker nor a person, and returns what is due then.
@@ -72,6 +75,11 @@ func (e *Engine) prepare(v *history.Visit, jobs []history.Move, known func(key s
 	if len(jobs) > 0 {
 		e.working = v.Stage
 		due.Autonomous = v.Mode == history.Autonomous
+		for _, q := range v.Open() {
+			if q.Topic == decision.Failure {
+				due.Failed = append(due.Failed, *q)
+			}
+		}
 	}
 	for _, move := range jobs {
 		due.Keys[move.Key] = true

@@ -17,14 +17,18 @@ type Disagreement struct {
 
 // Decided is one clone's decision on a gate.
 type Decided struct {
-	Event        audit.Event
-	Words, Shard string
+	Event                audit.Event
+	Words, Shard, Person string
 }
 
 var verbs = map[audit.Event]string{audit.GateApproved: "approved", audit.GateRejected: "rejected", audit.StageSkipped: "skipped"}
 
 func (d Decided) String() string {
-	return fmt.Sprintf("%s %s it (%q)", strings.TrimSuffix(d.Shard, ".md"), verbs[d.Event], d.Words)
+	who := strings.TrimSuffix(d.Shard, ".md")
+	if name, _, _ := strings.Cut(d.Person, " <"); name != "" {
+		who = name + ", in " + who + ","
+	}
+	return fmt.Sprintf("%s %s it (%q)", who, verbs[d.Event], d.Words)
 }
 
 func (s *StageLedger) noteDecision(e audit.Entry) {
@@ -33,7 +37,7 @@ func (s *StageLedger) noteDecision(e audit.Entry) {
 	}
 	gate := e.Get(audit.GateField)
 	words := cmp.Or(e.Get(audit.FeedbackField), e.Get(audit.InputField), e.Get(audit.ReasonField))
-	now := Decided{Event: e.Event, Words: strings.Clone(words), Shard: e.Shard}
+	now := Decided{Event: e.Event, Words: strings.Clone(words), Shard: e.Shard, Person: strings.Clone(e.Get(audit.PersonField))}
 	if earlier, decided := s.decided[gate]; decided && earlier.Event != now.Event && earlier.Shard != now.Shard {
 		s.Disagreement = &Disagreement{Bolt: strings.Clone(e.Get(audit.BoltField)), Decisions: [2]Decided{earlier, now}}
 	}

@@ -269,6 +269,8 @@ type MergedIn struct {
 	Withdraws bool `json:"withdraws,omitempty"`
 	// Work is the new source of the fact's unit.
 	Work *code.Change `json:"track,omitempty"`
+	// Repair is the person's commit on that unit's own branch, which the source holds from here on.
+	Repair string `json:"repair,omitempty"`
 	// AfterWait is true when the person's changes were merged before a retry, or after an amendment.
 	AfterWait bool `json:"repairs,omitempty"`
 }

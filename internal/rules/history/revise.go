@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/conductor/conductor/internal/format/code"
@@ -43,6 +44,7 @@ func (v *Visit) mergeIn(t *Track, m *MergedIn) {
 			t.Ensemble.SourceChanged()
 		}
 		t.Work, t.Saved, t.passed = *m.Work, m.Work.To, false
+		t.Repair = cmp.Or(m.Repair, t.Repair)
 		t.examined = nil
 	}
 }

@@ -61,6 +61,8 @@ type CodeState struct {
 	Work code.Change
 	// Saved is the source that was last put on the track's own branch.
 	Saved code.Tree
+	// Repair is the last commit of a person's there that the source has taken in.
+	Repair string
 	// Check is the latest run of the check on the source. Flaky is true if a run has passed only at its second try.
 	Check *Checked
 	Flaky bool

@@ -126,7 +126,8 @@ func showChangedStages(s *session, before, after []status.Stage) {
 func showReopenedUnits(s *session, before, after []status.Unit) {
 	var reopened []string
 	for i := range min(len(before), len(after)) {
-		if before[i].State != gate.UnitPending && after[i].State == gate.UnitPending {
+		was, is := before[i].State, after[i].State
+		if was != gate.UnitPending && is == gate.UnitPending || was == gate.UnitSkipped && is == gate.UnitWorking {
 			reopened = append(reopened, after[i].Name)
 		}
 	}

@@ -77,7 +77,7 @@ func (s *Screen) concerns(g *status.Gate) {
 	}{
 		{len(g.StandingProofs()), "reproduced point"},
 		{findings, "finding"}, {len(standing), "maintained dissent"}, {len(g.Unasked), "unanswered question"}, {len(g.Notes), "note"},
-		{len(g.Dropped), "dropped change"}, {troubled, "code warning"},
+		{len(g.Dropped), "dropped change"}, {troubled, "troubled unit"},
 	} {
 		if kind.count > 0 {
 			tally = append(tally, text.Count(kind.count, kind.noun))
