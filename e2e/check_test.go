@@ -155,3 +155,11 @@ func TestWhatGitIgnoresIsNotCountedOn(t *testing.T) {
 	has(t, p.want(0, "init"), "Git ignores go.work")
 	has(t, p.read("conductor.yaml"), "\nsetup: npm install --no-package-lock\n", "\ncopy: [go.work]\n")
 }
+
+func TestACorrectedCheckIsTriedOnTheExistingCodeAgain(t *testing.T) {
+	p := newProject(t, "build.*) code ;;", boltStage).set("check: tset")
+	p.write("main.go", "package main\n")
+	has(t, p.begin(), "`tset` fails before any agent")
+	p.edit("conductor.yaml", "tset", "'true'")
+	has(t, p.want(3, "run"), "Gate: build")
+}

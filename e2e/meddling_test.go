@@ -131,7 +131,7 @@ build.a.*.draft.1|build.a.*.revise.*) report '{"blocked": "no key"}' ;;
 build.b.*.draft.*) test -e a.txt && code ;;`, "check: 'true'")
 	p.want(3, "run")
 	p.decide("answer", "Q2=B")
-	has(t, p.person(4, "reject", "--unit", "b", "build it"), "--unit a,b")
+	has(t, p.person(4, "reject", "--unit", "b", "build it"), "naming the units a,b")
 	p.decide("reject", "--unit", "a", "here is the key")
 	equal(t, p.units()["b"].State, "done")
 	has(t, p.decide("reject", "--unit", "a", "it leaks"), "keep the code that it merged before")

@@ -84,7 +84,12 @@ func (d *Driver) warnOfUnknownCost(job *dueJob, result *wire.Result) {
 	}
 }
 
-func (d *Driver) warnOnce(warning string) { d.sayOnce("Warning: " + warning) }
+// warnOnce says a warning once for all of the scheduler's intents, since they share their settings.
+func (d *Driver) warnOnce(warning string) {
+	if _, isSaid := d.scheduler.warned.LoadOrStore(warning, true); !isSaid {
+		d.observer.Say("Warning: " + warning)
+	}
+}
 
 func (d *Driver) sayOnce(line string) {
 	if !d.saidErrors[line] {

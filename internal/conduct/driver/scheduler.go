@@ -3,6 +3,7 @@ package driver
 
 import (
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/conductor/conductor/configs"
@@ -22,6 +23,7 @@ type Scheduler struct {
 
 	retired atomic.Bool
 	pauses  pauses
+	warned  sync.Map
 }
 
 // NewScheduler returns a scheduler with a hub of its own, which is not started yet. The caller must close it.

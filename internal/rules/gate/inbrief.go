@@ -48,7 +48,7 @@ func (g Gate) InBrief() string {
 		}
 	}
 	count(len(s.StandingProofs()), "reproduced objection")
-	count(warnings, "warning")
+	count(warnings, "finding")
 	count(maintained, "dissent")
 	count(len(s.Unasked), "assumption")
 	return strings.Join(append(bad, good...), ", ")

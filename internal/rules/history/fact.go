@@ -17,7 +17,8 @@ const FactVersion = 2
 
 // RulesVersion numbers the rules by which facts are folded. A visit keeps those that it began with.
 // Raise it with any change that would make recorded facts mean something else, and keep the old rule for old visits.
-const RulesVersion = 1
+// From version 2, a red check of the existing code no longer counts once the check is another.
+const RulesVersion = 2
 
 // Fact is one thing that happened in a stage, in more detail than an audit entry holds. One of its parts is set.
 type Fact struct {

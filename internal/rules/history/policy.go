@@ -80,6 +80,10 @@ func (v *Visit) configure(p Policy) {
 	v.Policy = p
 	v.Configured = true
 	v.emptyTrain()
+	if old := v.Baseline; v.Rules >= 2 && old != nil && !old.Green && old.Command != p.Command() {
+		v.Baseline = nil
+		v.baseline.Number++
+	}
 	for _, t := range v.Tracks {
 		if !examinesAlike && !t.Over() {
 			t.examined = nil

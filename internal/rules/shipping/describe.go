@@ -105,7 +105,7 @@ func (w Work) howChecked() string {
 		}
 		for _, t := range v.Tracks {
 			if t.Approved && len(t.Merges) > 0 {
-				items = append(items, withUnit(t.Name, checkOf(t.Check, t.Flaky)+" "+reviewOf(v, t)))
+				items = append(items, withUnit(labelOf(v, t.Name), checkOf(t.Check, t.Flaky)+" "+reviewOf(v, t)))
 			}
 			if found := v.Evidence(t); found != nil && t.Approved {
 				for _, sentence := range found.Sentences() {
@@ -117,7 +117,8 @@ func (w Work) howChecked() string {
 				tests = append(tests, merge.Tests...)
 			}
 		}
-		if tip := v.TipCheck(); tip != nil && (v.HasCommits || v.MetBase != "" || v.Entered.Round != nil) {
+		round := v.Entered.Round
+		if tip := v.TipCheck(); tip != nil && (v.HasCommits || v.MetBase != "" || round != nil && round.MovedBranches() != "") {
 			items = append(items, "With the commits of others: "+checkOf(tip, tip.Flaky))
 		}
 	}
