@@ -191,6 +191,8 @@ func TestFromATicketToAPullRequestAndBack(t *testing.T) {
 			equal(t, h.onForge("git log --format=%s origin/main..$B"), "app: add a line\napp: shout the second line")
 			equal(t, h.onForge("git show $B:app.txt"), "one\nTWO\nthree\nfour\nfive\nrevision 1")
 			equal(t, [2]int{len(h.ours()), h.host.CountRequests()}, [2]int{2, 1})
+			has(t, h.request().Body, "- After review: `")
+			lacks(t, h.request().Body, "commits of others")
 			has(t, strings.Join(h.ours(), "\n"), ":0 > And say why.\n\nAdded.", "app.txt:2 ")
 			has(t, h.want(0, "sync"), "nothing new", "my key")
 			lacks(t, fmt.Sprint(h.snapshot("aidlc"), h.read(".git/config")), h.host.Token)
