@@ -1,6 +1,7 @@
 package forge_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,7 +29,14 @@ func (t trial) knowsWhoHasLabelled() {
 	t.same([]int{len(past.Labellings), len(past.Renamings), min(len(past.Edits), 1)}, []int{1, 1, 1}, err)
 	t.same([]string{past.Labellings[0].Label, past.Labellings[0].By.Name}, []string{"at night", forgetest.Developer}, nil)
 	if before := past.Edits[0].Before; before != nil || t.Kind == forge.GitHub {
-		t.same(before, new("First text"), nil)
+		t.same(*cmp.Or(before, new("")), "First text", nil)
+	}
+
+	quick := t.OpenTicket(forgetest.Maintainer, "Edited at once", "First text")
+	t.Reword(quick, "Edited at once", "Second text") // A forge counts whole seconds.
+	past, err = t.client.TicketPast(t.Context(), quick)
+	if len(past.Edits) > 0 && past.Edits[0].Before != nil {
+		t.same(*past.Edits[0].Before, "First text", err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -94,16 +95,17 @@ var (
 // versions reads the history that Gitea's page shows. The API has none, and the page of a private repository takes no token.
 func (g *gitea) versions(ctx context.Context, number int) (all []version, err error) {
 	history := fmt.Sprintf("/%s/issues/%d/content-history/", g.site.Path, number)
-	var listed struct {
-		Results []struct {
-			Name  string
-			Value int64
-		}
+	type entry struct {
+		Name  string
+		Value int64
 	}
+	var listed struct{ Results []entry }
 	if err := g.getJSON(ctx, history+"list?comment_id=0", &listed); err != nil {
 		return nil, err
 	}
-	for _, item := range slices.Backward(listed.Results) {
+	// Gitea lists them by their seconds, so only their ids order those of one second.
+	slices.SortFunc(listed.Results, func(a, b entry) int { return cmp.Compare(a.Value, b.Value) })
+	for _, item := range listed.Results {
 		var detail struct{ DiffHTML string }
 		if err := g.getJSON(ctx, fmt.Sprint(history, "detail?comment_id=0&history_id=", item.Value), &detail); err != nil {
 			return nil, err
