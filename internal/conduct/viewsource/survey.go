@@ -136,5 +136,5 @@ func (b *repoBuilder) rememberSurveys(recalled int) {
 			plain = append(append(plain, tree...), '\n')
 		}
 	}
-	_ = renameio.WriteFile(b.plainPath(), plain, 0o600) // Without it, all are looked at.
+	_ = renameio.WriteFile(b.plainPath(), plain, 0o600, renameio.WithTempDir(filepath.Dir(b.plainPath()))) // Without it, all are looked at.
 }
