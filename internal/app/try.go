@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/agent/worker"
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/grant"
 	"github.com/conductor/conductor/internal/format/code"
@@ -95,7 +95,7 @@ func (i *Intent) SetAside(edit Edit) (file string, err error) {
 		return "", err
 	}
 	file = i.Local("edit-" + text.Digest(patch)[:8] + ".patch")
-	return file, renameio.WriteFile(file, []byte(patch), 0o600)
+	return file, durable.Replace(file, []byte(patch), 0o600)
 }
 
 // Close removes the checkout, with all that the person has changed there.

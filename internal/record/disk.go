@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"github.com/conductor/conductor/internal/base/durable"
+	"github.com/conductor/conductor/internal/format/layout"
 )
 
 // Fault lets a test fail any write to a record. It returns how many bytes get through first.
@@ -74,7 +76,27 @@ func ensure(file, content string) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(file, []byte(content), 0o644, renameio.WithTempDir(filepath.Dir(file)))
+	return durable.Replace(file, []byte(content), 0o644)
+}
+
+// halfWritten holds a private file until it is whole. Beside its place, it would have a name that git does not ignore.
+const halfWritten = layout.Root + "/.aidlc-half-written"
+
+// WritePrivate replaces a file of aidlc/ that stays out of git, in one step. Only the user can read it.
+func WritePrivate(project, file string, content []byte) error {
+	aside := filepath.Join(project, halfWritten)
+	if err := errors.Join(Prepare(project), os.MkdirAll(aside, 0o755)); err != nil {
+		return err
+	}
+	// [renameio.WriteFile] would keep the permissions of the file that it replaces.
+	f, err := renameio.NewPendingFile(filepath.Join(project, file), renameio.WithTempDir(aside), renameio.WithPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	if _, err := f.Write(content); err != nil {
+		return errors.Join(err, f.Cleanup())
+	}
+	return errors.Join(f.CloseAtomicallyReplace(), f.Cleanup())
 }
 
 // MakeLocal makes the folder of the files that stay out of git.

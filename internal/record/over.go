@@ -8,7 +8,6 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
-	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/format/layout"
 )
@@ -54,8 +53,8 @@ func Sift(project string) (open, over []Intent) {
 			open = append(open, intent)
 		}
 	}
-	if over != nil && !bytes.Equal(now, stored) && Prepare(project) == nil {
-		_ = renameio.WriteFile(filepath.Join(project, overFile), now, 0o600) // The next call reads them again.
+	if over != nil && !bytes.Equal(now, stored) {
+		_ = WritePrivate(project, overFile, now) // The next call reads them again.
 	}
 	return open, over
 }

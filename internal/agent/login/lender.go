@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -163,7 +163,7 @@ func (l *Lender) takeRenewed() (login, error) {
 
 // replace writes a file in one step if it can. One that is mounted by itself, as in a container, can only be overwritten.
 func replace(file string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(file); err == nil && renameio.WriteFile(target, content, 0o600) == nil {
+	if target, err := filepath.EvalSymlinks(file); err == nil && durable.Replace(target, content, 0o600) == nil {
 		return nil
 	}
 	return os.WriteFile(file, content, 0o600)

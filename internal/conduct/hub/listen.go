@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -76,11 +74,7 @@ func (h *Hub) publishURL(l *bus.Listener, port int) error {
 	if l.Cert != "" {
 		address.Scheme = "tls"
 	}
-	if err := record.Prepare(h.Project); err != nil {
-		return err
-	}
-	file := filepath.Join(h.Project, layout.BusURLFile)
-	if err := renameio.WriteFile(file, []byte(address.String()+"\n"), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
+	if err := record.WritePrivate(h.Project, layout.BusURLFile, []byte(address.String()+"\n")); err != nil {
 		return err
 	}
 	h.Say(fmt.Sprintf("The bus listens on %s. Join it with: worker --nats \"$(cat %s)\"", address.Host, layout.BusURLFile))

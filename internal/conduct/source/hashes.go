@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/code"
@@ -55,8 +55,8 @@ func (r *Repo) rememberStored(files knownFiles, whole code.Tree) {
 	for file, f := range files {
 		files[file] = storedFile{f.Stamp, r.Entry(whole, file)}
 	}
-	data, _ := json.Marshal(files)                                                                          // It holds only strings.
-	_ = renameio.WriteFile(r.hashesPath(), data, 0o600, renameio.WithTempDir(filepath.Dir(r.hashesPath()))) // Without it, the files are stored again.
+	data, _ := json.Marshal(files)                   // It holds only strings.
+	_ = durable.Replace(r.hashesPath(), data, 0o600) // Without it, the files are stored again.
 }
 
 // indexInfo is the files as `git update-index -z --index-info` takes them.

@@ -16,7 +16,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/git"
 	"github.com/conductor/conductor/internal/base/refusal"
@@ -170,5 +169,5 @@ func (r *Repo) ExcludeRecord() (file string, err error) {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return file, err
 	}
-	return file, renameio.WriteFile(file, append(rules, "/"+folder+recordDir+"/\n"...), 0o644)
+	return file, durable.Replace(file, append(rules, "/"+folder+recordDir+"/\n"...), 0o644)
 }

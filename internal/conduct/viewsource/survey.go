@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/conductor/conductor/bus/wire"
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/git"
 )
 
@@ -136,5 +136,5 @@ func (b *repoBuilder) rememberSurveys(recalled int) {
 			plain = append(append(plain, tree...), '\n')
 		}
 	}
-	_ = renameio.WriteFile(b.plainPath(), plain, 0o600, renameio.WithTempDir(filepath.Dir(b.plainPath()))) // Without it, all are looked at.
+	_ = durable.Replace(b.plainPath(), plain, 0o600) // Without it, all are looked at.
 }

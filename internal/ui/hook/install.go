@@ -13,8 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
@@ -119,7 +118,7 @@ func writeThroughLinks(file, content string) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(file, []byte(content), 0o644)
+	return durable.Replace(file, []byte(content), 0o644)
 }
 
 // mergeClaude adds the hooks that Claude Code's settings lack, and keeps all that they hold.

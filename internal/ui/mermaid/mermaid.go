@@ -15,8 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/conductor/conductor/internal/base/durable"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 )
@@ -85,7 +84,7 @@ func unpack(archive, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return errors.Join(renameio.WriteFile(filepath.Join(dir, "mermaid-LICENSE"), files[0], 0o644), renameio.WriteFile(scriptIn(dir), files[1], 0o644))
+	return errors.Join(durable.Replace(filepath.Join(dir, "mermaid-LICENSE"), files[0], 0o644), durable.Replace(scriptIn(dir), files[1], 0o644))
 }
 
 // read returns some files of an archive, and nil for those that it lacks.

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/conductor/conductor/internal/base/lazy"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/format/layout"
@@ -27,7 +25,10 @@ const Lasts = 30 * 24 * time.Hour
 // Tokens are the sign-in tokens of one project.
 type Tokens struct{ Project string }
 
-func (t Tokens) file() string { return filepath.Join(t.Project, layout.Root, ".aidlc-sign-ins") }
+const (
+	tokensFile = layout.Root + "/.aidlc-sign-ins"
+	rootFile   = layout.Root + "/.aidlc-page-path"
+)
 
 // Root is the path below which a project's page lies. A browser sends a cookie to every port of a host, but only for
 // its path. So the path is one that no other server can guess.
@@ -35,11 +36,11 @@ func Root(project string) string {
 	if known, found := roots.Load(project); found {
 		return known.(string)
 	}
-	file, made := filepath.Join(project, layout.Root, ".aidlc-page-path"), "/"+strings.ToLower(rand.Text()[:20])
-	if stored, _ := os.ReadFile(file); validRoot().Match(stored) {
+	made := "/" + strings.ToLower(rand.Text()[:20])
+	if stored, _ := os.ReadFile(filepath.Join(project, rootFile)); validRoot().Match(stored) {
 		made = string(stored)
-	} else if record.Prepare(project) == nil {
-		_ = renameio.WriteFile(file, []byte(made), 0o600) // Without the file, a sign-in lasts only as long as this process.
+	} else {
+		_ = record.WritePrivate(project, rootFile, []byte(made)) // Without the file, a sign-in lasts only as long as this process.
 	}
 	known, _ := roots.LoadOrStore(project, made)
 	return known.(string)
@@ -55,7 +56,7 @@ func (t Tokens) hash(token string) string { return text.HashOf(Root(t.Project) +
 
 // good returns the lines, "HASH END", of the tokens that have not expired.
 func (t Tokens) good(now time.Time) (lines string) {
-	data, _ := os.ReadFile(t.file()) // Without the file, nobody is signed in.
+	data, _ := os.ReadFile(filepath.Join(t.Project, tokensFile)) // Without the file, nobody is signed in.
 	for line := range strings.Lines(string(data)) {
 		_, written, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if end, _ := strconv.ParseInt(written, 10, 64); end > now.Unix() {
@@ -67,11 +68,8 @@ func (t Tokens) good(now time.Time) (lines string) {
 
 // Issue returns a new token.
 func (t Tokens) Issue(now time.Time) (string, error) {
-	if err := record.Prepare(t.Project); err != nil {
-		return "", err
-	}
 	token := rand.Text()
-	return token, renameio.WriteFile(t.file(), fmt.Appendf([]byte(t.good(now)), "%s %d\n", t.hash(token), now.Add(Lasts).Unix()), 0o600)
+	return token, record.WritePrivate(t.Project, tokensFile, fmt.Appendf([]byte(t.good(now)), "%s %d\n", t.hash(token), now.Add(Lasts).Unix()))
 }
 
 // Admit reports whether a token is good.
@@ -81,7 +79,7 @@ func (t Tokens) Admit(token string, now time.Time) bool {
 
 // Revoke ends every sign-in and every link, at once.
 func (t Tokens) Revoke() error {
-	if err := os.Remove(t.file()); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(filepath.Join(t.Project, tokensFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

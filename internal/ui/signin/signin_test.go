@@ -2,6 +2,7 @@ package signin
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +12,7 @@ func TestATokenLastsUntilItExpiresOrIsRevoked(t *testing.T) {
 	tokens, now := Tokens{t.TempDir()}, time.Now()
 	first, _ := tokens.Issue(now)
 	second, err := tokens.Issue(now.Add(time.Hour))
-	stored, _ := os.ReadFile(tokens.file())
+	stored, _ := os.ReadFile(filepath.Join(tokens.Project, tokensFile))
 	if err != nil || strings.Contains(string(stored), first) {
 		t.Fatal(err, string(stored))
 	}
