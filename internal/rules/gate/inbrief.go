@@ -12,18 +12,9 @@ import (
 // InBrief says in a few words what is known of the gate's work, with what speaks against it first.
 func (g Gate) InBrief() string {
 	s := g.Summary()
-	var warnings, maintained int
 	var bad, good []string
-	for _, found := range s.Evidence {
-		warnings += found.Warnings()
-		if found.NewTests == evidence.FailBefore {
-			good = []string{"new tests fail before"}
-		}
-	}
-	for _, d := range s.Argued() {
-		if d.Outcome == topology.Maintained {
-			maintained++
-		}
+	if slices.ContainsFunc(s.Evidence, func(e evidence.Evidence) bool { return e.NewTests == evidence.FailBefore }) {
+		good = []string{"new tests fail before"}
 	}
 	switch check := g.visit.TipCheck(); {
 	case g.visit.Landing().Empty():
@@ -48,8 +39,8 @@ func (g Gate) InBrief() string {
 		}
 	}
 	count(len(s.StandingProofs()), "reproduced objection")
-	count(warnings, "finding")
-	count(maintained, "dissent")
+	count(s.Warnings(), "finding")
+	count(s.MaintainedPoints(), "dissent")
 	count(len(s.Unasked), "assumption")
 	return strings.Join(append(bad, good...), ", ")
 }

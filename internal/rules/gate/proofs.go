@@ -87,3 +87,8 @@ func (s *Summary) StandingProofs() []Proof {
 func (s *Summary) Argued() []topology.Dissent {
 	return slices.DeleteFunc(slices.Clone(s.Dissents), func(d topology.Dissent) bool { return d.Proved })
 }
+
+// MaintainedPoints counts the argued points that stand. One that several agents have made counts once.
+func (s *Summary) MaintainedPoints() int {
+	return len(topology.Points(slices.DeleteFunc(s.Argued(), func(d topology.Dissent) bool { return d.Outcome != topology.Maintained })))
+}

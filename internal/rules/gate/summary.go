@@ -195,6 +195,14 @@ func (s *Summary) HasEvidence(unit string) bool {
 	return slices.ContainsFunc(s.Evidence, func(e evidence.Evidence) bool { return e.Unit == unit })
 }
 
+// Warnings counts the findings of the evidence that the person should weigh.
+func (s *Summary) Warnings() (count int) {
+	for _, e := range s.Evidence {
+		count += e.Warnings()
+	}
+	return count
+}
+
 func (s *Summary) addIgnored(folder layout.Folder, t *history.Track) {
 	var others []string
 	for _, file := range t.Ignored {

@@ -61,22 +61,17 @@ func headline(g *status.Gate) string {
 
 // concerns shows all that the person should weigh, after a line that counts it.
 func (s *Screen) concerns(g *status.Gate) {
-	standing := pointsOf(g.Argued(), topology.Maintained)
 	notReady := objects(g.Review)
 	troubled := len(slices.DeleteFunc(slices.Clone(g.Units), func(u status.Unit) bool {
 		return u.Reason == "" && (u.Check == "" || u.Check == "green") && (len(u.ChangedTests) == 0 || g.HasEvidence(u.Name))
 	}))
-	findings := 0
-	for _, found := range g.Evidence {
-		findings += found.Warnings()
-	}
 	var tally []string
 	for _, kind := range []struct {
 		count int
 		noun  string
 	}{
 		{len(g.StandingProofs()), "reproduced point"},
-		{findings, "finding"}, {len(standing), "maintained dissent"}, {len(g.Unasked), "unanswered question"}, {len(g.Notes), "note"},
+		{g.Warnings(), "finding"}, {g.MaintainedPoints(), "maintained dissent"}, {len(g.Unasked), "unanswered question"}, {len(g.Notes), "note"},
 		{len(g.Dropped), "dropped change"}, {troubled, "troubled unit"},
 	} {
 		if kind.count > 0 {
@@ -93,7 +88,7 @@ func (s *Screen) concerns(g *status.Gate) {
 	}
 	s.proofs(g.Proofs)
 	s.evidence(g.Evidence)
-	if len(standing) > 0 {
+	if standing := pointsOf(g.Argued(), topology.Maintained); len(standing) > 0 {
 		s.Heading("Dissents" + asOpinions(g))
 		s.points(standing)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/conductor/conductor/internal/record/status"
 	"github.com/conductor/conductor/internal/rules/evidence"
 	"github.com/conductor/conductor/internal/rules/gate"
-	"github.com/conductor/conductor/topology"
 )
 
 // findings are a gate's, with the view that gives its advice.
@@ -68,14 +67,9 @@ func (f findings) Totals() (totals []total) {
 	units := func(is func(status.Unit) bool) int {
 		return len(slices.DeleteFunc(slices.Clone(f.Units), func(u status.Unit) bool { return !is(u) }))
 	}
-	warnings := 0
-	for _, e := range f.Evidence {
-		warnings += e.Warnings()
-	}
-	maintained := slices.DeleteFunc(topology.Points(f.Argued()), func(point []topology.Dissent) bool { return point[0].Outcome != topology.Maintained })
 	add(len(f.StandingProofs()), "reproduced objection", "", "failed", "proofs")
-	add(warnings, "finding", " to weigh", "waiting", "evidence")
-	add(len(maintained), "maintained dissent", "", "failed", "dissents")
+	add(f.Warnings(), "finding", " to weigh", "waiting", "evidence")
+	add(f.MaintainedPoints(), "maintained dissent", "", "failed", "dissents")
 	add(len(f.Unasked), "assumption", "", "waiting", "unasked")
 	if len(f.Units) == 1 && f.Units[0].Check != "" {
 		totals = append(totals, total{"check " + string(f.Units[0].Check), string(f.Units[0].Check), ""})
