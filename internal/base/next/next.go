@@ -47,6 +47,7 @@ const (
 	ShipAsIs       Step = "ship --as-is"
 	Sync           Step = "sync"
 	Commit         Step = "commit"
+	CommitToBranch Step = "commit --branch NAME"
 	CommitWithMine Step = "commit --with-mine"
 
 	Init   Step = "init"

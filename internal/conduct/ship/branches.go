@@ -2,6 +2,7 @@ package ship
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/next"
@@ -67,6 +68,9 @@ func (s *repoPush) chooseBase() (isNamed bool, err error) {
 	shown := s.Base
 	if s.Base, err = s.findBase(s.repo, cmp.Or(s.Base, s.repo.CurrentBranch(), s.follows), cmp.Or(s.begun, "HEAD")); err != nil {
 		s.Base = shown
+		if errors.Is(err, errSeveralBases) && s.repo.Path == "" {
+			err = next.Errorf("%w, or with %s", err, next.ShipToBase)
+		}
 		return false, err
 	}
 	if s.Base == s.branch && s.pushTo == s.remote {

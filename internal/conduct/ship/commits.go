@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
@@ -23,6 +24,8 @@ type builder struct {
 	record string
 	// withMine takes a file that does not apply as it was approved, with the person's own changes in it.
 	withMine bool
+	// includeMine is the step by which a person asks for that.
+	includeMine next.Step
 	// closely lets the work apply to lines that stand right beside changes of the person's.
 	closely bool
 	// signsOff ends each message with the person's sign-off.

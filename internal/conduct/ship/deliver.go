@@ -104,11 +104,11 @@ func (s *repoPush) checkOpen(branch string) error {
 	anotherBranch := branch != "" && branch != s.Pushed.Branch
 	switch {
 	case s.Pull != nil && s.Pull.State == pull.Open && s.repo.Path == "" && s.whole.Into != "" && s.whole.Into != s.Base:
-		return refusal.New("the pull request %s is open, for %s; leave out --base, and change its base on the forge", s.Pull.URL, s.Base)
+		return refusal.New("the pull request %s is open, for %s; name no other, and change its base on the forge", s.Pull.URL, s.Base)
 	case s.Pull == nil || s.Pull.State == pull.Open && !anotherBranch:
 		return nil
 	case s.Pull.State == pull.Open:
-		return refusal.New("the pull request %s is open, from the branch %s; leave out --branch, or close it first", s.Pull.URL, s.Pushed.Branch)
+		return refusal.New("the pull request %s is open, from the branch %s; name no other branch, or close it first", s.Pull.URL, s.Pushed.Branch)
 	case anotherBranch:
 		return nil
 	}

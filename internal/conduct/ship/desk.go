@@ -3,6 +3,7 @@ package ship
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,6 +85,9 @@ func (d *Desk) FindTargets(ctx context.Context, request engine.Request, fromBase
 		l, problem := d.connect(ctx, repo, addressIn(repo, request.Ticket, nil))
 		if problem == nil {
 			target, problem = l.targetOf(ctx, repo, d.settings, request, fromBase)
+			if errors.Is(problem, errSeveralBases) && repo.Path == "" {
+				problem = fmt.Errorf("%w, or with --base", problem)
+			}
 			problem = workspace.WrapError(repo, problem)
 		}
 		if refusal.IsMisuse(problem) {

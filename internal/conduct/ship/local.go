@@ -83,7 +83,8 @@ func (l *localCommit) choose(template string) (err error) {
 	case l.checkedOut && l.repo.MidOperation():
 		return refusal.New("git has a merge or a rebase under way; finish or abort that, then %s", next.Commit)
 	case l.checkedOut && !landed, !l.checkedOut && l.repo.CheckedOut(heads+l.branch):
-		return refusal.New("the branch %s is checked out in a working tree that lacks this code; switch that to another, or name one with --branch", l.branch)
+		return refusal.New("the branch %s is checked out in a working tree that lacks this code; switch that to another, or name one with %s",
+			l.branch, next.CommitToBranch)
 	}
 	return nil
 }
@@ -96,6 +97,7 @@ func (l *localCommit) commit() error {
 		}
 	}
 	b, where := l.builder(), cmp.Or(l.branch, "HEAD")
+	b.includeMine = next.CommitWithMine
 	for path, submodule := range l.submodules {
 		if n := len(submodule.Local); n > 0 && submodule.Pushed.Head == "" {
 			b.points[path] = submodule.Local[n-1].Head

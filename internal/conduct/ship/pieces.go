@@ -35,7 +35,7 @@ func (b builder) apply(tree code.Tree, commits []shipping.Commit) (drafts []draf
 				from = settled
 				change.From = piece.Checkout
 			} else if piece.Checkout != "" && !b.withMine {
-				return nil, refusal.New("the lead has merged your edits into this work, and this clone can no longer tell them from it; include them with --with-mine")
+				return nil, refusal.New("the lead has merged your edits into this work, and this clone can no longer tell them from it; include them with %s", b.includeMine)
 			}
 			applied, err := b.applyChange(from, change)
 			if err == nil && !b.withMine {

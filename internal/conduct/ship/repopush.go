@@ -114,7 +114,10 @@ func (s *repoPush) notePushed(pushed pull.Commits) error {
 }
 
 func (s *repoPush) builder() builder {
-	b := builder{repo: s.repo.Repo, approved: s.approved.To, withMine: s.withMine, points: map[string]string{}, signsOff: s.whole.engine.Settings().SignOff}
+	b := builder{
+		repo: s.repo.Repo, approved: s.approved.To, withMine: s.withMine, includeMine: next.ShipWithMine,
+		points: map[string]string{}, signsOff: s.whole.engine.Settings().SignOff,
+	}
 	if e := s.whole.engine; e.Settings().CommitRecord && s.repo.Path == "" && !s.whole.isWaiting {
 		b.record = e.Dir()
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/rules/history"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 	"github.com/conductor/conductor/internal/rules/shipping"
 )
 
@@ -77,7 +78,7 @@ func (c *multiRepoPush) collectRounds(ctx context.Context) (map[string]*history.
 		return nil, cmp.Or(err, errors.Join(c.failures()...))
 	}
 	if !c.Finished {
-		return nil, refusal.New("%s has unfinished work; finish it with %s, then %s", c.engine.ID(), next.Run, next.Sync)
+		return nil, lifecycle.RefuseRound(c.engine.ID())
 	}
 	rounds, anyNews := map[string]*history.ReviewRound{}, false
 	for _, s := range open {

@@ -3,6 +3,7 @@ package ship
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -119,6 +120,9 @@ func (l *forgeRepo) adviseOnForks(ctx context.Context) {
 
 const howToFork = "To ship from a fork of it, `git remote add fork URL` and `git config remote.pushDefault fork`."
 
+// errSeveralBases is wrapped by the refusal of a base that is in doubt. The caller adds how its own command names one.
+var errSeveralBases = errors.New("this work may have been cut from any of")
+
 // findBase returns the branch that some work was cut from. branch is the one that was checked out, at a commit.
 func (l *forgeRepo) findBase(repo source.Member, branch, commit string) (string, error) {
 	all, byDefault, err := l.remote.Branches()
@@ -132,8 +136,8 @@ func (l *forgeRepo) findBase(repo source.Member, branch, commit string) (string,
 	}
 	likely := shipping.LikelyBases(repo.NearestBranches(commit, all, []string{l.remote.Name, l.pushTo.Name}), byDefault)
 	if len(likely) > 1 {
-		return "", refusal.Misuse("this work may have been cut from any of %s; say which one its pull request is for, with --base, or as %s.base in %s",
-			text.Clip(text.List(likely), 300), forgeKey(repo), configs.FileName)
+		return "", refusal.Misuse("%w %s; say which one its pull request is for, as %s.base in %s",
+			errSeveralBases, text.Clip(text.List(likely), 300), forgeKey(repo), configs.FileName)
 	}
 	return likely[0], nil
 }

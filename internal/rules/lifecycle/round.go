@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/conductor/conductor/internal/base/next"
@@ -12,13 +13,21 @@ import (
 	"github.com/conductor/conductor/internal/rules/writes"
 )
 
+// ErrUnfinished is wrapped by [RefuseRound].
+var ErrUnfinished = errors.New("has unfinished work")
+
+// RefuseRound says that a round of review begins only in a workflow that is complete.
+func RefuseRound(intent string) error {
+	return refusal.New("%s %w; finish it with %s, then %s", intent, ErrUnfinished, next.Run, next.Sync)
+}
+
 // BeginReviewRound reopens a complete workflow at the stage that wrote its code, with what its pull request has sent back.
 // The visits are all of the intent's, and the patch is the pull request's.
 func (w Workflow) BeginReviewRound(round *history.ReviewRound, visits []*history.Visit, patch string) (writes.List, error) {
 	slug, unit := shipping.Target(visits, round)
 	row, _ := w.Plan.Row(slug)
 	if !w.Plan.Finished() || row.Mark != state.Completed {
-		return writes.List{}, refusal.New("%s has unfinished work; finish it with %s, then %s", w.ID(), next.Run, next.Sync)
+		return writes.List{}, RefuseRound(w.ID())
 	}
 	feedback, logs := shipping.Feedback(round)
 	l := w.BringIn(logs)

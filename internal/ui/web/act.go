@@ -1,13 +1,14 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/next"
-	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/format/pull"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/rules/lifecycle"
 )
 
 var inPage = app.Person{Via: "page"}
@@ -106,7 +107,7 @@ func shipCode(intent *app.Intent, r *http.Request) error {
 func syncReview(intent *app.Intent, r *http.Request) error {
 	return keepingNews(intent, func(say func(string)) error {
 		_, err := intent.Sync(r.Context(), say)
-		if refusal.Is(err) && intent.UnderWay() {
+		if errors.Is(err, lifecycle.ErrUnfinished) {
 			return nil // The server, which looks at the forge too, has just done it.
 		}
 		return err

@@ -20,6 +20,8 @@ type control struct {
 	// path is within the intent's page or, with inProject, within the project's.
 	path      string
 	inProject bool
+	// inStage is true for a control in the view of the stage that the step names. Its path is within that view.
+	inStage bool
 }
 
 // controls lists each step that the page can take. A step comes before any that it extends.
@@ -38,8 +40,8 @@ var controls = []control{
 	{step: next.Answer, label: "an answer", path: "#questions"},
 	{step: next.Ask, label: "Ask", path: "#asked"},
 	{step: next.Skip, label: "Skip this stage", path: "/steer"},
-	{step: next.Amend, label: "Amend, in the stage's own view"},
-	{step: next.Jump, label: "Do this stage, in the stage's own view"},
+	{step: next.Amend, label: "Amend", path: "#amend", inStage: true},
+	{step: next.Jump, label: "Do this stage", path: "#jump", inStage: true},
 	{step: next.Reword, label: "Reword", path: "#outward"},
 	{step: next.Undo, label: "Undo the last landing", path: "/steer#undo"},
 	{step: next.Unarchive, label: "Bring it back"},
@@ -50,15 +52,9 @@ var controls = []control{
 	{step: next.ShipAsIs, label: "Ship, with a failing check in its options", path: "/steer#shipping"},
 	{step: next.Ship, label: "Ship", path: "/steer#shipping"},
 	{step: next.Sync, label: "Bring back its review", path: "/steer#shipping"},
+	{step: next.CommitToBranch, label: "Only commit here, with a branch in its options", path: "/steer#shipping"},
 	{step: next.CommitWithMine, label: "Only commit here, with your own changes in its options", path: "/steer#shipping"},
 	{step: next.Commit, label: "Only commit here", path: "/steer#shipping"},
-}
-
-// shipOptions pairs the ways in which a refusal names an option of `ship` or `commit` with the page's name for that.
-var shipOptions = []string{
-	"with --base", "as the base in Ship’s options", "leave out --base", "leave the base in Ship’s options empty",
-	"with --branch", "as the branch in Ship’s options", "leave out --branch", "leave the branch in Ship’s options empty",
-	"with --with-mine", "by ticking your own changes in Ship’s options",
 }
 
 // controlFor returns the control that takes a step. A step that only a terminal can take has none.
@@ -70,21 +66,23 @@ func controlFor(step next.Step, isStopped bool) (control, bool) {
 	if at < 0 {
 		return control{}, false
 	}
-	return controls[at], true
+	c := controls[at]
+	if arguments := strings.Fields(string(step))[1:]; c.inStage && len(arguments) > 0 && !strings.HasPrefix(arguments[0], "-") {
+		c.path = "/stage/" + url.PathEscape(arguments[0]) + c.path
+	} else if c.inStage {
+		c.label, c.path = c.label+", in the stage's own view", ""
+	}
+	return c, true
 }
 
 // Advise renders advice for a person who may have no terminal: each step that the page can take is a link to its control.
 // A step that mends the machine, such as a look at its sandbox, stays a command.
 func (v *view) Advise(advice next.Advice) template.HTML {
 	escape := func(words string) string { return template.HTMLEscapeString(text.Visible(words)) }
-	pairs := slices.Clone(shipOptions)
+	var pairs []string
 	for _, step := range advice.Steps {
 		shown := escape(hint.For(v.Label, step.String()))
 		if c, found := controlFor(step, v.Stopped.Text != ""); found && (c.inProject || v.Base != "") {
-			if words := strings.Fields(string(step)); (c.step == next.Jump || c.step == next.Amend) && len(words) > 1 && !strings.HasPrefix(words[1], "-") {
-				c.label, _, _ = strings.Cut(c.label, ",")
-				c.path = "/stage/" + url.PathEscape(words[1]) + "#" + words[0]
-			}
 			base := v.Base
 			if c.inProject {
 				base = v.Root
