@@ -266,7 +266,7 @@ var (
 	counted   = regexp.MustCompile(`^(SUBAGENT|STAGE|WORKFLOW)_COMPLETED|GATE_APPROVED|QUESTION_ANSWERED|WORKTREE_MERGED`)
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]{8}Z`)
 	// The audit and its facts are checked by their hashes. The others belong to git, or to one machine.
-	uncompared = regexp.MustCompile(`/(audit|steps|\.git|\.gitignore[^/]*|\.aidlc-[^/]*|\.\.aidlc-[^/]*)$`)
+	uncompared = regexp.MustCompile(`/(audit|steps|\.git|\.gitignore[^/]*|\.aidlc-[^/]*)$`)
 )
 
 // filesIn prints the code and the record.

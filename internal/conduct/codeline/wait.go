@@ -72,10 +72,11 @@ func (p *plan) catchUp(t *history.Track) (err error) {
 	work := code.Change{From: p.trees.Tip, To: p.trees.Tip}
 	taken := history.MergedIn{Work: &work}
 	if t.Changed() {
-		if head := p.repo.Branch(p.branches().Work(t.Name)); head != "" && !p.repo.ByConductor(head) && p.repo.Recover(cmp.Or(t.Saved, t.Work.To)) {
-			taken.Repair = head
+		if err := p.need(t.Work.From, t.Work.To); err != nil {
+			return err
 		}
-		if work, err = p.updatedWork(t); err != nil {
+		taken.Repair = p.repairOf(t)
+		if work, err = p.updatedWork(t, taken.Repair); err != nil {
 			return err
 		}
 		if err := p.save(t.Name, work.To, true); err != nil {
@@ -86,8 +87,17 @@ func (p *plan) catchUp(t *history.Track) (err error) {
 	return nil
 }
 
-func (p *plan) updatedWork(t *history.Track) (code.Change, error) {
-	tree, err := p.withWorkCommits(t)
+// repairOf returns the last commit on a track's branch, if that is a person's and can be taken in.
+func (p *plan) repairOf(t *history.Track) string {
+	head := p.repo.Branch(p.branches().Work(t.Name))
+	if head == "" || p.repo.ByConductor(head) || !p.repo.Recover(cmp.Or(t.Saved, t.Work.To)) {
+		return ""
+	}
+	return head
+}
+
+func (p *plan) updatedWork(t *history.Track, repair string) (code.Change, error) {
+	tree, err := p.withWorkCommits(t, repair)
 	if err != nil {
 		return code.Change{}, err
 	}
@@ -99,12 +109,9 @@ func (p *plan) updatedWork(t *history.Track) (code.Change, error) {
 }
 
 // withWorkCommits returns a track's source with what a person has committed on the track's own branch.
-func (p *plan) withWorkCommits(t *history.Track) (code.Tree, error) {
-	if err := p.need(t.Work.From, t.Work.To); err != nil {
-		return "", err
-	}
+func (p *plan) withWorkCommits(t *history.Track, repair string) (code.Tree, error) {
 	branch := p.branches().Work(t.Name)
-	tree, err := p.withOwnWorkCommits(t, branch)
+	tree, err := p.withRepair(t, repair, branch)
 	if err != nil {
 		return "", err
 	}
@@ -115,16 +122,16 @@ func (p *plan) withWorkCommits(t *history.Track) (code.Tree, error) {
 	return tree, p.adoptProtected(code.Change{From: t.Work.To, To: tree})
 }
 
-func (p *plan) withOwnWorkCommits(t *history.Track, branch string) (code.Tree, error) {
-	head, saved := p.repo.Branch(branch), cmp.Or(t.Saved, t.Work.To)
-	if head == "" || p.repo.ByConductor(head) || !p.repo.Recover(saved) {
+func (p *plan) withRepair(t *history.Track, repair, branch string) (code.Tree, error) {
+	if repair == "" {
 		return t.Work.To, nil
 	}
+	saved := cmp.Or(t.Saved, t.Work.To)
 	// A branch that could not move is behind the work, and so is what the person built on.
 	if p.repo.Resolve(p.asideRef(t.Name)) != "" {
-		if behind, err := p.repo.SourceOf(p.repo.LastByConductor(head)); err == nil {
+		if behind, err := p.repo.SourceOf(p.repo.LastByConductor(repair)); err == nil {
 			saved = behind
 		}
 	}
-	return p.withCommit(t.Work.To, saved, head, branch)
+	return p.withCommit(t.Work.To, saved, repair, branch)
 }

@@ -85,9 +85,11 @@ func (g Gate) Locate(typed string, source func(file string) (content string, exi
 		content, _ = g.record.Read(place.Path)
 	}
 	lines := slices.Collect(strings.Lines(content))
-	if line < 1 || last > len(lines) {
-		return history.LineComment{}, refusal.Misuse("%s has %s in the work at this gate, so no line %d; %s shows it",
-			place.Path, text.Count(len(lines), "line"), min(line, 1)*last, next.Diff)
+	for _, number := range []int{line, last} {
+		if number < 1 || number > len(lines) {
+			return history.LineComment{}, refusal.Misuse("%s has %s in the work at this gate, so no line %d; %s shows it",
+				place.Path, text.Count(len(lines), "line"), number, next.Diff)
+		}
 	}
 	place.Code = strings.TrimRight(lines[line-1], "\r\n")
 	if last > line {

@@ -32,12 +32,12 @@ func (g Gate) Outlook(feedback Feedback, named []string, lands bool) Outlook {
 func (g Gate) ifApproved(feedback Feedback, lands bool) string {
 	var words string
 	shipped, _ := pull.Read(g.record.Folder) // Shipping says what is wrong with the file.
-	switch hasCode := !g.visit.Landing().Empty(); {
-	case g.Pushes() && lands && hasCode:
+	switch pushes, hasCode := g.pushes(shipped), !g.visit.Landing().Empty(); {
+	case pushes && lands && hasCode:
 		words = "Puts the code into your working tree, and pushes it to its pull request."
-	case g.Pushes() && len(shipped.OpenPulls()) == 0:
+	case pushes && len(shipped.OpenPulls()) == 0:
 		words = "Pushes the code, and opens a pull request."
-	case g.Pushes():
+	case pushes:
 		words = "Pushes the code to its pull request."
 	case g.visit.Entered.Round != nil:
 		words = "Ends this round. No code is pushed."

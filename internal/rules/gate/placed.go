@@ -72,16 +72,17 @@ func (g Gate) renamed(file, then string, source func(code.Tree, string) (string,
 
 // follow returns where a comment on one version of a text belongs in another.
 func follow(c history.LineComment, then, now string) int {
+	before, after := linesReading(then, c.Code), linesReading(now, c.Code)
 	if c.Line < 0 { // It stays with the removed line, unless that has come back.
-		if len(linesReading(now, c.Code)) > len(linesReading(then, c.Code)) {
-			return nearest(linesReading(now, c.Code), -c.Line)
+		if len(after) > len(before) {
+			return nearest(after, -c.Line)
 		}
 		return c.Line
 	}
-	line := nearest(linesReading(then, c.Code), c.Line) // The person may have been reading one unit's version of the file.
+	line := nearest(before, c.Line) // The person may have been reading one unit's version of the file.
 	moved, isRewritten := edits.FollowLine(then, now, line)
-	if same := linesReading(now, c.Code); isRewritten && len(same) == 1 && len(linesReading(then, c.Code)) == 1 {
-		return same[0]
+	if isRewritten && len(before) == 1 && len(after) == 1 {
+		return after[0]
 	}
 	return moved
 }

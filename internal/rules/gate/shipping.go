@@ -57,12 +57,11 @@ func (g Gate) hasCodeToShip() bool {
 	return len(g.visit.Pieces) > 0 || g.IsLast() && g.record.Ledger.Unlanded.To != ""
 }
 
-// Pushes reports whether an approval sends code to a forge.
-func (g Gate) Pushes() bool {
+// pushes reports whether an approval sends code to a forge.
+func (g Gate) pushes(shipped pull.Shipping) bool {
 	if round := g.visit.Entered.Round; round != nil {
 		return len(g.visit.Pieces) > 0 || round.Merges() || round.Replays
 	}
-	shipped, _ := pull.Read(g.record.Folder) // Shipping says what is wrong with the file.
 	return g.IsLast() && g.hasCodeToShip() && (g.visit.Policy.Ships || len(shipped.OpenPulls()) > 0)
 }
 

@@ -63,7 +63,7 @@ func unitsOf(plans []*TrackPlan) []swarm.Unit {
 	return units
 }
 
-// Revived names the Bolts that were skipped only for want of these, and so are built once these are.
+// Revived names the skipped Bolts that lack nothing any longer, once some more units are built too.
 func (v *Visit) Revived(units []string) (revived []string) {
 	for _, t := range v.Tracks { // A track stands before its dependants.
 		staysMissing := func(need *Track) bool {

@@ -73,7 +73,9 @@ func (v *Visit) revise(r *Revised) (err error) {
 		}
 		v.sendBack(t, r, i == 0 && r.Merged != "")
 	}
-	v.reviveOrphans()
+	for _, orphan := range v.Revived(nil) {
+		v.byUnit[orphan].reopen()
+	}
 	return err
 }
 
@@ -125,15 +127,5 @@ func (v *Visit) sendBack(t *Track, r *Revised, resolves bool) {
 		t.Ensemble.Repeat(r.Kind, r.Agent, r.Feedback)
 	case t.Worked():
 		t.Ensemble.Revise(feedback)
-	}
-}
-
-// reviveOrphans reopens the Bolts that were skipped only for want of one that is now being built after all.
-func (v *Visit) reviveOrphans() {
-	// A track stands before its dependants, so one pass reaches them all.
-	for _, t := range v.Tracks {
-		if t.orphaned && !slices.ContainsFunc(t.needs, (*Track).missing) {
-			t.reopen()
-		}
 	}
 }

@@ -50,12 +50,16 @@ func (l linker) recorded(file string) (content string, exists bool) {
 // addressOf returns where the page shows a file, or "".
 func (l linker) addressOf(file string) string {
 	if _, exists := l.recorded(file); exists {
-		return baseOf(l.intent.Intent) + "/file?path=" + url.QueryEscape(file)
+		return l.addressInRecord(file)
 	}
 	if _, exists := l.intent.SourceFile(l.source, file); exists {
 		return baseOf(l.intent.Intent) + "/source?" + url.Values{"path": {file}, "tree": {string(l.source)}}.Encode()
 	}
 	return ""
+}
+
+func (l linker) addressInRecord(file string) string {
+	return baseOf(l.intent.Intent) + "/file?path=" + url.QueryEscape(file)
 }
 
 // titleOf names a file of the record, after its unit if it has one.
@@ -73,7 +77,7 @@ func (l linker) documents(files []string, takesComments bool) (shown []document)
 		if !exists {
 			continue
 		}
-		d := document{Path: file, Title: titleOf(file), Address: l.addressOf(file), Anchor: prose.Anchor(file, "")}
+		d := document{Path: file, Title: titleOf(file), Address: l.addressInRecord(file), Anchor: prose.Anchor(file, "")}
 		switch {
 		case len(files) > maxOpen:
 		case path.Ext(file) == ".md":

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"maps"
 	"net/url"
 	"strconv"
 	"strings"
@@ -29,12 +28,18 @@ func partAskedFor(query url.Values) part {
 }
 
 func (p part) query() url.Values {
-	flag := map[bool]string{true: "1"}
-	query := url.Values{
-		"unit": {p.Unit}, "file": {p.Only}, "since": {flag[p.LastRevision]}, "compare": {flag[p.Compares]},
-		"attempt": {strings.TrimPrefix(strconv.Itoa(p.Attempt), "0")}, "more": p.more,
+	query := url.Values{}
+	add := func(isAsked bool, name string, values ...string) {
+		if isAsked {
+			query[name] = values
+		}
 	}
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 0 || values[0] == "" })
+	add(p.Unit != "", "unit", p.Unit)
+	add(p.Only != "", "file", p.Only)
+	add(p.LastRevision, "since", "1")
+	add(p.Compares, "compare", "1")
+	add(p.Attempt != 0, "attempt", strconv.Itoa(p.Attempt))
+	add(len(p.more) > 0, "more", p.more...)
 	return query
 }
 

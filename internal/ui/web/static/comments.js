@@ -1,6 +1,7 @@
 // @ts-check
 // Comments on lines of a diff or of an artifact. Each is a field of the decision, named "line:LINES:PATH", a tab, and the first line's code.
 // LINES is a number or "FIRST..LAST", and a removed line's number is negative.
+import { newButton } from "./button.js";
 import { readDraft } from "./drafts.js";
 
 /** @typedef {HTMLButtonElement} LineButton The button beside a line, or beside a block of an artifact. */
@@ -76,9 +77,6 @@ function changed(box) {
   placeComments();
 }
 
-/** @param {string} label @param {() => void} act @returns {HTMLButtonElement} */
-const plainButton = (label, act) => Object.assign(document.createElement("button"), { type: "button", className: "plain", textContent: label, onclick: act });
-
 /** @param {string} name @param {string} words @returns {HTMLTextAreaElement} */
 function newComment(name, words) {
   const comment = Object.assign(document.createElement("div"), { className: "comment" });
@@ -88,10 +86,10 @@ function newComment(name, words) {
   label.append("", box);
   rename(box, name);
   comment.dataset.own = "";
-  comment.append(label, plainButton("Take in the next line", () => {
+  comment.append(label, newButton("Take in the next line", "plain", () => {
     const last = linesOf(box.name).pop();
     if (last) extend(box, buttonsBeside(last)[buttonsBeside(last).indexOf(last) + 1]);
-  }), plainButton("Remove", () => {
+  }), newButton("Remove", "plain", () => {
     linesOf(box.name).pop()?.focus();
     box.value = "";
     changed(box);

@@ -1,5 +1,6 @@
 // @ts-check
 // Sends a form once, and stays on the page if it is refused.
+import { newButton } from "./button.js";
 import { scopes, writeDraft } from "./drafts.js";
 import { noAnswer } from "./live.js";
 import { sending } from "./unsent.js";
@@ -17,7 +18,7 @@ function refuse(form, why) {
   if (form.isConnected) {
     form.append(problem);
   } else {
-    if (/\/(decide|answer)$/.test(form.action)) problem.append(" ", Object.assign(document.createElement("button"), { type: "button", className: "plain", textContent: "Dismiss", onclick: () => problem.remove() }));
+    if (/\/(decide|answer)$/.test(form.action)) problem.append(" ", newButton("Dismiss", "plain", () => problem.remove()));
     document.getElementById("main")?.prepend(problem);
   }
   problem.scrollIntoView({ block: "nearest" });

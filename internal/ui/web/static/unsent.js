@@ -1,5 +1,6 @@
 // @ts-check
 // Shows what was typed for a gate, a question or a step that has since been closed, and says what became of that.
+import { newButton } from "./button.js";
 import { inWords as placeInWords, placeComments, placeIn } from "./comments.js";
 import { draftNames, fill, readDraft, saveDraft, scopes, writeDraft } from "./drafts.js";
 
@@ -19,11 +20,6 @@ function inWords(draft) {
   /** @type {Record<string, string>} */
   const labels = { unit: "Units: ", keep: "Learnings to keep: ", choice: "Chosen: ", words: "" };
   return Object.entries(draft).map(([name, values]) => (labels[name.split(":")[0]] ?? `On ${placeInWords(placeIn(name))}: `) + values.join(", ")).join("\n");
-}
-
-/** @param {string} label @param {() => void} act @returns {HTMLButtonElement} */
-function button(label, act) {
-  return Object.assign(document.createElement("button"), { type: "button", textContent: label, onclick: act });
 }
 
 /** Adds a draft to the open gate's. @param {string} name @returns {void} */
@@ -66,8 +62,8 @@ function noticeOf(name) {
   } else {
     outcome.textContent = `${purposes[kind]} ${about.replaceAll("/", " ")} was not sent before the work moved on:`;
   }
-  if (name.startsWith(need) && !name.includes("/")) buttons.append(Object.assign(button("Use it at this gate", () => carryOver(name)), { className: "carry" }));
-  buttons.append(button("Discard it", () => discard(name)));
+  if (name.startsWith(need) && !name.includes("/")) buttons.append(newButton("Use it at this gate", "carry", () => carryOver(name)));
+  buttons.append(newButton("Discard it", "", () => discard(name)));
   notice.append(outcome, Object.assign(document.createElement("blockquote"), { textContent: inWords(readDraft(name)) }), buttons);
   return notice;
 }
