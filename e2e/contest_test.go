@@ -61,7 +61,8 @@ func TestTheRightAttemptWinsInEveryOrder(t *testing.T) {
 }
 
 func TestAttemptsAreBlindAndThePersonCanSwitch(t *testing.T) {
-	p := newProject(t, "*.draft.*) "+byAttempt(mendsZero, mendsBoth, "exit 1")+" ;;\n*.revise.1) mend 1 ;;", coding+", reviewer: judge").halving()
+	p := newProject(t, "*.draft.*) "+byAttempt(mendsZero, mendsBoth+`; report '{"summary": "I mend both."}'`, "exit 1")+" ;;\n*.revise.1) mend 1 ;;",
+		coding+", reviewer: judge").halving()
 	p.set("retries: 0", "stages: {build: {mode: contest, attempts: [test, other, test]}}", fmt.Sprintf("harnesses: {other: {command: [sh, %s/agent.sh]}}", p.probe))
 	has(t, p.want(0, "run", "--dry-run", "make a shop"), "contest", "3 attempts", "4 delegations", "up to 15 more times")
 	has(t, p.begin("--sequential"), "2 other: check green, passes 1 of 1 test of the others", "3 test: It failed", "reject --attempt N")
@@ -70,6 +71,7 @@ func TestAttemptsAreBlindAndThePersonCanSwitch(t *testing.T) {
 		equal(t, p.seen("build.lead.draft.3", what), p.seen("build.lead.draft.1", what))
 	}
 	has(t, p.read(p.artifact("build")), "attempt 2")
+	has(t, p.want(0, "status", "--all"), "I mend both.")
 	has(t, p.want(0, "diff", "--attempt", "1"), "tests/of0.sh", "+attempt 1")
 	has(t, p.want(2, "diff", "--attempt", "3"), "no attempt 3")
 	has(t, p.person(2, "reject", "--attempt", "2"), "attempt 2 already")
@@ -78,6 +80,7 @@ func TestAttemptsAreBlindAndThePersonCanSwitch(t *testing.T) {
 	has(t, p.decide("reject", "--attempt", "1"), "FIXED: attempt-2-p1", "the person switched to it")
 	has(t, p.seen("build.lead.revise.1", "brief"), "Attempt 2 has tests that pass on its own code, and fail on this", "half of 1 is 1")
 	has(t, p.read(p.artifact("build")), "attempt 1", "Mine.")
+	lacks(t, p.want(0, "status", "--all"), "I mend both.")
 	p.person(0, "approve")
 	equal(t, p.sh("ls tests | xargs; sh half.sh 0; sh half.sh 1"), "of0.sh of1.sh of8.sh\n0\n0")
 }

@@ -64,7 +64,7 @@ func PastOf(v *history.Visit, move history.Move, remarks []history.Remark) Past 
 			p.addReviews(v, t)
 			p.addEvidence(v.Evidence(t))
 		case topology.Explain:
-			p.Account = append(p.Account, t.Reports...)
+			p.Account = append(p.Account, t.Account()...)
 			p.Standing = append(p.Standing, maintainedDissents(v.Dissents(t))...)
 			p.Check = resultOf(t.Check)
 			p.addEvidence(v.Evidence(t))
@@ -116,7 +116,8 @@ func (p *Past) addFaults(v *history.Visit, t *history.Track, feedback string) {
 
 // addReviews gives a reviewer the earlier reviews with the lead's replies. A first one gets no word of the lead's, to stay unswayed.
 func (p *Past) addReviews(v *history.Visit, t *history.Track) {
-	from := slices.IndexFunc(t.Reports, func(r history.Reported) bool { return r.Kind == topology.Review })
+	account := t.Account()
+	from := slices.IndexFunc(account, func(r history.Reported) bool { return r.Kind == topology.Review })
 	if earlier := v.Entered.Legacies[t.Name].Findings; len(earlier) > 0 {
 		p.Account = []history.Reported{{
 			Taken: history.Taken{Kind: topology.Review, Agent: v.Cast.Reviewer}, Summary: "From the stage's last pass.", Findings: earlier,
@@ -124,7 +125,7 @@ func (p *Past) addReviews(v *history.Visit, t *history.Track) {
 		from = 0
 	}
 	if from >= 0 {
-		for _, r := range t.Reports[from:] {
+		for _, r := range account[from:] {
 			if r.Kind == topology.Review || r.Kind.WritesArtifacts() {
 				p.Account = append(p.Account, r)
 			}

@@ -52,7 +52,7 @@ func (s *Summary) OtherSummaries(shown string) []StepSummary {
 }
 
 func summariesOf(t *history.Track) (summaries []StepSummary) {
-	for _, r := range t.Reports {
+	for _, r := range t.Account() {
 		if r.Summary != "" {
 			summaries = append(summaries, StepSummary{Agent: r.Agent, Step: r.Kind, Unit: t.Name, Text: r.Summary})
 		}

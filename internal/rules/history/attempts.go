@@ -65,6 +65,8 @@ type contestState struct {
 	isExamined bool
 	command    string
 	contests   int
+	// reportsBefore is how many reports the track had when the contest began.
+	reportsBefore int
 }
 
 const attemptActorStart = "(attempt "
@@ -88,7 +90,7 @@ func (t *Track) EntrantsInOrder() (entrants []*Entrant) {
 // holdContest has the lead's step that is due taken once with each harness.
 func (t *Track) holdContest(harnesses []string) {
 	t.Ensemble.HoldContest(harnesses)
-	t.contestState = contestState{Entrants: map[int]*Entrant{}, contests: t.contests + 1}
+	t.contestState = contestState{Entrants: map[int]*Entrant{}, contests: t.contests + 1, reportsBefore: len(t.Reports)}
 }
 
 func (t *Track) enter(a *Attempted) error {
@@ -307,6 +309,9 @@ func (v *Visit) choose(t *Track, chosen *Chosen) error {
 	step.Tree = chosen.Tree
 	if chosen.Tree == t.Work.To {
 		step.Tree = ""
+	}
+	for i := t.reportsBefore; i < len(t.Reports); i++ {
+		t.Reports[i].isReplaced = t.Reports[i].Kind != topology.Compare
 	}
 	t.proofState = proofState{}
 	t.Commit = ""

@@ -14,6 +14,13 @@ type Reported struct {
 	Findings         []string
 	// Changed is true if the step has changed an artifact or the source, and Planned if it could only plan.
 	Changed, Planned bool
+	// isReplaced is true for a step on an attempt whose place another has taken.
+	isReplaced bool
+}
+
+// Account returns the reports that bear on the work as it is now.
+func (t *Track) Account() []Reported {
+	return slices.DeleteFunc(slices.Clone(t.Reports), func(r Reported) bool { return r.isReplaced })
 }
 
 func (t *Track) noteReport(a *Accepted, planned bool) {
@@ -43,7 +50,7 @@ func (t *Track) ChangedBy(a *Accepted) bool {
 
 // Made returns the step that says what the track has made, and the latest that has changed it since. Either may say nothing.
 func (t *Track) Made() (first, latest Reported) {
-	for _, r := range t.Reports {
+	for _, r := range t.Account() {
 		switch {
 		case r.Summary == "" || !r.Kind.WritesArtifacts():
 		case r.Changed && (r.Kind == topology.Draft || !first.Changed), first.Summary == "":
