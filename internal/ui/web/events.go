@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/conductor/conductor/internal/app"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/record"
@@ -72,15 +73,15 @@ func (w *watch) editable(intent record.Intent, ofRecord string) []string {
 	}
 	w.artifacts = nil
 	w.listedAt = ofRecord
-	e, err := w.page.reader(intent)
-	if err != nil {
-		return nil // Drawing the page reports that.
-	}
-	if s, _ := e.Status(); s != nil && s.Gate != nil {
-		for _, file := range s.Gate.Artifacts {
-			w.artifacts = append(w.artifacts, intent.Abs(file))
+	_ = w.page.read(intent, func(e *app.Intent) error { // Drawing the page reports any error.
+		s, err := e.Status()
+		if err == nil && s.Gate != nil {
+			for _, file := range s.Gate.Artifacts {
+				w.artifacts = append(w.artifacts, intent.Abs(file))
+			}
 		}
-	}
+		return err
+	})
 	return w.artifacts
 }
 

@@ -99,9 +99,11 @@ func (p *Page) tell(words func(*app.Intent, *http.Request) (string, error)) http
 			return
 		}
 		told := ""
-		e, err := p.reader(intent)
-		if err = cmp.Or(err, r.ParseForm()); err == nil {
-			told, err = words(e, r)
+		if err = r.ParseForm(); err == nil {
+			err = p.read(intent, func(e *app.Intent) (err error) {
+				told, err = words(e, r)
+				return err
+			})
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusConflict)

@@ -155,19 +155,17 @@ func (p *Page) fillIntent(v *view, r *http.Request, fill filler) error {
 	if err != nil {
 		return err
 	}
-	e, err := p.reader(intent)
-	if err != nil {
-		return err
-	}
-	err = intent.BetweenChanges(func() error {
-		s, err := e.Status()
-		if err == nil {
-			v.standing = standing{status.StandingOf(intent, s), baseOf(intent), intent.ID()}
+	return p.read(intent, func(e *app.Intent) error {
+		err := intent.BetweenChanges(func() error {
+			s, err := e.Status()
+			if err == nil {
+				v.standing = standing{status.StandingOf(intent, s), baseOf(intent), intent.ID()}
+			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		return err
+		return fill(v, e, r)
 	})
-	if err != nil {
-		return err
-	}
-	return fill(v, e, r)
 }

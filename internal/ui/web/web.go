@@ -43,11 +43,10 @@ type Page struct {
 	guard        *http.CrossOriginProtection
 	views        *template.Template
 	last         lastAction
+	readers      readers
 
 	mu    sync.Mutex
 	token string
-	// readers holds each intent that has been shown, open.
-	readers map[record.Intent]*app.Intent
 }
 
 // New returns the page of a server's project, which listens at an address. public may be nil.
@@ -56,8 +55,7 @@ func New(server *app.Server, address *net.TCPAddr, public *url.URL) *Page {
 	p := &Page{
 		project: project, root: signin.Root(project), server: server, address: address, public: public, tokens: signin.Tokens{Project: project},
 		open: http.NewServeMux(), routes: http.NewServeMux(), guard: http.NewCrossOriginProtection(),
-		views:   template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "templates/*.html")),
-		readers: map[record.Intent]*app.Intent{},
+		views: template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "templates/*.html")),
 	}
 	if public != nil {
 		_ = p.guard.AddTrustedOrigin(public.String()) // It has a scheme and a host alone.
@@ -110,13 +108,7 @@ func serveMermaid(w http.ResponseWriter, r *http.Request) {
 }
 
 // Close lets go of the records.
-func (p *Page) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, e := range p.readers {
-		e.Close()
-	}
-}
+func (p *Page) Close() { p.readers.closeIdle(0) }
 
 func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", policy)
@@ -139,18 +131,7 @@ func (p *Page) intentOf(r *http.Request) (record.Intent, error) {
 	return intent, nil
 }
 
-// reader returns an intent, open for showing, which the page closes. It loads no pack, so that any record can be read.
-func (p *Page) reader(intent record.Intent) (e *app.Intent, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	project := p.server.State().Project
-	e = p.readers[intent]
-	if e == nil {
-		if e, err = project.OpenWithoutPack(intent); err != nil {
-			return nil, err
-		}
-		p.readers[intent] = e
-	}
-	e.Heed(project.Settings)
-	return e, nil
+// read calls show with an intent, which is open only for that call.
+func (p *Page) read(intent record.Intent, show func(*app.Intent) error) error {
+	return p.readers.with(p.server.State().Project, intent, show)
 }
