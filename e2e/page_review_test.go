@@ -106,8 +106,10 @@ func TestFailedBoltsCanBeRetriedWhileOthersRun(t *testing.T) {
 	need(t, "chromium")
 	p := swarm(t, "{name: a}, {name: b}, {name: slow}, {name: after, depends_on: [a]}", `build.[ab].lead.draft.1) exit 1 ;;
 build.slow.*.draft.*) hold go; code ;;`, "check: 'true'", "retries: 0", "workers: 4")
+	p.set(`notify: [sh, -c, 'echo "$0" >>` + p.probe + `/told']`)
 	b := browse(t, p.serve("serve"))
 	b.await("has failed for 2 units")
+	until(t, "the notification", func() bool { return strings.Contains(p.read(p.probe+"/told"), "build has failed for") })
 	equal(t, p.status().Status, "running")
 	b.send("a.call")
 	b.await("The other Bolts do not wait", "1 working", "1 stuck", "slow: lead draft")
@@ -117,6 +119,7 @@ build.slow.*.draft.*) hold go; code ;;`, "check: 'true'", "retries: 0", "workers
 	p.release("go")
 	b.await("Gate: build")
 	equal(t, strings.Count(p.steps(), "build.slow.lead.draft"), 1)
+	equal(t, strings.Count(p.read(p.probe+"/told"), "has failed"), 1)
 }
 
 func TestStepsStayInSightWhenAnotherCannotLogIn(t *testing.T) {

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"path/filepath"
@@ -44,9 +45,10 @@ func (n notifier) tell(ctx context.Context, message string) {
 func (n notifier) ofNeeds(e *engine.Engine) func(context.Context, *status.Status) {
 	told := ""
 	return func(ctx context.Context, s *status.Status) {
-		if need := s.NeedID(); need != told && !e.Terms().IsUnattended {
+		call := cmp.Or(s.Need(), status.StandingOf(e.Intent, s).Call())
+		if need := s.NeedID(); need != told && call != "" && !e.Terms().IsUnattended {
 			told = need
-			n.tell(ctx, e.ID()+": "+s.Need())
+			n.tell(ctx, e.ID()+": "+call)
 		}
 	}
 }

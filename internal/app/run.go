@@ -34,6 +34,7 @@ func (i *Intent) Run(ctx context.Context, observer Observer, attend Attend) (*st
 	}
 	i.driver.Store(d)
 	tellOfNeed := notifier{project: i.project, observer: observer}.ofNeeds(i.engine)
+	d.OnFailure = tellOfNeed
 	return d.Run(ctx, func(ctx context.Context, s *status.Status) (bool, error) {
 		if s.Gate != nil && i.engine.Terms().IsBound {
 			if moved, err := i.Refresh(ctx, observer, s); moved || err != nil {

@@ -189,6 +189,7 @@ func (s *supervisor) drive(ctx context.Context, intent record.Intent, wake <-cha
 		return err
 	}
 	tellOfNeed, said := s.notifierOf(intent).ofNeeds(e), ""
+	d.OnFailure = tellOfNeed
 	_, err = d.Run(ctx, func(ctx context.Context, now *status.Status) (bool, error) {
 		tellOfNeed(ctx, now)
 		if need := now.NeedID(); need != said {

@@ -1,9 +1,7 @@
 package driver
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,9 +14,9 @@ import (
 	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/stamp"
 	"github.com/conductor/conductor/internal/conduct/engine"
-	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // poll is how often the record is looked at for the decisions of other processes.
@@ -26,6 +24,10 @@ const poll = 100 * time.Millisecond
 
 // Driver is the one conductor of an intent.
 type Driver struct {
+	// OnFailure, if set, is called when some work fails and the rest goes on, so that a person can answer meanwhile.
+	// Further failures do not call it while that one has no answer.
+	OnFailure func(context.Context, *status.Status)
+
 	scheduler *Scheduler
 	engine    *engine.Engine
 	observer  Observer
@@ -212,10 +214,7 @@ func (d *Driver) advance(ctx context.Context) (err error) {
 	for i, r := range returns {
 		d.announce(r, d.due.Outcomes[i])
 	}
-	for _, q := range d.due.Failed {
-		d.sayOnce(hint.For(d.engine.ID(), fmt.Sprintf("  %s has failed, and the other work goes on. Answer now in the page, or in another terminal: %s retries it.",
-			cmp.Or(q.Unit, "A step"), next.Answer.With(q.ID+"=A"))))
-	}
+	d.tellOfFailures(ctx)
 	if err := d.cancelObsolete(); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -9,9 +10,12 @@ import (
 	"github.com/conductor/conductor/bus"
 	"github.com/conductor/conductor/bus/wire"
 	"github.com/conductor/conductor/configs"
+	"github.com/conductor/conductor/internal/base/next"
 	"github.com/conductor/conductor/internal/base/secret"
 	"github.com/conductor/conductor/internal/conduct/engine"
+	"github.com/conductor/conductor/internal/format/hint"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/record/status"
 )
 
 // maxLosses is how often a job may vanish with its worker before that counts as the job's own crash.
@@ -91,10 +95,29 @@ func (d *Driver) warnOnce(warning string) {
 	}
 }
 
-func (d *Driver) sayOnce(line string) {
-	if !d.saidErrors[line] {
-		d.saidErrors[line] = true
-		d.observer.Say(line)
+// sayOnce reports whether the line is new.
+func (d *Driver) sayOnce(line string) bool {
+	if d.saidErrors[line] {
+		return false
+	}
+	d.saidErrors[line] = true
+	d.observer.Say(line)
+	return true
+}
+
+// tellOfFailures names the work that has newly failed while other work goes on.
+func (d *Driver) tellOfFailures(ctx context.Context) {
+	allNew := d.due.Failed != nil
+	for _, q := range d.due.Failed {
+		line := fmt.Sprintf("  %s has failed, and the other work goes on. Answer now in the page, or in another terminal: %s retries it.",
+			cmp.Or(q.Unit, "A step"), next.Answer.With(q.ID+"=A"))
+		allNew = d.sayOnce(hint.For(d.engine.ID(), line)) && allNew
+	}
+	if !allNew || d.OnFailure == nil {
+		return
+	}
+	if s, err := status.Read(d.engine); err == nil { // The next advance meets any error.
+		d.OnFailure(ctx, s)
 	}
 }
 
