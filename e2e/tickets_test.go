@@ -252,6 +252,19 @@ func TestOnlyAWritersLabelCountsAndOnlyTheWordsThatTheySaw(t *testing.T) {
 	has(t, second.set("land: pr").want(4, "run", "--issue", single), "another clone has taken it")
 }
 
+func TestATicketThatIsClosedMeanwhileGetsNoDraft(t *testing.T) {
+	h := newNight(t, forge.GitHub)
+	ticket := h.labelled("plain")[0]
+	h.pass()
+	h.host.CloseTicket(ticket)
+	h.set("intake: {draft: true}")
+	has(t, h.pass(), "its ticket is closed")
+	row := h.rowOf(ticket)
+	has(t, row.Note, "its ticket is closed")
+	equal(t, row.PullRequest, nil)
+	has(t, fmt.Sprint(h.statusOf("plain").Gate.Notes), "It has been closed.")
+}
+
 func TestAnApprovalMeetsTheBaseFirst(t *testing.T) {
 	h := newNight(t, forge.GitHub)
 	tickets := h.labelled("loud", "number", "plain")

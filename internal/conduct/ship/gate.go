@@ -68,8 +68,12 @@ func Tend(ctx context.Context, e *engine.Engine, say func(string)) (moved bool, 
 		if moved, err = s.catchUp(ctx); moved || err != nil {
 			return err
 		}
-		if err := s.noteLater(ctx); err != nil || !e.Settings().Intake.Draft && s.Shown == nil {
+		isClosed, err := s.noteLater(ctx)
+		if err != nil || !e.Settings().Intake.Draft && s.Shown == nil {
 			return err
+		}
+		if isClosed && s.Shown == nil {
+			return s.whole.withhold("its ticket is closed. Decide here, or archive the intent.")
 		}
 		wasWithdrawn := s.Shown != nil && s.Shown.Gate == ""
 		if err := s.pushDraft(ctx); err != nil || !wasWithdrawn {
@@ -208,21 +212,21 @@ func (s *repoPush) takeInPushed() error {
 	return c.engine.CatchUp(newer)
 }
 
-// noteLater keeps what is new of the ticket, for the person alone.
-func (s *repoPush) noteLater(ctx context.Context) error {
+// noteLater keeps what is new of the ticket, for the person alone, and reports whether it has been closed.
+func (s *repoPush) noteLater(ctx context.Context) (isClosed bool, err error) {
 	c := s.whole
 	if c.Ticket == nil || c.Ticket.Repo != s.repo.Path {
-		return nil
+		return false, nil
 	}
 	now, err := s.forge.Ticket(ctx, c.Ticket.Number)
 	if err != nil {
 		s.say(fmt.Sprintf("Ticket %d could not be read again: %v", c.Ticket.Number, forge.Cause(err)))
-		return ctx.Err()
+		return false, ctx.Err()
 	}
 	later := secret.Redact(shipping.Later(now, c.Terms))
 	if later == c.Later {
-		return nil
+		return now.Closed, nil
 	}
 	c.Later = later
-	return c.engine.NoteShipping(func(n *pull.Shipping) { n.Later = later }, writes.List{})
+	return now.Closed, c.engine.NoteShipping(func(n *pull.Shipping) { n.Later = later }, writes.List{})
 }

@@ -48,6 +48,9 @@ func Wording(t pull.Ticket) string { return text.Digest(shown(t.Title), shown(t.
 // Later returns what is new of a ticket since it was taken, for a person to read. It is empty if nothing is.
 func Later(now pull.Ticket, terms pull.Terms) string {
 	var news []string
+	if now.Closed {
+		news = append(news, "It has been closed.")
+	}
 	if Wording(now) != terms.Wording {
 		news = append(news, "It now reads: "+text.Squeeze(shown(now.Title)), truncate(shown(now.Body), 2000))
 	}
