@@ -238,6 +238,7 @@ func TestOnlyAWritersLabelCountsAndOnlyTheWordsThatTheySaw(t *testing.T) {
 	has(t, fmt.Sprint(h.statusOf("loud").Gate.Notes), "job-coins")
 	h.decide("reject", "--intent", "#1", "again")
 	lacks(t, fmt.Sprint(h.snapshot(h.probe)), "coins")
+	has(t, h.want(0, "run", "--label", "night", "--dry-run"), "has the intent")
 	has(t, h.want(3, "run", "--issue", fmt.Sprint(edited), "--issue", fmt.Sprint(closed)), "has the intent", "it is closed")
 	has(t, h.want(4, "run", "--issue", fmt.Sprint(edited)), "has the intent", "`conductor archive --intent ")
 	has(t, h.want(4, "run", "--issue", fmt.Sprint(closed)), "it is closed")
@@ -345,6 +346,8 @@ func TestServeTakesLabelledTicketsAndSumsThemUp(t *testing.T) {
 	h.host.MarkReady(forgetest.Maintainer, h.requestOf(tickets[0]).Number)
 	server.await("so the gate is approved")
 	equal(t, strings.Count(h.read(h.probe+"/told"), "\n"), 1)
+	h.person(0, "reject", "--intent", strconv.Itoa(tickets[1]), "again")
+	until(t, "a summary of the revision", func() bool { return strings.Count(h.read(h.probe+"/told"), "\n") == 2 })
 }
 
 func TestTheDailyBudgetAndTheWorkersHoldOverAllIntents(t *testing.T) {
@@ -369,7 +372,7 @@ func TestTryKeepsAnEditAsACommitOfThePersonsOwn(t *testing.T) {
 	out := h.want(2, "try", "--edit", "--", "sed", "-i", "s/four/FOUR/", "app.txt")
 	patch := regexp.MustCompile(`kept in (\S+\.patch)`).FindStringSubmatch(out)
 	has(t, h.read(patch[1]), "+FOUR")
-	has(t, h.sh("conductor try --edit -m 'app: shout four too' -- git apply <"+patch[1]+" 2>&1"), "the check passes with them", "The review came before the edit")
+	has(t, h.sh("conductor try --edit -m 'app: shout four too' -- git apply <"+patch[1]+" 2>&1"), "check: green", "the check passes with them", "The review came before the edit")
 
 	shell, keys := h.with("SHELL=sh").terminal("try", "--edit")
 	shell.await("Leave with exit")
@@ -385,6 +388,34 @@ func TestTryKeepsAnEditAsACommitOfThePersonsOwn(t *testing.T) {
 	equal(t, h.onForge("git log --format='%s %(trailers:key=Assisted-by,separator=%x2C)' origin/main..$B"),
 		"app: add mine \napp: shout four too \napp: shout the second line Assisted-by: lead (Conductor)")
 	equal(t, h.onForge("git show $B:app.txt"), "one\nTWO\nthree\nFOUR\nfive")
+}
+
+func TestTheLeadKeepsAPersonsLinesOfSourceOrTheGateSaysSo(t *testing.T) {
+	p := newProject(t, `*.draft.*) work; seq 9 >list.txt ;;
+*.revise.1) work; { seq 9; echo ten; } >list.txt; rm mine.txt ;;
+*.revise.2) work; sed -i 's/^my second$/my 2nd/' list.txt ;;
+*.revise.3) work; mv mine.txt moved.txt ;;
+*.revise.4) work; rm ours.txt; report '{"overrules": ["ours.txt"]}' ;;`, coding).set("check: 'true'")
+	p.begin()
+	p.want(0, "try", "--edit", "-m", "Mine", "--", "sh", "-c", "sed -i 's/^2$/my second/' list.txt; echo handmade >mine.txt; chmod +x mine.txt; echo shared >ours.txt")
+	notes := func() string { return strings.Join(p.status().Gate.Notes, "\n") }
+
+	p.decide("reject", "go on counting")
+	has(t, p.seen("build.lead.revise.1", "brief"), "The person's own edits", "+my second", "+handmade")
+	has(t, p.want(0, "diff"), "+my second", "+ten", "+handmade", "100755")
+	has(t, notes(), `Your own edit of list.txt was kept, though the lead had changed it: it took out "my second"`, "Your own edit of mine.txt was kept")
+
+	p.decide("reject", "be brief")
+	has(t, notes(), `The lead has changed your own edit of list.txt: it made "my second" into "my 2nd".`)
+	lacks(t, notes(), "was kept")
+
+	p.decide("reject", "tidy up")
+	lacks(t, notes(), "own edit")
+
+	p.decide("reject", "drop that file")
+	has(t, notes(), `The lead has changed your own edit of ours.txt: it took out "shared".`)
+	p.person(0, "approve")
+	equal(t, p.sh("ls *.txt | xargs"), "app.txt list.txt moved.txt")
 }
 
 func TestARequestInAProjectWithCodeGetsAPlanAndItsUnitsASwarm(t *testing.T) {

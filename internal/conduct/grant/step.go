@@ -47,6 +47,11 @@ func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move
 	case step.Kind.WritesArtifacts():
 		b.Owed, b.Optional = t.OwedPaths(), t.Paths()[len(t.Owed):]
 		b.Edits = edits.Standing(slices.Concat(t.Edits, j.Edits), j.Given)
+		if j.Writable && v.HasEditsByHand() {
+			if err := g.addSourceEdits(w, v, t, b); err != nil {
+				return err
+			}
+		}
 	case step.Kind == topology.Contribute:
 		b.Owed = []string{t.Contribution(step.Agent)}
 	}
@@ -56,6 +61,25 @@ func (g *Grantor) grantStep(j *Job, w lifecycle.Workflow, v *history.Visit, move
 	j.Task = b.Task()
 	j.Brief, err = b.Text()
 	return err
+}
+
+// maxSourceEdits is how many bytes of a person's changes to the source a brief quotes. Those that do not fit are kept all the same.
+const maxSourceEdits = 32 << 10
+
+// addSourceEdits shows the lead the lines of its source that the person has written.
+func (g *Grantor) addSourceEdits(w lifecycle.Workflow, v *history.Visit, t *history.Track, b *brief.Brief) error {
+	repo, err := g.workspace.Require(w.Branches(), t.Work.To)
+	if err != nil {
+		return err
+	}
+	room := maxSourceEdits
+	for _, edit := range v.EditsByHand(repo, func(string) bool { return true }) {
+		if size := len(edit.Diff()); size <= room {
+			room -= size
+			b.Edits = append(b.Edits, edits.Standing([]edits.Edit{edit}, map[string]string{edit.Path: repo.Read(t.Work.To, edit.Path)})...)
+		}
+	}
+	return nil
 }
 
 // addStageFiles grants what the step may see of one track's work in this stage, and names it in the brief.

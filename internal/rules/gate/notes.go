@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -126,14 +127,38 @@ func notesOnRevision(t *history.Track) (notes []string) {
 	if t.Unchanged() {
 		notes = append(notes, strings.TrimSpace("The revision "+ofUnit(t.Name))+" changed nothing: the work is as you sent it back.")
 	}
-	for _, loss := range t.Overruled {
-		notes = append(notes, "On your later word, the lead has changed your own edit of "+loss.Path+": "+describeLoss(loss))
+	for file, losses := range describeLosses(t.Overruled) {
+		who := "The lead"
+		if slices.Contains(t.Paths(), file) { // An artifact's lines give way to nothing else.
+			who = "On your later word, the lead"
+		}
+		notes = append(notes, who+" has changed your own edit of "+file+": "+losses)
 	}
-	for _, loss := range t.PutBack {
-		notes = append(notes, "Your own edit of "+loss.Path+" was kept, though the lead had changed it: "+describeLoss(loss)+
+	for file, losses := range describeLosses(t.PutBack) {
+		notes = append(notes, "Your own edit of "+file+" was kept, though the lead had changed it: "+losses+
 			" If you wanted that change, make it by hand, or reject the work and name the line.")
 	}
 	return notes
+}
+
+// describeLosses yields each file, with its first few losses in words.
+func describeLosses(all []edits.Loss) iter.Seq2[string, string] {
+	const shown = 3
+	byFile := map[string][]string{}
+	for _, loss := range all {
+		byFile[loss.Path] = append(byFile[loss.Path], describeLoss(loss))
+	}
+	return func(yield func(string, string) bool) {
+		for _, file := range slices.Sorted(maps.Keys(byFile)) {
+			losses := byFile[file]
+			if len(losses) > shown {
+				losses = append(losses[:shown], "it changed "+text.Count(len(losses)-shown, "more line"))
+			}
+			if !yield(file, strings.Join(losses, "; ")+".") {
+				return
+			}
+		}
+	}
 }
 
 func ofUnit(name string) string {
@@ -147,11 +172,11 @@ func describeLoss(loss edits.Loss) string {
 	theirs, agents := text.Clip(loss.Theirs, 200), text.Clip(loss.Agents, 200)
 	switch {
 	case theirs == "":
-		return fmt.Sprintf("it brought back %q.", agents)
+		return fmt.Sprintf("it brought back %q", agents)
 	case agents == "":
-		return fmt.Sprintf("it took out %q.", theirs)
+		return fmt.Sprintf("it took out %q", theirs)
 	}
-	return fmt.Sprintf("it made %q into %q.", theirs, agents)
+	return fmt.Sprintf("it made %q into %q", theirs, agents)
 }
 
 // notesOnSource name what is in a track's code, or is missing from it, that its lead did not mean.

@@ -15,6 +15,8 @@ type Piece struct {
 	// ByHand is true for a person's own change. Message is set if they have given that one.
 	ByHand  bool
 	Message string
+	// later is all that the person has said of the work since their own change.
+	later string
 	// Checkout is the person's working tree, if the change has taken that in. The gate then showed the way from Checkout to To.
 	Checkout code.Tree
 	// Superseded is true if a later piece with a Checkout holds this one's work too, as the lead has merged it with the person's.

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/conductor/conductor/internal/format/code"
 	"github.com/conductor/conductor/internal/rules/decision"
@@ -58,6 +59,9 @@ func (v *Visit) revise(r *Revised) (err error) {
 		v.GuardFailures = 0
 		v.noteDecision()
 		v.noteRequest(r)
+		for i, piece := range v.Pieces {
+			v.Pieces[i].later = strings.TrimSpace(piece.later + "\n" + r.Feedback)
+		}
 	}
 	v.Gate = nil
 	v.mayMend = false

@@ -67,14 +67,13 @@ func (c Case) isNews(file, content string) bool {
 // keepEdits puts back the person's earlier edits that the agent has undone, unless their later words called for that.
 func (c Case) keepEdits(a *history.Accepted, file, content string) (kept string, err error) {
 	given := c.Job.Given[file]
-	claimed := slices.ContainsFunc(a.Report.Overrules, func(named string) bool { return strings.HasSuffix("/"+file, "/"+named) })
 	for _, edit := range slices.Concat(c.Track.Edits, c.Job.Edits) {
 		if edit.Path != file {
 			continue
 		}
 		for _, part := range edit.Undone(given, content) {
 			losses := part.Losses(given, content)
-			if claimed && part.Later != "" || part.Yields(losses) {
+			if claimsToOverrule(a, file) && part.Later != "" || part.Yields(losses) {
 				a.Overruled = append(a.Overruled, losses...)
 				continue
 			}
@@ -89,6 +88,10 @@ func (c Case) keepEdits(a *history.Accepted, file, content string) (kept string,
 		}
 	}
 	return content, nil
+}
+
+func claimsToOverrule(a *history.Accepted, file string) bool {
+	return slices.ContainsFunc(a.Report.Overrules, func(named string) bool { return strings.HasSuffix("/"+file, "/"+named) })
 }
 
 // mergeNewEdits merges what the person has changed while the agent worked.

@@ -22,6 +22,8 @@ type stored struct {
 	// foreign are the paths that the step does not own, and ignored the new files that an ignore rule keeps out.
 	foreign []string
 	ignored []wire.File
+	// changed are the files that the step has changed.
+	changed []wire.File
 }
 
 func (c Case) storeSource(result *wire.Result, blocked bool) (stored, error) {
@@ -56,7 +58,7 @@ func (c Case) storeSource(result *wire.Result, blocked bool) (stored, error) {
 		}
 	}
 	if tree != c.Track.Work.To {
-		s.tree = tree
+		s.tree, s.changed = tree, own
 	}
 	return s, nil
 }

@@ -51,6 +51,9 @@ func (c Case) judgeStep(result *wire.Result) (Verdict, error) {
 		Outcome: outcome, Delegation: c.Job.ID, StandIn: c.Job.StandIn(result), Tree: source.tree,
 		Dropped: firstDropped(slices.Concat(result.Dropped, foreignOutputs, source.foreign)),
 	}
+	if err := c.keepSourceEdits(&a, source.changed); err != nil {
+		return Verdict{}, err
+	}
 	if a.Kind == topology.Compare {
 		a.Dropped = nil // It was asked to try the patches.
 	}

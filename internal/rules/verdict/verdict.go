@@ -62,8 +62,7 @@ type Git interface {
 	// Store returns a tree with some files changed. It fails with [code.ErrBlocked] for a path that cannot exist.
 	Store(tree code.Tree, files []wire.File) (code.Tree, error)
 	Has(tree code.Tree, path string) bool
-	Read(tree code.Tree, file string) string
-	ChangedPaths(change code.Change) ([]string, error)
+	history.Source
 }
 
 // Case is a job that is still due, in its place.
