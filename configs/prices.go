@@ -91,6 +91,6 @@ func (s Settings) pricesAnUnnamedModel() bool {
 
 // BudgetWarning says that a budget in dollars does not count a harness's steps, and what to do.
 func BudgetWarning(harness string) string {
-	return fmt.Sprintf("budget.usd cannot limit the harness %s, nor can budget.daily_usd, as far as it reports no dollars. "+
+	return fmt.Sprintf("A budget in dollars cannot limit the harness %s, as far as it reports no dollars. "+
 		"If it reports tokens, set prices.%[1]s in %s; otherwise only budget.delegations or budget.daily_delegations can limit it.", harness, FileName)
 }

@@ -22,16 +22,16 @@ func (p *project) checkAtGate(intent string) string {
 func TestApprovalChecksTwoIntentsTogetherFirst(t *testing.T) {
 	p := atMostDone(t, 2, `*.revise.*) work; sed -i 's/done five/five/' app.txt; touch apart.txt ;;`)
 	one, three, five := p.beginLine("one"), p.beginLine("three"), p.beginLine("five")
-	lacks(t, p.person(0, "approve", "--intent", one), "baseline")
+	lacks(t, p.person(0, "approve", "--intent", one), "check: green")
 
 	// The person's own edits, in the same file and in another, are neither checked nor lost.
 	p.sh("echo broken >mine.txt; sed -i '1i broken' app.txt")
-	has(t, p.person(0, "approve", "--intent", three), "baseline: green", three+": Approved.")
+	has(t, p.person(0, "approve", "--intent", three), "check: green", three+": Approved.")
 	equal(t, p.read("app.txt"), "broken\ndone one\ntwo\ndone three\nfour\nfive\n")
 	p.sh("rm mine.txt; sed -i 1d app.txt")
 
 	before := p.checkout()
-	has(t, p.person(4, "approve", "--intent", five), "baseline: red", "nothing has landed")
+	has(t, p.person(4, "approve", "--intent", five), "check: red", "nothing has landed")
 	p.holdUntouched(before, "the two are red together")
 	equal(t, p.checkAtGate(five), "red")
 	lacks(t, p.want(0, "diff", "--intent", five), "+done one")
@@ -48,9 +48,9 @@ func TestApprovalChecksTheWorkWithWhatHasBeenCommittedSince(t *testing.T) {
 	p := atMostDone(t, 1, "")
 	p.beginLine("five")
 	p.sh("touch pulled.txt; git add pulled.txt; git commit -qm harmless; sed -i 's/one/done one/' app.txt; git commit -qm pulled app.txt")
-	has(t, p.person(4, "approve"), "baseline: red")
+	has(t, p.person(4, "approve"), "check: red")
 	p.sh("git reset -q --keep HEAD~")
-	has(t, p.person(0, "approve"), "baseline: green")
+	has(t, p.person(0, "approve"), "check: green")
 }
 
 func TestWorkThatIsRedTogetherLandsOnceTheOtherIsGone(t *testing.T) {
@@ -112,7 +112,7 @@ func TestThePromptApprovesOnceTheCheckHasPassed(t *testing.T) {
 	run, keyboard := p.terminal("run", "--intent", five)
 	run.await("a approve")
 	p.person(0, "approve", "--intent", one)
-	run.await("baseline: green")
+	run.await("check: green")
 	until(t, "the second prompt", func() bool { return strings.Count(run.output(), "a approve") > 1 })
 	_, err := keyboard.WriteString("a\n")
 	must(t, err)

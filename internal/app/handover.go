@@ -57,7 +57,7 @@ func (p Project) HandOver(ctx context.Context, o HandOverOptions, say func(strin
 		switch {
 		case ctx.Err() != nil:
 			return intents, ctx.Err()
-		case errors.As(err, new(*record.TakenError)) && o.Label != "": // Each pass would say so again.
+		case errors.As(err, new(*record.TakenError)) && o.Label != "" && !o.DryRun: // Each pass would say so again.
 		case errors.As(err, new(*record.TakenError)), errors.As(err, new(*ship.LeftError)):
 			say(text.Capitalise(err.Error()) + ".")
 		case err != nil && !slices.ContainsFunc(failures, func(f error) bool { return f.Error() == err.Error() }):

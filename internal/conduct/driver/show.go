@@ -10,11 +10,16 @@ import (
 	"github.com/conductor/conductor/internal/base/text"
 	"github.com/conductor/conductor/internal/conduct/engine"
 	"github.com/conductor/conductor/internal/record/live"
+	"github.com/conductor/conductor/internal/rules/history"
 )
 
 func (j *dueJob) shown() live.Delegation {
+	actor := j.Actor
+	if j.ChecksWork {
+		actor = history.CheckActor
+	}
 	return live.Delegation{
-		ID: j.ID, Key: j.Key, Stage: j.Stage, Unit: j.Unit, Actor: j.Actor, Step: j.Step,
+		ID: j.ID, Key: j.Key, Stage: j.Stage, Unit: j.Unit, Actor: actor, Step: j.Step,
 		Worker: j.worker, Since: j.startedAt, Activity: j.activity, Waits: j.waitReason,
 		Sees: j.Sees(), Writes: j.Task.Outputs,
 	}

@@ -32,7 +32,9 @@ func inMemory(project string, settings configs.Settings, p *pack.Pack, request R
 	}
 	plan.Set("Depth", chosen.Depth)
 	r := record.InMemory(record.NewIntent(project, record.ActiveSpace(project), "new-intent"), plan)
-	r.Ledger.Repos.Members = likelyMembers(project, request.ReposUnder(settings))
+	if r.Ledger.Repos.Members, err = workspace.LikelyMembers(project, request.ReposUnder(settings)); err != nil {
+		return nil, err
+	}
 	attempts, err := lifecycle.Workflow{Snapshot: r.Snapshot(), Pack: p}.SetAttempts(request.Attempts)
 	if err != nil {
 		return nil, err

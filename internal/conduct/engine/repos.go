@@ -2,7 +2,6 @@ package engine
 
 import (
 	"path/filepath"
-	"slices"
 
 	"github.com/conductor/conductor/configs"
 	"github.com/conductor/conductor/internal/base/text"
@@ -51,14 +50,6 @@ func surveyProject(opener *workspace.Opener, named []string, say func(string)) (
 		repos.LeftOut = append(repos.LeftOut, left.Folder)
 	}
 	return survey{workspace: repo, repos: repos, found: found, source: checkout}, err
-}
-
-// likelyMembers is for a plan, which must not make the project a repository in order to look.
-func likelyMembers(project string, named []string) []string {
-	if named == nil {
-		return workspace.DefaultRepos(project)
-	}
-	return text.SortedSet(slices.DeleteFunc(slices.Clone(named), func(name string) bool { return name == "." }))
 }
 
 // A gitWriter carries out the part of a transaction that is in git. A transaction that has none opens no repository.

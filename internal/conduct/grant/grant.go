@@ -105,7 +105,8 @@ func (g *Grantor) Prepare(w lifecycle.Workflow, v *history.Visit, move history.M
 		j.Commands = []wire.Command{proofCommand(v, move.Proof, j.Timeout)}
 	default:
 		j.Step = wire.CheckStep
-		j.FillsCaches = move.Action == history.RunBaseline && work.To == v.StartingTrees.Approved
+		j.ChecksWork = move.Action == history.RunBaseline && work.To != v.StartingTrees.Approved
+		j.FillsCaches = move.Action == history.RunBaseline && !j.ChecksWork
 		j.Commands = []wire.Command{checkCommand(v.Policy)}
 		j.Commands[0].Again = true
 		j.Commands[0].NamesTests = v.Policy.Evidence || move.Action == history.RunAttemptCheck

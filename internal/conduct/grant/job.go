@@ -22,6 +22,8 @@ type Job struct {
 	// Failures counts the retries spent so far. Launched is true for an act that an earlier conductor sent.
 	Failures int
 	Launched bool
+	// ChecksWork is true for a check of the whole source that is no baseline, since the source has work in it by now.
+	ChecksWork bool
 
 	lists []*list
 	large []wire.File // Its own files that travel in lists.

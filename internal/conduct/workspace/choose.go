@@ -96,6 +96,21 @@ func find(own *source.Repo, project string) (usual, others []string) {
 	return withSubmodules(project, text.SortedSet(append(folders, own.Submodules()...))), append(links, own.UntrackedRepositories()...)
 }
 
+// LikelyMembers is [Choose] for a plan, which must not make the project a repository in order to look.
+func LikelyMembers(project string, named []string) ([]string, error) {
+	known := DefaultRepos(project)
+	if named == nil {
+		return known, nil
+	}
+	if own, err := source.Open(project); err == nil {
+		usual, others := find(own, project)
+		known = slices.Concat(usual, others)
+		own.Close()
+	}
+	picked, err := pick(project, named, known)
+	return text.SortedSet(picked), err
+}
+
 // DefaultRepos lists the repositories that a project is likely to have an intent work in. It works in a folder that is no repository too.
 func DefaultRepos(project string) []string {
 	folders, _ := topLevelRepos(project)

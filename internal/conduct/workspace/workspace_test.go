@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/conductor/conductor/internal/base/git/gittest"
+	"github.com/conductor/conductor/internal/base/refusal"
 	"github.com/conductor/conductor/internal/conduct/gitdb"
 	"github.com/conductor/conductor/internal/conduct/source"
 	"github.com/conductor/conductor/internal/format/code"
@@ -188,4 +189,10 @@ func TestIgnoredFilesThatACheckNeedsAreFound(t *testing.T) {
 	extras, err := w.Extras(tree, patterns)
 	must(t, err)
 	gittest.Equal(t, [2][]string{extras, w.IgnoredMatches(tree, patterns)}, [2][]string{{"data/deep/a"}, {"data"}})
+}
+
+func TestAPlanRefusesARepositoryThatIsNotThere(t *testing.T) {
+	if _, err := LikelyMembers(t.TempDir(), []string{"nope"}); !refusal.IsMisuse(err) {
+		t.Errorf("got %v", err)
+	}
 }

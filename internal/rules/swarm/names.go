@@ -22,7 +22,9 @@ func Match(typed, known []string) ([]string, error) {
 	var names []string
 	for _, name := range typed {
 		at := slices.IndexFunc(known, func(unit string) bool { return strings.EqualFold(unit, strings.TrimSpace(name)) })
-		if at < 0 {
+		if at < 0 && !slices.ContainsFunc(known, func(unit string) bool { return unit != "" }) {
+			return nil, refusal.Misuse("this work has no units; leave out --unit")
+		} else if at < 0 {
 			return nil, refusal.Misuse("there is no unit %q here; leave out --unit, or choose from: %s", name, text.List(known))
 		}
 		names = append(names, known[at])
