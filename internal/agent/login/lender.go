@@ -86,6 +86,10 @@ func (f File) read() (login, error) {
 
 func (l *Lender) state() string { return filepath.Join(l.Dir, text.Digest(l.Path, l.Within)) }
 
+// cliState is the folder that a renewal's CLI gets. It lies within the renewal's own, since Claude Code keeps a lock beside its
+// folder. That lock may outlast a CLI that is stopped, and would hold up the next renewal.
+func (l *Lender) cliState() string { return filepath.Join(l.state(), "cli") }
+
 // spentFile holds the hash of the refresh token that a renewal has started from.
 const spentFile = "spent"
 
@@ -115,7 +119,7 @@ func (l *Lender) renew(ctx context.Context, users login) error {
 	files := map[string]string{spentFile: text.HashOf(users.refresh()), l.Place: string(users.runOut())}
 	maps.Copy(files, l.Renewal.Files)
 	for name, content := range files {
-		file := filepath.Join(l.state(), name)
+		file := filepath.Join(l.cliState(), name)
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600)); err != nil {
 			return err
 		}
@@ -123,7 +127,7 @@ func (l *Lender) renew(ctx context.Context, users login) error {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), renewTakes)
 	defer stop()
 	ended := make(chan error, 1)
-	go func() { ended <- l.Run(ctx, l.state()) }()
+	go func() { ended <- l.Run(ctx, l.cliState()) }()
 	for ticks := time.Tick(lookEvery); ; {
 		select {
 		case err := <-ended:
@@ -137,7 +141,7 @@ func (l *Lender) renew(ctx context.Context, users login) error {
 }
 
 func (l *Lender) renewedLogin() (_ login, done bool) {
-	content, _ := os.ReadFile(filepath.Join(l.state(), l.Place)) // It is missing unless a renewal has begun.
+	content, _ := os.ReadFile(filepath.Join(l.cliState(), l.Place)) // It is missing unless a renewal has begun.
 	renewed := l.parse(content)
 	return renewed, renewed.access() != "" && renewed.access() != endedJWT
 }
@@ -148,7 +152,7 @@ func (l *Lender) takeRenewed() (login, error) {
 	if err != nil || len(users.tokens) == 0 {
 		return users, err // The renewal's token stays until the file can be read again.
 	}
-	spent, _ := os.ReadFile(filepath.Join(l.state(), spentFile))
+	spent, _ := os.ReadFile(filepath.Join(l.cliState(), spentFile))
 	// The user's own CLI blanks its file when it finds its token spent.
 	isSame := string(spent) == text.HashOf(users.refresh()) || users.refresh() == "" && users.access() == ""
 	if renewed, done := l.renewedLogin(); done && isSame {

@@ -153,3 +153,19 @@ func TestATokenThatStillHoldsIsLentWhileItsProviderIsDown(t *testing.T) {
 		must(t, err)
 	}
 }
+
+func TestALockThatAStoppedCLILeavesHoldsUpNoLaterRenewal(t *testing.T) {
+	p := newProvider(t, time.Now().Add(-time.Hour))
+	l := p.lender()
+	l.Run = func(ctx context.Context, state string) error {
+		if err := os.Mkdir(state+".lock", 0o700); err != nil {
+			return err
+		}
+		return p.run(ctx, state)
+	}
+	for _, refused := range []bool{false, true} {
+		_, _, err := l.Lend(t.Context(), refused)
+		must(t, err)
+	}
+	p.has(t, "access-2")
+}
